@@ -1,0 +1,55 @@
+# Builds the command and the preload library into $(BUILD). Parts with rules of their own keep them
+# in a .mk file beside their sources.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PKG_CONFIG ?= pkg-config
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
+LANGUAGE := -std=c17 -D_GNU_SOURCE -DHEAPTALLY_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+# The command's libraries, as pkg-config name:Debian package.
+LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev inih:libinih-dev \
+    ncursesw:libncurses-dev zlib:zlib1g-dev libmicrohttpd:libmicrohttpd-dev
+LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
+COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
+COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm
+# Static archives, as file:Debian package.
+ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-x86_64.a:libunwind-dev libiberty.a:libiberty-dev
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(call sources_in,stats report))
+SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(call sources_in,interpose stats report/output report/settings))
+
+.PHONY: all clean requirements
+.DELETE_ON_ERROR:
+all: $(BUILD)/heaptally $(BUILD)/libheaptally.so
+
+requirements:
+	@missing=; \
+	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
+	for library in $(LIBRARIES); do \
+	    $(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || missing="$$missing $${library#*:}"; \
+	done; \
+	for archive in $(ARCHIVES); do \
+	    test -f "$$($(CC) -print-file-name=$${archive%:*})" || missing="$$missing $${archive#*:}"; \
+	done; \
+	test -z "$$missing" || { echo "Missing Debian packages:$$missing" >&2; exit 1; }
+
+$(BUILD)/command/%.o: %.c | requirements
+	@mkdir -p $(@D)
+	$(COMPILE) $(COMMAND_CFLAGS) -c -o $@ $<
+
+$(BUILD)/heaptally: $(COMMAND_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMMAND_LIBS)
+
+include $(sort $(shell find interpose report scripts tests -name '*.mk'))
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(COMMAND_OBJECTS:.o=.d) $(SHIM_OBJECTS:.o=.d)

@@ -1,0 +1,16 @@
+/* Saving a process's profile in an output folder. */
+#pragma once
+
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+#include <limits.h>
+
+/* Makes the folder if need be, and writes NAME.PID.json, or NAME.PID.snapshot-N.json, readable by
+ * its owner only. The file appears whole or not at all, and replaces none: a name that is taken
+ * gives way to another. Returns 0 and the file's path, or -errno. */
+int profile_save(const char *folder, const struct process *process, struct scratch *scratch,
+                 char path[PATH_MAX]);
+
+/* Removes this process's snapshots other than the newest `keep`. */
+void snapshots_prune(const char *folder, const struct process *newest, int64_t keep);

@@ -1,0 +1,39 @@
+/* Buffered text output for every report.
+ *
+ * Everything in report/output and report/settings is also linked into the shim. So it takes no
+ * memory from malloc, uses no stdio, locale or errno, reaches the kernel only through
+ * stats/host/sys.h, and is safe in a signal handler.
+ */
+#pragma once
+
+#include "stats/basics.h"
+
+struct writer {
+    char *buffer;
+    size_t capacity;
+    size_t used;
+    int fd;    /* -1: the text stays in the buffer, and is cut when that is full */
+    int error; /* the first failure, as -errno; later output is dropped */
+};
+
+struct writer writer_to_file(int fd, char *buffer, size_t capacity);
+
+/* The buffer always holds a terminated string. Cutting it sets the error -ENAMETOOLONG. */
+struct writer writer_to_text(char *buffer, size_t capacity);
+
+/* Returns the writer's error, or 0. */
+int writer_flush(struct writer *out);
+
+void write_bytes(struct writer *out, const char *bytes, size_t count);
+void write_text(struct writer *out, const char *text);
+
+/* printf for %s, %c, %d, %u, %x and %%, with the lengths l and z, the flags - and 0, and a width
+ * or *. int64_t is %ld. It escapes nothing, so users' text does not go through it. */
+__attribute__((format(printf, 2, 3))) void write_format(struct writer *out, const char *format,
+                                                        ...);
+
+/* Writes users' text for a terminal: controls and bytes that are not UTF-8 become \xNN. */
+void write_escaped(struct writer *out, const char *text);
+
+/* Decodes the character at `text`. Returns its length in bytes, or 0 if it is not valid UTF-8. */
+size_t utf8_decode(const char *text, uint32_t *code_point);

@@ -1,0 +1,31 @@
+/* How a process is measured: `--some-name=V` to the command, HEAPTALLY_SOME_NAME=V to the shim. */
+#pragma once
+
+#include "report/output/writer.h"
+#include "stats/profile.h"
+
+enum allocator_choice { ALLOCATOR_AUTO, ALLOCATOR_JEMALLOC, ALLOCATOR_NATIVE };
+enum peak_mode { PEAK_BOUNDED, PEAK_EXACT };
+enum limit_action { LIMIT_FAIL, LIMIT_ABORT, LIMIT_SNAPSHOT };
+
+struct settings {
+    const char *output; /* NULL for the default; points into the text that it was parsed from */
+    bool quiet;
+    int signal;           /* 0 for none */
+    int allocator;        /* enum allocator_choice */
+    int peak;             /* enum peak_mode */
+    int stacks;           /* enum stacks_mode */
+    int64_t sample_bytes; /* 0 adapts to the heap */
+    int64_t keep_snapshots;
+    int64_t limit; /* 0 for none */
+    int on_limit;  /* enum limit_action */
+    bool leaks;
+};
+
+/* Fills in the defaults, then what the environment sets. A bad value keeps the default and gets a
+ * line in `warnings`. */
+void settings_from_environment(struct settings *settings, char *const *environment,
+                               struct writer *warnings);
+
+/* getenv, which the program may have replaced, over a given environment. */
+const char *environment_value(char *const *environment, const char *name);

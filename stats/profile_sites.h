@@ -1,0 +1,61 @@
+/* The call sites of a profile. Stacks share their outer parts in a tree, and each distinct return
+ * address is named once, because a compiler has hundreds of thousands of deep stacks.
+ */
+#pragma once
+
+#include "stats/cost.h"
+
+enum { NO_NODE = -1, NO_MODULE = -1 };
+
+enum stacks_mode { STACKS_SAMPLED, STACKS_ALL, STACKS_NONE };
+
+/* An executable or library, with what tells it from a rebuilt one. */
+struct module_row {
+    const char *path;
+    const char *build_id; /* hex, or "" */
+    int64_t file_bytes;
+    int64_t modified_unix_ns;
+};
+
+struct source_line {
+    const char *function; /* demangled, in full */
+    const char *file;
+    int64_t line;
+};
+
+struct location_row {
+    int64_t module;                 /* an index, or NO_MODULE for code in no file */
+    int64_t offset;                 /* the return address, less the module's load bias */
+    LIST(struct source_line) lines; /* innermost inline first; empty until it is resolved */
+};
+
+struct node_row {
+    int32_t location;
+    int32_t caller; /* an earlier node, or NO_NODE */
+};
+
+/* One stack in one phase. With sampled stacks every figure is an estimate. */
+struct site_row {
+    int64_t node;  /* the caller of the allocator; NO_NODE for "other" and inherited blocks */
+    int64_t phase; /* an index into the process's phases */
+    struct cost cost;
+    int64_t temporaries;       /* freed before that thread's next allocation */
+    int64_t short_lived_bytes; /* freed within a millisecond */
+    int64_t lost_blocks;       /* from the leak scan */
+    int64_t lost_bytes;
+    /* Standard errors of the estimates, 0 when exact. Rows are independent: add their squares. */
+    int64_t allocations_error;
+    int64_t allocated_bytes_error;
+    int64_t live_bytes_error;
+    int64_t at_peak_bytes_error;
+};
+
+struct call_sites {
+    int mode;             /* enum stacks_mode */
+    int64_t sample_bytes; /* the longest mean distance between samples that was used */
+    bool resolved;        /* the command has looked the locations up */
+    LIST(struct module_row) modules;
+    LIST(struct location_row) locations;
+    LIST(struct node_row) nodes;
+    LIST(struct site_row) rows;
+};

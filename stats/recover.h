@@ -1,0 +1,37 @@
+/* Reading and steering a record from outside its process. */
+#pragma once
+
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+enum record_status {
+    RECORD_OK,
+    RECORD_FOREIGN,       /* not a record, or one still being set up */
+    RECORD_OTHER_VERSION, /* made by another heaptally */
+    RECORD_DAMAGED,
+    RECORD_DETACHED, /* shared memory ran out, and the process went on in private memory */
+    RECORD_NO_MEMORY,
+};
+
+/* Completes "the record of PID ...". */
+const char *record_status_text(enum record_status status);
+
+struct recovered {
+    struct process process;
+    const char *output_folder; /* absolute */
+};
+
+/* Collects the record open at `fd`, which is treated as untrusted bytes. Never waits for the
+ * process, which may be running, stopped or dead. Unless `alive`, time ends at its last event, and
+ * a process that did not exit has the state PROCESS_KILLED. */
+enum record_status record_recover(int fd, bool alive, struct scratch *scratch,
+                                  struct recovered *result);
+
+enum request_kind {
+    REQUEST_PHASE,    /* ends the phase that the last such request began, and begins this one */
+    REQUEST_SNAPSHOT, /* closes the epoch, with this label */
+};
+
+/* Leaves a request in the record, open for writing at `fd`. The process applies it before its next
+ * heap call, and readers see it as applied at once. */
+enum record_status record_request(int fd, enum request_kind kind, const char *name);

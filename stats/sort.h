@@ -1,0 +1,15 @@
+#pragma once
+
+#include "stats/basics.h"
+
+/* qsort without its call to malloc: in place, O(n log n), not stable, safe in a signal handler. */
+void sort_rows(void *rows, size_t count, size_t row_bytes,
+               int (*compare)(const void *a, const void *b));
+
+#define LIST_SORT(list, compare) sort_rows((list).rows, (list).count, sizeof *(list).rows, compare)
+
+/* For comparisons that put the larger value first. */
+static inline int descending(int64_t a, int64_t b)
+{
+    return (a < b) - (a > b);
+}
