@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# The Debian packages that the project needs, by purpose. Sourced by the other scripts.
+
+declare -A packages=(
+    [build]="gcc libc6-dev make binutils pkg-config libjemalloc-dev libunwind-dev libiberty-dev
+        libglib2.0-dev libjansson-dev libdw-dev libinih-dev libncurses-dev zlib1g-dev
+        libmicrohttpd-dev libjs-chart.js"
+    [test]="check g++ clang libclang-rt-14-dev valgrind strace sqlite3 jq python3 perl git xz-utils
+        curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
+        libmimalloc2.0 golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
+        man-db dpkg-dev"
+    [lint]="check g++ clang-format clang-tidy shellcheck"
+    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 libc-devtools heaptrack"
+)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# Debian starts a server as it installs it, on every interface, unless this file forbids that.
+install_without_starting_services() (
+    policy=/usr/sbin/policy-rc.d
+    if [[ ! -e $policy ]]; then
+        trap 'as_root rm -f "$policy"' EXIT
+        printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
+    fi
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "$@" >/dev/null
+)
+
+# Nor should a server that only the tests wanted start at the next boot.
+disable_services_of() {
+    local package
+    for package in "$@"; do
+        case $package in
+        redis-server | nginx | prometheus)
+            as_root update-rc.d "$package" disable >/dev/null 2>&1 || true
+            ;;
+        esac
+    done
+}
+
+# install_packages PURPOSE...
+install_packages() {
+    local purpose package missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian: install the equivalents of scripts/packages.sh yourself." >&2
+        return
+    fi
+    for purpose in "$@"; do
+        for package in ${packages[$purpose]}; do
+            is_installed "$package" || missing+=("$package")
+        done
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing missing Debian packages: ${missing[*]}" >&2
+    install_without_starting_services "${missing[@]}"
+    disable_services_of "${missing[@]}"
+}
