@@ -1,6 +1,7 @@
 /* Saving a process's profile in an output folder. */
 #pragma once
 
+#include "report/output/writer.h"
 #include "stats/profile.h"
 #include "stats/scratch.h"
 
@@ -14,3 +15,9 @@ int profile_save(const char *folder, const struct process *process, struct scrat
 
 /* Removes this process's snapshots other than the newest `keep`. */
 void snapshots_prune(const char *folder, const struct process *newest, int64_t keep);
+
+/* mkdir -p, with new folders private to their owner. Uses `spare` as room. Returns 0 or -errno. */
+int folder_make(const char *folder, char spare[PATH_MAX]);
+
+/* Writes a program's name as it appears in the names of files and folders. */
+void write_file_stem(struct writer *out, const char *program);

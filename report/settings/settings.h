@@ -1,7 +1,7 @@
 /* How a process is measured: `--some-name=V` to the command, HEAPTALLY_SOME_NAME=V to the shim. */
 #pragma once
 
-#include "report/output/writer.h"
+#include "report/settings/option.h"
 #include "stats/profile.h"
 
 enum allocator_choice { ALLOCATOR_AUTO, ALLOCATOR_JEMALLOC, ALLOCATOR_NATIVE };
@@ -22,10 +22,25 @@ struct settings {
     bool leaks;
 };
 
+/* The rows that fill a struct settings. */
+extern const struct option_row measuring_options[];
+
+/* Set by `heaptally run` to its own pid. It reports at the end, so the shim does not. */
+#define RUN_VARIABLE "HEAPTALLY_RUN"
+
+enum { VARIABLE_NAME_BYTES = 48 };
+
+/* "on-limit" gives HEAPTALLY_ON_LIMIT. */
+void option_variable(const struct option_row *option, char name[VARIABLE_NAME_BYTES]);
+
 /* Fills in the defaults, then what the environment sets. A bad value keeps the default and gets a
- * line in `warnings`. */
+ * line in `warnings`, escaped and starting "heaptally: ". An empty value counts as unset. */
 void settings_from_environment(struct settings *settings, char *const *environment,
                                struct writer *warnings);
+
+/* Applies one option's variable, if it is set. Refuses as option_set does, naming the variable. */
+bool setting_from_environment(const struct option_row *option, struct settings *settings,
+                              char *const *environment, struct writer *problem);
 
 /* getenv, which the program may have replaced, over a given environment. */
 const char *environment_value(char *const *environment, const char *name);

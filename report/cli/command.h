@@ -1,0 +1,45 @@
+/* A subcommand is data: report/commands/NAME.c defines `const struct command NAME_command`. Its
+ * parsing, help, manual page and completion follow from that.
+ */
+#pragma once
+
+#include "report/cli/errors.h"
+#include "report/settings/settings.h"
+
+#include <limits.h>
+
+enum { MAX_OPTION_GROUPS = 4, ANY_NUMBER = INT_MAX };
+
+/* A table of options, and the static struct that it fills before the command runs. */
+struct option_group {
+    const char *title; /* in the help: "Options" */
+    const struct option_row *table;
+    void *target;
+};
+
+struct call {
+    char **arguments; /* what is not an option; ends with NULL */
+    int count;
+    /* For a command that measures. Each measuring option that was given is also in the command's
+     * environment, as HEAPTALLY_NAME, for the programs that it starts. */
+    struct settings settings;
+};
+
+struct command {
+    const char *name;
+    const char *purpose;     /* one line, for the list of commands */
+    const char *synopsis;    /* what follows the name: "[OPTIONS] OLD NEW" */
+    const char *description; /* the help wraps it; "\n\n" parts paragraphs */
+    const char *example;     /* command lines, parted by "\n" */
+    struct option_group options[MAX_OPTION_GROUPS];
+    bool measures; /* takes the measuring options, and its own end where COMMAND begins */
+    int least_arguments;
+    int most_arguments;
+    int (*run)(const struct call *call); /* returns the exit status */
+};
+
+/* In the order of the help. Ends with NULL. */
+const struct command *const *all_commands(void);
+
+/* Parses the words from the command's name on, and runs it. Returns the exit status. */
+int command_main(const struct command *command, int count, char **words);

@@ -1,0 +1,21 @@
+/* How the command fails. A function that can fail takes a GError and returns false; the command
+ * that called it prints the one line, and chooses the exit status.
+ */
+#pragma once
+
+#include "stats/basics.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+/* A wrong call: a bad option or argument. Other failures are EXIT_FAILURE. */
+enum { EXIT_USAGE = 2 };
+
+/* Prints "heaptally: ..." on stderr as one line, whatever bytes the arguments hold. */
+G_GNUC_PRINTF(1, 2) void say(const char *format, ...);
+
+/* Says what went wrong, and returns `status`. */
+G_GNUC_PRINTF(2, 3) int complain(int status, const char *format, ...);
+
+/* Sets `error`, which may be NULL, and returns false. */
+G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);

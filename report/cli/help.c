@@ -1,0 +1,80 @@
+#include "report/cli/help.h"
+
+#include "report/cli/output.h"
+#include "report/output/paragraph.h"
+
+enum { HELP_INDENT = 6 };
+
+static int finish(struct output *output)
+{
+    g_autoptr(GError) error = NULL;
+    return output_close(output, &error) ? EXIT_SUCCESS
+                                        : complain(EXIT_FAILURE, "%s", error->message);
+}
+
+void write_option_usage(struct writer *out, const struct option_row *option)
+{
+    if (option->letter)
+        write_format(out, "-%c, ", option->letter);
+    write_format(out, "--%s%s%s", option->name, option->kind == OPTION_FLAG ? "" : "=",
+                 option->value_name);
+    if (option->kind == OPTION_CHOICE && !option->value_name)
+        write_choices(out, option, "|");
+}
+
+static void write_options(struct writer *out, const char *title, const struct option_row *table)
+{
+    write_format(out, "\n%s:\n", title ? title : "Options");
+    for (const struct option_row *option = table; option->name; option++) {
+        write_text(out, "  ");
+        write_option_usage(out, option);
+        write_text(out, "\n");
+        g_autofree char *help =
+            option->initial ? g_strdup_printf("%s Default: %s.", option->help, option->initial)
+                            : g_strdup(option->help);
+        write_paragraph(out, "", HELP_INDENT, help);
+    }
+}
+
+int print_command_help(const struct command *command)
+{
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    write_format(out, "Usage: heaptally %s %s\n", command->name, command->synopsis);
+    g_auto(GStrv) paragraphs = g_strsplit(command->description, "\n\n", 0);
+    for (char **paragraph = paragraphs; *paragraph; paragraph++) {
+        write_text(out, "\n");
+        write_paragraph(out, "", 0, *paragraph);
+    }
+    for (size_t i = 0; i < MAX_OPTION_GROUPS && command->options[i].table; i++)
+        write_options(out, command->options[i].title, command->options[i].table);
+    if (command->measures)
+        write_options(out, "Measuring (--some-name=V is also HEAPTALLY_SOME_NAME=V)",
+                      measuring_options);
+    g_auto(GStrv) examples = g_strsplit(command->example, "\n", 0);
+    write_text(out, g_strv_length(examples) > 1 ? "\nExamples:\n" : "\nExample:\n");
+    for (char **example = examples; *example; example++)
+        write_format(out, "  %s\n", *example);
+    return finish(&output);
+}
+
+int print_overview(void)
+{
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    write_text(out, "Usage: heaptally COMMAND [OPTIONS] [ARGUMENTS]\n\n"
+                    "Exact heap statistics for any Linux program.\n\nCommands:\n");
+    for (const struct command *const *command = all_commands(); *command; command++)
+        write_format(out, "  %-10s%s\n", (*command)->name, (*command)->purpose);
+    write_text(out, "\nExample:\n  heaptally run -- git status\n\n"
+                    "'heaptally COMMAND --help' explains a command, and 'heaptally --version' "
+                    "gives\nthe version.\n");
+    return finish(&output);
+}
+
+int print_version(void)
+{
+    struct output output;
+    write_text(output_to_stdout(&output), "heaptally " HEAPTALLY_VERSION "\n");
+    return finish(&output);
+}

@@ -1,0 +1,11 @@
+/* --help and --version, on stdout. The print functions return the exit status. */
+#pragma once
+
+#include "report/cli/command.h"
+
+int print_overview(void);
+int print_command_help(const struct command *command);
+int print_version(void);
+
+/* Writes "-o, --output=FOLDER" or "--peak=bounded|exact". */
+void write_option_usage(struct writer *out, const struct option_row *option);

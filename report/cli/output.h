@@ -1,0 +1,27 @@
+/* Where a command's result goes: stdout, or a file that appears whole or not at all. */
+#pragma once
+
+#include "report/cli/errors.h"
+#include "report/output/writer.h"
+
+#include <sys/types.h>
+
+/* A new file's mode, before the umask. What holds command-line arguments is private. */
+enum { MODE_PRIVATE = 0600, MODE_SHARED = 0666 };
+
+struct output {
+    struct writer writer;
+    char *path;      /* NULL for stdout */
+    char *temporary; /* NULL when writing straight to a device or pipe */
+    char buffer[64 * KIB];
+};
+
+struct writer *output_to_stdout(struct output *output);
+
+/* A `path` of NULL or "-" is stdout. Refuses to replace any of `inputs`, which ends with NULL or
+ * is NULL. */
+bool output_open(struct output *output, const char *path, char *const *inputs, mode_t mode,
+                 GError **error);
+
+/* Puts the file in place, unless some write failed. */
+bool output_close(struct output *output, GError **error);

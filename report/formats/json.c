@@ -1,0 +1,11 @@
+#include "report/formats/format.h"
+#include "report/output/profile_json.h"
+
+void format_json(const struct profile *profile, const struct format_options *options,
+                 struct writer *out)
+{
+    (void)options;
+    struct scratch scratch = {0};
+    profile_write_json(out, profile, &scratch);
+    scratch_release(&scratch);
+}

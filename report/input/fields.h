@@ -1,0 +1,22 @@
+/* Reading JSON objects into structs, as report/output/schema.h describes them. */
+#pragma once
+
+#include "report/cli/errors.h"
+#include "report/output/schema.h"
+#include "stats/scratch.h"
+
+#include <jansson.h>
+
+/* One for all that is read together. */
+struct field_reader {
+    struct scratch *scratch; /* takes the text and the lists */
+    GHashTable *sums;        /* of each field's amounts so far */
+};
+
+struct field_reader field_reader_new(struct scratch *scratch);
+void field_reader_clear(struct field_reader *reader);
+
+/* Fills a zeroed row. A missing key gives zero or "", and an unknown one is ignored. The error
+ * begins with the way to the value: ".arenas[2].name is not text". */
+bool read_fields(struct field_reader *reader, const json_t *object, const struct field *fields,
+                 void *row, GError **error);

@@ -1,0 +1,119 @@
+#include "report/input/load.h"
+
+#include "report/input/profile_json.h"
+#include "stats/sort.h"
+
+#include <errno.h>
+
+static bool names_final_profile(const char *name)
+{
+    return g_regex_match_simple("^[^.].*\\.[0-9]+\\.json$", name, G_REGEX_RAW, 0);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GStrv final_profiles_in(const char *folder, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (!listing) {
+        fail(error, "cannot read %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *files = g_ptr_array_new();
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (names_final_profile(name))
+            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(files, by_name);
+    g_ptr_array_add(files, NULL);
+    return (GStrv)g_ptr_array_free(files, FALSE);
+}
+
+static bool add_folder(GStrvBuilder *files, const char *folder, GError **error)
+{
+    g_auto(GStrv) found = final_profiles_in(folder, error);
+    if (!found)
+        return false;
+    g_strv_builder_addv(files, (const char **)found);
+    return *found ||
+           fail(error,
+                "%s holds no final profile, NAME.PID.json; to read a snapshot, name its file",
+                folder);
+}
+
+GStrv profile_files(char *const *paths, GError **error)
+{
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+    for (; *paths; paths++) {
+        if (!g_file_test(*paths, G_FILE_TEST_IS_DIR))
+            g_strv_builder_add(files, *paths);
+        else if (!add_folder(files, *paths, error))
+            return NULL;
+    }
+    return g_strv_builder_end(files);
+}
+
+static bool read_file(struct field_reader *reader, const char *path, GArray *processes,
+                      GError **error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    FILE *file = is_stdin ? stdin : fopen(path, "re");
+    if (!file)
+        return fail(error, "cannot read %s: %s", path, g_strerror(errno));
+    bool done = profile_read_json(reader, file, processes, error);
+    if (!is_stdin)
+        (void)fclose(file);
+    if (!done)
+        g_prefix_error(error, "%s ", is_stdin ? "the input" : path);
+    return done;
+}
+
+/* Equal only for two copies of one process at one moment. */
+static int by_start(const void *left, const void *right)
+{
+    const struct process *a = left;
+    const struct process *b = right;
+    const int order[] = {
+        descending(b->start_unix_ns, a->start_unix_ns),
+        g_strcmp0(a->host, b->host),
+        descending(b->rank, a->rank),
+        descending(b->pid, a->pid),
+        descending(b->image, a->image),
+        descending(b->duration_ns, a->duration_ns),
+        descending(b->snapshot, a->snapshot),
+        memcmp(&a->totals, &b->totals, sizeof a->totals),
+    };
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (order[i])
+            return order[i];
+    return 0;
+}
+
+bool profile_from_processes(GArray *processes, struct scratch *scratch, struct profile *profile,
+                            GError **error)
+{
+    if (!LIST_RESERVE(profile->processes, scratch, processes->len))
+        return fail(error, "the profiles do not fit in memory");
+    g_array_sort(processes, by_start);
+    for (guint i = 0; i < processes->len; i++) {
+        const struct process *process = &g_array_index(processes, struct process, i);
+        if (i == 0 || by_start(process - 1, process) != 0)
+            profile->processes.rows[profile->processes.count++] = *process;
+    }
+    return true;
+}
+
+bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,
+                  GError **error)
+{
+    g_auto(GStrv) files = profile_files(paths, error);
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
+    struct field_reader reader = field_reader_new(scratch);
+    bool done = files != NULL;
+    for (size_t i = 0; done && files[i]; i++)
+        done = read_file(&reader, files[i], processes, error);
+    field_reader_clear(&reader);
+    return done && profile_from_processes(processes, scratch, profile, error);
+}
