@@ -14,10 +14,10 @@ PROGRAMS := $(patsubst %_plugin,%_plugin.so,$(PROGRAM_NAMES:%=$(BUILD)/%))
 # replace their allocator. Give one its own PROGRAM_FLAGS or PROGRAM_LIBS in another .mk file.
 PROGRAM_BASICS = -I. -Iinterpose -O0 -g -fno-builtin -pthread -MMD -MP -MF $@.d
 CXX_LANGUAGE := -std=c++17
-CXX_WARNINGS := $(filter-out %-prototypes,$(WARNINGS))
-LINK_C_PROGRAM = $(CC) $(LANGUAGE) $(CXX_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
+PROGRAM_WARNINGS := $(filter-out -Wpedantic %-prototypes,$(WARNINGS))
+LINK_C_PROGRAM = $(CC) $(LANGUAGE) $(PROGRAM_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
     -o $@ $< $(PROGRAM_LIBS)
-LINK_CXX_PROGRAM = $(CXX) $(CXX_LANGUAGE) $(CXX_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
+LINK_CXX_PROGRAM = $(CXX) $(CXX_LANGUAGE) $(PROGRAM_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
     -o $@ $< $(PROGRAM_LIBS)
 
 .PHONY: suites programs

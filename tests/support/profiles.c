@@ -155,3 +155,9 @@ void assert_tables_add_up(json_t *process)
                     int_at(totals, "peak_bytes"), int_at(totals, "peak_error_bytes"));
     }
 }
+
+json_t *recovered_process(pid_t pid)
+{
+    struct job *report = RUN(HEAPTALLY, "report", "--format=json", textf("%d", pid));
+    return process_with_pid(value_at(parse_json(assert_status(report, 0)->out), "processes"), pid);
+}

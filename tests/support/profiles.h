@@ -39,3 +39,6 @@ int64_t sum_of(json_t *rows, const char *path);
 
 /* Every table sums to the totals, and at the peak to within the stated bound. */
 void assert_tables_add_up(json_t *process);
+
+/* What `heaptally report PID` recovers of a process that left its record. */
+json_t *recovered_process(pid_t pid);

@@ -19,6 +19,7 @@
 #define HEAPTALLY BUILD_FOLDER "/heaptally"
 #define SHIM BUILD_FOLDER "/libheaptally.so"
 #define PROGRAM(name) BUILD_FOLDER "/tests/programs/" name
+#define HAZARD(name) BUILD_FOLDER "/tests/hazards/" name
 #define SOURCE(path) SOURCE_FOLDER "/" path
 
 /* TEST(freed_block_is_not_live) { ... } */

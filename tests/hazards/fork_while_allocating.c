@@ -1,0 +1,41 @@
+/* Forks 100 times while two threads allocate; the fork handlers and every child allocate too.
+ * No process may deadlock. The parent leaves 1,000 blocks of 4,001 bytes live. */
+#include "tests/hazards/hazard.h"
+
+#include <stdatomic.h>
+
+static atomic_bool stop;
+
+static void allocate_in_handler(void)
+{
+    churn(20);
+}
+
+static void *allocate(void *unused)
+{
+    for (int i = 0; i < 100000 && !stop; i++)
+        churn(100);
+    return unused;
+}
+
+int main(void)
+{
+    pthread_t threads[2];
+    CHECK(pthread_atfork(allocate_in_handler, allocate_in_handler, allocate_in_handler) == 0);
+    for (int i = 0; i < 2; i++)
+        threads[i] = start_thread(allocate, NULL);
+    for (int i = 0; i < 100; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            churn(200);
+            _exit(0);
+        }
+        CHECK(wait_for(child) == 0);
+    }
+    stop = 1;
+    for (int i = 0; i < 2; i++)
+        join(threads[i]);
+    leave_live(1000, 4001);
+    say("100 children finished");
+    return 0;
+}
