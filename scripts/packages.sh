@@ -10,7 +10,7 @@ declare -A packages=(
         libmimalloc2.0 golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev"
     [lint]="check g++ clang-format clang-tidy shellcheck"
-    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 libc-devtools heaptrack"
+    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack"
 )
 
 as_root() {

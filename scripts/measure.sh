@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# What the benchmark's sections measure with. Sourced by scripts/bench, which sets $build, and $work
+# to a temporary folder.
+: "${build:?}" "${work:?}"
+
+baseline=jemalloc
+slow_contenders="memusage heaptrack"
+
+# Prints the words that go before a command to run it under a contender, one to a line.
+launcher() {
+    local heaptally=("LD_PRELOAD=$build/libheaptally.so" HEAPTALLY_QUIET=1
+        "HEAPTALLY_OUTPUT=$work/output")
+    case $1 in
+    glibc) ;;
+    jemalloc) echo LD_PRELOAD=libjemalloc.so.2 ;;
+    jemalloc-prof) printf '%s\n' LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true ;;
+    memusage) echo LD_PRELOAD=libmemusage.so ;;
+    heaptrack) printf '%s\n' heaptrack --output "$work/output/heaptrack" ;;
+    heaptally) printf '%s\n' "${heaptally[@]}" ;;
+    heaptally-all) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all ;;
+    heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
+    *) return 1 ;;
+    esac
+}
+
+is_slow() {
+    [[ " $slow_contenders " == *" $1 "* ]]
+}
+
+give_up() {
+    echo "scripts/bench: $*" >&2
+    exit 2
+}
+
+# time_runs CONTENDER RUNS COMMAND...
+# Prints "NANOSECONDS KIB". Leaves the stdout in $work/CONTENDER.out and profiles in $work/output.
+time_runs() {
+    local contender=$1 runs=$2 words
+    shift 2
+    mapfile -t words < <(launcher "$contender")
+    rm -rf "$work/output"
+    mkdir "$work/output"
+    if ! env -i PATH=/usr/bin:/bin HOME="$work" PYTHONMALLOC=malloc PYTHONHASHSEED=0 \
+        PERL_HASH_SEED=0 "$build/tests/bench/stopwatch" "$work/result" "$runs" "${words[@]}" "$@" \
+        </dev/null >"$work/$contender.out" 2>"$work/stderr" ||
+        grep -q 'cannot be preloaded' "$work/stderr"; then
+        give_up "$* failed under $contender: $(tail -n 5 "$work/stderr")"
+    fi
+    if [[ $contender == heapt* && -z $(ls "$work/output") ]]; then
+        give_up "$* left no profile under $contender"
+    fi
+    if [[ $contender == heaptrack ]]; then
+        sed -i '1,/^starting application/d; /^Heaptrack finished/,$d' "$work/heaptrack.out"
+    fi
+    cat "$work/result"
+}
+
+# time_pairs REFERENCE CONTENDER PAIRS RUNS COMMAND...
+# Prints "REFERENCE_NS REFERENCE_KIB CONTENDER_NS CONTENDER_KIB" for each pair. The two take turns
+# to go first, the contender going last of all, and must print the same.
+time_pairs() {
+    local reference=$1 contender=$2 left=$3 theirs ours
+    shift 3
+    [[ ! -t 2 ]] || printf '\r\e[K%s: %s' "$contender" "${2##*/}" >&2
+    for (( ; left > 0; left--)); do
+        if ((left % 2)); then
+            theirs=$(time_runs "$reference" "$@")
+            ours=$(time_runs "$contender" "$@")
+        else
+            ours=$(time_runs "$contender" "$@")
+            theirs=$(time_runs "$reference" "$@")
+        fi
+        cmp -s "$work/$reference.out" "$work/$contender.out" ||
+            give_up "${*:2} printed something else under $contender"
+        echo "$theirs $ours"
+    done
+    [[ ! -t 2 ]] || printf '\r\e[K' >&2
+}
+
+# median_of EXPRESSION FILE: of an awk expression over the lines that time_pairs printed.
+median_of() {
+    awk "{ print $1 }" "$2" | sort -g | awk '{ values[NR] = $1 }
+        END { print (values[int((NR + 1) / 2)] + values[int(NR / 2) + 1]) / 2 }'
+}
+
+# shellcheck disable=SC2016 # awk's fields
+time_ratio() {
+    printf '%.2f' "$(median_of '$3 / $1' "$1")"
+}
+
+table_row() {
+    printf '| %s ' "$@"
+    printf '|\n'
+}
+
+# table_head TITLE COLUMN...
+table_head() {
+    printf '\n### %s\n\n' "$1"
+    shift
+    table_row "$@"
+    printf '|---'
+    printf '|--:%.0s' "${@:2}"
+    printf '|\n'
+}
+
+# pair_with_baseline CONTENDER FILE COMMAND...
+pair_with_baseline() {
+    local contender=$1 file=$2 count=${pairs:?}
+    shift 2
+    ! is_slow "$contender" || count=${slow_pairs:?}
+    time_pairs "$baseline" "$contender" "$count" 1 "$@" >"$file"
+}

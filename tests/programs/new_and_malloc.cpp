@@ -1,0 +1,13 @@
+// Leaves 1,000 blocks of 4,001 bytes live, half from malloc and half from new.
+#include "tests/hazards/hazard.h"
+
+int main()
+{
+    leave_live(500, 4001);
+    for (int i = 0; i < 500; i++) {
+        delete[] new char[3001];
+        delete new long;
+        CHECK(new char[4001] != nullptr);
+    }
+    return 0;
+}
