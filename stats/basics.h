@@ -15,8 +15,9 @@
         type *rows;   \
         size_t count; \
     }
-#define FOR_EACH(row, list) \
-    for (__typeof__((list).rows) row = (list).rows; row && row < (list).rows + (list).count; row++)
+#define FOR_EACH(row, list)                                                                      \
+    for (__typeof__((list).rows + 0) row = (list).rows; row && row < (list).rows + (list).count; \
+         row++)
 
 #define KIB INT64_C(1024)
 #define MIB (1024 * KIB)

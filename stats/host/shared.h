@@ -1,0 +1,32 @@
+/* Access to a word that other threads or processes use at the same time.
+ *
+ * The record's fields are plain integers, so that a counter's one writer adds to it in one
+ * instruction and a reader can copy whole tables. Words with several users go through these.
+ */
+#pragma once
+
+#include "stats/basics.h"
+
+#define shared_read(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+#define shared_write(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
+#define shared_swap(word, value) __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL)
+/* Gives the sum. */
+#define shared_add(word, value) __atomic_add_fetch(word, value, __ATOMIC_ACQ_REL)
+
+/* Returns whether `value` is a new high. A tie is not. */
+static inline bool shared_raise(int64_t *high, int64_t value)
+{
+    int64_t seen = shared_read(high);
+    while (value > seen) {
+        if (__atomic_compare_exchange_n(high, &seen, value, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+            return true;
+    }
+    return false;
+}
+
+/* Reads a counter under its writer's feet. An aligned word is never torn, so the race is meant. */
+__attribute__((no_sanitize("thread"))) static inline int64_t counter_peek(const int64_t *counter)
+{
+    return *(const volatile int64_t *)counter;
+}
