@@ -50,6 +50,14 @@ struct site_row {
     int64_t at_peak_bytes_error;
 };
 
+/* A function that held much of the peak, ready to print. */
+struct holder_row {
+    const char *function;
+    const char *place; /* "file:line", or the module */
+    int64_t at_peak_bytes;
+    int64_t at_peak_bytes_error;
+};
+
 struct call_sites {
     int mode;             /* enum stacks_mode */
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
@@ -58,4 +66,5 @@ struct call_sites {
     LIST(struct location_row) locations;
     LIST(struct node_row) nodes;
     LIST(struct site_row) rows;
+    LIST(struct holder_row) holders; /* for the summary; the command derives them, none is saved */
 };

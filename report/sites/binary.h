@@ -1,0 +1,19 @@
+/* One executable or library on disk, and what its symbols and debug information say. */
+#pragma once
+
+#include "stats/profile_sites.h"
+
+#include <glib.h>
+
+struct binary;
+
+/* Never NULL: a binary that cannot be used has a fault, and names nothing. */
+struct binary *binary_open(const struct module_row *module);
+void binary_close(struct binary *binary);
+
+/* NULL, or the words that follow the path in a sentence, such as "was rebuilt after the run". */
+const char *binary_fault(const struct binary *binary);
+
+/* The source_lines of the code at `address`, as linked, innermost inline first. Empty when no
+ * symbol covers it. The binary owns the result. */
+const GArray *binary_lines_at(struct binary *binary, uint64_t address);

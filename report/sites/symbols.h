@@ -1,0 +1,22 @@
+/* Naming the return addresses of a profile, from the binaries on this machine.
+ *
+ * A binary that is gone, or is not the one that ran, names nothing and earns the process a warning,
+ * unless a debug file has its build id. Debug files are sought beside the binary, in /usr/lib/debug
+ * and in the folders of HEAPTALLY_DEBUG_PATH; on the network only if DEBUGINFOD_URLS says where.
+ */
+#pragma once
+
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+/* Keeps binaries open, and their answers, from one process to the next. */
+struct symbols;
+
+struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+
+/* Fills in the lines of every location, in `scratch`. Long work shows its progress if stderr is a
+ * terminal. Returns false if there was nothing to do. */
+bool symbols_resolve(struct symbols *symbols, struct process *process, struct scratch *scratch);
+
+void profile_resolve(struct profile *profile, struct scratch *scratch);
