@@ -57,7 +57,6 @@ static bool names_a_scope(int tag)
            tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as MAX_NESTING */
 static void index_children(struct debug_info *info, Dwarf_Die *parent, void *scope, int depth,
                            GArray *functions)
 {

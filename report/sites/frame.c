@@ -1,0 +1,34 @@
+#include "report/sites/frame.h"
+
+#include <glib.h>
+
+char *frame_place(const struct frame *frame)
+{
+    if (*frame->file && frame->line > 0)
+        return g_strdup_printf("%s:%ld", base_name(frame->file), frame->line);
+    if (*frame->file)
+        return g_strdup(base_name(frame->file));
+    return g_strdup(*frame->function ? frame->module : "");
+}
+
+uint64_t key_with_number(uint64_t key, uint64_t number)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    key = (key + 1) * golden_ratio;
+    key = (key ^ key >> 29 ^ number) * golden_ratio;
+    return key ^ key >> 32;
+}
+
+uint64_t key_with_text(uint64_t key, const char *text)
+{
+    do
+        key = key_with_number(key, (unsigned char)*text);
+    while (*text++);
+    return key;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

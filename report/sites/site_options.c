@@ -1,0 +1,83 @@
+#include "report/sites/site_options.h"
+
+#include "report/cli/suggest.h"
+
+enum { FUNCTION_DEPTH = 3, STACK_DEPTH = 16, MAX_DEPTH = 1024 };
+
+#define SITE_OPTION(member) .field = offsetof(struct site_options, member)
+
+const struct option_row site_option_rows[] = {
+    {"sort", CHOICES("auto", "peak", "live", "allocations", "bytes", "temporaries", "lost"),
+     SITE_OPTION(sort), .initial = "auto",
+     .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots."},
+    {"group", CHOICES("function", "stack", "module"), SITE_OPTION(group), .initial = "function",
+     .help = "What counts as one call site."},
+    {"top", 'n', OPTION_COUNT, SITE_OPTION(top), .value_name = "N", .initial = "10",
+     .help = "How many call sites to list; 0 lists all."},
+    {"depth", .kind = OPTION_COUNT, SITE_OPTION(depth), .value_name = "N", .least = 1,
+     .help = "How many frames to show of each. The default is 3 for a function and 16 for a stack."},
+    {"phase", .kind = OPTION_TEXT, SITE_OPTION(phase), .value_name = "NAME",
+     .help = "Only the call sites of blocks born in this phase."},
+    {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "PID|PROGRAM",
+     .help = "Only this process, or those of this program."},
+    {"wrapper", .kind = OPTION_REPEATED, SITE_OPTION(wrappers), .value_name = "PATTERN",
+     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
+    {0},
+};
+
+enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual)
+{
+    return options->sort ? (enum site_metric)(options->sort - 1) : usual;
+}
+
+int site_options_depth(const struct site_options *options)
+{
+    if (options->group == GROUP_MODULE)
+        return 1;
+    if (options->depth)
+        return (int)smaller(options->depth, MAX_DEPTH);
+    return options->group == GROUP_STACK ? STACK_DEPTH : FUNCTION_DEPTH;
+}
+
+static bool refuse(const char *what, const struct suggestion *suggestion, GError **error)
+{
+    if (suggestion->best)
+        return fail(error, "there is no %s '%s'; did you mean '%s'?", what, suggestion->typed,
+                    suggestion->best);
+    return fail(error, "there is no %s '%s'", what, suggestion->typed);
+}
+
+static bool keep_processes(struct profile *profile, const char *wanted, GError **error)
+{
+    struct suggestion suggestion = {.typed = wanted};
+    size_t kept = 0;
+    FOR_EACH (process, profile->processes) {
+        g_autofree char *pid = g_strdup_printf("%ld", process->pid);
+        if (strcmp(wanted, pid) == 0 || g_strcmp0(wanted, process->program) == 0)
+            profile->processes.rows[kept++] = *process;
+        else if (process->program)
+            suggestion_consider(&suggestion, process->program);
+    }
+    profile->processes.count = kept;
+    return kept > 0 || refuse("process", &suggestion, error);
+}
+
+static bool find_phase(const struct profile *profile, const char *wanted, GError **error)
+{
+    struct suggestion suggestion = {.typed = wanted};
+    FOR_EACH (process, profile->processes) {
+        FOR_EACH (phase, process->phases) {
+            if (g_strcmp0(wanted, phase->name) == 0)
+                return true;
+            if (phase->name)
+                suggestion_consider(&suggestion, phase->name);
+        }
+    }
+    return refuse("phase", &suggestion, error);
+}
+
+bool profile_select(struct profile *profile, const struct site_options *options, GError **error)
+{
+    return (!options->process || keep_processes(profile, options->process, error)) &&
+           (!options->phase || find_phase(profile, options->phase, error));
+}

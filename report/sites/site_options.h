@@ -1,0 +1,30 @@
+/* Which call sites to show, and how. A zeroed struct asks for every site, by function. */
+#pragma once
+
+#include "report/cli/errors.h"
+#include "report/settings/option.h"
+#include "report/sites/site_figures.h"
+#include "stats/profile.h"
+
+enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
+
+struct site_options {
+    int sort;            /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
+    int group;           /* enum site_grouping */
+    const char *phase;   /* or NULL */
+    const char *process; /* a pid or a program's name, or NULL */
+    int64_t top;         /* 0 for all */
+    int64_t depth;       /* frames to show; 0 for what suits the grouping */
+    struct repeated_text wrappers;
+};
+
+extern const struct option_row site_option_rows[];
+
+/* The metric that was asked for, or else `usual`. */
+enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual);
+
+/* How many frames of a site to show, the blamed one among them. */
+int site_options_depth(const struct site_options *options);
+
+/* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */
+bool profile_select(struct profile *profile, const struct site_options *options, GError **error);

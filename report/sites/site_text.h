@@ -1,0 +1,17 @@
+/* The call sites of a text report. */
+#pragma once
+
+#include "report/output/style.h"
+#include "report/sites/ranking.h"
+
+/* One ranking over all the profile's processes. */
+void sites_write_text(struct writer *out, const struct profile *profile,
+                      const struct site_options *options, struct text_style style);
+
+/* Ends the current line with the group's name and place, whole, so that they can be searched. */
+void write_site_name(struct writer *out, struct text_style style, const GArray *trace,
+                     enum site_grouping grouping);
+
+/* A line for each caller of a trace. One that has only a part of `whole` says how large a part. */
+void write_site_callers(struct writer *out, struct text_style style, const GArray *trace,
+                        int64_t whole, int indent);
