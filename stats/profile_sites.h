@@ -5,7 +5,7 @@
 
 #include "stats/cost.h"
 
-enum { NO_NODE = -1, NO_MODULE = -1 };
+enum { NO_NODE = -1, NO_MODULE = -1, NO_PHASE = -1 };
 
 enum stacks_mode { STACKS_SAMPLED, STACKS_ALL, STACKS_NONE };
 
@@ -37,7 +37,7 @@ struct node_row {
 /* One stack in one phase. With sampled stacks every figure is an estimate. */
 struct site_row {
     int64_t node;  /* the caller of the allocator; NO_NODE for "other" and inherited blocks */
-    int64_t phase; /* an index into the process's phases */
+    int64_t phase; /* an index into the process's phases, or NO_PHASE if the file did not say */
     struct cost cost;
     int64_t temporaries;       /* freed before that thread's next allocation */
     int64_t short_lived_bytes; /* freed within a millisecond */

@@ -1,5 +1,6 @@
 #include "report/input/profile_json.h"
 
+#include "report/input/sites_json.h"
 #include "report/output/units.h"
 
 #include <errno.h>
@@ -70,7 +71,7 @@ static bool read_process(struct field_reader *reader, json_t *object, struct pro
         const char *slash = strrchr(process->command.rows[0], '/');
         process->program = slash ? slash + 1 : process->command.rows[0];
     }
-    return true; /*SITES*/
+    return sites_read_json(reader, object, process, error);
 }
 
 static bool read_processes(struct field_reader *reader, const json_t *list, GArray *processes,

@@ -1,5 +1,7 @@
 #include "report/output/profile_json.h"
 
+#include "report/output/sites_json.h"
+
 #include <string.h>
 
 static void emit_object(struct json_writer *json, const char *key, const struct field *fields,
@@ -74,7 +76,7 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
         const struct process *process = &profile->processes.rows[i];
         emit_open(&json, NULL, '{', JSON_LINES);
         emit_fields(&json, process_fields, process);
-        (void)scratch; /*SITES*/
+        sites_write_json(&json, &process->sites, scratch);
         emit_close(&json, '}');
     }
     emit_close(&json, ']');

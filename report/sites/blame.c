@@ -154,7 +154,7 @@ static const struct stack *blamed_part(const struct stack *stack)
 
 static const char *phase_of(const struct process *process, const struct site_row *row)
 {
-    return (size_t)row->phase < process->phases.count ? process->phases.rows[row->phase].name : "";
+    return row->phase == NO_PHASE ? "" : process->phases.rows[row->phase].name;
 }
 
 static void add_sites(struct builder *builder, const struct process *process)

@@ -79,7 +79,7 @@ static struct trace_step heaviest_step(const GArray *walkers)
     for (guint i = 0; i < walkers->len; i++) {
         const struct walker *walker = &g_array_index(walkers, struct walker, i);
         void *key = line_key(walker->at->frame);
-        int64_t sum = bounded_sum((int64_t)g_hash_table_lookup(sums, key), walker->value);
+        int64_t sum = (int64_t)g_hash_table_lookup(sums, key) + walker->value;
         g_hash_table_insert(sums, key, GSIZE_TO_POINTER(sum));
         if (!heaviest.frame || sum > heaviest.value)
             heaviest = (struct trace_step){walker->at->frame, sum};

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const int64_t largest_sum = INT64_MAX / 4;
-
 const struct metric_words site_metric_words[SITE_METRICS] = {
     [SITE_PEAK] = {"at_peak_bytes", "At peak", "bytes held at the peak", true},
     [SITE_LIVE] = {"live_bytes", "Live", "live bytes", true},
@@ -40,30 +38,20 @@ struct site_figures site_figures_of(const struct site_row *row)
     };
 }
 
-static int64_t bounded(int64_t value)
-{
-    return larger(smaller(value, largest_sum), -largest_sum);
-}
-
-int64_t bounded_sum(int64_t a, int64_t b)
-{
-    return bounded(bounded(a) + bounded(b));
-}
-
 void site_figures_add(struct site_figures *sum, const struct site_figures *part)
 {
     for (int metric = 0; metric < SITE_METRICS; metric++) {
-        sum->value[metric] = bounded_sum(sum->value[metric], part->value[metric]);
+        sum->value[metric] += part->value[metric];
         sum->variance[metric] += part->variance[metric];
     }
-    sum->live_blocks = bounded_sum(sum->live_blocks, part->live_blocks);
-    sum->lost_blocks = bounded_sum(sum->lost_blocks, part->lost_blocks);
-    sum->short_lived_bytes = bounded_sum(sum->short_lived_bytes, part->short_lived_bytes);
+    sum->live_blocks += part->live_blocks;
+    sum->lost_blocks += part->lost_blocks;
+    sum->short_lived_bytes += part->short_lived_bytes;
 }
 
 int64_t standard_error(double variance)
 {
-    return llround(fmin(sqrt(variance), (double)largest_sum));
+    return llround(sqrt(variance));
 }
 
 struct figure as_metric(enum site_metric metric, int64_t value)

@@ -37,8 +37,5 @@ void site_figures_add(struct site_figures *sum, const struct site_figures *part)
 /* One standard error. */
 int64_t standard_error(double variance);
 
-/* a + b, held within a range in which any two sums can be subtracted. */
-int64_t bounded_sum(int64_t a, int64_t b);
-
 /* As bytes or as a count, whichever the metric is. */
 struct figure as_metric(enum site_metric metric, int64_t value);

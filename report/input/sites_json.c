@@ -1,0 +1,180 @@
+#include "report/input/sites_json.h"
+
+#include "report/input/site_list.h"
+#include "report/output/sites_schema.h"
+
+enum { MAX_DIGITS = 19 };
+
+/* A list of strings that hold entries. */
+struct entries {
+    const json_t *lines;
+    size_t next_line;
+    const char *text;
+    size_t count;
+};
+
+static bool entries_open(struct entries *entries, const json_t *tree, const char *key,
+                         GError **error)
+{
+    *entries = (struct entries){.lines = json_object_get(tree, key), .text = ""};
+    if (!json_is_array(entries->lines))
+        return fail(error, ".%s is not a list", key);
+    for (size_t i = 0; i < json_array_size(entries->lines); i++) {
+        const char *text = json_string_value(json_array_get(entries->lines, i));
+        if (!text || !g_str_has_suffix(text, ";"))
+            return fail(error, ".%s[%zu] is not text that ends with ';'", key, i);
+        for (; *text; text++)
+            entries->count += *text == ';';
+    }
+    return true;
+}
+
+static bool take_integer(const char **text, int64_t *value)
+{
+    bool negative = **text == '-';
+    *text += negative;
+    uint64_t magnitude = 0;
+    int digits = 0;
+    for (; **text >= '0' && **text <= '9' && digits < MAX_DIGITS; digits++)
+        magnitude = 10 * magnitude + (uint64_t)(*(*text)++ - '0');
+    *value = (int64_t)(negative ? -magnitude : magnitude);
+    return digits > 0 && magnitude <= MAX_AMOUNT && (**text == ' ' || **text == ';');
+}
+
+/* Fills zeroed columns. Those that a later version added are skipped. */
+static bool entries_next(struct entries *entries, int64_t *columns, size_t count)
+{
+    if (!*entries->text)
+        entries->text = json_string_value(json_array_get(entries->lines, entries->next_line++));
+    size_t column = 0;
+    do {
+        int64_t value;
+        if (!take_integer(&entries->text, &value))
+            return false;
+        if (column < count)
+            columns[column++] = value;
+    } while (*entries->text++ == ' ');
+    return true;
+}
+
+/* -1 stands for none. */
+static bool is_index_or_none(int64_t index, size_t count)
+{
+    return index >= -1 && index < (int64_t)count;
+}
+
+static bool read_nodes(struct field_reader *reader, const json_t *tree, struct call_sites *sites,
+                       GError **error)
+{
+    struct entries entries;
+    if (!entries_open(&entries, tree, "nodes", error))
+        return false;
+    if (!LIST_RESERVE(sites->nodes, reader->scratch, entries.count))
+        return fail(error, ".nodes does not fit in memory");
+    for (size_t i = 0; i < entries.count; i++) {
+        int64_t columns[NODE_COLUMNS] = {0};
+        if (!entries_next(&entries, columns, NODE_COLUMNS))
+            return fail(error, ".nodes: entry %zu is not whole numbers within range", i);
+        if ((size_t)columns[0] >= sites->locations.count || (size_t)columns[1] > i)
+            return fail(error, ".nodes: entry %zu has no such location or caller", i);
+        sites->nodes.rows[sites->nodes.count++] = (struct node_row){
+            (int32_t)columns[0], columns[1] ? (int32_t)((int64_t)i - columns[1]) : NO_NODE};
+    }
+    return true;
+}
+
+/* Keeps the promise of MAX_AMOUNT. */
+static bool take_figures(struct site_row *row, const int64_t *figures, int64_t *sums)
+{
+    for (size_t i = 0; i < SITE_FIGURES; i++) {
+        *site_figure(row, i) = figures[i];
+        sums[i] += ABS(figures[i]);
+        if (figures[i] < site_fields[i].least || sums[i] > MAX_AMOUNT)
+            return false;
+    }
+    return true;
+}
+
+static bool read_rows(struct field_reader *reader, const json_t *tree, struct process *process,
+                      GError **error)
+{
+    struct call_sites *sites = &process->sites;
+    struct entries entries;
+    if (!entries_open(&entries, tree, "rows", error))
+        return false;
+    if (!LIST_RESERVE(sites->rows, reader->scratch, entries.count))
+        return fail(error, ".rows does not fit in memory");
+    int64_t sums[SITE_FIGURES] = {0};
+    for (size_t i = 0; i < entries.count; i++) {
+        struct site_row *row = &sites->rows.rows[sites->rows.count++];
+        int64_t columns[SITE_COLUMNS] = {0};
+        if (!entries_next(&entries, columns, SITE_COLUMNS) ||
+            !take_figures(row, columns + SITE_KEY_COLUMNS, sums))
+            return fail(error, ".rows: entry %zu is not whole numbers within range", i);
+        row->node = columns[0];
+        row->phase = columns[1];
+        if (!is_index_or_none(row->node, sites->nodes.count) ||
+            !is_index_or_none(row->phase, process->phases.count))
+            return fail(error, ".rows: entry %zu has no such node or phase", i);
+    }
+    for (size_t i = 0; i < SITE_FIGURES; i++)
+        if (!add_to_sum(reader, &site_fields[i], sums[i]))
+            return fail(error, ".rows has too many %s to add to the others", site_fields[i].key);
+    return true;
+}
+
+static bool check_modules(const struct call_sites *sites, GError **error)
+{
+    FOR_EACH (location, sites->locations)
+        if (!is_index_or_none(location->module, sites->modules.count))
+            return fail(error, ".locations[%td] has no such module", location - sites->locations.rows);
+    return true;
+}
+
+static bool check_size(const struct call_sites *sites, GError **error)
+{
+    g_autofree uint16_t *depths = g_new(uint16_t, sites->nodes.count);
+    int64_t all_frames = 0;
+    for (size_t i = 0; i < sites->nodes.count; i++) {
+        const struct node_row *node = &sites->nodes.rows[i];
+        int64_t frames = larger((int64_t)sites->locations.rows[node->location].lines.count, 1);
+        int64_t depth = frames + (node->caller == NO_NODE ? 0 : depths[node->caller]);
+        all_frames += frames;
+        if (depth > MAX_STACK_FRAMES)
+            return fail(error, " has a stack of more than %d frames", MAX_STACK_FRAMES);
+        if (all_frames > MAX_TREE_FRAMES)
+            return fail(error, " has more than %d frames", MAX_TREE_FRAMES);
+        depths[i] = (uint16_t)depth;
+    }
+    return true;
+}
+
+static bool read_call_tree(struct field_reader *reader, const json_t *tree, struct process *process,
+                           GError **error)
+{
+    struct call_sites *sites = &process->sites;
+    if (read_fields(reader, tree, call_tree_fields, sites, error) && check_modules(sites, error) &&
+        read_nodes(reader, tree, sites, error) && read_rows(reader, tree, process, error))
+        return true;
+    g_prefix_error(error, ".call_tree");
+    return false;
+}
+
+bool sites_read_json(struct field_reader *reader, const json_t *object, struct process *process,
+                     GError **error)
+{
+    struct call_sites *sites = &process->sites;
+    if (!read_fields(reader, object, stacks_fields, sites, error))
+        return false;
+    const json_t *tree = json_object_get(object, "call_tree");
+    if (tree ? !read_call_tree(reader, tree, process, error)
+             : !site_list_read(reader, object, sites, error))
+        return false;
+    if (!json_object_get(object, "stacks"))
+        sites->mode = sites->rows.count > 0 ? STACKS_ALL : STACKS_NONE;
+    if (!tree || !process->limit.measured)
+        process->limit.stack = NO_NODE;
+    if (!is_index_or_none(process->limit.stack, sites->nodes.count))
+        return fail(error, ".limit.stack is no node of the call tree");
+    return check_size(sites, error);
+}

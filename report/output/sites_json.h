@@ -1,0 +1,13 @@
+#pragma once
+
+#include "report/output/json.h"
+#include "stats/profile_sites.h"
+#include "stats/scratch.h"
+
+/* "sites" spells out no more frames than this. The costliest stacks come first, and one last row
+ * with "rest" takes the others, so that the list still adds up. */
+enum { MAX_LISTED_FRAMES = 20000 };
+
+/* Writes the members that sites_schema.h describes into the open object of a process. */
+void sites_write_json(struct json_writer *json, const struct call_sites *sites,
+                      struct scratch *scratch);
