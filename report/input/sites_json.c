@@ -127,7 +127,8 @@ static bool check_modules(const struct call_sites *sites, GError **error)
 {
     FOR_EACH (location, sites->locations)
         if (!is_index_or_none(location->module, sites->modules.count))
-            return fail(error, ".locations[%td] has no such module", location - sites->locations.rows);
+            return fail(error, ".locations[%td] has no such module",
+                        location - sites->locations.rows);
     return true;
 }
 

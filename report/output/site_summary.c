@@ -18,7 +18,9 @@ void write_estimate(struct writer *out, struct text_style style, const struct es
     if (estimate->sampled)
         write_format(out, " %s%-4s", plus_or_minus(style),
                      as_share(smaller(estimate->error, estimate->value), estimate->value).text);
-    write_format(out, " %4s  ", as_share(estimate->value, estimate->whole).text);
+    if (estimate->whole)
+        write_format(out, " %4s", as_share(estimate->value, estimate->whole).text);
+    write_text(out, "  ");
 }
 
 void site_summary_write(struct writer *out, const struct process *process, struct text_style style)
@@ -38,7 +40,8 @@ void site_summary_write(struct writer *out, const struct process *process, struc
         estimate.value = holder->at_peak_bytes;
         estimate.error = holder->at_peak_bytes_error;
         write_estimate(out, style, &estimate);
-        int room = (int)larger(NAME_COLUMNS - 2 - text_columns(holder->place), LEAST_FUNCTION_COLUMNS);
+        int room =
+            (int)larger(NAME_COLUMNS - 2 - text_columns(holder->place), LEAST_FUNCTION_COLUMNS);
         int used = write_clipped(out, holder->function, room);
         write_ink(out, style, INK_FAINT);
         write_text(out, *holder->place ? "  " : "");

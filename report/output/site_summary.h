@@ -12,8 +12,8 @@ struct estimate {
     struct figure figure; /* the value, for people */
     int64_t value;
     int64_t error;
-    int64_t whole;
-    bool sampled; /* its list has a column of errors */
+    int64_t whole; /* 0 shows no share */
+    bool sampled;  /* its list has a column of errors */
 };
 
 /* Starts a line of a list of sites: the figure, its error, and its share of the whole. */

@@ -124,8 +124,10 @@ static size_t emit_site(struct json_writer *json, const struct call_sites *sites
     if (is_rest)
         emit_flag(json, "rest", true);
     emit_open(json, "frames", '[', JSON_ONE_LINE);
-    for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE; at = sites->nodes.rows[at].caller)
-        frames += emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
+    for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE;
+         at = sites->nodes.rows[at].caller)
+        frames +=
+            emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
     emit_close(json, ']');
     emit_close(json, '}');
     return frames;
@@ -173,7 +175,8 @@ static void emit_call_tree(struct json_writer *json, const struct call_sites *si
     emit_open(json, "nodes", '[', JSON_LINES);
     for (size_t i = 0; i < sites->nodes.count; i++) {
         const struct node_row *node = &sites->nodes.rows[i];
-        int64_t columns[] = {node->location, node->caller == NO_NODE ? 0 : (int64_t)i - node->caller};
+        int64_t columns[] = {node->location,
+                             node->caller == NO_NODE ? 0 : (int64_t)i - node->caller};
         emit_entry(json, &line, columns, NODE_COLUMNS, i + 1 == sites->nodes.count);
     }
     emit_close(json, ']');

@@ -6,7 +6,8 @@ const struct field source_line_fields[] = {TEXT(function), TEXT(file), BOUND(lin
 
 #define ROW struct module_row
 static const struct field module_fields[] = {
-    TEXT(path), TEXT(build_id), BOUND(file_bytes), NUMBER(modified_unix_ns, INT64_MIN, INT64_MAX), {0},
+    TEXT(path), TEXT(build_id), BOUND(file_bytes), NUMBER(modified_unix_ns, INT64_MIN, INT64_MAX),
+    {0},
 };
 #undef ROW
 
@@ -38,9 +39,10 @@ const struct field call_tree_fields[] = {
 #undef ROW
 
 #define ROW struct site_row
-#define COST(member)                                                             \
-    {                                                                            \
-        (#member), FIELD_AMOUNT, offsetof(ROW, cost.member), .least = -MAX_AMOUNT, .most = MAX_AMOUNT \
+#define COST(member)                                                               \
+    {                                                                              \
+        (#member), FIELD_AMOUNT, offsetof(ROW, cost.member), .least = -MAX_AMOUNT, \
+                                                             .most = MAX_AMOUNT    \
     }
 
 /* Those most often zero come last. New ones go at the end. */

@@ -73,8 +73,8 @@ static void load_debug_file(struct binary *binary, const struct module_row *row)
         return;
     g_auto(GStrv) folders = g_strsplit(binary->debug_path, ":", 0);
     for (char **folder = folders; *folder && !binary->module; folder++) {
-        g_autofree char *path =
-            g_strdup_printf("%s/.build-id/%.2s/%s.debug", *folder, row->build_id, row->build_id + 2);
+        g_autofree char *path = g_strdup_printf("%s/.build-id/%.2s/%s.debug", *folder,
+                                                row->build_id, row->build_id + 2);
         if (g_path_is_absolute(*folder))
             g_free(load(binary, path, row));
     }

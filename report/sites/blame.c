@@ -45,14 +45,6 @@ static const struct naming *naming_of(struct builder *builder, const char *funct
     return naming;
 }
 
-static uint64_t build_of(const struct module_row *module)
-{
-    if (*module->build_id)
-        return key_with_text(0, module->build_id);
-    uint64_t key = key_with_text((uint64_t)module->file_bytes, base_name(module->path));
-    return key_with_number(key, (uint64_t)module->modified_unix_ns);
-}
-
 static struct frame make_frame(struct builder *builder, const struct process *process,
                                const struct location_row *location, const struct source_line *line)
 {
@@ -64,14 +56,15 @@ static struct frame make_frame(struct builder *builder, const struct process *pr
                           .line = line->line,
                           .module = base_name(module->path),
                           .location = location,
-                          .build = build_of(module)};
+                          .build = module == &no_module ? 0 : module_build(module)};
     frame.in_program = g_strcmp0(frame.module, process->program) == 0;
     if (*frame.function) {
         const struct naming *naming = naming_of(builder, frame.function);
         frame.name = naming->name;
         frame.wrapper = naming->wrapper;
-        frame.key = key_with_text(key_with_text(0, frame.name),
-                                  *frame.file ? base_name(frame.file) : frame.module);
+        frame.name_key = key_with_text(0, frame.name);
+        frame.key =
+            key_with_text(frame.name_key, *frame.file ? base_name(frame.file) : frame.module);
     } else if (module == &no_module) {
         /* Code made at run time lands somewhere else in each run. */
         frame.name = "(generated code)";
@@ -110,8 +103,8 @@ static const struct stack *push(struct builder *builder, const struct frame *fra
     if (frame->wrapper)
         stack->blamed = caller ? caller->blamed : NULL;
     stack->key = key_with_number(caller ? caller->key : 0, frame->key);
-    stack->key_with_lines = key_with_number(caller ? caller->key_with_lines : 0,
-                                            frame->key + (uint64_t)frame->line);
+    stack->key_with_lines =
+        key_with_number(caller ? caller->key_with_lines : 0, frame->key + (uint64_t)frame->line);
     return stack;
 }
 
@@ -175,6 +168,7 @@ static void add_sites(struct builder *builder, const struct process *process)
         struct site_figures figures = site_figures_of(row);
         site_figures_add(&blame->total, &figures);
     }
+    blame->scanned |= process->leaks.measured;
     blame->has_stacks |= process->sites.mode != STACKS_NONE;
     if (process->sites.mode == STACKS_SAMPLED) {
         blame->estimated = true;

@@ -33,6 +33,7 @@ typedef struct blame {
     struct site_figures total;
     bool has_stacks;      /* some process took them */
     bool estimated;       /* some process sampled them */
+    bool scanned;         /* some process was scanned for leaks */
     int64_t sample_bytes; /* the longest mean distance between samples */
     struct scratch scratch;
 } Blame;

@@ -136,7 +136,8 @@ static char *qualified_name(struct debug_info *info, Dwarf_Die entry)
 static const char *function_of(struct debug_info *info, Dwarf_Die *entry)
 {
     const char *mangled = text_of(entry, DW_AT_linkage_name);
-    bool demangles = mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"));
+    bool demangles =
+        mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"));
     g_autofree char *name = demangles ? function_demangle(mangled) : qualified_name(info, *entry);
     return g_string_chunk_insert_const(info->texts, name);
 }
@@ -147,7 +148,9 @@ static const char *path_of(struct debug_info *info, Dwarf_Die *unit, const char 
         return "";
     const char *folder = text_of(unit, DW_AT_comp_dir);
     bool placed = g_path_is_absolute(file) || (folder && g_path_is_absolute(folder));
-    g_autofree char *path = placed ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder) : g_strdup(file);
+    g_autofree char *path =
+        placed ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder)
+               : g_strdup(file);
     return g_string_chunk_insert_const(info->texts, path);
 }
 

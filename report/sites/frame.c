@@ -27,6 +27,14 @@ uint64_t key_with_text(uint64_t key, const char *text)
     return key;
 }
 
+uint64_t module_build(const struct module_row *module)
+{
+    if (*module->build_id)
+        return key_with_text(0, module->build_id);
+    uint64_t key = key_with_text((uint64_t)module->file_bytes, base_name(module->path));
+    return key_with_number(key, (uint64_t)module->modified_unix_ns);
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

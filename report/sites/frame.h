@@ -1,7 +1,7 @@
 /* One call of a stack, as reports show it. An inlined call is a frame like any other. */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/profile_sites.h"
 
 /* No text is NULL. */
 struct frame {
@@ -16,7 +16,8 @@ struct frame {
     /* Equal for frames of one function, whatever the line, the folder or the load address. An
      * unnamed frame equals only itself, in the same build. */
     uint64_t key;
-    uint64_t build; /* equal for frames of one build of one module */
+    uint64_t name_key; /* of the name alone, if it has a function */
+    uint64_t build;    /* module_build of its module, or 0 */
 };
 
 /* "file.c:12" by base name, or else the module unless the name says it. Free it with g_free. */
@@ -25,5 +26,7 @@ char *frame_place(const struct frame *frame);
 /* Keys are hashes, wide enough that equal keys may be taken for equal things. */
 uint64_t key_with_number(uint64_t key, uint64_t number);
 uint64_t key_with_text(uint64_t key, const char *text);
+
+uint64_t module_build(const struct module_row *module);
 
 const char *base_name(const char *path);

@@ -1,5 +1,7 @@
 #include "report/sites/site_figures.h"
 
+#include "report/output/schema.h"
+
 #include <math.h>
 
 const struct metric_words site_metric_words[SITE_METRICS] = {
@@ -19,7 +21,8 @@ static double squared(int64_t error)
 struct site_figures site_figures_of(const struct site_row *row)
 {
     /* Temporaries are counted from a share of the same samples as the allocations. */
-    double temporary_share = (double)larger(row->temporaries, 0) / (double)larger(row->cost.allocations, 1);
+    double temporary_share =
+        (double)larger(row->temporaries, 0) / (double)larger(row->cost.allocations, 1);
     return (struct site_figures){
         .value = {[SITE_PEAK] = row->cost.at_peak_bytes,
                   [SITE_LIVE] = row->cost.live_bytes,
@@ -51,7 +54,7 @@ void site_figures_add(struct site_figures *sum, const struct site_figures *part)
 
 int64_t standard_error(double variance)
 {
-    return llround(sqrt(variance));
+    return llround(fmin(sqrt(variance), (double)MAX_AMOUNT));
 }
 
 struct figure as_metric(enum site_metric metric, int64_t value)

@@ -15,7 +15,8 @@ const struct option_row site_option_rows[] = {
     {"top", 'n', OPTION_COUNT, SITE_OPTION(top), .value_name = "N", .initial = "10",
      .help = "How many call sites to list; 0 lists all."},
     {"depth", .kind = OPTION_COUNT, SITE_OPTION(depth), .value_name = "N", .least = 1,
-     .help = "How many frames to show of each. The default is 3 for a function and 16 for a stack."},
+     .help =
+         "How many frames to show of each. The default is 3 for a function and 16 for a stack."},
     {"phase", .kind = OPTION_TEXT, SITE_OPTION(phase), .value_name = "NAME",
      .help = "Only the call sites of blocks born in this phase."},
     {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "PID|PROGRAM",

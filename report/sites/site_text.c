@@ -47,22 +47,27 @@ void write_site_callers(struct writer *out, struct text_style style, const GArra
     }
 }
 
-static void write_heading(const struct listing *listing)
+void write_sites_heading(struct writer *out, struct text_style style,
+                         const struct site_options *options, const char *order,
+                         enum site_metric metric)
 {
     static const char *const subjects[] = {
         [GROUP_FUNCTION] = "Functions", [GROUP_STACK] = "Stacks", [GROUP_MODULE] = "Modules"};
-    struct writer *out = listing->out;
     write_text(out, "\n");
-    write_ink(out, listing->style, INK_STRONG);
-    write_format(out, "%s by %s", subjects[listing->options->group],
-                 site_metric_words[listing->metric].meaning);
-    write_text(out, listing->options->phase ? ", born in phase " : "");
-    write_escaped(out, listing->options->phase);
-    write_ink(out, listing->style, INK_PLAIN);
+    write_ink(out, style, INK_STRONG);
+    write_format(out, "%s %s %s", subjects[options->group], order,
+                 site_metric_words[metric].meaning);
+    write_text(out, options->phase ? ", born in phase " : "");
+    write_escaped(out, options->phase);
+    write_ink(out, style, INK_PLAIN);
     write_text(out, "\n");
-    if (listing->blame->estimated)
-        write_format(out, "Estimated (~) from sampled stacks, %s one standard error. "
-                          "--stacks=all is exact.\n", plus_or_minus(listing->style));
+}
+
+void write_estimate_note(struct writer *out, struct text_style style)
+{
+    write_format(out,
+                 "~ is estimated from samples, %s one standard error; --stacks=all is exact.\n",
+                 plus_or_minus(style));
 }
 
 static void write_figure(const struct listing *listing, const struct site_figures *figures)
@@ -138,14 +143,6 @@ static void write_groups(const struct listing *listing)
     }
 }
 
-static bool scanned_for_leaks(const struct profile *profile)
-{
-    FOR_EACH (process, profile->processes)
-        if (process->leaks.measured)
-            return true;
-    return false;
-}
-
 void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options, struct text_style style)
 {
@@ -155,11 +152,13 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         write_text(out, "\nThere are no call sites: the run took no stacks.\n");
         return;
     }
-    write_heading(&listing);
-    if (listing.metric == SITE_LOST && !scanned_for_leaks(profile))
+    write_sites_heading(out, style, options, "by", listing.metric);
+    if (listing.metric == SITE_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
     else if (blame->total.value[listing.metric] <= 0)
         write_text(out, "  None.\n");
     else
         write_groups(&listing);
+    if (blame->estimated)
+        write_estimate_note(out, style);
 }

@@ -8,6 +8,14 @@
 void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options, struct text_style style);
 
+/* A blank line, then "Functions ORDER live bytes" or the like. */
+void write_sites_heading(struct writer *out, struct text_style style,
+                         const struct site_options *options, const char *order,
+                         enum site_metric metric);
+
+/* The line that explains the marks on estimates. */
+void write_estimate_note(struct writer *out, struct text_style style);
+
 /* Ends the current line with the group's name and place, whole, so that they can be searched. */
 void write_site_name(struct writer *out, struct text_style style, const GArray *trace,
                      enum site_grouping grouping);

@@ -27,8 +27,9 @@ void symbols_free(struct symbols *symbols)
 
 static struct binary *binary_of(struct symbols *symbols, const struct module_row *module)
 {
-    g_autofree char *key = g_strdup_printf("%ld %ld %s %s", module->file_bytes,
-                                           module->modified_unix_ns, module->build_id, module->path);
+    g_autofree char *key =
+        g_strdup_printf("%ld %ld %s %s", module->file_bytes, module->modified_unix_ns,
+                        module->build_id, module->path);
     struct binary *binary = g_hash_table_lookup(symbols->binaries, key);
     if (binary)
         return binary;

@@ -1,0 +1,87 @@
+#include "report/cli/command.h"
+#include "report/cli/output.h"
+#include "report/diff/diff_formats.h"
+#include "report/input/load.h"
+#include "report/sites/symbols.h"
+
+#include <unistd.h>
+
+#define DIFF_FORMATS(X) X(text) X(json)
+#define FORMAT_NAME(name) #name,
+#define FORMAT_WRITER(name) diff_write_##name,
+
+static const char *const format_names[] = {DIFF_FORMATS(FORMAT_NAME) NULL};
+static diff_format *const format_writers[] = {DIFF_FORMATS(FORMAT_WRITER)};
+
+static struct diff_options {
+    int format;
+    const char *output;
+} options;
+
+static struct site_options site_options;
+
+static const struct option_row option_rows[] = {
+    {"format", 'f', OPTION_CHOICE, offsetof(struct diff_options, format), .choices = format_names,
+     .initial = "text", .help = "The form of the result."},
+    {"output", 'o', OPTION_TEXT, offsetof(struct diff_options, output), .value_name = "FILE",
+     .help = "Write to this file, not to stdout."},
+    {0},
+};
+
+static bool load_side(char *path, struct scratch *scratch, struct profile *profile, GError **error)
+{
+    if (!profile_load((char *[]){path, NULL}, scratch, profile, error))
+        return false;
+    if (profile_select(profile, &(struct site_options){.process = site_options.process}, error))
+        return true;
+    g_prefix_error(error, "%s: ", path);
+    return false;
+}
+
+static bool compare(char *const *paths, struct scratch *scratch, GError **error)
+{
+    struct profile old = {0};
+    struct profile new = {0};
+    if (!load_side(paths[0], scratch, &old, error) || !load_side(paths[1], scratch, &new, error))
+        return false;
+    /* A phase may be new, or gone. */
+    if (!profile_select(&old, &site_options, NULL) && !profile_select(&new, &site_options, error))
+        return false;
+    profile_resolve(&old, scratch);
+    profile_resolve(&new, scratch);
+
+    struct output output;
+    if (!output_open(&output, options.output, paths, MODE_SHARED, error))
+        return false;
+    g_autoptr(Diff) diff = diff_new(&old, &new, &site_options);
+    format_writers[options.format](&output.writer, diff, text_style_for(output.writer.fd, environ));
+    return output_close(&output, error);
+}
+
+static int run_diff(const struct call *call)
+{
+    struct scratch scratch = {0};
+    g_autoptr(GError) error = NULL;
+    bool done = compare(call->arguments, &scratch, &error);
+    scratch_release(&scratch);
+    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .purpose = "Show what grew and shrank between two runs or snapshots",
+    .synopsis = "[OPTIONS] OLD NEW",
+    .description =
+        "Compares totals, phases, arenas and call sites, largest change first. OLD and NEW are "
+        "each "
+        "a profile or a run's folder.\n\n"
+        "Call sites match by function name, so the program may have been rebuilt or moved. A "
+        "difference within sampling noise is not listed. To fail a build on growth, use check.",
+    .example = "heaptally diff before/ after/\n"
+               "heaptally diff --sort=allocations --group=stack old.json new.json",
+    .options = {{"Options", option_rows, &options},
+                {"Call sites", site_option_rows, &site_options}},
+    .least_arguments = 2,
+    .most_arguments = 2,
+    .run = run_diff,
+};

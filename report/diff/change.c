@@ -1,0 +1,23 @@
+#include "report/diff/change.h"
+
+#include "stats/sort.h"
+
+int64_t change_amount(const struct change *change)
+{
+    return change->new - change->old;
+}
+
+int64_t change_found(const struct change *change)
+{
+    int64_t size = larger(change_amount(change), -change_amount(change));
+    return size > change->noise ? size : 0;
+}
+
+int changes_compare(const struct change first[SITE_METRICS],
+                    const struct change second[SITE_METRICS], int metric)
+{
+    int order = descending(change_found(&first[metric]), change_found(&second[metric]));
+    for (metric = 0; metric < SITE_METRICS && order == 0; metric++)
+        order = descending(change_found(&first[metric]), change_found(&second[metric]));
+    return order;
+}

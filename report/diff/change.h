@@ -1,0 +1,20 @@
+/* One figure, before and after. */
+#pragma once
+
+#include "report/sites/site_figures.h"
+
+struct change {
+    int64_t old;
+    int64_t new;
+    int64_t error; /* one standard error of the difference, if a side was sampled */
+    int64_t noise; /* the largest difference that the way of measuring can explain */
+};
+
+int64_t change_amount(const struct change *change);
+
+/* The size of the difference, either way, or 0 if it is within the noise and so no finding. */
+int64_t change_found(const struct change *change);
+
+/* Puts the larger finding in `metric` first. Ties go by the other metrics. */
+int changes_compare(const struct change first[SITE_METRICS],
+                    const struct change second[SITE_METRICS], int metric);

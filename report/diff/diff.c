@@ -1,0 +1,153 @@
+#include "report/diff/diff.h"
+
+/* Collects one table's rows from both sides. */
+struct tally {
+    GHashTable *by_name;
+    struct diff_table *table;
+};
+
+/* What one process adds to a row. */
+struct part {
+    bool is_new;
+    struct cost cost;
+    int64_t peak_bytes;
+    int64_t peak_error_bytes;
+};
+
+static void add_part(struct row_change *row, const struct part *part, bool own_peak)
+{
+    const int64_t values[ROW_METRICS] = {
+        [SITE_PEAK] = own_peak ? part->peak_bytes : part->cost.at_peak_bytes,
+        [SITE_LIVE] = part->cost.live_bytes,
+        [SITE_ALLOCATIONS] = part->cost.allocations,
+        [SITE_BYTES] = part->cost.allocated_bytes,
+    };
+    *(part->is_new ? &row->in_new : &row->in_old) = true;
+    for (int metric = 0; metric < ROW_METRICS; metric++) {
+        int64_t *sum = part->is_new ? &row->of[metric].new : &row->of[metric].old;
+        *sum =
+            metric == SITE_PEAK && own_peak ? larger(*sum, values[metric]) : *sum + values[metric];
+    }
+    /* Either side's peak may be off by its bound. */
+    row->of[SITE_PEAK].noise = larger(row->of[SITE_PEAK].noise, 2 * part->peak_error_bytes);
+}
+
+static void add_named(const struct tally *tally, const char *name, const struct part *part)
+{
+    name = name ? name : "";
+    struct row_change *row = g_hash_table_lookup(tally->by_name, name);
+    if (!row) {
+        row = g_new0(struct row_change, 1);
+        row->name = name;
+        g_hash_table_insert(tally->by_name, (void *)name, row);
+        g_ptr_array_add(tally->table->rows, row);
+    }
+    add_part(row, part, tally->table->own_peak);
+}
+
+static void add_process(struct diff *diff, const struct tally *tallies,
+                        const struct process *process, bool is_new)
+{
+    const struct totals *totals = &process->totals;
+    struct part part = {.is_new = is_new,
+                        .cost = {.allocations = totals->allocations,
+                                 .allocated_bytes = totals->allocated_bytes,
+                                 .live_bytes = totals->live_bytes},
+                        .peak_bytes = totals->peak_bytes,
+                        .peak_error_bytes = totals->peak_error_bytes};
+    add_part(&diff->totals, &part, true);
+    add_named(&tallies[DIFF_PROGRAMS], process->program, &part);
+    FOR_EACH (phase, process->phases) {
+        part.cost = phase->cost;
+        part.peak_bytes = phase->peak_bytes;
+        add_named(&tallies[DIFF_PHASES], phase->name, &part);
+    }
+    FOR_EACH (arena, process->arenas) {
+        part.cost = arena->cost;
+        add_named(&tallies[DIFF_ARENAS], arena->name, &part);
+    }
+    FOR_EACH (tag, process->tags) {
+        part.cost = tag->cost;
+        add_named(&tallies[DIFF_TAGS], tag->name, &part);
+    }
+}
+
+static int largest_first(const void *a, const void *b, void *metric)
+{
+    return changes_compare((*(struct row_change *const *)a)->of,
+                           (*(struct row_change *const *)b)->of, GPOINTER_TO_INT(metric));
+}
+
+static void compare_tables(struct diff *diff)
+{
+    struct tally tallies[DIFF_TABLES];
+    for (int i = 0; i < DIFF_TABLES; i++) {
+        diff->tables[i].rows = g_ptr_array_new_with_free_func(g_free);
+        tallies[i] = (struct tally){g_hash_table_new(g_str_hash, g_str_equal), &diff->tables[i]};
+    }
+    FOR_EACH (process, diff->old->processes)
+        add_process(diff, tallies, process, false);
+    FOR_EACH (process, diff->new->processes)
+        add_process(diff, tallies, process, true);
+    for (int i = 0; i < DIFF_TABLES; i++) {
+        g_ptr_array_sort_with_data(diff->tables[i].rows, largest_first,
+                                   GINT_TO_POINTER(diff->metric));
+        g_hash_table_unref(tallies[i].by_name);
+    }
+}
+
+static bool is_running(const struct profile *profile)
+{
+    FOR_EACH (process, profile->processes)
+        if (process->state != PROCESS_RUNNING)
+            return false;
+    return true;
+}
+
+struct diff *diff_new(const struct profile *old, const struct profile *new,
+                      const struct site_options *options)
+{
+    struct diff *diff = g_new(struct diff, 1);
+    *diff = (struct diff){
+        .old = old,
+        .new = new,
+        .options = options,
+        .metric = site_options_metric(options,
+                                      is_running(old) && is_running(new) ? SITE_LIVE : SITE_PEAK),
+        .tables = {[DIFF_PROGRAMS] = {"programs", "Program", .own_peak = true},
+                   [DIFF_PHASES] = {"phases", "Phase", .own_peak = true},
+                   [DIFF_ARENAS] = {"arenas", "Arena", .own_peak = false},
+                   [DIFF_TAGS] = {"tags", "Tag", .own_peak = false}},
+        .old_blame = blame_new(old, options),
+        .new_blame = blame_new(new, options),
+    };
+    compare_tables(diff);
+    if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
+        diff->sites =
+            site_changes_new(diff->old_blame, diff->new_blame, options->group, diff->metric);
+    return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+    site_changes_clear(&diff->sites);
+    blame_free(diff->old_blame);
+    blame_free(diff->new_blame);
+    for (int i = 0; i < DIFF_TABLES; i++)
+        g_ptr_array_unref(diff->tables[i].rows);
+    g_free(diff);
+}
+
+bool row_changed(const struct row_change *row)
+{
+    for (int metric = 0; metric < ROW_METRICS; metric++)
+        if (change_found(&row->of[metric]))
+            return true;
+    return row->in_old != row->in_new;
+}
+
+guint diff_sites_listed(const struct diff *diff)
+{
+    guint found = diff->sites.findings ? diff->sites.findings->len : 0;
+    return diff->options->top ? (guint)smaller(found, diff->options->top) : found;
+}

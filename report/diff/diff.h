@@ -1,0 +1,50 @@
+/* What differs between two profiles. The one input of every form of `heaptally diff`. */
+#pragma once
+
+#include "report/diff/site_changes.h"
+
+/* Rows have the metrics up to here; sites have them all. */
+enum { ROW_METRICS = SITE_BYTES + 1 };
+
+/* All that has one name, over the processes of each side. Figures are sums, but a true peak is the
+ * largest process's. */
+struct row_change {
+    const char *name;
+    bool in_old;
+    bool in_new;
+    struct change of[SITE_METRICS];
+};
+
+enum diff_table_name { DIFF_PROGRAMS, DIFF_PHASES, DIFF_ARENAS, DIFF_TAGS, DIFF_TABLES };
+
+struct diff_table {
+    const char *key;   /* in JSON */
+    const char *title; /* of its names */
+    bool own_peak;     /* SITE_PEAK is the row's peak_bytes, and not its at_peak_bytes */
+    GPtrArray *rows;   /* row_changes, largest change first; also those that did not change */
+};
+
+typedef struct diff {
+    const struct profile *old;
+    const struct profile *new;
+    const struct site_options *options;
+    enum site_metric metric; /* what orders the rows and sites */
+    struct row_change totals;
+    struct diff_table tables[DIFF_TABLES];
+    struct blame *old_blame;
+    struct blame *new_blame;
+    struct site_changes sites; /* `findings` is NULL unless both sides took stacks */
+} Diff;
+
+/* The profiles should be resolved. The result points into all three arguments. */
+struct diff *diff_new(const struct profile *old, const struct profile *new,
+                      const struct site_options *options);
+void diff_free(struct diff *diff);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+/* Whether it came, went, or changed by more than noise. */
+bool row_changed(const struct row_change *row);
+
+/* How many of the findings the options ask for. */
+guint diff_sites_listed(const struct diff *diff);

@@ -1,0 +1,10 @@
+/* The forms of a diff. Each is a file of this folder. */
+#pragma once
+
+#include "report/diff/diff.h"
+#include "report/output/style.h"
+
+typedef void diff_format(struct writer *out, const struct diff *diff, struct text_style style);
+
+diff_format diff_write_text;
+diff_format diff_write_json;

@@ -1,0 +1,112 @@
+#include "report/diff/diff_formats.h"
+#include "report/output/json.h"
+
+enum { DIFF_VERSION = 1 };
+
+static void emit_change(struct json_writer *json, const char *key, const struct change *change)
+{
+    emit_open(json, key, '{', JSON_ONE_LINE);
+    emit_integer(json, "old", change->old);
+    emit_integer(json, "new", change->new);
+    emit_integer(json, "change", change_amount(change));
+    emit_integer(json, "error", change->error);
+    emit_integer(json, "noise", change->noise);
+    emit_flag(json, "significant", change_found(change));
+    emit_close(json, '}');
+}
+
+static void emit_row_figures(struct json_writer *json, const struct row_change *row, bool own_peak)
+{
+    for (int metric = 0; metric < ROW_METRICS; metric++)
+        emit_change(json,
+                    own_peak && metric == SITE_PEAK ? "peak_bytes" : site_metric_words[metric].key,
+                    &row->of[metric]);
+}
+
+static void emit_table(struct json_writer *json, const struct diff_table *table)
+{
+    emit_open(json, table->key, '[', JSON_LINES);
+    for (guint i = 0; i < table->rows->len; i++) {
+        const struct row_change *row = table->rows->pdata[i];
+        emit_open(json, NULL, '{', JSON_LINES);
+        emit_text(json, "name", row->name);
+        emit_flag(json, "in_old", row->in_old);
+        emit_flag(json, "in_new", row->in_new);
+        emit_row_figures(json, row, table->own_peak);
+        emit_close(json, '}');
+    }
+    emit_close(json, ']');
+}
+
+static void emit_frames(struct json_writer *json, const GArray *trace)
+{
+    emit_open(json, "frames", '[', JSON_LINES);
+    for (guint i = 0; i < trace->len; i++) {
+        const struct frame *frame = g_array_index(trace, struct trace_step, i).frame;
+        emit_open(json, NULL, '{', JSON_ONE_LINE);
+        emit_text(json, "module", frame->module);
+        emit_text(json, "function", frame->name);
+        emit_text(json, "file", frame->file);
+        emit_integer(json, "line", frame->line);
+        emit_close(json, '}');
+    }
+    emit_close(json, ']');
+}
+
+static void emit_site(struct json_writer *json, const struct diff *diff,
+                      const struct site_change *site)
+{
+    g_autoptr(GArray) trace = site_change_trace(site, site_options_depth(diff->options));
+    const struct frame *blamed = g_array_index(trace, struct trace_step, 0).frame;
+    emit_open(json, NULL, '{', JSON_LINES);
+    emit_text(json, "name",
+              site->pooled || diff->options->group == GROUP_MODULE ? blamed->module : blamed->name);
+    emit_flag(json, "in_old", site->old);
+    emit_flag(json, "in_new", site->new);
+    emit_frames(json, trace);
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        emit_change(json, site_metric_words[metric].key, &site->of[metric]);
+    emit_close(json, '}');
+}
+
+static void emit_side(struct json_writer *json, const char *key, const struct profile *profile,
+                      const struct blame *blame)
+{
+    emit_open(json, key, '{', JSON_ONE_LINE);
+    emit_text(json, "program", profile->processes.rows[0].program);
+    emit_integer(json, "processes", (int64_t)profile->processes.count);
+    emit_flag(json, "has_stacks", blame->has_stacks);
+    emit_flag(json, "estimated", blame->estimated);
+    emit_open(json, "warnings", '[', JSON_ONE_LINE);
+    FOR_EACH (process, profile->processes)
+        FOR_EACH (warning, process->warnings)
+            emit_text(json, NULL, *warning);
+    emit_close(json, ']');
+    emit_close(json, '}');
+}
+
+void diff_write_json(struct writer *out, const struct diff *diff, struct text_style style)
+{
+    (void)style;
+    struct json_writer json = {.out = out};
+    emit_open(&json, NULL, '{', JSON_LINES);
+    emit_text(&json, "format", "heaptally-diff");
+    emit_integer(&json, "version", DIFF_VERSION);
+    emit_side(&json, "old", diff->old, diff->old_blame);
+    emit_side(&json, "new", diff->new, diff->new_blame);
+    emit_text(&json, "sorted_by", site_metric_words[diff->metric].key);
+    emit_open(&json, "totals", '{', JSON_LINES);
+    emit_row_figures(&json, &diff->totals, true);
+    emit_close(&json, '}');
+    for (int i = 0; i < DIFF_TABLES; i++)
+        emit_table(&json, &diff->tables[i]);
+
+    guint listed = diff_sites_listed(diff);
+    emit_open(&json, "sites", '[', JSON_LINES);
+    for (guint i = 0; i < listed; i++)
+        emit_site(&json, diff, diff->sites.findings->pdata[i]);
+    emit_close(&json, ']');
+    emit_integer(&json, "sites_not_listed", listed ? diff->sites.findings->len - listed : 0);
+    emit_integer(&json, "sites_within_noise", diff->sites.within_noise);
+    emit_close(&json, '}');
+}

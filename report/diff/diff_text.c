@@ -1,0 +1,199 @@
+#include "report/diff/diff_formats.h"
+#include "report/output/paragraph.h"
+#include "report/output/site_summary.h"
+#include "report/output/table.h"
+#include "report/sites/site_text.h"
+
+enum { DETAIL_INDENT = 6, LABEL_COLUMNS = 5, MAX_TABLE_ROWS = 20 };
+
+static struct figure as_change(enum site_metric metric, int64_t amount)
+{
+    if (site_metric_words[metric].in_bytes)
+        return as_bytes_change(amount);
+    struct figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%s%s", amount < 0 ? "-" : "+",
+               as_short_count(ABS(amount)).text);
+    return figure;
+}
+
+static struct figure as_finding(enum site_metric metric, const struct change *change)
+{
+    if (change_found(change))
+        return as_change(metric, change_amount(change));
+    return change_amount(change) ? (struct figure){"noise"} : (struct figure){"same"};
+}
+
+static struct figure as_growth(const struct change *change)
+{
+    struct figure figure = {""};
+    if (!change_found(change) || change->old <= 0)
+        return figure;
+    double ratio = (double)change->new / (double)change->old;
+    if (ratio >= 10)
+        g_snprintf(figure.text, sizeof figure.text, "%.0fx", ratio);
+    else
+        g_snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * (ratio - 1));
+    return figure;
+}
+
+static void write_side(struct writer *out, const char *label, const struct profile *profile)
+{
+    const struct process *first = &profile->processes.rows[0];
+    g_autoptr(GString) text = g_string_new(first->program);
+    g_string_append_printf(text, ", pid %ld", first->pid);
+    if (first->snapshot > 0)
+        g_string_append_printf(text, ", snapshot %ld", first->snapshot);
+    if (first->label && *first->label)
+        g_string_append_printf(text, " (%s)", first->label);
+    g_string_append_printf(text, ", %s %s", first->state == PROCESS_RUNNING ? "at" : "ran for",
+                           as_duration(first->duration_ns).text);
+    if (profile->processes.count > 1)
+        g_string_append_printf(text, "; %zu processes in all", profile->processes.count);
+    write_paragraph(out, label, LABEL_COLUMNS, text->str);
+}
+
+static void write_totals(struct writer *out, const struct diff *diff, struct text_style style)
+{
+    static const struct column columns[] = {{"Total", 20, true}, {"Old", 13, false},
+                                            {"New", 13, false},  {"Change", 13, false},
+                                            {"", 8, false},      {0}};
+    bool several = diff->old->processes.count > 1 || diff->new->processes.count > 1;
+    const char *peak = several ? "Largest peak" : "Peak";
+    struct table table = table_begin(out, style, columns);
+    for (enum site_metric metric = 0; metric <= SITE_BYTES; metric++) {
+        const struct change *change = &diff->totals.of[metric];
+        TABLE_ROW(&table, metric == SITE_PEAK ? peak : site_metric_words[metric].title,
+                  as_metric(metric, change->old).text, as_metric(metric, change->new).text,
+                  as_finding(metric, change).text, as_growth(change).text);
+    }
+}
+
+static void write_row(const struct table *table, const struct row_change *row)
+{
+    const char *gone = row->in_new ? "" : "gone";
+    TABLE_ROW(table, row->name, as_finding(SITE_PEAK, &row->of[SITE_PEAK]).text,
+              as_finding(SITE_LIVE, &row->of[SITE_LIVE]).text,
+              as_finding(SITE_ALLOCATIONS, &row->of[SITE_ALLOCATIONS]).text,
+              as_finding(SITE_BYTES, &row->of[SITE_BYTES]).text, row->in_old ? gone : "new");
+}
+
+static void write_table(struct writer *out, const struct diff *diff, enum diff_table_name name,
+                        struct text_style style)
+{
+    const struct diff_table *source = &diff->tables[name];
+    const struct column columns[] = {
+        {source->title, 20, true},
+        {source->own_peak ? "Peak" : site_metric_words[SITE_PEAK].title, 10, false},
+        {site_metric_words[SITE_LIVE].title, 10, false},
+        {site_metric_words[SITE_ALLOCATIONS].title, 13, false},
+        {site_metric_words[SITE_BYTES].title, 10, false},
+        {"", 4, true},
+        {0},
+    };
+    /* A lone row would repeat the totals. */
+    if (source->rows->len == 1 && name != DIFF_TAGS)
+        return;
+    struct table table = {0};
+    int64_t changed = 0;
+    int64_t most = diff->options->top ? larger(diff->options->top, MAX_TABLE_ROWS) : INT64_MAX;
+    for (guint i = 0; i < source->rows->len; i++) {
+        if (!row_changed(source->rows->pdata[i]) || ++changed > most)
+            continue;
+        if (changed == 1)
+            table = table_begin(out, style, columns);
+        write_row(&table, source->rows->pdata[i]);
+    }
+    if (changed > most)
+        write_format(out, "and %s more; --top=0 lists all\n", as_count(changed - most).text);
+}
+
+static void write_figures(struct writer *out, const struct site_change *site, bool estimated)
+{
+    const char *mark = estimated ? "~" : "";
+    const struct change *leading = &site->of[site->leading];
+    write_format(out, "%*swas %s%s, now %s%s", DETAIL_INDENT, "", leading->old ? mark : "",
+                 as_metric(site->leading, leading->old).text, leading->new ? mark : "",
+                 as_metric(site->leading, leading->new).text);
+    const char *separator = "; ";
+    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+        if (metric == site->leading || !change_found(&site->of[metric]))
+            continue;
+        g_autofree char *title = g_ascii_strdown(site_metric_words[metric].title, -1);
+        write_format(out, "%s%s%s %s", separator, mark,
+                     as_change(metric, change_amount(&site->of[metric])).text, title);
+        separator = ", ";
+    }
+}
+
+static void write_site(struct writer *out, const struct diff *diff, const struct site_change *site,
+                       struct text_style style)
+{
+    const struct change *change = &site->of[site->leading];
+    bool estimated = diff->old_blame->estimated || diff->new_blame->estimated;
+    g_autoptr(GArray) trace = site_change_trace(site, site_options_depth(diff->options));
+    write_estimate(out, style,
+                   &(struct estimate){.figure = as_change(site->leading, change_amount(change)),
+                                      .value = change_found(change),
+                                      .error = change->error,
+                                      .sampled = estimated});
+    write_text(out, site->pooled ? "unnamed code in " : "");
+    write_site_name(out, style, trace, site->pooled ? GROUP_MODULE : diff->options->group);
+    write_site_callers(out, style, trace, larger(change->old, change->new), DETAIL_INDENT);
+    write_ink(out, style, INK_FAINT);
+    write_figures(out, site, estimated);
+    write_ink(out, style, INK_PLAIN);
+    write_text(out, "\n");
+}
+
+static void write_sites(struct writer *out, const struct diff *diff, struct text_style style)
+{
+    const GPtrArray *findings = diff->sites.findings;
+    if (!findings) {
+        write_text(out, "\nCall sites cannot be compared: a run took no stacks.\n");
+        return;
+    }
+    guint listed = diff_sites_listed(diff);
+    const struct site_change *previous = NULL;
+    for (guint i = 0; i < listed; i++) {
+        const struct site_change *site = findings->pdata[i];
+        if (!previous || previous->leading != site->leading)
+            write_sites_heading(out, style, diff->options, "by change in", site->leading);
+        write_site(out, diff, site, style);
+        previous = site;
+    }
+    write_text(out, "\n");
+    if (findings->len == 0)
+        write_text(out, diff->sites.within_noise
+                            ? "No call site changed by more than sampling noise.\n"
+                            : "No call site changed.\n");
+    if (listed < findings->len)
+        write_format(out, "%s more changed; --top=0 lists all.\n",
+                     as_count(findings->len - listed).text);
+    if (listed > 0 && diff->sites.within_noise > 0)
+        write_format(out, "%s more differ%s only within sampling noise.\n",
+                     as_count(diff->sites.within_noise).text,
+                     diff->sites.within_noise == 1 ? "s" : "");
+    if (diff->old_blame->estimated || diff->new_blame->estimated)
+        write_estimate_note(out, style);
+}
+
+static void write_warnings(struct writer *out, const char *label, const struct profile *profile)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (process, profile->processes)
+        FOR_EACH (warning, process->warnings)
+            if (g_hash_table_add(said, (void *)*warning))
+                write_paragraph(out, label, (int)strlen(label) + 1, *warning);
+}
+
+void diff_write_text(struct writer *out, const struct diff *diff, struct text_style style)
+{
+    write_side(out, "Old", diff->old);
+    write_side(out, "New", diff->new);
+    write_warnings(out, "Warning (old):", diff->old);
+    write_warnings(out, "Warning (new):", diff->new);
+    write_totals(out, diff, style);
+    for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
+        write_table(out, diff, name, style);
+    write_sites(out, diff, style);
+}

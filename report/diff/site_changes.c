@@ -1,0 +1,207 @@
+#include "report/diff/site_changes.h"
+
+#include <math.h>
+
+/* One profile's part in the matching. */
+struct side {
+    const struct blame *blame;
+    GPtrArray *groups;
+    GHashTable *keys; /* of its groups and of its modules' builds */
+};
+
+static struct side side_of(const struct blame *blame, enum site_grouping grouping)
+{
+    struct side side = {blame, site_groups_new(blame, grouping, LINES_IGNORED),
+                        g_hash_table_new(NULL, NULL)};
+    for (guint i = 0; i < side.groups->len; i++) {
+        const struct site_group *group = side.groups->pdata[i];
+        g_hash_table_add(side.keys, GSIZE_TO_POINTER(group->key));
+    }
+    const struct process *process = NULL;
+    FOR_EACH (site, blame->sites) {
+        if (process == site->process)
+            continue;
+        process = site->process;
+        FOR_EACH (module, process->sites.modules)
+            g_hash_table_add(side.keys, GSIZE_TO_POINTER(module_build(module)));
+    }
+    return side;
+}
+
+static bool has_key(const struct side *side, uint64_t key)
+{
+    return g_hash_table_contains(side->keys, GSIZE_TO_POINTER(key));
+}
+
+/* The program may have been renamed, and a library may have a new version in its name. */
+static uint64_t loose_module_key(const struct frame *frame)
+{
+    const char *suffix = strstr(frame->module, ".so");
+    size_t length = suffix ? (size_t)(suffix - frame->module) : strlen(frame->module);
+    uint64_t key = 0;
+    for (size_t i = 0; i < length && !frame->in_program; i++)
+        key = key_with_number(key, (unsigned char)frame->module[i]);
+    return key;
+}
+
+static bool is_unmatchable(const struct frame *frame, const struct side *other)
+{
+    return !*frame->function && frame->build && !has_key(other, frame->build);
+}
+
+static uint64_t loose_frame_key(const struct frame *frame, const struct side *other)
+{
+    if (is_unmatchable(frame, other))
+        return loose_module_key(frame);
+    return *frame->function ? frame->name_key : frame->key;
+}
+
+/* For a group with no exact match: its function may have moved to another file or module. */
+static uint64_t loose_key(const struct site_group *group, enum site_grouping grouping,
+                          const struct side *other)
+{
+    const struct site *site = group->sites->pdata[0];
+    if (grouping == GROUP_MODULE)
+        return loose_module_key(site->stack->frame);
+    uint64_t key = 0;
+    for (const struct stack *at = site->stack; at; at = grouping == GROUP_STACK ? at->caller : NULL)
+        key = key_with_number(key, loose_frame_key(at->frame, other));
+    return key;
+}
+
+static struct site_change *change_for(GHashTable *by_key, GPtrArray *changes, uint64_t key)
+{
+    struct site_change *change = g_hash_table_lookup(by_key, GSIZE_TO_POINTER(key));
+    if (!change) {
+        change = g_new0(struct site_change, 1);
+        g_hash_table_insert(by_key, GSIZE_TO_POINTER(key), change);
+        g_ptr_array_add(changes, change);
+    }
+    return change;
+}
+
+static void join(struct site_group **slot, struct site_group *group)
+{
+    if (!*slot) {
+        *slot = group;
+        return;
+    }
+    site_figures_add(&(*slot)->figures, &group->figures);
+    g_ptr_array_extend((*slot)->sites, group->sites, NULL, NULL);
+}
+
+static GPtrArray *match(const struct side *old, const struct side *new, enum site_grouping grouping)
+{
+    GPtrArray *changes = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    const struct side *sides[] = {old, new};
+    for (size_t which = 0; which < COUNT_OF(sides); which++) {
+        const struct side *other = sides[1 - which];
+        for (guint i = 0; i < sides[which]->groups->len; i++) {
+            struct site_group *group = sides[which]->groups->pdata[i];
+            uint64_t key =
+                has_key(other, group->key) ? group->key : loose_key(group, grouping, other);
+            struct site_change *change = change_for(by_key, changes, key);
+            join(other == new ? &change->old : &change->new, group);
+            change->pooled =
+                grouping == GROUP_FUNCTION && is_unmatchable(site_group_frame(group), other);
+        }
+    }
+    return changes;
+}
+
+/* A side that drew few samples, or none, understates its own error. Had it held as much as the
+ * other side, in blocks like the other's, the part that it lacks would have had this variance. */
+static double variance_of_missing(const struct blame *lacking, const struct site_figures *other,
+                                  enum site_metric metric, int64_t amount)
+{
+    double block_bytes = (double)larger(other->value[SITE_BYTES], 1) /
+                         (double)larger(other->value[SITE_ALLOCATIONS], 1);
+    if (lacking->sample_bytes == 0 || metric == SITE_LOST)
+        return 0;
+    double odds_of_a_miss = 1 / expm1(block_bytes / (double)lacking->sample_bytes);
+    return (double)amount * odds_of_a_miss * (site_metric_words[metric].in_bytes ? block_bytes : 1);
+}
+
+static void measure(struct site_change *site, const struct blame *old_blame,
+                    const struct blame *new_blame)
+{
+    static const struct site_figures nothing;
+    const struct site_figures *old = site->old ? &site->old->figures : &nothing;
+    const struct site_figures *new = site->new ? &site->new->figures : &nothing;
+    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+        struct change *change = &site->of[metric];
+        *change = (struct change){.old = old->value[metric], .new = new->value[metric]};
+        int64_t amount = change_amount(change);
+        double variance = old->variance[metric] + new->variance[metric];
+        double at_least = amount > 0 ? variance_of_missing(old_blame, new, metric, amount)
+                                     : variance_of_missing(new_blame, old, metric, -amount);
+        change->error = standard_error(variance);
+        change->noise = standard_error(NOISE_ERRORS * NOISE_ERRORS * fmax(variance, at_least));
+    }
+    /* Lost bytes compare only if both runs looked for them. */
+    if (!old_blame->scanned || !new_blame->scanned)
+        site->of[SITE_LOST] = (struct change){0};
+}
+
+/* Returns false if no change is a finding. */
+static bool choose_leading(struct site_change *site, enum site_metric wanted)
+{
+    site->leading = wanted;
+    for (enum site_metric next = 0; next < SITE_METRICS && !change_found(&site->of[site->leading]);
+         next++)
+        site->leading = next;
+    return change_found(&site->of[site->leading]);
+}
+
+static bool differs(const struct site_change *site)
+{
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        if (change_amount(&site->of[metric]))
+            return true;
+    return false;
+}
+
+static int largest_first(const void *a, const void *b, void *wanted)
+{
+    return changes_compare((*(struct site_change *const *)a)->of,
+                           (*(struct site_change *const *)b)->of, GPOINTER_TO_INT(wanted));
+}
+
+struct site_changes site_changes_new(const struct blame *old, const struct blame *new,
+                                     enum site_grouping grouping, enum site_metric metric)
+{
+    struct side old_side = side_of(old, grouping);
+    struct side new_side = side_of(new, grouping);
+    struct site_changes result = {.findings = g_ptr_array_new_with_free_func(g_free),
+                                  .old_groups = old_side.groups,
+                                  .new_groups = new_side.groups};
+    g_autoptr(GPtrArray) matched = match(&old_side, &new_side, grouping);
+    for (guint i = 0; i < matched->len; i++) {
+        g_autofree struct site_change *site = matched->pdata[i];
+        measure(site, old, new);
+        if (choose_leading(site, metric))
+            g_ptr_array_add(result.findings, g_steal_pointer(&site));
+        else
+            result.within_noise += differs(site);
+    }
+    g_ptr_array_sort_with_data(result.findings, largest_first, GINT_TO_POINTER(metric));
+    g_hash_table_unref(old_side.keys);
+    g_hash_table_unref(new_side.keys);
+    return result;
+}
+
+void site_changes_clear(struct site_changes *changes)
+{
+    g_clear_pointer(&changes->findings, g_ptr_array_unref);
+    g_clear_pointer(&changes->old_groups, g_ptr_array_unref);
+    g_clear_pointer(&changes->new_groups, g_ptr_array_unref);
+}
+
+GArray *site_change_trace(const struct site_change *change, int depth)
+{
+    bool grew = change_amount(&change->of[change->leading]) > 0;
+    const struct site_group *group =
+        (grew && change->new) || !change->old ? change->new : change->old;
+    return site_group_trace(group, change->leading, depth);
+}

@@ -1,0 +1,32 @@
+/* Matching the call sites of two profiles, and telling a change from sampling noise. */
+#pragma once
+
+#include "report/diff/change.h"
+#include "report/sites/ranking.h"
+
+/* A diff compares thousands of sites, so chance must be rare for each: about 1 in 16,000. */
+enum { NOISE_ERRORS = 4 };
+
+struct site_change {
+    struct site_group *old; /* NULL if the site is new */
+    struct site_group *new; /* NULL if it is gone */
+    struct change of[SITE_METRICS];
+    /* The metric that was asked for if its change is a finding, or else the first that is. */
+    enum site_metric leading;
+    bool pooled; /* all the unnamed code of a rebuilt module, whose offsets cannot be matched */
+};
+
+struct site_changes {
+    GPtrArray *findings;  /* site_changes, largest first */
+    int64_t within_noise; /* how many other sites differ */
+    GPtrArray *old_groups;
+    GPtrArray *new_groups;
+};
+
+/* The result points into both blames. */
+struct site_changes site_changes_new(const struct blame *old, const struct blame *new,
+                                     enum site_grouping grouping, enum site_metric metric);
+void site_changes_clear(struct site_changes *changes);
+
+/* site_group_trace of the side that has more of the leading metric. */
+GArray *site_change_trace(const struct site_change *change, int depth);
