@@ -72,15 +72,20 @@ static size_t noise_length(const char *text)
     return g_str_has_prefix(text, "::<") ? strlen("::") : 0;
 }
 
+static size_t operator_sign_length(const char *text)
+{
+    if (g_str_has_prefix(text, "()") || g_str_has_prefix(text, "[]"))
+        return 2;
+    if (*text == ' ') /* new, or a conversion */
+        return strcspn(text, "(<");
+    /* After any other sign, '<' opens template arguments. */
+    return strspn(text, *text == '<' ? "<=>" : ">=!+-*/%&|^~,");
+}
+
 static const char *copy_operator(GString *name, const char *text)
 {
     const char *end = text + strlen("operator");
-    if (g_str_has_prefix(end, "()"))
-        end += strlen("()");
-    else if (*end == ' ')
-        end += strcspn(end, "(<");
-    else
-        end += strspn(end, "<>=!+-*/%&|^~,") + (g_str_has_prefix(end, "[]") ? strlen("[]") : 0);
+    end += operator_sign_length(end);
     g_string_append_len(name, text, end - text);
     return g_str_has_prefix(end, " <") ? end + 1 : end;
 }

@@ -13,7 +13,8 @@ static const char known_wrappers[] =
     "|(rpl_|do_)?x(i?n?m|i?c|2?i?n?re|i?z|p|char)alloc(z|array)?|xi?(str|mem)n?dup[0z]?"
     "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|(bfd|objalloc)_z?(m|re)?alloc"
     /* C++ */
-    "|operator new(\\[\\])?|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)"
+    "|(.*::)?operator "
+    "new(\\[\\])?|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)"
     "::.*|__cxa_allocate_exception"
     /* Rust */
     "|(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)|(alloc|hashbrown|smallvec)::.*"

@@ -1,0 +1,157 @@
+#include "report/output/site_summary.h"
+#include "report/sites/holders.h"
+#include "report/sites/site_text.h"
+#include "tests/support/made_up_sites.h"
+#include "tests/support/test.h"
+
+static char text[16 * KIB];
+
+static const char *report_of(const struct profile *profile, struct site_options options)
+{
+    struct writer out = writer_to_text(text, sizeof text);
+    sites_write_text(&out, profile, &options, (struct text_style){0});
+    return text;
+}
+
+static const struct {
+    const char *stack;
+    const char *blamed;
+} stacks[] = {
+    {"load < main", "load"},
+    {"xmalloc < xstrdup < load < main", "load"},
+    {"ztrymalloc_usable < zmalloc < createObject", "createObject"},
+    {"/lib/libc.so.6!strdup < load", "load"},
+    {"operator new(unsigned long) < std::vector<int>::reserve(unsigned long) < load(int)", "load"},
+    {"__rust_alloc < <T as alloc::string::ToString>::to_string < store::load", "store::load"},
+    {"<store::Doc as core::clone::Clone>::clone < store::load", "store::Doc::clone"},
+    {"core::Engine::start() < main", "core::Engine::start"},
+    {"test_malloc < main", "test_malloc"},
+    {"libsqlite3.so!+0x10 < libsqlite3.so!sqlite3Malloc < libsqlite3.so!pcacheFetch",
+     "pcacheFetch"},
+    {"+0x10 < libstdc++.so!std::thread::run() < start_thread", "app+0x10"},
+    {"operator new(unsigned long) < std::_Function_handler<void ()>::_M_invoke() < main",
+     "std::_Function_handler<...>::_M_invoke"},
+    {"xmalloc < xstrdup", "xmalloc"},
+    {"", "(other)"},
+};
+
+TEST_EACH(blame_falls_on_the_first_frame_that_is_no_wrapper, stacks)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, stacks[_i].stack, 1);
+    g_autoptr(Blame) blame = blame_new(profile, &(struct site_options){0});
+    ck_assert_str_eq(blame->sites.rows[0].stack->frame->name, stacks[_i].blamed);
+}
+
+TEST(user_adds_wrappers_by_pattern)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "+0x10 < pool_grow < Arena<int>::take(int) < load", 1);
+    struct site_options options = {.wrappers = {{"app+0x10", "pool_*", "Arena::take"}, 3}};
+    assert_contains(report_of(profile, options), "100%  load  app\n");
+}
+
+static struct profile *small_program(void)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile,
+                 "xmalloc < add@/src/index.c:7 < load@main.c:20 < main@main.c:30 < "
+                 "libc.so.6!__libc_start_main",
+                 300);
+    made_up_site(profile, "add@/src/index.c:7 < update@main.c:25 < main@main.c:31", 100);
+    made_up_site(profile, "libz.so!inflateInit < main@main.c:32", 350)->phase = MADE_UP_LOAD;
+    struct site_row *churn = made_up_site(profile, "format@log.c:3 < main@main.c:33", 0);
+    churn->cost = (struct cost){.allocations = 50, .allocated_bytes = 1000};
+    churn->temporaries = 40;
+    churn->short_lived_bytes = 900;
+    return profile;
+}
+
+TEST(function_sums_its_stacks_and_shows_its_heaviest_callers)
+{
+    ck_assert_str_eq(report_of(small_program(), (struct site_options){.top = 1}),
+                     "\nFunctions by bytes held at the peak\n"
+                     "       400 B  53%  add  index.c:7\n"
+                     "      from load  main.c:20  (75%)\n"
+                     "      from main  main.c:30  (75%)\n"
+                     "      400 B in 2 allocations, 400 B live\n"
+                     "       350 B  47%  in 1 more; --top=0 lists all\n");
+}
+
+TEST(stacks_and_modules_rank_on_their_own)
+{
+    report_of(small_program(), (struct site_options){.group = GROUP_STACK});
+    assert_matches(text, "(?s)350 B  47%  inflateInit.*300 B  40%  add.*100 B  13%  add");
+    assert_lacks(text, "__libc_start_main");
+    report_of(small_program(), (struct site_options){.group = GROUP_MODULE});
+    assert_matches(text, "(?s)400 B  53%  app\n.*350 B  47%  libz.so\n");
+}
+
+TEST(churn_ranks_by_temporaries)
+{
+    report_of(small_program(), (struct site_options){.sort = 1 + SITE_TEMPORARIES});
+    assert_contains(text, "40 100%  format  log.c:3\n");
+    assert_contains(text, "in 50 allocations, 80% temporary, 90% short-lived\n");
+    assert_lacks(text, "index.c");
+}
+
+TEST(phase_keeps_only_the_blocks_born_in_it)
+{
+    report_of(small_program(), (struct site_options){.phase = "load"});
+    assert_contains(text, "350 B 100%  inflateInit");
+    assert_lacks(text, "index.c");
+}
+
+TEST(lost_bytes_are_unknown_without_a_scan)
+{
+    struct profile *profile = small_program();
+    struct site_options by_loss = {.sort = 1 + SITE_LOST};
+    assert_contains(report_of(profile, by_loss), "did not have --leaks");
+    profile->processes.rows[0].leaks.measured = true;
+    struct site_row *leak = made_up_site(profile, "forget", 64);
+    leak->lost_blocks = 1;
+    leak->lost_bytes = 64;
+    assert_matches(report_of(profile, by_loss), "64 B 100%  forget.*\n.*64 B lost in 1 block$");
+}
+
+TEST(mistyped_phase_or_process_is_refused_with_a_suggestion)
+{
+    g_autoptr(GError) error = NULL;
+    ck_assert(profile_select(small_program(), &(struct site_options){.process = "100"}, NULL));
+    ck_assert(profile_select(small_program(), &(struct site_options){.process = "app"}, NULL));
+    ck_assert(!profile_select(small_program(), &(struct site_options){.process = "101"}, NULL));
+    ck_assert(!profile_select(small_program(), &(struct site_options){.phase = "laod"}, &error));
+    ck_assert_str_eq(error->message, "there is no phase 'laod'; did you mean 'load'?");
+}
+
+TEST(static_functions_of_one_name_stay_apart)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "grow@list.c:1", 30);
+    made_up_site(profile, "grow@map.c:1", 10);
+    assert_contains(report_of(profile, (struct site_options){0}), "30 B  75%  grow  list.c:1\n");
+}
+
+TEST(errors_of_estimates_add_in_squares)
+{
+    struct profile *profile = made_up_profile();
+    struct process *process = profile->processes.rows;
+    process->sites.mode = STACKS_SAMPLED;
+    made_up_site(profile, "add@index.c:7 < load", 250)->at_peak_bytes_error = 30;
+    made_up_site(profile, "add@index.c:7 < update", 250)->at_peak_bytes_error = 40;
+    assert_contains(report_of(profile, (struct site_options){0}), "~500 B +-10%  100%  add");
+
+    struct scratch scratch = {0};
+    holders_find(process, &(struct site_options){0}, &scratch);
+    struct writer out = writer_to_text(text, sizeof text);
+    site_summary_write(&out, process, (struct text_style){0});
+    assert_matches(text, "estimated.*\n +~500 B \\+-10%  100%  add  index.c:7\n");
+}
+
+TEST(hostile_names_cannot_steer_the_terminal)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "evil\033c%s\n@\xff\r.c:1 < caller\a", 1);
+    report_of(profile, (struct site_options){0});
+    assert_contains(text, "evil\\x1bc%s\\x0a  \\xff\\x0d.c:1\n      from caller\\x07");
+}

@@ -1,0 +1,162 @@
+#include "report/diff/diff_formats.h"
+#include "tests/support/made_up_sites.h"
+#include "tests/support/test.h"
+
+static char text[64 * KIB];
+
+static const char *written(diff_format *format, const struct profile *old,
+                           const struct profile *new, struct site_options options)
+{
+    g_autoptr(Diff) diff = diff_new(old, new, &options);
+    struct writer out = writer_to_text(text, sizeof text);
+    format(&out, diff, (struct text_style){0});
+    return text;
+}
+
+static const char *text_of(const struct profile *old, const struct profile *new)
+{
+    return written(diff_write_text, old, new, (struct site_options){0});
+}
+
+static json_t *json_of(const struct profile *old, const struct profile *new)
+{
+    return parse_json(written(diff_write_json, old, new, (struct site_options){0}));
+}
+
+static const struct {
+    const char *old;
+    const char *new;
+} same_sites[] = {
+    {"add@/a/index.c:7 < main@/a/main.c:3", "/b/app2!add@/b/index.c:19 < /b/app2!main@/b/main.c:5"},
+    {"add@index.c:7 < main", "add@table.c:1 < main"},
+    {"add@index.c:7 < main", "add < main"},
+    {"add.constprop.0 < main", "add.isra.0.cold < main"},
+    {"add(int) [clone .part.0] < main", "add(long) < main"},
+    {"run()::{lambda()#1}::operator()() const", "run()::{lambda()#2}::operator()() const"},
+    {"store::add::h0123456789abcdef", "store::add::hfedcba9876543210"},
+    {"xmalloc < add < main", "add < main"},
+    {"libz.so.1.2!+0x10 < main", "libz.so.1.3!+0x90 < main"},
+    {"+0x10 < +0x20", "+0x50 < +0x60"},
+};
+
+TEST_EACH(site_matches_across_a_rebuild, same_sites)
+{
+    struct profile *old = made_up_profile();
+    struct profile *new = made_up_profile();
+    made_up_site(old, same_sites[_i].old, 100);
+    made_up_site(new, same_sites[_i].new, 100);
+    made_up_rebuild(new);
+    assert_contains(text_of(old, new), "No call site changed.\n");
+    written(diff_write_text, old, new, (struct site_options){.group = GROUP_STACK});
+    assert_contains(text, "No call site changed.\n");
+}
+
+TEST(unnamed_sites_match_by_offset_only_within_one_build)
+{
+    struct profile *old = made_up_profile();
+    struct profile *new = made_up_profile();
+    made_up_site(old, "+0x10", 100);
+    made_up_site(new, "+0x20", 300);
+    assert_matches(text_of(old, new), "(?s)\\+300 B  app\\+0x20\n.*-100 B  app\\+0x10\n");
+    made_up_rebuild(new);
+    assert_contains(text_of(old, new), "+200 B  unnamed code in app\n");
+}
+
+TEST(largest_change_comes_first_whichever_way_it_went)
+{
+    struct profile *old = made_up_profile();
+    struct profile *new = made_up_profile();
+    made_up_site(old, "steady", 9000);
+    made_up_site(new, "steady", 9000);
+    made_up_site(old, "grows@a.c:1", 100);
+    made_up_site(new, "grows@a.c:2", 150);
+    made_up_site(old, "goes", 70);
+    made_up_site(new, "comes", 20);
+    made_up_site(old, "churns", 0);
+    made_up_site(new, "churns", 0)->cost.allocations = 501;
+
+    json_t *sites = value_at(json_of(old, new), "sites");
+    ck_assert_uint_eq(json_array_size(sites), 4);
+    ck_assert_int_eq(int_at(sites, "0.at_peak_bytes.change"), -70);
+    ck_assert_int_eq(int_at(sites, "1.frames.0.line"), 2);
+    ck_assert_str_eq(string_at(sites, "2.name"), "comes");
+    assert_contains(text_of(old, new), "Functions by change in allocations\n        +500  churns");
+}
+
+static struct profile *sampled(int64_t bytes, int64_t blocks, int64_t error)
+{
+    struct profile *profile = made_up_profile();
+    profile->processes.rows[0].sites.mode = STACKS_SAMPLED;
+    profile->processes.rows[0].sites.sample_bytes = 1000;
+    if (bytes > 0) {
+        struct site_row *row = made_up_site(profile, "add", bytes);
+        row->cost.allocations = blocks;
+        row->allocations_error = error * blocks / bytes;
+        row->allocated_bytes_error = row->live_bytes_error = row->at_peak_bytes_error = error;
+    }
+    return profile;
+}
+
+TEST(difference_within_sampling_noise_is_no_finding)
+{
+    text_of(sampled(100000, 1000, 10000), sampled(140000, 1400, 12000));
+    assert_contains(text, "No call site changed by more than sampling noise.");
+    text_of(sampled(100000, 1000, 10000), sampled(200000, 2000, 14000));
+    assert_contains(text, "~+97.7 KiB +-17%   add");
+}
+
+TEST(site_too_small_to_be_sampled_has_not_gone)
+{
+    struct profile *exact = made_up_profile();
+    made_up_site(exact, "add", 500);
+    json_t *diff = json_of(exact, sampled(0, 0, 0));
+    ck_assert_uint_eq(json_array_size(value_at(diff, "sites")), 0);
+    ck_assert_int_eq(int_at(diff, "sites_within_noise"), 1);
+}
+
+TEST(block_too_large_to_be_missed_is_a_finding)
+{
+    assert_contains(text_of(sampled(0, 0, 0), sampled(10240, 1, 0)), "~+10.0 KiB");
+}
+
+TEST(snapshots_are_ranked_by_live_bytes)
+{
+    struct profile *snapshot = made_up_profile();
+    ck_assert_str_eq(string_at(json_of(snapshot, snapshot), "sorted_by"), "at_peak_bytes");
+    snapshot->processes.rows[0].state = PROCESS_RUNNING;
+    ck_assert_str_eq(string_at(json_of(snapshot, snapshot), "sorted_by"), "live_bytes");
+}
+
+TEST(peak_within_its_stated_bound_is_no_finding)
+{
+    struct profile *old = made_up_profile();
+    struct profile *new = made_up_profile();
+    old->processes.rows[0].totals = (struct totals){.peak_bytes = 900, .peak_error_bytes = 50};
+    new->processes.rows[0].totals = (struct totals){.peak_bytes = 940};
+    assert_matches(text_of(old, new), "^Peak +900 B +940 B +noise$");
+}
+
+TEST(phases_match_by_name_and_a_tree_has_its_largest_peak)
+{
+    struct process processes[2];
+    for (size_t i = 0; i < COUNT_OF(processes); i++) {
+        processes[i] = made_up_profile()->processes.rows[0];
+        processes[i].totals = (struct totals){.allocations = 5, .peak_bytes = 100 + (int64_t)i};
+        processes[i].phases.rows[MADE_UP_LOAD] = (struct phase_row){"parse", .cost.allocations = 3};
+    }
+    json_t *diff = json_of(made_up_profile(), &(struct profile){{processes, 2}});
+    ck_assert_int_eq(int_at(diff, "totals.allocations.new"), 10);
+    ck_assert_int_eq(int_at(diff, "totals.peak_bytes.new"), 101);
+    ck_assert_int_eq(int_at(row_named(diff, "phases", "parse"), "allocations.change"), 6);
+    text_of(made_up_profile(), &(struct profile){{processes, 2}});
+    assert_matches(text, "^parse .* \\+6 .* new\nload .* gone$");
+}
+
+TEST(run_without_stacks_is_not_a_run_without_sites)
+{
+    struct profile *old = made_up_profile();
+    struct profile *new = made_up_profile();
+    made_up_site(old, "add", 100);
+    new->processes.rows[0].sites.mode = STACKS_NONE;
+    assert_contains(text_of(old, new), "Call sites cannot be compared");
+}
