@@ -129,9 +129,11 @@ static bool check_modules(const struct call_sites *sites, GError **error)
     return true;
 }
 
-static bool check_size(const struct call_sites *sites, GError **error)
+static bool check_size(const struct call_sites *sites, struct scratch *scratch, GError **error)
 {
-    g_autofree uint16_t *depths = g_new(uint16_t, sites->nodes.count);
+    uint16_t *depths = scratch_take(scratch, sites->nodes.count, sizeof *depths);
+    if (!depths)
+        return fail(error, " does not fit in memory");
     int64_t all_frames = 0;
     for (size_t i = 0; i < sites->nodes.count; i++) {
         const struct node_row *node = &sites->nodes.rows[i];
@@ -174,5 +176,5 @@ bool sites_read_json(struct field_reader *reader, const json_t *object, struct p
         process->limit.stack = NO_NODE;
     if (!is_index_or_none(process->limit.stack, sites->nodes.count))
         return fail(error, ".limit.stack is no node of the call tree");
-    return check_size(sites, error);
+    return check_size(sites, reader->scratch, error);
 }
