@@ -10,7 +10,7 @@ void field_reader_clear(struct field_reader *reader)
     g_clear_pointer(&reader->sums, g_hash_table_unref);
 }
 
-static bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount)
+bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount)
 {
     int64_t sum = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->sums, field)) + ABS(amount);
     g_hash_table_insert(reader->sums, (void *)field, GSIZE_TO_POINTER(MIN(sum, MAX_AMOUNT)));

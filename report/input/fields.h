@@ -16,6 +16,9 @@ struct field_reader {
 struct field_reader field_reader_new(struct scratch *scratch);
 void field_reader_clear(struct field_reader *reader);
 
+/* Counts an amount towards its field's sum. False once that is past MAX_AMOUNT. */
+bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount);
+
 /* Fills a zeroed row. A missing key gives zero or "", and an unknown one is ignored. The error
  * begins with the way to the value: ".arenas[2].name is not text". */
 bool read_fields(struct field_reader *reader, const json_t *object, const struct field *fields,

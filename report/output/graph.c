@@ -2,8 +2,7 @@
 
 enum { LEVELS = 8 };
 
-/* Which of `count` equal steps holds the part, from 0 to count - 1. */
-static size_t step_of(int64_t part, int64_t whole, size_t count)
+size_t step_of(int64_t part, int64_t whole, size_t count)
 {
     if (part <= 0 || whole <= 0)
         return 0;
@@ -30,8 +29,7 @@ void footprint_columns(const struct process *process, int64_t *values, size_t co
     int64_t live_bytes = process->totals.inherited_bytes;
     int64_t start_ns = 0;
     values[0] = live_bytes;
-    for (size_t index = 0; index < process->timeline.count; index++) {
-        const struct timeline_point *point = &process->timeline.rows[index];
+    FOR_EACH (point, process->timeline) {
         size_t last = step_of(point->time_ns, process->duration_ns, count);
         while (column < last)
             values[++column] = live_bytes;

@@ -4,6 +4,9 @@
 #include "report/output/style.h"
 #include "stats/profile.h"
 
+/* Which of `count` equal steps holds the part, from 0 to count - 1. */
+size_t step_of(int64_t part, int64_t whole, size_t count);
+
 /* Writes one character for each value, the tallest for `top`. */
 void write_sparkline(struct writer *out, struct text_style style, const int64_t *values,
                      size_t count, int64_t top);

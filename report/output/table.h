@@ -12,6 +12,15 @@ struct column {
     bool names;
 };
 
+#define NAMES(title, width) \
+    {                       \
+        title, width, true  \
+    }
+#define FIGURES(title, width) \
+    {                         \
+        title, width, false   \
+    }
+
 struct table {
     struct writer *out;
     const struct column *columns;

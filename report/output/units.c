@@ -2,6 +2,8 @@
 
 #include "report/output/writer.h"
 
+#include <string.h>
+
 /* Three significant digits of `value`, in the first unit that brings it under 1000. */
 static struct figure scaled(int64_t value, const char *plus, double step, const char *const *units)
 {
@@ -37,25 +39,37 @@ struct figure as_bytes_change(int64_t bytes)
     return scaled(bytes, "+", KIB, byte_units);
 }
 
-struct figure as_count(int64_t count)
+struct figure as_digits(int64_t number)
 {
-    char digits[sizeof(struct figure)];
-    struct writer plain = writer_to_text(digits, sizeof digits);
-    write_format(&plain, "%ld", count);
     struct figure figure;
     struct writer out = writer_to_text(figure.text, sizeof figure.text);
-    for (size_t i = 0; i < plain.used; i++) {
-        if (i > 0 && digits[i - 1] != '-' && (plain.used - i) % 3 == 0)
+    write_format(&out, "%ld", number);
+    return figure;
+}
+
+struct figure as_count(int64_t count)
+{
+    struct figure digits = as_digits(count);
+    size_t length = strlen(digits.text);
+    struct figure figure;
+    struct writer out = writer_to_text(figure.text, sizeof figure.text);
+    for (size_t i = 0; i < length; i++) {
+        if (i > 0 && digits.text[i - 1] != '-' && (length - i) % 3 == 0)
             write_text(&out, ",");
-        write_bytes(&out, &digits[i], 1);
+        write_bytes(&out, &digits.text[i], 1);
     }
     return figure;
 }
 
-struct figure as_short_count(int64_t count)
+struct figure as_rough_count(int64_t count)
 {
     static const char *const units[] = {"", "k", "M", "G", "T", "P", "E", NULL};
-    return count < 1000000000 ? as_count(count) : scaled(count, "", 1000, units);
+    return count < 100000 ? as_count(count) : scaled(count, "", 1000, units);
+}
+
+struct figure as_short_count(int64_t count)
+{
+    return count < 1000000000 ? as_count(count) : as_rough_count(count);
 }
 
 struct figure as_duration(int64_t ns)
@@ -91,6 +105,11 @@ struct figure as_share(int64_t part, int64_t whole)
     else
         write_format(&out, "%d%%", percent < 999 ? (int)(percent + 0.5) : 999);
     return figure;
+}
+
+struct figure as_bound(int64_t bound, struct figure (*as_unit)(int64_t))
+{
+    return bound == INT64_MAX ? (struct figure){"any"} : as_unit(bound);
 }
 
 const char *plural(int64_t count)

@@ -1,0 +1,19 @@
+/* The tables of phases, arenas and tags, which share their columns. Rows with nothing in them are
+ * left out. Past `most_rows` the lightest fold into one, so that a table still adds up.
+ */
+#pragma once
+
+#include "report/output/style.h"
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+struct cost_tables {
+    struct writer *out;
+    struct text_style style;
+    const struct process *process;
+    struct scratch *scratch;
+};
+
+void write_phase_table(const struct cost_tables *tables, size_t most_rows);
+void write_arena_table(const struct cost_tables *tables, size_t most_rows);
+void write_tag_table(const struct cost_tables *tables, size_t most_rows);

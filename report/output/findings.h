@@ -1,0 +1,13 @@
+/* The lines of a summary that appear only when there is something to tell. */
+#pragma once
+
+#include "report/output/sheet.h"
+
+/* Why the summary is being written: a limit was met, or a snapshot closed an epoch. */
+void write_occasion(struct sheet *sheet, const struct process *process);
+
+/* What was tagged, lost, or resident beyond the heap. */
+void write_findings(struct sheet *sheet, const struct process *process);
+
+/* The sentence that names the largest part of resident memory beside the live heap. */
+void write_residency_cause(struct writer *out, const struct residency *residency);
