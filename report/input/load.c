@@ -5,26 +5,26 @@
 
 #include <errno.h>
 
-static bool names_final_profile(const char *name)
-{
-    return g_regex_match_simple("^[^.].*\\.[0-9]+\\.json$", name, G_REGEX_RAW, 0);
-}
-
 static int by_name(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-GStrv final_profiles_in(const char *folder, GError **error)
+GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     if (!listing) {
         fail(error, "cannot read %s: %s", folder, g_strerror(errno));
         return NULL;
     }
+    static const char *const patterns[] = {
+        [FINAL_ONLY] = "^[^.].*\\.[0-9]+\\.json$",
+        [WITH_SNAPSHOTS] = "^[^.].*\\.[0-9]+(\\.snapshot-[0-9]+)?\\.json$",
+    };
+    g_autoptr(GRegex) pattern = g_regex_new(patterns[kinds], G_REGEX_RAW, 0, NULL);
     GPtrArray *files = g_ptr_array_new();
     for (const char *name; (name = g_dir_read_name(listing));)
-        if (names_final_profile(name))
+        if (g_regex_match(pattern, name, 0, NULL))
             g_ptr_array_add(files, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(files, by_name);
     g_ptr_array_add(files, NULL);
@@ -33,7 +33,7 @@ GStrv final_profiles_in(const char *folder, GError **error)
 
 static bool add_folder(GStrvBuilder *files, const char *folder, GError **error)
 {
-    g_auto(GStrv) found = final_profiles_in(folder, error);
+    g_auto(GStrv) found = profiles_in(folder, FINAL_ONLY, error);
     if (!found)
         return false;
     g_strv_builder_addv(files, (const char **)found);
@@ -55,8 +55,8 @@ GStrv profile_files(char *const *paths, GError **error)
     return g_strv_builder_end(files);
 }
 
-static bool read_file(struct field_reader *reader, const char *path, GArray *processes,
-                      GError **error)
+bool profile_read_file(struct field_reader *reader, const char *path, GArray *processes,
+                       GError **error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     FILE *file = is_stdin ? stdin : fopen(path, "re");
@@ -113,7 +113,7 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
     struct field_reader reader = field_reader_new(scratch);
     bool done = files != NULL;
     for (size_t i = 0; done && files[i]; i++)
-        done = read_file(&reader, files[i], processes, error);
+        done = profile_read_file(&reader, files[i], processes, error);
     field_reader_clear(&reader);
     return done && profile_from_processes(processes, scratch, profile, error);
 }

@@ -1,18 +1,22 @@
 /* From the paths that a user names to one profile. */
 #pragma once
 
-#include "report/cli/errors.h"
-#include "stats/profile.h"
-#include "stats/scratch.h"
+#include "report/input/fields.h"
 
 /* Returns the files that `paths` stand for, or NULL. A folder stands for its final profiles.
  * Both lists end with NULL. */
 GStrv profile_files(char *const *paths, GError **error);
 
-/* Lists a folder's final profiles, which may be none, or returns NULL. */
-GStrv final_profiles_in(const char *folder, GError **error);
+enum profile_kinds { FINAL_ONLY, WITH_SNAPSHOTS };
 
-/* Reads files, folders and "-" for stdin into one profile with at least one process. A process
+/* Lists a folder's profiles, which may be none, sorted by name; or returns NULL. */
+GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error);
+
+/* Appends one file's processes to an array of struct process. */
+bool profile_read_file(struct field_reader *reader, const char *path, GArray *processes,
+                       GError **error);
+
+/* Reads files, folders and "-" for stdin into one profile; each has at least one process. A process
  * that several of them hold counts once. Call sites are left as they were saved. */
 bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,
                   GError **error);

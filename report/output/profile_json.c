@@ -72,8 +72,7 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
     emit_text(&json, "format", PROFILE_FORMAT);
     emit_integer(&json, "version", PROFILE_VERSION);
     emit_open(&json, "processes", '[', JSON_LINES);
-    for (size_t i = 0; i < profile->processes.count; i++) {
-        const struct process *process = &profile->processes.rows[i];
+    FOR_EACH (process, profile->processes) {
         emit_open(&json, NULL, '{', JSON_LINES);
         emit_fields(&json, process_fields, process);
         sites_write_json(&json, &process->sites, scratch);

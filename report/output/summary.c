@@ -3,6 +3,7 @@
 #include "report/output/cost_table.h"
 #include "report/output/findings.h"
 #include "report/output/graph.h"
+#include "report/output/site_summary.h"
 #include "report/output/units.h"
 
 /* How much of each list is shown. */
@@ -116,7 +117,7 @@ void summary_write(struct writer *out, const struct process *process, struct tex
     size_t arenas = (size_t)smaller((int64_t)process->arenas.count, 4);
     write_body(&sheet, process, (struct room){.phases = 10 - arenas, .arenas = 4, .warnings = 2},
                scratch);
-    /*HOLDERS*/
+    site_summary_write(out, process, style);
     if (!saved_at)
         return;
     sheet_next(&sheet, "", saved_at);

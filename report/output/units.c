@@ -34,6 +34,11 @@ struct figure as_bytes(int64_t bytes)
     return scaled(bytes, "", KIB, byte_units);
 }
 
+struct figure as_bytes_or_dash(int64_t bytes)
+{
+    return bytes ? as_bytes(bytes) : (struct figure){"-"};
+}
+
 struct figure as_bytes_change(int64_t bytes)
 {
     return scaled(bytes, "+", KIB, byte_units);

@@ -1,0 +1,34 @@
+#include "report/formats/format.h"
+#include "report/output/summary.h"
+#include "report/sites/site_text.h"
+#include "report/text/sections.h"
+#include "report/tree/tree.h"
+
+static void write_process(struct process *process, const struct format_options *options,
+                          struct writer *out)
+{
+    struct scratch scratch = {0};
+    summary_write_in_full(out, process, options->style, &scratch);
+    sites_write_text(out, &(struct profile){{process, 1}}, options->sites, options->style);
+    write_sections(&(struct page){out, options->style, process, &scratch});
+    scratch_release(&scratch);
+}
+
+void format_text(const struct profile *profile, const struct format_options *options,
+                 struct writer *out)
+{
+    struct process *sole = sole_subject(profile);
+    if (sole) {
+        write_process(sole, options, out);
+    } else if (is_one_process(profile)) {
+        FOR_EACH (process, profile->processes) {
+            write_text(out, process == profile->processes.rows ? "" : "\n");
+            write_process(process, options, out);
+        }
+    } else {
+        tree_write(out, options->style, profile, TREE_IN_FULL);
+        sites_write_text(out, profile, options->sites, options->style);
+        if (options->source)
+            tree_write_next(out, options->style, profile, options->source);
+    }
+}

@@ -1,0 +1,36 @@
+/* The sections of a full text report on one process. Each writes nothing if it has nothing to say.
+ */
+#pragma once
+
+#include "report/output/table.h"
+#include "report/output/units.h"
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+struct page {
+    struct writer *out;
+    struct text_style style;
+    const struct process *process;
+    struct scratch *scratch;
+};
+
+/* Starts a section. `note` says how to read it, and may be NULL. */
+void write_section_title(const struct page *page, const char *title, const char *note);
+
+/* A sentence under a table. It may hold users' text. */
+__attribute__((format(printf, 2, 3))) void write_remark(const struct page *page, const char *format,
+                                                        ...);
+
+/* The table of spans, which tasks have too. */
+void write_span_table(const struct page *page, const struct span_row *spans, size_t count);
+
+/* In the order of the report. */
+#define SECTIONS(X) \
+    X(sizes)        \
+    X(phase_arenas) \
+    X(tags) X(spans) X(timeline) X(epochs) X(traffic) X(tasks) X(lifetimes) X(pauses)
+
+#define DECLARE_SECTION(name) void write_##name##_section(const struct page *page);
+SECTIONS(DECLARE_SECTION)
+
+void write_sections(const struct page *page);
