@@ -1,0 +1,54 @@
+#include "interpose/unwind/libunwind_host.h"
+
+/* Stands for the local address space, which there is none of, and for other unused state. */
+const uint64_t libunwind_zero;
+
+/* libunwind numbers the registers as DWARF does. */
+const uint8_t libunwind_register_numbers[] = {0, 1,  2,  3,  4,  5,  6,  7, 8,
+                                              9, 10, 11, 12, 13, 14, 15, 16};
+
+static _Thread_local struct libunwind_pool *lent __attribute__((tls_model("initial-exec")));
+
+void libunwind_lend(struct libunwind_pool *pool)
+{
+    for (size_t i = 0; i < COUNT_OF(pool->taken); i++)
+        pool->taken[i] = false;
+    lent = pool;
+}
+
+void *libunwind_take(void *kind)
+{
+    (void)kind;
+    for (size_t i = 0; i < COUNT_OF(lent->taken); i++) {
+        if (!lent->taken[i]) {
+            lent->taken[i] = true;
+            return lent->objects[i];
+        }
+    }
+    return NULL;
+}
+
+void libunwind_give_back(void *kind, void *object)
+{
+    (void)kind;
+    for (size_t i = 0; i < COUNT_OF(lent->taken); i++)
+        if (object == lent->objects[i])
+            lent->taken[i] = false;
+}
+
+/* Most of it is a cache that stays off, and so untouched. */
+void *libunwind_address_space(size_t count, size_t bytes)
+{
+    static uint64_t space[4 * KIB];
+    return count * bytes <= sizeof space ? space : NULL;
+}
+
+int libunwind_no_information(void)
+{
+    return -UNW_ENOINFO;
+}
+
+int libunwind_nothing(void)
+{
+    return 0;
+}

@@ -1,0 +1,289 @@
+/* A walk is decided by the registers that it starts from and the words of the stack that it reads.
+ * So a frame that was walked before, with the same registers, has the same callers if those words
+ * are unchanged. Comparing them is several times cheaper than walking and naming the frames. */
+#include "interpose/unwind/trace.h"
+
+#include "stats/host/pages.h"
+#include "stats/host/sys.h"
+
+#include <string.h>
+
+enum { BUCKET_BITS = 11, MAX_CANDIDATES = 4, MEMORY_BYTES = 448 * KIB };
+
+struct registers {
+    uintptr_t address; /* where the frame resumes */
+    uintptr_t sp;
+    uintptr_t bp;
+};
+
+/* A frame of the walk in progress, and the words that led on to its caller (NULL: not read). */
+struct step {
+    struct registers at;
+    const struct point *point;
+    const uintptr_t *sp_slot;
+    const uintptr_t *address_slot;
+    const uintptr_t *bp_slot;
+};
+
+/* A word that a walk depended on. The list runs outwards. */
+struct witness {
+    const uintptr_t *slot;
+    uintptr_t value;
+    const struct witness *next;
+};
+
+/* A frame whose callers are known. */
+struct known_frame {
+    struct registers at;
+    const struct witness *witnesses;
+    const struct known_frame *older; /* in its bucket */
+    /* The nearest frame, from this one outwards, whose code could have been unloaded since. */
+    const struct unloadable *unloadable;
+    uint32_t node;
+    uint16_t depth;
+    bool needs_bp; /* else rbp is just a variable, and may differ */
+};
+
+struct unloadable {
+    const struct module *module;
+    uintptr_t address;
+    const struct unloadable *next;
+};
+
+enum {
+    MOST_BYTES_PER_WALK = MAX_FRAMES * (sizeof(struct known_frame) + 3 * sizeof(struct witness) +
+                                        sizeof(struct unloadable))
+};
+
+struct tracer {
+    extend_stack extend;
+    bool remembers;
+    struct own_stack stack;
+    struct range readable; /* in this walk */
+    bool strayed;          /* this walk read outside the thread's own stack */
+    size_t used_bytes;
+    struct step steps[MAX_FRAMES];
+    /* Mapped only if it remembers. */
+    const struct known_frame *buckets[1 << BUCKET_BITS];
+    _Alignas(void *) char memory[MEMORY_BYTES];
+};
+
+static const struct known_frame no_caller;
+
+struct tracer *tracer_create(extend_stack extend, bool remembers)
+{
+    struct tracer *tracer =
+        pages_map(remembers ? sizeof *tracer : offsetof(struct tracer, buckets));
+    if (tracer) {
+        tracer->extend = extend;
+        tracer->remembers = remembers;
+    }
+    return tracer;
+}
+
+static void forget_frames(struct tracer *tracer)
+{
+    if (tracer->used_bytes)
+        memset(tracer->buckets, 0, sizeof tracer->buckets);
+    tracer->used_bytes = 0;
+}
+
+void tracer_forget(struct tracer *tracer)
+{
+    tracer->stack = (struct own_stack){0};
+    forget_frames(tracer);
+}
+
+static void *take(struct tracer *tracer, size_t bytes)
+{
+    tracer->used_bytes += bytes;
+    return tracer->memory + tracer->used_bytes - bytes;
+}
+
+static const struct known_frame **bucket_of(struct tracer *tracer, const struct registers *at)
+{
+    return &tracer->buckets[hash_bits(at->address + (at->sp << 20), BUCKET_BITS)];
+}
+
+/* The first word that has changed, or NULL. All of them lie in the thread's own stack. */
+static const uintptr_t *first_change(const struct witness *witness)
+{
+    for (; witness; witness = witness->next)
+        if (*witness->slot != witness->value)
+            return witness->slot;
+    return NULL;
+}
+
+static bool still_loaded(const struct unloadable *code)
+{
+    while (code && module_is_at(code->module, code->address))
+        code = code->next;
+    return !code;
+}
+
+/* Frames below `*changed_at` were remembered together with one that has just failed to match, so
+ * the walk does not try them. That keeps it linear. */
+static inline const struct known_frame *recognise(struct tracer *tracer, const struct registers *at,
+                                                  uintptr_t *changed_at)
+{
+    const struct known_frame *frame = *bucket_of(tracer, at);
+    for (int tried = 0; frame && tried < MAX_CANDIDATES; tried++, frame = frame->older) {
+        if (frame->at.sp != at->sp || frame->at.address != at->address ||
+            (frame->needs_bp && frame->at.bp != at->bp))
+            continue;
+        const uintptr_t *change = first_change(frame->witnesses);
+        if (!change && still_loaded(frame->unloadable))
+            return frame;
+        if ((uintptr_t)change > *changed_at)
+            *changed_at = (uintptr_t)change;
+    }
+    return NULL;
+}
+
+static bool stray(struct tracer *tracer, uintptr_t address)
+{
+    uintptr_t page = address / PAGE_BYTES * PAGE_BYTES;
+    tracer->strayed = true;
+    if (range_holds_word(tracer->stack.seen, address))
+        tracer->readable = tracer->stack.seen;
+    else if (address % sizeof address == 0 && is_readable(address))
+        tracer->readable = (struct range){page, page + PAGE_BYTES};
+    else
+        return false;
+    return true;
+}
+
+static inline bool read_word(struct tracer *tracer, uintptr_t address, const uintptr_t **slot,
+                             uintptr_t *value)
+{
+    if (unlikely(!range_holds_word(tracer->readable, address)) && !stray(tracer, address))
+        return false;
+    *slot = (const uintptr_t *)address;
+    memcpy(value, *slot, sizeof *value);
+    return true;
+}
+
+/* Finds the caller's registers. False if the stack is not what the tables say. */
+static bool follow(struct tracer *tracer, struct step *step, struct registers *caller)
+{
+    const struct rule *rule = &step->point->rule;
+    uintptr_t base = rule->base_is_bp ? step->at.bp : step->at.sp;
+    caller->sp = base + (uintptr_t)rule->sp_offset;
+    uintptr_t address_at = caller->sp - sizeof(uintptr_t);
+    if (unlikely(rule->kind != RULE_DIRECT)) {
+        if (!read_word(tracer, caller->sp, &step->sp_slot, &caller->sp))
+            return false;
+        caller->sp += (uintptr_t)rule->sp_addend;
+        address_at = rule->kind == RULE_SIGNAL ? (uintptr_t)(step->sp_slot + 1)
+                                               : caller->sp - sizeof(uintptr_t);
+    }
+    if (!read_word(tracer, address_at, &step->address_slot, &caller->address))
+        return false;
+    if (rule->saved_bp != BP_UNCHANGED) {
+        uintptr_t from = rule->saved_bp == BP_BY_BASE ? base : caller->sp;
+        if (!read_word(tracer, from + (uintptr_t)rule->bp_offset, &step->bp_slot, &caller->bp))
+            return false;
+    }
+    if (unlikely(rule->kind == RULE_SIGNAL)) {
+        caller->address++; /* like a return address, it now follows the instruction's start */
+        return true;
+    }
+    return caller->address != 0 && caller->sp > step->at.sp;
+}
+
+static const struct witness *add_witness(struct tracer *tracer, const uintptr_t *slot,
+                                         const struct witness *next)
+{
+    struct witness *witness = take(tracer, sizeof *witness);
+    *witness = (struct witness){.slot = slot, .value = *slot, .next = next};
+    return witness;
+}
+
+static const struct known_frame *remember(struct tracer *tracer, const struct step *step,
+                                          const struct known_frame *caller)
+{
+    const struct point *point = step->point;
+    const struct witness *witnesses = caller->witnesses;
+    if (step->bp_slot && caller->needs_bp)
+        witnesses = add_witness(tracer, step->bp_slot, witnesses);
+    if (step->sp_slot)
+        witnesses = add_witness(tracer, step->sp_slot, witnesses);
+    if (step->address_slot)
+        witnesses = add_witness(tracer, step->address_slot, witnesses);
+
+    const struct unloadable *unloadable = caller->unloadable;
+    if (!point->permanent && (!unloadable || unloadable->module != point->module)) {
+        struct unloadable *code = take(tracer, sizeof *code);
+        *code = (struct unloadable){point->module, step->at.address, unloadable};
+        unloadable = code;
+    }
+
+    const struct known_frame **bucket = bucket_of(tracer, &step->at);
+    struct known_frame *frame = take(tracer, sizeof *frame);
+    *frame = (struct known_frame){
+        .at = step->at,
+        .witnesses = witnesses,
+        .older = *bucket,
+        .unloadable = unloadable,
+        .node = tracer->extend(caller->node, point),
+        .depth = (uint16_t)(caller->depth + 1),
+        .needs_bp = point->rule.base_is_bp || (caller->needs_bp && !step->bp_slot),
+    };
+    *bucket = frame;
+    return frame;
+}
+
+/* Names the first `count` steps, which `caller` called. Only a whole stack is remembered. */
+static uint32_t name_steps(struct tracer *tracer, size_t count, const struct known_frame *caller,
+                           bool whole)
+{
+    if (whole && tracer->remembers && !tracer->strayed) {
+        while (count > 0)
+            caller = remember(tracer, &tracer->steps[--count], caller);
+        return caller->node;
+    }
+    uint32_t node = caller->node;
+    while (count > 0)
+        node = tracer->extend(node, tracer->steps[--count].point);
+    return node;
+}
+
+/* Does not try to recognise frames below `changed_at`. */
+__attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct registers at,
+                                               uintptr_t changed_at)
+{
+    tracer->strayed =
+        !range_holds_word(tracer->stack.seen, at.sp) && !own_stack_extend(&tracer->stack, at.sp);
+    /* What lies below is this walk's own frames, and will not stay as it is. */
+    tracer->readable = (struct range){at.sp, tracer->strayed ? round_up(at.sp, PAGE_BYTES)
+                                                             : tracer->stack.seen.end};
+    if (tracer->used_bytes > MEMORY_BYTES - MOST_BYTES_PER_WALK)
+        forget_frames(tracer);
+
+    for (size_t count = 1;; count++) {
+        struct step *step = &tracer->steps[count - 1];
+        *step = (struct step){.at = at, .point = point_at(at.address)};
+        if (step->point->rule.kind == RULE_END)
+            return name_steps(tracer, count, &no_caller, true);
+        if (count == MAX_FRAMES || !follow(tracer, step, &at))
+            return name_steps(tracer, count, &no_caller, false);
+        if (at.sp <= changed_at)
+            continue;
+        const struct known_frame *known = recognise(tracer, &at, &changed_at);
+        if (known && count + known->depth <= MAX_FRAMES)
+            return name_steps(tracer, count, known, true);
+        if (known)
+            changed_at = UINTPTR_MAX;
+    }
+}
+
+uint32_t tracer_take(struct tracer *tracer, const void *frame_address)
+{
+    const uintptr_t *frame = frame_address;
+    struct registers at = {.bp = frame[0], .address = frame[1], .sp = (uintptr_t)(frame + 2)};
+    if (!tracer->remembers)
+        return walk(tracer, at, UINTPTR_MAX);
+    uintptr_t changed_at = 0;
+    const struct known_frame *known = recognise(tracer, &at, &changed_at);
+    return likely(known) ? known->node : walk(tracer, at, changed_at);
+}

@@ -1,0 +1,263 @@
+/* glibc's backtrace, which is libgcc's unwinder, gives the known answers. */
+#include "interpose/unwind/trace.h"
+#include "tests/support/test.h"
+
+#include <alloca.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#define FRAME __attribute__((noinline)) static
+#define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
+
+enum { MAX_NODES = 1 << 20, STACK_BYTES = 64 * KIB };
+
+static struct {
+    uint32_t caller;
+    uintptr_t address;
+} nodes[MAX_NODES];
+static uint32_t node_count;
+static struct tracer *tracer;
+static volatile int traces;
+static volatile int mismatches;
+static int last_depth;
+
+static uint32_t extend(uint32_t caller, const struct point *point)
+{
+    node_count++;
+    nodes[node_count].caller = caller;
+    nodes[node_count].address = point->address;
+    return node_count;
+}
+
+static void start(bool remembers)
+{
+    void *warm_up;
+    backtrace(&warm_up, 1);
+    points_start();
+    tracer = tracer_create(extend, remembers);
+}
+
+static int depth_of(uint32_t node)
+{
+    return node ? 1 + depth_of(nodes[node].caller) : 0;
+}
+
+FRAME void measure(void)
+{
+    last_depth = depth_of(tracer_take(tracer, __builtin_frame_address(0)));
+}
+
+FRAME void compare(void)
+{
+    void *expected[MAX_FRAMES + 2];
+    uint32_t node = tracer_take(tracer, __builtin_frame_address(0));
+    int count = backtrace(expected, COUNT_OF(expected));
+    /* A sanitizer's backtrace adds a frame of its own. */
+    int first = expected[1] == __builtin_return_address(0) ? 1 : 2;
+    last_depth = depth_of(node);
+    mismatches += last_depth != smaller(count - first, MAX_FRAMES);
+    /* An interrupted instruction is named by its address plus one. */
+    for (int i = first; node && i < count; i++, node = nodes[node].caller)
+        mismatches += nodes[node].address - (uintptr_t)expected[i] > 1;
+    traces++;
+}
+
+FRAME void plain(void)
+{
+    compare();
+    KEEP(0);
+}
+
+FRAME void with_alloca(void)
+{
+    KEEP(alloca((size_t)(16 * (traces % 3) + 16)));
+    plain();
+    KEEP(0);
+}
+
+FRAME void realigned(void)
+{
+    _Alignas(128) char aligned[128];
+    KEEP(aligned);
+    KEEP(alloca((size_t)traces + 1));
+    with_alloca();
+    KEEP(0);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    plain();
+    return *(const int *)a - *(const int *)b;
+}
+
+FRAME void in_qsort(void)
+{
+    int numbers[] = {5, 3, 8, 1, 9, 2, 7};
+    qsort(numbers, COUNT_OF(numbers), sizeof *numbers, compare_numbers);
+}
+
+static void on_signal(int signal)
+{
+    plain();
+    KEEP(signal);
+}
+
+FRAME void in_handler(void)
+{
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR2);
+}
+
+FRAME void on_signal_stack(void)
+{
+    static char stack[STACK_BYTES];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    in_handler();
+    KEEP(0);
+}
+
+static void *thread_main(void *unused)
+{
+    realigned();
+    return unused;
+}
+
+FRAME void in_thread(void)
+{
+    pthread_t thread;
+    tracer_forget(tracer);
+    pthread_create(&thread, NULL, thread_main, NULL);
+    pthread_join(thread, NULL);
+}
+
+FRAME void recurse(int depth)
+{
+    depth ? recurse(depth - 1) : plain();
+    KEEP(0);
+}
+
+FRAME void past_the_depth_limit(void)
+{
+    for (int depth = MAX_FRAMES - 20; depth < MAX_FRAMES + 20; depth++)
+        recurse(depth);
+}
+
+/* Every path through this has the same inner frames at the same places. */
+FRAME void fork_in_the_road(int turns, unsigned path)
+{
+    if (!turns) {
+        with_alloca();
+    } else if (path % 2) {
+        fork_in_the_road(turns - 1, path / 2);
+        KEEP(1);
+    } else {
+        fork_in_the_road(turns - 1, path / 2);
+        KEEP(2);
+    }
+    KEEP(0);
+}
+
+FRAME void by_many_paths(void)
+{
+    for (unsigned path = 0; path < 3000; path++)
+        fork_in_the_road(12, path * path);
+}
+
+static void (*const stories[])(void) = {plain,     with_alloca,          realigned,
+                                        in_qsort,  in_handler,           on_signal_stack,
+                                        in_thread, past_the_depth_limit, by_many_paths};
+
+TEST_TIMES(stack_is_the_one_that_libgcc_finds, 2 * COUNT_OF(stories))
+{
+    start(_i % 2);
+    for (int round = 0; round < 4; round++)
+        stories[_i / 2]();
+    ck_assert_int_ge(traces, 4);
+    ck_assert_int_ge(last_depth, 4);
+    ck_assert_int_eq(mismatches, 0);
+}
+
+TEST(stack_is_right_at_whatever_instruction_a_signal_lands)
+{
+    start(true);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_signal}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+    while (traces < 1000) {
+        char text[32];
+        snprintf(text, sizeof text, "%g %ld", traces / 7.0, strtol("123", NULL, 10));
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    ck_assert_int_eq(mismatches, 0);
+}
+
+TEST(known_stack_is_not_named_again)
+{
+    start(true);
+    uint32_t named[2];
+    for (volatile int round = 0; round < 2; round++) {
+        realigned();
+        traces = 0;
+        named[round] = node_count;
+    }
+    ck_assert_uint_eq(named[1], named[0]);
+}
+
+FRAME void coroutine(void)
+{
+    measure();
+    KEEP(0);
+}
+
+TEST(stack_of_a_coroutine_ends_at_its_start)
+{
+    static char stack[STACK_BYTES];
+    ucontext_t caller;
+    ucontext_t callee;
+    start(true);
+    getcontext(&callee);
+    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    callee.uc_link = &caller;
+    makecontext(&callee, coroutine, 0);
+    swapcontext(&caller, &callee);
+    ck_assert_int_eq(last_depth, 2);
+}
+
+/* Each calls its first argument, with its second in rbp. */
+typedef void trampoline(void (*function)(void), uintptr_t bp);
+trampoline without_table, trusting_bp, with_huge_frame;
+extern const char without_table_end[];
+#define CALL_WITH_BP "push %rbp; mov %rsi, %rbp; call *%rdi; pop %rbp; ret;"
+__asm__(".pushsection .text;"
+        "without_table:" CALL_WITH_BP "without_table_end:"
+        "trusting_bp: .cfi_startproc; .cfi_def_cfa %rbp, 16;" CALL_WITH_BP ".cfi_endproc;"
+        "with_huge_frame: .cfi_startproc; .cfi_def_cfa_offset 0x7000000;" CALL_WITH_BP
+        ".cfi_endproc; .popsection");
+
+TEST(wrong_or_missing_tables_end_the_stack)
+{
+    start(true);
+    char *forbidden = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    trampoline *const callers[] = {without_table, trusting_bp, with_huge_frame};
+    const uintptr_t garbage[] = {0, 1, (uintptr_t)forbidden, UINTPTR_MAX - 8, UINTPTR_MAX / 2 + 1};
+    for (size_t i = 0; i < COUNT_OF(callers) * COUNT_OF(garbage); i++) {
+        last_depth = 0;
+        callers[i % COUNT_OF(callers)](coroutine, garbage[i / COUNT_OF(callers)]);
+        ck_assert_int_eq(last_depth, 2);
+    }
+}
+
+TEST(generated_code_ends_the_stack)
+{
+    start(true);
+    void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t original = (uintptr_t)without_table;
+    memcpy(code, (const void *)original, (uintptr_t)without_table_end - original);
+    mprotect(code, 4096, PROT_READ | PROT_EXEC);
+    ((trampoline *)(uintptr_t)code)(coroutine, 0);
+    ck_assert_int_eq(last_depth, 2);
+}
