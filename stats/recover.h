@@ -28,7 +28,8 @@ enum record_status record_recover(int fd, bool alive, struct scratch *scratch,
                                   struct recovered *result);
 
 enum request_kind {
-    REQUEST_PHASE,    /* ends the phase that the last such request began, and begins this one */
+    REQUEST_PHASE, /* ends the phase of the last such request, and begins this one unless it is ""
+                    */
     REQUEST_SNAPSHOT, /* closes the epoch, with this label */
 };
 
