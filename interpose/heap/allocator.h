@@ -1,0 +1,52 @@
+/* The allocator behind the shim: the private jemalloc, or the one that the program would have used.
+ *
+ * Requests carry flags as jemalloc's mallocx has them, since those say all that any entry point
+ * can.
+ */
+#pragma once
+
+#include "interpose/loader/objects.h"
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    ALIGNMENT_LOG_BITS = 0x3f,
+    ZEROED = 0x40,
+    PORTABLE_FLAGS =
+        ALIGNMENT_LOG_BITS | ZEROED, /* the rest name the program's arenas and caches */
+};
+
+/* `alignment` is a power of two. */
+static inline int aligned_to(size_t alignment)
+{
+    return alignment <= 16 ? 0 : __builtin_ctzl(alignment);
+}
+
+struct allocator {
+    bool is_jemalloc;   /* the private one */
+    bool is_glibc;      /* whose blocks always start at least 32 bytes apart */
+    bool is_library;    /* one that the program brought */
+    bool knows_sizes;   /* it has malloc_usable_size */
+    bool left_jemalloc; /* see allocator_leave_jemalloc */
+    const char *name;
+};
+
+extern struct allocator allocator;
+
+/* Chooses the allocator, starts it, and captures the calls that would go around us. */
+void allocator_start(const struct objects *objects, int choice);
+
+/* For the child of a fork that ran no handlers, whose jemalloc may be locked for ever by threads
+ * that are gone. New blocks come from the native allocator, and old ones are never given back. */
+void allocator_leave_jemalloc(void);
+
+/* These return NULL on failure, with errno as it may be. `size` is not 0 for jemalloc. */
+void *allocator_allocate(size_t size, int flags);
+void *allocator_resize(void *block, size_t size, int flags);
+
+void allocator_release(void *block, int flags);
+
+/* `size` is the answer when the allocator has none. */
+size_t allocator_usable_bytes(void *block, size_t size);
+
+#pragma GCC visibility pop

@@ -1,0 +1,266 @@
+#include "interpose/heap/heap.h"
+
+#include "interpose/heap/jemalloc.h"
+#include "interpose/heap/limit.h"
+#include "interpose/heap/side_table.h"
+#include "interpose/heap/tick.h"
+#include "interpose/loader/next.h"
+#include "interpose/process/console.h"
+#include "interpose/sampling.h"
+
+#include <errno.h>
+
+/* Blocks that jemalloc gave out but that could not be stamped. While there are any, a pointer
+ * without a stamp proves nothing. */
+static int64_t unstamped_blocks;
+
+static uint32_t origin_for(const struct thread *thread)
+{
+    return thread ? shim.first_origin + thread->arena.origin : UNCOUNTED_ORIGIN;
+}
+
+/* Only jemalloc needs heaptally's own blocks stamped, to tell them from a double free. */
+static bool needs_stamp(const struct thread *thread)
+{
+    return thread || allocator.is_jemalloc;
+}
+
+static size_t request_for(const struct thread *thread, size_t size)
+{
+    size_t room = needs_stamp(thread) ? stamp_room_bytes(size, origin_for(thread)) : 0;
+    if (allocator.is_glibc && room <= 2 * GRANULE_BYTES)
+        return size;
+    return size > room ? size : room;
+}
+
+static bool is_regular(size_t size, uint32_t origin, int flags)
+{
+    size_t granules = (size + GRANULE_BYTES - 1) / GRANULE_BYTES;
+    return size - 1 < SMALL_MAX_BYTES && !(flags & ALIGNMENT_LOG_BITS) && origin < WIDE_ORIGINS &&
+           stamp_room_bytes(size, origin) <= granules * GRANULE_BYTES;
+}
+
+static size_t usable_bytes(void *block, struct stamp stamp)
+{
+    if (stamp.origin < shim.first_origin)
+        return inherited_usable_bytes(stamp.size);
+    if (stamp.regular && allocator.is_jemalloc)
+        return (size_t)size_class_bytes(small_class_of(stamp.size));
+    return allocator_usable_bytes(block, stamp.size);
+}
+
+static void note_uncounted(void)
+{
+    if (this_process.record)
+        record_note(this_process.record, SHORTFALL_UNCOUNTED_CALLS);
+}
+
+static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,
+                            const void *frame)
+{
+    stamp_entry *entries = side_table_find(block, true);
+    if (unlikely(!entries)) {
+        shared_add(&unstamped_blocks, 1);
+        note_uncounted();
+        return;
+    }
+    struct stamp stamp = {.size = size, .origin = origin_for(thread)};
+    stamp.regular = is_regular(size, stamp.origin, flags);
+    /* An aligned tiny block of glibc's or jemalloc's has a second entry. Another's may not. */
+    stamp.regular |=
+        !allocator.is_jemalloc && stamp_room_bytes(size, stamp.origin) == GRANULE_BYTES;
+    if (thread) {
+        stamp.sampled = sampling_consider(thread, block, size, frame);
+        arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));
+    }
+    stamp_write(entries, stamp);
+}
+
+static void *fail(struct thread *thread, int error)
+{
+    if (thread) {
+        arena_count_failure(&thread->arena);
+        shim_leave(thread);
+    }
+    errno = error;
+    return NULL;
+}
+
+void *heap_refuse(int error)
+{
+    return fail(shim_enter(), error);
+}
+
+void *heap_allocate(size_t size, int flags)
+{
+    struct thread *thread = shim_enter();
+    const void *frame = __builtin_frame_address(0);
+    struct permit permit;
+    if (size > PTRDIFF_MAX || !limit_permits(thread, size, 0, frame, &permit))
+        return fail(thread, ENOMEM);
+
+    int64_t started_ns = tick_begin(thread);
+    void *block = allocator_allocate(request_for(thread, size), flags);
+    tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
+    if (block && needs_stamp(thread))
+        stamp_and_count(thread, block, size, flags, frame);
+    limit_release(permit);
+    if (!block)
+        return fail(thread, ENOMEM);
+    if (thread)
+        shim_leave(thread);
+    return block;
+}
+
+/* A block on its way back to the allocator. Its stamp is cleared first, since another thread may
+ * be given the address at once. */
+struct departure {
+    stamp_entry *entries;
+    struct stamp stamp;
+    size_t usable_bytes;
+    struct taken_sample sample;
+};
+
+static COLD _Noreturn void abort_on_bad_pointer(const char *function, const void *block)
+{
+    char text[128];
+    struct writer line = writer_to_text(text, sizeof text);
+    write_format(&line, "heaptally: %s(0x%lx): double free, or not the start of a block\n",
+                 function, (uintptr_t)block);
+    console_write(text);
+    self.inside = false;
+    abort();
+}
+
+static bool is_aligned(const void *block)
+{
+    return (uintptr_t)block % GRANULE_BYTES == 0;
+}
+
+static stamp_entry *stamp_of(const void *block)
+{
+    stamp_entry *entries = side_table_find(block, false);
+    return entries && stamp_begins_at(entries) && (is_aligned(block) || !allocator.is_jemalloc)
+               ? entries
+               : NULL;
+}
+
+/* Whether a block with no stamp must go to the native allocator instead of ours. */
+static bool is_native_stray(const char *function, const void *block)
+{
+    if (!allocator.is_jemalloc)
+        return false;
+    if (!jemalloc_owns(block))
+        return true;
+    if (shared_read(&unstamped_blocks) == 0)
+        abort_on_bad_pointer(function, block);
+    return false;
+}
+
+static void depart(struct thread *thread, void *block, struct departure *departure)
+{
+    departure->stamp = stamp_read(departure->entries);
+    if (departure->stamp.origin != UNCOUNTED_ORIGIN && thread) {
+        departure->usable_bytes = usable_bytes(block, departure->stamp);
+        departure->stamp.sampled =
+            sampling_take(thread, block, departure->stamp, &departure->sample);
+    }
+    stamp_clear(departure->entries);
+}
+
+static void turn_back(struct thread *thread, void *block, const struct departure *departure)
+{
+    if (departure->stamp.sampled && thread)
+        sampling_put_back(thread, block, departure->stamp.size, &departure->sample);
+    stamp_write(departure->entries, departure->stamp);
+}
+
+static void count_departure(struct thread *thread, const struct departure *departure)
+{
+    struct stamp stamp = departure->stamp;
+    if (stamp.origin == UNCOUNTED_ORIGIN)
+        return;
+    if (!thread) {
+        note_uncounted();
+        return;
+    }
+    uint32_t origin =
+        stamp.origin < shim.first_origin ? INHERITED_ORIGIN : stamp.origin - shim.first_origin;
+    arena_count_free(&thread->arena, origin, stamp.size, departure->usable_bytes);
+    if (stamp.sampled)
+        sampling_count_free(thread, stamp.size, &departure->sample);
+}
+
+void heap_free(void *block, int flags)
+{
+    struct thread *thread = shim_enter();
+    struct departure departure;
+    departure.entries = stamp_of(block);
+    if (likely(departure.entries)) {
+        depart(thread, block, &departure);
+        count_departure(thread, &departure);
+        int64_t started_ns = tick_begin(thread);
+        allocator_release(block, flags);
+        tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
+    } else if (is_native_stray("free", block)) {
+        next.free(block);
+    } else {
+        allocator_release(block, flags);
+    }
+    if (thread)
+        shim_leave(thread);
+}
+
+/* A block that was not counted stays so. */
+static void *resize_unstamped(void *block, size_t size, int flags)
+{
+    return is_native_stray("realloc", block) ? next.realloc(block, size)
+                                             : allocator_resize(block, size, flags);
+}
+
+static void *resize_stamped(struct thread *thread, void *block, size_t size, int flags,
+                            const void *frame)
+{
+    struct departure departure;
+    struct permit permit;
+    departure.entries = stamp_of(block);
+    if (!departure.entries)
+        return resize_unstamped(block, size, flags);
+    if (!limit_permits(thread, size, stamp_read(departure.entries).size, frame, &permit))
+        return NULL;
+    depart(thread, block, &departure);
+    int64_t started_ns = tick_begin(thread);
+    void *resized = allocator_resize(block, request_for(thread, size), flags);
+    tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
+    if (resized) {
+        count_departure(thread, &departure);
+        if (needs_stamp(thread))
+            stamp_and_count(thread, resized, size, flags, frame);
+    } else {
+        turn_back(thread, block, &departure);
+    }
+    limit_release(permit);
+    return resized;
+}
+
+void *heap_resize(void *block, size_t size, int flags)
+{
+    struct thread *thread = shim_enter();
+    void *resized = size > PTRDIFF_MAX
+                        ? NULL
+                        : resize_stamped(thread, block, size, flags, __builtin_frame_address(0));
+    if (!resized)
+        return fail(thread, ENOMEM);
+    if (thread)
+        shim_leave(thread);
+    return resized;
+}
+
+size_t heap_usable_bytes(void *block)
+{
+    shim_boot();
+    stamp_entry *entries = stamp_of(block);
+    if (!entries && allocator.is_jemalloc && !jemalloc_owns(block))
+        return next.malloc_usable_size(block);
+    return allocator_usable_bytes(block, entries ? stamp_read(entries).size : 0);
+}

@@ -1,0 +1,30 @@
+/* The long way through a heap call, which serves every request in every state.
+ *
+ * Flags are those of allocator.h. A failure returns NULL with errno ENOMEM, and is counted.
+ */
+#pragma once
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/stamp.h"
+
+#pragma GCC visibility push(hidden)
+
+void *heap_allocate(size_t size, int flags);
+
+/* `block` is not NULL, and `size` is not 0. */
+void *heap_resize(void *block, size_t size, int flags);
+
+/* `block` is not NULL. */
+void heap_free(void *block, int flags);
+size_t heap_usable_bytes(void *block);
+
+/* Counts a request that was refused before it reached the allocator, and sets errno. */
+void *heap_refuse(int error);
+
+/* What an inherited block is taken to hold, so that the fork need not ask the allocator. */
+static inline size_t inherited_usable_bytes(size_t size)
+{
+    return size_kind_of(size) == SMALL ? (size_t)size_class_bytes(size_class_of(size)) : size;
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,69 @@
+#include "interpose/heap/limit.h"
+
+#include "interpose/process/console.h"
+#include "interpose/process/dump.h"
+#include "interpose/sampling.h"
+#include "stats/tasks.h"
+
+#include <stdlib.h>
+
+static void report_once(struct thread *thread, const struct task *task, size_t size,
+                        const void *frame)
+{
+    struct arena *arena = &thread->arena;
+    if (shared_swap(task ? &this_process.task_limit_reported : &this_process.process_limit_reported,
+                    true))
+        return;
+    struct stored_limit limit = {
+        .limit_bytes = task ? task->limit_bytes : arena->record->limit_bytes,
+        .request_bytes = (int64_t)size,
+        .live_bytes = task ? arena->net_bytes - task->start_net_bytes : arena_sees_bytes(arena),
+        .time_ns = shim_now_ns(),
+        .task = task ? task->story.name : NO_ROW,
+        .stack = sampling_stack(thread, frame),
+    };
+    record_lock(arena->record);
+    arena->record->header->limit = limit;
+    record_unlock(arena->record);
+    dump_snapshot("limit", DUMP_WAIT);
+}
+
+/* Returns whether the request goes ahead. */
+static bool meet_limit(struct thread *thread, struct task *task, size_t size, const void *frame)
+{
+    report_once(thread, task, size, frame);
+    if (shim.settings.on_limit == LIMIT_ABORT) {
+        console_write("heaptally: the heap limit is reached; aborting, as asked\n");
+        shim_leave(thread);
+        abort();
+    }
+    if (shim.settings.on_limit == LIMIT_FAIL)
+        return false;
+    /* The limit has done its work, and would now only keep calls off the quick way. */
+    shared_write(task ? &task->limit_bytes : &thread->arena.record->limit_bytes, 0);
+    record_alert(thread->arena.record);
+    return true;
+}
+
+bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const void *frame,
+                 struct permit *permit)
+{
+    struct arena *arena = &thread->arena;
+    int64_t growth = (int64_t)size - (int64_t)replaced_size;
+    if (growth <= 0)
+        return true;
+    struct task *task = task_over_limit(arena, growth);
+    if (task && !meet_limit(thread, task, size, frame))
+        return false;
+    int64_t limit = shared_read(&arena->record->limit_bytes);
+    if (limit == 0)
+        return true;
+    permit->locked = size_kind_of(size) == LARGE || !arena_can_allocate_quickly(arena, size);
+    if (permit->locked)
+        lock_take(&this_process.limit_lock);
+    if (growth <= limit - arena_sees_bytes(arena))
+        return true;
+    limit_release(*permit);
+    permit->locked = false;
+    return meet_limit(thread, NULL, size, frame);
+}

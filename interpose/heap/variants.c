@@ -1,0 +1,121 @@
+/* The rest of glibc's allocation entry points, with its behaviour at their edges. */
+#include "interpose/heap/heap.h"
+#include "interpose/loader/next.h"
+#include "interpose/shim.h"
+
+#include <errno.h>
+
+void cfree(void *block);
+void free_sized(void *block, size_t size);
+void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+static void *allocate_aligned(size_t alignment, size_t size)
+{
+    return alignment <= GRANULE_BYTES ? malloc(size) : heap_allocate(size, aligned_to(alignment));
+}
+
+/* An alignment that is not a power of two is rounded up to one. */
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    if (alignment > SIZE_MAX / 2 + 1)
+        return heap_refuse(EINVAL);
+    size_t power = 1;
+    while (power < alignment)
+        power *= 2;
+    return allocate_aligned(power, size);
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
+
+EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0) {
+        heap_refuse(errno);
+        return EINVAL;
+    }
+    void *block = allocate_aligned(alignment, size);
+    if (!block)
+        return ENOMEM;
+    *result = block;
+    return 0;
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    return allocate_aligned(PAGE_BYTES, size);
+}
+
+/* The program may use the whole pages, so they are what it requested. */
+EXPORTED void *pvalloc(size_t size)
+{
+    return size > PTRDIFF_MAX ? heap_refuse(ENOMEM) : valloc(round_up(size, PAGE_BYTES));
+}
+
+EXPORTED size_t malloc_usable_size(void *block)
+{
+    return block ? heap_usable_bytes(block) : 0;
+}
+
+EXPORTED void cfree(void *block)
+{
+    free(block);
+}
+
+/* The stamp knows the size, and cannot be wrong about it. */
+EXPORTED void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+EXPORTED void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}
+
+/* A library that stands in for malloc may reach glibc by these names, with a block that is already
+ * being counted. From anyone else they are the plain calls. */
+static bool is_reaching_under(void)
+{
+    shim_boot();
+    return allocator.is_library;
+}
+
+EXPORTED void *__libc_malloc(size_t size)
+{
+    return is_reaching_under() ? next.__libc_malloc(size) : malloc(size);
+}
+
+EXPORTED void *__libc_calloc(size_t count, size_t size)
+{
+    return is_reaching_under() ? next.__libc_calloc(count, size) : calloc(count, size);
+}
+
+EXPORTED void *__libc_realloc(void *block, size_t size)
+{
+    return is_reaching_under() ? next.__libc_realloc(block, size) : realloc(block, size);
+}
+
+EXPORTED void *__libc_memalign(size_t alignment, size_t size)
+{
+    return is_reaching_under() ? next.__libc_memalign(alignment, size) : memalign(alignment, size);
+}
+
+EXPORTED void *__libc_valloc(size_t size)
+{
+    return is_reaching_under() ? next.__libc_valloc(size) : valloc(size);
+}
+
+EXPORTED void *__libc_pvalloc(size_t size)
+{
+    return is_reaching_under() ? next.__libc_pvalloc(size) : pvalloc(size);
+}
+
+EXPORTED void __libc_free(void *block)
+{
+    (is_reaching_under() ? next.__libc_free : free)(block);
+}

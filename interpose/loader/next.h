@@ -1,0 +1,54 @@
+/* The definitions that the program would have called without us. Valid after shim_boot. */
+#pragma once
+
+#include "interpose/loader/objects.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <threads.h>
+#include <unistd.h>
+
+/* Functions that no header declares. */
+typedef int main_function(int count, char **arguments, char **environment);
+int __libc_start_main(main_function *main, int count, char **arguments, void (*init)(void),
+                      void (*fini)(void), void (*loader_fini)(void), void *stack_end);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                      void *owner);
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+void *__libc_valloc(size_t size);
+void *__libc_pvalloc(size_t size);
+void __libc_free(void *block);
+void *mallocx(size_t size, int flags);
+void *rallocx(void *block, size_t size, int flags);
+void dallocx(void *block, int flags);
+
+// clang-format off
+#define NEXT_FUNCTIONS(X) \
+    X(malloc) X(calloc) X(realloc) X(free) X(posix_memalign) X(malloc_usable_size) \
+    X(mallinfo2) X(malloc_trim) X(mallocx) X(rallocx) X(dallocx) \
+    X(__libc_malloc) X(__libc_calloc) X(__libc_realloc) X(__libc_free) \
+    X(__libc_memalign) X(__libc_valloc) X(__libc_pvalloc) \
+    X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(__register_atfork) \
+    X(execve) X(execvpe) X(fexecve) X(execveat) \
+    X(sigaction) X(signal) X(sysv_signal) \
+    X(prctl) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
+// clang-format on
+
+/* One that nothing defines is NULL. */
+struct next_functions {
+#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    NEXT_FUNCTIONS(X)
+#undef X
+};
+
+extern struct next_functions next __attribute__((visibility("hidden")));
+
+/* Fills in `next`, and binds the shim's own calls to libc, past any wrappers that the program has
+ * for them: those may allocate, or may not be ready yet. */
+void next_find(const struct objects *objects);

@@ -1,0 +1,215 @@
+#include "interpose/loader/objects.h"
+
+#include "stats/host/sys.h"
+
+#include <sys/mman.h>
+
+enum { HIDDEN_VERSION = 0x8000 };
+
+static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
+{
+    for (; entry->d_tag != DT_NULL; entry++) {
+        /* The loader relocates these in place, unless the section is read-only. */
+        uintptr_t value = entry->d_un.d_ptr;
+        void *address = (void *)(value < object->bias ? value + object->bias : value);
+        switch (entry->d_tag) {
+        case DT_SYMTAB:
+            object->symbols = address;
+            break;
+        case DT_STRTAB:
+            object->names = address;
+            break;
+        case DT_GNU_HASH:
+            object->gnu_hash = address;
+            break;
+        case DT_HASH:
+            object->sysv_hash = address;
+            break;
+        case DT_VERSYM:
+            object->versions = address;
+            break;
+        case DT_RELA:
+            object->relocations[0].rows = address;
+            break;
+        case DT_RELASZ:
+            object->relocations[0].count = value / sizeof(Elf64_Rela);
+            break;
+        case DT_JMPREL:
+            object->relocations[1].rows = address;
+            break;
+        case DT_PLTRELSZ:
+            object->relocations[1].count = value / sizeof(Elf64_Rela);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)info, (void)size;
+    ++*(size_t *)count;
+    return 0;
+}
+
+static int add_object(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct objects *objects = context;
+    struct object *object = &objects->all.rows[objects->all.count++];
+    object->path = info->dlpi_name;
+    object->bias = info->dlpi_addr;
+    object->segments = info->dlpi_phdr;
+    object->segment_count = info->dlpi_phnum;
+    for (size_t i = 0; i < object->segment_count; i++) {
+        if (object->segments[i].p_type != PT_DYNAMIC)
+            continue;
+        const Elf64_Dyn *dynamic = (const Elf64_Dyn *)(object->bias + object->segments[i].p_vaddr);
+        read_dynamic_section(object, dynamic);
+        if (dynamic == _DYNAMIC)
+            objects->shim = object;
+    }
+    return 0;
+}
+
+bool objects_list(struct objects *objects, struct scratch *scratch)
+{
+    size_t count = 0;
+    dl_iterate_phdr(count_object, &count);
+    if (!LIST_RESERVE(objects->all, scratch, count))
+        return false;
+    dl_iterate_phdr(add_object, objects);
+    objects->libc = objects_definer(objects, NULL, "gnu_get_libc_version");
+    return objects->shim && objects->libc;
+}
+
+/* Not strcmp: the program may have its own, and this runs before we are bound to libc's. */
+static bool defines(const struct object *object, uint32_t index, const char *name)
+{
+    const char *own = object->names + object->symbols[index].st_name;
+    while (*own && *own == *name)
+        own++, name++;
+    return *own == *name && object->symbols[index].st_shndx != SHN_UNDEF &&
+           !(object->versions && (object->versions[index] & HIDDEN_VERSION));
+}
+
+static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = 33 * hash + (unsigned char)*letter;
+    uint32_t bucket_count = object->gnu_hash[0];
+    uint32_t first_hashed = object->gnu_hash[1];
+    size_t filter_words = object->gnu_hash[2];
+    const uint32_t *buckets = object->gnu_hash + 4 + 2 * filter_words;
+    const uint32_t *hashes = buckets + bucket_count;
+    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
+        uint32_t stored = hashes[index - first_hashed]; /* its low bit ends the bucket */
+        if ((stored | 1) == (hash | 1) && defines(object, index, name))
+            return &object->symbols[index];
+        if (stored & 1)
+            break;
+    }
+    return NULL;
+}
+
+Elf64_Sym *object_symbol(const struct object *object, const char *name)
+{
+    if (object->gnu_hash)
+        return search_gnu_hash(object, name);
+    uint32_t symbol_count = object->sysv_hash ? object->sysv_hash[1] : 0;
+    for (uint32_t index = 1; index < symbol_count; index++) {
+        if (defines(object, index, name))
+            return &object->symbols[index];
+    }
+    return NULL;
+}
+
+void *object_function(const struct object *object, const char *name)
+{
+    const Elf64_Sym *symbol = object ? object_symbol(object, name) : NULL;
+    if (!symbol)
+        return NULL;
+    uintptr_t address = object->bias + symbol->st_value;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(void))address)();
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? (void *)address : NULL;
+}
+
+const struct object *objects_definer(const struct objects *objects, const struct object *previous,
+                                     const char *name)
+{
+    FOR_EACH (object, objects->all) {
+        if ((!previous || object > previous) && object_symbol(object, name))
+            return object;
+    }
+    return NULL;
+}
+
+static const Elf64_Phdr *segment_at(const struct object *object, Elf64_Word type,
+                                    const void *address)
+{
+    for (const Elf64_Phdr *segment = object->segments;
+         segment < object->segments + object->segment_count; segment++) {
+        if (segment->p_type == type &&
+            (uintptr_t)address - object->bias - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    }
+    return NULL;
+}
+
+/* Gives a segment's pages their own protection plus `extra`. Like the loader, it leaves out the
+ * last part page of a segment that is read-only after relocation. */
+static bool protect(const struct object *object, const Elf64_Phdr *segment, int extra)
+{
+    uintptr_t start = object->bias + segment->p_vaddr;
+    uintptr_t end = start + segment->p_memsz;
+    bool after_relocation = segment->p_type == PT_GNU_RELRO;
+    start -= start % PAGE_BYTES;
+    end -= after_relocation ? end % PAGE_BYTES : 0;
+    int own = (segment->p_flags & PF_X ? PROT_EXEC : 0) |
+              (segment->p_flags & PF_W && !after_relocation ? PROT_WRITE : 0);
+    return SYS(mprotect, start, end - start, PROT_READ | own | extra) == 0;
+}
+
+void object_redefine(const struct object *object, const struct redirect *redirects, size_t count)
+{
+    const Elf64_Phdr *segment = segment_at(object, PT_LOAD, object->symbols);
+    if (!segment || !protect(object, segment, PROT_WRITE))
+        return;
+    for (const struct redirect *redirect = redirects; redirect < redirects + count; redirect++) {
+        Elf64_Sym *symbol = object_symbol(object, redirect->name);
+        if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+            symbol->st_value = (uintptr_t)redirect->target - object->bias;
+    }
+    protect(object, segment, 0);
+}
+
+void object_rebind(const struct object *object,
+                   void *(*choose)(const void *context, const char *name, const void *bound),
+                   const void *context)
+{
+    const Elf64_Phdr *opened = NULL;
+    for (size_t kind = 0; kind < COUNT_OF(object->relocations); kind++) {
+        FOR_EACH (relocation, object->relocations[kind]) {
+            uint32_t type = ELF64_R_TYPE(relocation->r_info);
+            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
+                continue;
+            void **slot = (void **)(object->bias + relocation->r_offset);
+            void *target = choose(
+                context, object->names + object->symbols[ELF64_R_SYM(relocation->r_info)].st_name,
+                *slot);
+            if (!target || target == *slot)
+                continue;
+            const Elf64_Phdr *locked = segment_at(object, PT_GNU_RELRO, slot);
+            if (locked && !opened && protect(object, locked, PROT_WRITE))
+                opened = locked;
+            const Elf64_Phdr *loaded = segment_at(object, PT_LOAD, slot);
+            if (loaded && (loaded->p_flags & PF_W) && (!locked || opened))
+                *slot = target;
+        }
+    }
+    if (opened)
+        protect(object, opened, 0);
+}

@@ -1,0 +1,55 @@
+/* The program's loaded objects, and their dynamic symbols.
+ *
+ * dlsym will not do: it clears dlerror, allocates when it fails, and may itself be wrapped. This is
+ * for start-up, when there is one thread and the objects stand in the loader's search order.
+ */
+#pragma once
+
+#include "stats/scratch.h"
+
+#include <link.h>
+
+struct object {
+    const char *path; /* "" for the executable */
+    uintptr_t bias;
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    Elf64_Sym *symbols;
+    const char *names;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+    const Elf64_Half *versions;
+    LIST(const Elf64_Rela) relocations[2]; /* of data, and of calls */
+};
+
+struct objects {
+    LIST(struct object) all;
+    const struct object *shim;
+    const struct object *libc;
+};
+
+/* False without memory, or without glibc. */
+bool objects_list(struct objects *objects, struct scratch *scratch);
+
+/* The object's own definition of `name`, in its default version, or NULL. */
+Elf64_Sym *object_symbol(const struct object *object, const char *name);
+
+/* The address of that function, or NULL. */
+void *object_function(const struct object *object, const char *name);
+
+/* The first object that defines `name`, after `previous` unless that is NULL. */
+const struct object *objects_definer(const struct objects *objects, const struct object *previous,
+                                     const char *name);
+
+struct redirect {
+    const char *name;
+    void *target;
+};
+
+/* Makes the object's definitions of these names lead elsewhere, for every later binding. */
+void object_redefine(const struct object *object, const struct redirect *redirects, size_t count);
+
+/* Changes where the object's own calls lead. `choose` gives a new target for a name, or NULL. */
+void object_rebind(const struct object *object,
+                   void *(*choose)(const void *context, const char *name, const void *bound),
+                   const void *context);

@@ -1,0 +1,18 @@
+/* The stderr that the program started with. The shim writes nowhere else: once the program has
+ * closed it, descriptor 2 may be one of its data files. */
+#pragma once
+
+#include "report/output/style.h"
+
+void console_start(void);
+
+/* Keeps a duplicate, for programs whose exit handlers close stderr. Call as exit begins. */
+void console_hold(void);
+
+struct text_style console_style(void);
+
+/* Raises no signal, and gives up on a pipe that nobody reads. */
+void console_write(const char *text);
+
+/* Says why this process is not being measured. */
+void console_explain_unmeasured(void);

@@ -1,0 +1,218 @@
+#include "interpose/process/dump.h"
+
+#include "interpose/process/console.h"
+#include "interpose/process/hush.h"
+#include "interpose/process/image.h"
+#include "interpose/process/lineage.h"
+#include "interpose/process/record_file.h"
+#include "interpose/process/side_stack.h"
+#include "interpose/process/threads.h"
+#include "interpose/sampling.h"
+#include "report/output/save.h"
+#include "report/output/summary.h"
+#include "stats/collect.h"
+#include "stats/copy.h"
+#include "stats/epochs.h"
+#include "stats/host/procfs.h"
+#include "stats/names.h"
+#include "stats/requests.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { CONSOLE_TEXT_BYTES = 32 * KIB };
+
+struct dump {
+    void (*work)(struct dump *dump);
+    enum dump_manner manner;
+    const char *text; /* a snapshot's label, or the path given to exec */
+    struct scratch scratch;
+    struct recovered *result;
+};
+
+static char saved_path[PATH_MAX];
+
+static struct process *collect(struct dump *dump)
+{
+    struct record *copy = NULL;
+    struct memory memory = {0};
+    bool may_lock = dump->manner != DUMP_INTERRUPTED;
+    if (may_lock)
+        threads_read_names();
+    procfs_read_memory(0, &memory);
+    dump->result = scratch_take(&dump->scratch, 1, sizeof *dump->result);
+    bool collected =
+        dump->result && record_copy(this_process.record, may_lock, &copy) == RECORD_OK &&
+        record_collect(copy, shim_now_ns(), memory, &dump->scratch, dump->result) == RECORD_OK;
+    record_destroy(copy);
+    if (!collected) {
+        console_write(
+            "heaptally: no profile: the record is damaged, or there is no memory to read it\n");
+        return NULL;
+    }
+    sampling_complete(&dump->result->process);
+    return &dump->result->process;
+}
+
+static void explain_unsaved(struct writer *out, int error)
+{
+    write_text(out, "heaptally: cannot save the profile in ");
+    write_escaped(out, lineage.output_folder);
+    write_format(out, ": %s\n", strerrordesc_np(-error));
+}
+
+/* Returns whether the profile is saved. Only the process that the user started speaks. */
+static bool save_and_show(struct dump *dump, const struct process *process, bool with_summary)
+{
+    int error = profile_save(lineage.output_folder, process, &dump->scratch, saved_path);
+    char *text = scratch_take(&dump->scratch, CONSOLE_TEXT_BYTES, 1);
+    if (error)
+        saved_path[0] = '\0';
+    if (!text || !lineage.is_root)
+        return !error;
+    struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
+    if (with_summary && !shim.settings.quiet)
+        summary_write(&out, process, console_style(), error ? NULL : saved_path, &dump->scratch);
+    if (error)
+        explain_unsaved(&out, error);
+    console_write(text);
+    return !error;
+}
+
+static void take_snapshot(struct dump *dump)
+{
+    struct record *record = this_process.record;
+    int64_t started_ns = shim_now_ns();
+    record_lock(record);
+    requests_apply(record);
+    int64_t number = epoch_close(record, dump->text, started_ns);
+    record_unlock(record);
+
+    struct process *process = collect(dump);
+    if (!process)
+        return;
+    process->snapshot = number;
+    process->label = scratch_text(&dump->scratch, dump->text, NAME_BYTES - 1);
+    FOR_EACH (epoch, process->epochs) {
+        if (epoch->number == number)
+            epoch->pause_ns = shim_now_ns() - started_ns; /* so far; later profiles have it all */
+    }
+    if (save_and_show(dump, process, true))
+        snapshots_prune(lineage.output_folder, process, shim.settings.keep_snapshots);
+    record_lock(record);
+    epoch_note_pause(record, number, shim_now_ns() - started_ns);
+    record_unlock(record);
+}
+
+static bool saw_nothing(const struct process *process)
+{
+    return image.has_own_malloc && process->totals.allocations == 0 &&
+           process->totals.inherited_blocks == 0;
+}
+
+static void finish(struct dump *dump)
+{
+    this_process.finished = true;
+    struct process *process = collect(dump);
+    if (process && saw_nothing(process)) {
+        if (lineage.is_root && !image.run_pid)
+            console_explain_unmeasured();
+        record_file_remove(this_process.record);
+    } else if (process && save_and_show(dump, process, !image.run_pid)) {
+        record_file_remove(this_process.record);
+    }
+}
+
+static void save_replaced(struct dump *dump)
+{
+    saved_path[0] = '\0';
+    struct process *process = collect(dump);
+    if (process && (saw_nothing(process) || save_and_show(dump, process, false)))
+        record_file_set_replaced(true);
+}
+
+static void work_on_side_stack(void *context)
+{
+    struct dump *dump = context;
+    dump->work(dump);
+    scratch_release(&dump->scratch);
+}
+
+/* Under a system call filter, opening a file could kill the program. The record stays instead. */
+static void run(struct dump dump, enum dump_patience patience)
+{
+    if (shim.sandboxed)
+        return;
+    int program_errno = errno;
+    struct hush hush = hush_begin();
+    if (patience == DUMP_WAIT)
+        lock_take(&this_process.dump_lock);
+    if (patience == DUMP_WAIT || lock_try(&this_process.dump_lock)) {
+        if (!this_process.finished)
+            side_stack_run(work_on_side_stack, &dump);
+        lock_release(&this_process.dump_lock);
+    }
+    hush_end(hush);
+    errno = program_errno;
+}
+
+/* A dump in another thread may be waiting for a lock that this one was interrupted in. */
+static enum dump_patience patience_for(enum dump_manner manner)
+{
+    return manner == DUMP_INTERRUPTED ? DUMP_OR_MERGE : DUMP_WAIT;
+}
+
+void dump_snapshot(const char *label, enum dump_patience patience)
+{
+    run((struct dump){.work = take_snapshot, .manner = DUMP_ABRUPT, .text = label ? label : ""},
+        patience);
+}
+
+void dump_at_exit(int status, enum dump_manner manner)
+{
+    struct identity *identity = &this_process.record->header->identity;
+    identity->exit_status = status & 0xff;
+    identity->state = PROCESS_EXITED;
+    run((struct dump){.work = finish, .manner = manner}, patience_for(manner));
+}
+
+void dump_before_exec(const char *path, enum dump_manner manner)
+{
+    struct identity *identity = &this_process.record->header->identity;
+    name_copy(identity->replaced_by, sizeof identity->replaced_by, path);
+    identity->state = PROCESS_REPLACED;
+    run((struct dump){.work = save_replaced, .manner = manner}, patience_for(manner));
+}
+
+static void take_profile_back(struct dump *dump)
+{
+    (void)dump;
+    if (saved_path[0])
+        SYS(unlinkat, AT_FDCWD, saved_path, 0);
+    record_file_set_replaced(false);
+}
+
+void dump_undo_exec(void)
+{
+    struct identity *identity = &this_process.record->header->identity;
+    identity->replaced_by[0] = '\0';
+    identity->state = PROCESS_RUNNING;
+    run((struct dump){.work = take_profile_back}, DUMP_WAIT);
+}
+
+void dump_previous_image(int folder, const struct registry_entry *entry)
+{
+    struct scratch scratch = {0};
+    struct recovered previous;
+    int fd = registry_open_record(folder, entry, O_RDONLY);
+    if (fd < 0)
+        return;
+    if (record_recover(fd, false, &scratch, &previous) == RECORD_OK) {
+        struct hush hush = hush_begin();
+        previous.process.state = PROCESS_REPLACED;
+        profile_save(previous.output_folder, &previous.process, &scratch, saved_path);
+        hush_end(hush);
+    }
+    SYS(close, fd);
+    scratch_release(&scratch);
+}

@@ -1,0 +1,140 @@
+/* The exec family. An image saves its profile before it goes, since the next may not be profiled.
+ */
+#include "interpose/loader/next.h"
+#include "interpose/process/dump.h"
+#include "interpose/process/hush.h"
+#include "interpose/process/lineage.h"
+#include "interpose/shim.h"
+
+#include <alloca.h>
+#include <errno.h>
+#include <stdarg.h>
+
+enum farewell { NOTHING_DONE, PROFILE_SAVED, NOTE_LEFT };
+
+struct parting {
+    enum farewell farewell;
+    struct registry_entry note;
+};
+
+static struct parting prepare(const char *path)
+{
+    shim_boot();
+    struct parting parting = {.note.replaced = true};
+    enum process_stage stage = shared_read(&this_process.stage);
+    if (stage == STAGE_COUNTING && !shim_is_borrowed()) {
+        bool interrupted = self.inside;
+        struct thread *thread = shim_enter();
+        dump_before_exec(path, interrupted ? DUMP_INTERRUPTED : DUMP_ABRUPT);
+        if (thread)
+            shim_leave(thread);
+        parting.farewell = PROFILE_SAVED;
+    } else if (lineage.layout && !shim.sandboxed &&
+               process_identify(0, &parting.note.id, NULL) == 0) {
+        /* A child that has not touched the heap has nothing to save. But its parent may be gone
+         * before the next image looks for it. */
+        struct hush hush = hush_begin();
+        lineage_leave_note(&parting.note);
+        hush_end(hush);
+        parting.farewell = NOTE_LEFT;
+    }
+    return parting;
+}
+
+static int come_back(struct parting parting, int result)
+{
+    if (parting.farewell == PROFILE_SAVED) {
+        struct thread *thread = shim_enter();
+        dump_undo_exec();
+        if (thread)
+            shim_leave(thread);
+    } else if (parting.farewell == NOTE_LEFT) {
+        lineage_remove_note(&parting.note);
+    }
+    return result;
+}
+
+EXPORTED int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    shim_boot();
+    /* Shells search the path by trying each folder. */
+    if (!shim.sandboxed && SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
+        return next.execve(path, arguments, environment);
+    struct parting parting = prepare(path);
+    return come_back(parting, next.execve(path, arguments, environment));
+}
+
+EXPORTED int execvpe(const char *file, char *const arguments[], char *const environment[])
+{
+    struct parting parting = prepare(file);
+    return come_back(parting, next.execvpe(file, arguments, environment));
+}
+
+EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    struct parting parting = prepare(arguments[0]);
+    return come_back(parting, next.fexecve(fd, arguments, environment));
+}
+
+EXPORTED int execveat(int folder, const char *path, char *const arguments[],
+                      char *const environment[], int flags)
+{
+    struct parting parting = prepare(path);
+    return come_back(parting, next.execveat(folder, path, arguments, environment, flags));
+}
+
+EXPORTED int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+EXPORTED int execvp(const char *file, char *const arguments[])
+{
+    return execvpe(file, arguments, environ);
+}
+
+enum listed_form { WITH_PATH, WITH_ENVIRONMENT, WITH_SEARCH };
+
+static int exec_listed(enum listed_form form, const char *path, const char *first, va_list rest)
+{
+    size_t count = 0;
+    va_list counted;
+    va_copy(counted, rest);
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    char **arguments = alloca((count + 1) * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(rest, char *);
+    char *const *environment = form == WITH_ENVIRONMENT ? va_arg(rest, char *const *) : environ;
+    return (form == WITH_SEARCH ? execvpe : execve)(path, arguments, environment);
+}
+
+EXPORTED int execl(const char *path, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_listed(WITH_PATH, path, first, rest);
+    va_end(rest);
+    return result;
+}
+
+EXPORTED int execle(const char *path, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_listed(WITH_ENVIRONMENT, path, first, rest);
+    va_end(rest);
+    return result;
+}
+
+EXPORTED int execlp(const char *file, const char *first, ...)
+{
+    va_list rest;
+    va_start(rest, first);
+    int result = exec_listed(WITH_SEARCH, file, first, rest);
+    va_end(rest);
+    return result;
+}

@@ -1,0 +1,137 @@
+/* The automatic phases, and every way in which a process can leave of its own accord. */
+#include "interpose/process/exit.h"
+
+#include "interpose/loader/next.h"
+#include "interpose/process/console.h"
+#include "interpose/process/dump.h"
+#include "interpose/process/image.h"
+#include "interpose/process/lineage.h"
+
+#include "interpose/shim.h"
+
+#include <errno.h>
+
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *owner);
+int __cxa_at_quick_exit(void (*handler)(void *), void *owner);
+
+static main_function *program_main;
+static int quick_exit_status;
+static _Thread_local bool becoming_daemon __attribute__((tls_model("initial-exec")));
+
+static void switch_phase(const char *name, bool on_top)
+{
+    struct thread *thread = shim_enter();
+    if (!thread)
+        return;
+    if (shared_swap(&shim.phase, name) != name)
+        scope_switch_phase(&thread->arena, name, on_top);
+    shim_leave(thread);
+}
+
+static int enter_main(int count, char **arguments, char **environment)
+{
+    switch_phase("main", false);
+    return program_main(count, arguments, environment);
+}
+
+EXPORTED int __libc_start_main(main_function *main, int count, char **arguments, void (*init)(void),
+                               void (*fini)(void), void (*loader_fini)(void), void *stack_end)
+{
+    shim_boot();
+    program_main = main;
+    return next.__libc_start_main(enter_main, count, arguments, init, fini, loader_fini, stack_end);
+}
+
+static void begin_exit(void *unused)
+{
+    (void)unused;
+    if (shim_is_borrowed())
+        return;
+    switch_phase("exit", true);
+    if (lineage.is_root && !image.run_pid && !shim.sandboxed)
+        console_hold();
+}
+
+static void finish(int status, enum dump_manner manner)
+{
+    if (shim_is_borrowed())
+        return;
+    bool interrupted = self.inside;
+    struct thread *thread = shim_enter();
+    if (shared_read(&this_process.stage) == STAGE_COUNTING)
+        dump_at_exit(status, interrupted ? DUMP_INTERRUPTED : manner);
+    if (thread)
+        shim_leave(thread);
+}
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    finish(status, DUMP_ORDERLY);
+}
+
+static void after_quick_exit_handlers(void *unused)
+{
+    (void)unused;
+    finish(quick_exit_status, DUMP_ABRUPT);
+}
+
+/* Exit handlers run newest first, and the one that runs the libraries' destructors is registered
+ * after this. A thread-local destructor runs before them all, even when libc calls exit itself. */
+__attribute__((constructor)) static void register_for_exit(void)
+{
+    int program_errno = errno;
+    struct thread *thread = shim_enter();
+    if (thread) {
+        on_exit(after_exit_handlers, NULL);
+        __cxa_at_quick_exit(after_quick_exit_handlers, NULL);
+        __cxa_thread_atexit_impl(begin_exit, NULL, &program_main);
+        shim_leave(thread);
+    }
+    errno = program_errno;
+}
+
+EXPORTED void exit(int status)
+{
+    shim_boot();
+    begin_exit(NULL);
+    next.exit(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void quick_exit(int status)
+{
+    shim_boot();
+    quick_exit_status = status;
+    begin_exit(NULL);
+    next.quick_exit(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _exit(int status)
+{
+    shim_boot();
+    finish(status, DUMP_ABRUPT);
+    next._exit(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
+}
+
+void exit_if_daemon_parent(void)
+{
+    if (becoming_daemon)
+        finish(0, DUMP_ABRUPT);
+}
+
+EXPORTED int daemon(int keep_folder, int keep_streams)
+{
+    shim_boot();
+    becoming_daemon = true;
+    int result = next.daemon(keep_folder, keep_streams);
+    becoming_daemon = false;
+    return result;
+}

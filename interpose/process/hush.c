@@ -1,0 +1,31 @@
+#include "interpose/process/hush.h"
+
+#include "stats/host/sys.h"
+
+#include <signal.h>
+
+#define BIT_OF(signal) (UINT64_C(1) << ((signal)-1))
+
+static uint64_t pending_signals(void)
+{
+    uint64_t pending = 0;
+    SYS(rt_sigpending, &pending, sizeof pending);
+    return pending;
+}
+
+struct hush hush_begin(void)
+{
+    struct hush hush = {0};
+    uint64_t all = UINT64_MAX;
+    SYS(rt_sigprocmask, SIG_SETMASK, &all, &hush.mask, sizeof all);
+    hush.pending = pending_signals();
+    return hush;
+}
+
+void hush_end(struct hush hush)
+{
+    uint64_t raised = pending_signals() & ~hush.pending & (BIT_OF(SIGPIPE) | BIT_OF(SIGXFSZ));
+    while (raised && SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised) > 0)
+        continue;
+    SYS(rt_sigprocmask, SIG_SETMASK, &hush.mask, NULL, sizeof hush.mask);
+}

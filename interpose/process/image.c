@@ -1,0 +1,79 @@
+#include "interpose/process/image.h"
+
+#include "interpose/shim.h"
+#include "stats/host/digits.h"
+#include "stats/names.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+/* Points at the argument count, which the arguments and the environment follow. libc's `environ`
+ * is not set until its constructor has run, and the first allocation may come earlier. */
+extern void *__libc_stack_end;
+
+struct image image;
+
+static void copy_arguments(char *const *arguments)
+{
+    static const char more[] = "...";
+    for (; *arguments; arguments++) {
+        bool fits =
+            image.argument_bytes + strlen(*arguments) + sizeof more < sizeof image.arguments;
+        const char *text = fits ? *arguments : more;
+        memcpy(image.arguments + image.argument_bytes, text, strlen(text) + 1);
+        image.argument_bytes += strlen(text) + 1;
+        if (!fits)
+            return;
+    }
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The name that it was run by: python3, not the python3.11 that this links to. */
+static void name_program(void)
+{
+    char target[PATH_MAX] = "";
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    if (!path || starts_with(path, "/proc/") || starts_with(path, "/dev/fd/")) {
+        SYS(readlinkat, AT_FDCWD, "/proc/self/exe", target, sizeof target - 1);
+        path = target;
+    }
+    const char *slash = strrchr(path, '/');
+    name_copy(image.program, sizeof image.program, slash ? slash + 1 : path);
+}
+
+static int64_t number_in(const char *variable, int64_t otherwise)
+{
+    const char *value = environment_value(image.environment, variable);
+    return value && *value >= '0' && *value <= '9' ? digits_read(&value) & INT32_MAX : otherwise;
+}
+
+static int64_t find_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "SLURM_PROCID"};
+    int64_t rank = NO_RANK;
+    for (size_t i = 0; i < COUNT_OF(variables) && rank == NO_RANK; i++)
+        rank = number_in(variables[i], NO_RANK);
+    return rank;
+}
+
+void image_describe(const struct objects *objects)
+{
+    const long *count = __libc_stack_end;
+    char *const *arguments = (char *const *)(count + 1);
+    static char *const no_environment[] = {NULL};
+    image.is_privileged = getauxval(AT_SECURE);
+    image.environment = image.is_privileged ? no_environment : arguments + *count + 1;
+    image.run_pid = (pid_t)number_in(RUN_VARIABLE, 0);
+    image.rank = find_rank();
+    copy_arguments(arguments);
+    name_program();
+
+    const struct object *first = objects_definer(objects, NULL, "malloc");
+    image.has_own_malloc = first == objects->all.rows;
+    image.rival = first != objects->shim && !image.has_own_malloc ? first->path : NULL;
+}

@@ -1,0 +1,167 @@
+#include "interpose/process/lineage.h"
+
+#include "interpose/process/dump.h"
+#include "interpose/process/image.h"
+#include "interpose/shim.h"
+#include "report/output/save.h"
+
+#include <string.h>
+
+enum { MAX_ANCESTORS = 64 };
+
+struct lineage lineage;
+
+static const size_t lineage_offset = offsetof(struct record_header, lineage);
+
+static int open_registry(bool create)
+{
+    return registry_open((uid_t)SYS(geteuid), create);
+}
+
+static bool read_lineage(int folder, const struct registry_entry *entry)
+{
+    int fd = registry_open_record(folder, entry, O_RDONLY);
+    if (fd < 0)
+        return false;
+    long bytes = SYS(pread64, fd, &lineage, sizeof lineage, lineage_offset);
+    SYS(close, fd);
+    lineage.output_folder[sizeof lineage.output_folder - 1] = '\0';
+    return bytes == sizeof lineage && lineage.layout == RECORD_LAYOUT;
+}
+
+static bool follow_previous_image(int folder, const struct process_id *id)
+{
+    struct registry_entry entry = {*id, .replaced = true};
+    bool found = read_lineage(folder, &entry);
+    if (!found) {
+        /* An exec by a raw system call has left its record unsaved. */
+        entry.replaced = false;
+        found = read_lineage(folder, &entry);
+        if (found)
+            dump_previous_image(folder, &entry);
+    }
+    if (found) {
+        registry_remove(folder, &entry);
+        lineage.image++;
+    }
+    return found;
+}
+
+static bool has_record(int folder, const struct registry_entry *entry)
+{
+    char name[REGISTRY_NAME_BYTES];
+    registry_name(entry, name);
+    return SYS(faccessat, folder, name, F_OK) == 0;
+}
+
+/* Walks up from `pid` to the first process that satisfies `test`, stopping at our `heaptally run`.
+ */
+static bool find_ancestor(int folder, pid_t pid, pid_t known,
+                          bool (*test)(int folder, const struct registry_entry *entry))
+{
+    for (int steps = 0; steps < MAX_ANCESTORS && pid > 0 && pid != image.run_pid; steps++) {
+        struct registry_entry entry = {0};
+        if (pid == known)
+            return true;
+        if (process_identify(pid, &entry.id, &pid) < 0)
+            return false;
+        for (int replaced = 0; replaced < 2 && folder >= 0; replaced++) {
+            entry.replaced = replaced;
+            if (test(folder, &entry))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void choose_output_folder(pid_t pid)
+{
+    const char *chosen = shim.settings.output;
+    char here[PATH_MAX] = "";
+    struct writer path = writer_to_text(lineage.output_folder, sizeof lineage.output_folder);
+    if ((!chosen || *chosen != '/') && SYS(getcwd, here, sizeof here) > 0)
+        write_format(&path, "%s/", strcmp(here, "/") == 0 ? "" : here);
+    if (chosen) {
+        write_text(&path, chosen);
+        return;
+    }
+    write_text(&path, "heaptally.");
+    write_file_stem(&path, image.program);
+    write_format(&path, ".%d", pid);
+}
+
+static bool ends_with(const char *text, const char *ending)
+{
+    size_t length = strlen(text);
+    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+}
+
+void lineage_find(const struct process_id *id, pid_t ppid)
+{
+    int folder = open_registry(false);
+    bool continues = folder >= 0 && follow_previous_image(folder, id);
+    bool descends = !continues && folder >= 0 && find_ancestor(folder, ppid, 0, read_lineage);
+    if (folder >= 0)
+        SYS(close, folder);
+    if (descends)
+        lineage_fork();
+    else if (!continues)
+        lineage = (struct lineage){.layout = RECORD_LAYOUT,
+                                   .root_pid = id->pid,
+                                   .is_root = !image.run_pid || ppid == image.run_pid};
+
+    /* A relative folder means the one that the root resolved, wherever this process starts. */
+    const char *chosen = shim.settings.output;
+    bool inherits = (continues || descends) &&
+                    (!chosen || (*chosen != '/' && ends_with(lineage.output_folder, chosen)));
+    if (!inherits)
+        choose_output_folder(id->pid);
+}
+
+void lineage_fork(void)
+{
+    lineage.is_root = false;
+    lineage.image = 0;
+}
+
+void lineage_leave_note(const struct registry_entry *entry)
+{
+    int folder = open_registry(true);
+    int fd = folder < 0 ? folder : registry_open_record(folder, entry, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd >= 0) {
+        /* The stack may be small, so the folder is written from where it is. */
+        int32_t start[] = {RECORD_LAYOUT, lineage.root_pid, false, -1};
+        _Static_assert(sizeof start == offsetof(struct lineage, output_folder),
+                       "the fields before the folder");
+        SYS(pwrite64, fd, lineage.output_folder, sizeof lineage.output_folder,
+            lineage_offset + sizeof start);
+        SYS(pwrite64, fd, start, sizeof start, lineage_offset);
+        SYS(close, fd);
+    }
+    if (folder >= 0)
+        SYS(close, folder);
+}
+
+void lineage_remove_note(const struct registry_entry *entry)
+{
+    int folder = open_registry(false);
+    if (folder >= 0) {
+        registry_remove(folder, entry);
+        SYS(close, folder);
+    }
+}
+
+bool lineage_is_kin(pid_t pid)
+{
+    /* Servers signal among themselves all the time, mostly from the same few senders. */
+    static pid_t last_kin;
+    if (pid == shared_read(&last_kin) && pid != 0)
+        return true;
+    int folder = open_registry(false);
+    bool is_kin = find_ancestor(folder, pid, lineage.root_pid, has_record);
+    if (folder >= 0)
+        SYS(close, folder);
+    if (is_kin)
+        shared_write(&last_kin, pid);
+    return is_kin;
+}

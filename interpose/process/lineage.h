@@ -1,0 +1,25 @@
+/* Where a process stands in a profiled tree, found without touching the environment.
+ *
+ * A new image looks for a record under its own pid, left by the image before it, and then for its
+ * ancestors' records. With none it is a root: the process that the user started.
+ */
+#pragma once
+
+#include "stats/layout.h"
+
+#pragma GCC visibility push(hidden)
+
+extern struct lineage lineage;
+
+void lineage_find(const struct process_id *id, pid_t ppid);
+
+void lineage_fork(void);
+
+/* Leaves word for the next image of a process that has no record. A vfork child may call it. */
+void lineage_leave_note(const struct registry_entry *entry);
+void lineage_remove_note(const struct registry_entry *entry);
+
+/* Whether that process is profiled, or descends from one that is. Safe in a signal handler. */
+bool lineage_is_kin(pid_t pid);
+
+#pragma GCC visibility pop

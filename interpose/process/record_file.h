@@ -1,0 +1,16 @@
+/* This process's file in the registry.
+ *
+ * A user's records together take at most an eighth of shared memory, and never its last eighth.
+ * Past that, or without it, the record is in private memory.
+ */
+#pragma once
+
+#include "stats/record.h"
+
+/* NULL without any memory. A root also clears out what is past keeping. */
+struct record *record_file_create(const struct process_id *id);
+
+/* Marks the record as that of an image that is being replaced, or takes that back. */
+void record_file_set_replaced(bool replaced);
+
+void record_file_remove(struct record *record);

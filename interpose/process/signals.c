@@ -1,0 +1,157 @@
+#include "interpose/process/signals.h"
+
+#include "interpose/loader/next.h"
+#include "interpose/process/dump.h"
+#include "interpose/process/hush.h"
+#include "interpose/process/lineage.h"
+#include "interpose/shim.h"
+
+#include <errno.h>
+
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action);
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
+static int snapshot_signal; /* 0 until it is ours */
+
+/* A handler reads this with no lock, so a new action goes into the next slot. */
+static struct sigaction program_actions[8];
+static unsigned latest_action;
+
+static const struct sigaction *program_action(void)
+{
+    return &program_actions[shared_read(&latest_action) % COUNT_OF(program_actions)];
+}
+
+void signals_take_snapshot(void)
+{
+    if (self.inside) {
+        self.snapshot_waits = true;
+        return;
+    }
+    if (shim_is_borrowed())
+        return;
+    /* The quick way may have been interrupted, so this thread's arena must be left as it is. */
+    if (shared_read(&this_process.stage) == STAGE_NEW) {
+        struct thread *thread = shim_enter();
+        if (thread)
+            shim_leave(thread);
+    }
+    self.inside = true;
+    if (shared_read(&this_process.stage) == STAGE_COUNTING)
+        dump_snapshot("", DUMP_OR_MERGE);
+    self.inside = false;
+}
+
+static bool came_from_outside(const siginfo_t *info)
+{
+    bool was_sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
+    return was_sent && !shim.sandboxed && info->si_pid != (pid_t)SYS(getpid) &&
+           !lineage_is_kin(info->si_pid);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction *action = program_action();
+    sighandler_t handler = action->sa_handler;
+    void (*detailed_handler)(int, siginfo_t *, void *) =
+        action->sa_flags & SA_SIGINFO ? action->sa_sigaction : NULL;
+    bool is_handled = handler != SIG_DFL && handler != SIG_IGN;
+    if (is_handled && (action->sa_flags & (int)SA_RESETHAND))
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (!is_handled || came_from_outside(info))
+        signals_take_snapshot();
+    if (is_handled && detailed_handler)
+        detailed_handler(number, info, context);
+    else if (is_handled)
+        handler(number);
+}
+
+static int install(const struct sigaction *wanted)
+{
+    struct sigaction action = *wanted;
+    if (wanted->sa_handler == SIG_DFL)
+        action = (struct sigaction){.sa_flags = SA_RESTART | SA_ONSTACK};
+    if (wanted->sa_handler != SIG_IGN) {
+        action.sa_sigaction = on_signal;
+        action.sa_flags = (action.sa_flags | SA_SIGINFO) & (int)~SA_RESETHAND;
+    }
+    program_actions[(latest_action + 1) % COUNT_OF(program_actions)] = *wanted;
+    shared_add(&latest_action, 1);
+    return next.sigaction(snapshot_signal, &action, NULL);
+}
+
+void signals_boot(void)
+{
+    struct sigaction inherited;
+    if (shim.settings.signal && next.sigaction(shim.settings.signal, NULL, &inherited) == 0) {
+        snapshot_signal = shim.settings.signal;
+        install(&inherited);
+    }
+}
+
+static bool is_shared(int number)
+{
+    shim_boot();
+    return number == snapshot_signal && number != 0;
+}
+
+EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old_action)
+{
+    if (!is_shared(number))
+        return next.sigaction(number, action, old_action);
+    struct hush hush = hush_begin();
+    lock_take(&this_process.signal_lock);
+    /* The kernel is asked, since the program may have gone around us. */
+    struct sigaction old;
+    int result = next.sigaction(number, NULL, &old);
+    if (old.sa_sigaction == on_signal)
+        old = *program_action();
+    if (action)
+        result = shim_is_borrowed() ? next.sigaction(number, action, NULL) : install(action);
+    lock_release(&this_process.signal_lock);
+    hush_end(hush);
+    if (old_action && result == 0)
+        *old_action = old;
+    return result;
+}
+
+EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action)
+{
+    return sigaction(number, action, old_action);
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, int flags)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    struct sigaction old;
+    if (handler == SIG_ERR) {
+        errno = EINVAL;
+        return SIG_ERR;
+    }
+    if (flags & SA_RESTART)
+        sigaddset(&action.sa_mask, number);
+    return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+EXPORTED sighandler_t signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_handler(number, handler, SA_RESTART)
+                             : next.signal(number, handler);
+}
+
+EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
+}
+
+EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return is_shared(number) ? set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER))
+                             : next.sysv_signal(number, handler);
+}
+
+/* What signal() becomes in a program compiled as strict ISO C. */
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    return sysv_signal(number, handler);
+}

@@ -1,0 +1,233 @@
+#include "interpose/process/threads.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/jemalloc.h"
+#include "interpose/heap/stamp.h"
+#include "interpose/heap/tick.h"
+#include "interpose/loader/next.h"
+#include "interpose/sampling.h"
+#include "stats/host/pages.h"
+#include "stats/host/procfs.h"
+
+#include <errno.h>
+#include <stdarg.h>
+
+enum { KERNEL_NAME_BYTES = 16, LEAST_THREADS_BEFORE_SEARCH = 16 };
+
+static pthread_key_t ending_key;
+static bool has_ending_key;
+
+static void link_into(struct thread **list, struct thread *thread)
+{
+    thread->next = *list;
+    thread->link = list;
+    if (*list)
+        (*list)->link = &thread->next;
+    *list = thread;
+}
+
+static void move_to(struct thread **list, struct thread *thread)
+{
+    *thread->link = thread->next;
+    if (thread->next)
+        thread->next->link = thread->link;
+    link_into(list, thread);
+}
+
+static void close_gone_threads(struct thread *thread)
+{
+    for (struct thread *following; thread; thread = following) {
+        following = thread->next;
+        if (SYS(tgkill, this_process.pid, thread->id, 0) != -ESRCH)
+            continue;
+        arena_close(&thread->arena);
+        move_to(&this_process.spare_threads, thread);
+        this_process.thread_count--;
+    }
+}
+
+static struct thread *find_spare(void)
+{
+    close_gone_threads(this_process.ending_threads);
+    /* A thread whose first call came after its destructors never said that it was ending. */
+    if (this_process.thread_count >
+        larger(this_process.threads_before_search, LEAST_THREADS_BEFORE_SEARCH)) {
+        close_gone_threads(this_process.threads);
+        this_process.threads_before_search = 2 * this_process.thread_count;
+    }
+    struct thread *fresh = this_process.spare_threads ? NULL : pages_map(sizeof *fresh);
+    if (fresh)
+        link_into(&this_process.spare_threads, fresh);
+    return this_process.spare_threads;
+}
+
+static void watch_for_ending(void)
+{
+    self.watched = true;
+    if (has_ending_key)
+        next.pthread_setspecific(ending_key, &self);
+}
+
+struct thread *thread_start(void)
+{
+    static uint64_t started;
+    char name[KERNEL_NAME_BYTES] = "";
+    lock_take(&this_process.threads_lock);
+    SYS(prctl, PR_GET_NAME, name);
+    struct thread *thread = find_spare();
+    if (thread && arena_open(&thread->arena, this_process.record, name)) {
+        thread->gate = GATE_CLOSED;
+        thread->fork_depth = shim.fork_depth;
+        thread->id = (pid_t)SYS(gettid);
+        thread->handle = pthread_self();
+        thread->random = ++started;
+        this_process.thread_count++;
+        move_to(self.ending ? &this_process.ending_threads : &this_process.threads, thread);
+    } else {
+        thread = NULL;
+    }
+    lock_release(&this_process.threads_lock);
+    if (!thread) {
+        record_note(this_process.record, SHORTFALL_UNCOUNTED_CALLS);
+        return NULL;
+    }
+    sampling_adopt(thread, thread->random);
+    tick_wind_up(thread);
+    if (self.ending)
+        arena_retire(&thread->arena);
+    else
+        watch_for_ending();
+    return thread;
+}
+
+void thread_open_gate(struct thread *thread)
+{
+    uint32_t origin = shim.first_origin + thread->arena.origin;
+    thread->wide_key = wide_key(origin);
+    thread->tiny_key = origin < TINY_ORIGINS ? tiny_key(origin) : 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (origin < WIDE_ORIGINS)
+        thread->gate = thread->arena.generation;
+}
+
+static bool has_arena(void)
+{
+    return this_process.stage == STAGE_COUNTING && self.thread->fork_depth == shim.fork_depth;
+}
+
+static void take_own_name(struct thread *thread)
+{
+    char name[KERNEL_NAME_BYTES];
+    if (SYS(prctl, PR_GET_NAME, name) == 0)
+        arena_rename(&thread->arena, name);
+}
+
+static void at_thread_ending(void *unused)
+{
+    (void)unused;
+    self.ending = true;
+    /* jemalloc cleans up in a destructor too. If this thread first met it in the last round of
+     * destructors, it would keep pointers into the thread's dead storage. */
+    if (allocator.is_jemalloc)
+        jemalloc_free(jemalloc_malloc(1));
+    struct thread *thread = has_arena() ? shim_enter() : NULL;
+    if (!thread)
+        return;
+    take_own_name(thread);
+    arena_retire(&thread->arena);
+    lock_take(&this_process.threads_lock);
+    move_to(&this_process.ending_threads, thread);
+    lock_release(&this_process.threads_lock);
+    shim_leave(thread);
+}
+
+void threads_boot(void)
+{
+    has_ending_key = pthread_key_create(&ending_key, at_thread_ending) == 0;
+}
+
+void threads_read_names(void)
+{
+    if (!lock_try(&this_process.threads_lock))
+        return;
+    for (struct thread *thread = this_process.threads; thread; thread = thread->next) {
+        char name[KERNEL_NAME_BYTES + 1];
+        long length = procfs_read(thread->id, "comm", name, sizeof name);
+        if (length > 0 && SYS(tgkill, this_process.pid, thread->id, 0) == 0) {
+            name[length - 1] = '\0';
+            arena_rename(&thread->arena, name);
+        }
+    }
+    lock_release(&this_process.threads_lock);
+}
+
+/* A thread that has not allocated yet reads its name when it does. */
+static void follow_renaming(pthread_t handle, const char *name)
+{
+    if (shared_read(&this_process.stage) != STAGE_COUNTING || self.inside || shim_is_borrowed())
+        return;
+    char cut[KERNEL_NAME_BYTES] = "";
+    memcpy(cut, name, strnlen(name, sizeof cut - 1));
+    struct thread *caller = shim_enter();
+    lock_take(&this_process.threads_lock);
+    struct thread *thread = this_process.threads;
+    while (thread && !pthread_equal(thread->handle, handle))
+        thread = thread->next;
+    if (thread)
+        arena_rename(&thread->arena, cut);
+    lock_release(&this_process.threads_lock);
+    if (caller)
+        shim_leave(caller);
+}
+
+EXPORTED int pthread_setname_np(pthread_t handle, const char *name)
+{
+    shim_boot();
+    int error = next.pthread_setname_np(handle, name);
+    if (!error)
+        follow_renaming(handle, name);
+    return error;
+}
+
+EXPORTED int prctl(int option, ...)
+{
+    unsigned long arguments[4];
+    va_list list;
+    va_start(list, option);
+    for (size_t i = 0; i < COUNT_OF(arguments); i++)
+        arguments[i] = va_arg(list, unsigned long);
+    va_end(list);
+    shim_boot();
+    int result = next.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+    if (result == 0 && option == PR_SET_NAME)
+        follow_renaming(pthread_self(), (const char *)arguments[0]);
+    if (result == 0 && option == PR_SET_SECCOMP && !shim_is_borrowed())
+        shared_write(&shim.sandboxed, true);
+    return result;
+}
+
+/* Only a thread that sets a key runs the program's code in the late rounds of destructors. Watching
+ * it from then on means that we hear of its ending in time. */
+static void watch_thread_with_keys(void)
+{
+    shim_boot();
+    bool was_inside = self.inside;
+    self.inside = true;
+    watch_for_ending();
+    if (!was_inside)
+        shim_step_out();
+}
+
+EXPORTED int pthread_setspecific(pthread_key_t key, const void *value)
+{
+    if (unlikely(!self.watched))
+        watch_thread_with_keys();
+    return next.pthread_setspecific(key, value);
+}
+
+EXPORTED int tss_set(tss_t key, void *value)
+{
+    if (unlikely(!self.watched))
+        watch_thread_with_keys();
+    return next.tss_set(key, value);
+}

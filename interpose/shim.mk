@@ -1,0 +1,24 @@
+# The preload library. It needs only libc, and exports only what is marked EXPORTED.
+JEMALLOC := $(BUILD)/libjemalloc-private.a
+SHIM_ARCHIVES += $(JEMALLOC)
+
+# The compiler must not turn our malloc and memset into a call of our calloc, and the like.
+SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-interposition \
+    -fno-plt -ffunction-sections -fdata-sections \
+    $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign)
+SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
+    -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete
+
+$(BUILD)/shim/%.o: %.c | requirements
+	@mkdir -p $(@D)
+	$(COMPILE) $(SHIM_CFLAGS) -c -o $@ $<
+
+# Without its constructor, jemalloc starts only when it is the chosen allocator.
+$(JEMALLOC): interpose/heap/jemalloc.syms | requirements
+	@mkdir -p $(@D)
+	$(OBJCOPY) --redefine-syms=$< --remove-section=.init_array --remove-section=.rela.init_array \
+	    $$($(CC) -print-file-name=libjemalloc_pic.a) $@
+
+.SECONDEXPANSION:
+$(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -o $@ $^
