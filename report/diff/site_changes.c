@@ -136,8 +136,8 @@ static void measure(struct site_change *site, const struct blame *old_blame,
         double variance = old->variance[metric] + new->variance[metric];
         double at_least = amount > 0 ? variance_of_missing(old_blame, new, metric, amount)
                                      : variance_of_missing(new_blame, old, metric, -amount);
-        change->error = standard_error(variance);
-        change->noise = standard_error(NOISE_ERRORS * NOISE_ERRORS * fmax(variance, at_least));
+        change->error = error_of_variance(variance);
+        change->noise = error_of_variance(NOISE_ERRORS * NOISE_ERRORS * fmax(variance, at_least));
     }
     /* Lost bytes compare only if both runs looked for them. */
     if (!old_blame->scanned || !new_blame->scanned)

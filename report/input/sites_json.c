@@ -117,6 +117,9 @@ static bool read_rows(struct field_reader *reader, const json_t *tree, struct pr
             !is_index_or_none(row->phase, process->phases.count))
             return fail(error, ".rows: entry %zu has no such node or phase", i);
     }
+    for (size_t i = 0; i < SITE_FIGURES; i++)
+        if (!add_to_sum(reader, &site_fields[i], sums[i]))
+            return fail(error, ".rows has too many %s to add to the others", site_fields[i].key);
     return true;
 }
 

@@ -34,7 +34,7 @@ void holders_find(struct process *process, const struct site_options *options,
             .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
             .place = scratch_text(scratch, place, SIZE_MAX),
             .at_peak_bytes = group->figures.value[SITE_PEAK],
-            .at_peak_bytes_error = standard_error(group->figures.variance[SITE_PEAK]),
+            .at_peak_bytes_error = error_of_variance(group->figures.variance[SITE_PEAK]),
         };
     }
 }

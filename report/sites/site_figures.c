@@ -52,7 +52,7 @@ void site_figures_add(struct site_figures *sum, const struct site_figures *part)
     sum->short_lived_bytes += part->short_lived_bytes;
 }
 
-int64_t standard_error(double variance)
+int64_t error_of_variance(double variance)
 {
     return llround(fmin(sqrt(variance), (double)MAX_AMOUNT));
 }

@@ -35,7 +35,7 @@ struct site_figures site_figures_of(const struct site_row *row);
 void site_figures_add(struct site_figures *sum, const struct site_figures *part);
 
 /* One standard error. */
-int64_t standard_error(double variance);
+int64_t error_of_variance(double variance);
 
 /* As bytes or as a count, whichever the metric is. */
 struct figure as_metric(enum site_metric metric, int64_t value);

@@ -76,7 +76,7 @@ static void write_figure(const struct listing *listing, const struct site_figure
     write_estimate(listing->out, listing->style,
                    &(struct estimate){.figure = as_metric(metric, figures->value[metric]),
                                       .value = figures->value[metric],
-                                      .error = standard_error(figures->variance[metric]),
+                                      .error = error_of_variance(figures->variance[metric]),
                                       .whole = listing->blame->total.value[metric],
                                       .sampled = listing->blame->estimated});
 }
