@@ -1,5 +1,7 @@
 #include "report/input/fields.h"
 
+#include <math.h>
+
 struct field_reader field_reader_new(struct scratch *scratch)
 {
     return (struct field_reader){scratch, g_hash_table_new(NULL, NULL)};
@@ -17,6 +19,14 @@ bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t 
     return sum <= MAX_AMOUNT;
 }
 
+bool whole_number(const json_t *json, int64_t *value)
+{
+    double real = json_real_value(json);
+    bool whole_real = json_is_real(json) && fabs(real) < (double)INT64_MAX && real == trunc(real);
+    *value = whole_real ? (int64_t)real : json_integer_value(json);
+    return whole_real || json_is_integer(json);
+}
+
 static bool read_number(struct field_reader *reader, const json_t *json, const struct field *field,
                         int64_t *value, GError **error)
 {
@@ -24,9 +34,8 @@ static bool read_number(struct field_reader *reader, const json_t *json, const s
         *value = field->least == -1 ? -1 : 0;
         return true;
     }
-    if (!json_is_integer(json))
+    if (!whole_number(json, value))
         return fail(error, " is not a whole number");
-    *value = json_integer_value(json);
     if (*value < field->least || *value > field->most)
         return fail(error, " is out of range: %ld", *value);
     if (field->kind == FIELD_AMOUNT && *value && !add_to_sum(reader, field, *value))
@@ -113,8 +122,7 @@ bool read_fields(struct field_reader *reader, const json_t *object, const struct
     for (const struct field *field = fields; field->key; field++) {
         bool flat = field->kind == FIELD_FLAT;
         const json_t *json = flat ? object : json_object_get(object, field->key);
-        if (read_field(reader, json_is_null(json) ? NULL : json, field, (char *)row + field->offset,
-                       error))
+        if (read_field(reader, json, field, (char *)row + field->offset, error))
             continue;
         if (!flat)
             g_prefix_error(error, ".%s", field->key);

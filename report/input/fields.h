@@ -16,6 +16,9 @@ struct field_reader {
 struct field_reader field_reader_new(struct scratch *scratch);
 void field_reader_clear(struct field_reader *reader);
 
+/* Also takes 1.0 and 1e+18, which is how tools such as jq may write integers back. */
+bool whole_number(const json_t *json, int64_t *value);
+
 /* Counts an amount towards its field's sum. False once that is past MAX_AMOUNT. */
 bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount);
 

@@ -50,13 +50,13 @@ static bool check_heading(const json_t *document, GError **error)
     if (g_strcmp0(json_string_value(json_object_get(document, "format")), PROFILE_FORMAT) != 0)
         return fail(error,
                     "is not a heaptally profile: its \"format\" is not \"" PROFILE_FORMAT "\"");
-    json_int_t version = json_integer_value(json_object_get(document, "version"));
+    int64_t version;
+    if (!whole_number(json_object_get(document, "version"), &version) || version < 1)
+        return fail(error, "is damaged: its \"version\" is not a whole number from 1");
     if (version > PROFILE_VERSION)
         return fail(error,
-                    "has version %lld, and needs a newer heaptally: this one reads version %d",
+                    "has version %ld, and needs a newer heaptally: this one reads version %d",
                     version, PROFILE_VERSION);
-    if (version < 1)
-        return fail(error, "is damaged: it has no version");
     if (json_array_size(json_object_get(document, "processes")) == 0)
         return fail(error, "is damaged: it has no processes");
     return true;

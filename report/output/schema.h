@@ -29,13 +29,13 @@ enum field_kind {
 struct field {
     const char *key;
     enum field_kind kind;
+    bool required;
     size_t offset;
     int64_t least; /* a number whose range starts at -1 has that value when its key is missing */
     int64_t most;
     const char *const *choices; /* ends with NULL */
     const struct field *members;
     size_t row_bytes;
-    bool required;
 };
 
 /* The layout of every LIST. */
@@ -45,9 +45,9 @@ typedef LIST(char) any_list;
 extern const struct field process_fields[];
 
 /* Rows for the struct that the macro ROW names. */
-#define FIELD(member, of_kind, ...)                          \
-    {                                                        \
-#member, of_kind, offsetof(ROW, member), __VA_ARGS__ \
+#define FIELD(member, of_kind, ...)                                    \
+    {                                                                  \
+#member, of_kind, .offset = offsetof(ROW, member), __VA_ARGS__ \
     }
 #define AMOUNT(member) FIELD(member, FIELD_AMOUNT, .most = MAX_AMOUNT)
 #define BALANCE(member) FIELD(member, FIELD_AMOUNT, .least = -MAX_AMOUNT, .most = MAX_AMOUNT)

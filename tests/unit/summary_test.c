@@ -63,7 +63,7 @@ TEST(many_hostile_names_fold_into_one_screen_that_adds_up)
     struct arena_row arenas[COUNT_OF(phases)];
     for (size_t i = 0; i < COUNT_OF(phases); i++) {
         const char *name =
-            i % 2 ? "\033[2J\n\xff\xe2\x80\xae long and evil" : "とても長い名前のフェーズです";
+            i % 2 ? "\033[2J\n\xff\xc2\x9b long and evil" : "とても長い名前のフェーズです";
         phases[i] = (struct phase_row){name, {.allocations = 10, .at_peak_bytes = 1}, .entries = 1};
         arenas[i] = (struct arena_row){name, .cost = phases[i].cost};
     }

@@ -1,0 +1,161 @@
+#include "report/cli/command.h"
+#include "report/cli/output.h"
+#include "report/formats/format.h"
+#include "report/input/load.h"
+#include "report/input/records.h"
+#include "report/sites/site_options.h"
+#include "report/sites/symbols.h"
+
+#include <unistd.h>
+
+static struct report_options {
+    int format;
+    const char *output;
+    bool show_arguments;
+} options;
+
+static struct site_options site_options;
+
+#define OPTION(member) offsetof(struct report_options, member)
+
+static const struct option_row option_rows[] = {
+    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names, .initial = "text",
+     .help = "The form of the report."},
+    {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
+     .help = "Write to this file, not to stdout."},
+    {"show-arguments", 0, OPTION_FLAG, OPTION(show_arguments),
+     .help = "Put command-line arguments, which can hold passwords, in a format that is made for "
+             "sharing."},
+    {0},
+};
+
+/* A file of that name comes first. */
+static bool names_pid(const char *word, pid_t *pid)
+{
+    return pid_parse(word, pid) && !g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+/* The folder that another user's record names is not one for root to write in. */
+static void keep_recovered(const struct record *record, const struct recovered *found)
+{
+    const struct process *process = &found->process;
+    g_autofree char *here = default_output_folder(process->program, process->pid);
+    bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
+    char path[PATH_MAX];
+    g_autoptr(GError) error = NULL;
+    if ((trusted && record_retire(record, process, found->output_folder, path, NULL)) ||
+        record_retire(record, process, here, path, &error))
+        say("recovered the record of %ld into %s", process->pid, path);
+    else
+        say("%s", error->message);
+}
+
+static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GError **error)
+{
+    struct record record;
+    struct recovered found;
+    if (!record_find(pid, &record, error) || !record_read(&record, scratch, &found, error))
+        return false;
+    profile_resolve(&(struct profile){{&found.process, 1}}, scratch);
+    if (record.alive) {
+        say("process %d is still running; these are its figures so far", pid);
+    } else {
+        struct process_id now;
+        if (process_identify(pid, &now, NULL) == 0 &&
+            now.start_ticks != record.entry.id.start_ticks)
+            say("pid %d now belongs to another process; this is the one that had it before", pid);
+        keep_recovered(&record, &found);
+    }
+    g_array_append_val(processes, found.process);
+    return true;
+}
+
+/* Files come first, so that a mistyped one fails before any record is consumed. */
+static bool load(char *const *files, const GArray *pids, struct scratch *scratch,
+                 struct profile *profile, GError **error)
+{
+    if (!profile_load(files, scratch, profile, error))
+        return false;
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
+    g_array_append_vals(processes, profile->processes.rows, (guint)profile->processes.count);
+    for (guint i = 0; i < pids->len; i++)
+        if (!add_record(g_array_index(pids, pid_t, i), processes, scratch, error))
+            return false;
+    return profile_from_processes(processes, scratch, profile, error) &&
+           profile_select(profile, &site_options, error);
+}
+
+static bool write_report(struct profile *profile, char *const *files, const char *source,
+                         GError **error)
+{
+    const struct format *format = &formats[options.format];
+    bool show_arguments = options.show_arguments || format->audience == FOR_OWNER;
+    if (!show_arguments)
+        profile_hide_arguments(profile);
+    struct output output;
+    if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
+                     error))
+        return false;
+    const struct format_options how = {show_arguments, &site_options,
+                                       text_style_for(output.writer.fd, environ), source};
+    format->write(profile, &how, &output.writer);
+    return output_close(&output, error);
+}
+
+static bool report(const struct call *call, struct scratch *scratch, GError **error)
+{
+    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    for (char **word = call->arguments; *word; word++) {
+        pid_t pid;
+        if (names_pid(*word, &pid))
+            g_array_append_val(pids, pid);
+        else
+            g_ptr_array_add(paths, *word);
+    }
+    g_ptr_array_add(paths, NULL);
+    g_auto(GStrv) files = profile_files((char **)paths->pdata, error);
+    struct profile profile;
+    if (!files || !load(files, pids, scratch, &profile, error))
+        return false;
+    profile_resolve(&profile, scratch);
+    bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
+    return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
+}
+
+static int run_report(const struct call *call)
+{
+    const char *name = format_names[options.format];
+    if (!formats[options.format].write)
+        return complain(EXIT_USAGE, "the format %s is not in this build", name);
+    if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
+        isatty(STDOUT_FILENO))
+        return complain(EXIT_USAGE, "%s is a binary format; name a file for it with -o", name);
+    struct scratch scratch = {0};
+    g_autoptr(GError) error = NULL;
+    bool done = report(call, &scratch, &error);
+    scratch_release(&scratch);
+    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .purpose = "Show saved profiles, or recover what a killed process left",
+    .synopsis = "[OPTIONS] PATH|PID...",
+    .description =
+        "Reports on profiles. A PATH is a profile, a run's folder for its final profiles, or - for "
+        "stdin. One process gets every section in full; several are ranked, and --process picks "
+        "one out.\n\n"
+        "Given the pid of a process that was killed, it saves the record that was left as a "
+        "profile, "
+        "removes the record, and reports on that. For a running process it shows the figures so "
+        "far.",
+    .example = "heaptally report heaptally.git.4242\n"
+               "heaptally report --format=html -o report.html profiles/\n"
+               "heaptally report 4242",
+    .options = {{"Options", option_rows, &options},
+                {"Call sites", site_option_rows, &site_options}},
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = run_report,
+};

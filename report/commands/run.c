@@ -1,0 +1,121 @@
+#include "report/cli/command.h"
+#include "report/launch/launch.h"
+#include "report/launch/relay.h"
+#include "report/output/sheet.h"
+#include "report/output/site_summary.h"
+#include "report/output/summary.h"
+#include "report/output/units.h"
+#include "report/sites/holders.h"
+#include "report/sites/symbols.h"
+#include "report/tree/tree.h"
+
+#include <unistd.h>
+
+enum { MOST_NOTES = 3, NOTE_BYTES = 512 };
+
+static void write_report(struct launch *launch)
+{
+    char buffer[16 * KIB];
+    struct writer out = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    struct text_style style = text_style_for(STDERR_FILENO, environ);
+    struct process *sole = sole_subject(&launch->profile);
+    struct process *subject = sole ? sole : largest_process(&launch->profile);
+    holders_find(subject, &(struct site_options){0}, &launch->scratch);
+    if (sole) {
+        bool is_command = sole->pid == launch->pid;
+        bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
+        summary_write(&out, sole, style, needs_file ? launch->command_file : launch->folder,
+                      &launch->scratch);
+    } else {
+        tree_write(&out, style, &launch->profile, TREE_ONE_SCREEN);
+        site_summary_write(&out, subject, style);
+        tree_write_next(&out, style, &launch->profile, launch->folder);
+    }
+    writer_flush(&out);
+}
+
+static void mention_running(const GArray *running)
+{
+    char names[NOTE_BYTES];
+    struct writer out = writer_to_text(names, sizeof names);
+    for (guint i = 0; i < MIN(running->len, MOST_NOTES); i++) {
+        write_text(&out, i > 0 ? ", " : "");
+        write_process_name(&out, &g_array_index(running, struct process, i));
+    }
+    if (running->len > MOST_NOTES)
+        write_format(&out, " and %u more", running->len - MOST_NOTES);
+    say("still running, and not in this report: %s; see 'heaptally report %ld'", names,
+        g_array_index(running, struct process, 0).pid);
+}
+
+static void mention_unmeasured(const GPtrArray *sentences)
+{
+    for (guint i = 0; i < MIN(sentences->len, MOST_NOTES); i++)
+        say("%s", (const char *)sentences->pdata[i]);
+    if (sentences->len > MOST_NOTES)
+        say("%u more were not measured", sentences->len - MOST_NOTES);
+}
+
+static void mention_ending(const struct launch *launch, const char *name)
+{
+    char ending[NOTE_BYTES];
+    struct writer out = writer_to_text(ending, sizeof ending);
+    struct process process = {0};
+    process_set_ending(&process, launch->wait_status);
+    write_ending(&out, &process);
+    say("%s %s", name, ending);
+}
+
+/* A launcher such as env, whose successor was not measured, would only mislead. */
+static bool has_report(const struct launch *launch)
+{
+    if (launch->profile.processes.count == 0)
+        return false;
+    const struct process *sole = sole_subject(&launch->profile);
+    return !sole || sole->state != PROCESS_REPLACED || sole->totals.peak_bytes > TRIFLE_BYTES;
+}
+
+static void report_launch(struct launch *launch, const struct call *call)
+{
+    bool quiet = call->settings.quiet;
+    if (!quiet && has_report(launch))
+        write_report(launch);
+    mention_unmeasured(launch->unmeasured);
+    if (!quiet && launch->running->len > 0)
+        mention_running(launch->running);
+    if (!quiet && !launch->command_measured)
+        mention_ending(launch, call->arguments[0]);
+}
+
+static int run(const struct call *call)
+{
+    const struct launch_plan plan = {
+        .command = call->arguments, .folder = call->settings.output, .symbols = symbols_new()};
+    struct launch launch;
+    g_autoptr(GError) error = NULL;
+    bool started = launch_run(&plan, &launch, &error);
+    if (started)
+        report_launch(&launch, call);
+    launch_clear(&launch);
+    symbols_free(plan.symbols);
+    return started ? relay_exit_status(launch.wait_status)
+                   : complain(launch.failure_status, "%s", error->message);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .purpose = "Run a command and report on its heap",
+    .synopsis = "[OPTIONS] -- COMMAND [ARGUMENTS]",
+    .description =
+        "Runs COMMAND with every heap call counted, in it and in the processes that it starts. "
+        "However it ends, one report goes to stderr, and each process leaves a profile in the "
+        "output folder.\n\n"
+        "Input, output, signals and the exit status pass through. If COMMAND cannot be started, "
+        "the "
+        "status is 127 (not found), 126 (not executable) or 125.",
+    .example = "heaptally run -- git status\nheaptally run --stacks=all -o profiles -- make -j2",
+    .measures = true,
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = run,
+};

@@ -1,0 +1,164 @@
+#include "report/input/records.h"
+
+#include "report/output/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define REGISTRY_PREFIX "/dev/shm/heaptally-"
+
+struct listing {
+    uid_t user;
+    GArray *records;
+};
+
+static void add_record(void *context, const struct registry_entry *entry)
+{
+    struct listing *listing = context;
+    struct record record = {listing->user, *entry, process_is_alive(&entry->id)};
+    g_array_append_val(listing->records, record);
+}
+
+static void add_records_of(uid_t user, GArray *records)
+{
+    int folder = registry_open(user, false);
+    if (folder < 0)
+        return;
+    registry_visit(folder, add_record, &(struct listing){user, records});
+    close(folder);
+}
+
+GArray *records_list(void)
+{
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(struct record));
+    add_records_of(geteuid(), records);
+    glob_t folders;
+    if (geteuid() != 0 || glob(REGISTRY_PREFIX "[1-9]*", 0, NULL, &folders) != 0)
+        return records;
+    for (size_t i = 0; i < folders.gl_pathc; i++) {
+        guint64 user;
+        if (g_ascii_string_to_unsigned(folders.gl_pathv[i] + strlen(REGISTRY_PREFIX), 10, 1,
+                                       UINT32_MAX, &user, NULL))
+            add_records_of((uid_t)user, records);
+    }
+    globfree(&folders);
+    return records;
+}
+
+bool pid_parse(const char *text, pid_t *pid)
+{
+    guint64 number = 0;
+    bool valid = g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL);
+    *pid = (pid_t)number;
+    return valid;
+}
+
+/* A record that exec left behind has been saved already, and describes no running image. */
+static const struct record *newest_with_pid(const GArray *records, pid_t pid)
+{
+    struct process_id own = {0};
+    process_identify(0, &own, NULL);
+    const struct record *newest = NULL;
+    for (guint i = 0; i < records->len; i++) {
+        const struct record *record = &g_array_index(records, struct record, i);
+        const struct process_id *id = &record->entry.id;
+        if (id->pid == pid && id->pid_namespace == own.pid_namespace && !record->entry.replaced &&
+            (!newest || id->start_ticks > newest->entry.id.start_ticks))
+            newest = record;
+    }
+    return newest;
+}
+
+static bool explain_absence(pid_t pid, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d", pid);
+    struct stat process;
+    if (stat(path, &process) != 0)
+        return fail(error,
+                    "there is no process %d, and none left a record; one that exits normally "
+                    "leaves a profile instead",
+                    pid);
+    if (geteuid() != 0 && process.st_uid != geteuid())
+        return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
+    return fail(
+        error,
+        "process %d has no record: it was not started under heaptally, or it had no shared memory",
+        pid);
+}
+
+bool record_find(pid_t pid, struct record *record, GError **error)
+{
+    g_autoptr(GArray) records = records_list();
+    const struct record *found = newest_with_pid(records, pid);
+    if (!found)
+        return explain_absence(pid, error);
+    *record = *found;
+    return true;
+}
+
+bool record_find_alive(pid_t pid, struct record *record, GError **error)
+{
+    return record_find(pid, record, error) &&
+           (record->alive ||
+            fail(error, "process %d has ended; 'heaptally report %d' recovers its figures", pid,
+                 pid));
+}
+
+int record_open(const struct record *record, int flags, GError **error)
+{
+    int folder = registry_open(record->user, false);
+    int fd = folder < 0 ? folder : registry_open_record(folder, &record->entry, flags);
+    if (folder >= 0)
+        close(folder);
+    if (fd == -ENOENT)
+        fail(error, "process %d has ended, and its record is gone", record->entry.id.pid);
+    else if (fd < 0)
+        fail(error, "cannot open the record of %d: %s", record->entry.id.pid, g_strerror(-fd));
+    return MAX(fd, -1);
+}
+
+bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
+                 GError **error)
+{
+    int fd = record_open(record, O_RDONLY, error);
+    if (fd < 0)
+        return false;
+    enum record_status status =
+        record_recover(fd, process_is_alive(&record->entry.id), scratch, result);
+    close(fd);
+    return status == RECORD_OK ||
+           fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
+}
+
+void record_remove(const struct record *record)
+{
+    int folder = registry_open(record->user, false);
+    if (folder < 0)
+        return;
+    registry_remove(folder, &record->entry);
+    close(folder);
+}
+
+bool record_retire(const struct record *record, const struct process *process, const char *folder,
+                   char path[PATH_MAX], GError **error)
+{
+    struct scratch scratch = {0};
+    int result = profile_save(folder, process, &scratch, path);
+    scratch_release(&scratch);
+    if (result < 0)
+        return fail(error, "cannot save the profile of %ld in %s: %s; its record is kept",
+                    process->pid, folder, g_strerror(-result));
+    record_remove(record);
+    return true;
+}
+
+char *default_output_folder(const char *program, int64_t pid)
+{
+    char stem[NAME_MAX];
+    struct writer out = writer_to_text(stem, sizeof stem);
+    write_file_stem(&out, program);
+    return g_strdup_printf("heaptally.%s.%ld", stem, pid);
+}

@@ -1,0 +1,196 @@
+#include "report/launch/collect.h"
+
+#include "report/cli/output.h"
+#include "report/input/load.h"
+#include "report/input/records.h"
+#include "report/launch/missing.h"
+#include "report/output/profile_json.h"
+#include "report/sites/symbols.h"
+
+#include <unistd.h>
+
+/* Processes that were signalled together with the command may still be on their way out. */
+enum { GRACE_STEPS = 20, GRACE_STEP_MICROSECONDS = 10000 };
+
+struct collector {
+    struct launch *launch;
+    struct symbols *symbols;
+    int64_t start_ticks;
+    GArray *processes;  /* the final profiles so far */
+    GHashTable *seen;   /* the files that are older, or have been read */
+    GHashTable *images; /* the keys of `processes` */
+    int64_t command_image;
+};
+
+/* Other runs, here or on other hosts, may be writing to the same folder. */
+static bool is_ours(const struct process *process)
+{
+    return process->run_pid == 0 ||
+           (process->run_pid == getpid() && g_strcmp0(process->host, g_get_host_name()) == 0);
+}
+
+static char *image_key(const struct process *process)
+{
+    return g_strdup_printf("%ld %ld %ld", process->pid, process->image, process->start_unix_ns);
+}
+
+static void add_process(struct collector *collector, const struct process *process,
+                        const char *path)
+{
+    struct launch *launch = collector->launch;
+    g_array_append_vals(collector->processes, process, 1);
+    g_hash_table_add(collector->images, image_key(process));
+    if (process->pid == launch->pid && process->image >= collector->command_image) {
+        collector->command_image = process->image;
+        g_free(launch->command_file);
+        launch->command_file = g_strdup(path);
+    }
+}
+
+static bool name_sites(struct collector *collector, struct process *process)
+{
+    return collector->symbols &&
+           symbols_resolve(collector->symbols, process, &collector->launch->scratch);
+}
+
+/* A profile that cannot be replaced is still whole, and `report` can name its sites. */
+static void replace_file(const char *path, struct process *process)
+{
+    struct output output;
+    if (!output_open(&output, path, NULL, MODE_PRIVATE, NULL))
+        return;
+    struct scratch scratch = {0};
+    profile_write_json(&output.writer, &(struct profile){{process, 1}}, &scratch);
+    scratch_release(&scratch);
+    output_close(&output, NULL);
+}
+
+static void take_file(struct collector *collector, struct field_reader *reader, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct process));
+    /* The command may have put anything there, and opening a pipe would wait. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    if (!profile_read_file(reader, path, found, &error)) {
+        note_missing(collector->launch, "%s", error->message);
+        return;
+    }
+    struct process *process = (struct process *)found->data;
+    if (found->len != 1 || !is_ours(process)) {
+        collector->launch->folder_is_shared = true;
+        return;
+    }
+    if (name_sites(collector, process))
+        replace_file(path, process);
+    if (!process->snapshot)
+        add_process(collector, process, path);
+}
+
+static void take_new_files(struct collector *collector)
+{
+    g_auto(GStrv) files = profiles_in(collector->launch->folder, WITH_SNAPSHOTS, NULL);
+    struct field_reader reader = field_reader_new(&collector->launch->scratch);
+    for (char **file = files; file && *file; file++)
+        if (g_hash_table_add(collector->seen, g_strdup(*file)))
+            take_file(collector, &reader, *file);
+    field_reader_clear(&reader);
+}
+
+struct leftover {
+    struct record record;
+    struct process process;
+};
+
+/* Returns an array of struct leftover: the records of this launch that still exist. */
+static GArray *find_leftovers(struct collector *collector)
+{
+    struct launch *launch = collector->launch;
+    GArray *leftovers = g_array_new(FALSE, FALSE, sizeof(struct leftover));
+    g_autoptr(GArray) records = records_list();
+    for (guint i = 0; i < records->len; i++) {
+        const struct record *record = &g_array_index(records, struct record, i);
+        if (record->entry.id.start_ticks < collector->start_ticks)
+            continue;
+        struct recovered found;
+        g_autoptr(GError) error = NULL;
+        if (!record_read(record, &launch->scratch, &found, &error)) {
+            if (record->entry.id.pid == launch->pid && !record->entry.replaced)
+                note_missing(launch, "%s", error->message);
+        } else if (g_strcmp0(found.output_folder, launch->absolute_folder) == 0 &&
+                   is_ours(&found.process)) {
+            g_array_append_vals(leftovers, &((struct leftover){*record, found.process}), 1);
+        }
+    }
+    return leftovers;
+}
+
+static bool any_alive(const GArray *leftovers)
+{
+    for (guint i = 0; i < leftovers->len; i++)
+        if (process_is_alive(&g_array_index(leftovers, struct leftover, i).record.entry.id))
+            return true;
+    return false;
+}
+
+static GArray *settled_leftovers(struct collector *collector)
+{
+    GArray *leftovers = find_leftovers(collector);
+    if (leftovers->len == 0)
+        return leftovers;
+    for (int step = 0; step < GRACE_STEPS && any_alive(leftovers); step++)
+        g_usleep(GRACE_STEP_MICROSECONDS);
+    g_array_unref(leftovers);
+    return find_leftovers(collector);
+}
+
+static void salvage(struct collector *collector, struct leftover *leftover)
+{
+    struct launch *launch = collector->launch;
+    struct process *process = &leftover->process;
+    if (process->pid == launch->pid)
+        process_set_ending(process, launch->wait_status);
+    name_sites(collector, process);
+    char path[PATH_MAX];
+    g_autoptr(GError) error = NULL;
+    bool saved = record_retire(&leftover->record, process, launch->folder, path, &error);
+    if (!saved)
+        say("%s", error->message);
+    add_process(collector, process, saved ? path : NULL);
+}
+
+static void take_leftover(struct collector *collector, struct leftover *leftover)
+{
+    g_autofree char *key = image_key(&leftover->process);
+    bool saved = leftover->record.entry.replaced || g_hash_table_contains(collector->images, key);
+    if (leftover->record.alive && !saved)
+        g_array_append_val(collector->launch->running, leftover->process);
+    else if (!leftover->record.alive && saved)
+        record_remove(&leftover->record);
+    else if (!saved)
+        salvage(collector, leftover);
+}
+
+void launch_collect(struct launch *launch, char **older, int64_t start_ticks,
+                    struct symbols *symbols)
+{
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct collector collector = {launch, symbols, start_ticks, processes, seen, images, 0};
+    for (; older && *older; older++)
+        g_hash_table_add(seen, g_strdup(*older));
+    launch->folder_is_shared = g_hash_table_size(seen) > 0;
+
+    /* Records first: a process saves its profile before it removes its record, so none is missed.
+     */
+    g_autoptr(GArray) leftovers = settled_leftovers(&collector);
+    take_new_files(&collector);
+    for (guint i = 0; i < leftovers->len; i++)
+        take_leftover(&collector, &g_array_index(leftovers, struct leftover, i));
+
+    g_autoptr(GError) error = NULL;
+    if (!profile_from_processes(processes, &launch->scratch, &launch->profile, &error))
+        note_missing(launch, "%s", error->message);
+    account_for_endings(launch);
+}

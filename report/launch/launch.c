@@ -1,0 +1,152 @@
+#include "report/launch/launch.h"
+
+#include "report/input/load.h"
+#include "report/input/records.h"
+#include "report/launch/collect.h"
+#include "report/launch/library.h"
+#include "report/launch/obstacle.h"
+#include "report/launch/relay.h"
+#include "report/output/save.h"
+#include "report/output/units.h"
+#include "report/settings/settings.h"
+
+#include <errno.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool refuse_program(struct launch *launch, const char *name, int cause, GError **error)
+{
+    launch->failure_status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    const char *text = g_strerror(cause);
+    if (cause == ENOENT && launch->program_path)
+        text = "its interpreter or loader does not exist";
+    else if (cause == ENOENT && !strchr(name, '/'))
+        text = "there is no such program in PATH";
+    return fail(error, "cannot run %s: %s", name, text);
+}
+
+static bool find_program(struct launch *launch, const char *name, GError **error)
+{
+    launch->program_path = g_find_program_in_path(name);
+    if (launch->program_path)
+        return true;
+    int cause = ENOENT;
+    if (strchr(name, '/'))
+        cause = access(name, X_OK) == 0 ? EISDIR : errno;
+    return refuse_program(launch, name, cause, error);
+}
+
+/* The default folder is made at the first write, so only the place for it is checked. */
+static bool check_folder(const char *folder, GError **error)
+{
+    char spare[PATH_MAX];
+    int cause = folder ? -folder_make(folder, spare) : 0;
+    g_autofree char *inside = g_build_filename(folder ? folder : ".", ".", NULL);
+    if (!cause && access(inside, R_OK | W_OK | X_OK) != 0)
+        cause = errno;
+    if (cause && !folder)
+        return fail(error, "cannot write profiles in the current folder: %s; name another with -o",
+                    g_strerror(cause));
+    return !cause || fail(error, "cannot write profiles in %s: %s", folder, g_strerror(cause));
+}
+
+static void name_folder(const struct launch_plan *plan, struct launch *launch)
+{
+    g_autofree char *program = g_path_get_basename(plan->command[0]);
+    g_autofree char *here = g_get_current_dir();
+    launch->folder =
+        plan->folder ? g_strdup(plan->folder) : default_output_folder(program, launch->pid);
+    launch->absolute_folder = g_path_is_absolute(launch->folder)
+                                  ? g_strdup(launch->folder)
+                                  : g_build_filename(here, launch->folder, NULL);
+}
+
+/* Waits for a byte on `channel` before it starts, and sends back errno if it cannot. */
+_Noreturn static void become_command(const struct launch_plan *plan, const struct launch *launch,
+                                     const char *preload, int channel)
+{
+    char go;
+    if (read(channel, &go, 1) != 1)
+        _exit(EXIT_NOT_LAUNCHED);
+    if (!has_foreign_loader(launch->program_path))
+        g_setenv("LD_PRELOAD", preload, TRUE);
+    g_setenv("HEAPTALLY_OUTPUT", launch->absolute_folder, TRUE);
+    g_setenv(RUN_VARIABLE, as_digits(getppid()).text, TRUE);
+    if (plan->fixed_addresses)
+        personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
+    relay_undo();
+    execvp(plan->command[0], plan->command);
+    int cause = errno;
+    send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(EXIT_NOT_FOUND);
+}
+
+/* The default folder is named for the child, so what is in it can be listed only after the fork. */
+static bool supervise(const struct launch_plan *plan, struct launch *launch, int channel,
+                      GError **error)
+{
+    g_auto(GStrv) older = profiles_in(launch->folder, WITH_SNAPSHOTS, NULL);
+    struct process_id command = {0};
+    process_identify(launch->pid, &command, NULL);
+    send(channel, "", 1, MSG_NOSIGNAL);
+    launch->wait_status = relay_until_exit(launch->pid);
+    relay_end();
+    int cause;
+    if (recv(channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause)
+        return refuse_program(launch, plan->command[0], cause, error);
+    launch_collect(launch, older, command.start_ticks, plan->symbols);
+    return true;
+}
+
+static bool start(const struct launch_plan *plan, struct launch *launch, const char *preload,
+                  GError **error)
+{
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
+        return fail(error, "cannot start %s: %s", plan->command[0], g_strerror(errno));
+    relay_begin();
+    pid_t child = fork();
+    bool started =
+        child >= 0 || fail(error, "cannot start %s: %s", plan->command[0], g_strerror(errno));
+    launch->pid = child ? child : getpid();
+    name_folder(plan, launch);
+    close(channel[child == 0 ? 0 : 1]);
+    if (child == 0)
+        become_command(plan, launch, preload, channel[1]);
+    started = started && supervise(plan, launch, channel[0], error);
+    close(channel[0]);
+    return started;
+}
+
+bool launch_run(const struct launch_plan *plan, struct launch *launch, GError **error)
+{
+    *launch = (struct launch){
+        .failure_status = EXIT_NOT_LAUNCHED,
+        .unmeasured = g_ptr_array_new_with_free_func(g_free),
+        .running = g_array_new(FALSE, FALSE, sizeof(struct process)),
+    };
+    g_autofree char *preload = preload_list(error);
+    return preload && find_program(launch, plan->command[0], error) &&
+           check_folder(plan->folder, error) && start(plan, launch, preload, error);
+}
+
+void launch_clear(struct launch *launch)
+{
+    g_free(launch->program_path);
+    g_free(launch->folder);
+    g_free(launch->command_file);
+    g_free(launch->absolute_folder);
+    g_ptr_array_unref(launch->unmeasured);
+    g_array_unref(launch->running);
+    scratch_release(&launch->scratch);
+}
+
+void process_set_ending(struct process *process, int wait_status)
+{
+    bool killed = WIFSIGNALED(wait_status);
+    process->state = killed ? PROCESS_KILLED : PROCESS_EXITED;
+    process->exit_status = killed ? STATUS_UNKNOWN : WEXITSTATUS(wait_status);
+    process->signal = killed ? WTERMSIG(wait_status) : 0;
+}

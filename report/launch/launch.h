@@ -1,0 +1,48 @@
+/* Running a command under the shim, and collecting what all its processes measured. */
+#pragma once
+
+#include "report/cli/errors.h"
+#include "stats/profile.h"
+#include "stats/scratch.h"
+
+#include <sys/types.h>
+
+/* As in env and timeout. */
+enum { EXIT_NOT_LAUNCHED = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+
+struct symbols;
+
+/* The measuring options travel in heaptally's own environment. */
+struct launch_plan {
+    char **command;
+    const char *folder;      /* NULL for heaptally.PROGRAM.PID */
+    bool fixed_addresses;    /* turns address randomisation off, where the system allows */
+    struct symbols *symbols; /* names the call sites, in the saved profiles too; may be NULL */
+};
+
+struct launch {
+    pid_t pid;
+    int wait_status;
+    int failure_status; /* the exit status that suits a failure to launch */
+    char *program_path;
+    char *folder;          /* as the user would write it */
+    char *absolute_folder; /* as the records have it */
+
+    char *command_file;    /* the command's own last profile, or NULL */
+    bool folder_is_shared; /* it also holds profiles of other runs */
+
+    struct profile profile; /* of this launch only; it may have no process */
+    bool command_measured;  /* the last image of the command's own process is in the profile */
+    GPtrArray *unmeasured;  /* a sentence for each program or profile that is missing */
+    GArray *running;        /* struct process, for those that outlive the command */
+    struct scratch scratch; /* holds the processes */
+};
+
+/* Waits for the command, but not for its descendants, and passes signals on to it meanwhile.
+ * False if it could not be started. Either way `launch` is filled in, and must be cleared. */
+bool launch_run(const struct launch_plan *plan, struct launch *launch, GError **error);
+
+void launch_clear(struct launch *launch);
+
+/* Sets a process's state, exit status and signal from a wait status. */
+void process_set_ending(struct process *process, int wait_status);

@@ -1,0 +1,10 @@
+/* What a launch did not measure, so that it is never taken for zero. */
+#pragma once
+
+#include "report/launch/launch.h"
+
+/* Adds a sentence to `unmeasured`, unless it is there already. */
+G_GNUC_PRINTF(2, 3) void note_missing(struct launch *launch, const char *format, ...);
+
+/* Notes each process whose last image left no profile, and gives the command's its true ending. */
+void account_for_endings(struct launch *launch);

@@ -1,0 +1,20 @@
+/* Standing between a command and whoever signals it, without changing what the command sees. */
+#pragma once
+
+#include <sys/types.h>
+
+/* Before fork: holds back the signals that will be passed on. */
+void relay_begin(void);
+
+/* In the child: brings back the mask and dispositions that heaptally was started with. */
+void relay_undo(void);
+
+/* Passes signals on until the child ends, and returns its wait status. */
+int relay_until_exit(pid_t child);
+
+/* Lets the signals that ask a program to stop act on heaptally again. The others stay held, so
+ * that a late request for a snapshot, or a closed stderr, does not lose the report. */
+void relay_end(void);
+
+/* Returns the child's exit status, or dies of its signal, so that a shell sees the same end. */
+int relay_exit_status(int wait_status);
