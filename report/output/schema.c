@@ -177,7 +177,7 @@ static const struct field leaks_fields[] = {
 #define ROW struct process
 const struct field process_fields[] = {
     ORDINAL(pid), ORDINAL(ppid), NUMBER(start_unix_ns, 0, INT64_MAX - MAX_AMOUNT), ORDINAL(image),
-    FLAG(forked), TEXT(program), TEXTS(command), TEXT(replaced_by), TEXT(host),
+    ORDINAL(run_pid), FLAG(forked), TEXT(program), TEXTS(command), TEXT(replaced_by), TEXT(host),
     NUMBER(rank, NO_RANK, INT32_MAX), TEXT(allocator),
 
     CHOICE(state, state_names), NUMBER(exit_status, STATUS_UNKNOWN, INT32_MAX), ORDINAL(signal),
