@@ -6,6 +6,9 @@
 
 enum { LINE_BYTES = 1024, LONGEST_NUMBER_BYTES = 21 };
 
+/* Not floating point: in the shim, its flags and traps are the program's. */
+__extension__ typedef __int128 wide;
+
 /* One stack, over all phases. */
 struct listed_site {
     struct site_row row;
@@ -18,16 +21,16 @@ struct listing {
     bool has_rest;
 };
 
-/* Errors add as the sides of a right triangle do. The shim has no libm, so this is Heron's way. */
+/* Errors add as the sides of a right triangle do. The root is taken Heron's way. */
 static int64_t combined_error(int64_t a, int64_t b)
 {
     if (a == 0 || b == 0)
         return a + b;
-    double square = (double)a * (double)a + (double)b * (double)b;
-    double root = (double)(a + b);
+    wide square = (wide)a * a + (wide)b * b;
+    int64_t root = a + b;
     for (int i = 0; i < 4; i++)
-        root = (root + square / root) / 2;
-    return (int64_t)root;
+        root = (root + (int64_t)(square / root)) / 2;
+    return root;
 }
 
 static void add_row(struct site_row *sum, const struct site_row *part)
@@ -46,7 +49,7 @@ static void add_row(struct site_row *sum, const struct site_row *part)
 
 static int64_t billionths(int64_t part, int64_t whole)
 {
-    return part > 0 ? (int64_t)(1e9 * (double)part / (double)larger(whole, part)) : 0;
+    return part > 0 ? (int64_t)((wide)part * 1000000000 / larger(whole, part)) : 0;
 }
 
 static int64_t weight_of(const struct site_row *row, const struct site_row *total)
