@@ -2,6 +2,8 @@
 
 #include "report/output/units.h"
 
+#include <string.h>
+
 /* Any small program has a few MiB of code and stacks resident. */
 #define NOTABLE_GAP_BYTES (32 * MIB)
 
@@ -109,11 +111,28 @@ static bool gap_matters(const struct residency *residency)
     return residency->measured && gap_bytes > larger(NOTABLE_GAP_BYTES, residency->live_bytes / 2);
 }
 
+/* Without this, an interpreter with pools of its own looks as if it were counted wrongly. */
+static void write_peak_gap(struct sheet *sheet, const struct process *process)
+{
+    int64_t gap_bytes = process->memory.max_rss_bytes - process->totals.peak_bytes;
+    if (gap_bytes <= larger(NOTABLE_GAP_BYTES, process->totals.peak_bytes))
+        return;
+    write_format(&sheet->line,
+                 "max RSS is %s above the peak heap, which leaves out code, stacks, freed memory "
+                 "and what the program maps itself",
+                 as_bytes(gap_bytes).text);
+    if (process->program && strncmp(process->program, "python", strlen("python")) == 0)
+        write_text(&sheet->line, "; PYTHONMALLOC=malloc makes Python's small objects count");
+    sheet_line(sheet, "RSS gap", INK_PLAIN);
+}
+
 void write_findings(struct sheet *sheet, const struct process *process)
 {
     if (gap_matters(&process->residency)) {
         write_residency_cause(&sheet->line, &process->residency);
         sheet_line(sheet, "RSS gap", INK_PLAIN);
+    } else {
+        write_peak_gap(sheet, process);
     }
     if (process->tags.count > 0)
         write_top_tag(sheet, process);

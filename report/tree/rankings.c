@@ -99,6 +99,20 @@ static int by_rss(const void *a, const void *b)
                       ((const struct ranked *)b)->process->memory.max_rss_bytes);
 }
 
+/* Appends the arguments that are not options, without their folders. Returns whether there were
+ * any. A word after an option may be only its value. */
+static bool add_operands(GString *text, const struct process *process, bool also_after_options)
+{
+    size_t length = text->len;
+    for (size_t i = 1; i < process->command.count; i++) {
+        const char *word = process->command.rows[i];
+        const char *slash = strchr(word, ' ') ? NULL : strrchr(word, '/');
+        if (*word != '-' && (also_after_options || *process->command.rows[i - 1] != '-'))
+            g_string_append_printf(text, " %s", slash && slash[1] ? slash + 1 : word);
+    }
+    return text->len > length;
+}
+
 /* Options seldom tell two runs of a program apart, but the files that it works on do. */
 static char *short_command(const struct process *process)
 {
@@ -107,12 +121,8 @@ static char *short_command(const struct process *process)
         g_string_append_printf(text, " (rank %ld on %s)", process->rank, process->host);
     if (process->forked)
         g_string_append(text, " (fork)");
-    for (size_t i = 1; i < process->command.count && !process->forked; i++) {
-        const char *word = process->command.rows[i];
-        const char *slash = strchr(word, ' ') ? NULL : strrchr(word, '/');
-        if (*word != '-')
-            g_string_append_printf(text, " %s", slash && slash[1] ? slash + 1 : word);
-    }
+    else if (!add_operands(text, process, false))
+        add_operands(text, process, true);
     return g_string_free(text, FALSE);
 }
 

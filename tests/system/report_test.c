@@ -25,7 +25,7 @@ static const char *const section_rows[] = {
 
 TEST(a_version_1_profile_shows_every_section)
 {
-    const char *text = assert_status(RUN(HEAPTALLY, "report", SERVER), 0)->out;
+    const char *text = assert_status(RUN("env", "LC_ALL=C", HEAPTALLY, "report", SERVER), 0)->out;
     for (size_t i = 0; i < COUNT_OF(section_rows); i++)
         assert_matches(text, section_rows[i]);
     ck_assert_msg(!g_regex_match_simple(".{81}| \n", text, 0, 0), "ragged:\n%s", text);
@@ -37,7 +37,8 @@ TEST(empty_sections_are_left_out_and_unknown_keys_ignored)
              ONE_PROCESS("\"command\": [\"/bin/ls\"], \"pid\": 1e+2, \"later\": [1.5]"));
     const char *text = assert_status(RUN(HEAPTALLY, "report", "bare.json"), 0)->out;
     assert_contains(text, "heaptally: ls (pid 100)");
-    assert_lacks(text, "----");
+    assert_lacks(text, "Sizes");
+    assert_lacks(text, "Phase");
 }
 
 TEST(a_byte_order_mark_and_crlf_change_nothing)

@@ -83,6 +83,15 @@ TEST(many_hostile_names_fold_into_one_screen_that_adds_up)
         ck_assert_int_le(text_columns(*line), SCREEN_COLUMNS);
 }
 
+TEST(an_interpreter_far_larger_than_its_heap_is_explained)
+{
+    struct process *process = server();
+    process->program = "python3";
+    process->memory.max_rss_bytes = 108 * MIB;
+    assert_contains(summary_of(process), "RSS gap    max RSS is 100 MiB above the peak heap");
+    assert_contains(summary_of(process), "PYTHONMALLOC=malloc");
+}
+
 TEST(findings_earn_a_line_only_when_they_matter)
 {
     struct process *process = server();

@@ -62,6 +62,16 @@ TEST(two_thousand_processes_fit_one_screen_with_both_rankings)
     ck_assert_int_le(count_occurrences(text, "\n"), 20);
 }
 
+TEST(a_process_is_known_by_the_file_that_it_works_on)
+{
+    struct process processes[] = {holder("sh", 1, 0, 10), holder("cc1", 2, 1, 20)};
+    processes[0].command.rows = (const char *[]){"sh", "-c", "cc a/b.c"};
+    processes[0].command.count = 3;
+    processes[1].command.rows = (const char *[]){"cc1", "-I", "include", "a/b.c", "-o", "b.s"};
+    processes[1].command.count = 6;
+    assert_matches(tree_of(processes, 2), "^cc1 b.c +2 .*\nsh cc a/b.c +1 ");
+}
+
 TEST(a_small_launcher_gives_way_to_the_program_that_it_starts)
 {
     struct process images[] = {holder("env", 1, 0, 100), holder("sort", 1, 2, 10)};
