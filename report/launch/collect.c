@@ -16,10 +16,10 @@ struct collector {
     struct launch *launch;
     struct symbols *symbols;
     int64_t start_ticks;
-    GArray *processes;  /* the final profiles so far */
-    GHashTable *seen;   /* the files that are older, or have been read */
-    GHashTable *images; /* the keys of `processes` */
-    int64_t command_image;
+    GArray *processes;        /* the final profiles so far */
+    GHashTable *seen;         /* the files that are older, or have been read */
+    GHashTable *images;       /* the keys of `processes` */
+    int64_t command_start_ns; /* of the image in command_file */
 };
 
 /* Other runs, here or on other hosts, may be writing to the same folder. */
@@ -40,8 +40,8 @@ static void add_process(struct collector *collector, const struct process *proce
     struct launch *launch = collector->launch;
     g_array_append_vals(collector->processes, process, 1);
     g_hash_table_add(collector->images, image_key(process));
-    if (process->pid == launch->pid && process->image >= collector->command_image) {
-        collector->command_image = process->image;
+    if (process->pid == launch->pid && process->start_unix_ns >= collector->command_start_ns) {
+        collector->command_start_ns = process->start_unix_ns;
         g_free(launch->command_file);
         launch->command_file = g_strdup(path);
     }

@@ -40,6 +40,11 @@ static void write_heading(struct sheet *sheet, const struct process *process)
 static void write_peak(struct sheet *sheet, const struct process *process)
 {
     const struct totals *totals = &process->totals;
+    if (!totals->allocations && !totals->inherited_blocks && !totals->peak_bytes) {
+        write_text(&sheet->line, "0 B: it was measured, and allocated nothing");
+        sheet_line(sheet, "Peak heap", INK_STRONG);
+        return;
+    }
     write_holding(&sheet->line, totals->peak_bytes, totals->peak_blocks);
     write_format(&sheet->line, ", at %s", as_duration(totals->peak_time_ns).text);
     if (totals->peak_error_bytes)

@@ -59,14 +59,16 @@ static const struct process *root_of(const struct profile *profile)
     return root;
 }
 
+/* A pid is one process through its snapshots and execs, and another once it has ended. */
 static int64_t count_processes(const struct profile *profile)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) unended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int64_t count = 0;
     FOR_EACH (process, profile->processes) {
-        bool is_new =
-            g_hash_table_add(seen, g_strdup_printf("%ld %s", process->pid, process->host));
-        count += is_new || (process->image == 0 && !process->snapshot);
+        g_autofree char *key = g_strdup_printf("%ld %s", process->pid, process->host);
+        count += !g_hash_table_remove(unended, key);
+        if (process->state == PROCESS_RUNNING || process->state == PROCESS_REPLACED)
+            g_hash_table_add(unended, g_steal_pointer(&key));
     }
     return count;
 }

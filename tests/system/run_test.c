@@ -27,6 +27,19 @@ TEST(the_default_folder_is_named_for_the_command_and_its_profile_has_names)
     ck_assert_str_eq(string_at(final_process(folder), "sites.0.frames.0.function"), "main");
 }
 
+TEST(a_true_zero_says_that_it_was_measured)
+{
+    assert_contains(MEASURE("true")->err, "Peak heap  0 B: it was measured, and allocated nothing");
+}
+
+TEST(a_profile_that_the_command_could_not_save_is_saved_for_it)
+{
+    struct job *job = MEASURE(
+        "sh", "-c", "mv profiles away; : > profiles; \"$0\" 4194304 exit; rm profiles", HOLD);
+    assert_contains(job->err, "Peak heap  4.00 MiB in hold_then");
+    ck_assert_int_eq(int_at(load_processes(PROFILES "/hold_then.*.json"), "0.exit_status"), 3);
+}
+
 TEST(quiet_prints_nothing_but_still_saves)
 {
     ck_assert_str_eq(RUN(HEAPTALLY, "run", "-qo", PROFILES, HOLD, "9", "kill")->err, "");

@@ -72,6 +72,14 @@ TEST(a_process_is_known_by_the_file_that_it_works_on)
     assert_matches(tree_of(processes, 2), "^cc1 b.c +2 .*\nsh cc a/b.c +1 ");
 }
 
+TEST(an_exec_is_the_same_process_but_a_reused_pid_is_another)
+{
+    struct process processes[] = {holder("make", 1, 0, 1), holder("sh", 2, 1, 1),
+                                  holder("cc", 2, 3, 1), holder("ld", 2, 9, 1)};
+    processes[1].state = PROCESS_REPLACED;
+    assert_contains(tree_of(processes, 4), "; 3 processes in 11.0 s");
+}
+
 TEST(a_small_launcher_gives_way_to_the_program_that_it_starts)
 {
     struct process images[] = {holder("env", 1, 0, 100), holder("sort", 1, 2, 10)};
