@@ -21,10 +21,10 @@ static struct diff_options {
 static struct site_options site_options;
 
 static const struct option_row option_rows[] = {
-    {"format", 'f', OPTION_CHOICE, offsetof(struct diff_options, format), .choices = format_names,
-     .initial = "text", .help = "The form of the result."},
-    {"output", 'o', OPTION_TEXT, offsetof(struct diff_options, output), .value_name = "FILE",
-     .help = "Write to this file, not to stdout."},
+    {"format", 'f', OPTION_CHOICE, .field = offsetof(struct diff_options, format),
+     .choices = format_names, .initial = "text", .help = "The form of the result."},
+    {"output", 'o', OPTION_TEXT, .field = offsetof(struct diff_options, output),
+     .value_name = "FILE", .help = "Write to this file, not to stdout."},
     {0},
 };
 

@@ -25,7 +25,7 @@ static const char *const mode_names[] = {
     [STACKS_SAMPLED] = "sampled", [STACKS_ALL] = "all", [STACKS_NONE] = "none", NULL};
 
 const struct field stacks_fields[] = {
-    {"stacks", FIELD_CHOICE, offsetof(ROW, mode), .choices = mode_names},
+    {"stacks", FIELD_CHOICE, .offset = offsetof(ROW, mode), .choices = mode_names},
     BOUND(sample_bytes),
     {0},
 };
@@ -39,10 +39,10 @@ const struct field call_tree_fields[] = {
 #undef ROW
 
 #define ROW struct site_row
-#define COST(member)                                                               \
-    {                                                                              \
-        (#member), FIELD_AMOUNT, offsetof(ROW, cost.member), .least = -MAX_AMOUNT, \
-                                                             .most = MAX_AMOUNT    \
+#define COST(member)                                                                         \
+    {                                                                                        \
+        (#member), FIELD_AMOUNT, .offset = offsetof(ROW, cost.member), .least = -MAX_AMOUNT, \
+                                 .most = MAX_AMOUNT                                          \
     }
 
 /* Those most often zero come last. New ones go at the end. */
