@@ -1,37 +1,206 @@
 #include "interpose/sampling.h"
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
+#include "interpose/heap/side_table.h"
+#include "interpose/unwind/trace.h"
+#include "stats/host/pages.h"
+#include "stats/sites/births.h"
+#include "stats/sites/book.h"
+#include "stats/sites/samples.h"
+
+/* The clock is read again once the processor's cheaper counter has moved by this much: a few
+ * microseconds. */
+enum { CLOCK_STALE_TICKS = 8192 };
+
+struct thread_sampling {
+    struct tracer *tracer; /* NULL until the first stack */
+    struct lane lane;
+    struct sampler sampler;
+    uint64_t clock_ticks;
+    int64_t clock_ns;
+    const void *latest_block;   /* that it sampled */
+    int64_t latest_allocations; /* the thread's count, with that block */
+};
+
+static struct tables {
+    struct call_tree tree;
+    struct site_book book;
+    struct samples samples; /* of the live blocks; or, with all stacks, */
+    struct births births;
+} tables;
+
+static bool takes_all(void)
+{
+    return shim.settings.stacks == STACKS_ALL;
+}
 
 void sampling_boot(void)
 {
+    if (shim.settings.stacks != STACKS_NONE)
+        points_start(&shim.sandboxed);
 }
+
 void sampling_start(struct record *record)
 {
+    tables =
+        (struct tables){.tree.record = record, .book.record = record, .samples.record = record};
 }
+
+static void draw_credit(struct thread *thread)
+{
+    struct sampler *sampler = &thread->sampling->sampler;
+    struct record_header *header = thread->arena.record->header;
+    /* The recorded peak catches up with the present at times that depend on the clock. */
+    int64_t peak_bytes =
+        larger(shared_read(&header->footprint.peak_bytes), arena_sees_bytes(&thread->arena));
+    int64_t mean_bytes = shim.settings.sample_bytes
+                             ? smaller(shim.settings.sample_bytes, MAX_MEAN_BYTES)
+                             : sampler_adapted_mean(sampler, peak_bytes);
+    shared_raise(&header->sample_bytes, mean_bytes);
+    thread->sample_credit = sampler_draw(sampler, mean_bytes);
+}
+
 void sampling_adopt(struct thread *thread, uint64_t number)
 {
+    struct lane lane;
     thread->sample_credit = INT64_MAX;
+    if (shim.settings.stacks == STACKS_NONE)
+        return;
+    struct thread_sampling *own = thread->sampling ? thread->sampling : pages_map(sizeof *own);
+    if (!own || !site_book_lane(&tables.book, thread->arena.row, &lane)) {
+        pages_unmap(own, sizeof *own);
+        thread->sampling = NULL;
+        record_note(thread->arena.record, SHORTFALL_SITES_SPILLED);
+        return;
+    }
+    *own = (struct thread_sampling){.tracer = own->tracer, .lane = lane};
+    thread->sampling = own;
+    if (own->tracer)
+        tracer_forget(own->tracer);
+    sampler_seed(&own->sampler, number);
+    if (takes_all())
+        thread->sample_credit = 0;
+    else
+        draw_credit(thread);
 }
-bool sampling_consider(struct thread *thread, void *block, size_t size, const void *frame)
+
+static uint32_t extend(uint32_t caller, const struct point *point)
 {
-    return false;
+    const struct module *module = point->module;
+    if (point->own)
+        return caller;
+    return call_tree_extend(&tables.tree, caller, module ? &module->file : NULL,
+                            module ? (int64_t)(point->address - module->bias) : 0);
 }
-bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
-                   struct taken_sample *sample)
+
+static inline uint32_t take_stack(struct thread_sampling *own, const void *frame)
 {
-    return false;
+    if (unlikely(!own->tracer) && !(own->tracer = tracer_create(extend, takes_all())))
+        return SPILLED_STACK;
+    return tracer_take(own->tracer, frame);
 }
-void sampling_put_back(struct thread *thread, void *block, size_t size,
-                       const struct taken_sample *sample)
-{
-}
-void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *sample)
-{
-}
+
 uint32_t sampling_stack(struct thread *thread, const void *frame)
 {
-    return NO_ROW;
+    uint32_t stack = thread->sampling ? take_stack(thread->sampling, frame) : EMPTY_STACK;
+    return stack == EMPTY_STACK || stack == SPILLED_STACK ? NO_ROW : stack - 1;
 }
+
+static inline int64_t now_ns(struct thread_sampling *own)
+{
+    uint64_t ticks = __builtin_ia32_rdtsc();
+    if (unlikely(ticks - own->clock_ticks > CLOCK_STALE_TICKS)) {
+        own->clock_ticks = ticks;
+        own->clock_ns = shim_now_ns();
+    }
+    return own->clock_ns;
+}
+
+static inline bool attach(void *block, size_t size, const struct sample *sample)
+{
+    if (!takes_all())
+        return samples_put(&tables.samples, (uintptr_t)block, sample);
+    return births_put(&tables.births, (uintptr_t)block, size, sample);
+}
+
+static bool sample_block(struct thread *thread, void *block, size_t size, const void *frame,
+                         struct weight weight)
+{
+    struct thread_sampling *own = thread->sampling;
+    uint32_t stack = take_stack(own, frame);
+    struct sample sample = {
+        .site = site_book_find(&tables.book, stack, thread->arena.place.phase, own->lane.number),
+        .born_ns = now_ns(own),
+        .weight = weight,
+    };
+    if (unlikely(sample.site == NO_ROW || !attach(block, size, &sample))) {
+        record_note(thread->arena.record, SHORTFALL_SITES_SPILLED);
+        return false;
+    }
+    site_book_allocation(&tables.book, &sample, (int64_t)size);
+    own->latest_block = block;
+    own->latest_allocations = arena_tally(&thread->arena).allocations + 1;
+    return true;
+}
+
+bool sampling_consider(struct thread *thread, void *block, size_t size, const void *frame)
+{
+    struct weight weight = {.blocks = 1, .bytes = (int64_t)size};
+    if (unlikely(!thread->sampling))
+        return false;
+    if (!takes_all()) {
+        if (sampling_passes_over(thread, size)) {
+            sampling_pass_over(thread, size);
+            return false;
+        }
+        weight = sampler_weigh(&thread->sampling->sampler, (int64_t)size);
+        draw_credit(thread);
+    }
+    return sample_block(thread, block, size, frame, weight);
+}
+
+static bool has_sample(struct stamp stamp)
+{
+    return stamp.sampled && stamp.origin >= shim.first_origin;
+}
+
+bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
+                   struct taken_sample *taken)
+{
+    const struct thread_sampling *own = thread->sampling;
+    if (!has_sample(stamp) || !own)
+        return false;
+    taken->temporary = block == own->latest_block &&
+                       own->latest_allocations == arena_tally(&thread->arena).allocations;
+    if (!takes_all())
+        return samples_take(&tables.samples, (uintptr_t)block, &taken->sample);
+    return births_get(&tables.births, (uintptr_t)block, stamp.size, &taken->sample);
+}
+
+void sampling_put_back(struct thread *thread, void *block, size_t size,
+                       const struct taken_sample *taken)
+{
+    if (!attach(block, size, &taken->sample))
+        record_note(thread->arena.record, SHORTFALL_SITES_SPILLED);
+}
+
+void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *taken)
+{
+    struct thread_sampling *own = thread->sampling;
+    site_book_free(&tables.book, &own->lane, &taken->sample,
+                   (struct death){.block_bytes = (int64_t)size,
+                                  .time_ns = now_ns(own),
+                                  .temporary = taken->temporary});
+}
+
+static void add_live_block(void *process, uintptr_t address, struct stamp stamp)
+{
+    struct sample sample;
+    if (has_sample(stamp) && births_get(&tables.births, address, stamp.size, &sample))
+        lifetimes_add_live(process, &sample);
+}
+
 void sampling_complete(struct process *process)
 {
+    if (takes_all())
+        side_table_visit(add_live_block, process);
 }

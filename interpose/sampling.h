@@ -6,12 +6,14 @@
 
 #include "interpose/heap/stamp.h"
 #include "interpose/shim.h"
+#include "stats/sites.h"
 
 #pragma GCC visibility push(hidden)
 
 /* A block's sample, between leaving the block and being booked as freed. */
 struct taken_sample {
-    int unused;
+    struct sample sample;
+    bool temporary;
 };
 
 /* Once per image, on the first thread. */
@@ -27,12 +29,12 @@ void sampling_adopt(struct thread *thread, uint64_t number);
 /* For the quick way, which is outside the shim. */
 static inline bool sampling_passes_over(const struct thread *thread, size_t size)
 {
-    return thread->sample_credit > (int64_t)size + 1;
+    return thread->sample_credit > sampler_span((int64_t)size);
 }
 
 static inline void sampling_pass_over(struct thread *thread, size_t size)
 {
-    thread->sample_credit -= (int64_t)size + 1;
+    thread->sample_credit -= sampler_span((int64_t)size);
 }
 
 /* For each block of the long way, before the arena counts it. Returns whether it is sampled.
@@ -42,14 +44,14 @@ bool sampling_consider(struct thread *thread, void *block, size_t size, const vo
 /* For each block of the long way, before the allocator may reuse its address. Returns whether there
  * is a sample, for one of the next two. An origin below shim.first_origin came through fork. */
 bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
-                   struct taken_sample *sample);
+                   struct taken_sample *taken);
 
 /* realloc failed. */
 void sampling_put_back(struct thread *thread, void *block, size_t size,
-                       const struct taken_sample *sample);
+                       const struct taken_sample *taken);
 
 /* After the arena has counted the free. */
-void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *sample);
+void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *taken);
 
 /* The present stack as a row of TABLE_NODES, or NO_ROW. */
 uint32_t sampling_stack(struct thread *thread, const void *frame);

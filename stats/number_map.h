@@ -41,13 +41,18 @@ static inline struct map_slot *map_slot(uintptr_t table, uint64_t key, bool *fou
     }
 }
 
-/* Returns 0 for an unknown key. So it may while another thread writes: ask again as the writer. */
+/* Returns 0 for an unknown key. */
 static inline uint64_t map_get(const struct number_map *map, uint64_t key)
 {
-    uintptr_t table = atomic_load_explicit(&map->table, memory_order_acquire);
-    bool found = false;
-    const struct map_slot *slot = likely(table) ? map_slot(table, key, &found) : NULL;
-    return found ? atomic_load_explicit(&slot->value, memory_order_acquire) : 0;
+    /* Slots that the map has outgrown are emptied, perhaps under our feet. */
+    for (uintptr_t tried = 0, table; (table = map->table) != tried; tried = table) {
+        bool found;
+        const struct map_slot *slot = map_slot(table, key, &found);
+        uint64_t value = found ? slot->value : 0;
+        if (likely(value))
+            return value;
+    }
+    return 0;
 }
 
 /* Adds or replaces. Neither number is 0. False without memory. */

@@ -8,6 +8,8 @@
 
 #include "stats/basics.h"
 
+enum { MAX_MEAN_BYTES = GIB };
+
 /* One thread's. */
 struct sampler {
     uint64_t random;

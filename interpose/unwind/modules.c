@@ -1,6 +1,7 @@
 #include "interpose/unwind/modules.h"
 
-#include "stats/host/sys.h"
+#include "stats/host/clock.h"
+#include "stats/host/shared.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -12,11 +13,13 @@
 enum { MAX_BUILD_ID_BYTES = 64 };
 
 static const char hex_digits[] = "0123456789abcdef";
+static const bool *is_sandboxed;
 static const struct link_map *last_permanent;
 static const struct module *_Atomic newest;
 
-uintptr_t modules_start(void)
+uintptr_t modules_start(const bool *sandboxed)
 {
+    is_sandboxed = sandboxed;
     struct dl_find_object self;
     if (_dl_find_object(&last_permanent, &self) == 0)
         for (const struct link_map *map = self.dlfo_link_map; map; map = map->l_next)
@@ -152,7 +155,8 @@ static char *append_hex(char *text, uintptr_t value)
 static const char *path_of(const struct module *module, const char *name, struct scratch *memory)
 {
     static char path[PATH_MAX];
-    for (size_t i = 0; i < module->header_count && name[0] != '/'; i++) {
+    for (size_t i = 0; i < module->header_count && name[0] != '/' && !shared_read(is_sandboxed);
+         i++) {
         if (module->headers[i].p_type != PT_LOAD)
             continue;
         struct range pages = pages_of(module, &module->headers[i]);
@@ -177,9 +181,9 @@ static void identify(struct module *module, uintptr_t first_page, struct scratch
         memcpy(module->mark, module->mark_at, sizeof module->mark);
     }
     struct stat status = {0};
-    if (!id.start && SYS(stat, module->file.path, &status) == 0) {
+    if (!id.start && !shared_read(is_sandboxed) && SYS(stat, module->file.path, &status) == 0) {
         module->file.file_bytes = status.st_size;
-        module->file.modified_unix_ns = status.st_mtim.tv_sec * SECOND_NS + status.st_mtim.tv_nsec;
+        module->file.modified_unix_ns = timespec_ns(status.st_mtim);
     }
 }
 

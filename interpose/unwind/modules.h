@@ -24,7 +24,7 @@ struct module {
 
 /* Notes which modules are permanent. Call it before the program's first allocation returns, since
  * dlopen allocates before it loads. Returns an address in the executable. */
-uintptr_t modules_start(void);
+uintptr_t modules_start(const bool *sandboxed);
 
 /* The module that holds `address` now, or NULL. The caller must be sure that it stays loaded, as
  * when the address is on its own stack. One thread at a time. */

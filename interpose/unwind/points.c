@@ -11,11 +11,11 @@ static struct scratch memory;
 /* A forked child finds it free. Whoever held it left nothing half made in view. */
 static struct lock *writer;
 
-void points_start(void)
+void points_start(const bool *sandboxed)
 {
     own_stack_start();
     /* Later the program may have changed its root or its user, and lost sight of its own file. */
-    module_at(modules_start(), &memory);
+    module_at(modules_start(sandboxed), &memory);
     own_module = module_at((uintptr_t)&memory, &memory);
     writer = pages_map_wiped_on_fork(sizeof *writer);
 }

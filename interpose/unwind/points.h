@@ -16,8 +16,9 @@ struct point {
 
 extern struct number_map points_by_address;
 
-/* Call it once, on the first thread, before the program's first allocation returns. */
-void points_start(void);
+/* Call it once, on the first thread, before the program's first allocation returns.
+ * Once `*sandboxed` is set, nothing more is asked of the file system. */
+void points_start(const bool *sandboxed);
 
 const struct point *point_look_up(uintptr_t return_address);
 

@@ -2,14 +2,12 @@
  *
  * It never faults, allocates from the heap or takes the loader's lock. Where all return addresses
  * have been seen before, it takes no lock at all, and on the thread's own stack makes no system
- * call. A stack ends at the first frame that has no unwind table.
+ * call. A stack ends at the first frame that has no unwind table, or after MAX_FRAMES.
  */
 #pragma once
 
 #include "interpose/unwind/points.h"
-
-/* Of a deeper stack, the innermost frames are kept. */
-enum { MAX_FRAMES = 256 };
+#include "stats/sites.h"
 
 /* Returns the node for `point` called from the node `caller`. The outermost frame's caller is 0.
  * The answer must not change until tracer_forget. */

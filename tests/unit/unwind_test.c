@@ -14,7 +14,7 @@
 #define FRAME __attribute__((noinline)) static
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
 
-enum { MAX_NODES = 1 << 20, STACK_BYTES = 64 * KIB };
+enum { STACK_BYTES = 64 * KIB };
 
 static struct {
     uint32_t caller;
@@ -38,7 +38,8 @@ static void start(bool remembers)
 {
     void *warm_up;
     backtrace(&warm_up, 1);
-    points_start();
+    static const bool sandboxed;
+    points_start(&sandboxed);
     tracer = tracer_create(extend, remembers);
 }
 
