@@ -58,7 +58,8 @@ void arena_close(struct arena *arena);
 /* Any thread may call this. Blocks that the thread has already allocated take the new name too. */
 void arena_rename(struct arena *arena, const char *name);
 
-/* Catches up with the phase, epoch, peak and requests of the process. */
+/* Catches up with the phase, epoch, peak and requests of the process. An arena is stale, and needs
+ * this before any other call, when its generation is not the record's. */
 void arena_refresh(struct arena *arena);
 
 /* Points `origin` and `account` at the current phase and tag. */
@@ -85,11 +86,6 @@ int64_t arena_sees_bytes(const struct arena *arena);
 void arena_count_allocation(struct arena *arena, size_t size, size_t usable_bytes);
 void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t usable_bytes);
 void arena_count_failure(struct arena *arena);
-
-static inline bool arena_is_stale(const struct arena *arena)
-{
-    return shared_read(&arena->record->header->generation) != arena->generation;
-}
 
 /* All that this thread has allocated and freed. */
 static inline struct tally arena_tally(const struct arena *arena)

@@ -33,13 +33,6 @@ static size_t request_for(const struct thread *thread, size_t size)
     return size > room ? size : room;
 }
 
-static bool is_regular(size_t size, uint32_t origin, int flags)
-{
-    size_t granules = (size + GRANULE_BYTES - 1) / GRANULE_BYTES;
-    return size - 1 < SMALL_MAX_BYTES && !(flags & ALIGNMENT_LOG_BITS) && origin < WIDE_ORIGINS &&
-           stamp_room_bytes(size, origin) <= granules * GRANULE_BYTES;
-}
-
 static size_t usable_bytes(void *block, struct stamp stamp)
 {
     if (stamp.origin < shim.first_origin)
@@ -65,10 +58,9 @@ static void stamp_and_count(struct thread *thread, void *block, size_t size, int
         return;
     }
     struct stamp stamp = {.size = size, .origin = origin_for(thread)};
-    stamp.regular = is_regular(size, stamp.origin, flags);
-    /* An aligned tiny block of glibc's or jemalloc's has a second entry. Another's may not. */
-    stamp.regular |=
-        !allocator.is_jemalloc && stamp_room_bytes(size, stamp.origin) == GRANULE_BYTES;
+    /* jemalloc aligns by choosing a larger size class. */
+    stamp.regular = stamp_can_be_regular(size, stamp.origin) &&
+                    !(allocator.is_jemalloc && (flags & ALIGNMENT_LOG_BITS));
     if (thread) {
         stamp.sampled = sampling_consider(thread, block, size, frame);
         arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));

@@ -60,6 +60,13 @@ static inline size_t stamp_room_bytes(size_t size, uint32_t origin)
     return size - 1 < TINY_MAX_BYTES && origin < TINY_ORIGINS ? GRANULE_BYTES : 2 * GRANULE_BYTES;
 }
 
+/* Whether a block with no special alignment needs no more than its own size class. */
+static inline bool stamp_can_be_regular(size_t size, uint32_t origin)
+{
+    return size - 1 < SMALL_MAX_BYTES &&
+           origin < (size > TINY_MAX_BYTES ? WIDE_ORIGINS : TINY_ORIGINS);
+}
+
 /* A key is a stamp without its size: regular, and not sampled. */
 static inline uint32_t tiny_key(uint32_t origin)
 {

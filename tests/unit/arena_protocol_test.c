@@ -1,0 +1,104 @@
+/* Real threads on one record, with a reader beside them. Also run under ThreadSanitizer. */
+#include "stats/epochs.h"
+#include "stats/tasks.h"
+#include "tests/unit/made_up_heap.h"
+
+#include <pthread.h>
+
+enum {
+    LANES = 4,
+    THREADS_PER_LANE = 150,
+    CALLS = 400,
+    SLOTS = 512,
+    SMALL_BYTES = 100,
+    LARGE_BYTES = 9000
+};
+
+static struct record *record;
+static uint64_t slots[SLOTS]; /* each a packed block, or 0 */
+static int64_t lanes_running = LANES;
+
+/* Takes whatever block another thread left in the slot. */
+static void swap_into(struct arena *arena, uint64_t *slot, struct block block)
+{
+    uint64_t old = shared_swap(slot, (uint64_t)block.origin << 32 | block.size);
+    if (old)
+        release(arena, (struct block){(uint32_t)old, (uint32_t)(old >> 32)});
+}
+
+static void live_one_thread(GRand *random)
+{
+    struct arena *arena = new_thread(record, "unnamed");
+    struct task_figures figures;
+    for (int call = 0; call < CALLS; call++) {
+        if (call == 10)
+            arena_rename(arena, "worker");
+        if (call == 100)
+            scope_begin_phase(fresh(arena), "busy");
+        if (call == 200)
+            scope_begin_tag(fresh(arena), "rows");
+        if (call == 300)
+            task_begin(fresh(arena), "request");
+        if (call == 350)
+            task_end(fresh(arena), &figures);
+        shared_add(&made_up_ns, 1000);
+        swap_into(arena, &slots[g_rand_int_range(random, 0, SLOTS)],
+                  allocate(arena, call % 50 ? SMALL_BYTES : LARGE_BYTES));
+    }
+    end_thread(arena);
+}
+
+static void *run_lane(void *seed)
+{
+    GRand *random = g_rand_new_with_seed((guint32)(uintptr_t)seed);
+    for (int i = 0; i < THREADS_PER_LANE; i++)
+        live_one_thread(random);
+    g_rand_free(random);
+    shared_add(&lanes_running, -1);
+    return NULL;
+}
+
+static void read_until_done(void)
+{
+    int64_t allocations = 0;
+    while (shared_read(&lanes_running) > 0) {
+        record_lock(record);
+        epoch_close(record, "", read_made_up_clock());
+        record_unlock(record);
+        const struct totals *totals = &profile_of(record)->totals;
+        ck_assert_int_ge(totals->live_bytes, 0);
+        ck_assert_int_le(totals->live_bytes, totals->peak_bytes + totals->peak_error_bytes);
+        ck_assert_int_ge(totals->allocations, allocations);
+        allocations = totals->allocations - SLOTS;
+    }
+}
+
+static const bool exact_peaks[] = {false, true};
+
+TEST_EACH(threads_that_come_go_and_trade_blocks_are_counted_exactly, exact_peaks)
+{
+    pthread_t lanes[LANES];
+    record = new_record();
+    record->exact_peak = exact_peaks[_i];
+    for (uintptr_t i = 0; i < LANES; i++)
+        ck_assert_int_eq(pthread_create(&lanes[i], NULL, run_lane, (void *)i), 0);
+    read_until_done();
+    for (int i = 0; i < LANES; i++)
+        pthread_join(lanes[i], NULL);
+
+    int64_t held_bytes = 0;
+    for (int i = 0; i < SLOTS; i++)
+        held_bytes += (uint32_t)slots[i];
+    const struct process *process = profile_of(record);
+    int64_t threads = LANES * THREADS_PER_LANE;
+    ck_assert_int_eq(process->totals.allocations, threads * CALLS);
+    ck_assert_int_eq(process->totals.allocated_bytes,
+                     threads * (CALLS / 50) * (LARGE_BYTES + 49 * SMALL_BYTES));
+    ck_assert_int_eq(process->totals.live_bytes, held_bytes);
+    ck_assert_int_eq(footprint_level(record).bytes, held_bytes);
+    ck_assert_int_eq(NAMED(process->arenas, "worker")->threads, threads);
+    ck_assert_int_eq(NAMED(process->tags, "rows")->cost.allocations, threads * (CALLS - 200));
+    ck_assert_int_eq(NAMED(process->tasks, "request")->figures.allocations, threads * 50);
+    if (record->exact_peak)
+        ck_assert_int_eq(process->totals.peak_error_bytes, 0);
+}
