@@ -168,6 +168,7 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
         !collect_warnings(&collection) || !pauses_collect(copy, scratch, process))
         return RECORD_NO_MEMORY;
     result->output_folder = TEXT_OF(scratch, copy->header->lineage.output_folder);
+    result->keep_snapshots = larger(copy->header->identity.keep_snapshots, 1);
     collect_identity(&collection);
     collect_peak(&collection);
     collect_limit(&collection);

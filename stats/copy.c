@@ -9,6 +9,7 @@ enum { ATTEMPTS = 16 };
 struct source {
     const struct record *record; /* NULL: read the file */
     int fd;
+    enum record_part part;
 };
 
 /* Word by word, so that no counter is torn. */
@@ -125,7 +126,7 @@ static enum record_status take_copy(struct source source, struct record *locked,
     if (locked)
         record_unlock(locked);
     /* These can be large, and their rows are only ever added. */
-    if (status == RECORD_OK)
+    if (status == RECORD_OK && source.part == RECORD_WHOLE)
         status = copy_tables(source, *copy, (enum table_id)FIRST_SITE_TABLE, TABLE_COUNT);
     if (status != RECORD_OK) {
         record_destroy(*copy);
@@ -139,7 +140,7 @@ enum record_status record_copy(struct record *record, bool may_lock, struct reco
     return take_copy((struct source){.record = record}, may_lock ? record : NULL, copy);
 }
 
-enum record_status record_copy_file(int fd, struct record **copy)
+enum record_status record_copy_file(int fd, enum record_part part, struct record **copy)
 {
-    return take_copy((struct source){.fd = fd}, NULL, copy);
+    return take_copy((struct source){.fd = fd, .part = part}, NULL, copy);
 }

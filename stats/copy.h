@@ -8,7 +8,7 @@
 enum record_status record_copy(struct record *record, bool may_lock, struct record **copy);
 
 /* Copies the record open at `fd`, without waiting for its writers. */
-enum record_status record_copy_file(int fd, struct record **copy);
+enum record_status record_copy_file(int fd, enum record_part part, struct record **copy);
 
 /* Reads just the header, and checks that it is one of ours. */
 enum record_status record_read_header(int fd, struct record_header *header);

@@ -211,6 +211,7 @@ struct identity {
     int32_t stacks_mode;
     int32_t run_pid;
     int64_t rank;
+    int64_t keep_snapshots;
     int64_t start_unix_ns;
     int64_t start_monotonic_ns;
     char program[NAME_BYTES];

@@ -28,11 +28,11 @@ static int64_t age_ns(const struct identity *identity)
                      (uint64_t)identity->start_monotonic_ns);
 }
 
-enum record_status record_recover(int fd, bool alive, struct scratch *scratch,
-                                  struct recovered *result)
+enum record_status record_recover(int fd, bool alive, enum record_part part,
+                                  struct scratch *scratch, struct recovered *result)
 {
     struct record *copy;
-    enum record_status status = record_copy_file(fd, &copy);
+    enum record_status status = record_copy_file(fd, part, &copy);
     if (status != RECORD_OK)
         return status;
     struct identity *identity = &copy->header->identity;

@@ -19,13 +19,17 @@ const char *record_status_text(enum record_status status);
 struct recovered {
     struct process process;
     const char *output_folder; /* absolute */
+    int64_t keep_snapshots;
 };
+
+/* The call sites can be far larger than the rest, so a reader that comes often leaves them out. */
+enum record_part { RECORD_WHOLE, RECORD_WITHOUT_SITES };
 
 /* Collects the record open at `fd`, which is treated as untrusted bytes. Never waits for the
  * process, which may be running, stopped or dead. Unless `alive`, time ends at its last event, and
  * a process that did not exit has the state PROCESS_KILLED. */
-enum record_status record_recover(int fd, bool alive, struct scratch *scratch,
-                                  struct recovered *result);
+enum record_status record_recover(int fd, bool alive, enum record_part part,
+                                  struct scratch *scratch, struct recovered *result);
 
 enum request_kind {
     REQUEST_PHASE, /* ends the phase of the last such request, and begins this one unless it is ""

@@ -207,7 +207,7 @@ void dump_previous_image(int folder, const struct registry_entry *entry)
     int fd = registry_open_record(folder, entry, O_RDONLY);
     if (fd < 0)
         return;
-    if (record_recover(fd, false, &scratch, &previous) == RECORD_OK) {
+    if (record_recover(fd, false, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
         struct hush hush = hush_begin();
         previous.process.state = PROCESS_REPLACED;
         profile_save(previous.output_folder, &previous.process, &scratch, saved_path);

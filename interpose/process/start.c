@@ -76,6 +76,7 @@ static void describe(struct identity *identity, bool forked)
     identity->run_pid = image.run_pid;
     identity->rank = image.rank;
     identity->exit_status = STATUS_UNKNOWN;
+    identity->keep_snapshots = shim.settings.keep_snapshots;
     identity->stacks_mode = shim.settings.stacks;
     identity->start_monotonic_ns = start_ns;
     identity->start_unix_ns = since_start_ns(CLOCK_REALTIME) + start_ns;

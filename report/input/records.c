@@ -120,17 +120,23 @@ int record_open(const struct record *record, int flags, GError **error)
     return MAX(fd, -1);
 }
 
-bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
-                 GError **error)
+bool record_read_part(const struct record *record, enum record_part part, struct scratch *scratch,
+                      struct recovered *result, GError **error)
 {
     int fd = record_open(record, O_RDONLY, error);
     if (fd < 0)
         return false;
     enum record_status status =
-        record_recover(fd, process_is_alive(&record->entry.id), scratch, result);
+        record_recover(fd, process_is_alive(&record->entry.id), part, scratch, result);
     close(fd);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
+}
+
+bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
+                 GError **error)
+{
+    return record_read_part(record, RECORD_WHOLE, scratch, result, error);
 }
 
 void record_remove(const struct record *record)

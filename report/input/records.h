@@ -32,6 +32,9 @@ int record_open(const struct record *record, int flags, GError **error);
 bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
                  GError **error);
 
+bool record_read_part(const struct record *record, enum record_part part, struct scratch *scratch,
+                      struct recovered *result, GError **error);
+
 void record_remove(const struct record *record);
 
 /* Saves what was read from an ended process's record, and only then removes the record. */
