@@ -8,7 +8,8 @@ $(HAZARDS)/allocate_outside_main: private PROGRAM_LIBS = \
     -L$(HAZARDS) -l:allocate_outside_main_plugin.so $(BESIDE_EXECUTABLE)
 $(HAZARDS)/dlclose_before_exit: PROGRAM_LIBS = $(BESIDE_EXECUTABLE)
 $(HAZARDS)/jemalloc_extended_api: PROGRAM_LIBS = -ljemalloc
-$(HAZARDS)/links_tcmalloc: PROGRAM_LIBS = -l:libtcmalloc_minimal.so.4
 $(HAZARDS)/new_handler_and_aligned_new: PROGRAM_FLAGS = -O1 -fsized-deallocation
 $(HAZARDS)/wraps_libc_functions: PROGRAM_LIBS = -rdynamic
 $(HAZARDS)/signal_stack_and_coroutines: PROGRAM_LIBS = -Wl,-z,now
+
+$(BUILD)/tests/programs/links_tcmalloc: PROGRAM_LIBS = -l:libtcmalloc_minimal.so.4

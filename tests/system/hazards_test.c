@@ -1,0 +1,247 @@
+/* Runs every program in tests/hazards in every mode. It must behave as it does without the shim,
+ * and its profile must show the figure in its first comment. REPEAT=100 repeats the racy ones. */
+#include "tests/support/test.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+
+enum { KEPT_BLOCKS = 1000, KEPT_BYTES = KEPT_BLOCKS * 4001 };
+
+/* What the runtimes hold on to, by valgrind's count. It shifts a little with the lengths of paths
+ * and the number of libraries, but by far less than any of the programs' own blocks. */
+enum {
+    THREAD_BYTES = 272,
+    LOADER_BYTES = 2304,
+    LIBGCC_BYTES = 4126,
+    CXX_POOL_BYTES = 72704,
+    RUNTIME_SLACK_BYTES = 1000,
+};
+
+struct hazard {
+    const char *name;
+    int64_t runtime_bytes; /* live besides the kept blocks; with none, the figure is exact */
+    int other_images;      /* how many profiles show 100 blocks of 5,001 bytes as their own */
+    int status;
+    const char *complaint; /* expected on stderr */
+    bool racy;
+    bool may_leave_record; /* cannot write its profile */
+    bool may_warn;
+};
+
+static const struct hazard hazards[] = {
+    {.name = "address_space_limit", .may_warn = true},
+    {.name = "allocate_outside_main", .runtime_bytes = 632},
+    {.name = "cancel_and_throw", .runtime_bytes = CXX_POOL_BYTES + 15529},
+    {.name = "cancellation_pending", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES},
+    {.name = "chdir_and_drop_privileges", .may_leave_record = true},
+    {.name = "children_without_exec", .other_images = 1},
+    {.name = "closes_stderr_at_exit"},
+    {.name = "daemon_reuses_descriptors", .runtime_bytes = THREAD_BYTES},
+    {.name = "deepbind_free", .runtime_bytes = LOADER_BYTES + 1535},
+    {.name = "detaching_daemon", .other_images = 1, .racy = true},
+    {.name = "dlclose_before_exit", .runtime_bytes = LOADER_BYTES},
+    {.name = "dlopen_while_allocating", .runtime_bytes = 5424, .racy = true},
+    {.name = "double_free",
+     .status = 128 + SIGABRT,
+     .complaint = "double free",
+     .may_leave_record = true},
+    {.name = "dynamic_tls", .runtime_bytes = 2 * LOADER_BYTES},
+    {.name = "errno_preserved", .runtime_bytes = THREAD_BYTES},
+    {.name = "exec_chain", .other_images = 9},
+    {.name = "exit_without_handlers", .other_images = 2},
+    {.name = "file_size_limit", .runtime_bytes = THREAD_BYTES, .may_warn = true},
+    {.name = "fills_shared_memory", .may_warn = true},
+    {.name = "fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
+    {.name = "jemalloc_extended_api", .runtime_bytes = CXX_POOL_BYTES},
+    {.name = "main_thread_exits_first", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES, .racy = true},
+    {.name = "mallinfo_and_trim"},
+    {.name = "many_short_threads", .runtime_bytes = CXX_POOL_BYTES + THREAD_BYTES},
+    {.name = "new_handler_and_aligned_new", .runtime_bytes = CXX_POOL_BYTES},
+    {.name = "odd_alignments_and_pvalloc"},
+    {.name = "own_sigusr1_handler", .racy = true},
+    {.name = "pointer_from_glibc", .may_warn = true},
+    {.name = "raw_fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
+    {.name = "replaces_operator_new", .runtime_bytes = CXX_POOL_BYTES},
+    {.name = "resets_sigusr1"},
+    {.name = "resized_across_threads", .runtime_bytes = 4 * THREAD_BYTES, .racy = true},
+    {.name = "signal_stack_and_coroutines", .runtime_bytes = THREAD_BYTES},
+    {.name = "sigwait_and_signalfd", .racy = true},
+    {.name = "spawned_children", .other_images = 2},
+    {.name = "tiny_thread_stacks", .runtime_bytes = THREAD_BYTES},
+    {.name = "unshare_namespaces"},
+    {.name = "usable_size_written_in_full"},
+    {.name = "wraps_libc_functions", .runtime_bytes = THREAD_BYTES, .racy = true},
+    {.name = "zero_and_oversized_requests"},
+};
+
+static const char *const modes[][3] = {
+    {"HEAPTALLY_ALLOCATOR=jemalloc", "HEAPTALLY_STACKS=sampled"},
+    {"HEAPTALLY_ALLOCATOR=jemalloc", "HEAPTALLY_STACKS=all"},
+    {"HEAPTALLY_ALLOCATOR=native", "HEAPTALLY_STACKS=sampled"},
+    {"HEAPTALLY_ALLOCATOR=native", "HEAPTALLY_STACKS=all"},
+};
+
+static void assert_kept_blocks(const char *label, json_t *process, int64_t runtime_bytes)
+{
+    int64_t blocks = int_at(process, "totals.live_blocks");
+    int64_t bytes = int_at(process, "totals.live_bytes");
+    bool right = runtime_bytes ? llabs(bytes - KEPT_BYTES - runtime_bytes) <= RUNTIME_SLACK_BYTES
+                               : bytes == KEPT_BYTES && blocks == KEPT_BLOCKS;
+    ck_assert_msg(right, "%s: %" PRId64 " bytes live in %" PRId64 " blocks, not %" PRId64, label,
+                  bytes, blocks, KEPT_BYTES + runtime_bytes);
+    assert_tables_add_up(process);
+}
+
+static int count_other_images(json_t *processes)
+{
+    int count = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        json_t *process = json_array_get(processes, i);
+        assert_tables_add_up(process);
+        count += int_at(process, "totals.allocations") == 100 &&
+                 int_at(process, "totals.allocated_bytes") == 500100;
+    }
+    return count;
+}
+
+static void check_profiles(const struct hazard *hazard, const char *label, pid_t pid)
+{
+    json_t *processes = final_processes(PROFILES);
+    json_t *process = hazard->may_leave_record && json_array_size(processes) == 0
+                          ? recovered_process(pid)
+                          : process_with_pid(processes, pid);
+    assert_kept_blocks(label, process, hazard->runtime_bytes);
+
+    int others = count_other_images(processes);
+    ck_assert_msg(!hazard->other_images || others == hazard->other_images,
+                  "%s: %d other images have the right figure", label, others);
+    const char *warning =
+        json_string_value(json_array_get(json_object_get(process, "warnings"), 0));
+    ck_assert_msg(hazard->may_warn || !warning, "%s: %s", label, warning);
+}
+
+static void check_mode(const struct hazard *hazard, const struct job *native,
+                       const char *const *mode)
+{
+    const char *label = textf("%s %s %s", mode[0], mode[1], hazard->name);
+    struct job *job = JOB_START(.argv = ARGS(native->name), .preload = true, .env = mode);
+    job->name = label;
+    assert_status(job_finish(job), native->status);
+    ck_assert_msg(strcmp(job->out, native->out) == 0, "%s printed:\n%s", label, job->out);
+    if (hazard->complaint)
+        assert_contains(job->err, hazard->complaint);
+    check_profiles(hazard, label, job->pid);
+    assert_status(RUN("rm", "-rf", PROFILES), 0);
+}
+
+TEST_EACH(hazard_is_unharmed_and_counted, hazards)
+{
+    const struct hazard *hazard = &hazards[_i];
+    int rounds = hazard->racy && getenv("REPEAT") ? atoi(getenv("REPEAT")) : 1;
+    sandbox_private_shared_memory("size=64m");
+    struct job *native = assert_status(RUN(textf(HAZARD("%s"), hazard->name)), hazard->status);
+    for (int round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < COUNT_OF(modes); i++)
+            check_mode(hazard, native, modes[i]);
+    }
+}
+
+TEST(every_hazard_has_a_row)
+{
+    size_t programs = files_count(SOURCE("tests/hazards/*.c*"));
+    ck_assert_uint_eq(programs - files_count(SOURCE("tests/hazards/*_plugin.c*")),
+                      COUNT_OF(hazards));
+}
+
+TEST(forked_children_show_what_they_inherited_apart)
+{
+    struct job *parent = assert_status(RUN_PRELOADED(HAZARD("children_without_exec")), 0);
+    json_t *processes = final_processes(PROFILES);
+    ck_assert_uint_eq(json_array_size(processes), 4);
+    for (int i = 1; i <= 3; i++) {
+        json_t *child = json_array_get(processes, (size_t)i);
+        ck_assert_int_eq(int_at(child, "ppid"), parent->pid);
+        ck_assert_int_eq(int_at(child, "totals.inherited_bytes"), KEPT_BYTES);
+        ck_assert_int_eq(int_at(child, "totals.allocations"), 100);
+        ck_assert_int_eq(int_at(child, "totals.frees"), KEPT_BLOCKS);
+        ck_assert_int_eq(int_at(child, "totals.live_bytes"), 100 * (4001 + 1000 * i));
+    }
+}
+
+TEST(request_for_a_snapshot_does_not_kill_a_program_that_reset_its_signals)
+{
+    struct job *job = JOB_START(.argv = ARGS(HAZARD("resets_sigusr1")), .preload = true);
+    job_await(job, "ready");
+    kill(job->pid, SIGUSR1);
+    assert_kept_blocks("snapshot", await_snapshot(PROFILES, job->pid, 1), 0);
+    assert_status(job_finish(job), 0);
+}
+
+TEST(file_size_limit_of_zero_raises_no_signal_and_leaves_no_broken_file)
+{
+    struct job *shell = RUN_SHELL("(ulimit -f 0; HEAPTALLY_OUTPUT=" PROFILES " LD_PRELOAD=" SHIM
+                                  " " HAZARD("errno_preserved") "; echo status $?) 2>&1 | cat");
+    assert_contains(shell->out, "errno survived\n");
+    assert_contains(shell->out, "status 0\n");
+    ck_assert_str_eq(RUN("find", ".", "-type", "f")->out, "");
+}
+
+static void assert_counted_in_private_memory(void)
+{
+    struct job *job = assert_status(RUN_PRELOADED(HAZARD("children_without_exec")), 0);
+    json_t *process = process_with_pid(final_processes(PROFILES), job->pid);
+    assert_kept_blocks(job->name, process, 0);
+    assert_matches(string_at(process, "warnings.0"), "(?i)shared|shm");
+}
+
+TEST(full_shared_memory_is_reported_and_counting_goes_on)
+{
+    sandbox_private_shared_memory("size=16m");
+    assert_contains(RUN("cp", "/dev/zero", "/dev/shm/filler")->err, "No space left");
+    assert_counted_in_private_memory();
+}
+
+TEST(missing_shared_memory_is_reported_and_counting_goes_on)
+{
+    sandbox_private_shared_memory("size=16m");
+    ck_assert_int_eq(mount("tmpfs", "/dev", "tmpfs", 0, NULL), 0);
+    assert_counted_in_private_memory();
+}
+
+static const struct {
+    const char *library;
+    const char *name;
+} allocators[] = {
+    {"libjemalloc.so.2", "jemalloc"},
+    {"libtcmalloc_minimal.so.4", "tcmalloc"},
+    {"libmimalloc.so.2", "mimalloc"},
+};
+
+/* These libraries define operator new too, and theirs does not call malloc. */
+TEST_EACH(preloaded_allocator_is_kept_and_counted, allocators)
+{
+    const char *preload = textf("LD_PRELOAD=%s %s", SHIM, allocators[_i].library);
+    struct job *job =
+        JOB_RUN(.argv = ARGS(PROGRAM("new_and_malloc")), .preload = true, .env = ARGS(preload));
+    assert_status(job, 0);
+    json_t *process = final_process(PROFILES);
+    assert_contains(string_at(process, "allocator"), allocators[_i].name);
+    assert_kept_blocks(preload, process, CXX_POOL_BYTES);
+}
+
+TEST(linked_allocator_is_kept_without_being_asked_for)
+{
+    assert_status(RUN_PRELOADED(PROGRAM("links_tcmalloc")), 0);
+    json_t *process = final_process(PROFILES);
+    assert_contains(string_at(process, "allocator"), "tcmalloc");
+    assert_kept_blocks("links_tcmalloc", process, CXX_POOL_BYTES);
+}
+
+TEST(program_with_its_own_malloc_is_told_that_nothing_was_measured)
+{
+    struct job *job = assert_status(RUN_PRELOADED(PROGRAM("defines_its_own_malloc")), 0);
+    ck_assert_str_eq(job->out, "used its own heap\n");
+    assert_contains(job->err, "own malloc");
+}
