@@ -34,7 +34,7 @@ static void write_change(struct sheet *sheet, const struct epoch_row *epoch)
     write_format(line, ": %s to %s", as_bytes(epoch->before_bytes).text,
                  as_bytes(epoch->after_bytes).text);
     sheet_line(sheet, "Change", INK_STRONG);
-    write_format(line, "%s allocated, %s of it kept, %s freed; peak %s",
+    write_format(line, "%s allocated, %s kept, %s freed; peak %s",
                  as_bytes(epoch->allocated_bytes).text, as_bytes(epoch->kept_bytes).text,
                  as_bytes(epoch->freed_bytes).text, as_bytes(epoch->peak_bytes).text);
     sheet_line(sheet, "", INK_PLAIN);

@@ -80,13 +80,14 @@ int write_clipped(struct writer *out, const char *text, int columns)
     return used + ELLIPSIS_COLUMNS;
 }
 
-/* After the last whole word that fits, or in the middle of one that fills the line. */
+/* After the last whole word that fits, or in the middle of one that fills the line. A number
+ * stays with its unit. */
 static const char *line_end(const char *text, const char *end, int columns)
 {
     const char *fitting = text;
     take(NULL, &fitting, end, columns);
     for (const char *space = fitting; fitting < end && space > text; space--)
-        if (*space == ' ')
+        if (*space == ' ' && (space[-1] < '0' || space[-1] > '9'))
             return space;
     return fitting;
 }

@@ -34,8 +34,8 @@ TEST(a_true_zero_says_that_it_was_measured)
 
 TEST(a_profile_that_the_command_could_not_save_is_saved_for_it)
 {
-    struct job *job = MEASURE(
-        "sh", "-c", "mv profiles away; : > profiles; \"$0\" 4194304 exit; rm profiles", HOLD);
+    const char *script = "rmdir 'profiles'; open F, '>profiles'; system @ARGV; unlink 'profiles'";
+    struct job *job = MEASURE("perl", "-e", script, HOLD, "4194304", "exit");
     assert_contains(job->err, "Peak heap  4.00 MiB in hold_then");
     ck_assert_int_eq(int_at(load_processes(PROFILES "/hold_then.*.json"), "0.exit_status"), 3);
 }

@@ -59,6 +59,13 @@ TEST_EACH(a_name_is_cut_by_columns_between_characters, clips)
     ck_assert_str_eq(text, clips[_i].shown);
 }
 
+TEST(wrapping_keeps_a_number_with_its_unit)
+{
+    struct writer out = writer_to_text(text, sizeof text);
+    write_paragraph(&out, "Label", 68, "a peak 8.53 MiB");
+    ck_assert_str_eq(text, textf("%-68sa peak\n%68s8.53 MiB\n", "Label", ""));
+}
+
 static const char *const words[] = {"plain/path.json",   "a b",          "it's", "$(false) `x` *",
                                     "line\nbreak's \\n", "\xff\033[0m1", "",     "日本"};
 
