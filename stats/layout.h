@@ -297,6 +297,7 @@ struct extent {
     uint32_t chunk_offsets[MAX_CHUNKS];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hot lines apart */
 struct record_header {
     uint64_t magic; /* written last */
     uint32_t layout;

@@ -14,6 +14,7 @@
 #define shared_add(word, value) __atomic_add_fetch(word, value, __ATOMIC_ACQ_REL)
 
 /* Returns whether `value` is a new high. A tie is not. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it */
 static inline bool shared_raise(int64_t *high, int64_t value)
 {
     int64_t seen = shared_read(high);

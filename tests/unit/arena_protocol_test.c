@@ -19,9 +19,9 @@ static uint64_t slots[SLOTS]; /* each a packed block, or 0 */
 static int64_t lanes_running = LANES;
 
 /* Takes whatever block another thread left in the slot. */
-static void swap_into(struct arena *arena, uint64_t *slot, struct block block)
+static void swap_into(struct arena *arena, int slot, struct block block)
 {
-    uint64_t old = shared_swap(slot, (uint64_t)block.origin << 32 | block.size);
+    uint64_t old = shared_swap(&slots[slot], (uint64_t)block.origin << 32 | block.size);
     if (old)
         release(arena, (struct block){(uint32_t)old, (uint32_t)(old >> 32)});
 }
@@ -42,7 +42,7 @@ static void live_one_thread(GRand *random)
         if (call == 350)
             task_end(fresh(arena), &figures);
         shared_add(&made_up_ns, 1000);
-        swap_into(arena, &slots[g_rand_int_range(random, 0, SLOTS)],
+        swap_into(arena, g_rand_int_range(random, 0, SLOTS),
                   allocate(arena, call % 50 ? SMALL_BYTES : LARGE_BYTES));
     }
     end_thread(arena);
