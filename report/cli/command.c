@@ -101,6 +101,7 @@ static bool read_environment(struct settings *settings, GError **error)
     for (const struct option_row *row = measuring_options; row->name; row++)
         if (!setting_from_environment(row, settings, environ, &out))
             return fail(error, "%s", problem);
+    settings_apply_implications(settings);
     return true;
 }
 

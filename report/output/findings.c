@@ -93,7 +93,7 @@ void write_residency_cause(struct writer *out, const struct residency *residency
         {residency->heaptally_bytes, "heaptally's own tables"},
         {residency->stack_bytes, "thread stacks"},
         {residency->file_bytes, "mapped files, code included"},
-        {residency->other_anonymous_bytes, "memory that the program mapped itself"},
+        {residency->other_anonymous_bytes, "memory that the program mapped itself, or static data"},
         {residency->unsplit_bytes, "memory that could not be split further"},
     };
     size_t top = 0;

@@ -29,7 +29,8 @@ const struct option_row measuring_options[] = {
     {"on-limit", CHOICES("fail", "abort", "snapshot"), SETTING(on_limit), .initial = "fail",
      .help = "After reporting what holds the memory: refuse the request, stop the program, or "
              "let it go on."},
-    {"leaks", .kind = OPTION_FLAG, SETTING(leaks), .help = "Scan for unreachable blocks at exit."},
+    {"leaks", .kind = OPTION_FLAG, SETTING(leaks),
+     .help = "Scan for unreachable blocks at exit. Implies --stacks=all."},
     {0},
 };
 
@@ -66,6 +67,12 @@ bool setting_from_environment(const struct option_row *option, struct settings *
     return false;
 }
 
+void settings_apply_implications(struct settings *settings)
+{
+    if (settings->leaks)
+        settings->stacks = STACKS_ALL;
+}
+
 void settings_from_environment(struct settings *settings, char *const *environment,
                                struct writer *warnings)
 {
@@ -80,4 +87,5 @@ void settings_from_environment(struct settings *settings, char *const *environme
         write_escaped(warnings, problem);
         write_text(warnings, "; using the default\n");
     }
+    settings_apply_implications(settings);
 }

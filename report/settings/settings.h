@@ -42,5 +42,8 @@ void settings_from_environment(struct settings *settings, char *const *environme
 bool setting_from_environment(const struct option_row *option, struct settings *settings,
                               char *const *environment, struct writer *problem);
 
+/* Once all are read: --leaks needs every stack. */
+void settings_apply_implications(struct settings *settings);
+
 /* getenv, which the program may have replaced, over a given environment. */
 const char *environment_value(char *const *environment, const char *name);

@@ -46,17 +46,19 @@ struct process *largest_process(const struct profile *profile)
     return largest;
 }
 
-/* The last image of the first process, unless that has siblings or there are several hosts. */
+/* The last image of the first process, if that has children here, but no siblings. */
 static const struct process *root_of(const struct profile *profile)
 {
     const struct process *root = profile->processes.rows;
+    bool has_children = false;
     FOR_EACH (process, profile->processes) {
+        has_children |= process->ppid == root->pid;
         if (same_process(process, root))
             root = process;
         else if (process->ppid == root->ppid || strcmp(process->host, root->host) != 0)
             return NULL;
     }
-    return root;
+    return has_children || is_one_process(profile) ? root : NULL;
 }
 
 /* A pid is one process through its snapshots and execs, and another once it has ended. */

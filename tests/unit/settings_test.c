@@ -97,6 +97,7 @@ TEST(variables_override_the_defaults)
     ck_assert_int_eq(settings.on_limit, LIMIT_ABORT);
     ck_assert_int_eq(settings.limit, 64 * MIB);
     ck_assert(settings.leaks && !settings.quiet && !settings.output);
+    ck_assert_int_eq(settings.stacks, STACKS_ALL);
     ck_assert_int_eq(settings.peak, PEAK_BOUNDED);
     ck_assert_int_eq(settings.signal, SIGUSR1);
     ck_assert_int_eq(settings.keep_snapshots, 100);

@@ -80,6 +80,13 @@ TEST(an_exec_is_the_same_process_but_a_reused_pid_is_another)
     assert_contains(tree_of(processes, 4), "; 3 processes in 11.0 s");
 }
 
+TEST(cousins_have_no_root)
+{
+    struct process processes[] = {holder("cc1", 5, 0, 1), holder("cc1", 7, 1, 1)};
+    processes[1].ppid = 6;
+    assert_contains(tree_of(processes, 2), "heaptally: 2 processes in 3.00 s\n");
+}
+
 TEST(a_small_launcher_gives_way_to_the_program_that_it_starts)
 {
     struct process images[] = {holder("env", 1, 0, 100), holder("sort", 1, 2, 10)};
