@@ -7,7 +7,6 @@
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
 #include "report/output/save.h"
-#include "report/output/units.h"
 #include "report/settings/settings.h"
 
 #include <errno.h>
@@ -73,7 +72,9 @@ _Noreturn static void become_command(const struct launch_plan *plan, const struc
     if (!has_foreign_loader(launch->program_path))
         g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("HEAPTALLY_OUTPUT", launch->absolute_folder, TRUE);
-    g_setenv(RUN_VARIABLE, as_digits(getppid()).text, TRUE);
+    /* Of one width, since a program that copies its environment would count a longer pid. */
+    g_autofree char *run_pid = g_strdup_printf("%07d", getppid());
+    g_setenv(RUN_VARIABLE, run_pid, TRUE);
     if (plan->fixed_addresses)
         personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
     relay_undo();

@@ -140,6 +140,13 @@ TEST(a_daemon_is_mentioned_and_not_waited_for)
     assert_contains(assert_status(job, 0)->err, "still running, and not in this report: hold_then");
 }
 
+TEST(the_pid_of_run_has_one_width_in_the_environment)
+{
+    struct job *job = MEASURE("printenv", "HEAPTALLY_RUN");
+    ck_assert_str_eq(job->out, textf("%07d\n", job->pid));
+    ck_assert_int_eq(int_at(final_process(PROFILES), "run_pid"), job->pid);
+}
+
 TEST(an_existing_preload_is_kept_after_ours)
 {
     struct job *job =
