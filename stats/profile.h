@@ -233,6 +233,14 @@ struct root_row {
     int64_t marked_blocks; /* first reached from this kind of root */
 };
 
+/* The blocks of one stack that are lost only because a block of another is. */
+struct indirect_row {
+    int64_t node;      /* of the call tree, or NO_NODE */
+    int64_t lost_node; /* the stack of the directly lost block that leads to them */
+    int64_t blocks;
+    int64_t bytes;
+};
+
 struct leaks {
     bool measured;
     bool incomplete;     /* some thread could not be stopped */
@@ -248,6 +256,7 @@ struct leaks {
     int64_t stop_ns;
     int64_t scan_ns;
     LIST(struct root_row) roots;
+    LIST(struct indirect_row) indirect; /* so that a suppression covers what its blocks hold */
 };
 
 enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED, PROCESS_KILLED };
