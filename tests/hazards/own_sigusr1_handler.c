@@ -3,6 +3,7 @@
 #include "tests/hazards/hazard.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 
@@ -11,6 +12,15 @@ static volatile sig_atomic_t received;
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     received += number == SIGUSR1 && info->si_signo == SIGUSR1 && context != NULL;
+}
+
+static bool is_asleep(pid_t pid)
+{
+    char text[256] = "";
+    snprintf(text, sizeof text, "/proc/%d/stat", pid);
+    int file = open(text, O_RDONLY);
+    CHECK(read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+    return strstr(text, ") S ") != NULL;
 }
 
 /* Waits on a pipe that closes once a child has sent 20 signals; returns the first errno, or 0. */
@@ -22,8 +32,9 @@ static int wait_under_signals(int use_poll)
     CHECK(pipe(ends) == 0);
     pid_t child = fork();
     if (child == 0) {
-        for (int i = 0; i < 20 && getppid() == parent; i++) {
-            usleep(5000);
+        for (int i = 0; i < 20; i++) {
+            while (!is_asleep(parent))
+                usleep(100);
             kill(parent, SIGUSR1);
         }
         _exit(0);

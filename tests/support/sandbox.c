@@ -59,7 +59,7 @@ static void clean_environment(void)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (!g_regex_match_simple("^(CK_.*|.*SAN_OPTIONS|TMPDIR|REPEAT)$", *name, 0, 0))
+        if (!g_regex_match_simple("^(CK_.*|.*SAN_OPTIONS|TMPDIR)$", *name, 0, 0))
             g_unsetenv(*name);
     }
     g_setenv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin", true);

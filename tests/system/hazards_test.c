@@ -51,6 +51,7 @@ static const struct hazard hazards[] = {
     {.name = "errno_preserved", .runtime_bytes = THREAD_BYTES},
     {.name = "exec_chain", .other_images = 9},
     {.name = "exit_without_handlers", .other_images = 2},
+    {.name = "exits_from_signal_handler", .racy = true},
     {.name = "file_size_limit", .runtime_bytes = THREAD_BYTES, .may_warn = true},
     {.name = "fills_shared_memory", .may_warn = true},
     {.name = "fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
@@ -136,15 +137,24 @@ static void check_mode(const struct hazard *hazard, const struct job *native,
     assert_status(RUN("rm", "-rf", PROFILES), 0);
 }
 
-TEST_EACH(hazard_is_unharmed_and_counted, hazards)
+static void check_hazard(const struct hazard *hazard)
 {
-    const struct hazard *hazard = &hazards[_i];
-    int rounds = hazard->racy && getenv("REPEAT") ? atoi(getenv("REPEAT")) : 1;
     sandbox_private_shared_memory("size=64m");
     struct job *native = assert_status(RUN(textf(HAZARD("%s"), hazard->name)), hazard->status);
-    for (int round = 0; round < rounds; round++) {
-        for (size_t i = 0; i < COUNT_OF(modes); i++)
-            check_mode(hazard, native, modes[i]);
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        check_mode(hazard, native, modes[i]);
+}
+
+TEST_EACH(hazard_is_unharmed_and_counted, hazards)
+{
+    check_hazard(&hazards[_i]);
+}
+
+TEST_TIMES(racy_hazards_pass_again, getenv("REPEAT") ? atoi(getenv("REPEAT")) : 0)
+{
+    for (size_t i = 0; i < COUNT_OF(hazards); i++) {
+        if (hazards[i].racy)
+            check_hazard(&hazards[i]);
     }
 }
 
