@@ -1,0 +1,41 @@
+#include "report/cli/command.h"
+#include "report/live/steer.h"
+
+static bool only_end;
+
+static const struct option_row option_rows[] = {
+    {"end", .kind = OPTION_FLAG,
+     .help = "End the phase that this command began last, and begin none."},
+    {0},
+};
+
+static int run_phase(const struct call *call)
+{
+    const char *name = call->count > 1 ? call->arguments[1] : "";
+    if (only_end && call->count > 1)
+        return complain(EXIT_USAGE, "--end takes no name: it ends the phase that was begun last");
+    if (!only_end && !*name)
+        return complain(EXIT_USAGE, "the phase needs a name; --end ends the last one");
+    struct record record;
+    int status = steer_find(call->arguments[0], &record);
+    g_autoptr(GError) error = NULL;
+    if (status == EXIT_SUCCESS && !steer_phase(&record, name, &error))
+        return complain(EXIT_FAILURE, "%s", error->message);
+    return status;
+}
+
+const struct command phase_command = {
+    .name = "phase",
+    .purpose = "Start a phase in a running process",
+    .synopsis = "PID NAME | --end PID",
+    .description = "Starts a phase in a process that knows nothing of heaptally, so that a load "
+                   "test can mark its stages. Every block allocated after this command returns "
+                   "belongs to the new phase, which ends the one that the command began before.",
+    .example = "heaptally phase 4242 warm-up\n"
+               "heaptally phase 4242 'peak load'\n"
+               "heaptally phase --end 4242",
+    .options = {{"Options", option_rows, &only_end}},
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .run = run_phase,
+};

@@ -1,0 +1,135 @@
+#include "report/cli/command.h"
+#include "report/cli/output.h"
+#include "report/live/pace.h"
+#include "report/live/steer.h"
+#include "report/output/summary.h"
+#include "report/sites/holders.h"
+
+#include <unistd.h>
+
+static struct snapshot_options {
+    const char *output;
+    const char *label;
+    const char *interval;
+    int64_t count;
+    int64_t keep;
+    bool quiet;
+} options;
+
+#define OPTION(member) offsetof(struct snapshot_options, member)
+
+static const struct option_row option_rows[] = {
+    {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
+     .help = "Write to this file, or - for stdout. A folder, which is what it names with "
+             "--interval, gets numbered files. The default is the process's own folder."},
+    {"label", 'l', OPTION_TEXT, OPTION(label), .value_name = "TEXT",
+     .help = "A name for the snapshot and for the epoch that it closes."},
+    {"interval", 'i', OPTION_TEXT, OPTION(interval), .value_name = "TIME",
+     .help = "Take one every TIME, such as 30s or 5m, until the process ends."},
+    {"count", 'n', OPTION_COUNT, OPTION(count), .value_name = "N", .least = 1,
+     .help = "With --interval, stop after this many."},
+    {"keep-snapshots", 'k', OPTION_COUNT, OPTION(keep), .value_name = "N", .least = 1,
+     .help = "How many of the process's newest numbered snapshots to keep. The default is the "
+             "number that it was started with."},
+    {"quiet", 'q', OPTION_FLAG, OPTION(quiet), .help = "Print no summary."},
+    {0},
+};
+
+static bool show(struct snapshot *snapshot, struct scratch *scratch, GError **error)
+{
+    bool on_stdout = g_strv_contains((const char *[]){"-", "/dev/stdout", NULL}, snapshot->path);
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    if (!options.quiet && !options.interval && !on_stdout) {
+        struct writer err = writer_to_file(STDERR_FILENO, output.buffer, sizeof output.buffer);
+        holders_find(&snapshot->process, &(struct site_options){0}, scratch);
+        summary_write(&err, &snapshot->process, text_style_for(err.fd, environ), snapshot->path,
+                      scratch);
+        writer_flush(&err);
+        /* The summary ends with the path, so on a terminal once is enough. */
+        if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+            return true;
+    }
+    if (!on_stdout) {
+        (isatty(STDOUT_FILENO) ? write_escaped : write_text)(out, snapshot->path);
+        write_text(out, "\n");
+    }
+    return output_close(&output, error);
+}
+
+static bool take_one(const struct record *record, const struct snapshot_plan *plan, GError **error)
+{
+    struct scratch scratch = {0};
+    struct snapshot snapshot;
+    bool taken = steer_snapshot(record, plan, &scratch, &snapshot, error) &&
+                 show(&snapshot, &scratch, error);
+    scratch_release(&scratch);
+    return taken;
+}
+
+/* One failure may be a process caught in exit or exec, so it takes two in a row to give up. */
+static bool take_series(const struct record *record, const struct snapshot_plan *plan,
+                        int64_t interval_us, GError **error)
+{
+    if (!take_one(record, plan, error))
+        return false;
+    struct pace pace = pace_begin(interval_us, record->entry.id.pid);
+    int failures = 0;
+    for (int64_t taken = 1; taken != options.count && failures < 2; taken += failures == 0) {
+        pace_wait(&pace);
+        if (!process_is_alive(&record->entry.id)) {
+            say("process %d has ended", record->entry.id.pid);
+            break;
+        }
+        failures = take_one(record, plan, failures ? error : NULL) ? 0 : failures + 1;
+    }
+    pace_end(&pace);
+    return failures < 2;
+}
+
+static bool names_folder(const char *path)
+{
+    return options.interval || g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+static int run_snapshot(const struct call *call)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t interval_us = 0;
+    if (options.interval && !interval_parse(options.interval, &interval_us, &error))
+        return complain(EXIT_USAGE, "%s", error->message);
+    if (options.count && !options.interval)
+        return complain(EXIT_USAGE, "--count needs --interval");
+    if (options.interval && g_strcmp0(options.output, "-") == 0)
+        return complain(EXIT_USAGE, "with --interval, -o names a folder and cannot be stdout");
+    struct record record;
+    int status = steer_find(call->arguments[0], &record);
+    if (status != EXIT_SUCCESS)
+        return status;
+
+    struct snapshot_plan plan = {
+        .label = options.label, .keep = options.keep, .symbols = symbols_new()};
+    if (options.output)
+        *(names_folder(options.output) ? &plan.folder : &plan.file) = options.output;
+    bool done = options.interval ? take_series(&record, &plan, interval_us, &error)
+                                 : take_one(&record, &plan, &error);
+    symbols_free(plan.symbols);
+    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+}
+
+const struct command snapshot_command = {
+    .name = "snapshot",
+    .purpose = "Save a profile of a running process",
+    .synopsis = "[OPTIONS] PID",
+    .description =
+        "Saves a profile of a running process, and closes its epoch, so that the next snapshot can "
+        "tell what changed. The process gets no signal and is not held up; it may be idle or "
+        "stopped. The file's path goes to stdout, and a summary to stderr.",
+    .example = "heaptally snapshot 4242\n"
+               "heaptally snapshot --label=warm -o warm.json 4242\n"
+               "heaptally snapshot --interval=5m --keep-snapshots=12 4242",
+    .options = {{"Options", option_rows, &options}},
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .run = run_snapshot,
+};

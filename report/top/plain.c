@@ -1,0 +1,105 @@
+#include "report/top/plain.h"
+
+#include "report/cli/output.h"
+#include "report/live/pace.h"
+#include "report/output/sheet.h"
+#include "report/output/units.h"
+
+#define READING_LINE "%9s %12s %12s %12s %9s %9s %9s "
+#define LIST_LINE "%7s %-7s %12s %12s %12s %9s "
+
+static struct figure as_seconds(int64_t ns)
+{
+    struct figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.2f", (double)ns / SECOND_NS);
+    return figure;
+}
+
+static void write_reading(struct writer *out, const struct watch *watch)
+{
+    const struct process *process = &watch->process;
+    write_format(
+        out, READING_LINE, as_seconds(process->duration_ns).text,
+        as_digits(process->totals.live_bytes).text, as_digits(process->totals.peak_bytes).text,
+        as_digits(process->memory.rss_bytes).text, as_digits(process->totals.live_blocks).text,
+        as_digits(watch->rates.allocations).text, as_digits(watch->rates.frees).text);
+    write_escaped(out, process->current_phase);
+    write_text(out, "\n");
+}
+
+static void say_ending(const struct process *process)
+{
+    char text[256];
+    struct writer out = writer_to_text(text, sizeof text);
+    write_process_name(&out, process);
+    write_text(&out, " ");
+    write_ending(&out, process);
+    say("%s", text);
+}
+
+/* A process caught in exit or exec is unreadable for a moment, so one failure is let pass. */
+static bool read_next(struct watch *watch, struct pace *pace, GError **error)
+{
+    pace_wait(pace);
+    if (watch_read(watch, RECORD_WITHOUT_SITES, NULL))
+        return true;
+    pace_wait(pace);
+    return watch_read(watch, RECORD_WITHOUT_SITES, error);
+}
+
+bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GError **error)
+{
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    write_format(out, READING_LINE "phase\n", "seconds", "live_bytes", "peak_bytes", "rss_bytes",
+                 "blocks", "allocs/s", "frees/s");
+    struct pace pace = pace_begin(interval_us, watch->record.entry.id.pid);
+    bool read = true;
+    int last_state = PROCESS_RUNNING;
+    for (int64_t lines = 0; read; read = read_next(watch, &pace, error)) {
+        /* After exec, the next image may be one that is not profiled. */
+        int state = watch->process.state;
+        if (state != last_state || state == PROCESS_RUNNING) {
+            write_reading(out, watch);
+            lines++;
+            writer_flush(out);
+            if (state != PROCESS_RUNNING)
+                say_ending(&watch->process);
+        }
+        last_state = state;
+        if (out->error || watch->ended || lines == count)
+            break;
+    }
+    pace_end(&pace);
+    return read && output_close(&output, error);
+}
+
+static void write_listed(struct writer *out, const struct watch *watch)
+{
+    const struct process *process = &watch->process;
+    write_format(out, LIST_LINE, as_digits(watch->record.entry.id.pid).text,
+                 watch->ended ? "ended" : "running", as_digits(process->totals.live_bytes).text,
+                 as_digits(process->totals.peak_bytes).text,
+                 as_digits(process->memory.rss_bytes).text, as_seconds(process->duration_ns).text);
+    write_escaped(out, process->program);
+    write_text(out, "\n");
+}
+
+bool plain_list(GError **error)
+{
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    write_format(out, LIST_LINE "program\n", "pid", "state", "live_bytes", "peak_bytes",
+                 "rss_bytes", "seconds");
+    g_autoptr(GArray) records = watchable_records();
+    for (guint i = 0; i < records->len; i++) {
+        struct watch watch = {.record = g_array_index(records, struct record, i)};
+        g_autoptr(GError) cause = NULL;
+        if (watch_read(&watch, RECORD_WITHOUT_SITES, &cause))
+            write_listed(out, &watch);
+        else if (watch.record.alive)
+            say("%s", cause->message);
+        watch_release(&watch);
+    }
+    return output_close(&output, error);
+}

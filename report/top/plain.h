@@ -1,0 +1,11 @@
+/* top for pipes and logs: whole numbers in columns, and at most one piece of text, which is last.
+ */
+#pragma once
+
+#include "report/live/watch.h"
+
+/* Prints the watch's reading, then another each interval, until the process ends or `count` are
+ * printed. 0 sets no bound. */
+bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GError **error);
+
+bool plain_list(GError **error);

@@ -1,0 +1,143 @@
+#include "report/top/screen.h"
+
+#include "report/top/keys.h"
+#include "report/top/list_page.h"
+#include "report/top/process_page.h"
+#include "stats/host/clock.h"
+
+#include <curses.h>
+#include <unistd.h>
+
+/* However large the records, reading them takes at most this fraction of a core. */
+enum { REST_PER_WORK = 10 };
+enum { KEY_ESCAPE = 27, KEY_CONTROL_L = 12 };
+
+struct top {
+    struct list_page *list;
+    struct process_page *process; /* NULL while the list is shown */
+    int64_t interval_us;
+    int64_t due_us;
+    char *message; /* stands in place of the hints until the next key */
+    bool paused;
+    bool helping;
+    bool done;
+};
+
+static void read_page(struct top *top)
+{
+    int64_t started_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    if (top->process)
+        process_page_read(top->process);
+    else
+        list_page_read(top->list);
+    int64_t work_us = (clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - started_ns) / MICROSECOND_NS;
+    top->due_us = g_get_monotonic_time() + larger(top->interval_us, REST_PER_WORK * work_us);
+}
+
+static void draw_foot(const struct top *top)
+{
+    struct pen pen = pen_at(LINES - 1, 0);
+    pen_fill(pen, LOOK_PLAIN, " ");
+    if (top->paused)
+        pen_write(&pen, LOOK_CHOSEN, " PAUSED ");
+    pen.column++;
+    if (top->message)
+        pen_write(&pen, LOOK_WARNING, top->message);
+    else
+        keys_draw_hints(&pen, !top->process);
+}
+
+static void draw(struct top *top)
+{
+    enum { LEAST_ROWS_FOR_FOOT = 4 };
+    struct band band = {0, LINES - 1};
+    erase();
+    if (top->helping)
+        keys_draw_help(band);
+    else if (top->process)
+        process_page_draw(top->process, band);
+    else
+        list_page_draw(top->list, band);
+    if (LINES >= LEAST_ROWS_FOR_FOOT && !top->helping)
+        draw_foot(top);
+    canvas_show();
+}
+
+static bool open_process(struct top *top, const struct record *record, GError **error)
+{
+    top->process = process_page_open(record, error);
+    top->due_us = g_get_monotonic_time() + top->interval_us;
+    top->paused = false;
+    return top->process != NULL;
+}
+
+static void press_on_list(struct top *top, int key)
+{
+    const struct record *chosen = list_page_chosen(top->list);
+    g_autoptr(GError) error = NULL;
+    if (key != '\n' && key != KEY_ENTER)
+        list_page_press(top->list, key);
+    else if (chosen && !open_process(top, chosen, &error))
+        top->message = g_strdup(error->message);
+}
+
+static void press_on_process(struct top *top, int key)
+{
+    if (key == KEY_ESCAPE || key == KEY_BACKSPACE) {
+        g_clear_pointer(&top->process, process_page_close);
+        top->paused = false;
+        read_page(top);
+    } else if (key == 's') {
+        top->message = process_page_snapshot(top->process);
+    } else if (process_page_press(top->process, key)) {
+        read_page(top);
+    }
+}
+
+static void press(struct top *top, int key)
+{
+    g_clear_pointer(&top->message, g_free);
+    if (top->helping)
+        top->helping = false;
+    else if (key == 'q' || key == 'Q')
+        top->done = true;
+    else if (key == '?' || key == 'h' || key == KEY_F(1))
+        top->helping = true;
+    else if (key == ' ' || key == 'p')
+        top->paused = !top->paused;
+    else if (key == KEY_CONTROL_L)
+        clearok(curscr, TRUE);
+    else if (top->process)
+        press_on_process(top, key);
+    else
+        press_on_list(top, key);
+}
+
+static void take_turn(struct top *top)
+{
+    if (!top->paused && g_get_monotonic_time() >= top->due_us)
+        read_page(top);
+    draw(top);
+    int64_t wait_us = top->paused ? top->interval_us : top->due_us - g_get_monotonic_time();
+    timeout((int)(larger(wait_us, 0) / G_TIME_SPAN_MILLISECOND + 1));
+    int key = getch();
+    if (key == ERR)
+        top->done = !isatty(STDIN_FILENO); /* it was hung up, and SIGHUP is ignored */
+    else if (key != KEY_RESIZE)
+        press(top, key);
+}
+
+bool screen_run(const struct record *record, int64_t interval_us, GError **error)
+{
+    struct top top = {.list = list_page_open(), .interval_us = interval_us};
+    bool opened = (!record || open_process(&top, record, error)) && canvas_open(error);
+    if (opened) {
+        while (!top.done)
+            take_turn(&top);
+        canvas_close();
+    }
+    g_clear_pointer(&top.process, process_page_close);
+    list_page_close(top.list);
+    g_free(top.message);
+    return opened;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "report/input/records.h"
+
+/* Takes over the terminal until the user quits. With no record it starts at the list. */
+bool screen_run(const struct record *record, int64_t interval_us, GError **error);

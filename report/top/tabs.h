@@ -1,0 +1,17 @@
+/* The tables that top shows of one process. */
+#pragma once
+
+#include "report/top/grid.h"
+#include "stats/profile.h"
+
+enum tab_id { TAB_PHASES, TAB_ARENAS, TAB_TAGS, TAB_SITES, TAB_EPOCHS, TAB_TASKS, TAB_COUNT };
+
+struct tab {
+    const char *title;
+    const char *name_title;
+    const struct grid_column *columns;
+    void (*fill)(struct grid *grid, const struct process *process); /* calls grid_put */
+    const char *when_empty;
+};
+
+extern const struct tab tabs[TAB_COUNT];
