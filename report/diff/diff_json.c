@@ -56,7 +56,7 @@ static void emit_frames(struct json_writer *json, const GArray *trace)
 static void emit_site(struct json_writer *json, const struct diff *diff,
                       const struct site_change *site)
 {
-    g_autoptr(GArray) trace = site_change_trace(site, site_options_depth(diff->options));
+    g_autoptr(GArray) trace = site_change_trace(site, diff->options);
     const struct frame *blamed = g_array_index(trace, struct trace_step, 0).frame;
     emit_open(json, NULL, '{', JSON_LINES);
     emit_text(json, "name",

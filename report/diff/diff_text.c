@@ -130,7 +130,7 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
 {
     const struct change *change = &site->of[site->leading];
     bool estimated = diff->old_blame->estimated || diff->new_blame->estimated;
-    g_autoptr(GArray) trace = site_change_trace(site, site_options_depth(diff->options));
+    g_autoptr(GArray) trace = site_change_trace(site, diff->options);
     write_estimate(out, style,
                    &(struct estimate){.figure = as_change(site->leading, change_amount(change)),
                                       .value = change_found(change),

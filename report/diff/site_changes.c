@@ -198,10 +198,10 @@ void site_changes_clear(struct site_changes *changes)
     g_clear_pointer(&changes->new_groups, g_ptr_array_unref);
 }
 
-GArray *site_change_trace(const struct site_change *change, int depth)
+GArray *site_change_trace(const struct site_change *change, const struct site_options *options)
 {
     bool grew = change_amount(&change->of[change->leading]) > 0;
     const struct site_group *group =
         (grew && change->new) || !change->old ? change->new : change->old;
-    return site_group_trace(group, change->leading, depth);
+    return site_group_trace(group, change->leading, options);
 }

@@ -29,4 +29,4 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
 void site_changes_clear(struct site_changes *changes);
 
 /* site_group_trace of the side that has more of the leading metric. */
-GArray *site_change_trace(const struct site_change *change, int depth);
+GArray *site_change_trace(const struct site_change *change, const struct site_options *options);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIGURE_COLUMNS = 12, NAME_COLUMNS = 52, LEAST_FUNCTION_COLUMNS = 28 };
+enum { FIGURE_COLUMNS = 12, NAME_COLUMNS = 52, LEAST_CUT_COLUMNS = 20 };
 
 const char *plus_or_minus(struct text_style style)
 {
@@ -15,12 +15,27 @@ void write_estimate(struct writer *out, struct text_style style, const struct es
 {
     int padding = FIGURE_COLUMNS - (int)strlen(estimate->figure.text);
     write_format(out, "%*s%s", padding, estimate->sampled ? "~" : "", estimate->figure.text);
-    if (estimate->sampled)
-        write_format(out, " %s%-4s", plus_or_minus(style),
-                     as_share(smaller(estimate->error, estimate->value), estimate->value).text);
+    if (estimate->sampled) {
+        struct figure error = as_share(smaller(estimate->error, estimate->value), estimate->value);
+        write_format(out, " %s%-4s", plus_or_minus(style), error.text + strspn(error.text, "<>"));
+    }
     if (estimate->whole)
         write_format(out, " %4s", as_share(estimate->value, estimate->whole).text);
     write_text(out, "  ");
+}
+
+/* A place gives way to a long function, since half of either says little. */
+static void write_holder(struct writer *out, struct text_style style,
+                         const struct holder_row *holder)
+{
+    int room = NAME_COLUMNS - write_clipped(out, holder->function, NAME_COLUMNS) - 2;
+    if (*holder->place && room >= smaller(text_columns(holder->place), LEAST_CUT_COLUMNS)) {
+        write_text(out, "  ");
+        write_ink(out, style, INK_FAINT);
+        write_clipped(out, holder->place, room);
+        write_ink(out, style, INK_PLAIN);
+    }
+    write_text(out, "\n");
 }
 
 void site_summary_write(struct writer *out, const struct process *process, struct text_style style)
@@ -40,13 +55,6 @@ void site_summary_write(struct writer *out, const struct process *process, struc
         estimate.value = holder->at_peak_bytes;
         estimate.error = holder->at_peak_bytes_error;
         write_estimate(out, style, &estimate);
-        int room =
-            (int)larger(NAME_COLUMNS - 2 - text_columns(holder->place), LEAST_FUNCTION_COLUMNS);
-        int used = write_clipped(out, holder->function, room);
-        write_ink(out, style, INK_FAINT);
-        write_text(out, *holder->place ? "  " : "");
-        write_clipped(out, holder->place, NAME_COLUMNS - 2 - used);
-        write_ink(out, style, INK_PLAIN);
-        write_text(out, "\n");
+        write_holder(out, style, holder);
     }
 }

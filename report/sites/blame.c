@@ -95,8 +95,7 @@ static const struct frame *make_frames(struct builder *builder, const struct pro
 static const struct stack *push(struct builder *builder, const struct frame *frame,
                                 const struct stack *caller)
 {
-    if (caller && strcmp(frame->name, "main") == 0 &&
-        g_str_has_prefix(caller->frame->module, "libc.so"))
+    if (caller && strcmp(frame->name, "main") == 0 && frame_in_libc(caller->frame))
         caller = NULL;
     struct stack *stack = take(builder, 1, sizeof *stack);
     *stack = (struct stack){.frame = frame, .caller = caller, .blamed = stack};

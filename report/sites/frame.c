@@ -11,6 +11,11 @@ char *frame_place(const struct frame *frame)
     return g_strdup(*frame->function ? frame->module : "");
 }
 
+bool frame_in_libc(const struct frame *frame)
+{
+    return g_str_has_prefix(frame->module, "libc.so");
+}
+
 uint64_t key_with_number(uint64_t key, uint64_t number)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;

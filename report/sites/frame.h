@@ -23,6 +23,8 @@ struct frame {
 /* "file.c:12" by base name, or else the module unless the name says it. Free it with g_free. */
 char *frame_place(const struct frame *frame);
 
+bool frame_in_libc(const struct frame *frame);
+
 /* Keys are hashes, wide enough that equal keys may be taken for equal things. */
 uint64_t key_with_number(uint64_t key, uint64_t number);
 uint64_t key_with_text(uint64_t key, const char *text);

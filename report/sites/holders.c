@@ -2,7 +2,7 @@
 
 #include "report/sites/ranking.h"
 
-enum { MAX_HOLDERS = 3, NAMED_CALLER_DEPTH = 8 };
+enum { MAX_HOLDERS = 3 };
 
 /* An offset alone says little, so its place is the nearest caller that has a name. */
 static char *place_of(const GArray *trace)
@@ -28,7 +28,7 @@ void holders_find(struct process *process, const struct site_options *options,
         const struct site_group *group = groups->pdata[i];
         if (group->figures.value[SITE_PEAK] <= 0)
             break;
-        g_autoptr(GArray) trace = site_group_trace(group, SITE_PEAK, NAMED_CALLER_DEPTH);
+        g_autoptr(GArray) trace = site_group_trace(group, SITE_PEAK, &all_phases);
         g_autofree char *place = place_of(trace);
         process->sites.holders.rows[process->sites.holders.count++] = (struct holder_row){
             .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),

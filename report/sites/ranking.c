@@ -2,6 +2,8 @@
 
 #include "stats/sort.h"
 
+enum { FUNCTION_DEPTH = 3, STACK_DEPTH = 16 };
+
 static uint64_t key_of(const struct stack *stack, enum site_grouping grouping, enum line_rule lines)
 {
     if (grouping == GROUP_MODULE)
@@ -65,6 +67,7 @@ void site_groups_sort(GPtrArray *groups, enum site_metric metric)
 struct walker {
     const struct stack *at;
     int64_t value;
+    bool distant;
 };
 
 static void *line_key(const struct frame *frame)
@@ -82,37 +85,64 @@ static struct trace_step heaviest_step(const GArray *walkers)
         int64_t sum = (int64_t)g_hash_table_lookup(sums, key) + walker->value;
         g_hash_table_insert(sums, key, GSIZE_TO_POINTER(sum));
         if (!heaviest.frame || sum > heaviest.value)
-            heaviest = (struct trace_step){walker->at->frame, sum};
+            heaviest = (struct trace_step){walker->at->frame, sum, walker->distant};
     }
     return heaviest;
 }
 
-/* Moves those at `frame` on to the next caller that is no wrapper, and drops the others. */
-static void step_outwards(GArray *walkers, const struct frame *frame)
+static const struct stack *next_caller(const struct stack *stack)
+{
+    return stack->caller ? stack->caller->blamed : NULL;
+}
+
+/* A few names say more than a few offsets, unless they are only those of the C runtime. */
+static const struct stack *next_named(const struct stack *stack)
+{
+    const struct stack *named = stack;
+    while (named && !*named->frame->function)
+        named = next_caller(named);
+    return named && !frame_in_libc(named->frame) ? named : stack;
+}
+
+/* Moves those at `frame` on to their next caller, and drops the others. */
+static void step_outwards(GArray *walkers, const struct frame *frame, bool brief)
 {
     guint kept = 0;
     for (guint i = 0; i < walkers->len; i++) {
         struct walker walker = g_array_index(walkers, struct walker, i);
-        const struct stack *next = walker.at->caller ? walker.at->caller->blamed : NULL;
-        if (next && line_key(walker.at->frame) == line_key(frame))
-            g_array_index(walkers, struct walker, kept++) = (struct walker){next, walker.value};
+        const struct stack *caller = next_caller(walker.at);
+        if (!caller || line_key(walker.at->frame) != line_key(frame))
+            continue;
+        walker.at = brief ? next_named(caller) : caller;
+        walker.distant = walker.at != caller;
+        g_array_index(walkers, struct walker, kept++) = walker;
     }
     g_array_set_size(walkers, kept);
 }
 
-GArray *site_group_trace(const struct site_group *group, enum site_metric metric, int depth)
+static int64_t depth_for(const struct site_options *options)
+{
+    if (options->group == GROUP_MODULE)
+        return 1;
+    if (options->depth)
+        return options->depth;
+    return options->group == GROUP_STACK ? STACK_DEPTH : FUNCTION_DEPTH;
+}
+
+GArray *site_group_trace(const struct site_group *group, enum site_metric metric,
+                         const struct site_options *options)
 {
     g_autoptr(GArray) walkers = g_array_new(false, false, sizeof(struct walker));
     for (guint i = 0; i < group->sites->len; i++) {
         const struct site *site = group->sites->pdata[i];
-        struct walker walker = {site->stack, site_figures_of(site->row).value[metric]};
+        struct walker walker = {site->stack, site_figures_of(site->row).value[metric], false};
         g_array_append_val(walkers, walker);
     }
     GArray *steps = g_array_new(false, false, sizeof(struct trace_step));
-    do {
+    while (walkers->len > 0 && steps->len < depth_for(options)) {
         struct trace_step step = heaviest_step(walkers);
         g_array_append_val(steps, step);
-        step_outwards(walkers, step.frame);
-    } while (walkers->len > 0 && (int)steps->len < depth);
+        step_outwards(walkers, step.frame, options->group == GROUP_FUNCTION && !options->depth);
+    }
     return steps;
 }

@@ -27,8 +27,10 @@ const struct frame *site_group_frame(const struct site_group *group);
 struct trace_step {
     const struct frame *frame;
     int64_t value;
+    bool distant; /* unnamed frames were left out before it */
 };
 
-/* Returns up to `depth` trace_steps, and at least one: the line that has most of the metric, then
- * the caller that has most of that, and so on. */
-GArray *site_group_trace(const struct site_group *group, enum site_metric metric, int depth);
+/* Returns at least one trace_step: the line that has most of the metric, then the caller that has
+ * most of that, and so on. The options say how far. */
+GArray *site_group_trace(const struct site_group *group, enum site_metric metric,
+                         const struct site_options *options);

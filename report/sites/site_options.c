@@ -2,8 +2,6 @@
 
 #include "report/cli/suggest.h"
 
-enum { FUNCTION_DEPTH = 3, STACK_DEPTH = 16, MAX_DEPTH = 1024 };
-
 #define SITE_OPTION(member) .field = offsetof(struct site_options, member)
 
 const struct option_row site_option_rows[] = {
@@ -29,15 +27,6 @@ const struct option_row site_option_rows[] = {
 enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual)
 {
     return options->sort ? (enum site_metric)(options->sort - 1) : usual;
-}
-
-int site_options_depth(const struct site_options *options)
-{
-    if (options->group == GROUP_MODULE)
-        return 1;
-    if (options->depth)
-        return (int)smaller(options->depth, MAX_DEPTH);
-    return options->group == GROUP_STACK ? STACK_DEPTH : FUNCTION_DEPTH;
 }
 
 static bool refuse(const char *what, const struct suggestion *suggestion, GError **error)

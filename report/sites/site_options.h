@@ -23,8 +23,5 @@ extern const struct option_row site_option_rows[];
 /* The metric that was asked for, or else `usual`. */
 enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual);
 
-/* How many frames of a site to show, the blamed one among them. */
-int site_options_depth(const struct site_options *options);
-
 /* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error);

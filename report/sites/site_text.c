@@ -39,7 +39,7 @@ void write_site_callers(struct writer *out, struct text_style style, const GArra
 {
     for (guint i = 1; i < trace->len; i++) {
         const struct trace_step *step = &g_array_index(trace, struct trace_step, i);
-        write_format(out, "%*sfrom ", indent, "");
+        write_format(out, "%*s%s ", indent, "", step->distant ? "under" : "from");
         write_frame(out, style, step->frame, INK_PLAIN);
         if (step->value < whole)
             write_format(out, "  (%s)", as_share(step->value, whole).text);
@@ -110,8 +110,7 @@ static void write_details(const struct listing *listing, const struct site_figur
 
 static void write_group(const struct listing *listing, const struct site_group *group)
 {
-    g_autoptr(GArray) trace =
-        site_group_trace(group, listing->metric, site_options_depth(listing->options));
+    g_autoptr(GArray) trace = site_group_trace(group, listing->metric, listing->options);
     write_figure(listing, &group->figures);
     write_site_name(listing->out, listing->style, trace, listing->options->group);
     write_site_callers(listing->out, listing->style, trace, group->figures.value[listing->metric],

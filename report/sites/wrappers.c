@@ -20,7 +20,9 @@ static const char known_wrappers[] =
     "|(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)|(alloc|hashbrown|smallvec)::.*"
     "|core::(alloc|array|clone|convert|fmt|iter|ops|option|result|slice|str)::.*"
     /* Redis and Valkey, nginx, OpenSSL, jq, Lua */
-    "|z(try)?(m|c|re)alloc(_usable|_num)?(_internal)?|zstrdup|ngx_(c?alloc|memalign)"
+    "|z(try)?(m|c|re)alloc(_usable|_num)?(_internal)?|zstrdup"
+    "|_?sds(newlen|trynewlen|new|dup|empty|cat(len)?|Resize|RemoveFreeSpace|MakeRoomFor.*)|ngx_(c?"
+    "alloc|memalign)"
     "|ngx_p[nc]?alloc(_block|_large|_small)?|CRYPTO_(malloc|zalloc|realloc|strn?dup|memdup)"
     "|jv_mem_.*|l_alloc|luaM_.*"
     /* Python */

@@ -87,6 +87,16 @@ TEST(stacks_and_modules_rank_on_their_own)
     assert_matches(text, "(?s)400 B  53%  app\n.*350 B  47%  libz.so\n");
 }
 
+TEST(unnamed_callers_give_way_to_named_ones_unless_depth_is_asked)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "+0x10 < +0x20 < +0x30 < insert < +0x40 < libc.so.6!start_thread", 1);
+    assert_contains(report_of(profile, (struct site_options){0}),
+                    "app+0x10\n      under insert  app\n      from app+0x40\n");
+    assert_contains(report_of(profile, (struct site_options){.depth = 2}),
+                    "app+0x10\n      from app+0x20\n      1 B");
+}
+
 TEST(churn_ranks_by_temporaries)
 {
     report_of(small_program(), (struct site_options){.sort = 1 + SITE_TEMPORARIES});
