@@ -116,7 +116,9 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
                  as_metric(site->leading, leading->new).text);
     const char *separator = "; ";
     for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
-        if (metric == site->leading || !change_found(&site->of[metric]))
+        bool repeats = metric <= SITE_LIVE && site->leading <= SITE_LIVE &&
+                       change_amount(&site->of[metric]) == change_amount(leading);
+        if (metric == site->leading || repeats || !change_found(&site->of[metric]))
             continue;
         g_autofree char *title = g_ascii_strdown(site_metric_words[metric].title, -1);
         write_format(out, "%s%s%s %s", separator, mark,

@@ -1,6 +1,6 @@
 #include "report/diff/site_changes.h"
 
-#include <math.h>
+#include "report/diff/noise.h"
 
 /* One profile's part in the matching. */
 struct side {
@@ -37,10 +37,9 @@ static bool has_key(const struct side *side, uint64_t key)
 static uint64_t loose_module_key(const struct frame *frame)
 {
     const char *suffix = strstr(frame->module, ".so");
-    size_t length = suffix ? (size_t)(suffix - frame->module) : strlen(frame->module);
     uint64_t key = 0;
-    for (size_t i = 0; i < length && !frame->in_program; i++)
-        key = key_with_number(key, (unsigned char)frame->module[i]);
+    for (const char *letter = frame->module; suffix && letter < suffix; letter++)
+        key = key_with_number(key, (unsigned char)*letter);
     return key;
 }
 
@@ -110,35 +109,16 @@ static GPtrArray *match(const struct side *old, const struct side *new, enum sit
     return changes;
 }
 
-/* A side that drew few samples, or none, understates its own error. Had it held as much as the
- * other side, in blocks like the other's, the part that it lacks would have had this variance. */
-static double variance_of_missing(const struct blame *lacking, const struct site_figures *other,
-                                  enum site_metric metric, int64_t amount)
-{
-    double block_bytes = (double)larger(other->value[SITE_BYTES], 1) /
-                         (double)larger(other->value[SITE_ALLOCATIONS], 1);
-    if (lacking->sample_bytes == 0 || metric == SITE_LOST)
-        return 0;
-    double odds_of_a_miss = 1 / expm1(block_bytes / (double)lacking->sample_bytes);
-    return (double)amount * odds_of_a_miss * (site_metric_words[metric].in_bytes ? block_bytes : 1);
-}
-
 static void measure(struct site_change *site, const struct blame *old_blame,
                     const struct blame *new_blame)
 {
     static const struct site_figures nothing;
     const struct site_figures *old = site->old ? &site->old->figures : &nothing;
     const struct site_figures *new = site->new ? &site->new->figures : &nothing;
-    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
-        struct change *change = &site->of[metric];
-        *change = (struct change){.old = old->value[metric], .new = new->value[metric]};
-        int64_t amount = change_amount(change);
-        double variance = old->variance[metric] + new->variance[metric];
-        double at_least = amount > 0 ? variance_of_missing(old_blame, new, metric, amount)
-                                     : variance_of_missing(new_blame, old, metric, -amount);
-        change->error = error_of_variance(variance);
-        change->noise = error_of_variance(NOISE_ERRORS * NOISE_ERRORS * fmax(variance, at_least));
-    }
+    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++)
+        site->of[metric] =
+            sampled_change(&(struct sampled_side){old, old_blame->sample_bytes},
+                           &(struct sampled_side){new, new_blame->sample_bytes}, metric);
     /* Lost bytes compare only if both runs looked for them. */
     if (!old_blame->scanned || !new_blame->scanned)
         site->of[SITE_LOST] = (struct change){0};

@@ -4,9 +4,6 @@
 #include "report/diff/change.h"
 #include "report/sites/ranking.h"
 
-/* A diff compares thousands of sites, so chance must be rare for each: about 1 in 16,000. */
-enum { NOISE_ERRORS = 4 };
-
 struct site_change {
     struct site_group *old; /* NULL if the site is new */
     struct site_group *new; /* NULL if it is gone */

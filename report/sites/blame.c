@@ -57,7 +57,6 @@ static struct frame make_frame(struct builder *builder, const struct process *pr
                           .module = base_name(module->path),
                           .location = location,
                           .build = module == &no_module ? 0 : module_build(module)};
-    frame.in_program = g_strcmp0(frame.module, process->program) == 0;
     if (*frame.function) {
         const struct naming *naming = naming_of(builder, frame.function);
         frame.name = naming->name;

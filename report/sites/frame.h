@@ -12,7 +12,6 @@ struct frame {
     const char *module;                  /* its base name */
     const struct location_row *location; /* NULL in the frame that stands for a missing stack */
     bool wrapper;
-    bool in_program; /* not in a library */
     /* Equal for frames of one function, whatever the line, the folder or the load address. An
      * unnamed frame equals only itself, in the same build. */
     uint64_t key;

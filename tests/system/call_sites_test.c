@@ -141,7 +141,7 @@ TEST(hostile_symbol_stays_text)
     assert_contains(parsed, "c</script>\\\\xff");
 }
 
-enum { COMPARED_FRAMES = 4, COMPARED_HOLDERS = 3, PAGE_MASK = 0xfff };
+enum { COMPARED_FRAMES = 6, COMPARED_HOLDERS = 3, PAGE_MASK = 0xfff };
 
 /* Stripped code has no names and each tool loads it elsewhere, so a stack is known by where its
  * calls are within their pages. */
@@ -206,8 +206,8 @@ static const char *take_top_holder(json_t *holders)
 
 /* DHAT leaves a block that was resized with its first site, so these hold little of that kind. */
 static const char *const real_programs[] = {
-    "/usr/bin/sqlite3 :memory: 'create table t as select value, hex(value) h from "
-    "generate_series(1, 20000); create index i on t(h)'",
+    "/usr/bin/sqlite3 :memory: 'create table t(k text primary key); "
+    "insert into t select hex(value) from generate_series(1, 5000)'",
     "/usr/bin/jq -n '[range(5000) | {key: tostring, value: [.]}] | length'",
 };
 

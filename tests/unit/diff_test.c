@@ -1,6 +1,9 @@
 #include "report/diff/diff_formats.h"
+#include "report/diff/noise.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
+
+#include <math.h>
 
 static char text[64 * KIB];
 
@@ -103,6 +106,45 @@ TEST(difference_within_sampling_noise_is_no_finding)
     assert_contains(text, "No call site changed by more than sampling noise.");
     text_of(sampled(100000, 1000, 10000), sampled(200000, 2000, 14000));
     assert_contains(text, "~+97.7 KiB +-17%   add");
+}
+
+TEST(few_coarse_samples_are_a_finding_against_a_fine_measurement)
+{
+    struct profile *exact = made_up_profile();
+    made_up_site(exact, "add", 50);
+    assert_contains(text_of(exact, sampled(1000, 20, 1000)), "No call site changed by more than");
+    assert_contains(text_of(exact, sampled(5000, 100, 2236)), "~+4.83 KiB");
+}
+
+/* One site of `blocks` blocks of 100 bytes, each sampled with the chance of its size. */
+static struct site_figures draw(GRand *random, int blocks, int64_t sample_bytes)
+{
+    double chance = -expm1(-100.0 / (double)sample_bytes);
+    struct site_figures figures = {0};
+    for (int i = 0; i < blocks; i++) {
+        if (g_rand_double(random) >= chance)
+            continue;
+        figures.value[SITE_ALLOCATIONS] += llround(1 / chance);
+        figures.value[SITE_BYTES] += llround(100 / chance);
+        figures.variance[SITE_BYTES] += (1 - chance) * pow(100 / chance, 2);
+    }
+    return figures;
+}
+
+TEST(chance_alone_almost_never_makes_a_finding)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int findings = 0;
+    for (int i = 0; i < 20000; i++) {
+        int blocks = 1 << i % 11;
+        int64_t old_sample_bytes = i % 2 ? 10000 : 300;
+        struct site_figures old = draw(random, blocks, old_sample_bytes);
+        struct site_figures new = draw(random, blocks, 10000);
+        struct change change = sampled_change(&(struct sampled_side){&old, old_sample_bytes},
+                                              &(struct sampled_side){&new, 10000}, SITE_BYTES);
+        findings += change_found(&change) > 0;
+    }
+    ck_assert_int_le(findings, 3);
 }
 
 TEST(site_too_small_to_be_sampled_has_not_gone)
