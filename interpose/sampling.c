@@ -122,8 +122,9 @@ static inline bool attach(void *block, size_t size, const struct sample *sample)
     return births_put(&tables.births, (uintptr_t)block, size, sample);
 }
 
-static bool sample_block(struct thread *thread, void *block, size_t size, const void *frame,
-                         struct weight weight)
+static inline __attribute__((always_inline)) bool sample_block(struct thread *thread, void *block,
+                                                               size_t size, const void *frame,
+                                                               struct weight weight)
 {
     struct thread_sampling *own = thread->sampling;
     uint32_t stack = take_stack(own, frame);
@@ -142,20 +143,25 @@ static bool sample_block(struct thread *thread, void *block, size_t size, const 
     return true;
 }
 
+/* Out of line, so that taking all stacks is compiled for blocks that stand for themselves. */
+static __attribute__((noinline)) bool end_distance(struct thread *thread, void *block, size_t size,
+                                                   const void *frame)
+{
+    struct weight weight = sampler_weigh(&thread->sampling->sampler, (int64_t)size);
+    draw_credit(thread);
+    return sample_block(thread, block, size, frame, weight);
+}
+
 bool sampling_consider(struct thread *thread, void *block, size_t size, const void *frame)
 {
-    struct weight weight = {.blocks = 1, .bytes = (int64_t)size};
     if (unlikely(!thread->sampling))
         return false;
-    if (!takes_all()) {
-        if (sampling_passes_over(thread, size)) {
-            sampling_pass_over(thread, size);
-            return false;
-        }
-        weight = sampler_weigh(&thread->sampling->sampler, (int64_t)size);
-        draw_credit(thread);
-    }
-    return sample_block(thread, block, size, frame, weight);
+    if (takes_all())
+        return sample_block(thread, block, size, frame, (struct weight){1, (int64_t)size});
+    if (!sampling_passes_over(thread, size))
+        return end_distance(thread, block, size, frame);
+    sampling_pass_over(thread, size);
+    return false;
 }
 
 static bool has_sample(struct stamp stamp)

@@ -12,6 +12,32 @@ static size_t capacity_of(uintptr_t table)
     return table ? (size_t)1 << (table & MAP_BITS_MASK) : 0;
 }
 
+/* The slot that holds `key`, or the vacant one where it belongs. */
+static struct map_slot *map_slot(uintptr_t table, uint64_t key, bool *found)
+{
+    unsigned bits = table & MAP_BITS_MASK;
+    struct map_slot *slots = (struct map_slot *)(table - bits);
+    for (size_t i = hash_bits(key, bits);; i = (i + 1) & (capacity_of(table) - 1)) {
+        uint64_t held = slots[i].key;
+        *found = held == key;
+        if (*found || !held)
+            return &slots[i];
+    }
+}
+
+uint64_t map_search(const struct number_map *map, uint64_t key)
+{
+    /* Slots that the map has outgrown are emptied, perhaps under our feet. */
+    for (uintptr_t tried = 0, table; (table = map->table) != tried; tried = table) {
+        bool found;
+        const struct map_slot *slot = map_slot(table, key, &found);
+        uint64_t value = found ? slot->value : 0;
+        if (value)
+            return value;
+    }
+    return 0;
+}
+
 static bool store(uintptr_t table, uint64_t key, uint64_t value)
 {
     bool found;

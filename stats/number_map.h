@@ -28,31 +28,21 @@ static inline size_t hash_bits(uint64_t key, unsigned bits)
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
-/* The slot that holds `key`, or the vacant one where it belongs. */
-static inline struct map_slot *map_slot(uintptr_t table, uint64_t key, bool *found)
-{
-    unsigned bits = table & MAP_BITS_MASK;
-    struct map_slot *slots = (struct map_slot *)(table - bits);
-    for (size_t i = hash_bits(key, bits);; i = (i + 1) & (((size_t)1 << bits) - 1)) {
-        uint64_t held = atomic_load_explicit(&slots[i].key, memory_order_acquire);
-        *found = held == key;
-        if (likely(*found) || !held)
-            return &slots[i];
-    }
-}
+uint64_t map_search(const struct number_map *map, uint64_t key);
 
-/* Returns 0 for an unknown key. */
+/* Returns 0 for an unknown key. Most keys are in the first slot that is tried. */
 static inline uint64_t map_get(const struct number_map *map, uint64_t key)
 {
-    /* Slots that the map has outgrown are emptied, perhaps under our feet. */
-    for (uintptr_t tried = 0, table; (table = map->table) != tried; tried = table) {
-        bool found;
-        const struct map_slot *slot = map_slot(table, key, &found);
-        uint64_t value = found ? slot->value : 0;
+    uintptr_t table = map->table;
+    if (likely(table)) {
+        unsigned bits = table & MAP_BITS_MASK;
+        const struct map_slot *slot =
+            (const struct map_slot *)(table - bits) + hash_bits(key, bits);
+        uint64_t value = slot->key == key ? slot->value : 0;
         if (likely(value))
             return value;
     }
-    return 0;
+    return map_search(map, key);
 }
 
 /* Adds or replaces. Neither number is 0. False without memory. */

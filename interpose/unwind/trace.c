@@ -8,7 +8,13 @@
 
 #include <string.h>
 
-enum { BUCKET_BITS = 11, MAX_CANDIDATES = 4, MEMORY_BYTES = 448 * KIB };
+enum {
+    BUCKET_BITS = 12,
+    MAX_CANDIDATES = 4,
+    MAX_KNOWN_FRAMES = 8192,
+    MAX_WITNESSES = 32768,
+    WITNESSES_PER_FRAME = 3,
+};
 
 struct registers {
     uintptr_t address; /* where the frame resumes */
@@ -25,34 +31,25 @@ struct step {
     const uintptr_t *bp_slot;
 };
 
-/* A word that a walk depended on. The list runs outwards. */
+/* A word that a walk depended on. */
 struct witness {
     const uintptr_t *slot;
     uintptr_t value;
-    const struct witness *next;
 };
 
 /* A frame whose callers are known. */
 struct known_frame {
     struct registers at;
-    const struct witness *witnesses;
     const struct known_frame *older; /* in its bucket */
-    /* The nearest frame, from this one outwards, whose code could have been unloaded since. */
-    const struct unloadable *unloadable;
+    /* The nearest caller whose module could have been unloaded, and is not this frame's. */
+    const struct known_frame *unloadable;
+    const struct point *point;
     uint32_t node;
+    uint16_t witnesses_start; /* they run from the outermost inwards */
+    uint16_t witnesses_end;
     uint16_t depth;
-    bool needs_bp; /* else rbp is just a variable, and may differ */
-};
-
-struct unloadable {
-    const struct module *module;
-    uintptr_t address;
-    const struct unloadable *next;
-};
-
-enum {
-    MOST_BYTES_PER_WALK = MAX_FRAMES * (sizeof(struct known_frame) + 3 * sizeof(struct witness) +
-                                        sizeof(struct unloadable))
+    bool needs_bp;  /* else rbp is just a variable, and may differ */
+    bool permanent; /* no module of its own or its callers' can be unloaded */
 };
 
 struct tracer {
@@ -61,14 +58,16 @@ struct tracer {
     struct own_stack stack;
     struct range readable; /* in this walk */
     bool strayed;          /* this walk read outside the thread's own stack */
-    size_t used_bytes;
+    uint16_t frame_count;
+    uint16_t witness_count;
     struct step steps[MAX_FRAMES];
     /* Mapped only if it remembers. */
     const struct known_frame *buckets[1 << BUCKET_BITS];
-    _Alignas(void *) char memory[MEMORY_BYTES];
+    struct known_frame frames[MAX_KNOWN_FRAMES];
+    struct witness witnesses[MAX_WITNESSES];
 };
 
-static const struct known_frame no_caller;
+static const struct known_frame no_caller = {.permanent = true};
 
 struct tracer *tracer_create(extend_stack extend, bool remembers)
 {
@@ -83,9 +82,9 @@ struct tracer *tracer_create(extend_stack extend, bool remembers)
 
 static void forget_frames(struct tracer *tracer)
 {
-    if (tracer->used_bytes)
+    if (tracer->frame_count)
         memset(tracer->buckets, 0, sizeof tracer->buckets);
-    tracer->used_bytes = 0;
+    tracer->frame_count = tracer->witness_count = 0;
 }
 
 void tracer_forget(struct tracer *tracer)
@@ -94,31 +93,29 @@ void tracer_forget(struct tracer *tracer)
     forget_frames(tracer);
 }
 
-static void *take(struct tracer *tracer, size_t bytes)
-{
-    tracer->used_bytes += bytes;
-    return tracer->memory + tracer->used_bytes - bytes;
-}
-
 static const struct known_frame **bucket_of(struct tracer *tracer, const struct registers *at)
 {
     return &tracer->buckets[hash_bits(at->address + (at->sp << 20), BUCKET_BITS)];
 }
 
 /* The first word that has changed, or NULL. All of them lie in the thread's own stack. */
-static const uintptr_t *first_change(const struct witness *witness)
+static inline const uintptr_t *first_change(const struct tracer *tracer,
+                                            const struct known_frame *frame)
 {
-    for (; witness; witness = witness->next)
-        if (*witness->slot != witness->value)
-            return witness->slot;
+    const struct witness *outermost = &tracer->witnesses[frame->witnesses_start];
+    for (const struct witness *end = &tracer->witnesses[frame->witnesses_end]; end > outermost;
+         end--)
+        if (unlikely(*end[-1].slot != end[-1].value))
+            return end[-1].slot;
     return NULL;
 }
 
-static bool still_loaded(const struct unloadable *code)
+static bool still_loaded(const struct known_frame *frame)
 {
-    while (code && module_is_at(code->module, code->address))
-        code = code->next;
-    return !code;
+    while (frame &&
+           (frame->point->permanent || module_is_at(frame->point->module, frame->at.address)))
+        frame = frame->unloadable;
+    return !frame;
 }
 
 /* Frames below `*changed_at` were remembered together with one that has just failed to match, so
@@ -131,8 +128,8 @@ static inline const struct known_frame *recognise(struct tracer *tracer, const s
         if (frame->at.sp != at->sp || frame->at.address != at->address ||
             (frame->needs_bp && frame->at.bp != at->bp))
             continue;
-        const uintptr_t *change = first_change(frame->witnesses);
-        if (!change && still_loaded(frame->unloadable))
+        const uintptr_t *change = first_change(tracer, frame);
+        if (!change && (frame->permanent || still_loaded(frame)))
             return frame;
         if ((uintptr_t)change > *changed_at)
             *changed_at = (uintptr_t)change;
@@ -191,57 +188,62 @@ static bool follow(struct tracer *tracer, struct step *step, struct registers *c
     return caller->address != 0 && caller->sp > step->at.sp;
 }
 
-static const struct witness *add_witness(struct tracer *tracer, const uintptr_t *slot,
-                                         const struct witness *next)
+static void add_witness(struct tracer *tracer, const uintptr_t *slot)
 {
-    struct witness *witness = take(tracer, sizeof *witness);
-    *witness = (struct witness){.slot = slot, .value = *slot, .next = next};
-    return witness;
+    if (slot)
+        tracer->witnesses[tracer->witness_count++] = (struct witness){slot, *slot};
 }
 
+/* The caller's witnesses are the last in the array, from `witnesses_start` on. */
 static const struct known_frame *remember(struct tracer *tracer, const struct step *step,
-                                          const struct known_frame *caller)
+                                          const struct known_frame *caller,
+                                          uint16_t witnesses_start)
 {
     const struct point *point = step->point;
-    const struct witness *witnesses = caller->witnesses;
-    if (step->bp_slot && caller->needs_bp)
-        witnesses = add_witness(tracer, step->bp_slot, witnesses);
-    if (step->sp_slot)
-        witnesses = add_witness(tracer, step->sp_slot, witnesses);
-    if (step->address_slot)
-        witnesses = add_witness(tracer, step->address_slot, witnesses);
-
-    const struct unloadable *unloadable = caller->unloadable;
-    if (!point->permanent && (!unloadable || unloadable->module != point->module)) {
-        struct unloadable *code = take(tracer, sizeof *code);
-        *code = (struct unloadable){point->module, step->at.address, unloadable};
-        unloadable = code;
-    }
+    add_witness(tracer, caller->needs_bp ? step->bp_slot : NULL);
+    add_witness(tracer, step->sp_slot);
+    add_witness(tracer, step->address_slot);
+    bool adds_module =
+        !caller->permanent && !caller->point->permanent && caller->point->module != point->module;
 
     const struct known_frame **bucket = bucket_of(tracer, &step->at);
-    struct known_frame *frame = take(tracer, sizeof *frame);
+    struct known_frame *frame = &tracer->frames[tracer->frame_count++];
     *frame = (struct known_frame){
         .at = step->at,
-        .witnesses = witnesses,
         .older = *bucket,
-        .unloadable = unloadable,
+        .unloadable = adds_module ? caller : caller->unloadable,
+        .point = point,
         .node = tracer->extend(caller->node, point),
+        .witnesses_start = witnesses_start,
+        .witnesses_end = tracer->witness_count,
         .depth = (uint16_t)(caller->depth + 1),
         .needs_bp = point->rule.base_is_bp || (caller->needs_bp && !step->bp_slot),
+        .permanent = point->permanent && caller->permanent,
     };
     *bucket = frame;
     return frame;
+}
+
+/* Copying the caller's witnesses keeps each frame's in one run, which is the quickest to check. */
+static uint32_t remember_steps(struct tracer *tracer, size_t count,
+                               const struct known_frame *caller)
+{
+    uint16_t start = tracer->witness_count;
+    size_t inherited = (size_t)(caller->witnesses_end - caller->witnesses_start);
+    memcpy(&tracer->witnesses[start], &tracer->witnesses[caller->witnesses_start],
+           inherited * sizeof(struct witness));
+    tracer->witness_count = (uint16_t)(start + inherited);
+    while (count > 0)
+        caller = remember(tracer, &tracer->steps[--count], caller, start);
+    return caller->node;
 }
 
 /* Names the first `count` steps, which `caller` called. Only a whole stack is remembered. */
 static uint32_t name_steps(struct tracer *tracer, size_t count, const struct known_frame *caller,
                            bool whole)
 {
-    if (whole && tracer->remembers && !tracer->strayed) {
-        while (count > 0)
-            caller = remember(tracer, &tracer->steps[--count], caller);
-        return caller->node;
-    }
+    if (whole && tracer->remembers && !tracer->strayed)
+        return remember_steps(tracer, count, caller);
     uint32_t node = caller->node;
     while (count > 0)
         node = tracer->extend(node, tracer->steps[--count].point);
@@ -257,7 +259,8 @@ __attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct reg
     /* What lies below is this walk's own frames, and will not stay as it is. */
     tracer->readable = (struct range){at.sp, tracer->strayed ? round_up(at.sp, PAGE_BYTES)
                                                              : tracer->stack.seen.end};
-    if (tracer->used_bytes > MEMORY_BYTES - MOST_BYTES_PER_WALK)
+    if (tracer->frame_count > MAX_KNOWN_FRAMES - MAX_FRAMES ||
+        tracer->witness_count > MAX_WITNESSES - WITNESSES_PER_FRAME * MAX_FRAMES)
         forget_frames(tracer);
 
     for (size_t count = 1;; count++) {

@@ -14,7 +14,7 @@
 typedef uint32_t (*extend_stack)(uint32_t caller, const struct point *point);
 
 /* One thread's. Returns NULL without memory. A tracer that `remembers` recognises the stacks that
- * it has walked, and their outer parts, for up to half a megabyte of memory. */
+ * it has walked, and their outer parts, for up to about a megabyte of memory. */
 struct tracer *tracer_create(extend_stack extend, bool remembers);
 
 /* For when another thread takes the tracer over, or the call tree starts again. */

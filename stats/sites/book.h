@@ -43,18 +43,19 @@ static inline uint32_t site_book_find(struct site_book *book, uint32_t stack, ui
     return likely(link) ? link - 1 : site_book_add(book, stack, phase, lane);
 }
 
-static inline void site_add(int64_t *counter, int64_t value)
+/* An atomic addition costs several plain ones, so it waits until there is a second thread. */
+static inline void site_add(int64_t *counter, int64_t value, bool alone)
 {
-    if (__libc_single_threaded)
+    if (alone)
         *counter += value;
     else
         shared_add(counter, value);
 }
 
-static inline void weight_add(struct weight *sum, struct weight part)
+static inline void weight_add(struct weight *sum, struct weight part, bool alone)
 {
-    site_add(&sum->blocks, part.blocks);
-    site_add(&sum->bytes, part.bytes);
+    site_add(&sum->blocks, part.blocks, alone);
+    site_add(&sum->bytes, part.bytes, alone);
 }
 
 /* A site that has not seen the latest peak has not changed since. */
@@ -80,12 +81,13 @@ static inline void site_book_allocation(struct site_book *book, const struct sam
                                         int64_t block_bytes)
 {
     struct stored_site *site = site_to_change(book->record, sample->site);
-    weight_add(&site->allocated, sample->weight);
-    if (is_estimate(sample->weight, block_bytes)) {
+    bool alone = __libc_single_threaded;
+    weight_add(&site->allocated, sample->weight, alone);
+    if (unlikely(is_estimate(sample->weight, block_bytes))) {
         int64_t variance = byte_variance(sample->weight, block_bytes);
-        site_add(&site->allocations_variance, block_variance(sample->weight));
-        site_add(&site->allocated_variance, variance);
-        site_add(&site->live_variance, variance);
+        site_add(&site->allocations_variance, block_variance(sample->weight), alone);
+        site_add(&site->allocated_variance, variance, alone);
+        site_add(&site->live_variance, variance, alone);
     }
 }
 
@@ -99,13 +101,14 @@ static inline void site_book_free(struct site_book *book, const struct lane *lan
                                   const struct sample *sample, struct death death)
 {
     struct stored_site *site = site_to_change(book->record, sample->site);
+    bool alone = __libc_single_threaded;
     int64_t age_ns = death.time_ns - sample->born_ns;
-    weight_add(&site->freed, sample->weight);
-    weight_add(&lane->lifetimes->freed[lifetime_bucket_of(age_ns)], sample->weight);
+    weight_add(&site->freed, sample->weight, alone);
+    weight_add(&lane->lifetimes->freed[lifetime_bucket_of(age_ns)], sample->weight, alone);
     if (death.temporary)
-        site_add(&site->temporaries, sample->weight.blocks);
+        site_add(&site->temporaries, sample->weight.blocks, alone);
     if (age_ns <= SHORT_LIFE_NS)
-        site_add(&site->short_lived_bytes, sample->weight.bytes);
-    if (is_estimate(sample->weight, death.block_bytes))
-        site_add(&site->live_variance, -byte_variance(sample->weight, death.block_bytes));
+        site_add(&site->short_lived_bytes, sample->weight.bytes, alone);
+    if (unlikely(is_estimate(sample->weight, death.block_bytes)))
+        site_add(&site->live_variance, -byte_variance(sample->weight, death.block_bytes), alone);
 }

@@ -14,6 +14,19 @@ static uint64_t node_key(uint32_t caller, uint32_t location)
     return (uint64_t)caller << 32 | location;
 }
 
+/* A new stack adds its nodes in a run, each called by the one before. Those need no index, which
+ * saves most of its memory and its cache misses. `location` is a link. */
+static uint32_t find_callee(const struct call_tree *tree, uint32_t caller, uint32_t location)
+{
+    if (caller == table_rows(tree->record, TABLE_NODES))
+        return 0;
+    const struct stored_node *next = table_row(tree->record, TABLE_NODES, caller);
+    if (caller != EMPTY_STACK && shared_read(&next->caller) == caller &&
+        next->location == location - 1)
+        return caller + 1;
+    return (uint32_t)map_get(&tree->nodes, node_key(caller, location));
+}
+
 static uint32_t find_node(const struct call_tree *tree, uint32_t caller,
                           const struct module_row *file, int64_t offset)
 {
@@ -21,7 +34,7 @@ static uint32_t find_node(const struct call_tree *tree, uint32_t caller,
     if (file && !module)
         return 0;
     uint32_t location = (uint32_t)map_get(&tree->locations, location_key(module, offset));
-    return location ? (uint32_t)map_get(&tree->nodes, node_key(caller, location)) : 0;
+    return location ? find_callee(tree, caller, location) : 0;
 }
 
 static bool is_same_file(const struct stored_module *module, const struct module_row *file)
@@ -79,14 +92,16 @@ static uint32_t add_node(struct call_tree *tree, uint32_t caller, const struct m
     uint32_t location = add_location(tree, file, offset);
     if (!location)
         return 0;
-    uint32_t link = (uint32_t)map_get(&tree->nodes, node_key(caller, location));
+    uint32_t link = find_callee(tree, caller, location);
     if (link)
         return link;
     struct stored_node *node = sites_append(tree->record, TABLE_NODES, &link);
     if (!node)
         return 0;
-    *node = (struct stored_node){.location = location - 1, .caller = caller};
-    return map_put(&tree->nodes, node_key(caller, location), link) ? link : 0;
+    node->location = location - 1;
+    shared_write(&node->caller, caller);
+    bool is_in_run = caller != EMPTY_STACK && link == caller + 1;
+    return is_in_run || map_put(&tree->nodes, node_key(caller, location), link) ? link : 0;
 }
 
 uint32_t call_tree_extend(struct call_tree *tree, uint32_t caller, const struct module_row *file,
