@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "interpose/heap/cache.h"
 #include "report/settings/settings.h"
 #include "stats/arena.h"
 #include "stats/host/sys.h"
@@ -67,6 +68,7 @@ struct thread {
     uint32_t tiny_key;
     struct thread_sampling *sampling; /* kept when another thread takes this struct over */
     struct arena arena;
+    struct block_cache cache;
 
     int64_t fork_depth;
     uint64_t random;
@@ -100,6 +102,16 @@ static inline int64_t current_generation(void)
 struct thread *shim_attach(void);
 void shim_take_waiting_snapshot(void);
 
+/* From the quick way. Returns the gate, to put back before stepping out. */
+static inline int64_t shim_step_in(struct thread *thread)
+{
+    int64_t gate = thread->gate;
+    self.inside = true;
+    thread->gate = GATE_CLOSED;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return gate;
+}
+
 static inline void shim_step_out(void)
 {
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -121,8 +133,7 @@ static inline struct thread *shim_enter(void)
         shim_step_out();
         return NULL;
     }
-    thread->gate = GATE_CLOSED;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    shim_step_in(thread);
     return thread;
 }
 

@@ -83,6 +83,20 @@ void *heap_refuse(int error)
     return fail(shim_enter(), error);
 }
 
+/* The long way uses the thread's cache too, so that the calls that it times are typical. */
+static bool uses_cache(const struct thread *thread, bool is_regular)
+{
+    return thread && is_regular && allocator.is_jemalloc;
+}
+
+static void *obtain(struct thread *thread, size_t size, int flags)
+{
+    void *block = NULL;
+    if (uses_cache(thread, flags == 0 && stamp_can_be_regular(size, origin_for(thread))))
+        block = cache_take(&thread->cache, small_class_of(size)).block;
+    return block ? block : allocator_allocate(request_for(thread, size), flags);
+}
+
 void *heap_allocate(size_t size, int flags)
 {
     struct thread *thread = shim_enter();
@@ -92,7 +106,7 @@ void *heap_allocate(size_t size, int flags)
         return fail(thread, ENOMEM);
 
     int64_t started_ns = tick_begin(thread);
-    void *block = allocator_allocate(request_for(thread, size), flags);
+    void *block = obtain(thread, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
     if (block && needs_stamp(thread))
         stamp_and_count(thread, block, size, flags, frame);
@@ -183,6 +197,15 @@ static void count_departure(struct thread *thread, const struct departure *depar
         sampling_count_free(thread, stamp.size, &departure->sample);
 }
 
+static void give_back(struct thread *thread, void *block, const struct departure *departure,
+                      int flags)
+{
+    struct cached_block freed = {block, departure->entries};
+    if (!uses_cache(thread, departure->stamp.regular) ||
+        !cache_put(&thread->cache, small_class_of(departure->stamp.size), freed))
+        allocator_release(block, flags);
+}
+
 void heap_free(void *block, int flags)
 {
     struct thread *thread = shim_enter();
@@ -192,7 +215,7 @@ void heap_free(void *block, int flags)
         depart(thread, block, &departure);
         count_departure(thread, &departure);
         int64_t started_ns = tick_begin(thread);
-        allocator_release(block, flags);
+        give_back(thread, block, &departure, flags);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
     } else if (is_native_stray("free", block)) {
         next.free(block);

@@ -18,6 +18,11 @@ static size_t statistic(const char *name)
 static void refresh_statistics(void)
 {
     uint64_t epoch = 1;
+    struct thread *thread = shim_enter();
+    if (thread) {
+        cache_flush(&thread->cache);
+        shim_leave(thread);
+    }
     jemalloc_mallctl("thread.tcache.flush", NULL, NULL, NULL, 0);
     jemalloc_mallctl("epoch", NULL, NULL, &epoch, sizeof epoch);
 }

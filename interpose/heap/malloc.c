@@ -1,7 +1,8 @@
 /* malloc, calloc, realloc and free, and the quick way through them.
  *
  * The quick way serves a small, regular block from jemalloc, with no lock, atomic update or system
- * call. Anything else leaves, before it has changed anything, by the long way in heap.c.
+ * call. Anything else leaves, before it has changed anything, by the long way in heap.c. Every rare
+ * case is a tail call, so the common one saves no register.
  */
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc.h"
@@ -12,29 +13,43 @@
 #include <errno.h>
 
 #define INLINE inline __attribute__((always_inline))
+#define APART __attribute__((noinline))
 
 /* The gate is shut at start-up, after a fork, inside the shim, and whenever the process has news.
  */
 static INLINE bool gate_is_open(const struct thread *thread)
 {
-    return thread->gate == current_generation() && thread->calls_until_tick > 0;
+    return likely(thread->gate == current_generation());
+}
+
+/* The call that runs the count out takes the long way, to be timed. */
+static INLINE bool passes_tick(struct thread *thread)
+{
+    return likely(--thread->calls_until_tick >= 0);
+}
+
+static INLINE bool is_tiny(size_t size)
+{
+    return size <= TINY_MAX_BYTES;
 }
 
 static INLINE bool may_allocate(const struct thread *thread, size_t size)
 {
-    return size - 1 < SMALL_MAX_BYTES && gate_is_open(thread) &&
-           sampling_passes_over(thread, size) && arena_can_allocate_quickly(&thread->arena, size) &&
-           (size > TINY_MAX_BYTES || thread->tiny_key);
+    return likely(size - 1 < SMALL_MAX_BYTES) && gate_is_open(thread) &&
+           likely(arena_can_allocate_quickly(&thread->arena, size)) &&
+           likely(!is_tiny(size) || thread->tiny_key);
 }
 
-static INLINE void stamp_and_count(struct thread *thread, stamp_entry *entries, size_t size)
+static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size_t size,
+                         bool sampled)
 {
-    if (size > TINY_MAX_BYTES)
-        store_two(entries, thread->wide_key | (uint32_t)(size - 1) << WIDE_SIZE_SHIFT);
+    uint32_t stored_size = (uint32_t)size - 1;
+    if (is_tiny(size))
+        *entries = (stamp_entry)(thread->tiny_key | stored_size << TINY_SIZE_SHIFT |
+                                 (sampled ? TINY_SAMPLED : 0));
     else
-        *entries = (stamp_entry)(thread->tiny_key | (size - 1) << TINY_SIZE_SHIFT);
-    sampling_pass_over(thread, size);
-    arena_allocate_quickly(&thread->arena, size);
+        store_two(entries,
+                  thread->wide_key | stored_size << WIDE_SIZE_SHIFT | (sampled ? WIDE_SAMPLED : 0));
 }
 
 /* Every block is 16-byte aligned, as with glibc. */
@@ -43,25 +58,65 @@ static INLINE size_t in_granules(size_t size)
     return round_up(size, GRANULE_BYTES);
 }
 
-/* There is no memory, or this is the first block of its region. */
-static COLD void *allocate_again(void *block, size_t size, int flags)
+/* No block means no memory, or the first block of a region: the long way knows what to do. */
+static INLINE struct cached_block take_from_jemalloc(size_t size)
 {
-    jemalloc_free(block);
-    return heap_allocate(size, flags);
+    struct cached_block taken = {jemalloc_malloc(in_granules(size)), NULL};
+    if (likely(taken.block && side_table_find_quickly(taken.block, &taken.entries)))
+        return taken;
+    jemalloc_free(taken.block);
+    return (struct cached_block){0};
+}
+
+static INLINE struct cached_block take(struct thread *thread, size_t size)
+{
+    struct cached_block taken = cache_take(&thread->cache, small_class_of(size));
+    return taken.block ? taken : take_from_jemalloc(size);
+}
+
+static INLINE void *hand_out(struct thread *thread, struct cached_block taken, size_t size,
+                             int flags)
+{
+    sampling_pass_over(thread, size);
+    arena_allocate_quickly(&thread->arena, size);
+    stamp(thread, taken.entries, size, false);
+    return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
+}
+
+static APART void *allocate_uncached(size_t size, int flags)
+{
+    struct cached_block taken = take_from_jemalloc(size);
+    return likely(taken.block) ? hand_out(self.thread, taken, size, flags)
+                               : heap_allocate(size, flags);
+}
+
+static APART void *allocate_sampled(size_t size, int flags)
+{
+    struct thread *thread = self.thread;
+    struct cached_block taken = passes_tick(thread) ? take(thread, size) : (struct cached_block){0};
+    if (unlikely(!taken.block))
+        return heap_allocate(size, flags);
+    int64_t gate = shim_step_in(thread);
+    bool sampled = sampling_consider(thread, taken.block, size, __builtin_frame_address(0));
+    arena_allocate_quickly(&thread->arena, size);
+    stamp(thread, taken.entries, size, sampled);
+    thread->gate = gate;
+    shim_step_out();
+    return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
 }
 
 static INLINE void *allocate(size_t size, int flags)
 {
     struct thread *thread = self.thread;
-    if (unlikely(!may_allocate(thread, size)))
+    if (!may_allocate(thread, size))
         return heap_allocate(size, flags);
-    void *block = jemalloc_malloc(in_granules(size));
-    stamp_entry *entries;
-    if (unlikely(!block || !side_table_find_quickly(block, &entries)))
-        return allocate_again(block, size, flags);
-    thread->calls_until_tick--;
-    stamp_and_count(thread, entries, size);
-    return flags & ZEROED ? memset(block, 0, in_granules(size)) : block;
+    if (unlikely(!sampling_passes_over(thread, size)))
+        return allocate_sampled(size, flags);
+    if (!passes_tick(thread))
+        return heap_allocate(size, flags);
+    struct cached_block taken = cache_take(&thread->cache, small_class_of(size));
+    return likely(taken.block) ? hand_out(thread, taken, size, flags)
+                               : allocate_uncached(size, flags);
 }
 
 EXPORTED void *malloc(size_t size)
@@ -77,106 +132,133 @@ EXPORTED void *calloc(size_t count, size_t size)
     return allocate(bytes, ZEROED);
 }
 
-static INLINE void clear(stamp_entry *entries, size_t size)
+static INLINE void give_back(struct thread *thread, struct cached_block freed, size_t size)
 {
-    if (size > TINY_MAX_BYTES)
-        store_two(entries, 0);
+    size_t size_class = small_class_of(size);
+    if (is_tiny(size))
+        *freed.entries = 0;
     else
-        *entries = 0;
+        store_two(freed.entries, 0);
+    if (!cache_put(&thread->cache, size_class, freed))
+        jemalloc_sdallocx(freed.block, in_granules(size), 0);
 }
 
-/* The size of a regular, unsampled block of the thread's current origin, or 0. */
-static INLINE size_t size_if_current(const struct thread *thread, uint32_t stamp)
-{
-    if ((stamp & WIDE_KEY_BITS) == thread->wide_key)
-        return wide_size(stamp);
-    return thread->tiny_key && (stamp & TINY_KEY_BITS) == thread->tiny_key ? tiny_size(stamp) : 0;
-}
-
-/* A block of another thread, phase, tag or epoch, or a free that ends a new high. */
-static __attribute__((noinline)) void free_otherwise(void *block, stamp_entry *entries)
+static APART void free_sampled(struct cached_block freed, struct stamp stamp)
 {
     struct thread *thread = self.thread;
-    struct arena *arena = &thread->arena;
-    uint32_t stamp = load_two(entries);
-    bool is_tiny = (stamp & (TINY_MARK | TINY_SAMPLED)) == TINY_MARK;
-    size_t size = is_tiny ? tiny_size(stamp) : wide_size(stamp);
-    uint32_t origin =
-        (is_tiny ? (stamp_entry)stamp >> TINY_ORIGIN_SHIFT : stamp >> WIDE_ORIGIN_SHIFT) -
-        shim.first_origin;
-    if ((!is_tiny && (stamp & WIDE_FLAG_BITS) != WIDE_MARK) ||
-        !arena_can_free_quickly(arena, size)) {
-        heap_free(block, 0);
-        return;
-    }
-    if (arena_is_above_crest(arena))
+    struct taken_sample sample;
+    int64_t gate = shim_step_in(thread);
+    if (sampling_take(thread, freed.block, stamp, &sample))
+        sampling_count_free(thread, stamp.size, &sample);
+    give_back(thread, freed, stamp.size);
+    thread->gate = gate;
+    shim_step_out();
+}
+
+static INLINE bool count_free_of(struct arena *arena, struct stamp stamp)
+{
+    if (!stamp.regular || !arena_can_free_quickly(arena, stamp.size))
+        return false;
+    if (unlikely(arena_is_above_crest(arena)))
         arena_note_crest(arena);
-    if (origin == arena->origin) {
-        arena_free_quickly(arena, size);
-    } else if (!arena_try_free_elsewhere(arena, origin, size)) {
-        heap_free(block, 0);
+    uint32_t origin = stamp.origin - shim.first_origin;
+    if (origin != arena->origin)
+        return arena_try_free_elsewhere(arena, origin, stamp.size);
+    arena_free_quickly(arena, stamp.size);
+    return true;
+}
+
+/* A block that is sampled, or of another thread, phase, tag or epoch; or the end of a new high. */
+static APART void free_otherwise(struct cached_block freed)
+{
+    struct thread *thread = self.thread;
+    struct stamp stamp = stamp_read_if_regular(freed.entries);
+    if (unlikely(!count_free_of(&thread->arena, stamp)))
+        heap_free(freed.block, 0);
+    else if (stamp.sampled)
+        free_sampled(freed, stamp);
+    else
+        give_back(thread, freed, stamp.size);
+}
+
+static INLINE void free_current(struct thread *thread, struct cached_block freed, size_t size)
+{
+    if (unlikely(arena_is_above_crest(&thread->arena) ||
+                 !arena_can_free_quickly(&thread->arena, size))) {
+        free_otherwise(freed);
         return;
     }
-    thread->calls_until_tick--;
-    clear(entries, size);
-    jemalloc_sdallocx(block, in_granules(size), 0);
+    arena_free_quickly(&thread->arena, size);
+    give_back(thread, freed, size);
+}
+
+/* These two match a regular block of the thread's current origin that is not sampled. */
+static INLINE bool is_current_wide(const struct thread *thread, uint32_t entries)
+{
+    return (entries & WIDE_KEY_BITS) == thread->wide_key;
+}
+
+static INLINE bool is_current_tiny(const struct thread *thread, uint32_t entries)
+{
+    return (entries & TINY_KEY_BITS) == thread->tiny_key && thread->tiny_key;
+}
+
+static INLINE size_t wide_size_above_tiny(uint32_t entries)
+{
+    if (is_tiny(wide_size(entries)))
+        __builtin_unreachable();
+    return wide_size(entries);
 }
 
 EXPORTED void free(void *block)
 {
-    if (!block)
+    if (unlikely(!block))
         return;
     struct thread *thread = self.thread;
-    stamp_entry *entries;
-    if (unlikely(!gate_is_open(thread) || !side_table_find_quickly(block, &entries))) {
+    struct cached_block freed = {block, NULL};
+    if (unlikely(!gate_is_open(thread) || !side_table_find_quickly(block, &freed.entries) ||
+                 !passes_tick(thread))) {
         heap_free(block, 0);
         return;
     }
-    size_t size = size_if_current(thread, load_two(entries));
-    if (unlikely(!size || arena_is_above_crest(&thread->arena) ||
-                 !arena_can_free_quickly(&thread->arena, size))) {
-        free_otherwise(block, entries);
-        return;
-    }
-    thread->calls_until_tick--;
-    arena_free_quickly(&thread->arena, size);
-    clear(entries, size);
-    jemalloc_sdallocx(block, in_granules(size), 0);
+    uint32_t entries = load_two(freed.entries);
+    if (likely(is_current_wide(thread, entries)))
+        free_current(thread, freed, wide_size_above_tiny(entries));
+    else if (is_current_tiny(thread, entries))
+        free_current(thread, freed, tiny_size(entries));
+    else
+        free_otherwise(freed);
 }
 
-static __attribute__((noinline)) void *resize(void *block, size_t size)
+static APART void *resize(void *block, size_t size)
 {
     struct thread *thread = self.thread;
     struct arena *arena = &thread->arena;
-    stamp_entry *old_entries;
-    if (!may_allocate(thread, size) || !side_table_find_quickly(block, &old_entries))
+    struct cached_block old = {block, NULL};
+    if (!may_allocate(thread, size) || !sampling_passes_over(thread, size) ||
+        !side_table_find_quickly(block, &old.entries))
         return heap_resize(block, size, 0);
-    size_t old_size = size_if_current(thread, load_two(old_entries));
-    if (!old_size || !arena_can_free_quickly(arena, old_size))
+    uint32_t entries = load_two(old.entries);
+    size_t old_size = entries & TINY_MARK ? tiny_size(entries) : wide_size(entries);
+    if (!(is_current_wide(thread, entries) || is_current_tiny(thread, entries)) ||
+        !arena_can_free_quickly(arena, old_size) || !passes_tick(thread))
         return heap_resize(block, size, 0);
 
-    void *resized = block;
-    stamp_entry *entries = old_entries;
-    if (small_class_of(size) != small_class_of(old_size)) {
-        resized = jemalloc_malloc(in_granules(size));
-        if (unlikely(!resized || !side_table_find_quickly(resized, &entries))) {
-            jemalloc_free(resized);
-            return heap_resize(block, size, 0);
-        }
-        /* The program may have filled all that malloc_usable_size promised. */
-        memcpy(resized, block,
-               (size_t)smaller((int64_t)in_granules(size),
-                               size_class_bytes(small_class_of(old_size))));
-    }
+    struct cached_block resized =
+        small_class_of(size) == small_class_of(old_size) ? old : take(thread, size);
+    if (unlikely(!resized.block))
+        return heap_resize(block, size, 0);
     if (arena_is_above_crest(arena))
         arena_note_crest(arena);
-    thread->calls_until_tick--;
     arena_free_quickly(arena, old_size);
-    clear(old_entries, old_size);
-    stamp_and_count(thread, entries, size);
-    if (resized != block)
-        jemalloc_sdallocx(block, in_granules(old_size), 0);
-    return resized;
+    if (resized.block != block) {
+        /* The program may have filled all that malloc_usable_size promised. */
+        memcpy(resized.block, block,
+               (size_t)smaller((int64_t)in_granules(size),
+                               size_class_bytes(small_class_of(old_size))));
+        give_back(thread, old, old_size);
+    }
+    return hand_out(thread, resized, size, 0);
 }
 
 EXPORTED void *realloc(void *block, size_t size)

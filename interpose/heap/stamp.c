@@ -49,17 +49,14 @@ void stamp_write(stamp_entry *entries, struct stamp stamp)
 
 struct stamp stamp_read(const stamp_entry *entries)
 {
-    stamp_entry first = entries[0];
-    if (first & TINY_MARK)
-        return (struct stamp){tiny_size(first), (uint32_t)first >> TINY_ORIGIN_SHIFT,
-                              first & TINY_SAMPLED, true};
-    if (is_long(first))
-        return (struct stamp){read_pieces(entries + 1 + ORIGIN_PIECES, SIZE_PIECES),
-                              (uint32_t)read_pieces(entries + 1, ORIGIN_PIECES),
-                              first & WIDE_SAMPLED, false};
-    bool regular = !(first & WIDE_IRREGULAR);
-    return (struct stamp){wide_size(first) - !regular, load_two(entries) >> WIDE_ORIGIN_SHIFT,
-                          first & WIDE_SAMPLED, regular};
+    struct stamp stamp = stamp_read_if_regular(entries);
+    if (is_long(entries[0])) {
+        stamp.size = read_pieces(entries + 1 + ORIGIN_PIECES, SIZE_PIECES);
+        stamp.origin = (uint32_t)read_pieces(entries + 1, ORIGIN_PIECES);
+    } else if (!stamp.regular) {
+        stamp.size--;
+    }
+    return stamp;
 }
 
 void stamp_clear(stamp_entry *entries)

@@ -106,6 +106,17 @@ static inline bool stamp_begins_at(const stamp_entry *entries)
     return entries[0] & (TINY_MARK | WIDE_MARK);
 }
 
+/* Anything else, no stamp included, reads as not regular. */
+static inline struct stamp stamp_read_if_regular(const stamp_entry *entries)
+{
+    uint32_t both = load_two(entries);
+    if (both & TINY_MARK)
+        return (struct stamp){tiny_size(both), (uint32_t)(stamp_entry)both >> TINY_ORIGIN_SHIFT,
+                              both & TINY_SAMPLED, true};
+    return (struct stamp){wide_size(both), both >> WIDE_ORIGIN_SHIFT, both & WIDE_SAMPLED,
+                          (both & (WIDE_MARK | WIDE_IRREGULAR)) == WIDE_MARK};
+}
+
 void stamp_write(stamp_entry *entries, struct stamp stamp);
 
 /* A stamp must begin there. */

@@ -132,8 +132,7 @@ struct record *process_start(void)
         shared_write(&this_process.stage, STAGE_UNMEASURED);
         return parent;
     }
-    shim.quick_calls = allocator.is_jemalloc && shim.settings.stacks != STACKS_ALL &&
-                       shim.settings.peak != PEAK_EXACT;
+    shim.quick_calls = allocator.is_jemalloc && shim.settings.peak != PEAK_EXACT;
     shared_write(&this_process.record, latest_record);
     sampling_start(latest_record);
     jemalloc_report_mapped_bytes();

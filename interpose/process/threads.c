@@ -68,6 +68,12 @@ static void watch_for_ending(void)
         next.pthread_setspecific(ending_key, &self);
 }
 
+static void retire(struct thread *thread)
+{
+    cache_close(&thread->cache);
+    arena_retire(&thread->arena);
+}
+
 struct thread *thread_start(void)
 {
     static uint64_t started;
@@ -93,8 +99,9 @@ struct thread *thread_start(void)
     }
     sampling_adopt(thread, thread->random);
     tick_wind_up(thread);
+    cache_open(&thread->cache);
     if (self.ending)
-        arena_retire(&thread->arena);
+        retire(thread);
     else
         watch_for_ending();
     return thread;
@@ -134,7 +141,7 @@ static void at_thread_ending(void *unused)
     if (!thread)
         return;
     take_own_name(thread);
-    arena_retire(&thread->arena);
+    retire(thread);
     lock_take(&this_process.threads_lock);
     move_to(&this_process.ending_threads, thread);
     lock_release(&this_process.threads_lock);

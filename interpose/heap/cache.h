@@ -1,0 +1,62 @@
+/* A thread's last few freed small blocks, kept in front of jemalloc.
+ *
+ * Reusing one costs a quarter of a trip through jemalloc's own cache, and skips the side table too,
+ * since the place of the block's stamp is kept with it. That pays for most of the counting. A
+ * cached block is free in every other respect: it has no stamp, and nothing is written into it.
+ */
+#pragma once
+
+#include "interpose/heap/stamp.h"
+
+#pragma GCC visibility push(hidden)
+
+/* A class keeps CACHE_CLASS_BYTES of blocks, within these bounds: under 200 KiB in all. */
+enum { CACHE_CLASS_BYTES = 8 * KIB, CACHE_LEAST_BLOCKS = 4, CACHE_MOST_BLOCKS = 32 };
+
+struct cached_block {
+    void *block;
+    stamp_entry *entries;
+};
+
+/* Zeroed, it must be opened before use. */
+struct block_cache {
+    struct cache_bin {
+        struct cached_block *top; /* at an empty slot when the bin is empty */
+        struct cached_block *end;
+    } bins[SMALL_CLASSES];
+    struct cached_block slots[SMALL_CLASSES * (CACHE_MOST_BLOCKS + 1)];
+};
+
+void cache_open(struct block_cache *cache);
+
+/* Gives every block back to jemalloc. */
+void cache_flush(struct block_cache *cache);
+
+/* Flushes, and keeps nothing from then on. */
+void cache_close(struct block_cache *cache);
+
+/* The block is NULL if there is none. */
+static inline struct cached_block cache_take(struct block_cache *cache, size_t size_class)
+{
+    struct cache_bin *bin = &cache->bins[size_class];
+    struct cached_block taken = *bin->top;
+    if (likely(taken.block))
+        bin->top--;
+    return taken;
+}
+
+static inline bool cache_put(struct block_cache *cache, size_t size_class,
+                             struct cached_block freed)
+{
+    struct cache_bin *bin = &cache->bins[size_class];
+    if (unlikely(bin->top == bin->end))
+        return false;
+    /* Field by field: as one vector it would have to be put together first. */
+    struct cached_block *slot = ++bin->top;
+    slot->block = freed.block;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    slot->entries = freed.entries;
+    return true;
+}
+
+#pragma GCC visibility pop
