@@ -1,0 +1,119 @@
+#include "report/cli/command.h"
+#include "report/serve/listener.h"
+#include "report/serve/metrics.h"
+
+#include <microhttpd.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define METRICS_PATH "/metrics"
+
+enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 30 };
+
+static struct serve_options {
+    const char *listen;
+} options;
+
+static const struct option_row option_rows[] = {
+    {"listen", 'l', OPTION_TEXT, offsetof(struct serve_options, listen),
+     .value_name = "ADDRESS:PORT", .initial = "127.0.0.1:9477",
+     .help = "Where to listen. With no address it is loopback; 0.0.0.0 or [::] is open to anyone "
+             "who can reach this host. Port 0 takes a free one."},
+    {0},
+};
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
+                               struct MHD_Response *response, const char *type)
+{
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *text)
+{
+    return respond(
+        connection, status,
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT),
+        "text/plain");
+}
+
+static enum MHD_Result send_metrics(struct MHD_Connection *connection)
+{
+    char buffer[16 * KIB];
+    int fd = memfd_create("metrics", MFD_CLOEXEC);
+    if (fd < 0)
+        return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "There are too many open files.\n");
+    struct writer out = writer_to_file(fd, buffer, sizeof buffer);
+    metrics_write(&out);
+    struct MHD_Response *response =
+        writer_flush(&out) == 0
+            ? MHD_create_response_from_fd64((uint64_t)lseek(fd, 0, SEEK_CUR), fd)
+            : NULL;
+    if (response)
+        return respond(connection, MHD_HTTP_OK, response,
+                       "text/plain; version=0.0.4; charset=utf-8");
+    close(fd);
+    return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "There is not enough memory.\n");
+}
+
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *upload,
+                              size_t *upload_bytes, // NOLINT(readability-non-const-parameter)
+                              void **request)
+{
+    (void)context, (void)version, (void)upload, (void)upload_bytes, (void)request;
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "heaptally only answers GET.\n");
+    if (strcmp(path, METRICS_PATH) != 0)
+        return refuse(connection, MHD_HTTP_NOT_FOUND, "heaptally serves only " METRICS_PATH ".\n");
+    return send_metrics(connection);
+}
+
+static int run_serve(const struct call *call)
+{
+    (void)call;
+    struct listener listener;
+    g_autoptr(GError) error = NULL;
+    int status = listener_open(&listener, options.listen, &error);
+    if (status != EXIT_SUCCESS)
+        return complain(status, "%s", error->message);
+    g_autofree char *url = listener.url;
+
+    /* Before the server's thread starts, so that it inherits the mask. */
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+    struct MHD_Daemon *server = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, NULL, MHD_OPTION_LISTEN_SOCKET,
+        listener.fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    if (!server)
+        return complain(EXIT_FAILURE, "cannot start the server on %s", url);
+    say("serving %s" METRICS_PATH, url);
+    sigwait(&endings, &(int){0});
+    MHD_stop_daemon(server);
+    return EXIT_SUCCESS;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .purpose = "Serve the figures of running processes to Prometheus",
+    .synopsis = "[OPTIONS]",
+    .description =
+        "Answers " METRICS_PATH " with the figures of each process of this user that runs under "
+        "heaptally, until it is interrupted. It only reads their records, and shows no "
+        "command-line arguments.\n\n"
+        "It has no authentication and no TLS, which is why it listens on loopback by default.",
+    .example = "heaptally serve\n"
+               "heaptally serve --listen=127.0.0.1:9500",
+    .options = {{"Options", option_rows, &options}},
+    .run = run_serve,
+};

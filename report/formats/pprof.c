@@ -1,0 +1,237 @@
+/* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
+#include "report/fleet/member.h"
+#include "report/formats/export.h"
+#include "report/formats/protobuf.h"
+#include "report/tree/tree.h"
+
+#include <errno.h>
+#include <zlib.h>
+
+/* The field numbers of each message. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
+    PROFILE_FUNCTION,
+    PROFILE_STRING,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
+    PROFILE_COMMENT,
+    PROFILE_DEFAULT_TYPE,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINES = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
+
+#define PEAK_TYPE "peak_space"
+
+static const struct {
+    const char *name;
+    const char *unit;
+    size_t offset; /* in a struct cost */
+} sample_types[] = {
+    {"alloc_objects", "count", offsetof(struct cost, allocations)},
+    {"alloc_space", "bytes", offsetof(struct cost, allocated_bytes)},
+    {"inuse_objects", "count", offsetof(struct cost, live_blocks)},
+    {"inuse_space", "bytes", offsetof(struct cost, live_bytes)},
+    {PEAK_TYPE, "bytes", offsetof(struct cost, at_peak_bytes)},
+};
+
+/* The rows of a profile's tables may come in any order, so each is written when first needed. */
+struct pprof {
+    GString *message;
+    GHashTable *strings; /* each of these gives an id for a key */
+    GHashTable *mappings;
+    GHashTable *locations;
+    GHashTable *functions;
+};
+
+/* Gives the key's id, from 1. Returns whether it is new. */
+static bool take_id(GHashTable *ids, uint64_t key, int64_t *id)
+{
+    *id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, GSIZE_TO_POINTER(key)));
+    if (*id)
+        return false;
+    *id = g_hash_table_size(ids) + 1;
+    return g_hash_table_insert(ids, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(*id));
+}
+
+static int64_t string_index(struct pprof *pprof, const char *text)
+{
+    int64_t id;
+    if (take_id(pprof->strings, key_with_text(0, text), &id)) {
+        g_autofree char *plain = export_text(text, "");
+        protobuf_bytes(pprof->message, PROFILE_STRING, plain, strlen(plain));
+    }
+    return id - 1;
+}
+
+static int64_t mapping_id(struct pprof *pprof, const char *module)
+{
+    int64_t id;
+    if (!take_id(pprof->mappings, key_with_text(0, module), &id))
+        return id;
+    GString *mapping = g_string_new(NULL);
+    protobuf_number(mapping, MAPPING_ID, id);
+    protobuf_number(mapping, MAPPING_FILE, string_index(pprof, module));
+    for (int flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
+        protobuf_number(mapping, flag, true);
+    protobuf_take(pprof->message, PROFILE_MAPPING, mapping);
+    return id;
+}
+
+static int64_t function_id(struct pprof *pprof, const struct frame *frame)
+{
+    int64_t id;
+    if (!take_id(pprof->functions, frame->key, &id))
+        return id;
+    GString *function = g_string_new(NULL);
+    protobuf_number(function, FUNCTION_ID, id);
+    protobuf_number(function, FUNCTION_NAME, string_index(pprof, frame->name));
+    protobuf_number(function, FUNCTION_SYSTEM_NAME, string_index(pprof, frame->function));
+    protobuf_number(function, FUNCTION_FILE, string_index(pprof, frame->file));
+    protobuf_take(pprof->message, PROFILE_FUNCTION, function);
+    return id;
+}
+
+/* The first caller that `stack` was not inlined into. A location's frames lie side by side. */
+static const struct stack *next_location(const struct stack *stack)
+{
+    while (stack->caller && stack->caller->frame == stack->frame + 1 &&
+           stack->caller->frame->location == stack->frame->location)
+        stack = stack->caller;
+    return stack->caller;
+}
+
+static int64_t location_id(struct pprof *pprof, const struct stack *stack)
+{
+    const struct stack *end = next_location(stack);
+    int64_t address = stack->frame->location ? stack->frame->location->offset : 0;
+    uint64_t key = key_with_number(stack->frame->build, (uint64_t)address);
+    for (const struct stack *at = stack; at != end; at = at->caller)
+        key = key_with_number(key, at->frame->key + (uint64_t)at->frame->line);
+    int64_t id;
+    if (!take_id(pprof->locations, key, &id))
+        return id;
+
+    GString *location = g_string_new(NULL);
+    protobuf_number(location, LOCATION_ID, id);
+    protobuf_number(location, LOCATION_MAPPING, mapping_id(pprof, stack->frame->module));
+    protobuf_number(location, LOCATION_ADDRESS, address);
+    for (const struct stack *at = stack; at != end; at = at->caller) {
+        GString *line = g_string_new(NULL);
+        protobuf_number(line, LINE_FUNCTION, function_id(pprof, at->frame));
+        protobuf_number(line, LINE_NUMBER, at->frame->line);
+        protobuf_take(location, LOCATION_LINE, line);
+    }
+    protobuf_take(pprof->message, PROFILE_LOCATION, location);
+    return id;
+}
+
+static void add_label(struct pprof *pprof, GString *sample, const char *key, const char *text)
+{
+    if (!*text)
+        return;
+    GString *label = g_string_new(NULL);
+    protobuf_number(label, LABEL_KEY, string_index(pprof, key));
+    protobuf_number(label, LABEL_TEXT, string_index(pprof, text));
+    protobuf_take(sample, SAMPLE_LABEL, label);
+}
+
+static void add_sample(struct pprof *pprof, const struct site *site, bool in_fleet)
+{
+    GString *locations = g_string_new(NULL);
+    for (const struct stack *at = site->stack; at; at = next_location(at))
+        protobuf_varint(locations, (uint64_t)location_id(pprof, at));
+    GString *values = g_string_new(NULL);
+    const char *cost = (const char *)&site->row->cost;
+    for (size_t i = 0; i < COUNT_OF(sample_types); i++)
+        protobuf_varint(values, *(const uint64_t *)(cost + sample_types[i].offset));
+
+    GString *sample = g_string_new(NULL);
+    protobuf_take(sample, SAMPLE_LOCATIONS, locations);
+    protobuf_take(sample, SAMPLE_VALUES, values);
+    const struct process *process = site->process;
+    if (site->row->phase != NO_PHASE)
+        add_label(pprof, sample, "phase", process->phases.rows[site->row->phase].name);
+    add_label(pprof, sample, "program", process->program);
+    add_label(pprof, sample, "pid", as_digits(process->pid).text);
+    add_label(pprof, sample, "host", in_fleet ? process->host : "");
+    add_label(pprof, sample, "rank", process->rank == NO_RANK ? "" : as_digits(process->rank).text);
+    protobuf_take(pprof->message, PROFILE_SAMPLE, sample);
+}
+
+static void add_type(struct pprof *pprof, int field, const char *name, const char *unit)
+{
+    GString *type = g_string_new(NULL);
+    protobuf_number(type, TYPE_NAME, string_index(pprof, name));
+    protobuf_number(type, TYPE_UNIT, string_index(pprof, unit));
+    protobuf_take(pprof->message, field, type);
+}
+
+static void add_heading(struct pprof *pprof, const struct process *largest,
+                        const struct blame *blame)
+{
+    GString *message = pprof->message;
+    string_index(pprof, "");
+    /* pprof takes the first mapping for the program. */
+    mapping_id(pprof, largest->program);
+    for (size_t i = 0; i < COUNT_OF(sample_types); i++)
+        add_type(pprof, PROFILE_SAMPLE_TYPE, sample_types[i].name, sample_types[i].unit);
+    protobuf_number(message, PROFILE_DEFAULT_TYPE, string_index(pprof, PEAK_TYPE));
+    add_type(pprof, PROFILE_PERIOD_TYPE, "space", "bytes");
+    protobuf_number(message, PROFILE_PERIOD, larger(blame->sample_bytes, 1));
+    protobuf_number(message, PROFILE_TIME, largest->start_unix_ns);
+    protobuf_number(message, PROFILE_DURATION, largest->duration_ns);
+    g_autofree char *command = export_command(largest);
+    protobuf_number(message, PROFILE_COMMENT, string_index(pprof, command));
+    if (blame->estimated)
+        protobuf_number(message, PROFILE_COMMENT,
+                        string_index(pprof, "The figures are estimates from samples."));
+}
+
+static void write_gzip(struct writer *out, const GString *bytes)
+{
+    enum { GZIP_FRAMING = 16, USUAL_MEMORY_LEVEL = 8 };
+    z_stream stream = {.next_in = (Bytef *)bytes->str, .avail_in = (uInt)bytes->len};
+    if (bytes->len > UINT_MAX) {
+        out->error = -EFBIG;
+        return;
+    }
+    int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_FRAMING,
+                              USUAL_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+    while (status == Z_OK) {
+        char chunk[16 * KIB];
+        stream.next_out = (Bytef *)chunk;
+        stream.avail_out = sizeof chunk;
+        status = deflate(&stream, Z_FINISH);
+        write_bytes(out, chunk, sizeof chunk - stream.avail_out);
+    }
+    deflateEnd(&stream);
+    if (status != Z_STREAM_END)
+        out->error = -ENOMEM;
+}
+
+void format_pprof(const struct profile *profile, const struct format_options *options,
+                  struct writer *out)
+{
+    g_autoptr(Blame) blame = export_blame(profile, options);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    struct pprof pprof = {message, strings, mappings, locations, functions};
+    add_heading(&pprof, largest_process(profile), blame);
+    bool in_fleet = is_fleet(profile);
+    FOR_EACH (site, blame->sites)
+        add_sample(&pprof, site, in_fleet);
+    write_gzip(out, message);
+}
