@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#define DIFF_FORMATS(X) X(text) X(json)
+#define DIFF_FORMATS(X) X(text) X(json) X(html)
 #define FORMAT_NAME(name) #name,
 #define FORMAT_WRITER(name) diff_write_##name,
 

@@ -8,3 +8,4 @@ typedef void diff_format(struct writer *out, const struct diff *diff, struct tex
 
 diff_format diff_write_text;
 diff_format diff_write_json;
+diff_format diff_write_html;

@@ -1,0 +1,32 @@
+/* The data of the page that report/html/script/diff.js draws. */
+#include "report/diff/diff_formats.h"
+#include "report/html/flame.h"
+#include "report/html/page.h"
+
+static void emit_calls(struct json_writer *json, const struct diff *diff)
+{
+    g_autoptr(CallTree) old = call_tree_new(false);
+    g_autoptr(CallTree) both = call_tree_new(false);
+    call_tree_add(old, diff->old_blame);
+    call_tree_add(both, diff->old_blame);
+    call_tree_add(both, diff->new_blame);
+    call_tree_accumulate(old);
+    call_tree_accumulate(both);
+    emit_open(json, "calls", '{', JSON_LINES);
+    emit_flag(json, "has_stacks", diff->sites.findings);
+    emit_flag(json, "estimated", diff->old_blame->estimated || diff->new_blame->estimated);
+    emit_text(json, "phase", diff->options->phase);
+    emit_flame_diff(json, both, old);
+    emit_close(json, '}');
+}
+
+void diff_write_html(struct writer *out, const struct diff *diff, struct text_style style)
+{
+    struct json_writer json = page_begin(out, "diff", diff->metric);
+    emit_combined_timeline(&json, "old_timeline", diff->old);
+    emit_combined_timeline(&json, "new_timeline", diff->new);
+    emit_calls(&json, diff);
+    write_text(out, ",\n\"diff\": ");
+    diff_write_json(out, diff, style);
+    page_end(&json);
+}

@@ -1,0 +1,156 @@
+/* The data of the page that report/html/script/report.js draws. */
+#include "report/fleet/member.h"
+#include "report/formats/export.h"
+#include "report/html/flame.h"
+#include "report/html/page.h"
+#include "report/output/profile_json.h"
+#include "report/output/sheet.h"
+#include "report/sites/ranking.h"
+#include "report/tree/footprint.h"
+#include "report/tree/tree.h"
+
+/* Only the largest processes have a view of their own. */
+enum { MAX_VIEWS = 30, MAX_LISTED = 1000, FUNCTIONS_PER_METRIC = 25 };
+
+static void emit_function(struct json_writer *json, const struct site_group *group)
+{
+    const struct frame *frame = site_group_frame(group);
+    emit_open(json, NULL, '{', JSON_ONE_LINE);
+    emit_text(json, "name", frame->name);
+    emit_text(json, "place", *frame->file ? base_name(frame->file) : frame->module);
+    emit_open(json, "values", '[', JSON_ONE_LINE);
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        emit_integer(json, NULL, group->figures.value[metric]);
+    emit_close(json, ']');
+    emit_open(json, "errors", '[', JSON_ONE_LINE);
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        emit_integer(json, NULL, error_of_variance(group->figures.variance[metric]));
+    emit_close(json, ']');
+    emit_close(json, '}');
+}
+
+/* Those that lead in any metric. */
+static void emit_functions(struct json_writer *json, const struct blame *blame)
+{
+    g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_IGNORED);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    emit_open(json, "functions", '[', JSON_LINES);
+    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+        site_groups_sort(groups, metric);
+        for (guint i = 0; i < MIN(groups->len, FUNCTIONS_PER_METRIC); i++)
+            if (g_hash_table_add(listed, groups->pdata[i]))
+                emit_function(json, groups->pdata[i]);
+    }
+    emit_close(json, ']');
+}
+
+static void emit_calls(struct json_writer *json, const struct profile *profile,
+                       const struct site_options *options, guint most_nodes)
+{
+    g_autoptr(Blame) blame = blame_new(profile, options);
+    g_autoptr(CallTree) tree = call_tree_new(has_several_programs(profile));
+    call_tree_add(tree, blame);
+    call_tree_accumulate(tree);
+    emit_open(json, "calls", '{', JSON_LINES);
+    emit_flag(json, "has_stacks", blame->has_stacks);
+    emit_flag(json, "estimated", blame->estimated);
+    emit_text(json, "phase", options->phase);
+    emit_functions(json, blame);
+    emit_flame(json, tree, most_nodes);
+    emit_close(json, '}');
+}
+
+static void emit_ending(struct json_writer *json, const struct process *process)
+{
+    char ending[PATH_MAX];
+    struct writer out = writer_to_text(ending, sizeof ending);
+    write_ending(&out, process);
+    emit_text(json, "ending", ending);
+    emit_text(json, "moment", moment_title(process));
+}
+
+/* Without what the page does not draw, or would give away. */
+static struct process shown_part(const struct process *process)
+{
+    struct process shown = *process;
+    shown.host = "";
+    shown.replaced_by = base_name(process->replaced_by);
+    shown.epochs.count = shown.traffic.count = shown.tasks.count = shown.costliest_tasks.count = 0;
+    return shown;
+}
+
+static void emit_view(struct json_writer *json, const struct process *process,
+                      const struct site_options *options, guint most_nodes)
+{
+    struct process shown = shown_part(process);
+    emit_open(json, NULL, '{', JSON_LINES);
+    emit_ending(json, &shown);
+    emit_fields(json, process_fields, &shown);
+    emit_calls(json, &(struct profile){{&shown, 1}}, options, most_nodes);
+    emit_close(json, '}');
+}
+
+static void emit_overview(struct json_writer *json, const struct profile *profile,
+                          const GPtrArray *ranked, const struct site_options *options)
+{
+    int64_t allocations = 0;
+    int64_t allocated_bytes = 0;
+    FOR_EACH (process, profile->processes) {
+        allocations += process->totals.allocations;
+        allocated_bytes += process->totals.allocated_bytes;
+    }
+    emit_open(json, "overview", '{', JSON_LINES);
+    emit_integer(json, "count", ranked->len);
+    emit_integer(json, "allocations", allocations);
+    emit_integer(json, "allocated_bytes", allocated_bytes);
+    emit_integer(json, "median_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len / 2]));
+    emit_integer(json, "least_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len - 1]));
+    emit_combined_timeline(json, "together", profile);
+    emit_calls(json, profile, options, MAX_PAGE_NODES / 2);
+    emit_close(json, '}');
+}
+
+static void emit_list(struct json_writer *json, const GPtrArray *ranked, bool in_fleet)
+{
+    emit_open(json, "list", '[', JSON_LINES);
+    for (guint i = 0; i < MIN(ranked->len, MAX_LISTED); i++) {
+        const struct process *process = ranked->pdata[i];
+        g_autofree char *member = member_name(process);
+        emit_open(json, NULL, '{', JSON_ONE_LINE);
+        emit_text(json, "program", process->program);
+        emit_integer(json, "pid", process->pid);
+        emit_integer(json, "snapshot", process->snapshot);
+        emit_text(json, "member", in_fleet ? member : "");
+        emit_integer(json, "peak_bytes", own_peak_bytes(process));
+        emit_integer(json, "max_rss_bytes", process->memory.max_rss_bytes);
+        emit_integer(json, "allocations", process->totals.allocations);
+        emit_integer(json, "duration_ns", process->duration_ns);
+        emit_close(json, '}');
+    }
+    emit_close(json, ']');
+}
+
+void format_html(const struct profile *profile, const struct format_options *options,
+                 struct writer *out)
+{
+    struct process *sole = sole_subject(profile);
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    FOR_EACH (process, profile->processes)
+        if (!sole || process == sole)
+            g_ptr_array_add(ranked, process);
+    g_ptr_array_sort(ranked, by_own_peak);
+
+    struct json_writer json =
+        page_begin(out, "report", site_options_metric(options->sites, SITE_PEAK));
+    emit_list(&json, ranked, is_fleet(profile));
+    /* Snapshots of one process do not add up to anything. */
+    if (!is_one_process(profile))
+        emit_overview(&json, profile, ranked, options->sites);
+    emit_open(&json, "views", '[', JSON_LINES);
+    /* Shares of 1/8, 1/16, 1/24 and so on add up to half of the page; the overview has the rest. */
+    for (guint i = 0; i < MIN(ranked->len, MAX_VIEWS); i++)
+        emit_view(&json, ranked->pdata[i], options->sites,
+                  sole ? MAX_PAGE_NODES : MAX_PAGE_NODES / 8 / (i + 1));
+    emit_close(&json, ']');
+    page_end(&json);
+}

@@ -1,0 +1,80 @@
+// The card of the call stacks: the flame graph, its controls, and the functions that allocate.
+/* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare */
+/* exported callsCard */
+'use strict';
+
+const FUNCTIONS_SHOWN = 25;
+const SIDES = [{title: 'New', side: 0}, {title: 'Old', side: 1}];
+
+function functionsTable(functions, metrics, metric, whole, find) {
+    const valueOf = row => row.values[metric.index];
+    const rows = functions.filter(row => valueOf(row) > 0).sort((a, b) => valueOf(b) - valueOf(a));
+    const figure = (row, column) => {
+        const [value, error] = [row.values[column.index], row.errors[column.index]];
+        return element(
+            column === metric ? 'td.leading' : 'td', value ? unitOf(column)(value) : '–',
+            column === metric && error > 0 && element('small', `±${asShare(error, value)}`));
+    };
+    const cells = row => [
+        named(button(row.name, () => find(row.name)), row.place),
+        bar(valueOf(row), valueOf(rows[0])),
+        asShare(valueOf(row), whole),
+        ...metrics.map(column => figure(row, column)),
+    ];
+    return table(
+        ['Function that allocates', '', 'Share', ...metrics.map(column => column.title)],
+        rows.slice(0, FUNCTIONS_SHOWN).map(cells));
+}
+
+function callsNote({flame, estimated, phase}) {
+    return element('p.note', [
+        flame.is_diff ? 'Red grew, blue shrank, and grey changed no more than noise.' :
+                        'Callers are above their callees, in a colour for each module.',
+        'Click to zoom.',
+        phase && `Only blocks born in the phase ${phase}.`,
+        estimated && 'The figures are estimates from samples; --stacks=all makes them exact.',
+        flame.cut_millionths &&
+            `Calls with less than ${flame.cut_millionths / 1e4}% are left out of the graph.`,
+    ].filter(Boolean).join(' '));
+}
+
+function callsCard(calls, page) {
+    const reset = Object.assign(button('Reset zoom', () => flame.zoom(0)), {hidden: true});
+    const flame = new Flame(calls.flame, page.metrics, () => reset.hidden = flame.focus === 0);
+    const metrics = page.metrics.filter(metric => flame.has(metric));
+    if (!calls.has_stacks || metrics.length === 0) {
+        return card('Call stacks', null, element('p.note', 'No call stacks were taken.'));
+    }
+    const search = Object.assign(
+        element('input'), {type: 'search', placeholder: 'Search', ariaLabel: 'Search the stacks'});
+    const matched = element('span.note.matched');
+    const functions = element('div.functions');
+
+    function find(text) {
+        search.value = text;
+        flame.search(text);
+        const value = text ? flame.matchedValue() : 0;
+        matched.textContent =
+            text && `${unitOf(flame.metric)(value)} match, ${asShare(value, flame.value(0))}`;
+        reset.hidden = flame.focus === 0;
+    }
+    function show(changes) {
+        Object.assign(flame, changes);
+        find(search.value);
+        if (calls.functions) {
+            functions.replaceChildren(
+                functionsTable(calls.functions, metrics, flame.metric, flame.value(0), find));
+        }
+    }
+    search.oninput = () => find(search.value);
+    show({metric: metrics.find(metric => metric.index === page.first_metric) || metrics[0]});
+
+    const controls = [
+        matched,
+        reset,
+        search,
+        calls.flame.is_diff && switcher(SIDES, SIDES[0], ({side}) => show({side})),
+        switcher(metrics, flame.metric, metric => show({metric})),
+    ];
+    return card('Call stacks', controls, callsNote(calls), flame.graph, flame.detail, functions);
+}

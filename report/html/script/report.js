@@ -1,0 +1,126 @@
+// The views of a report: one process, or all of them together.
+/* global element, card, tile, button, table, named, bar, warnings, timelineCard, heapLine,
+   combinedPoints, callsCard, heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard,
+   asBytes, asCount, asDuration */
+/* exported reportView */
+'use strict';
+
+const OVERVIEW = -1;
+
+function identity({pid, member, snapshot}) {
+    return [`pid ${pid}`, member, snapshot && `snapshot ${snapshot}`].filter(Boolean).join(', ');
+}
+
+function processTiles({totals, memory, moment, leaks, allocator}) {
+    const bound = totals.peak_error_bytes ? `, ±${asBytes(totals.peak_error_bytes)}` : '';
+    const failed = totals.failed ? `, ${asCount(totals.failed)} failed` : '';
+    return element(
+        'div.tiles',
+        tile('Peak heap', asBytes(totals.peak_bytes), `at ${asDuration(totals.peak_time_ns)}${bound}`),
+        tile(moment, asBytes(totals.live_bytes), `in ${asCount(totals.live_blocks)} blocks`),
+        tile(
+            'Allocations', asCount(totals.allocations),
+            `${asBytes(totals.allocated_bytes)} in all${failed}`),
+        memory.max_rss_bytes > 0 &&
+            tile('Max RSS', asBytes(memory.max_rss_bytes), `allocator: ${allocator}`),
+        leaks ? tile('Lost', asBytes(leaks.lost_bytes), `in ${asCount(leaks.lost_blocks)} blocks`) :
+                null);
+}
+
+function processTimeline({timeline, totals, spans, duration_ns}) {
+    if (timeline.length === 0) {
+        return null;
+    }
+    const start = {x: 0, y: totals.inherited_bytes};
+    const of = key => timeline.map(point => ({x: point.time_ns, y: point[key]}));
+    const resident = of('rss_bytes').filter(point => point.y > 0);
+    // A step that ends at a point has that point's value, like the interval that it stands for.
+    const high = {stepped: 'after', borderWidth: 0};
+    const lines = [
+        heapLine('Live heap', 'heap', [start, ...of('live_bytes')]),
+        heapLine('Highest of each interval', 'heap', [start, ...of('peak_bytes')], high),
+        heapLine('RSS', 'rss', resident, {fill: false}),
+    ];
+    return timelineCard('Footprint', {
+        lines: lines.filter(line => line.data.length > 0),
+        spans: spans.length > 1 ? spans : [],
+        peak: totals,
+        duration_ns,
+    });
+}
+
+function processView(process, listed, page) {
+    const tagged = process.phase_tags.map(cell => ({...cell, name: cell.name || '(untagged)'}));
+    const small = [residencyCard, sizesCard, lifetimesCard, pausesCard];
+    return {
+        title: process.command.length > 1 ? process.command.join(' ') : process.program,
+        subtitle: `${identity(listed)} · ${process.ending} · ${asDuration(process.duration_ns)}`,
+        parts: [
+            ...warnings(process.warnings),
+            processTiles(process),
+            processTimeline(process),
+            callsCard(process.calls, page),
+            heatMapCard('Phase by arena', process.phase_arenas, page),
+            heatMapCard('Phase by tag', tagged, page),
+            element('div.grid', small.map(makeCard => makeCard(process))),
+        ],
+    };
+}
+
+function processesCard({list, views, overview}, pick) {
+    const row = (process, i) => [
+        named(i < views.length ? button(process.program, () => pick(i)) : process.program,
+              identity(process)),
+        bar(process.peak_bytes, list[0].peak_bytes),
+        asBytes(process.peak_bytes),
+        process.max_rss_bytes ? asBytes(process.max_rss_bytes) : '–',
+        asCount(process.allocations),
+        asDuration(process.duration_ns),
+    ];
+    const note = overview.count > views.length &&
+        element('span.note', `The ${views.length} largest can be opened; --process picks any other`);
+    const titles = ['Process', '', 'Peak heap', 'Max RSS', 'Allocations', 'Time'];
+    return card('Processes', note, table(titles, list.map(row)));
+}
+
+function overviewView(page, pick) {
+    const {overview, list: [largest]} = page;
+    const {together} = overview;
+    const tiles = element(
+        'div.tiles',
+        tile('Largest peak', asBytes(largest.peak_bytes), `${largest.program}, ${identity(largest)}`),
+        tile(
+            'Median peak', asBytes(overview.median_peak_bytes),
+            `the least is ${asBytes(overview.least_peak_bytes)}`),
+        tile('Together', asBytes(together.peak_bytes), 'an estimate'),
+        tile('Allocations', asCount(overview.allocations), `${asBytes(overview.allocated_bytes)} in all`));
+    const lines = [heapLine('Heap of all processes', 'heap', combinedPoints(together))];
+    return {
+        title: largest.program,
+        subtitle: `${asCount(overview.count)} processes · ${asDuration(together.duration_ns)}`,
+        parts: [
+            tiles,
+            together.highs.length > 0 &&
+                timelineCard('Footprint', {lines, peak: together, duration_ns: together.duration_ns}),
+            processesCard(page, pick),
+            callsCard(overview.calls, page),
+        ],
+    };
+}
+
+function processPicker(page, chosen, pick) {
+    const options = page.views.map((view, i) => {
+        const process = page.list[i];
+        return new Option(`${view.program} (${identity(process)}): ${asBytes(process.peak_bytes)}`, i);
+    });
+    const picker = element('select', page.overview ? new Option('All processes', OVERVIEW) : null, options);
+    return Object.assign(
+        picker, {value: chosen, ariaLabel: 'Process', onchange: () => pick(Number(picker.value))});
+}
+
+// `pick` draws the page again with another choice.
+function reportView(page, pick, chosen = page.overview ? OVERVIEW : 0) {
+    const view = chosen === OVERVIEW ? overviewView(page, pick) :
+                                       processView(page.views[chosen], page.list[chosen], page);
+    return {...view, picker: page.views.length > 1 && processPicker(page, chosen, pick)};
+}

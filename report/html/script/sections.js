@@ -1,0 +1,106 @@
+// The smaller cards of one process. Each is null if it has nothing to show.
+/* global element, styled, card, switcher, table, named, bar, histogram, unitOf, sum, asBytes,
+   asDuration, asShare */
+/* exported heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard */
+'use strict';
+
+const HEAT_ROWS = 30;
+const HEAT_COLUMNS = 10;
+
+// Maps each name to its own heading, or to one for the rest if it is not among the largest.
+function headings(cells, key, metric, most) {
+    const totals = new Map();
+    cells.forEach(cell => totals.set(cell[key], (totals.get(cell[key]) || 0) + cell[metric.key]));
+    const names = [...totals.keys()].sort((a, b) => totals.get(b) - totals.get(a));
+    const rest = `(${names.length - most + 1} more)`;
+    return new Map(names.map((name, i) => [name, names.length > most && i >= most - 1 ? rest : name]));
+}
+
+function heatMap(cells, metric) {
+    const rowOf = headings(cells, 'phase', metric, HEAT_ROWS);
+    const columnOf = headings(cells, 'name', metric, HEAT_COLUMNS);
+    const [rows, columns] = [rowOf, columnOf].map(map => [...new Set(map.values())]);
+    const values = rows.map(() => columns.map(() => 0));
+    for (const cell of cells) {
+        values[rows.indexOf(rowOf.get(cell.phase))][columns.indexOf(columnOf.get(cell.name))] +=
+            cell[metric.key];
+    }
+    const most = Math.max(1, ...values.flat());
+    const asUnit = unitOf(metric);
+    const heated = value => styled(
+        element('td.heat', value ? asUnit(value) : '–'),
+        {'--strength': Math.sqrt(Math.max(value, 0) / most)});
+    return table(
+        ['Phase', ...columns, 'In all'],
+        rows.map((name, i) => [named(name), ...values[i].map(heated), asUnit(sum(values[i]))]));
+}
+
+function heatMapCard(title, cells, page) {
+    if (cells.length < 2) {
+        return null;
+    }
+    const metrics = page.metrics.filter(metric => metric.key in cells[0]);
+    const map = element('div.heatmap', heatMap(cells, metrics[0]));
+    const choose = metric => map.replaceChildren(heatMap(cells, metric));
+    return card(title, switcher(metrics, metrics[0], choose), map);
+}
+
+const RESIDENT_PARTS = [
+    ['live_bytes', 'Live heap'],
+    ['rounding_bytes', 'Rounding to size classes'],
+    ['untouched_bytes', 'Allocated but not resident', -1],
+    ['allocator_free_bytes', 'Free, kept by the allocator'],
+    ['allocator_metadata_bytes', 'The allocator\'s metadata'],
+    ['heaptally_bytes', 'heaptally itself'],
+    ['stack_bytes', 'Stacks'],
+    ['file_bytes', 'Code and mapped files'],
+    ['other_anonymous_bytes', 'Other anonymous memory'],
+    ['unsplit_bytes', 'Not broken down'],
+];
+
+function residencyCard({residency, moment}) {
+    if (!residency) {
+        return null;
+    }
+    const parts = RESIDENT_PARTS.map(([key, title, sign = 1]) => [title, sign * residency[key]])
+                      .filter(([, bytes]) => bytes !== 0);
+    const most = Math.max(...parts.map(([, bytes]) => bytes));
+    const row = ([title, bytes]) => [
+        named(title), bar(bytes, most), asBytes(bytes),
+        bytes > 0 ? asShare(bytes, residency.rss_bytes) : ''
+    ];
+    const note = element('span.note', `${moment}: ${asBytes(residency.rss_bytes)}`);
+    return card('Resident memory', note, table(['Part', '', 'Size', 'Share'], parts.map(row)));
+}
+
+function histogramCard(title, note, series, asUnit) {
+    const isEmpty = series.every(({buckets}) => buckets.every(([, count]) => count <= 0));
+    return isEmpty ? null : card(title, element('span.note', note), histogram(series, asUnit));
+}
+
+function sizesCard({sizes}) {
+    const buckets = sizes.map(bucket => [bucket.max_bytes, bucket.allocations]);
+    return histogramCard(
+        'Sizes', 'Requests up to', [{label: 'Allocations', tint: 'heap', buckets}], asBytes);
+}
+
+function lifetimesCard({lifetimes, calls}) {
+    const of = key => lifetimes.map(bucket => [bucket.max_ns, bucket[key]]);
+    const series = [
+        {label: 'Freed blocks', tint: 'heap', buckets: of('freed_blocks')},
+        {label: 'Live blocks', tint: 'rss', buckets: of('live_blocks')},
+    ];
+    const note = calls.estimated ? 'Age up to; estimates from samples' : 'Age up to';
+    return histogramCard('Lifetimes', note, series, asDuration);
+}
+
+function pausesCard({pauses}) {
+    const of = call => pauses.filter(row => row.call === call)
+                           .flatMap(row => row.histogram.map(at => [at.max_ns, at.samples]));
+    const series = [
+        {label: 'Sampled allocations', tint: 'heap', buckets: of('allocate')},
+        {label: 'Sampled frees', tint: 'rss', buckets: of('free')},
+    ];
+    const worst = asDuration(pauses.reduce((ns, row) => Math.max(ns, row.worst_ns), 0));
+    return histogramCard('Allocator pauses', `The worst was ${worst}`, series, asDuration);
+}
