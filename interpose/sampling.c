@@ -198,10 +198,21 @@ void sampling_count_free(struct thread *thread, size_t size, const struct taken_
                                   .temporary = taken->temporary});
 }
 
+static bool find_birth(uintptr_t address, struct stamp stamp, struct sample *sample)
+{
+    return has_sample(stamp) && births_get(&tables.births, address, stamp.size, sample);
+}
+
+uint32_t sampling_site_of(uintptr_t address, struct stamp stamp)
+{
+    struct sample sample;
+    return find_birth(address, stamp, &sample) ? sample.site : NO_ROW;
+}
+
 static void add_live_block(void *process, uintptr_t address, struct stamp stamp)
 {
     struct sample sample;
-    if (has_sample(stamp) && births_get(&tables.births, address, stamp.size, &sample))
+    if (find_birth(address, stamp, &sample))
         lifetimes_add_live(process, &sample);
 }
 

@@ -56,6 +56,9 @@ void sampling_count_free(struct thread *thread, size_t size, const struct taken_
 /* The present stack as a row of TABLE_NODES, or NO_ROW. */
 uint32_t sampling_stack(struct thread *thread, const void *frame);
 
+/* With all stacks: a live block's row of TABLE_SITES, or NO_ROW. Takes no lock. */
+uint32_t sampling_site_of(uintptr_t address, struct stamp stamp);
+
 /* Adds to a profile what only this process knows. Runs in a dump: perhaps in a signal handler, and
  * while other threads allocate. */
 void sampling_complete(struct process *process);

@@ -35,7 +35,7 @@ static inline unsigned birth_scale(size_t size)
 static inline uint64_t *birth_of(struct births *births, uintptr_t address, size_t size, bool create)
 {
     uintptr_t index = address >> birth_scale(size);
-    uint64_t key = index >> BIRTH_LEAF_BITS << 6 | birth_scale(size);
+    uint64_t key = (uint64_t)birth_scale(size) << 56 | index >> BIRTH_LEAF_BITS;
     uint64_t *leaf = (uint64_t *)map_get(&births->leaves, key);
     if (unlikely(!leaf) && create)
         leaf = births_add_leaf(births, key);

@@ -32,7 +32,7 @@ uint32_t site_book_add(struct site_book *book, uint32_t stack, uint32_t phase, u
 
 static inline uint64_t site_key(uint32_t stack, uint32_t phase, uint32_t lane)
 {
-    return (uint64_t)stack << 32 | (phase * SITE_LANES + lane + 1);
+    return (uint64_t)(phase * SITE_LANES + lane + 1) << 32 | stack;
 }
 
 /* A row of the table of sites: one with no stack once that is full, and NO_ROW without memory. */

@@ -11,7 +11,7 @@ static uint64_t location_key(uint32_t module, int64_t offset)
 
 static uint64_t node_key(uint32_t caller, uint32_t location)
 {
-    return (uint64_t)caller << 32 | location;
+    return (uint64_t)location << 32 | caller;
 }
 
 /* A new stack adds its nodes in a run, each called by the one before. Those need no index, which

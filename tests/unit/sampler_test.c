@@ -115,7 +115,7 @@ TEST(mean_follows_the_heap_and_the_traffic)
 {
     struct sampler fresh = {0};
     struct sampler busy = {.passed_bytes = 100 * GIB};
-    ck_assert_int_eq(sampler_adapted_mean(&fresh, 0), 4 * KIB);
+    ck_assert_int_eq(sampler_adapted_mean(&fresh, 0), 16 * KIB);
     ck_assert_int_eq(sampler_adapted_mean(&fresh, 2 * MIB), 32 * KIB);
     ck_assert_int_eq(sampler_adapted_mean(&fresh, GIB), 512 * KIB);
     ck_assert_int_eq(sampler_adapted_mean(&busy, 0), 64 * KIB);
