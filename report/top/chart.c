@@ -129,7 +129,6 @@ void chart_draw_recent(const GArray *readings, int64_t peak_bytes, struct band b
     chart.floor_bytes = points[0].live_bytes;
     for (int column = 0; column < chart.count; column++) {
         chart.heap[column] = points[column].live_bytes;
-        chart.rss[column] = points[column].rss_bytes;
         chart.floor_bytes = smaller(chart.floor_bytes, chart.heap[column]);
         chart.top_bytes = larger(chart.top_bytes, chart.heap[column]);
     }

@@ -1,10 +1,10 @@
-/* The heap over time, with its peak and the RSS. Each chart's last row is its axis. */
+/* The heap over time, with its peak. Each chart's last row is its axis. */
 #pragma once
 
 #include "report/top/canvas.h"
 #include "stats/profile.h"
 
-/* From the process's start, and from zero. */
+/* From the process's start, and from zero, with the RSS. */
 void chart_draw_life(const struct process *process, struct band band);
 
 /* A column for each of the latest readings, an array of struct timeline_point, scaled to their

@@ -1,6 +1,7 @@
 #include "report/top/grid_view.h"
 
 #include "report/output/graph.h"
+#include "report/output/paragraph.h"
 
 #include <curses.h>
 
@@ -106,7 +107,7 @@ static void draw_row(const struct grid *grid, struct layout layout, int index, i
     pen_fill(pen_at(screen_row, 0), look, " ");
     struct pen pen = {screen_row, 1, layout.name_end};
     pen_write(&pen, look, row->name);
-    if (row->note && pen.end - pen.column > LEAST_NAME_COLUMNS / 2)
+    if (row->note && pen.end - pen.column - 2 >= MIN(text_columns(row->note), LEAST_NAME_COLUMNS))
         pen_format(&pen, uniform ? look : LOOK_FAINT, "  %s", row->note);
     for (int column = 0; column < layout.columns; column++) {
         enum measure measure = grid->columns[column].measure;

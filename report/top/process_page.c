@@ -131,20 +131,14 @@ static void draw_title(const struct process *process, int row)
 
 /* Figures stand in fixed places, so that they do not jump as they change. One that does not fit is
  * left out. */
-static struct pen labelled(int row, int place, const char *label)
+static void draw_figure(int row, int place, const char *label, enum look look, struct figure figure)
 {
     static const int starts[] = {1, 20, 39, 57};
     enum { FIGURE_COLUMNS = 9 };
     struct pen pen = pen_at(row, starts[place]);
     if (place > 0 && pen.column + (int)strlen(label) + FIGURE_COLUMNS > pen.end)
-        pen.end = 0;
+        return;
     pen_write(&pen, LOOK_FAINT, label);
-    return pen;
-}
-
-static void draw_figure(int row, int place, const char *label, enum look look, struct figure figure)
-{
-    struct pen pen = labelled(row, place, label);
     pen_write(&pen, look, figure.text);
 }
 
@@ -197,7 +191,7 @@ static void draw_tabs(const struct process_page *page, int row)
     }
     const struct grid *grid = &page->grids[page->tab];
     g_autofree char *span =
-        g_strdup_printf("growth in %s ", as_duration(grid->time_ns - grid->marked_ns).text);
+        g_strdup_printf("growth over %s ", as_duration(grid->time_ns - grid->marked_ns).text);
     if (grid->time_ns > grid->marked_ns)
         pen_write_right(&pen, LOOK_FAINT, span);
 }

@@ -41,8 +41,8 @@ static void fill_tags(struct grid *grid, const struct process *process)
 static char *describe_trace(const GArray *trace)
 {
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < trace->len; i++)
-        g_string_append_printf(text, "%s%s", i > 0 ? " < " : "",
+    for (guint i = 1; i < trace->len; i++)
+        g_string_append_printf(text, "%s%s", i > 1 ? " < " : "Called from ",
                                g_array_index(trace, struct trace_step, i).frame->name);
     return g_string_free(text, FALSE);
 }
@@ -55,8 +55,8 @@ static void put_site(struct grid *grid, const struct site_group *group)
                         .live_blocks = group->figures.live_blocks,
                         .live_bytes = value[SITE_LIVE],
                         .at_peak_bytes = value[SITE_PEAK]};
-    g_autoptr(GArray) trace =
-        site_group_trace(group, cost.live_bytes ? SITE_LIVE : SITE_BYTES, CALLERS_SHOWN);
+    g_autoptr(GArray) trace = site_group_trace(group, cost.live_bytes ? SITE_LIVE : SITE_BYTES,
+                                               &(struct site_options){.depth = CALLERS_SHOWN});
     const struct frame *frame = g_array_index(trace, struct trace_step, 0).frame;
     struct grid_row *row = grid_put(grid, group->key, frame->name, cost);
     row->note = frame_place(frame);
