@@ -5,7 +5,7 @@
 #include "stats/sort.h"
 
 /* Massif's own defaults. */
-enum { USUAL_DEPTH = 30, THRESHOLD_PERCENT = 1 };
+enum { USUAL_DEPTH = 30, MAX_DEPTH = 200, THRESHOLD_PERCENT = 1 };
 
 /* ms_print drops the rest of a line. */
 #define COMMENT_MARK "#"
@@ -176,6 +176,7 @@ void format_massif(const struct profile *profile, const struct format_options *o
     g_autofree char *command_text = export_text(command, COMMENT_MARK);
     write_format(out, "desc: heaptally " HEAPTALLY_VERSION "%s\ncmd: %s\ntime_unit: ms\n",
                  blame->estimated ? "; call sites are estimates from samples" : "", command_text);
-    int depth = options->sites->depth ? site_options_depth(options->sites) : USUAL_DEPTH;
+    int depth =
+        (int)smaller(options->sites->depth ? options->sites->depth : USUAL_DEPTH, MAX_DEPTH);
     write_snapshots(&(struct massif){.out = out, .blame = blame, .most_depth = depth}, process);
 }

@@ -58,9 +58,9 @@ static void emit_values(const struct flame *flame, const struct call_node *node)
 {
     const struct call_node *old = flame->old ? call_tree_find(flame->old, node->key) : NULL;
     for (int metric = 0; metric < SITE_METRICS; metric++) {
-        struct change change = {
-            .old = old ? old->figures.value[metric] : 0,
-            .noise = NOISE_ERRORS * error_of_variance(node->figures.variance[metric])};
+        struct change change = {.old = old ? old->figures.value[metric] : 0,
+                                .noise = NOISE_ERRORS *
+                                         error_of_variance(node->figures.variance[metric])};
         change.new = node->figures.value[metric] - change.old;
         emit_integer(flame->json, NULL, change.new);
         if (flame->old) {
@@ -98,7 +98,8 @@ static void emit_frames(const struct flame *flame)
         emit_open(flame->json, NULL, '[', JSON_ONE_LINE);
         emit_text(flame->json, NULL, node->name);
         emit_text(flame->json, NULL, node->frame ? base_name(node->frame->file) : "");
-        emit_text(flame->json, NULL, node->frame && node->frame->location ? node->frame->module : "");
+        emit_text(flame->json, NULL,
+                  node->frame && node->frame->location ? node->frame->module : "");
         emit_close(flame->json, ']');
     }
     emit_close(flame->json, ']');
