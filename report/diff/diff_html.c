@@ -5,18 +5,11 @@
 
 static void emit_calls(struct json_writer *json, const struct diff *diff)
 {
-    g_autoptr(CallTree) old = call_tree_new(false);
-    g_autoptr(CallTree) both = call_tree_new(false);
-    call_tree_add(old, diff->old_blame);
-    call_tree_add(both, diff->old_blame);
-    call_tree_add(both, diff->new_blame);
-    call_tree_accumulate(old);
-    call_tree_accumulate(both);
     emit_open(json, "calls", '{', JSON_LINES);
     emit_flag(json, "has_stacks", diff->sites.findings);
     emit_flag(json, "estimated", diff->old_blame->estimated || diff->new_blame->estimated);
     emit_text(json, "phase", diff->options->phase);
-    emit_flame_diff(json, both, old);
+    emit_flame_diff(json, diff->old_blame, diff->new_blame);
     emit_close(json, '}');
 }
 

@@ -1,6 +1,7 @@
 /* The data of the page that report/html/script/report.js draws. */
+#include "report/formats/html.h"
+
 #include "report/fleet/member.h"
-#include "report/formats/export.h"
 #include "report/html/flame.h"
 #include "report/html/page.h"
 #include "report/output/profile_json.h"
@@ -48,15 +49,12 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
                        const struct site_options *options, guint most_nodes)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    g_autoptr(CallTree) tree = call_tree_new(has_several_programs(profile));
-    call_tree_add(tree, blame);
-    call_tree_accumulate(tree);
     emit_open(json, "calls", '{', JSON_LINES);
     emit_flag(json, "has_stacks", blame->has_stacks);
     emit_flag(json, "estimated", blame->estimated);
     emit_text(json, "phase", options->phase);
     emit_functions(json, blame);
-    emit_flame(json, tree, most_nodes);
+    emit_flame(json, profile, blame, most_nodes);
     emit_close(json, '}');
 }
 
@@ -130,8 +128,23 @@ static void emit_list(struct json_writer *json, const GPtrArray *ranked, bool in
     emit_close(json, ']');
 }
 
-void format_html(const struct profile *profile, const struct format_options *options,
-                 struct writer *out)
+static void emit_verdict(struct json_writer *json, const struct html_verdict *verdict)
+{
+    emit_open(json, "verdict", '{', JSON_LINES);
+    emit_open(json, "sentences", '[', JSON_LINES);
+    for (char *const *sentence = verdict->sentences; *sentence; sentence++)
+        emit_text(json, NULL, *sentence);
+    emit_close(json, ']');
+    emit_open(json, "grown", '[', JSON_LINES);
+    g_autoptr(GList) names = g_hash_table_get_keys(verdict->grown);
+    for (const GList *name = names; name; name = name->next)
+        emit_text(json, NULL, name->data);
+    emit_close(json, ']');
+    emit_close(json, '}');
+}
+
+void html_write(struct writer *out, const struct profile *profile,
+                const struct site_options *options, const struct html_verdict *verdict)
 {
     struct process *sole = sole_subject(profile);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
@@ -140,17 +153,24 @@ void format_html(const struct profile *profile, const struct format_options *opt
             g_ptr_array_add(ranked, process);
     g_ptr_array_sort(ranked, by_own_peak);
 
-    struct json_writer json =
-        page_begin(out, "report", site_options_metric(options->sites, SITE_PEAK));
+    struct json_writer json = page_begin(out, "report", site_options_metric(options, SITE_PEAK));
+    if (verdict)
+        emit_verdict(&json, verdict);
     emit_list(&json, ranked, is_fleet(profile));
     /* Snapshots of one process do not add up to anything. */
     if (!is_one_process(profile))
-        emit_overview(&json, profile, ranked, options->sites);
+        emit_overview(&json, profile, ranked, options);
     emit_open(&json, "views", '[', JSON_LINES);
     /* Shares of 1/8, 1/16, 1/24 and so on add up to half of the page; the overview has the rest. */
     for (guint i = 0; i < MIN(ranked->len, MAX_VIEWS); i++)
-        emit_view(&json, ranked->pdata[i], options->sites,
+        emit_view(&json, ranked->pdata[i], options,
                   sole ? MAX_PAGE_NODES : MAX_PAGE_NODES / 8 / (i + 1));
     emit_close(&json, ']');
     page_end(&json);
+}
+
+void format_html(const struct profile *profile, const struct format_options *options,
+                 struct writer *out)
+{
+    html_write(out, profile, options->sites, NULL);
 }

@@ -1,17 +1,24 @@
 #include "report/html/flame.h"
 
-#include "report/diff/site_changes.h"
+#include "report/diff/noise.h"
+#include "report/formats/call_tree.h"
 
 #include <math.h>
 
 enum { LEFT_OUT = -1 };
 
+struct side {
+    const struct call_tree *tree;
+    int64_t sample_bytes;
+};
+
 struct flame {
     struct json_writer *json;
-    const struct call_tree *tree;
-    const struct call_tree *old; /* or NULL */
-    GPtrArray *frames;           /* the first node of each */
-    GHashTable *frame_indexes;   /* by the frame's key, from 1 */
+    const struct call_tree *tree; /* in a diff, of both profiles together */
+    const struct side *old;       /* both are NULL unless it is a diff */
+    const struct side *new;
+    GPtrArray *frames;         /* the first node of each */
+    GHashTable *frame_indexes; /* by the frame's key, from 1 */
 };
 
 /* The largest part of the whole that a node has in any metric. */
@@ -54,20 +61,33 @@ static guint frame_index(struct flame *flame, const struct call_node *node)
     return number - 1;
 }
 
+static struct sampled_side side_at(const struct side *side, uint64_t key)
+{
+    static const struct site_figures nothing;
+    const struct call_node *node = call_tree_find(side->tree, key);
+    return (struct sampled_side){node ? &node->figures : &nothing, side->sample_bytes};
+}
+
+static void emit_changes(const struct flame *flame, uint64_t key)
+{
+    struct sampled_side old = side_at(flame->old, key);
+    struct sampled_side new = side_at(flame->new, key);
+    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+        struct change change = sampled_change(&old, &new, metric);
+        emit_integer(flame->json, NULL, change.new);
+        emit_integer(flame->json, NULL, change.old);
+        emit_integer(flame->json, NULL, change_found(&change) != 0);
+    }
+}
+
 static void emit_values(const struct flame *flame, const struct call_node *node)
 {
-    const struct call_node *old = flame->old ? call_tree_find(flame->old, node->key) : NULL;
-    for (int metric = 0; metric < SITE_METRICS; metric++) {
-        struct change change = {.old = old ? old->figures.value[metric] : 0,
-                                .noise = NOISE_ERRORS *
-                                         error_of_variance(node->figures.variance[metric])};
-        change.new = node->figures.value[metric] - change.old;
-        emit_integer(flame->json, NULL, change.new);
-        if (flame->old) {
-            emit_integer(flame->json, NULL, change.old);
-            emit_integer(flame->json, NULL, change_found(&change) != 0);
-        }
+    if (flame->old) {
+        emit_changes(flame, node->key);
+        return;
     }
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        emit_integer(flame->json, NULL, node->figures.value[metric]);
 }
 
 static void emit_nodes(struct flame *flame, double least_share)
@@ -105,28 +125,48 @@ static void emit_frames(const struct flame *flame)
     emit_close(flame->json, ']');
 }
 
-static void emit_tree(struct json_writer *json, const struct call_tree *tree,
-                      const struct call_tree *old, guint most_nodes)
+static void emit_graph(struct flame flame, guint most_nodes)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     g_autoptr(GHashTable) frame_indexes = g_hash_table_new(NULL, NULL);
-    struct flame flame = {json, tree, old, frames, frame_indexes};
-    double least_share = cutting_share(tree, most_nodes);
-    emit_open(json, "flame", '{', JSON_LINES);
-    emit_flag(json, "is_diff", old);
-    emit_integer(json, "cut_millionths", llround(ceil(fmin(least_share, 1) * 1e6)));
+    flame.frames = frames;
+    flame.frame_indexes = frame_indexes;
+    double least_share = cutting_share(flame.tree, most_nodes);
+    emit_open(flame.json, "flame", '{', JSON_LINES);
+    emit_flag(flame.json, "is_diff", flame.old);
+    emit_integer(flame.json, "cut_millionths", llround(ceil(fmin(least_share, 1) * 1e6)));
     emit_nodes(&flame, least_share);
     emit_frames(&flame);
-    emit_close(json, '}');
+    emit_close(flame.json, '}');
 }
 
-void emit_flame(struct json_writer *json, const struct call_tree *tree, guint most_nodes)
+/* `second` may be NULL. */
+static struct call_tree *tree_of(const struct blame *first, const struct blame *second,
+                                 bool by_program)
 {
-    emit_tree(json, tree, NULL, most_nodes);
+    struct call_tree *tree = call_tree_new(by_program);
+    call_tree_add(tree, first);
+    if (second)
+        call_tree_add(tree, second);
+    call_tree_accumulate(tree);
+    return tree;
 }
 
-void emit_flame_diff(struct json_writer *json, const struct call_tree *both,
-                     const struct call_tree *old)
+void emit_flame(struct json_writer *json, const struct profile *profile, const struct blame *blame,
+                guint most_nodes)
 {
-    emit_tree(json, both, old, MAX_PAGE_NODES / 2);
+    g_autoptr(CallTree) tree = tree_of(blame, NULL, has_several_programs(profile));
+    emit_graph((struct flame){.json = json, .tree = tree}, most_nodes);
+}
+
+void emit_flame_diff(struct json_writer *json, const struct blame *old, const struct blame *new)
+{
+    g_autoptr(CallTree) both_tree = tree_of(old, new, false);
+    g_autoptr(CallTree) old_tree = tree_of(old, NULL, false);
+    g_autoptr(CallTree) new_tree = tree_of(new, NULL, false);
+    emit_graph((struct flame){.json = json,
+                              .tree = both_tree,
+                              .old = &(struct side){old_tree, old->sample_bytes},
+                              .new = &(struct side){new_tree, new->sample_bytes}},
+               MAX_PAGE_NODES / 2);
 }

@@ -6,15 +6,14 @@
  */
 #pragma once
 
-#include "report/formats/call_tree.h"
 #include "report/output/json.h"
+#include "report/sites/blame.h"
 
 /* Keeps a page near 5 MB, and quick to open. */
 enum { MAX_PAGE_NODES = 100000 };
 
-/* Leaves out the narrowest calls past `most_nodes`. The tree has been accumulated. */
-void emit_flame(struct json_writer *json, const struct call_tree *tree, guint most_nodes);
+/* Leaves out the narrowest calls past `most_nodes`. */
+void emit_flame(struct json_writer *json, const struct profile *profile, const struct blame *blame,
+                guint most_nodes);
 
-/* `both` holds the stacks of the old and the new profile together. */
-void emit_flame_diff(struct json_writer *json, const struct call_tree *both,
-                     const struct call_tree *old);
+void emit_flame_diff(struct json_writer *json, const struct blame *old, const struct blame *new);
