@@ -1,0 +1,226 @@
+#include "report/cli/command.h"
+#include "report/cli/output.h"
+#include "report/gate/page.h"
+#include "report/output/paragraph.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum report_kind { REPORT_JUNIT, REPORT_MARKDOWN, REPORT_JSON, REPORT_KINDS };
+
+static verdict_format *const report_writers[REPORT_KINDS] = {
+    [REPORT_JUNIT] = verdict_write_junit,
+    [REPORT_MARKDOWN] = verdict_write_markdown,
+    [REPORT_JSON] = verdict_write_json,
+};
+
+static struct check_options {
+    struct gate_plan plan;
+    struct repeated_text tolerances;
+    const char *reports[REPORT_KINDS];
+    const char *page;
+    bool github;
+    bool show_arguments;
+} options;
+
+#define OPTION(member) .field = offsetof(struct check_options, member)
+#define FILE_OPTION(member) .kind = OPTION_TEXT, OPTION(member), .value_name = "FILE"
+
+static const struct option_row gate_rows[] = {
+    {"baseline", FILE_OPTION(plan.baseline_path), .help = "Compare with the figures in this file."},
+    {"update", .kind = OPTION_FLAG, OPTION(plan.update),
+     .help = "Record the baseline instead of comparing with it."},
+    {"budget", FILE_OPTION(plan.budget_path), .help = "Enforce the limits in this INI file."},
+    {"tolerance", .kind = OPTION_REPEATED, OPTION(tolerances), .value_name = "[METRIC=]AMOUNT",
+     .help = "How far a figure may exceed the baseline: 2%, peak=5%, live=64k, allocations=0. May "
+             "be repeated. The default is 1%, and at least 8 KiB or 32 allocations."},
+    {"runs", .kind = OPTION_COUNT, OPTION(plan.most_runs), .value_name = "N", .least = 1,
+     .help = "How many runs to record (5, or 20 with threads or noise), or the most that may "
+             "confirm a noisy regression (10)."},
+    {"prepare", .kind = OPTION_TEXT, OPTION(plan.runs.prepare), .value_name = "COMMAND",
+     .help = "A shell command to run, unmeasured, before each run."},
+    {"ignore", .kind = OPTION_REPEATED, OPTION(plan.runs.ignored), .value_name = "PATTERN",
+     .help = "Leave out the programs whose names match. May be repeated."},
+    {"wrapper", .kind = OPTION_REPEATED, OPTION(plan.runs.sites.wrappers), .value_name = "PATTERN",
+     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
+    {0},
+};
+
+static const struct option_row report_rows[] = {
+    {"junit", FILE_OPTION(reports[REPORT_JUNIT]), .help = "Write the result as JUnit XML."},
+    {"markdown", FILE_OPTION(reports[REPORT_MARKDOWN]), .help = "Write the result as Markdown."},
+    {"json", FILE_OPTION(reports[REPORT_JSON]), .help = "Write the result as JSON."},
+    {"html", FILE_OPTION(page), .help = "Write a page that shows what grew."},
+    {"github", .kind = OPTION_FLAG, OPTION(github),
+     .help = "Print annotations for GitHub Actions, and add to the step's summary."},
+    {"show-arguments", .kind = OPTION_FLAG, OPTION(show_arguments),
+     .help = "Let these reports quote the command line."},
+    {0},
+};
+
+static bool make_plan(const struct call *call, struct gate_plan *plan, GError **error)
+{
+    *plan = options.plan;
+    plan->runs.command = call->arguments;
+    plan->runs.scanned = call->settings.leaks;
+    plan->folder = call->settings.output;
+    plan->tolerances = tolerances_default();
+    if (plan->update && !plan->baseline_path)
+        return fail(error, "--update needs --baseline FILE");
+    if (!plan->baseline_path && !plan->budget_path && !plan->runs.scanned)
+        return fail(error, "there is nothing to check: give --baseline FILE, --budget FILE or "
+                           "--leaks");
+    FOR_EACH (text, options.tolerances) {
+        if (!tolerances_set(&plan->tolerances, *text, error)) {
+            g_prefix_error(error, "--tolerance: ");
+            return false;
+        }
+    }
+    return true;
+}
+
+static void default_to(const char *variable, const char *value)
+{
+    const char *chosen = g_getenv(variable);
+    if (!chosen || !*chosen)
+        g_setenv(variable, value, TRUE);
+}
+
+/* This very command line, with --update after "check". */
+static char *update_command(void)
+{
+    g_autofree char *words = NULL;
+    size_t length;
+    if (!g_file_get_contents("/proc/self/cmdline", &words, &length, NULL))
+        return NULL;
+    size_t capacity = length * strlen("\\xNN") + KIB;
+    struct writer out = writer_to_text(g_malloc(capacity), capacity);
+    int index = 0;
+    for (const char *word = words; word < words + length; word += strlen(word) + 1, index++) {
+        write_text(&out, index == 0 ? "" : index == 2 ? " --update " : " ");
+        write_shell_word(&out, word);
+    }
+    return out.buffer;
+}
+
+/* No baseline lifts a budget. */
+static bool calls_for_update(const struct verdict *verdict)
+{
+    FOR_EACH_FINDING (finding, verdict->findings)
+        if (verdict->status ? finding_fails(finding) && finding->from_baseline
+                            : finding->outcome == OUTCOME_IMPROVED)
+            return true;
+    return false;
+}
+
+static void print_verdict(const struct verdict *verdict, bool quiet)
+{
+    char buffer[16 * KIB];
+    struct writer out = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    if (verdict->problem)
+        say("%s", verdict->problem);
+    else if (verdict->status || !quiet)
+        verdict_write_text(&out, verdict, text_style_for(STDERR_FILENO, environ));
+    writer_flush(&out);
+}
+
+static bool open_report(struct output *output, const char *path, GError **error)
+{
+    const struct gate_plan *plan = &options.plan;
+    const char *inputs[] = {plan->baseline_path ? plan->baseline_path : "",
+                            plan->budget_path ? plan->budget_path : "", NULL};
+    return output_open(output, path, (char *const *)inputs, MODE_SHARED, error);
+}
+
+static bool save_report(const char *path, verdict_format *format, const struct verdict *verdict,
+                        GError **error)
+{
+    struct output output;
+    if (!open_report(&output, path, error))
+        return false;
+    format(&output.writer, verdict);
+    return output_close(&output, error);
+}
+
+static bool save_page(const struct gate *gate, GError **error)
+{
+    struct output output;
+    if (!open_report(&output, options.page, error))
+        return false;
+    gate_write_page(&output.writer, gate, options.show_arguments);
+    return output_close(&output, error);
+}
+
+/* The summary is appended to, since one step may hold several checks. */
+static bool tell_github(const struct verdict *verdict, GError **error)
+{
+    const char *path = g_getenv("GITHUB_STEP_SUMMARY");
+    if (!save_report("-", verdict_write_annotations, verdict, error))
+        return false;
+    if (!path || !*path)
+        return true;
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, MODE_SHARED);
+    if (fd < 0)
+        return fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    char buffer[16 * KIB];
+    struct writer out = writer_to_file(fd, buffer, sizeof buffer);
+    verdict_write_markdown(&out, verdict);
+    int cause = -writer_flush(&out);
+    close(fd);
+    return !cause || fail(error, "cannot write %s: %s", path, g_strerror(cause));
+}
+
+static bool save_reports(const struct gate *gate, GError **error)
+{
+    for (int kind = 0; kind < REPORT_KINDS; kind++)
+        if (options.reports[kind] &&
+            !save_report(options.reports[kind], report_writers[kind], &gate->verdict, error))
+            return false;
+    if (options.page && !gate->verdict.problem && !save_page(gate, error))
+        return false;
+    return !options.github || tell_github(&gate->verdict, error);
+}
+
+static int run_check(const struct call *call)
+{
+    struct gate gate = {0};
+    g_autoptr(GError) error = NULL;
+    if (!make_plan(call, &gate.plan, &error))
+        return complain(CHECK_WRONG_CALL, "%s", error->message);
+    default_to("HEAPTALLY_PEAK", "exact");
+    default_to("HEAPTALLY_STACKS", "all");
+    gate_check(&gate);
+
+    g_autofree char *update = calls_for_update(&gate.verdict) ? update_command() : NULL;
+    gate.verdict.update_command = update;
+    gate.verdict.show_arguments = options.show_arguments;
+    print_verdict(&gate.verdict, call->settings.quiet);
+    int status = (int)gate.verdict.status;
+    if (!save_reports(&gate, &error))
+        status = complain(status ? status : CHECK_WRONG_CALL, "%s", error->message);
+    gate_clear(&gate);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .purpose = "Fail a build when a command's heap grows",
+    .synopsis = "[--baseline FILE [--update]] [--budget FILE] [OPTIONS] -- COMMAND",
+    .description =
+        "Runs COMMAND and judges its peak, allocations, bytes allocated and bytes live at exit: "
+        "for "
+        "the whole command, and for each program, phase and task. A failure names the functions "
+        "that grew, and keeps the profile. With --leaks, lost bytes are judged too.\n\n"
+        "Here --peak=exact and --stacks=all are the defaults.\n\n"
+        "The status is 0 for a pass, 1 for a regression, 2 for a wrong call or an unreadable file, "
+        "and 3 if COMMAND failed or was not measured.",
+    .example = "heaptally check --baseline app.heap --update -- ./app input.txt\n"
+               "heaptally check --baseline app.heap -- ./app input.txt\n"
+               "heaptally check --budget heap.ini --prepare 'make clean' -- make",
+    .options = {{"Options", gate_rows, &options}, {"Reports", report_rows, &options}},
+    .measures = true,
+    .least_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .run = run_check,
+};

@@ -1,0 +1,14 @@
+/* Whether a run was measured well enough to be judged. A check must never pass for want of figures.
+ */
+#pragma once
+
+#include "report/launch/launch.h"
+#include "report/settings/option.h"
+
+/* Takes the programs that match a pattern out of the launch's profile, and fails unless the command
+ * succeeded and every other process was counted to its end. Lesser faults are added to `notes`. */
+bool launch_is_covered(struct launch *launch, const struct repeated_text *ignored, bool scanned,
+                       GPtrArray *notes, GError **error);
+
+/* Adds a printable sentence, unless it is there already. */
+G_GNUC_PRINTF(2, 3) void note_add(GPtrArray *notes, const char *format, ...);

@@ -1,0 +1,29 @@
+/* A whole check: reading what to judge by, running the command as often as it takes, and judging.
+ */
+#pragma once
+
+#include "report/gate/runs.h"
+#include "report/gate/verdict.h"
+
+struct gate_plan {
+    struct runs_plan runs;
+    const char *baseline_path; /* or NULL */
+    const char *budget_path;   /* or NULL */
+    bool update;
+    int64_t most_runs; /* 0 lets the noise decide */
+    struct tolerances tolerances;
+    const char *folder; /* for the profile, which without one is kept only after a failure */
+};
+
+struct gate {
+    struct gate_plan plan;
+    struct figures *baseline; /* as it was read, or NULL */
+    GArray *budget;
+    struct runs *runs;
+    struct verdict verdict; /* points into the rest */
+};
+
+/* Fills in the rest of a gate that has only its plan, whatever goes wrong. */
+void gate_check(struct gate *gate);
+
+void gate_clear(struct gate *gate);

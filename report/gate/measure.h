@@ -1,0 +1,18 @@
+/* From the profile of one run to the figures that are gated. */
+#pragma once
+
+#include "report/gate/figures.h"
+#include "report/sites/blame.h"
+
+/* Counts and live bytes are summed over processes. A peak is the largest process's, without what
+ * it inherited, and with its error bound added. A phase's or a task's is its rise. */
+struct figures *figures_measure(const struct profile *profile, bool scanned);
+
+/* Adds the functions of the command, its programs and its phases, where every stack was taken. */
+void figures_add_functions(struct figures *figures, const struct blame *blame);
+
+/* The name under which a site counts, which is the same in the next build. The caller frees it. */
+char *site_function(const struct site *site);
+
+/* Whether a site counts in a scope. */
+bool site_is_in(const struct site *site, const struct scope *scope);
