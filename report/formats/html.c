@@ -1,7 +1,6 @@
 /* The data of the page that report/html/script/report.js draws. */
-#include "report/formats/html.h"
-
 #include "report/fleet/member.h"
+#include "report/formats/format.h"
 #include "report/html/flame.h"
 #include "report/html/page.h"
 #include "report/output/profile_json.h"
@@ -128,24 +127,10 @@ static void emit_list(struct json_writer *json, const GPtrArray *ranked, bool in
     emit_close(json, ']');
 }
 
-static void emit_verdict(struct json_writer *json, const struct html_verdict *verdict)
+void format_html(const struct profile *profile, const struct format_options *options,
+                 struct writer *out)
 {
-    emit_open(json, "verdict", '{', JSON_LINES);
-    emit_open(json, "sentences", '[', JSON_LINES);
-    for (char *const *sentence = verdict->sentences; *sentence; sentence++)
-        emit_text(json, NULL, *sentence);
-    emit_close(json, ']');
-    emit_open(json, "grown", '[', JSON_LINES);
-    g_autoptr(GList) names = g_hash_table_get_keys(verdict->grown);
-    for (const GList *name = names; name; name = name->next)
-        emit_text(json, NULL, name->data);
-    emit_close(json, ']');
-    emit_close(json, '}');
-}
-
-void html_write(struct writer *out, const struct profile *profile,
-                const struct site_options *options, const struct html_verdict *verdict)
-{
+    const struct site_options *sites = options->sites;
     struct process *sole = sole_subject(profile);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     FOR_EACH (process, profile->processes)
@@ -153,24 +138,16 @@ void html_write(struct writer *out, const struct profile *profile,
             g_ptr_array_add(ranked, process);
     g_ptr_array_sort(ranked, by_own_peak);
 
-    struct json_writer json = page_begin(out, "report", site_options_metric(options, SITE_PEAK));
-    if (verdict)
-        emit_verdict(&json, verdict);
+    struct json_writer json = page_begin(out, "report", site_options_metric(sites, SITE_PEAK));
     emit_list(&json, ranked, is_fleet(profile));
     /* Snapshots of one process do not add up to anything. */
     if (!is_one_process(profile))
-        emit_overview(&json, profile, ranked, options);
+        emit_overview(&json, profile, ranked, sites);
     emit_open(&json, "views", '[', JSON_LINES);
     /* Shares of 1/8, 1/16, 1/24 and so on add up to half of the page; the overview has the rest. */
     for (guint i = 0; i < MIN(ranked->len, MAX_VIEWS); i++)
-        emit_view(&json, ranked->pdata[i], options,
+        emit_view(&json, ranked->pdata[i], sites,
                   sole ? MAX_PAGE_NODES : MAX_PAGE_NODES / 8 / (i + 1));
     emit_close(&json, ']');
     page_end(&json);
-}
-
-void format_html(const struct profile *profile, const struct format_options *options,
-                 struct writer *out)
-{
-    html_write(out, profile, options->sites, NULL);
 }

@@ -26,17 +26,10 @@ function functionsTable(functions, metrics, metric, whole, find) {
         rows.slice(0, FUNCTIONS_SHOWN).map(cells));
 }
 
-function legendOf(flame) {
-    if (flame.data.is_diff) {
-        return 'Red grew, blue shrank, and grey changed no more than noise.';
-    }
-    return flame.grown.size > 0 ? 'Callers are above their callees. Red grew since the baseline.' :
-        'Callers are above their callees, in a colour for each module.';
-}
-
-function callsNote({flame, estimated, phase}, legend) {
+function callsNote({flame, estimated, phase}) {
     return element('p.note', [
-        legend,
+        flame.is_diff ? 'Red grew, blue shrank, and grey changed no more than noise.' :
+                        'Callers are above their callees, in a colour for each module.',
         'Click to zoom.',
         phase && `Only blocks born in the phase ${phase}.`,
         estimated && 'The figures are estimates from samples; --stacks=all makes them exact.',
@@ -47,7 +40,7 @@ function callsNote({flame, estimated, phase}, legend) {
 
 function callsCard(calls, page) {
     const reset = Object.assign(button('Reset zoom', () => flame.zoom(0)), {hidden: true});
-    const flame = new Flame(calls.flame, page, () => reset.hidden = flame.focus === 0);
+    const flame = new Flame(calls.flame, page.metrics, () => reset.hidden = flame.focus === 0);
     const metrics = page.metrics.filter(metric => flame.has(metric));
     if (!calls.has_stacks || metrics.length === 0) {
         return card('Call stacks', null, element('p.note', 'No call stacks were taken.'));
@@ -83,6 +76,5 @@ function callsCard(calls, page) {
         calls.flame.is_diff && switcher(SIDES, SIDES[0], ({side}) => show({side})),
         switcher(metrics, flame.metric, metric => show({metric})),
     ];
-    const note = callsNote(calls, legendOf(flame));
-    return card('Call stacks', controls, note, flame.graph, flame.detail, functions);
+    return card('Call stacks', controls, callsNote(calls), flame.graph, flame.detail, functions);
 }

@@ -12,10 +12,9 @@ const MODULE_HUES = [28, 205, 150, 265, 50, 335, 180, 95];
 
 class Flame {
     // Calls onZoom after each zoom.
-    constructor(data, {metrics, verdict}, onZoom) {
+    constructor(data, metrics, onZoom) {
         this.data = data;
         this.onZoom = onZoom;
-        this.grown = new Set(verdict ? verdict.grown : []);
         this.valuesPerMetric = data.is_diff ? 3 : 1;
         this.stride = 2 + this.valuesPerMetric * metrics.length;
         this.count = data.nodes.length / this.stride;
@@ -110,9 +109,7 @@ class Flame {
             const growth = this.growth(node);
             made.classList.add(growth > 0 ? 'grew' : growth < 0 ? 'shrank' : 'plain');
             styled(made, {'--strength': Math.sqrt(Math.abs(growth))});
-        } else if (this.grown.has(name)) {
-            styled(made, {'--strength': 1}).classList.add('grew');
-        } else if (module && this.grown.size === 0) {
+        } else if (module) {
             const hue = MODULE_HUES[this.modules.indexOf(module) % MODULE_HUES.length];
             styled(made, {'--hue': hue + 20 * (hueOf(name) - 0.5)});
         } else {

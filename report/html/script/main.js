@@ -1,5 +1,5 @@
 // Reads the page's data and draws it.
-/* global element, button, warnings, resetCharts, reportView, diffView */
+/* global element, button, resetCharts, reportView, diffView */
 'use strict';
 
 function start(page) {
@@ -25,7 +25,6 @@ function start(page) {
             element(
                 'header', element('div', element('h1', view.title), element('p', view.subtitle)),
                 view.picker, button(isDark ? 'Light' : 'Dark', () => setTheme(!isDark))),
-            ...warnings(page.verdict ? page.verdict.sentences : []),
             ...view.parts.filter(Boolean),
             element('footer', `heaptally ${page.version}, with charts by Chart.js`));
     }
