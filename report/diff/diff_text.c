@@ -31,6 +31,8 @@ static struct figure as_growth(const struct change *change)
     double ratio = (double)change->new / (double)change->old;
     if (ratio >= 10)
         g_snprintf(figure.text, sizeof figure.text, "%.0fx", ratio);
+    else if (ABS(ratio - 1) < 0.001)
+        figure = (struct figure){"<0.1%"};
     else
         g_snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * (ratio - 1));
     return figure;

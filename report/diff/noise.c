@@ -6,6 +6,11 @@
 
 #include <math.h>
 
+enum { NOISE_ERRORS = 4, FEW_SITES = 100 };
+
+/* However sure a change is, one or two samples say next to nothing of its size. */
+static const double least_errors = 1.5;
+
 /* The worth of a sample on an exact side: as good as 0, but it can be divided by. */
 static const double finest_worth = 1e-3;
 
@@ -27,8 +32,9 @@ static double deviance(double value, double expected, double worth)
     return 2 * ((value > 0 ? value * log1p(excess / expected) : 0) - excess) / worth;
 }
 
-static int64_t noise_between(const struct sampled_side *less, const struct sampled_side *more,
-                             enum site_metric metric)
+/* The variance that would make the difference as surprising as it is, were it normal. */
+static double effective_variance(const struct sampled_side *less, const struct sampled_side *more,
+                                 enum site_metric metric)
 {
     double low = (double)larger(less->figures->value[metric], 0);
     double high = (double)larger(more->figures->value[metric], 1);
@@ -38,24 +44,24 @@ static int64_t noise_between(const struct sampled_side *less, const struct sampl
         (high - low) * worth_of_a_sample(more->figures, less->sample_bytes, metric);
     double high_variance = more->figures->variance[metric];
     if (low_variance + high_variance == 0 || high == low)
-        return error_of_variance(NOISE_ERRORS * NOISE_ERRORS * (low_variance + high_variance));
+        return low_variance + high_variance;
 
     double low_worth = fmax(low_variance / high, finest_worth);
     double high_worth = fmax(high_variance / high, finest_worth);
     double common = (low * high_worth + high * low_worth) / (low_worth + high_worth);
     double errors_squared = deviance(low, common, low_worth) + deviance(high, common, high_worth);
-    return error_of_variance(pow(NOISE_ERRORS * (high - low), 2) / errors_squared);
+    return pow(high - low, 2) / errors_squared;
 }
 
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
-                             enum site_metric metric)
+                             enum site_metric metric, size_t compared)
 {
-    struct change change = {
-        .old = old->figures->value[metric],
-        .new = new->figures->value[metric],
-        .error = error_of_variance(old->figures->variance[metric] + new->figures->variance[metric]),
-    };
-    change.noise =
-        change.new > change.old ? noise_between(old, new, metric) : noise_between(new, old, metric);
+    struct change change = {.old = old->figures->value[metric], .new = new->figures->value[metric]};
+    double variance = old->figures->variance[metric] + new->figures->variance[metric];
+    double effective = change.new > change.old ? effective_variance(old, new, metric)
+                                               : effective_variance(new, old, metric);
+    double bar = pow(NOISE_ERRORS, 2) + 2 * log(fmax((double)compared / FEW_SITES, 1));
+    change.error = error_of_variance(variance);
+    change.noise = error_of_variance(fmax(bar * effective, pow(least_errors, 2) * variance));
     return change;
 }

@@ -3,14 +3,12 @@
 
 #include "report/diff/change.h"
 
-/* A finding is as unlikely by chance as this many standard errors: about 1 in 16,000, because a
- * diff compares thousands of sites. */
-enum { NOISE_ERRORS = 4 };
-
 struct sampled_side {
     const struct site_figures *figures;
     int64_t sample_bytes; /* 0 if it is exact */
 };
 
+/* A finding is as unlikely by chance as four standard errors, about 1 in 16,000. Among more than a
+ * hundred `compared` sites the bar rises, so that a whole diff is rarely wrong. */
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
-                             enum site_metric metric);
+                             enum site_metric metric, size_t compared);

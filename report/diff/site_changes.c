@@ -110,7 +110,7 @@ static GPtrArray *match(const struct side *old, const struct side *new, enum sit
 }
 
 static void measure(struct site_change *site, const struct blame *old_blame,
-                    const struct blame *new_blame)
+                    const struct blame *new_blame, size_t compared)
 {
     static const struct site_figures nothing;
     const struct site_figures *old = site->old ? &site->old->figures : &nothing;
@@ -118,7 +118,7 @@ static void measure(struct site_change *site, const struct blame *old_blame,
     for (enum site_metric metric = 0; metric < SITE_METRICS; metric++)
         site->of[metric] =
             sampled_change(&(struct sampled_side){old, old_blame->sample_bytes},
-                           &(struct sampled_side){new, new_blame->sample_bytes}, metric);
+                           &(struct sampled_side){new, new_blame->sample_bytes}, metric, compared);
     /* Lost bytes compare only if both runs looked for them. */
     if (!old_blame->scanned || !new_blame->scanned)
         site->of[SITE_LOST] = (struct change){0};
@@ -159,7 +159,7 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
     g_autoptr(GPtrArray) matched = match(&old_side, &new_side, grouping);
     for (guint i = 0; i < matched->len; i++) {
         g_autofree struct site_change *site = matched->pdata[i];
-        measure(site, old, new);
+        measure(site, old, new, matched->len);
         if (choose_leading(site, metric))
             g_ptr_array_add(result.findings, g_steal_pointer(&site));
         else

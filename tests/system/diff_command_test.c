@@ -65,7 +65,7 @@ TEST(snapshots_of_a_filling_redis_diff_to_what_holds_the_data)
     const char *port = textf("%d", sandbox_free_port());
     struct job *redis =
         JOB_START(.argv = ARGS("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""),
-                  .preload = true);
+                  .preload = true, .env = ARGS("HEAPTALLY_SAMPLE_BYTES=32k"));
     job_await(redis, "Ready to accept connections");
     fill(port, 0, 1000);
     const char *before = snapshot(redis, 1);
