@@ -54,13 +54,17 @@ static void write_side(struct writer *out, const char *label, const struct profi
     write_paragraph(out, label, LABEL_COLUMNS, text->str);
 }
 
+static bool has_several_processes(const struct diff *diff)
+{
+    return diff->old->processes.count > 1 || diff->new->processes.count > 1;
+}
+
 static void write_totals(struct writer *out, const struct diff *diff, struct text_style style)
 {
     static const struct column columns[] = {{"Total", 20, true}, {"Old", 13, false},
                                             {"New", 13, false},  {"Change", 13, false},
                                             {"", 8, false},      {0}};
-    bool several = diff->old->processes.count > 1 || diff->new->processes.count > 1;
-    const char *peak = several ? "Largest peak" : "Peak";
+    const char *peak = has_several_processes(diff) ? "Largest peak" : "Peak";
     struct table table = table_begin(out, style, columns);
     for (enum site_metric metric = 0; metric <= SITE_BYTES; metric++) {
         const struct change *change = &diff->totals.of[metric];
@@ -93,7 +97,8 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
         {0},
     };
     /* A lone row would repeat the totals. */
-    if (source->rows->len == 1 && name != DIFF_TAGS)
+    if ((source->rows->len == 1 && name != DIFF_TAGS) ||
+        (name == DIFF_PROGRAMS && !has_several_processes(diff)))
         return;
     struct table table = {0};
     int64_t changed = 0;

@@ -116,6 +116,25 @@ static const char *symbol_at(const struct binary *binary, uint64_t address)
     return name;
 }
 
+/* JSON holds a byte that is not UTF-8 as the text \xNN. */
+static char *path_on_disk(const char *saved)
+{
+    if (g_file_test(saved, G_FILE_TEST_EXISTS))
+        return g_strdup(saved);
+    GString *path = g_string_new("");
+    while (*saved) {
+        if (g_str_has_prefix(saved, "\\x") && g_ascii_isxdigit(saved[2]) &&
+            g_ascii_isxdigit(saved[3])) {
+            g_string_append_c(
+                path, (char)(16 * g_ascii_xdigit_value(saved[2]) + g_ascii_xdigit_value(saved[3])));
+            saved += strlen("\\xNN");
+        } else {
+            g_string_append_c(path, *saved++);
+        }
+    }
+    return g_string_free(path, false);
+}
+
 struct binary *binary_open(const struct module_row *module)
 {
     struct binary *binary = g_new0(struct binary, 1);
@@ -125,7 +144,8 @@ struct binary *binary_open(const struct module_row *module)
                                          .debuginfo_path = &binary->debug_path};
     binary->answers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     binary->texts = g_string_chunk_new(16 * KIB);
-    binary->fault = load(binary, module->path, module);
+    g_autofree char *path = path_on_disk(module->path);
+    binary->fault = load(binary, path, module);
     if (!binary->module)
         load_debug_file(binary, module);
     if (binary->module) {

@@ -120,6 +120,26 @@ TEST(pipe_in_the_place_of_a_binary_is_not_waited_for)
     assert_matches(REPORT(PROFILES), "shop\\s+is\\s+not\\s+a\\s+file");
 }
 
+TEST(binary_is_found_whatever_bytes_its_path_has)
+{
+    const char *path = "./caf\xe9 \"1\"\n";
+    assert_status(RUN("cp", PROGRAM("sites_shop"), path), 0);
+    preload(ARGS(path));
+    assert_names_the_shop(REPORT(PROFILES));
+}
+
+TEST(tree_opens_each_binary_once_and_no_socket)
+{
+    shell("objcopy --strip-debug " PROGRAM("sites_shop") " shop");
+    preload(ARGS("sh", "-c", "./shop; ./shop; ./shop; true"));
+    struct job *traced =
+        JOB_RUN(.argv = ARGS("strace", "-e", "trace=openat,socket", HEAPTALLY, "report", PROFILES),
+                .env = ARGS("ASAN_OPTIONS=detect_leaks=0"));
+    assert_matches(traced->out, "8.58 MiB +\\d+%  shop::open  shop\n");
+    ck_assert_int_eq(count_occurrences(traced->err, "/shop\", O_RDONLY|O_CLOEXEC)"), 1);
+    assert_lacks(traced->err, "socket(");
+}
+
 TEST(library_that_was_unloaded_is_named)
 {
     preload(ARGS(PROGRAM("sites_host"), PROGRAM("sites_guest_plugin.so")));
