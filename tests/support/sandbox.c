@@ -81,6 +81,13 @@ void sandbox_enter(void)
     g_setenv("HOME", folder, true);
 }
 
+static void forget_records_of(pid_t pid)
+{
+    for (char **record = files_matching(textf("/dev/shm/heaptally-%u/%d.*", geteuid(), pid));
+         *record; record++)
+        unlink(*record);
+}
+
 /* Killing a child hands its own children to the runner, hence the rounds. */
 static void end_descendants(void)
 {
@@ -89,8 +96,10 @@ static void end_descendants(void)
         if (children->len == 0)
             return;
         for (guint i = 0; i < children->len; i++) {
-            kill(g_array_index(children, pid_t, i), SIGKILL);
-            waitpid(g_array_index(children, pid_t, i), NULL, __WALL);
+            pid_t child = g_array_index(children, pid_t, i);
+            kill(child, SIGKILL);
+            waitpid(child, NULL, __WALL);
+            forget_records_of(child);
         }
     }
 }
