@@ -19,6 +19,7 @@ launcher() {
     heaptally) printf '%s\n' "${heaptally[@]}" ;;
     heaptally-all) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all ;;
     heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
+    heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
     *) return 1 ;;
     esac
 }
