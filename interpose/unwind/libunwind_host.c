@@ -7,22 +7,25 @@ const uint64_t libunwind_zero;
 const uint8_t libunwind_register_numbers[] = {0, 1,  2,  3,  4,  5,  6,  7, 8,
                                               9, 10, 11, 12, 13, 14, 15, 16};
 
-static _Thread_local struct libunwind_pool *lent __attribute__((tls_model("initial-exec")));
+/* Room for one description of a procedure, and for the rows that its table asks to remember. */
+static struct {
+    bool taken;
+    uint64_t words[24];
+} pool[8];
 
-void libunwind_lend(struct libunwind_pool *pool)
+void libunwind_reset(void)
 {
-    for (size_t i = 0; i < COUNT_OF(pool->taken); i++)
-        pool->taken[i] = false;
-    lent = pool;
+    for (size_t i = 0; i < COUNT_OF(pool); i++)
+        pool[i].taken = false;
 }
 
 void *libunwind_take(void *kind)
 {
     (void)kind;
-    for (size_t i = 0; i < COUNT_OF(lent->taken); i++) {
-        if (!lent->taken[i]) {
-            lent->taken[i] = true;
-            return lent->objects[i];
+    for (size_t i = 0; i < COUNT_OF(pool); i++) {
+        if (!pool[i].taken) {
+            pool[i].taken = true;
+            return pool[i].words;
         }
     }
     return NULL;
@@ -31,9 +34,9 @@ void *libunwind_take(void *kind)
 void libunwind_give_back(void *kind, void *object)
 {
     (void)kind;
-    for (size_t i = 0; i < COUNT_OF(lent->taken); i++)
-        if (object == lent->objects[i])
-            lent->taken[i] = false;
+    for (size_t i = 0; i < COUNT_OF(pool); i++)
+        if (object == pool[i].words)
+            pool[i].taken = false;
 }
 
 /* Most of it is a cache that stays off, and so untouched. */

@@ -1,8 +1,8 @@
 /* What stands around libunwind's DWARF decoder in place of the rest of libunwind.
  *
  * The decoder is linked in privately, and libunwind.syms points its imports here. It is left with
- * no lock, descriptor, system call or shared state that changes, so any thread may run it at any
- * time, and a fork in the middle harms nothing.
+ * no lock, descriptor or system call, and keeps nothing from one use to the next, so a fork in the
+ * middle harms nothing. One thread at a time may run it.
  */
 #pragma once
 
@@ -13,14 +13,8 @@
 _Static_assert(UNW_VERSION_MAJOR == 1 && UNW_VERSION_MINOR == 6,
                "libunwind.syms and the sizes here are those of libunwind 1.6");
 
-/* Room for one description of a procedure, and for the rows that its table asks to remember. */
-struct libunwind_pool {
-    bool taken[4];
-    uint64_t objects[4][24];
-};
-
-/* Gives the decoder its memory for this thread's next steps. */
-void libunwind_lend(struct libunwind_pool *pool);
+/* Takes back whatever memory the decoder was given. */
+void libunwind_reset(void);
 
 /* Exported by libunwind for its own remote front ends, but in none of its headers. */
 int libunwind_search_table(unw_addr_space_t space, unw_word_t instruction, unw_dyn_info_t *table,

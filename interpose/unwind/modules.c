@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -15,7 +14,7 @@ enum { MAX_BUILD_ID_BYTES = 64 };
 static const char hex_digits[] = "0123456789abcdef";
 static const bool *is_sandboxed;
 static const struct link_map *last_permanent;
-static const struct module *_Atomic newest;
+static const struct module *newest;
 
 uintptr_t modules_start(const bool *sandboxed)
 {
@@ -107,13 +106,14 @@ static void find_headers(struct module *module, const struct dl_find_object *fou
 /* Returns the bytes of the build id among some notes, or an empty range. */
 static struct range build_id_in(struct range notes, size_t alignment)
 {
-    while (notes.start && notes.start + sizeof(Elf64_Nhdr) <= notes.end) {
+    while (notes.start + sizeof(Elf64_Nhdr) <= notes.end) {
         const Elf64_Nhdr *note = (const Elf64_Nhdr *)notes.start;
-        uintptr_t start = round_up((uintptr_t)(note + 1) + note->n_namesz, alignment);
+        uintptr_t name = notes.start + sizeof *note;
+        uintptr_t start = round_up(name + note->n_namesz, alignment);
         struct range id = {start, start + note->n_descsz};
         if (id.end <= notes.end && note->n_type == NT_GNU_BUILD_ID &&
             note->n_namesz == sizeof ELF_NOTE_GNU && note->n_descsz <= MAX_BUILD_ID_BYTES &&
-            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            memcmp((const char *)name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             return id;
         notes.start = round_up(id.end, alignment);
     }
@@ -206,6 +206,6 @@ const struct module *module_at(uintptr_t address, struct scratch *memory)
     module->older = newest;
     find_headers(module, &found);
     identify(module, (uintptr_t)found.dlfo_map_start, memory);
-    newest = module;
+    shared_write(&newest, module);
     return module;
 }

@@ -4,7 +4,6 @@
 
 #include "interpose/unwind/libunwind_host.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 /* A symbolic value is a symbol in the bits that no address uses, plus a signed offset. */
@@ -124,10 +123,9 @@ static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t
     return 0;
 }
 
-/* Threads that race here write the same bytes to the same place. */
 static unw_addr_space_t address_space(void)
 {
-    static _Atomic unw_addr_space_t space;
+    static unw_addr_space_t space;
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure, .access_mem = read_memory, .access_reg = read_register};
     if (!space)
@@ -138,7 +136,7 @@ static unw_addr_space_t address_space(void)
 /* Steps, and gives the symbolic addresses of the return address and of the saved rbp, if any. */
 static bool step(struct probe *probe, unw_word_t *return_slot, unw_word_t *bp_slot)
 {
-    unw_cursor_t cursor;
+    static unw_cursor_t cursor; /* too large for a stack that may be tiny */
     unw_word_t caller;
     if (unw_init_remote(&cursor, address_space(), probe) < 0 || unw_step(&cursor) <= 0 ||
         unw_get_reg(&cursor, UNW_REG_IP, &caller) < 0)
@@ -190,10 +188,9 @@ struct rule rule_decode(const struct module *module, uintptr_t return_address)
 {
     /* A call that never returns may be the last instruction of its function. */
     struct probe probe = {.module = module, .instruction = return_address - 1};
-    struct libunwind_pool pool;
     unw_word_t return_slot;
     unw_word_t bp_slot;
-    libunwind_lend(&pool);
+    libunwind_reset();
     if (!has_sorted_table(module) || !step(&probe, &return_slot, &bp_slot))
         return (struct rule){.kind = RULE_END};
     return interpret(&probe, return_slot, bp_slot);

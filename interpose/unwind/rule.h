@@ -23,5 +23,5 @@ struct rule {
 };
 
 /* The rule for the frame that will resume at `return_address`, which lies in `module`. Reads only
- * that module's memory. Takes no lock, makes no system call, and needs under 4 KiB of stack. */
+ * that module's memory. Makes no system call. One thread at a time. */
 struct rule rule_decode(const struct module *module, uintptr_t return_address);
