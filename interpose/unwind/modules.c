@@ -106,14 +106,18 @@ static void find_headers(struct module *module, const struct dl_find_object *fou
 /* Returns the bytes of the build id among some notes, or an empty range. */
 static struct range build_id_in(struct range notes, size_t alignment)
 {
-    while (notes.start + sizeof(Elf64_Nhdr) <= notes.end) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)notes.start;
-        uintptr_t name = notes.start + sizeof *note;
-        uintptr_t start = round_up(name + note->n_namesz, alignment);
-        struct range id = {start, start + note->n_descsz};
-        if (id.end <= notes.end && note->n_type == NT_GNU_BUILD_ID &&
-            note->n_namesz == sizeof ELF_NOTE_GNU && note->n_descsz <= MAX_BUILD_ID_BYTES &&
-            memcmp((const char *)name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+    struct gnu_note {
+        Elf64_Nhdr header;
+        char name[sizeof ELF_NOTE_GNU];
+    };
+    while (notes.start + sizeof(struct gnu_note) <= notes.end) {
+        const struct gnu_note note = *(const struct gnu_note *)notes.start;
+        uintptr_t start =
+            round_up(notes.start + sizeof note.header + note.header.n_namesz, alignment);
+        struct range id = {start, start + note.header.n_descsz};
+        if (id.end <= notes.end && note.header.n_type == NT_GNU_BUILD_ID &&
+            note.header.n_descsz <= MAX_BUILD_ID_BYTES &&
+            memcmp(note.name, ELF_NOTE_GNU, sizeof note.name) == 0)
             return id;
         notes.start = round_up(id.end, alignment);
     }
