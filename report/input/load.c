@@ -1,6 +1,7 @@
 #include "report/input/load.h"
 
 #include "report/input/profile_json.h"
+#include "report/sites/progress.h"
 #include "stats/sort.h"
 
 #include <errno.h>
@@ -112,8 +113,12 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     struct field_reader reader = field_reader_new(scratch);
     bool done = files != NULL;
-    for (size_t i = 0; done && files[i]; i++)
+    struct progress progress = progress_begin("Reading profiles", files ? g_strv_length(files) : 0);
+    for (size_t i = 0; done && files[i]; i++) {
+        progress_show(&progress, i);
         done = profile_read_file(&reader, files[i], processes, error);
+    }
+    progress_end(&progress);
     field_reader_clear(&reader);
     return done && profile_from_processes(processes, scratch, profile, error);
 }

@@ -11,11 +11,18 @@ static bool ends_script(const char *text)
     return text[0] == '<' && (text[1] == '/' || text[1] == '!');
 }
 
+static const char *past_simple_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\' && *text != '<')
+        text++;
+    return text;
+}
+
 static void write_string(struct writer *out, const char *text)
 {
     write_text(out, "\"");
     const char *plain = text;
-    while (*text) {
+    while (*(text = past_simple_ascii(text))) {
         uint32_t code_point;
         size_t length = utf8_decode(text, &code_point);
         bool quoted = *text == '"' || *text == '\\';
@@ -44,7 +51,7 @@ static void new_line(const struct json_writer *json)
 static void begin_item(struct json_writer *json, const char *key)
 {
     if (json->has_items)
-        write_text(json->out, json->one_line_depth ? ", " : ",");
+        write_bytes(json->out, ", ", json->one_line_depth ? 2 : 1);
     if (json->depth > 0 && !json->one_line_depth)
         new_line(json);
     if (key) {
@@ -80,7 +87,7 @@ void emit_close(struct json_writer *json, char bracket)
 void emit_integer(struct json_writer *json, const char *key, int64_t value)
 {
     begin_item(json, key);
-    write_format(json->out, "%ld", value);
+    write_integer(json->out, value);
 }
 
 void emit_flag(struct json_writer *json, const char *key, bool value)

@@ -42,7 +42,7 @@ int writer_flush(struct writer *out)
     return out->error;
 }
 
-void write_bytes(struct writer *out, const char *bytes, size_t count)
+void write_overflowing(struct writer *out, const char *bytes, size_t count)
 {
     while (count > 0 && !out->error) {
         size_t room = out->capacity - out->used;
@@ -60,12 +60,6 @@ void write_bytes(struct writer *out, const char *bytes, size_t count)
     }
 }
 
-void write_text(struct writer *out, const char *text)
-{
-    if (text)
-        write_bytes(out, text, strlen(text));
-}
-
 struct conversion {
     int width; /* negative pads on the right */
     char padding;
@@ -81,7 +75,8 @@ static void write_padded(struct writer *out, struct conversion how, const char *
         write_bytes(out, " ", 1);
 }
 
-static void write_number(struct writer *out, struct conversion how, uint64_t magnitude, char type)
+static inline void write_number(struct writer *out, struct conversion how, uint64_t magnitude,
+                                char type)
 {
     char digits[24];
     char *first = digits + sizeof digits;
@@ -95,6 +90,11 @@ static void write_number(struct writer *out, struct conversion how, uint64_t mag
     if (negative)
         *--first = '-';
     write_padded(out, how, first, (size_t)(digits + sizeof digits - first));
+}
+
+void write_integer(struct writer *out, int64_t value)
+{
+    write_number(out, (struct conversion){0}, (uint64_t)value, 'd');
 }
 
 /* Writes the conversion that starts after a '%', and returns where it ends. */
@@ -115,7 +115,7 @@ static const char *write_conversion(struct writer *out, const char *format, va_l
 
     if (*format == 's') {
         const char *text = va_arg(*arguments, const char *);
-        write_padded(out, how, text, text ? strlen(text) : 0);
+        write_padded(out, how, text ? text : "", text ? strlen(text) : 0);
     } else if (*format == 'c' || *format == '%') {
         char character = (char)(*format == '%' ? '%' : va_arg(*arguments, int));
         write_padded(out, how, &character, 1);

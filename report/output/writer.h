@@ -8,6 +8,8 @@
 
 #include "stats/basics.h"
 
+#include <string.h>
+
 struct writer {
     char *buffer;
     size_t capacity;
@@ -24,8 +26,27 @@ struct writer writer_to_text(char *buffer, size_t capacity);
 /* Returns the writer's error, or 0. */
 int writer_flush(struct writer *out);
 
-void write_bytes(struct writer *out, const char *bytes, size_t count);
-void write_text(struct writer *out, const char *text);
+void write_overflowing(struct writer *out, const char *bytes, size_t count);
+
+/* Inline, since a profile is written at every exit, a few bytes at a time. */
+static inline void write_bytes(struct writer *out, const char *bytes, size_t count)
+{
+    if (unlikely(count >= out->capacity - out->used)) {
+        write_overflowing(out, bytes, count);
+        return;
+    }
+    char *end = mempcpy(out->buffer + out->used, bytes, count);
+    *end = '\0';
+    out->used += count;
+}
+
+static inline void write_text(struct writer *out, const char *text)
+{
+    if (text)
+        write_bytes(out, text, strlen(text));
+}
+
+void write_integer(struct writer *out, int64_t value);
 
 /* printf for %s, %c, %d, %u, %x and %%, with the lengths l and z, the flags - and 0, and a width
  * or *. int64_t is %ld. It escapes nothing, so users' text does not go through it. */
