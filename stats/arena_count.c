@@ -71,22 +71,24 @@ static void note_own_highs(struct arena *arena)
         tasks_note_crest(arena);
 }
 
-void arena_note_crest(struct arena *arena)
+/* A growing heap comes here at almost every free, so it is kept short. */
+__attribute__((flatten)) void arena_note_crest(struct arena *arena)
 {
+    const struct footprint *footprint = &arena->record->header->footprint;
     note_own_highs(arena);
-    if (arena->alone) {
-        const struct footprint *footprint = &arena->record->header->footprint;
-        struct level published = footprint_level(arena->record);
-        struct level drift = drift_of(arena);
-        struct sighting sighting = {
-            .level = {published.bytes + drift.bytes, published.blocks + drift.blocks},
-            .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + drift.bytes,
-        };
-        if (sighting.level.bytes > shared_read(&footprint->peak_bytes))
-            sighting.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
-        observe(arena, &sighting);
-    }
-    arena_aim(arena);
+    /* Every high is now at least this level. The next aim may find more room. */
+    arena->crest = larger(arena->crest, arena->net_bytes);
+    if (!arena->alone)
+        return;
+    struct level published = footprint_level(arena->record);
+    struct level drift = drift_of(arena);
+    struct sighting sighting = {
+        .level = {published.bytes + drift.bytes, published.blocks + drift.blocks},
+        .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + drift.bytes,
+    };
+    if (sighting.level.bytes > shared_read(&footprint->peak_bytes))
+        sighting.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
+    observe(arena, &sighting);
 }
 
 /* All of the drift is of one kind: a large block is published by itself. */
@@ -140,6 +142,7 @@ struct moment arena_publish(struct arena *arena)
 void arena_tick(struct arena *arena)
 {
     read_clock(arena);
+    arena_aim(arena);
 }
 
 /* With --peak=exact, a call's account and the footprint change as one, in one order for all. */

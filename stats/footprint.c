@@ -1,12 +1,5 @@
 #include "stats/footprint.h"
 
-int64_t footprint_slack_bytes(const struct record *record)
-{
-    const struct footprint *footprint = &record->header->footprint;
-    return LEAST_STEP_BYTES * shared_read(&footprint->threads) +
-           shared_read(&footprint->extra_step_bytes);
-}
-
 int64_t footprint_error_bytes(const struct record *record)
 {
     const struct footprint *footprint = &record->header->footprint;
@@ -25,21 +18,6 @@ struct sighting footprint_publish(struct record *record, enum size_kind kind, st
     else
         shared_raise(&footprint->large_peak_bytes, kind_bytes);
     return sighting;
-}
-
-bool footprint_observe(struct record *record, const struct sighting *sighting)
-{
-    struct footprint *footprint = &record->header->footprint;
-    shared_raise(&footprint->small_peak_bytes, sighting->small_bytes);
-    shared_raise(&footprint->window_peak_bytes, sighting->level.bytes);
-    if (!shared_raise(&footprint->peak_bytes, sighting->level.bytes))
-        return false;
-    shared_write(&footprint->peak_blocks, sighting->level.blocks);
-    shared_write(&footprint->peak_time_ns, sighting->time_ns);
-    shared_write(&footprint->peak_error_bytes,
-                 footprint_slack_bytes(record) - sighting->known_step_bytes);
-    shared_add(&record->header->peak_number, 1);
-    return true;
 }
 
 void footprint_allow_for_drift(struct record *record, int64_t published_bytes)

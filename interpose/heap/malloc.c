@@ -168,7 +168,7 @@ static INLINE bool count_free_of(struct arena *arena, struct stamp stamp)
     return true;
 }
 
-/* A block that is sampled, or of another thread, phase, tag or epoch; or the end of a new high. */
+/* A block that is sampled, or of another thread, phase, tag or epoch. */
 static APART void free_otherwise(struct cached_block freed)
 {
     struct thread *thread = self.thread;
@@ -181,15 +181,24 @@ static APART void free_otherwise(struct cached_block freed)
         give_back(thread, freed, stamp.size);
 }
 
-static INLINE void free_current(struct thread *thread, struct cached_block freed, size_t size)
+static APART void free_from_crest(struct cached_block freed, size_t size)
 {
-    if (unlikely(arena_is_above_crest(&thread->arena) ||
-                 !arena_can_free_quickly(&thread->arena, size))) {
-        free_otherwise(freed);
-        return;
-    }
+    struct thread *thread = self.thread;
+    arena_note_crest(&thread->arena);
     arena_free_quickly(&thread->arena, size);
     give_back(thread, freed, size);
+}
+
+static INLINE void free_current(struct thread *thread, struct cached_block freed, size_t size)
+{
+    if (unlikely(!arena_can_free_quickly(&thread->arena, size))) {
+        heap_free(freed.block, 0);
+    } else if (unlikely(arena_is_above_crest(&thread->arena))) {
+        free_from_crest(freed, size);
+    } else {
+        arena_free_quickly(&thread->arena, size);
+        give_back(thread, freed, size);
+    }
 }
 
 /* These two match a regular block of the thread's current origin that is not sampled. */
