@@ -56,10 +56,9 @@ static void boot(void)
     read_settings();
     /* Registered before any other handlers, ours run closest to the fork on both sides. */
     next.__register_atfork(NULL, exit_if_daemon_parent, in_forked_child, NULL);
-    allocator_start(&objects, image.rival || image.is_privileged ? ALLOCATOR_NATIVE
-                                                                 : shim.settings.allocator);
+    allocator_start(&objects, shim.settings.allocator, image_is_measurable());
     scratch_release(&scratch);
-    if (image.is_privileged)
+    if (!image_is_measurable())
         return;
     threads_boot();
     sampling_boot();

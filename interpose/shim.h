@@ -155,7 +155,7 @@ int64_t shim_now_ns(void);
 /* Whether the caller is a vfork child, which must leave its parent's state alone. */
 static inline bool shim_is_borrowed(void)
 {
-    return this_process.pid != 0 && this_process.pid != (pid_t)SYS(getpid);
+    return !shim.sandboxed && this_process.pid != 0 && this_process.pid != (pid_t)SYS(getpid);
 }
 
 #pragma GCC visibility pop

@@ -6,6 +6,10 @@
 #include "interpose/shim.h"
 
 #include <string.h>
+#include <sys/resource.h>
+
+/* jemalloc starts with some 10 MiB of address space, which a tight limit may not spare. */
+enum { JEMALLOC_ROOM_BYTES = 128 * MIB };
 
 struct allocator allocator;
 
@@ -17,28 +21,42 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-void allocator_start(const struct objects *objects, int choice)
+uint64_t address_space_limit_bytes(void)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit data = space;
+    SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
+    SYS(prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    return space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
+}
+
+static bool start_jemalloc(void)
+{
+    void *first = jemalloc_malloc(1);
+    jemalloc_free(first);
+    return first != NULL;
+}
+
+void allocator_start(const struct objects *objects, int choice, bool measures)
 {
     const struct object *native = objects_definer(objects, objects->shim, "malloc");
     bool brings_library = native && native != objects->libc;
-    allocator.knows_sizes = !brings_library || object_symbol(native, "malloc_usable_size");
-    if (brings_library) {
+    if (brings_library)
         native_name = base_name(native->path);
+    if (choice == ALLOCATOR_AUTO)
+        choice = brings_library || address_space_limit_bytes() < JEMALLOC_ROOM_BYTES
+                     ? ALLOCATOR_NATIVE
+                     : ALLOCATOR_JEMALLOC;
+    allocator.knows_sizes = !brings_library || object_symbol(native, "malloc_usable_size");
+    /* Whatever jemalloc's own start-up allocates still goes to the native allocator. */
+    allocator.is_jemalloc = measures && choice == ALLOCATOR_JEMALLOC && start_jemalloc();
+    allocator.is_glibc = !allocator.is_jemalloc && !brings_library;
+    allocator.is_library = !allocator.is_jemalloc && brings_library;
+    allocator.name = allocator.is_jemalloc ? "jemalloc" : native_name;
+    if (measures && brings_library)
         capture_allocator_library(objects, native);
-    }
-    if (choice == ALLOCATOR_NATIVE || (choice == ALLOCATOR_AUTO && brings_library)) {
-        allocator.is_glibc = !brings_library;
-        allocator.is_library = brings_library;
-        allocator.name = native_name;
-    } else {
-        /* Started first, so that whatever its start-up allocates goes to the native allocator. */
-        void *first = jemalloc_malloc(1);
-        jemalloc_free(first);
-        allocator.is_jemalloc = first != NULL;
-        allocator.name = first ? "jemalloc" : native_name;
-    }
-    /* A library that wraps malloc finds glibc's there, and must go on doing so. */
-    if (!allocator.is_library)
+    /* A library that wraps malloc finds glibc's in libc, and must go on doing so. */
+    if (measures && !allocator.is_library)
         capture_libc(objects);
 }
 

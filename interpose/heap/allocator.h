@@ -33,8 +33,12 @@ struct allocator {
 
 extern struct allocator allocator;
 
-/* Chooses the allocator, starts it, and captures the calls that would go around us. */
-void allocator_start(const struct objects *objects, int choice);
+/* Chooses the allocator, starts it, and captures the calls that would go around us. Unless
+ * `measures`, it is the native one, left as it is. */
+void allocator_start(const struct objects *objects, int choice, bool measures);
+
+/* The lower of the limits on address space and on data, or UINT64_MAX. */
+uint64_t address_space_limit_bytes(void);
 
 /* For the child of a fork that ran no handlers, whose jemalloc may be locked for ever by threads
  * that are gone. New blocks come from the native allocator, and old ones are never given back. */

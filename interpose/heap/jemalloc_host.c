@@ -1,5 +1,6 @@
 /* What the private jemalloc sees of the system. Standing in between keeps it from touching errno or
  * reading settings that are meant for the program's own jemalloc, and shows which memory is its. */
+#include "interpose/heap/allocator.h"
 #include "interpose/heap/jemalloc.h"
 #include "interpose/loader/next.h"
 #include "interpose/shim.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum { MAX_RANGES = 1 << 16, ARENAS_PER_CPU = 4, LEAST_ARENAS = 16, MOST_ARENAS = 1024 };
 
@@ -131,19 +131,13 @@ ssize_t host_readlink(const char *path, const char *target, size_t capacity)
     return -1;
 }
 
-static bool is_limited(int resource)
-{
-    struct rlimit limit = {0};
-    return SYS(prlimit64, 0, resource, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
 /* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
  */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;
     /* By default it never gives address space back, which a limit on that cannot bear. */
-    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+    if (address_space_limit_bytes() != UINT64_MAX)
         return "narenas:2,retain:false,dirty_decay_ms:0,dss:disabled";
     cpu_set_t cpus = {0};
     SYS(sched_getaffinity, 0, sizeof cpus, &cpus);

@@ -1,5 +1,6 @@
 #include "interpose/heap/side_table.h"
 
+#include "interpose/shim.h"
 #include "stats/host/pages.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
@@ -69,7 +70,7 @@ stamp_entry *side_table_search(const void *block, bool create)
 static void find_written_pages(const struct leaf *leaf, unsigned char written[LEAF_PAGES])
 {
     struct sysinfo system = {0};
-    if (SYS(sysinfo, &system) < 0 || system.freeswap != system.totalswap ||
+    if (shim.sandboxed || SYS(sysinfo, &system) < 0 || system.freeswap != system.totalswap ||
         SYS(mincore, leaf, (size_t)LEAF_PAGES * PAGE_BYTES, written) < 0)
         memset(written, 1, LEAF_PAGES);
 }

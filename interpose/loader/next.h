@@ -37,7 +37,7 @@ void dallocx(void *block, int flags);
     X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(__register_atfork) \
     X(execve) X(execvpe) X(fexecve) X(execveat) \
     X(sigaction) X(signal) X(sysv_signal) \
-    X(prctl) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
+    X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
 // clang-format on
 
 /* One that nothing defines is NULL. */

@@ -8,7 +8,7 @@ enum { HIDDEN_VERSION = 0x8000 };
 
 static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
 {
-    for (; entry->d_tag != DT_NULL; entry++) {
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
         /* The loader relocates these in place, unless the section is read-only. */
         uintptr_t value = entry->d_un.d_ptr;
         void *address = (void *)(value < object->bias ? value + object->bias : value);
@@ -73,14 +73,32 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *context)
     return 0;
 }
 
+static const char libc_landmark[] = "gnu_get_libc_version";
+
+/* Sanitizers wrap dl_iterate_phdr, and crash if it is called before they have started. */
+static void *find_in_libc(const char *name)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        struct object object = {.bias = map->l_addr};
+        read_dynamic_section(&object, map->l_ld);
+        if (object_symbol(&object, libc_landmark))
+            return object_function(&object, name);
+    }
+    return NULL;
+}
+
 bool objects_list(struct objects *objects, struct scratch *scratch)
 {
+    __typeof__(dl_iterate_phdr) *iterate =
+        (__typeof__(dl_iterate_phdr) *)(uintptr_t)find_in_libc("dl_iterate_phdr");
     size_t count = 0;
-    dl_iterate_phdr(count_object, &count);
+    if (!iterate)
+        return false;
+    iterate(count_object, &count);
     if (!LIST_RESERVE(objects->all, scratch, count))
         return false;
-    dl_iterate_phdr(add_object, objects);
-    objects->libc = objects_definer(objects, NULL, "gnu_get_libc_version");
+    iterate(add_object, objects);
+    objects->libc = objects_definer(objects, NULL, libc_landmark);
     return objects->shim && objects->libc;
 }
 

@@ -81,6 +81,8 @@ void console_explain_unmeasured(void)
     write_text(&line, " is not measured: ");
     if (image.is_privileged) {
         write_text(&line, "it is setuid, setgid or has capabilities");
+    } else if (image.is_sanitized) {
+        write_text(&line, "it is built with a sanitizer, which has its own malloc");
     } else if (image.rival) {
         write_text(&line, "its malloc comes from ");
         write_escaped(&line, image.rival);

@@ -1,6 +1,6 @@
 #include "interpose/process/hush.h"
 
-#include "stats/host/sys.h"
+#include "interpose/shim.h"
 
 #include <signal.h>
 
@@ -9,7 +9,8 @@
 static uint64_t pending_signals(void)
 {
     uint64_t pending = 0;
-    SYS(rt_sigpending, &pending, sizeof pending);
+    if (!shim.sandboxed)
+        SYS(rt_sigpending, &pending, sizeof pending);
     return pending;
 }
 

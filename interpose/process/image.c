@@ -74,6 +74,15 @@ void image_describe(const struct objects *objects)
     name_program();
 
     const struct object *first = objects_definer(objects, NULL, "malloc");
+    image.is_sanitized = objects_definer(objects, NULL, "__sanitizer_get_allocated_size") != NULL;
     image.has_own_malloc = first == objects->all.rows;
     image.rival = first != objects->shim && !image.has_own_malloc ? first->path : NULL;
+}
+
+const char *__asan_default_options(void);
+
+/* Otherwise gcc's AddressSanitizer stops the program because a library was loaded before it. */
+EXPORTED const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
 }

@@ -4,6 +4,8 @@
 #include "interpose/process/image.h"
 #include "interpose/shim.h"
 #include "report/output/save.h"
+#include "stats/host/pages.h"
+#include "stats/host/procfs.h"
 
 #include <string.h>
 
@@ -116,6 +118,20 @@ void lineage_find(const struct process_id *id, pid_t ppid)
                     (!chosen || (*chosen != '/' && ends_with(lineage.output_folder, chosen)));
     if (!inherits)
         choose_output_folder(id->pid);
+}
+
+void lineage_ask_parent(pid_t ppid)
+{
+    enum { ENVIRONMENT_BYTES = 128 * KIB };
+    static const char library[] = "libheaptally.so";
+    char *environment = lineage.is_root && !image.run_pid ? pages_map(ENVIRONMENT_BYTES) : NULL;
+    long bytes = environment ? procfs_read(ppid, "environ", environment, ENVIRONMENT_BYTES) : 0;
+    for (const char *entry = environment; bytes > 0 && entry < environment + bytes;
+         entry += strlen(entry) + 1) {
+        if (strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 && strstr(entry, library))
+            lineage.is_root = false;
+    }
+    pages_unmap(environment, ENVIRONMENT_BYTES);
 }
 
 void lineage_fork(void)

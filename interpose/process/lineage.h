@@ -13,6 +13,10 @@ extern struct lineage lineage;
 
 void lineage_find(const struct process_id *id, pid_t ppid);
 
+/* For when shared memory cannot be used, so that a parent may have no record to be found by. Its
+ * environment still shows that this process is not a root. */
+void lineage_ask_parent(pid_t ppid);
+
 void lineage_fork(void);
 
 /* Leaves word for the next image of a process that has no record. A vfork child may call it. */

@@ -155,3 +155,16 @@ EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return sysv_signal(number, handler);
 }
+
+EXPORTED sighandler_t sigset(int number, sighandler_t handler)
+{
+    sigset_t only;
+    sigset_t blocked;
+    struct sigaction old;
+    if (sigemptyset(&only) < 0 || sigaddset(&only, number) < 0 ||
+        sigaction(number, handler == SIG_HOLD ? NULL : &(struct sigaction){.sa_handler = handler},
+                  &old) < 0 ||
+        sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &only, &blocked) < 0)
+        return SIG_ERR;
+    return sigismember(&blocked, number) ? SIG_HOLD : old.sa_handler;
+}

@@ -101,6 +101,8 @@ static struct record *make_record(const struct record *parent)
     struct record *record = record_file_create(&id);
     if (!record)
         return NULL;
+    if (!record->backing.is_shared && ppid > 0)
+        lineage_ask_parent(ppid);
     record->host = (struct record_host){shim_now_ns, recent_ns, rss_bytes};
     record->exact_peak = shim.settings.peak == PEAK_EXACT;
     record->limit_bytes = shim.settings.limit;
@@ -123,7 +125,7 @@ struct record *process_start(void)
     start_ns += shim_now_ns();
     if (!this_process.pid)
         this_process.pid = (pid_t)SYS(getpid);
-    bool measurable = !image.is_privileged && !image.rival && !parent_was_unmeasured;
+    bool measurable = image_is_measurable() && !parent_was_unmeasured;
     latest_record = measurable ? make_record(parent) : NULL;
     if (!latest_record) {
         if (!parent_was_unmeasured)

@@ -5,12 +5,13 @@
 #include "interpose/heap/stamp.h"
 #include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
+#include "interpose/process/image.h"
 #include "interpose/sampling.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
+#include "stats/names.h"
 
 #include <errno.h>
-#include <stdarg.h>
 
 enum { KERNEL_NAME_BYTES = 16, LEAST_THREADS_BEFORE_SEARCH = 16 };
 
@@ -79,7 +80,10 @@ struct thread *thread_start(void)
     static uint64_t started;
     char name[KERNEL_NAME_BYTES] = "";
     lock_take(&this_process.threads_lock);
-    SYS(prctl, PR_GET_NAME, name);
+    if (shim.sandboxed)
+        name_copy(name, sizeof name, image.program);
+    else
+        SYS(prctl, PR_GET_NAME, name);
     struct thread *thread = find_spare();
     if (thread && arena_open(&thread->arena, this_process.record, name)) {
         thread->gate = GATE_CLOSED;
@@ -125,7 +129,7 @@ static bool has_arena(void)
 static void take_own_name(struct thread *thread)
 {
     char name[KERNEL_NAME_BYTES];
-    if (SYS(prctl, PR_GET_NAME, name) == 0)
+    if (!shim.sandboxed && SYS(prctl, PR_GET_NAME, name) == 0)
         arena_rename(&thread->arena, name);
 }
 
@@ -168,8 +172,7 @@ void threads_read_names(void)
     lock_release(&this_process.threads_lock);
 }
 
-/* A thread that has not allocated yet reads its name when it does. */
-static void follow_renaming(pthread_t handle, const char *name)
+void thread_follow_renaming(pthread_t handle, const char *name)
 {
     if (shared_read(&this_process.stage) != STAGE_COUNTING || self.inside || shim_is_borrowed())
         return;
@@ -192,25 +195,8 @@ EXPORTED int pthread_setname_np(pthread_t handle, const char *name)
     shim_boot();
     int error = next.pthread_setname_np(handle, name);
     if (!error)
-        follow_renaming(handle, name);
+        thread_follow_renaming(handle, name);
     return error;
-}
-
-EXPORTED int prctl(int option, ...)
-{
-    unsigned long arguments[4];
-    va_list list;
-    va_start(list, option);
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        arguments[i] = va_arg(list, unsigned long);
-    va_end(list);
-    shim_boot();
-    int result = next.prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
-    if (result == 0 && option == PR_SET_NAME)
-        follow_renaming(pthread_self(), (const char *)arguments[0]);
-    if (result == 0 && option == PR_SET_SECCOMP && !shim_is_borrowed())
-        shared_write(&shim.sandboxed, true);
-    return result;
 }
 
 /* Only a thread that sets a key runs the program's code in the late rounds of destructors. Watching

@@ -18,3 +18,6 @@ struct thread *thread_start(void);
 
 /* Reads the names of all threads again, since they can also be set through /proc. */
 void threads_read_names(void);
+
+/* The kernel has taken this name. A thread that has not allocated yet reads it when it does. */
+void thread_follow_renaming(pthread_t handle, const char *name);

@@ -148,8 +148,12 @@ static void salvage(struct collector *collector, struct leftover *leftover)
 {
     struct launch *launch = collector->launch;
     struct process *process = &leftover->process;
-    if (process->pid == launch->pid)
+    if (process->pid == launch->pid) {
         process_set_ending(process, launch->wait_status);
+        /* A record's time ends at its last news, which may be long before. */
+        process->duration_ns =
+            larger(process->duration_ns, launch->end_unix_ns - process->start_unix_ns);
+    }
     name_sites(collector, process);
     char path[PATH_MAX];
     g_autoptr(GError) error = NULL;

@@ -93,6 +93,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     process_identify(launch->pid, &command, NULL);
     send(channel, "", 1, MSG_NOSIGNAL);
     launch->wait_status = relay_until_exit(launch->pid);
+    launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
     relay_end();
     int cause;
     if (recv(channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause)

@@ -23,6 +23,7 @@ struct launch_plan {
 struct launch {
     pid_t pid;
     int wait_status;
+    int64_t end_unix_ns;
     int failure_status; /* the exit status that suits a failure to launch */
     char *program_path;
     char *folder;          /* as the user would write it */

@@ -145,3 +145,24 @@ TEST(closed_pipe_on_stderr_raises_no_signal)
         RUN_SHELL("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; LD_PRELOAD=" SHIM " /bin/true 2>&4");
     assert_status(job, 0);
 }
+
+static const char *const filtering[][3] = {
+    {PROGRAM("filters_system_calls"), NULL},
+    {PROGRAM("filters_system_calls"), "as libseccomp does"},
+};
+
+TEST_EACH(program_that_filters_its_system_calls_lives_and_leaves_its_figures, filtering)
+{
+    struct job *job = assert_status(JOB_RUN(.argv = filtering[_i], .preload = true), 0);
+    assert_contains(job->err, textf("heaptally report %d", job->pid));
+    json_t *process = recovered_process(job->pid);
+    ck_assert_str_eq(string_at(process, "state"), "exited");
+    ck_assert_int_eq(int_at(process, "totals.live_bytes"), 4001000);
+}
+
+TEST(only_the_root_speaks_even_without_shared_memory)
+{
+    sandbox_private_shared_memory("size=4k");
+    struct job *job = assert_status(RUN_PRELOADED("dash", "-c", "ls /; ls /; true"), 0);
+    ck_assert_int_eq(count_occurrences(job->err, "Peak heap"), 1);
+}

@@ -1,0 +1,78 @@
+/* Noticing that the program installs a system call filter. It was written without us in mind, and
+ * may kill the program for opening a file. From then on the shim only counts: the record is left
+ * for `heaptally run` or `heaptally report` to turn into a profile. */
+#include "interpose/loader/next.h"
+#include "interpose/process/console.h"
+#include "interpose/process/image.h"
+#include "interpose/process/lineage.h"
+#include "interpose/process/threads.h"
+
+#include <linux/seccomp.h>
+#include <stdarg.h>
+
+enum { MAX_ARGUMENTS = 6 };
+
+static void read_arguments(va_list list, long *arguments, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = va_arg(list, long);
+}
+
+/* While it still can be done safely: start the record, and say where the figures will be. */
+static void enter_sandbox(void)
+{
+    if (shim.sandboxed || shim_is_borrowed())
+        return;
+    struct thread *thread = shim_enter();
+    if (thread && lineage.is_root && !image.run_pid && !shim.settings.quiet) {
+        char text[160];
+        struct writer line = writer_to_text(text, sizeof text);
+        write_format(&line,
+                     "heaptally: the program filters its system calls, so there will be no "
+                     "summary; run: heaptally report %d\n",
+                     this_process.pid);
+        console_write(text);
+    }
+    shared_write(&shim.sandboxed, true);
+    if (thread)
+        shim_leave(thread);
+}
+
+/* A filter of NULL only asks what the kernel supports. */
+static bool installs_filter(bool is_strict, long filter)
+{
+    return is_strict || filter != 0;
+}
+
+EXPORTED int prctl(int option, ...)
+{
+    long given[4];
+    va_list list;
+    va_start(list, option);
+    read_arguments(list, given, COUNT_OF(given));
+    va_end(list);
+    shim_boot();
+    if (option == PR_SET_SECCOMP && installs_filter(given[0] == SECCOMP_MODE_STRICT, given[1]))
+        enter_sandbox();
+    int result = next.prctl(option, given[0], given[1], given[2], given[3]);
+    if (result == 0 && option == PR_SET_NAME)
+        thread_follow_renaming(pthread_self(), (const char *)given[0]);
+    return result;
+}
+
+/* libc has no function for seccomp(2), so libseccomp comes this way. */
+EXPORTED long syscall(long number, ...)
+{
+    long given[MAX_ARGUMENTS];
+    va_list list;
+    va_start(list, number);
+    read_arguments(list, given, COUNT_OF(given));
+    va_end(list);
+    shim_boot();
+    /* With flags that the kernel refuses, libseccomp probes for the call itself. */
+    if (number == SYS_seccomp && (unsigned)given[0] <= SECCOMP_SET_MODE_FILTER &&
+        installs_filter((unsigned)given[0] == SECCOMP_SET_MODE_STRICT && (unsigned)given[1] == 0,
+                        given[2]))
+        enter_sandbox();
+    return next.syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+}
