@@ -137,7 +137,15 @@ static inline struct thread *shim_enter(void)
     return thread;
 }
 
-void thread_open_gate(struct thread *thread);
+static inline void thread_open_gate(struct thread *thread)
+{
+    uint32_t origin = shim.first_origin + thread->arena.origin;
+    thread->wide_key = wide_key(origin);
+    thread->tiny_key = origin < TINY_ORIGINS ? tiny_key(origin) : 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (origin < WIDE_ORIGINS)
+        thread->gate = thread->arena.generation;
+}
 
 static inline void shim_leave(struct thread *thread)
 {

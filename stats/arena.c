@@ -34,7 +34,7 @@ static void release_row(struct arena *arena)
     arena->record->vacant_arena = arena->row;
 }
 
-static void move_to_account(struct arena *arena, struct account *account)
+static inline void move_to_account(struct arena *arena, struct account *account)
 {
     arena->elsewhere = arena_tally(arena);
     arena->elsewhere.allocations -= account->small.allocations;
@@ -131,6 +131,11 @@ static void open_origin(struct arena *arena, int64_t epoch)
     record_unlock(arena->record);
 }
 
+static struct recent_birthplace *recent_for(struct arena *arena, struct birthplace place)
+{
+    return &arena->recent[(place.phase * 17U + place.tag) % RECENT_BIRTHPLACES];
+}
+
 void arena_choose_origin(struct arena *arena)
 {
     const struct history *history = &arena->record->header->history;
@@ -143,14 +148,26 @@ void arena_choose_origin(struct arena *arena)
 
     tasks_book_drift(arena);
     arena->place = place;
-    struct recent_birthplace *recent =
-        &arena->recent[(place.phase * 17U + place.tag) % RECENT_BIRTHPLACES];
+    struct recent_birthplace *recent = recent_for(arena, place);
     if (recent->origin && same_place(recent->place, place)) {
         move_to_account(arena, arena->accounts[recent->origin]);
     } else {
         open_origin(arena, epoch);
         *recent = (struct recent_birthplace){place, arena->origin};
     }
+}
+
+void arena_choose_tag(struct arena *arena, uint16_t tag)
+{
+    struct birthplace place = {arena->place.phase, tag};
+    const struct recent_birthplace *recent = recent_for(arena, place);
+    if (unlikely(!recent->origin || !same_place(recent->place, place) ||
+                 arena->scopes.task_depth > 0)) {
+        arena_choose_origin(arena);
+        return;
+    }
+    arena->place = place;
+    move_to_account(arena, arena->accounts[recent->origin]);
 }
 
 void arena_refresh(struct arena *arena)

@@ -65,6 +65,9 @@ void arena_refresh(struct arena *arena);
 /* Points `origin` and `account` at the current phase and tag. */
 void arena_choose_origin(struct arena *arena);
 
+/* The same, when only the tag has changed. */
+void arena_choose_tag(struct arena *arena, uint16_t tag);
+
 void arena_release_accounts(struct arena *arena);
 
 /* Publishes the thread's drift, and returns the footprint as it then is. */

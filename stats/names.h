@@ -5,6 +5,9 @@
 #pragma once
 
 #include "stats/record.h"
+#include "stats/row_index.h"
+
+#include <string.h>
 
 /* Takes the lock only for a new name. */
 uint32_t name_intern(struct record *record, enum table_id table, const char *name);
@@ -14,6 +17,26 @@ uint32_t name_intern_locked(struct record *record, enum table_id table, const ch
 static inline const char *name_at(const struct record *record, enum table_id table, uint32_t row)
 {
     return table_row(record, table, row);
+}
+
+/* A thread's last names in one table, by the caller's pointer: most are literals. Starts zeroed. */
+struct name_memo {
+    struct memo_slot {
+        const char *stored;
+        uint32_t row;
+    } slots[32];
+};
+
+/* name_intern for one comparison: of the text, since a buffer may hold another name by now. */
+static inline uint32_t name_recall(struct name_memo *memo, struct record *record,
+                                   enum table_id table, const char *name)
+{
+    struct memo_slot *slot = &memo->slots[index_hash((uintptr_t)name) % COUNT_OF(memo->slots)];
+    if (unlikely(!slot->stored || strcmp(slot->stored, name) != 0)) {
+        slot->row = name_intern(record, table, name);
+        slot->stored = name_at(record, table, slot->row);
+    }
+    return slot->row;
 }
 
 /* Copies into a field of `capacity` bytes, cutting between characters. NULL reads as "". */

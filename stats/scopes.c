@@ -92,8 +92,9 @@ void scope_begin_tag(struct arena *arena, const char *name)
         record_note(arena->record, SHORTFALL_NESTED_TOO_DEEP);
         return;
     }
-    scopes->tags[scopes->tag_depth - 1] = (uint16_t)name_intern(arena->record, TABLE_TAGS, name);
-    arena_choose_origin(arena);
+    uint16_t tag = (uint16_t)name_recall(&scopes->tag_names, arena->record, TABLE_TAGS, name);
+    scopes->tags[scopes->tag_depth - 1] = tag;
+    arena_choose_tag(arena, tag);
 }
 
 void scope_end_tag(struct arena *arena)
@@ -103,7 +104,7 @@ void scope_end_tag(struct arena *arena)
         return;
     }
     arena->scopes.tag_depth--;
-    arena_choose_origin(arena);
+    arena_choose_tag(arena, scopes_tag(&arena->scopes));
 }
 
 void scopes_end_all(struct arena *arena)

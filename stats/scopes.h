@@ -6,6 +6,7 @@
 #pragma once
 
 #include "stats/ledger.h"
+#include "stats/names.h"
 
 enum { MAX_TAG_DEPTH = 64, MAX_OWN_PHASES = 32, MAX_TASK_DEPTH = 4 };
 
@@ -31,6 +32,8 @@ struct scopes {
     uint32_t phase_depth;
     uint32_t ignored_phases;
     int64_t booked_net_bytes; /* the part of the thread's net that is in its tasks' cells */
+    struct name_memo tag_names;
+    struct name_memo task_names;
     uint16_t tags[MAX_TAG_DEPTH];
     struct own_phase phases[MAX_OWN_PHASES];
     struct task tasks[MAX_TASK_DEPTH];
@@ -50,13 +53,18 @@ void scopes_end_all(struct arena *arena);
 /* Begins in a forked child what the forking thread had open in `parent`, and so will end. */
 void scopes_inherit(struct arena *arena, const struct arena *parent);
 
+static inline uint16_t scopes_tag(const struct scopes *scopes)
+{
+    uint32_t tags = (uint32_t)smaller(scopes->tag_depth, MAX_TAG_DEPTH);
+    return tags > 0 ? scopes->tags[tags - 1] : UNTAGGED;
+}
+
 static inline struct birthplace scopes_birthplace(const struct scopes *scopes,
                                                   uint32_t process_phase)
 {
-    uint32_t tags = (uint32_t)smaller(scopes->tag_depth, MAX_TAG_DEPTH);
     bool in_task = scopes->phase_depth > 0 && scopes->phases[scopes->phase_depth - 1].in_task;
     return (struct birthplace){
         .phase = in_task ? scopes->phases[scopes->phase_depth - 1].phase : (uint16_t)process_phase,
-        .tag = tags > 0 ? scopes->tags[tags - 1] : UNTAGGED,
+        .tag = scopes_tag(scopes),
     };
 }

@@ -125,7 +125,7 @@ void task_begin(struct arena *arena, const char *name)
         return;
     }
     struct task *task = &scopes->tasks[scopes->task_depth - 1];
-    task->story.name = name_intern(arena->record, TABLE_TASK_NAMES, name);
+    task->story.name = name_recall(&scopes->task_names, arena->record, TABLE_TASK_NAMES, name);
     task->story.span_count = task->story.cell_count = 0;
     task->story.figures.peak_bytes = 0;
     task->start = arena_tally(arena);

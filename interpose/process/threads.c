@@ -2,7 +2,6 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/jemalloc.h"
-#include "interpose/heap/stamp.h"
 #include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
 #include "interpose/process/image.h"
@@ -109,16 +108,6 @@ struct thread *thread_start(void)
     else
         watch_for_ending();
     return thread;
-}
-
-void thread_open_gate(struct thread *thread)
-{
-    uint32_t origin = shim.first_origin + thread->arena.origin;
-    thread->wide_key = wide_key(origin);
-    thread->tiny_key = origin < TINY_ORIGINS ? tiny_key(origin) : 0;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (origin < WIDE_ORIGINS)
-        thread->gate = thread->arena.generation;
 }
 
 static bool has_arena(void)
