@@ -22,6 +22,12 @@ void write_option_usage(struct writer *out, const struct option_row *option)
         write_choices(out, option, "|");
 }
 
+char *option_help(const struct option_row *option)
+{
+    return option->initial ? g_strdup_printf("%s Default: %s.", option->help, option->initial)
+                           : g_strdup(option->help);
+}
+
 static void write_options(struct writer *out, const char *title, const struct option_row *table)
 {
     write_format(out, "\n%s:\n", title ? title : "Options");
@@ -29,9 +35,7 @@ static void write_options(struct writer *out, const char *title, const struct op
         write_text(out, "  ");
         write_option_usage(out, option);
         write_text(out, "\n");
-        g_autofree char *help =
-            option->initial ? g_strdup_printf("%s Default: %s.", option->help, option->initial)
-                            : g_strdup(option->help);
+        g_autofree char *help = option_help(option);
         write_paragraph(out, "", HELP_INDENT, help);
     }
 }

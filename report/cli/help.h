@@ -9,3 +9,6 @@ int print_version(void);
 
 /* Writes "-o, --output=FOLDER" or "--peak=bounded|exact". */
 void write_option_usage(struct writer *out, const struct option_row *option);
+
+/* What it does, and its default. Free it with g_free. */
+char *option_help(const struct option_row *option);

@@ -126,8 +126,6 @@ static bool report(const struct call *call, struct scratch *scratch, GError **er
 static int run_report(const struct call *call)
 {
     const char *name = format_names[options.format];
-    if (!formats[options.format].write)
-        return complain(EXIT_USAGE, "the format %s is not in this build", name);
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
         isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "%s is a binary format; name a file for it with -o", name);

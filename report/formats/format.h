@@ -31,7 +31,7 @@ enum audience { FOR_OWNER, FOR_SHARING, FOR_SHARING_BINARY };
 typedef void format_function(const struct profile *profile, const struct format_options *options,
                              struct writer *out);
 
-#define DECLARE_FORMAT(name, audience) __attribute__((weak)) format_function format_##name;
+#define DECLARE_FORMAT(name, audience) format_function format_##name;
 FORMATS(DECLARE_FORMAT)
 
 struct format {

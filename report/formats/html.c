@@ -12,12 +12,28 @@
 /* Only the largest processes have a view of their own. */
 enum { MAX_VIEWS = 30, MAX_LISTED = 1000, FUNCTIONS_PER_METRIC = 25 };
 
-static void emit_function(struct json_writer *json, const struct site_group *group)
+/* Where it is, and its main callers that have a name. */
+static char *place_of(const struct site_group *group, enum site_metric metric)
+{
+    g_autoptr(GArray) trace = site_group_trace(group, metric, &(struct site_options){0});
+    g_autofree char *own = frame_place(g_array_index(trace, struct trace_step, 0).frame);
+    GString *place = g_string_new(own);
+    for (guint i = 1; i < trace->len; i++) {
+        const struct frame *caller = g_array_index(trace, struct trace_step, i).frame;
+        if (*caller->function)
+            g_string_append_printf(place, " ← %s", caller->name);
+    }
+    return g_string_free(place, FALSE);
+}
+
+static void emit_function(struct json_writer *json, const struct site_group *group,
+                          enum site_metric leading)
 {
     const struct frame *frame = site_group_frame(group);
+    g_autofree char *place = place_of(group, leading);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_text(json, "name", frame->name);
-    emit_text(json, "place", *frame->file ? base_name(frame->file) : frame->module);
+    emit_text(json, "place", place);
     emit_open(json, "values", '[', JSON_ONE_LINE);
     for (int metric = 0; metric < SITE_METRICS; metric++)
         emit_integer(json, NULL, group->figures.value[metric]);
@@ -39,7 +55,7 @@ static void emit_functions(struct json_writer *json, const struct blame *blame)
         site_groups_sort(groups, metric);
         for (guint i = 0; i < MIN(groups->len, FUNCTIONS_PER_METRIC); i++)
             if (g_hash_table_add(listed, groups->pdata[i]))
-                emit_function(json, groups->pdata[i]);
+                emit_function(json, groups->pdata[i], metric);
     }
     emit_close(json, ']');
 }

@@ -1,3 +1,5 @@
+#include "report/fleet/member.h"
+#include "report/fleet/spread.h"
 #include "report/formats/format.h"
 #include "report/output/summary.h"
 #include "report/sites/site_text.h"
@@ -27,6 +29,8 @@ void format_text(const struct profile *profile, const struct format_options *opt
         }
     } else {
         tree_write(out, options->style, profile, TREE_IN_FULL);
+        if (is_fleet(profile))
+            spread_write(out, options->style, profile, options->sites);
         sites_write_text(out, profile, options->sites, options->style);
         if (options->source)
             tree_write_next(out, options->style, profile, options->source);

@@ -1,5 +1,6 @@
 #include "report/tree/rankings.h"
 
+#include "report/fleet/member.h"
 #include "report/output/table.h"
 #include "report/output/units.h"
 #include "report/tree/footprint.h"
@@ -114,11 +115,12 @@ static bool add_operands(GString *text, const struct process *process, bool also
 }
 
 /* Options seldom tell two runs of a program apart, but the files that it works on do. */
-static char *short_command(const struct process *process)
+static char *short_command(const struct process *process, bool in_fleet)
 {
+    g_autofree char *member = member_name(process);
     GString *text = g_string_new(process->program);
-    if (process->rank != NO_RANK)
-        g_string_append_printf(text, " (rank %ld on %s)", process->rank, process->host);
+    if (in_fleet)
+        g_string_printf(text, "%s: %s", member, process->program);
     if (process->forked)
         g_string_append(text, " (fork)");
     else if (!add_operands(text, process, false))
@@ -140,13 +142,14 @@ void write_process_table(struct writer *out, struct text_style style, const stru
         g_array_index(order, struct ranked, i).rss_rank = i + 1;
     g_array_sort(order, by_own_peak);
 
+    bool in_fleet = is_fleet(profile);
     struct table table = table_begin(out, style, columns);
     for (size_t i = 0; i < order->len; i++) {
         const struct ranked *row = &g_array_index(order, struct ranked, i);
         if (i >= top && row->rss_rank > top)
             continue;
         const struct process *process = row->process;
-        g_autofree char *command = short_command(process);
+        g_autofree char *command = short_command(process, in_fleet);
         TABLE_ROW(&table, command, as_digits(process->pid).text,
                   as_bytes(own_peak_bytes(process)).text, as_digits((int64_t)i + 1).text,
                   as_bytes_or_dash(process->memory.max_rss_bytes).text,

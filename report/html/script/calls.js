@@ -1,18 +1,20 @@
 // The card of the call stacks: the flame graph, its controls, and the functions that allocate.
-/* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare */
+/* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare,
+   asRoughCount */
 /* exported callsCard */
 'use strict';
 
 const FUNCTIONS_SHOWN = 25;
 const SIDES = [{title: 'New', side: 0}, {title: 'Old', side: 1}];
 
-function functionsTable(functions, metrics, metric, whole, find) {
+function functionsTable({functions, estimated}, metrics, metric, whole, find) {
     const valueOf = row => row.values[metric.index];
     const rows = functions.filter(row => valueOf(row) > 0).sort((a, b) => valueOf(b) - valueOf(a));
     const figure = (row, column) => {
         const [value, error] = [row.values[column.index], row.errors[column.index]];
+        const asUnit = estimated && !column.in_bytes ? asRoughCount : unitOf(column);
         return element(
-            column === metric ? 'td.leading' : 'td', value ? unitOf(column)(value) : '–',
+            column === metric ? 'td.leading' : 'td', value ? asUnit(value) : '–',
             column === metric && error > 0 && element('small', `±${asShare(error, value)}`));
     };
     const cells = row => [
@@ -29,7 +31,7 @@ function functionsTable(functions, metrics, metric, whole, find) {
 function callsNote({flame, estimated, phase}) {
     return element('p.note', [
         flame.is_diff ? 'Red grew, blue shrank, and grey changed no more than noise.' :
-                        'Callers are above their callees, in a colour for each module.',
+            'Callers are above their callees, in a colour for each module.',
         'Click to zoom.',
         phase && `Only blocks born in the phase ${phase}.`,
         estimated && 'The figures are estimates from samples; --stacks=all makes them exact.',
@@ -63,7 +65,7 @@ function callsCard(calls, page) {
         find(search.value);
         if (calls.functions) {
             functions.replaceChildren(
-                functionsTable(calls.functions, metrics, flame.metric, flame.value(0), find));
+                functionsTable(calls, metrics, flame.metric, flame.value(0), find));
         }
     }
     search.oninput = () => find(search.value);

@@ -42,9 +42,9 @@ function changeTile(totals, metric) {
 
 function placeOf({frames = []}) {
     return frames.map(({file, line, ...frame}, i) => {
-                     const place = file ? `${file.split('/').pop()}:${line}` : frame.module;
-                     return i === 0 ? place : frame.function;
-                 })
+        const place = file ? `${file.split('/').pop()}:${line}` : frame.module;
+        return i === 0 ? place : frame.function;
+    })
         .join(' ← ');
 }
 

@@ -1,5 +1,5 @@
 // The parts that every view is made of. Strings only ever become text nodes.
-/* exported element, card, tile, button, switcher, table, bar, named, styled, warnings, hueOf */
+/* exported element, card, tile, button, switcher, table, bar, named, styled, warnings */
 'use strict';
 
 // element('td.figure', 'text', child). A child that is null or false is left out.
@@ -69,11 +69,3 @@ function warnings(sentences) {
     return sentences.map(sentence => element('p.warning', sentence));
 }
 
-// The same for the same name, from 0 up to 1.
-function hueOf(name) {
-    let hash = 0;
-    for (let i = 0; i < name.length; i++) {
-        hash = Math.imul(hash ^ name.charCodeAt(i), 0x9e3779b1) >>> 0;
-    }
-    return hash / 2 ** 32;
-}

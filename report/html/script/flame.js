@@ -1,5 +1,5 @@
 // A flame graph with main at the top. report/html/flame.h describes its data.
-/* global element, styled, hueOf, unitOf, asShare, asChange */
+/* global element, styled, unitOf, asShare, asChange */
 /* exported Flame */
 'use strict';
 
@@ -7,8 +7,32 @@ const ROW_PIXELS = 19;
 const LEAST_BOX_SHARE = 1 / 700;
 const LEAST_LABEL_SHARE = 1 / 50;
 const CALLERS_IN_VIEW = 3;
-// The program is warm, and its libraries take the others in turn.
-const MODULE_HUES = [28, 205, 150, 265, 50, 335, 180, 95];
+const LEAST_FOLDED_CALLS = 4;
+const TRUNK_SHARE = 0.95;
+const CHARACTER_PIXELS = 6.4;
+const WIDEST_PIXELS = 1320;
+// In OKLCH, from the module that allocates most. Its classes and functions vary a little.
+const MODULE_HUES = [55, 245, 160, 305, 105, 200, 355];
+const HUE_RANGE = 56;
+
+// From -0.5 to 0.5, and the same for the methods of one class.
+function shadeOf(name) {
+    const scope = name.replace(/::[^:]*$/, '');
+    let hash = 0;
+    for (let i = 0; i < scope.length; i++) {
+        hash = Math.imul(hash ^ scope.charCodeAt(i), 0x9e3779b1) >>> 0;
+    }
+    return hash / 2 ** 32 - 0.5;
+}
+
+// A name's end tells it from its neighbours, so the outer scopes go first.
+function fitted(name, pixels) {
+    let rest = name;
+    while (rest.length * CHARACTER_PIXELS > pixels && /^\w+::/.test(rest)) {
+        rest = rest.replace(/^\w+::/, '');
+    }
+    return rest;
+}
 
 class Flame {
     // Calls onZoom after each zoom.
@@ -23,10 +47,11 @@ class Flame {
             const caller = this.callerOf(node);
             this.callees.set(caller, this.callees.get(caller) || []).get(caller).push(node);
         }
-        this.modules = [...new Set(data.frames.map(([, , module]) => module))].filter(Boolean);
+        this.modules = this.modulesByUse();
         this.metric = metrics[0];
         this.side = 0; // in a diff, 1 gives the widths of the old profile
         this.focus = 0;
+        this.unfolded = false;
         this.matches = null; // for each frame, while there is a search
 
         this.graph = element('div.flame');
@@ -34,6 +59,15 @@ class Flame {
         this.graph.onclick = ({target}) => 'node' in target && this.zoom(target.node);
         this.graph.onmouseover = ({target}) => this.describe('node' in target ? target.node : null);
         this.graph.onmouseleave = () => this.describe(null);
+    }
+
+    modulesByUse() {
+        const uses = new Map();
+        for (let node = 1; node < this.count; node++) {
+            const [, , module] = this.data.frames[this.frameOf(node)];
+            uses.set(module, (uses.get(module) || 0) + this.value(node, 0, {index: 0}));
+        }
+        return [...uses.keys()].filter(Boolean).sort((a, b) => uses.get(b) - uses.get(a));
     }
 
     callerOf(node) {
@@ -60,6 +94,7 @@ class Flame {
 
     zoom(node) {
         this.focus = node;
+        this.unfolded = false;
         this.draw();
         this.graph.scrollTop = 0;
         this.onZoom();
@@ -111,55 +146,88 @@ class Flame {
             styled(made, {'--strength': Math.sqrt(Math.abs(growth))});
         } else if (module) {
             const hue = MODULE_HUES[this.modules.indexOf(module) % MODULE_HUES.length];
-            styled(made, {'--hue': hue + 20 * (hueOf(name) - 0.5)});
+            styled(made, {'--hue': hue + HUE_RANGE * shadeOf(name)});
         } else {
             made.classList.add('plain');
         }
     }
 
-    box({node, row, left, width}) {
+    frameBox(node, width) {
         const frame = this.frameOf(node);
-        const made = element('div', width >= LEAST_LABEL_SHARE && this.data.frames[frame][0]);
-        made.node = node;
+        const pixels = width * Math.min(innerWidth - 80, WIDEST_PIXELS);
+        const label = width >= LEAST_LABEL_SHARE && fitted(this.data.frames[frame][0], pixels);
+        const made = Object.assign(element('div', label), {node});
         this.tint(made, node);
         if (this.matches) {
             made.classList.add(this.matches[frame] ? 'match' : 'miss');
         }
-        return styled(
-            made, {top: `${row * ROW_PIXELS}px`, left: `${100 * left}%`, width: `${100 * width}%`});
+        return made;
     }
 
-    // The focus at full width under its nearest callers, then its callees, the widest first.
+    foldBox(calls) {
+        const onclick = () => Object.assign(this, {unfolded: true}).draw();
+        const label = `${calls} calls that nearly all of it goes through; click to show them`;
+        return Object.assign(element('div.fold', label), {onclick});
+    }
+
+    // Those wide enough to draw, the widest first.
+    calleesOf(node) {
+        const least = Math.max(this.value(this.focus), 1) * LEAST_BOX_SHARE;
+        return (this.callees.get(node) || [])
+            .filter(callee => this.value(callee) >= least)
+            .sort((a, b) => this.value(b) - this.value(a));
+    }
+
+    // The calls from the focus to the first real fork, but for the last two. They would fill the
+    // screen and say little. A search shows them, so that it hides no match.
+    foldedTrunk() {
+        const trunk = [];
+        const least = TRUNK_SHARE * this.value(this.focus);
+        let [next] = this.calleesOf(this.focus);
+        for (; next && this.value(next) >= least; [next] = this.calleesOf(next)) {
+            trunk.push(next);
+        }
+        const folded = trunk.slice(0, -2);
+        return folded.length < LEAST_FOLDED_CALLS || this.unfolded || this.matches ? [] : folded;
+    }
+
+    // The focus at full width under its nearest callers, then its callees.
     layOut() {
         const path = [this.focus];
         while (path[0] !== 0 && path.length <= CALLERS_IN_VIEW) {
             path.unshift(this.callerOf(path[0]));
         }
-        const boxes = path.map((node, row) => ({node, row, left: 0, width: 1}));
-        const whole = Math.max(this.value(this.focus), 1);
-        for (let i = path.length - 1; i < boxes.length; i++) {
+        const boxes = path.map(
+            (node, row) => ({node, row, left: 0, width: 1, isCaller: node !== this.focus}));
+        const folded = this.foldedTrunk();
+        if (folded.length > 0) {
+            const calls = folded.length;
+            boxes.push({node: folded.pop(), row: path.length, left: 0, width: 1, calls});
+        }
+        for (let i = boxes.length - 1; i < boxes.length; i++) {
             let {left} = boxes[i];
-            const callees = (this.callees.get(boxes[i].node) || [])
-                                .filter(node => this.value(node) >= whole * LEAST_BOX_SHARE)
-                                .sort((a, b) => this.value(b) - this.value(a));
-            for (const node of callees) {
-                const width = this.value(node) / whole;
+            for (const node of this.calleesOf(boxes[i].node)) {
+                const width = this.value(node) / this.value(this.focus);
                 boxes.push({node, row: boxes[i].row + 1, left, width});
                 left += width;
             }
         }
-        return {boxes, callers: path.length - 1};
+        return boxes;
     }
 
     draw() {
         while (this.focus !== 0 && this.value(this.focus) <= 0) {
             this.focus = this.callerOf(this.focus);
         }
-        const {boxes, callers} = this.layOut();
+        const boxes = this.layOut();
         const rows = boxes[boxes.length - 1].row + 1;
         const sheet = styled(element('div'), {height: `${rows * ROW_PIXELS}px`});
-        boxes.forEach(box => sheet.appendChild(this.box(box)).classList.toggle(
-                          'caller', box.row < callers));
+        for (const {node, row, left, width, isCaller = false, calls} of boxes) {
+            const made = calls ? this.foldBox(calls) : this.frameBox(node, width);
+            made.classList.toggle('caller', isCaller);
+            const place = {left: `${100 * left}%`, width: `${100 * width}%`};
+            sheet.append(styled(made, {top: `${row * ROW_PIXELS}px`, ...place}));
+        }
         this.graph.replaceChildren(sheet);
         this.describe(null);
     }

@@ -24,7 +24,7 @@ function processTiles({totals, memory, moment, leaks, allocator}) {
         memory.max_rss_bytes > 0 &&
             tile('Max RSS', asBytes(memory.max_rss_bytes), `allocator: ${allocator}`),
         leaks ? tile('Lost', asBytes(leaks.lost_bytes), `in ${asCount(leaks.lost_blocks)} blocks`) :
-                null);
+            null);
 }
 
 function processTimeline({timeline, totals, spans, duration_ns}) {
@@ -70,7 +70,7 @@ function processView(process, listed, page) {
 function processesCard({list, views, overview}, pick) {
     const row = (process, i) => [
         named(i < views.length ? button(process.program, () => pick(i)) : process.program,
-              identity(process)),
+            identity(process)),
         bar(process.peak_bytes, list[0].peak_bytes),
         asBytes(process.peak_bytes),
         process.max_rss_bytes ? asBytes(process.max_rss_bytes) : '–',
@@ -121,6 +121,6 @@ function processPicker(page, chosen, pick) {
 // `pick` draws the page again with another choice.
 function reportView(page, pick, chosen = page.overview ? OVERVIEW : 0) {
     const view = chosen === OVERVIEW ? overviewView(page, pick) :
-                                       processView(page.views[chosen], page.list[chosen], page);
+        processView(page.views[chosen], page.list[chosen], page);
     return {...view, picker: page.views.length > 1 && processPicker(page, chosen, pick)};
 }

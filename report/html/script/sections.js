@@ -63,7 +63,7 @@ function residencyCard({residency, moment}) {
         return null;
     }
     const parts = RESIDENT_PARTS.map(([key, title, sign = 1]) => [title, sign * residency[key]])
-                      .filter(([, bytes]) => bytes !== 0);
+        .filter(([, bytes]) => bytes !== 0);
     const most = Math.max(...parts.map(([, bytes]) => bytes));
     const row = ([title, bytes]) => [
         named(title), bar(bytes, most), asBytes(bytes),
@@ -96,7 +96,7 @@ function lifetimesCard({lifetimes, calls}) {
 
 function pausesCard({pauses}) {
     const of = call => pauses.filter(row => row.call === call)
-                           .flatMap(row => row.histogram.map(at => [at.max_ns, at.samples]));
+        .flatMap(row => row.histogram.map(at => [at.max_ns, at.samples]));
     const series = [
         {label: 'Sampled allocations', tint: 'heap', buckets: of('allocate')},
         {label: 'Sampled frees', tint: 'rss', buckets: of('free')},

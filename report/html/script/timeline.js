@@ -1,9 +1,10 @@
 // The footprint over time, with phase bands, the peak, and zooming by dragging.
-/* global card, button, element, styled, colour, newChart, hueOf, asBytes, asBound, asDuration */
+/* global card, button, element, styled, colour, newChart, asBytes, asBound, asDuration */
 /* exported timelineCard, heapLine, combinedPoints */
 'use strict';
 
 const PHASE_STRIP_PIXELS = 18;
+const PHASE_HUES = [265, 215, 160, 40, 330, 190, 95, 10];
 const LEAST_DRAG_PIXELS = 4;
 
 function heapLine(label, tint, data, more = {}) {
@@ -22,16 +23,17 @@ function drawPhases({ctx, chartArea, scales}, spans) {
     ctx.font = `11px ${colour('font')}`;
     ctx.textBaseline = 'middle';
     const ink = colour('text');
+    const phases = [...new Set(spans.map(span => span.phase))];
     for (const span of spans) {
         const left = Math.max(scales.x.getPixelForValue(span.start_ns), chartArea.left);
         const width = Math.min(scales.x.getPixelForValue(span.end_ns), chartArea.right) - left;
         if (width <= 0) {
             continue;
         }
-        const hue = 360 * hueOf(span.phase);
-        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.07)`;
+        const hue = PHASE_HUES[phases.indexOf(span.phase) % PHASE_HUES.length];
+        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.06)`;
         ctx.fillRect(left, chartArea.top, width, chartArea.height);
-        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.35)`;
+        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.3)`;
         ctx.fillRect(left, top, Math.max(width - 1, 0.5), PHASE_STRIP_PIXELS);
         if (ctx.measureText(span.phase).width < width - 10) {
             ctx.fillStyle = ink;
@@ -71,12 +73,12 @@ function drawPeak({ctx, chartArea, scales}, peak) {
 // Ticks at round numbers of KiB or MiB, with room for the peak's label.
 function byteAxis(lines) {
     const most = Math.max(...lines.map(line => line.data.reduce((y, at) => Math.max(y, at.y), 16)));
-    const stepSize = 2 ** Math.ceil(Math.log2(most / 6));
+    const stepSize = 2 ** Math.ceil(Math.log2(most / 7));
     return {
         min: 0,
-        max: 1.12 * most,
+        max: Math.ceil(1.1 * most / stepSize) * stepSize,
         grid: {drawBorder: false},
-        ticks: {stepSize, includeBounds: false, callback: bytes => asBound(bytes, asBytes)},
+        ticks: {stepSize, callback: bytes => asBound(bytes, asBytes)},
     };
 }
 

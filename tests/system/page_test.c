@@ -1,0 +1,108 @@
+#include "tests/support/browser.h"
+#include "tests/support/known_heap.h"
+#include "tests/support/test.h"
+
+#define SERVER SOURCE("tests/fixtures/server.v1.json")
+#define BOXES "'.flame > div > div'"
+#define BOX(name) "find(" BOXES ", '" name "')"
+#define BUTTON(label) "find('button', '" label "')"
+
+#define assert_shows(expression, expected) \
+    ck_assert_str_eq(browser_value(browser, expression), expected)
+
+static struct browser *open_page(const char *html)
+{
+    file_put("page.html", html);
+    return browser_open("page.html");
+}
+
+TEST(the_flame_graph_zooms_searches_and_keeps_odd_names_as_text)
+{
+    struct browser *browser = open_page(REPORT("-f", "html", known_heap_profile("a.json", 700000)));
+    assert_shows("document.title", "known_heap – heaptally");
+    assert_shows("texts('.tile strong').split('|').slice(0, 3)", "977 KiB,293 KiB,102");
+    assert_shows("texts(" BOXES ")", "all|main|parse_input|load_index|" ODD_FUNCTION);
+    assert_shows(BOX("parse_input") ".style.width", "70%");
+    assert_shows("all('.heatmap td.name')[0].textContent", "\"a\\b\";#</script><b>\n\\xff");
+    assert_shows("all('b').length", "0");
+
+    browser_click(browser, BOX("parse_input"));
+    assert_shows("texts(" BOXES ")", "all|main|parse_input|" ODD_FUNCTION);
+    assert_shows(BOX("parse_input") ".style.width", "100%");
+    browser_click(browser, "find('button:not([hidden])', 'Reset zoom')");
+    assert_shows(BOX("parse_input") ".style.width", "70%");
+
+    browser_click(browser, "all('input')[0]");
+    browser_type(browser, "LOAD_");
+    assert_shows("texts('.match, .matched')", "293 KiB match, 30%|load_index");
+    browser_click(browser, BUTTON("Temporary"));
+    assert_shows("texts('.functions tbody tr:first-child :is(button, .leading)')", "churn|100");
+
+    browser_click(browser, BUTTON("Dark"));
+    assert_shows("getComputedStyle(document.body).colorScheme", "dark");
+    ck_assert_str_eq(browser_noise(browser), "");
+
+    /* The policy holds, and the test would have noticed. */
+    browser_value(browser, "document.body.append(Object.assign(new Image(), {src: 'a.png'}))");
+    WAIT_UNTIL(strstr(browser_noise(browser), "Content Security Policy"));
+}
+
+TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
+{
+    const char *residency = ".processes[0].residency = {rss_bytes: 6291456, live_bytes: 2097152, "
+                            "file_bytes: 5242880, untouched_bytes: 1048576}";
+    file_put("server.json", assert_status(RUN("jq", residency, SERVER), 0)->out);
+    struct browser *browser =
+        open_page(REPORT("-f", "html", "server.json", known_heap_profile("a.json", 700000)));
+    assert_shows("texts('h2')", "Footprint|Processes|Call stacks");
+    assert_shows("texts('option').replace(/pid \\d+/g, 'pid')",
+                 "All processes|server (pid): 8.00 MiB|known_heap (pid): 977 KiB");
+
+    browser_click(browser, BUTTON("server"));
+    assert_shows("texts('h1, h2')", "server|Footprint|Call stacks|Phase by arena|Phase by tag|"
+                                    "Resident memory|Sizes|Lifetimes|Allocator pauses");
+    assert_shows("texts('.heatmap tbody tr').split('|').slice(0, 2)",
+                 "serve6.00 MiB–6.00 MiB,load–2.00 MiB2.00 MiB");
+    assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated but not resident−1.00 "
+                                            "MiB|Code and mapped files5.00 MiB83%");
+
+    const char *shown =
+        "(x => [x.min > 1e9, x.max < 3.5e9])(Chart.getChart(all('canvas')[0]).scales.x)";
+    assert_shows(shown, "false,false");
+    browser_drag(browser, "all('canvas')[0]", 40, 70);
+    assert_shows(shown, "true,true");
+    ck_assert_str_eq(browser_noise(browser), "");
+}
+
+TEST(a_diff_is_coloured_by_growth)
+{
+    const char *old = known_heap_profile("old.json", 700000);
+    const char *new = known_heap_profile("new.json", 1400000);
+    struct browser *browser =
+        open_page(quiet_output(ARGS(HEAPTALLY, "diff", "-f", "html", old, new)));
+    assert_shows("texts('.tile.worse')", "Peak heap+684 KiB977 KiB → 1.62 MiB, +70%|"
+                                         "Allocated+684 KiB1.05 MiB → 1.72 MiB, +64%");
+    assert_shows("texts('.flame .grew')", "all|main|parse_input|" ODD_FUNCTION);
+    assert_shows("texts('.flame .plain')", "load_index");
+    browser_click(browser, BUTTON("Old"));
+    assert_shows(BOX("parse_input") ".style.width", "70%");
+    ck_assert_str_eq(browser_noise(browser), "");
+}
+
+TEST(a_profile_with_nothing_in_it_still_has_a_page)
+{
+    file_put("bare.json", "{\"format\": \"heaptally-profile\", \"version\": 1, \"processes\": "
+                          "[{\"program\": \"ls\", \"totals\": {}}]}");
+    struct browser *browser = open_page(REPORT("-f", "html", "bare.json"));
+    assert_shows("texts('h1, h2, .card p')", "ls|Call stacks|No call stacks were taken.");
+    ck_assert_str_eq(browser_noise(browser), "");
+}
+
+TEST(the_page_names_no_host_or_folder_and_credits_its_charts)
+{
+    const char *edit = ".processes[0].host = \"secret-host\"";
+    file_put("b.json", RUN("jq", edit, known_heap_profile("a.json", 1))->out);
+    const char *html = REPORT("-f", "html", "b.json");
+    ck_assert(!strstr(html, "secret-host") && !strstr(html, SOURCE_FOLDER));
+    ck_assert(strstr(html, "Chart.js Contributors\n * Released under the MIT License"));
+}
