@@ -143,7 +143,7 @@ static void emit_sites(struct json_writer *json, const struct call_sites *sites,
     size_t frames = 0;
     emit_open(json, "sites", '[', JSON_LINES);
     FOR_EACH (site, listing.sites) {
-        if (frames < MAX_LISTED_FRAMES) {
+        if (frames < (sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES)) {
             frames += emit_site(json, sites, &site->row, false);
         } else {
             add_row(&listing.rest, &site->row);

@@ -17,8 +17,9 @@ const struct option_row site_option_rows[] = {
          "How many frames to show of each. The default is 3 for a function and 16 for a stack."},
     {"phase", .kind = OPTION_TEXT, SITE_OPTION(phase), .value_name = "NAME",
      .help = "Only the call sites of blocks born in this phase."},
-    {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "PID|PROGRAM",
-     .help = "Only this process, or those of this program."},
+    {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "WHICH",
+     .help =
+         "Only the processes with this pid, program or host, or of one MPI rank, as in rank:3."},
     {"wrapper", .kind = OPTION_REPEATED, SITE_OPTION(wrappers), .value_name = "PATTERN",
      .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
     {0},
@@ -37,13 +38,20 @@ static bool refuse(const char *what, const struct suggestion *suggestion, GError
     return fail(error, "there is no %s '%s'", what, suggestion->typed);
 }
 
+static bool answers_to(const struct process *process, const char *name)
+{
+    g_autofree char *pid = g_strdup_printf("%ld", process->pid);
+    g_autofree char *rank = g_strdup_printf("rank:%ld", process->rank);
+    return strcmp(name, pid) == 0 || strcmp(name, rank) == 0 ||
+           g_strcmp0(name, process->program) == 0 || g_strcmp0(name, process->host) == 0;
+}
+
 static bool keep_processes(struct profile *profile, const char *wanted, GError **error)
 {
     struct suggestion suggestion = {.typed = wanted};
     size_t kept = 0;
     FOR_EACH (process, profile->processes) {
-        g_autofree char *pid = g_strdup_printf("%ld", process->pid);
-        if (strcmp(wanted, pid) == 0 || g_strcmp0(wanted, process->program) == 0)
+        if (answers_to(process, wanted))
             profile->processes.rows[kept++] = *process;
         else if (process->program)
             suggestion_consider(&suggestion, process->program);

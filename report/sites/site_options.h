@@ -12,7 +12,7 @@ struct site_options {
     int sort;            /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
     int group;           /* enum site_grouping */
     const char *phase;   /* or NULL */
-    const char *process; /* a pid or a program's name, or NULL */
+    const char *process; /* a pid, program, host or rank:N; or NULL */
     int64_t top;         /* 0 for all */
     int64_t depth;       /* frames to show; 0 for what suits the grouping */
     struct repeated_text wrappers;

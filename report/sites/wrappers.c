@@ -13,16 +13,15 @@ static const char known_wrappers[] =
     "|(rpl_|do_)?x(i?n?m|i?c|2?i?n?re|i?z|p|char)alloc(z|array)?|xi?(str|mem)n?dup[0z]?"
     "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|(bfd|objalloc)_z?(m|re)?alloc"
     /* C++ */
-    "|(.*::)?operator "
-    "new(\\[\\])?|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)"
-    "::.*|__cxa_allocate_exception"
+    "|(.*::)?operator new(\\[\\])?|__cxa_allocate_exception"
+    "|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)::.*"
     /* Rust */
     "|(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)|(alloc|hashbrown|smallvec)::.*"
     "|core::(alloc|array|clone|convert|fmt|iter|ops|option|result|slice|str)::.*"
     /* Redis and Valkey, nginx, OpenSSL, jq, Lua */
     "|z(try)?(m|c|re)alloc(_usable|_num)?(_internal)?|zstrdup"
-    "|_?sds(newlen|trynewlen|new|dup|empty|cat(len)?|Resize|RemoveFreeSpace|MakeRoomFor.*)|ngx_(c?"
-    "alloc|memalign)"
+    "|_?sds(newlen|trynewlen|new|dup|empty|cat(len)?|Resize|RemoveFreeSpace|MakeRoomFor.*)"
+    "|ngx_(c?alloc|memalign)"
     "|ngx_p[nc]?alloc(_block|_large|_small)?|CRYPTO_(malloc|zalloc|realloc|strn?dup|memdup)"
     "|jv_mem_.*|l_alloc|luaM_.*"
     /* Python */
