@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -81,6 +82,11 @@ long sysconf(int name)
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     return NEXT(clock_gettime)(clock, now);
+}
+
+int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+    return NEXT(dl_iterate_phdr)(visit, context);
 }
 
 int pthread_mutex_lock(pthread_mutex_t *mutex)

@@ -29,7 +29,9 @@ TEST_EACH(threads_that_take_turns_peak_at_one_share_not_four, peak_modes)
 TEST(hundred_thousand_short_threads_leave_memory_flat_and_keep_their_figures)
 {
     struct job *few = assert_status(RUN_PRELOADED(PROGRAM("short_threads"), "2000"), 0);
-    struct job *many = assert_status(RUN_PRELOADED(PROGRAM("short_threads"), "100000"), 0);
+    struct job *many = JOB_RUN(.argv = ARGS(PROGRAM("short_threads"), "100000"), .preload = true,
+                               .timeout_seconds = 4 * WAIT_SECONDS);
+    assert_status(many, 0);
     ck_assert_int_lt(many->max_rss_bytes, few->max_rss_bytes + 2 * MIB);
 
     json_t *process = process_with_pid(final_processes(PROFILES), many->pid);

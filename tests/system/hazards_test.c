@@ -198,6 +198,13 @@ TEST(file_size_limit_of_zero_raises_no_signal_and_leaves_no_broken_file)
     ck_assert_str_eq(RUN("find", ".", "-type", "f")->out, "");
 }
 
+TEST(address_space_limit_too_tight_for_jemalloc_leaves_the_program_its_own_allocator)
+{
+    struct job *job =
+        RUN_PRELOADED("prlimit", "--as=20000000", HAZARD("zero_and_oversized_requests"));
+    ck_assert_str_eq(assert_status(job, 0)->out, "edge sizes behaved\n");
+}
+
 static void assert_counted_in_private_memory(void)
 {
     struct job *job = assert_status(RUN_PRELOADED(HAZARD("children_without_exec")), 0);
