@@ -4,6 +4,7 @@
 #include "interpose/process/dump.h"
 #include "interpose/process/hush.h"
 #include "interpose/process/lineage.h"
+#include "interpose/process/spawn.h"
 #include "interpose/shim.h"
 
 #include <alloca.h>
@@ -35,6 +36,7 @@ static struct parting prepare(const char *path)
          * before the next image looks for it. */
         struct hush hush = hush_begin();
         lineage_leave_note(&parting.note);
+        roll_enter(parting.note.id.pid, path);
         hush_end(hush);
         parting.farewell = NOTE_LEFT;
     }
@@ -50,6 +52,7 @@ static int come_back(struct parting parting, int result)
             shim_leave(thread);
     } else if (parting.farewell == NOTE_LEFT) {
         lineage_remove_note(&parting.note);
+        roll_strike(parting.note.id.pid);
     }
     return result;
 }

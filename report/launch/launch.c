@@ -4,6 +4,7 @@
 #include "report/input/records.h"
 #include "report/launch/collect.h"
 #include "report/launch/library.h"
+#include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
 #include "report/output/save.h"
@@ -91,15 +92,17 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     g_auto(GStrv) older = profiles_in(launch->folder, WITH_SNAPSHOTS, NULL);
     struct process_id command = {0};
     process_identify(launch->pid, &command, NULL);
+    roll_open(launch);
     send(channel, "", 1, MSG_NOSIGNAL);
     launch->wait_status = relay_until_exit(launch->pid);
     launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
     relay_end();
     int cause;
-    if (recv(channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause)
-        return refuse_program(launch, plan->command[0], cause, error);
-    launch_collect(launch, older, command.start_ticks, plan->symbols);
-    return true;
+    bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;
+    if (started)
+        launch_collect(launch, older, command.start_ticks, plan->symbols);
+    roll_close(launch);
+    return started || refuse_program(launch, plan->command[0], cause, error);
 }
 
 static bool start(const struct launch_plan *plan, struct launch *launch, const char *preload,

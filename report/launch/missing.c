@@ -1,6 +1,13 @@
 #include "report/launch/missing.h"
 
 #include "report/launch/obstacle.h"
+#include "stats/registry.h"
+#include "stats/roll.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 void note_missing(struct launch *launch, const char *format, ...)
 {
@@ -19,6 +26,59 @@ static void note_unmeasured(struct launch *launch, const char *name, const char 
     note_missing(launch, "%s was not measured: %s", name, obstacle ? obstacle : otherwise);
 }
 
+static void note_started(struct launch *launch, const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+    note_unmeasured(launch, name, path,
+                    "it was started without LD_PRELOAD, or with other settings, or it ended before "
+                    "it could begin");
+}
+
+/* Returns the registry, and the roll's name in it. Without a registry, every call on it fails. */
+static int find_roll(const struct launch *launch, char name[ROLL_NAME_BYTES])
+{
+    roll_name(name, getpid(), launch->absolute_folder);
+    return registry_open(geteuid(), true);
+}
+
+void roll_open(const struct launch *launch)
+{
+    char name[ROLL_NAME_BYTES];
+    int registry = find_roll(launch, name);
+    mkdirat(registry, name, S_IRWXU);
+    close(registry);
+}
+
+static void call_roll(struct launch *launch, DIR *roll)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH (process, launch->profile.processes)
+        g_hash_table_add(present, &process->pid);
+    for (guint i = 0; i < launch->running->len; i++)
+        g_hash_table_add(present, &g_array_index(launch->running, struct process, i).pid);
+    for (const struct dirent *entry; (entry = readdir(roll));) {
+        char path[PATH_MAX] = "";
+        int64_t pid = g_ascii_strtoll(entry->d_name, NULL, 10);
+        if (readlinkat(dirfd(roll), entry->d_name, path, sizeof path - 1) > 0 &&
+            !g_hash_table_contains(present, &pid))
+            note_started(launch, path);
+        unlinkat(dirfd(roll), entry->d_name, 0);
+    }
+}
+
+void roll_close(struct launch *launch)
+{
+    char name[ROLL_NAME_BYTES];
+    int registry = find_roll(launch, name);
+    DIR *roll = fdopendir(openat(registry, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (roll) {
+        call_roll(launch, roll);
+        closedir(roll);
+    }
+    unlinkat(registry, name, AT_REMOVEDIR);
+    close(registry);
+}
+
 void account_for_endings(struct launch *launch)
 {
     g_autoptr(GHashTable) later = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -29,10 +89,7 @@ void account_for_endings(struct launch *launch)
         if (!g_hash_table_add(later, &process->pid))
             continue;
         if (process->state == PROCESS_REPLACED) {
-            g_autofree char *path = g_find_program_in_path(process->replaced_by);
-            note_unmeasured(launch, process->replaced_by, path,
-                            "it was started without LD_PRELOAD, or with other settings, or it "
-                            "ended before it could begin");
+            note_started(launch, process->replaced_by);
         } else if (process->pid == launch->pid) {
             /* It can still be killed after saving, as by SIGPIPE when its output is flushed. */
             process_set_ending(process, launch->wait_status);

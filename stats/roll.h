@@ -1,0 +1,22 @@
+/* The roll of a launch: the programs that its processes have started, and that the shim has not yet
+ * been seen to load into. Without it, a static child of vfork or posix_spawn would leave no trace.
+ *
+ * It is a folder in the registry, which the launcher makes and removes. Each entry is a symbolic
+ * link from a pid to the path that was started.
+ */
+#pragma once
+
+#include "stats/host/digits.h"
+
+enum { ROLL_NAME_BYTES = sizeof ".roll--/" + 3 * MAX_DIGITS };
+
+/* Returns where the name ends. Profiles that go to another folder belong to no roll. */
+static inline char *roll_name(char name[ROLL_NAME_BYTES], int64_t run_pid,
+                              const char *output_folder)
+{
+    uint64_t hash = 0;
+    for (; *output_folder; output_folder++)
+        hash = 131 * hash + (unsigned char)*output_folder;
+    char *end = digits_write(__builtin_stpcpy(name, ".roll-"), (uint64_t)run_pid);
+    return digits_write(__builtin_stpcpy(end, "-"), hash);
+}
