@@ -40,6 +40,9 @@ static const struct option_row gate_rows[] = {
              "confirm a noisy regression (10)."},
     {"prepare", .kind = OPTION_TEXT, OPTION(plan.runs.prepare), .value_name = "COMMAND",
      .help = "A shell command to run, unmeasured, before each run."},
+    {"clean-env", .kind = OPTION_FLAG, OPTION(plan.runs.clean_environment),
+     .help = "Give the command no variables but PATH, HOME, TMPDIR and the loader's. Shells and "
+             "make allocate for each one."},
     {"ignore", .kind = OPTION_REPEATED, OPTION(plan.runs.ignored), .value_name = "PATTERN",
      .help = "Leave out the programs whose names match. May be repeated."},
     {"wrapper", .kind = OPTION_REPEATED, OPTION(plan.runs.sites.wrappers), .value_name = "PATTERN",
@@ -148,7 +151,7 @@ static bool save_page(const struct gate *gate, GError **error)
     struct output output;
     if (!open_report(&output, options.page, error))
         return false;
-    gate_write_page(&output.writer, gate, options.show_arguments);
+    gate_write_page(&output.writer, gate);
     return output_close(&output, error);
 }
 

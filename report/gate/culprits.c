@@ -47,12 +47,14 @@ static void locate(const struct search *search, const struct scope *scope, struc
                          &(struct site_options){.depth = TRACE_DEPTH});
     const struct trace_step *steps = (struct trace_step *)trace->data;
     const struct frame *frame = steps[0].frame;
-    g_autofree char *place = *frame->function ? frame_place(frame) : g_strdup(frame->name);
+    bool is_named = *frame->function;
+    bool has_caller = is_named && trace->len > 1 && *steps[1].frame->function;
+    g_autofree char *place = is_named ? frame_place(frame) : g_strdup(frame->module);
     culprit->function = g_strdup(culprit->function);
-    culprit->place = printable(place);
+    culprit->place = printable(*culprit->function == '(' && !is_named ? "" : place);
     culprit->file = g_strdup(frame->file);
     culprit->line = frame->line;
-    culprit->caller = trace->len > 1 ? describe_caller(steps[1].frame) : g_strdup("");
+    culprit->caller = has_caller ? describe_caller(steps[1].frame) : g_strdup("");
 }
 
 static void clear_culprit(void *data)

@@ -143,6 +143,23 @@ static enum check_status record(struct gate *gate, GError **error)
     return save_baseline(gate, error) ? CHECK_PASSED : CHECK_WRONG_CALL;
 }
 
+/* What make spends on a variable, with some to spare. */
+enum { ALLOCATIONS_PER_VARIABLE = 8, BYTES_PER_VARIABLE = 512 };
+
+static bool environment_could_explain(const GArray *findings)
+{
+    FOR_EACH_FINDING (finding, findings) {
+        int64_t each =
+            finding->metric == METRIC_ALLOCATIONS ? ALLOCATIONS_PER_VARIABLE : BYTES_PER_VARIABLE;
+        int64_t most = each * g_strv_length(environ) * finding->scope->processes;
+        if (finding_fails(finding) &&
+            (finding->outcome != OUTCOME_GREW || finding->metric == METRIC_LOST ||
+             finding->value - finding->recorded.high > most))
+            return false;
+    }
+    return true;
+}
+
 static void explain(struct gate *gate)
 {
     struct verdict *verdict = &gate->verdict;
@@ -151,6 +168,9 @@ static void explain(struct gate *gate)
     if (verdict->status == CHECK_FAILED) {
         g_autoptr(Blame) blame = runs_blame(runs);
         culprits_find(verdict->findings, profile, blame, gate->baseline);
+        if (!runs->plan->clean_environment && environment_could_explain(verdict->findings))
+            note_add(runs->notes, "a program that copies its environment can grow this much with "
+                                  "more variables; to rule that out, record with --clean-env");
     }
     bool has_profile = runs->launched && profile->processes.count > 0;
     if (has_profile && (verdict->status == CHECK_FAILED || gate->plan.folder))

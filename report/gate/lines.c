@@ -95,12 +95,14 @@ char *quoted_read(const char *inside)
     return printable(name->str);
 }
 
+/* A name needs no quotes if its brackets pair up. */
+#define BARE_PATTERN "((?:[^][]++|\\[[^][]*+\\])*+)"
 #define HEADING(name) "^\\[\\s*+([A-Za-z]++)\\s*+[:.]?+\\s*+" name "\\]\\s*(?:[#;].*)?$"
 
 bool heading_parse(const char *line, enum scope_kind *kind, char **name, GError **error)
 {
     g_auto(GStrv) quoted = line_match(HEADING(QUOTED_PATTERN "\\s*"), line);
-    g_auto(GStrv) bare = quoted ? NULL : line_match(HEADING("(.*?)"), line);
+    g_auto(GStrv) bare = quoted ? NULL : line_match(HEADING(BARE_PATTERN), line);
     char **parts = quoted ? quoted : bare;
     for (*kind = 0; parts && *kind < SCOPE_KINDS; ++*kind) {
         bool has_name = quoted || *g_strchomp(parts[2]);

@@ -90,7 +90,7 @@ char *site_function(const struct site *site)
         return printable(blamed->name);
     const char *version = strstr(blamed->module, ".so.");
     int length = version ? (int)(version - blamed->module) + 3 : (int)strlen(blamed->module);
-    g_autofree char *name = g_strdup_printf("(%.*s)", length, blamed->module);
+    g_autofree char *name = g_strdup_printf("(unnamed code of %.*s)", length, blamed->module);
     return printable(name);
 }
 

@@ -112,13 +112,14 @@ static void write_diff(struct writer *out, const struct gate *gate)
     scratch_release(&scratch);
 }
 
-void gate_write_page(struct writer *out, const struct gate *gate, bool show_arguments)
+void gate_write_page(struct writer *out, const struct gate *gate)
 {
     if (gate->baseline) {
         write_diff(out, gate);
         return;
     }
     struct profile *profile = &gate->runs->latest.profile;
+    bool show_arguments = gate->verdict.show_arguments;
     runs_name_sites(gate->runs);
     if (!show_arguments)
         profile_hide_arguments(profile);

@@ -5,4 +5,4 @@
 
 /* For a gate that reached a judgement: the diff of the baseline and the latest run or, without a
  * baseline, that run's own page. */
-void gate_write_page(struct writer *out, const struct gate *gate, bool show_arguments);
+void gate_write_page(struct writer *out, const struct gate *gate);

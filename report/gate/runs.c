@@ -38,6 +38,12 @@ void runs_free(struct runs *runs)
     g_free(runs);
 }
 
+/* A command that is asked to stop may do so early and with success, which is no improvement. */
+static bool is_undisturbed(GError **error)
+{
+    return !relay_was_interrupted() || fail(error, "the check was interrupted by a signal");
+}
+
 static void restore_signals(G_GNUC_UNUSED void *data)
 {
     relay_undo();
@@ -53,7 +59,8 @@ static bool prepare(const char *script, GError **error)
                                  restore_signals, NULL, &child, error);
     int wait_status = started ? relay_until_exit(child) : 0;
     relay_end();
-    return started && (wait_status == 0 || fail(error, "the --prepare command failed"));
+    return started && is_undisturbed(error) &&
+           (wait_status == 0 || fail(error, "the --prepare command failed"));
 }
 
 static void remove_folder(const char *folder)
@@ -66,6 +73,16 @@ static void remove_folder(const char *folder)
     rmdir(folder);
 }
 
+static GStrv few_variables(void)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = environ; *variable; variable++)
+        if (g_regex_match_simple("^((PATH|HOME|TMPDIR)=|LD_|HEAPTALLY_)", *variable, G_REGEX_RAW,
+                                 0))
+            g_strv_builder_add(kept, *variable);
+    return g_strv_builder_end(kept);
+}
+
 /* The profiles go to a folder that the command does not look at, with a name of one length. */
 static bool launch(struct runs *runs, GError **error)
 {
@@ -75,10 +92,14 @@ static bool launch(struct runs *runs, GError **error)
     if (runs->input_offset >= 0)
         lseek(STDIN_FILENO, runs->input_offset, SEEK_SET);
     const struct launch_plan plan = {runs->plan->command, folder, .fixed_addresses = true};
+    char **inherited = environ;
+    g_auto(GStrv) few = runs->plan->clean_environment ? few_variables() : NULL;
+    environ = few ? few : inherited;
     bool started = launch_run(&plan, &runs->latest, error);
+    environ = inherited;
     runs->launched = true;
     remove_folder(folder);
-    return started;
+    return started && is_undisturbed(error);
 }
 
 void runs_name_sites(struct runs *runs)

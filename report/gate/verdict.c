@@ -96,6 +96,10 @@ char *finding_sentence(const struct finding *finding)
         g_autofree char *predicate = budget_predicate(finding);
         return g_strdup_printf("%s: %s %s", title, finding_metric_title(finding), predicate);
     }
+    if (finding->outcome == OUTCOME_PASSED)
+        return g_strdup_printf(
+            "%s: %s %s, within the limit of %s", title, finding_metric_title(finding),
+            as_amount(metric, finding->value).text, as_amount(metric, finding->limit).text);
     return g_strdup_printf("%s: %s went from %s to %s (%s); the limit is %s", title,
                            finding_metric_title(finding), finding_recorded(finding).text,
                            as_amount(metric, finding->value).text, finding_change(finding).text,

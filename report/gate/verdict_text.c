@@ -45,18 +45,6 @@ static void write_row(const struct table *table, const struct finding *finding)
               finding_fails(finding) ? "FAIL" : "");
 }
 
-/* A function that explains several of a scope's metrics is named once. */
-static void write_culprits(struct writer *out, const struct finding *first,
-                           const struct finding *end)
-{
-    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const struct finding *finding = first; finding < end; finding++)
-        FOR_EACH_CULPRIT (culprit, finding)
-            if (g_hash_table_add(named, culprit->function))
-                write_remark(out, culprit->grew ? "  Grew" : "  Largest",
-                             culprit_sentence(culprit));
-}
-
 /* A check that failed shows its failures, and one that passed the command and the budget. */
 static bool is_shown(const struct verdict *verdict, const struct finding *finding)
 {
@@ -65,8 +53,9 @@ static bool is_shown(const struct verdict *verdict, const struct finding *findin
     return finding->scope->kind == SCOPE_COMMAND || !finding->from_baseline;
 }
 
-static void write_scope(struct writer *out, const struct verdict *verdict, struct text_style style,
-                        const struct finding *first, const struct finding *end)
+static void write_figures(struct writer *out, const struct verdict *verdict,
+                          struct text_style style, const struct finding *first,
+                          const struct finding *end)
 {
     const struct table table = {out, columns};
     bool titled = false;
@@ -83,21 +72,28 @@ static void write_scope(struct writer *out, const struct verdict *verdict, struc
             write_row(&table, finding);
         }
     }
-    write_culprits(out, first, end);
+}
+
+/* A function is named once, in the narrowest scope that it explains. */
+static void write_culprits(struct writer *out, const struct finding *finding, GHashTable *named)
+{
+    FOR_EACH_CULPRIT (culprit, finding)
+        if (g_hash_table_add(named, culprit->function))
+            write_remark(out, culprit->grew ? "  Grew" : "  Largest", culprit_sentence(culprit));
 }
 
 static void write_scopes(struct writer *out, const struct verdict *verdict, struct text_style style)
 {
-    const struct finding *first = NULL;
-    const struct finding *end = NULL;
-    FOR_EACH_FINDING (finding, verdict->findings) {
-        if (first && first->scope != finding->scope)
-            write_scope(out, verdict, style, first, end);
-        if (!first || first->scope != finding->scope)
-            first = finding;
-        end = finding + 1;
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    const struct finding *first = (struct finding *)verdict->findings->data;
+    const struct finding *last = first + verdict->findings->len;
+    for (const struct finding *end = first; first < last;) {
+        while (end < last && end->scope == first->scope)
+            end++;
+        write_figures(out, verdict, style, first, end);
+        for (; first < end; first++)
+            write_culprits(out, first, named);
     }
-    write_scope(out, verdict, style, first, end);
 }
 
 /* Writes the first few sentences after a blank line. */

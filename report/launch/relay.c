@@ -15,6 +15,23 @@ static struct {
     struct sigaction on_child;
 } original;
 
+static const int stopping[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static bool interrupted;
+
+/* Under nohup, or in the background of a script, some of them are ignored. */
+static void note_signal(int number)
+{
+    struct sigaction action;
+    for (size_t i = 0; i < COUNT_OF(stopping); i++)
+        if (number == stopping[i] && sigaction(number, NULL, &action) == 0)
+            interrupted |= action.sa_handler != SIG_IGN;
+}
+
+bool relay_was_interrupted(void)
+{
+    return interrupted;
+}
+
 /* Job control stops and resumes the whole group, heaptally with it. */
 static sigset_t held_signals(void)
 {
@@ -57,7 +74,10 @@ int relay_until_exit(pid_t child)
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(&signals, &signal) < 0 || !is_for_child(&signal, child))
+        if (sigwaitinfo(&signals, &signal) < 0)
+            continue;
+        note_signal(signal.si_signo);
+        if (!is_for_child(&signal, child))
             continue;
         if (signal.si_code == SI_QUEUE)
             sigqueue(child, signal.si_signo, signal.si_value);
@@ -69,15 +89,14 @@ int relay_until_exit(pid_t child)
 
 void relay_end(void)
 {
-    static const int stopping[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < COUNT_OF(stopping); i++)
         if (!sigismember(&original.mask, stopping[i]))
             sigaddset(&signals, stopping[i]);
     /* Those still pending were sent to the whole group, and have done their work. */
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
-        continue;
+    for (int number; (number = sigtimedwait(&signals, NULL, &(struct timespec){0})) > 0;)
+        note_signal(number);
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
 }
 

@@ -1,0 +1,106 @@
+/* The reports of a check, as their consumers read them. */
+#include "tests/support/checks.h"
+
+#define NAME "a\"]#|<b>&*x*`\\|%0A\n::\xff\xef\xbf\xbf www.b.c"
+#define SHOWN "a\"]#|<b>&*x*`\\|%0A\\x0a::\\xff"
+#define SECRET "hunter2"
+
+static struct job *fail_with(const char *option)
+{
+    RECORD(ACTS, "phase", NAME, "spike", "1000000");
+    assert_status(COMPARE(ACTS, "phase", NAME, "spike", "1000000"), 0);
+    return assert_status(
+        JOB_RUN(.argv =
+                    ARGS(HEAPTALLY, "check", "--baseline", BASELINE, option, "--prepare=: " SECRET,
+                         ACTS, "phase", NAME, "spike", "2000000", SECRET),
+                .env = ARGS("GITHUB_STEP_SUMMARY=summary", "GITHUB_WORKSPACE=" SOURCE_FOLDER)),
+        1);
+}
+
+static char *xpath(const char *query)
+{
+    return assert_status(RUN("xmllint", "--xpath", query, "report"), 0)->out;
+}
+
+TEST(junit_has_a_case_for_each_finding)
+{
+    fail_with("--junit=report");
+    assert_contains(xpath("string(//testcase[failure]/@name)"), "phase \"" SHOWN);
+    assert_contains(xpath("string(//failure)"), "+977 KiB allocated in spike (acts_out.c:");
+    ck_assert_str_eq(xpath("string(//@failures)"), xpath("count(//failure)"));
+    ck_assert_str_eq(xpath("string(//@tests)"), xpath("count(//testcase)"));
+    assert_lacks(file_text("report"), SECRET);
+}
+
+TEST(markdown_keeps_a_name_in_its_cell_as_text)
+{
+    fail_with("--markdown=report");
+    char *page = RUN("cmark-gfm", "-e", "table", "-e", "autolink", "--unsafe", "report")->out;
+    assert_contains(page, "<td>phase &quot;a&quot;]#|&lt;b&gt;&amp;*x*`\\|%0A\\x0a::\\xff"
+                          "\xef\xbf\xbf www.b.c&quot;</td>\n<td>peak rise</td>");
+    assert_lacks(page, "<a ");
+    assert_lacks(page, SECRET);
+}
+
+TEST(json_has_exact_figures_and_the_function)
+{
+    fail_with("--json=report");
+    json_t *report = parse_json(file_text("report"));
+    ck_assert_str_eq(string_at(report, "status"), "failed");
+    json_t *finding = find_row(value_at(report, "findings"), "outcome", "grew");
+    assert_contains(string_at(finding, "name"), SHOWN);
+    ck_assert_int_eq(int_at(finding, "baseline_high"), 1000000);
+    ck_assert_int_eq(int_at(finding, "limit"), 1010000);
+    ck_assert_int_eq(int_at(finding, "value"), 2000000);
+    ck_assert_str_eq(string_at(finding, "functions.0.function"), "spike");
+    ck_assert_str_eq(string_at(finding, "functions.0.file"), "acts_out.c");
+    assert_lacks(file_text("report"), SECRET);
+}
+
+TEST(github_gets_a_line_for_each_failure_and_a_longer_summary)
+{
+    file_put("summary", "earlier\n");
+    struct job *job = fail_with("--github");
+    assert_matches(job->out,
+                   "^::error title=Heap of acts_out,file=tests/programs/acts_out.c,"
+                   "line=\\d+::phase \"a.*%250A\\\\x0a.*%0A\\+977 KiB allocated in spike");
+    ck_assert_int_eq(count_occurrences(job->out, "\n::error "), 5);
+    ck_assert_int_eq(count_occurrences(job->out, "\n"), 6);
+    assert_contains(file_text("summary"), "earlier\n### heaptally: acts\\_out failed the check");
+    assert_lacks(job->out, SECRET);
+}
+
+TEST(the_page_is_a_diff_with_the_baseline_or_else_the_run)
+{
+    fail_with("--html=report");
+    assert_matches(file_text("report"), "\"old\": 1000000, \"new\": 2000000");
+    assert_contains(file_text("report"), "\"spike\"");
+    assert_lacks(file_text("report"), SECRET);
+    file_put("heap.ini", "peak = 0\n");
+    assert_status(CHECK("--budget=heap.ini", "--html=report", ACTS, "keep", "1", SECRET), 1);
+    assert_contains(file_text("report"), "\"keep_block\"");
+    assert_lacks(file_text("report"), SECRET);
+}
+
+TEST(arguments_are_quoted_when_asked_for)
+{
+    RECORD(ACTS);
+    assert_status(COMPARE("--show-arguments", "--junit=report", ACTS, "keep", "99999", SECRET), 1);
+    assert_contains(xpath("string(//failure)"), "keep 99999 " SECRET);
+}
+
+TEST(a_check_that_judged_nothing_replaces_an_earlier_pass)
+{
+    RECORD("--junit=report", ACTS);
+    ck_assert_str_eq(xpath("count(//failure | //error)"), "0\n");
+    assert_status(COMPARE("--junit=report", "false"), 3);
+    ck_assert_str_eq(xpath("string(//error/@message)"), "false exited with status 1\n");
+}
+
+TEST(a_report_that_cannot_be_written_is_no_pass)
+{
+    RECORD(ACTS);
+    assert_says(COMPARE("--json", BASELINE, ACTS), 2, "is an input, and will not be overwritten");
+    assert_says(COMPARE("--json=/dev/full", ACTS), 2, "cannot write /dev/full");
+    assert_status(COMPARE(ACTS), 0);
+}
