@@ -1,0 +1,1 @@
+$(BUILD)/tests/system/instructions_test: | $(BUILD)/tests/workloads/churn
