@@ -9,8 +9,8 @@ declare -A packages=(
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc2.0 golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev"
-    [lint]="check g++ clang-format clang-tidy shellcheck"
-    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack"
+    [lint]="check g++ clang-format clang-tidy shellcheck eslint"
+    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack chromium"
 )
 
 as_root() {
