@@ -29,7 +29,7 @@ static int32_t add_frame(struct call_sites *sites, const char *name, int32_t cal
     size_t index = sites->nodes.count++;
     lines[index] = (struct source_line){.function = name, .file = ""};
     sites->locations.rows[sites->locations.count++] =
-        (struct location_row){.module = NO_MODULE, .lines = {&lines[index], 1}};
+        (struct location_row){.lines = {&lines[index], 1}};
     sites->nodes.rows[index] = (struct node_row){(int32_t)index, caller};
     return (int32_t)index;
 }
@@ -44,6 +44,9 @@ static bool add_sites(struct call_sites *sites, const struct figures *figures, e
     if (!lines || !LIST_RESERVE(sites->locations, scratch, count) ||
         !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count))
         return false;
+    static struct module_row nameless = {.path = "", .build_id = ""};
+    sites->modules.rows = &nameless;
+    sites->modules.count = 1;
     FOR_EACH_NODE (node, figures->scopes) {
         const struct scope *scope = g_tree_node_value(node);
         if (scope->kind != kind)
