@@ -1,5 +1,6 @@
 #include "report/tree/tree.h"
 
+#include "report/fleet/member.h"
 #include "report/output/sheet.h"
 #include "report/output/units.h"
 #include "report/tree/footprint.h"
@@ -135,6 +136,15 @@ static const char *describe_trouble(struct writer *line, const struct process *p
     return NULL;
 }
 
+/* A process with a rank names its host anyway. */
+static void write_name_among(struct writer *line, const struct process *process,
+                             const struct profile *profile)
+{
+    write_process_name(line, process);
+    if (process->rank == NO_RANK && is_fleet(profile))
+        write_format(line, " on %s", process->host);
+}
+
 static void write_troubles(struct sheet *sheet, const struct profile *profile, size_t most)
 {
     g_autoptr(GPtrArray) troubled = g_ptr_array_new();
@@ -145,7 +155,7 @@ static void write_troubles(struct sheet *sheet, const struct profile *profile, s
             g_ptr_array_add(troubled, process);
     g_ptr_array_sort(troubled, by_own_peak);
     for (size_t i = 0; i < MIN(troubled->len, most); i++) {
-        write_process_name(&sheet->line, troubled->pdata[i]);
+        write_name_among(&sheet->line, troubled->pdata[i], profile);
         sheet_line(sheet, describe_trouble(&sheet->line, troubled->pdata[i]), INK_WARNING);
     }
     if (troubled->len > most) {
@@ -165,7 +175,7 @@ void tree_write(struct writer *out, struct text_style style, const struct profil
 
     const struct process *largest = largest_process(profile);
     write_format(&sheet.line, "%s in ", as_bytes(own_peak_bytes(largest)).text);
-    write_process_name(&sheet.line, largest);
+    write_name_among(&sheet.line, largest, profile);
     sheet_line(&sheet, "Peak heap", INK_STRONG);
     write_format(&sheet.line, "about %s, at %s (an estimate)", as_bytes(footprint.peak_bytes).text,
                  as_duration(footprint.peak_time_ns).text);
@@ -177,11 +187,21 @@ void tree_write(struct writer *out, struct text_style style, const struct profil
     write_process_table(out, style, profile, rooms[length].top_processes);
 }
 
+/* Pids repeat from host to host. A host's name is used only if a shell needs no quotes for it. */
+static char *option_for(const struct process *process, bool in_fleet)
+{
+    if (in_fleet && process->rank != NO_RANK)
+        return g_strdup_printf("--process=rank:%ld", process->rank);
+    if (in_fleet && g_regex_match_simple("\\A[\\w.-]+\\z", process->host, G_REGEX_RAW, 0))
+        return g_strdup_printf("--process=%s", process->host);
+    return g_strdup_printf("--process=%ld", process->pid);
+}
+
 void tree_write_next(struct writer *out, struct text_style style, const struct profile *profile,
                      const char *saved_at)
 {
     struct sheet sheet;
     sheet_begin(&sheet, out, style);
-    g_autofree char *option = g_strdup_printf("--process=%ld", largest_process(profile)->pid);
+    g_autofree char *option = option_for(largest_process(profile), is_fleet(profile));
     sheet_next(&sheet, option, saved_at);
 }

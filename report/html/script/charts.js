@@ -59,5 +59,6 @@ function histogram(series, asUnit) {
         },
     };
     const labels = bounds.map(bound => asBound(bound, asUnit));
-    return newChart('div.chart', {type: 'bar', data: {labels, datasets}, options}).canvas.parentNode;
+    const chart = newChart('div.chart', {type: 'bar', data: {labels, datasets}, options});
+    return chart.canvas.parentNode;
 }

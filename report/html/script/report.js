@@ -16,7 +16,9 @@ function processTiles({totals, memory, moment, leaks, allocator}) {
     const failed = totals.failed ? `, ${asCount(totals.failed)} failed` : '';
     return element(
         'div.tiles',
-        tile('Peak heap', asBytes(totals.peak_bytes), `at ${asDuration(totals.peak_time_ns)}${bound}`),
+        tile(
+            'Peak heap', asBytes(totals.peak_bytes),
+            `at ${asDuration(totals.peak_time_ns)}${bound}`),
         tile(moment, asBytes(totals.live_bytes), `in ${asCount(totals.live_blocks)} blocks`),
         tile(
             'Allocations', asCount(totals.allocations),
@@ -78,30 +80,32 @@ function processesCard({list, views, overview}, pick) {
         asDuration(process.duration_ns),
     ];
     const note = overview.count > views.length &&
-        element('span.note', `The ${views.length} largest can be opened; --process picks any other`);
+        element('span.note', `The ${views.length} largest can be opened; --process picks others`);
     const titles = ['Process', '', 'Peak heap', 'Max RSS', 'Allocations', 'Time'];
     return card('Processes', note, table(titles, list.map(row)));
 }
 
 function overviewView(page, pick) {
     const {overview, list: [largest]} = page;
-    const {together} = overview;
+    const {together, together: {duration_ns}} = overview;
     const tiles = element(
         'div.tiles',
-        tile('Largest peak', asBytes(largest.peak_bytes), `${largest.program}, ${identity(largest)}`),
+        tile('Largest peak', asBytes(largest.peak_bytes), identity(largest)),
         tile(
             'Median peak', asBytes(overview.median_peak_bytes),
             `the least is ${asBytes(overview.least_peak_bytes)}`),
         tile('Together', asBytes(together.peak_bytes), 'an estimate'),
-        tile('Allocations', asCount(overview.allocations), `${asBytes(overview.allocated_bytes)} in all`));
+        tile(
+            'Allocations', asCount(overview.allocations),
+            `${asBytes(overview.allocated_bytes)} in all`));
     const lines = [heapLine('Heap of all processes', 'heap', combinedPoints(together))];
     return {
         title: largest.program,
-        subtitle: `${asCount(overview.count)} processes · ${asDuration(together.duration_ns)}`,
+        subtitle: `${asCount(overview.count)} processes · ${asDuration(duration_ns)}`,
         parts: [
             tiles,
             together.highs.length > 0 &&
-                timelineCard('Footprint', {lines, peak: together, duration_ns: together.duration_ns}),
+                timelineCard('Footprint', {lines, peak: together, duration_ns}),
             processesCard(page, pick),
             callsCard(overview.calls, page),
         ],
@@ -109,11 +113,10 @@ function overviewView(page, pick) {
 }
 
 function processPicker(page, chosen, pick) {
-    const options = page.views.map((view, i) => {
-        const process = page.list[i];
-        return new Option(`${view.program} (${identity(process)}): ${asBytes(process.peak_bytes)}`, i);
-    });
-    const picker = element('select', page.overview ? new Option('All processes', OVERVIEW) : null, options);
+    const label = at => `${at.program} (${identity(at)}): ${asBytes(at.peak_bytes)}`;
+    const picker = element(
+        'select', page.overview ? new Option('All processes', OVERVIEW) : null,
+        page.views.map((view, i) => new Option(label(page.list[i]), i)));
     return Object.assign(
         picker, {value: chosen, ariaLabel: 'Process', onchange: () => pick(Number(picker.value))});
 }

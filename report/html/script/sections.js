@@ -13,7 +13,8 @@ function headings(cells, key, metric, most) {
     cells.forEach(cell => totals.set(cell[key], (totals.get(cell[key]) || 0) + cell[metric.key]));
     const names = [...totals.keys()].sort((a, b) => totals.get(b) - totals.get(a));
     const rest = `(${names.length - most + 1} more)`;
-    return new Map(names.map((name, i) => [name, names.length > most && i >= most - 1 ? rest : name]));
+    const kept = names.length > most ? most - 1 : most;
+    return new Map(names.map((name, i) => [name, i < kept ? name : rest]));
 }
 
 function heatMap(cells, metric) {

@@ -47,7 +47,8 @@ function asChange(amount, asUnit) {
 
 // The upper end of a bucket, or a tick of an axis: a round figure needs no decimals.
 function asBound(bound, asUnit) {
-    return bound >= 2 ** 62 ? 'more' : asUnit(bound).replace(/(\.\d*?)0+ /, '$1 ').replace('. ', ' ');
+    const text = asUnit(bound).replace(/(\.\d*?)0+ /, '$1 ').replace('. ', ' ');
+    return bound >= 2 ** 62 ? 'more' : text;
 }
 
 function unitOf(metric) {
