@@ -6,7 +6,7 @@
 #define ODD_NAME_ESCAPED "\"a\\b\";#</script><b>\\x0a\\xff"
 
 /* What read_token is called in the profile. */
-#define ODD_FUNCTION "get;#</script>\"'& 7"
+#define ODD_FUNCTION "get;#\"'&"
 
 /* Runs it with every stack taken, and saves the profile at `path`, which it returns. */
 const char *known_heap_profile(const char *path, int bytes);

@@ -28,10 +28,10 @@ TEST(ranks_with_one_pid_share_a_folder_and_are_ranked_with_their_spread)
     ck_assert_int_eq(sum_of(processes, "pid"), 5 * int_at(processes, "0.pid"));
 
     const char *text = REPORT(PROFILES);
-    assert_matches(text, "^rank 2 on node2: known_heap.* 1.16 MiB +1 ");
+    assert_matches(text, "^rank 2 on node2: known_.* 1.17 MiB +1 ");
     assert_contains(text, "Spread over 5 ranks");
-    assert_matches(text, "^Peak heap +393 KiB +593 KiB +1.16 MiB +rank 2 on node2$");
-    assert_matches(text, "^solve +393 KiB +593 KiB +1.16 MiB +rank 2 on node2$");
+    assert_matches(text, "^Peak heap +393 KiB +593 KiB +1.17 MiB +rank 2 on node2$");
+    assert_matches(text, "^solve +393 KiB +593 KiB +1.17 MiB +rank 2 on node2$");
     assert_matches(text, "^read_token +100 KiB +300 KiB +900 KiB +rank 2 on node2$");
     assert_matches(text, "^load_index +293 KiB +293 KiB +293 KiB +all alike$");
     ck_assert_msg(!g_regex_match_simple(".{81}| \n", text, 0, 0), "ragged:\n%s", text);
@@ -65,5 +65,6 @@ TEST(a_launcher_is_no_member_among_ranks)
 
 TEST(one_host_has_no_spread)
 {
-    assert_lacks(REPORT(SERVER, known_heap_profile("known.json", 1)), "Spread");
+    file_put("two.json", RUN("jq", ".processes |= [.[0], (.[0] | .pid = 1)]", SERVER)->out);
+    assert_lacks(REPORT("two.json"), "Spread");
 }

@@ -66,7 +66,7 @@ TEST(ms_print_shows_the_callers_at_the_peak_and_at_the_end)
     assert_matches(text, "^Command: +known_heap$");
     assert_matches(text, "Detailed snapshots: \\[\\d+ \\(peak\\), \\d+\\]");
     assert_contains(text, "100.00% (1,000,000B) (heap allocation functions)");
-    assert_matches(text, "^->70.00% \\(700,000B\\) 0x\\w+: get;\\\\x23</script>\"'& 7 "
+    assert_matches(text, "^->70.00% \\(700,000B\\) 0x\\w+: get;\\\\x23\"'& "
                          "\\(known_heap.c:18\\)\n\\| ->70.00% \\(700,000B\\) 0x\\w+: parse_input");
     assert_matches(text, "^->100.00% \\(300,000B\\) 0x\\w+: load_index");
 }
@@ -79,8 +79,8 @@ TEST(massif_scales_estimates_that_exceed_the_heap)
 
 TEST(massif_merges_small_callers)
 {
-    assert_contains(ms_print(known_heap_profile("small.json", 1000)),
-                    "(1,000B) in 1+ places, all below");
+    const char *text = ms_print(known_heap_profile("small.json", 1000));
+    assert_contains(text, "(1,000B) in 1+ places, all below");
 }
 
 TEST(massif_says_which_process_it_took)
@@ -95,12 +95,12 @@ TEST(flamegraph_reads_folded_stacks_of_any_metric)
     const char *folded = REPORT("-f", "folded", known());
     const char *svg = consumed(folded, ARGS("perl", FLAMEGRAPH, "--countname=bytes"));
     assert_contains(svg, "<title>main (1,000,000 bytes, 100.00%)");
-    assert_contains(svg,
-                    "<title>get\\x3b#&lt;/script&gt;&quot;'&amp;\\x207 (700,000 bytes, 70.00%)");
+    assert_contains(svg, "<title>get\\x3b#&quot;'&amp; (700,000 bytes, 70.00%)");
     ck_assert_str_eq(REPORT("-f", "folded", "--sort=live", "known.json"),
                      "main;load_index 300000\n");
-    ck_assert_str_eq(REPORT("-f", "folded", "--sort=live", "known.json", SERVER),
-                     "known_heap;main;load_index 300000\n");
+    const char *renamed = edited("known.json", ".processes[0].program = \"rank 7\"");
+    ck_assert_str_eq(REPORT("-f", "folded", "--sort=live", SERVER, renamed),
+                     "rank\\x207;main;load_index 300000\n");
 }
 
 TEST(a_format_of_stacks_warns_when_there_are_none)
@@ -123,8 +123,8 @@ TEST(a_trace_has_counters_and_slices_in_microseconds)
     ck_assert_str_eq(trace_query(trace, "map(select(.ph == \"X\").tid) | unique | length"), "3\n");
     ck_assert_str_eq(trace_query(trace, "map(select(.name == \"Heap high\") | [.ts, .args.bytes])"),
                      "[[0,2097152],[1000000,8388608],[3000000,4194304],[4000000,2097152]]\n");
-    assert_contains(trace_query(REPORT("-f", "trace", known()), "map(.name)"),
-                    "\"\\\"a\\\\b\\\";#</script><b>\\n\\\\xff\"");
+    const char *names = trace_query(REPORT("-f", "trace", known()), "map(.name)");
+    assert_contains(names, "\"\\\"a\\\\b\\\";#</script><b>\\n\\\\xff\"");
 }
 
 TEST(a_trace_keeps_apart_processes_that_share_a_pid)

@@ -49,14 +49,15 @@ TEST(the_flame_graph_zooms_searches_and_keeps_odd_names_as_text)
 
 TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
 {
-    const char *residency = ".processes[0].residency = {rss_bytes: 6291456, live_bytes: 2097152, "
-                            "file_bytes: 5242880, untouched_bytes: 1048576}";
-    file_put("server.json", assert_status(RUN("jq", residency, SERVER), 0)->out);
-    struct browser *browser =
-        open_page(REPORT("-f", "html", "server.json", known_heap_profile("a.json", 700000)));
+    const char *edit = ".[0].processes += .[1].processes | .[0] | .processes[1].host = \"web2\" | "
+                       ".processes[0] += {host: \"web1\", residency: {rss_bytes: 6291456, "
+                       "live_bytes: 2097152, file_bytes: 5242880, untouched_bytes: 1048576}}";
+    const char *known = known_heap_profile("a.json", 700000);
+    file_put("two.json", assert_status(RUN("jq", "--slurp", edit, SERVER, known), 0)->out);
+    struct browser *browser = open_page(REPORT("-f", "html", "two.json"));
     assert_shows("texts('h2')", "Footprint|Processes|Call stacks");
     assert_shows("texts('option').replace(/pid \\d+/g, 'pid')",
-                 "All processes|server (pid): 8.00 MiB|known_heap (pid): 977 KiB");
+                 "All processes|server (pid, web1): 8.00 MiB|known_heap (pid, web2): 977 KiB");
 
     browser_click(browser, BUTTON("server"));
     assert_shows("texts('h1, h2')", "server|Footprint|Call stacks|Phase by arena|Phase by tag|"
