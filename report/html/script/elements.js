@@ -56,7 +56,7 @@ function table(titles, rows) {
 // A name that may be cut short, with a faint remark.
 function named(name, remark = '') {
     const made = element('td.name', name, remark && element('small', remark));
-    made.title = made.firstChild.textContent;
+    made.title = `${made.firstChild.textContent} ${remark}`;
     return made;
 }
 

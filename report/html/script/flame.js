@@ -6,6 +6,7 @@
 const ROW_PIXELS = 19;
 const LEAST_BOX_SHARE = 1 / 700;
 const LEAST_LABEL_SHARE = 1 / 50;
+const MOST_ROWS_IN_VIEW = 25;
 const CALLERS_IN_VIEW = 3;
 const LEAST_FOLDED_CALLS = 4;
 const TRUNK_SHARE = 0.95;
@@ -166,7 +167,7 @@ class Flame {
 
     foldBox(calls) {
         const onclick = () => Object.assign(this, {unfolded: true}).draw();
-        const label = `${calls} calls that nearly all of it goes through; click to show them`;
+        const label = `${calls} common callers are folded here; click to show them`;
         return Object.assign(element('div.fold', label), {onclick});
     }
 
@@ -228,7 +229,10 @@ class Flame {
             const place = {left: `${100 * left}%`, width: `${100 * width}%`};
             sheet.append(styled(made, {top: `${row * ROW_PIXELS}px`, ...place}));
         }
-        this.graph.replaceChildren(sheet);
+        // Below the last name there are only slivers, which can be scrolled to.
+        const namedRows = boxes.filter(box => box.width >= LEAST_LABEL_SHARE).pop().row + 1;
+        const rowsInView = Math.min(namedRows + 1, MOST_ROWS_IN_VIEW) + 0.5;
+        styled(this.graph, {'max-height': `${rowsInView * ROW_PIXELS}px`}).replaceChildren(sheet);
         this.describe(null);
     }
 }
