@@ -1,0 +1,104 @@
+#include "report/leaks/suppressions.h"
+
+bool suppression_matches(const char *pattern, const char *text)
+{
+    if (!text || !*text)
+        return false;
+    const char *end = text + strlen(text);
+    bool anchored = *pattern == '^';
+    for (pattern += anchored;; anchored = false) {
+        size_t length = strcspn(pattern, "*$");
+        size_t room = (size_t)(end - text);
+        if (pattern[length] == '$')
+            return (anchored ? room == length : room >= length) &&
+                   memcmp(end - length, pattern, length) == 0;
+        const char *found = memmem(text, anchored ? MIN(room, length) : room, pattern, length);
+        if (!found || !pattern[length])
+            return found != NULL;
+        text = found + length;
+        pattern += length + 1;
+    }
+}
+
+static bool any_matches(const GPtrArray *patterns, const char *text)
+{
+    for (guint i = 0; i < patterns->len; i++)
+        if (suppression_matches(patterns->pdata[i], text))
+            return true;
+    return false;
+}
+
+static bool location_matches(const GPtrArray *patterns, const struct call_sites *sites,
+                             const struct location_row *location)
+{
+    FOR_EACH (line, location->lines)
+        if (any_matches(patterns, line->function) || any_matches(patterns, line->file))
+            return true;
+    return location->module != NO_MODULE &&
+           any_matches(patterns, sites->modules.rows[location->module].path);
+}
+
+/* What is set aside of one stack's lost blocks. */
+struct verdict {
+    bool matches; /* all of them; otherwise: */
+    int64_t blocks;
+    int64_t bytes;
+};
+
+/* Returns a verdict for NO_NODE, then one for each node. */
+static struct verdict *judge_stacks(const GPtrArray *patterns, const struct call_sites *sites)
+{
+    g_autofree bool *locations = g_new0(bool, sites->locations.count);
+    for (size_t i = 0; i < sites->locations.count; i++)
+        locations[i] = location_matches(patterns, sites, &sites->locations.rows[i]);
+    struct verdict *verdicts = g_new0(struct verdict, sites->nodes.count + 1);
+    for (size_t i = 0; i < sites->nodes.count; i++) {
+        const struct node_row *node = &sites->nodes.rows[i];
+        verdicts[i + 1].matches = locations[node->location] || verdicts[node->caller + 1].matches;
+    }
+    return verdicts;
+}
+
+/* The rows that it uses are dropped, so that a saved result can be suppressed again. */
+static void judge_indirect_blocks(struct process *process, struct verdict *verdicts)
+{
+    size_t kept = 0;
+    FOR_EACH (row, process->leaks.indirect) {
+        if (larger(row->node, row->lost_node) >= (int64_t)process->sites.nodes.count)
+            continue;
+        struct verdict *verdict = &verdicts[row->node + 1];
+        if (verdicts[row->lost_node + 1].matches) {
+            verdict->blocks += row->blocks;
+            verdict->bytes += row->bytes;
+        } else if (!verdict->matches) {
+            process->leaks.indirect.rows[kept++] = *row;
+        }
+    }
+    process->leaks.indirect.count = kept;
+}
+
+static void suppress(const GPtrArray *patterns, struct process *process)
+{
+    g_autofree struct verdict *verdicts = judge_stacks(patterns, &process->sites);
+    judge_indirect_blocks(process, verdicts);
+    FOR_EACH (row, process->sites.rows) {
+        struct verdict *verdict = &verdicts[row->node + 1];
+        if (verdict->matches)
+            *verdict = (struct verdict){true, row->lost_blocks, row->lost_bytes};
+        int64_t blocks = smaller(row->lost_blocks, verdict->blocks);
+        int64_t bytes = smaller(row->lost_bytes, verdict->bytes);
+        verdict->blocks -= blocks;
+        verdict->bytes -= bytes;
+        row->lost_blocks -= blocks;
+        row->lost_bytes -= bytes;
+        process->leaks.suppressed_blocks += blocks;
+        process->leaks.suppressed_bytes += bytes;
+    }
+}
+
+void suppressions_apply(const GPtrArray *patterns, struct profile *profile)
+{
+    FOR_EACH (process, profile->processes)
+        if (patterns->len > 0 && process->leaks.measured)
+            suppress(patterns, process);
+}
