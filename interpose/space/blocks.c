@@ -1,0 +1,83 @@
+#include "interpose/space/blocks.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/side_table.h"
+
+enum {
+    REGION_BYTES = 1 << REGION_SHIFT,
+    /* The stretch of addresses whose entries fill one page. */
+    STRETCH_BYTES = PAGE_BYTES / sizeof(stamp_entry) * GRANULE_BYTES,
+    LEAF_BYTES = REGION_BYTES / GRANULE_BYTES * sizeof(stamp_entry),
+    AT_ONCE = sizeof(uint64_t) / sizeof(stamp_entry),
+};
+
+static const stamp_entry *leaf_of(uintptr_t address)
+{
+    return side_table_find((void *)(address - address % REGION_BYTES), false);
+}
+
+/* NULL if there cannot be a stamp in that stretch. */
+static const stamp_entry *entries_at(struct page_map *map, const stamp_entry *leaf,
+                                     uintptr_t address)
+{
+    const stamp_entry *entries = leaf + address % REGION_BYTES / GRANULE_BYTES;
+    uintptr_t leaf_end = (uintptr_t)leaf + LEAF_BYTES;
+    page_map_state(map, (uintptr_t)leaf, leaf_end); /* one read serves the leaf, in any order */
+    return page_map_state(map, (uintptr_t)entries, leaf_end) == PAGE_UNUSED ? NULL : entries;
+}
+
+static bool any_begins(const stamp_entry *entries)
+{
+    uint64_t several;
+    memcpy(&several, entries, sizeof several);
+    return several & UINT64_C(0x0001000100010001) * (TINY_MARK | WIDE_MARK);
+}
+
+void blocks_visit(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
+                  void *context)
+{
+    for (uintptr_t stop; start < end; start = stop) {
+        const stamp_entry *leaf = leaf_of(start);
+        const stamp_entry *entries = leaf ? entries_at(map, leaf, start) : NULL;
+        stop = lower(round_up(start + 1, leaf ? STRETCH_BYTES : REGION_BYTES), end);
+        for (size_t at = 0; entries && at < (stop - start) / GRANULE_BYTES; at += AT_ONCE) {
+            if (!any_begins(&entries[at]))
+                continue;
+            for (size_t i = at; i < at + AT_ONCE; i++)
+                if (stamp_begins_at(&entries[i]))
+                    visit(context, start + i * GRANULE_BYTES, stamp_read(&entries[i]));
+        }
+    }
+}
+
+void blocks_visit_last(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
+                       void *context)
+{
+    for (uintptr_t from; start < end; end = from) {
+        const stamp_entry *leaf = leaf_of(end - 1);
+        from = higher(end - 1 - (end - 1) % (leaf ? STRETCH_BYTES : REGION_BYTES), start);
+        const stamp_entry *entries = leaf ? entries_at(map, leaf, from) : NULL;
+        for (size_t at = (end - from) / GRANULE_BYTES; entries && at > 0; at -= AT_ONCE) {
+            if (!any_begins(&entries[at - AT_ONCE]))
+                continue;
+            for (size_t i = at; i-- > at - AT_ONCE;) {
+                if (stamp_begins_at(&entries[i])) {
+                    visit(context, from + i * GRANULE_BYTES, stamp_read(&entries[i]));
+                    return;
+                }
+            }
+        }
+    }
+}
+
+size_t block_usable_bytes(size_t size)
+{
+    if (allocator.is_glibc)
+        return round_up(higher(size, GRANULE_BYTES) + GLIBC_HEADER_BYTES, GRANULE_BYTES) -
+               GLIBC_HEADER_BYTES;
+    if (!allocator.is_jemalloc)
+        return size;
+    /* jemalloc has four classes to each doubling. */
+    size_t step = (size_t)1 << (61 - __builtin_clzl(higher(size, 4 * GRANULE_BYTES + 1) - 1));
+    return round_up(higher(size, 1), step);
+}

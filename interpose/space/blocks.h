@@ -1,0 +1,24 @@
+/* Finding live blocks by address, without reading the parts of the side table that were never
+ * written. While other threads run, the answers may be a moment old. */
+#pragma once
+
+#include "interpose/heap/stamp.h"
+#include "interpose/space/kernel.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { GLIBC_HEADER_BYTES = 8 };
+
+typedef void block_visitor(void *context, uintptr_t address, struct stamp stamp);
+
+/* Both take the blocks that begin between two page boundaries. `map` is for the side table. */
+void blocks_visit(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
+                  void *context);
+void blocks_visit_last(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
+                       void *context);
+
+/* The least that the allocator has set aside for a block. It is not asked: it may be locked, and
+ * the block may be on its way back. */
+size_t block_usable_bytes(size_t size);
+
+#pragma GCC visibility pop

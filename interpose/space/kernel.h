@@ -1,0 +1,70 @@
+/* What the kernel says of this process's memory. Safe in a signal handler, and while other threads
+ * map and unmap. */
+#pragma once
+
+#include "stats/host/sys.h"
+#include "stats/scratch.h"
+
+#pragma GCC visibility push(hidden)
+
+enum mapping_kind {
+    MAPPING_ANONYMOUS,
+    MAPPING_BREAK,
+    MAPPING_FIRST_STACK,
+    MAPPING_FILE,
+    MAPPING_DEVICE, /* or the kernel's own: even reading it may have effects */
+};
+
+struct mapping {
+    uintptr_t start;
+    uintptr_t end;
+    enum mapping_kind kind;
+    bool readable;
+    bool writable;
+    int64_t rss_bytes;
+    int64_t swapped_bytes;
+};
+
+typedef LIST(struct mapping) mapping_list;
+
+/* Lists the mappings by address, for which the kernel looks at every resident page. False without
+ * /proc, a descriptor or memory. */
+bool mappings_read(mapping_list *mappings, struct scratch *scratch);
+
+enum page_state { PAGE_UNUSED, PAGE_SWAPPED, PAGE_RESIDENT };
+
+enum { PAGES_AT_ONCE = 512 };
+
+/* The page tables, from /proc: mincore cannot see swap, and systemd's usual filter forbids it. */
+struct page_map {
+    int fd; /* negative if the process may not read them, as after setuid */
+    uintptr_t first_page;
+    size_t count;
+    uint64_t entries[PAGES_AT_ONCE];
+};
+
+void page_map_open(struct page_map *map);
+void page_map_close(struct page_map *map);
+
+/* Reads ahead, but not past `end`. A page that it cannot look up counts as resident. */
+enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end);
+
+/* Copies from any address, and returns false where a load would fault. */
+bool memory_peek(void *copy, uintptr_t address, size_t bytes);
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+    return address - address % PAGE_BYTES;
+}
+
+static inline uintptr_t lower(uintptr_t a, uintptr_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uintptr_t higher(uintptr_t a, uintptr_t b)
+{
+    return a > b ? a : b;
+}
+
+#pragma GCC visibility pop
