@@ -1,0 +1,60 @@
+/* The live blocks in order of address, and the search from a word to all that it leads to.
+ *
+ * It takes 20 bytes for each block, and time in proportion to the blocks and their bytes.
+ */
+#pragma once
+
+#include "interpose/space/space.h"
+#include "interpose/unwind/readable.h"
+
+#pragma GCC visibility push(hidden)
+
+enum fate {
+    UNREACHED,
+    REACHABLE,
+    LOST_DIRECTLY, /* no lost block leads to it, or it is the first of a lost cycle */
+    LOST_INDIRECTLY,
+    CREDITED, /* to its site, after being lost */
+};
+
+#define MAX_BLOCK_BYTES ((UINT64_C(1) << 56) - 1)
+
+struct block {
+    uintptr_t start;
+    uint64_t size : 56;
+    uint64_t fate : 3;
+    uint64_t counted : 1; /* the program's, not one that heaptally caused */
+    uint64_t plain : 1;   /* a load from it cannot fault */
+};
+
+/* Blocks of the fate `from` are marked with `to`, and read in turn. */
+struct search {
+    enum fate from;
+    enum fate to;
+    void (*visit)(void *context, struct block *block); /* first, for each pointer into any block */
+    void *context;
+};
+
+struct graph {
+    struct space *space;
+    LIST(struct block) blocks;
+    LIST(struct region) regions; /* that blocks begin in */
+    LIST(uint32_t) waiting;      /* blocks that are marked, and not yet read */
+    struct range bounds;         /* of all blocks */
+    struct range libc;           /* whose allocator's lists are no roots; or empty */
+    int64_t scanned_bytes;
+
+    struct search search;
+};
+
+/* False without memory. If other threads run, every read is checked. */
+bool graph_build(struct graph *graph, struct space *space, bool others_run,
+                 struct scratch *scratch);
+
+/* These mark all that can be reached from some words, from memory that need not be readable, or
+ * from a block's contents. The first two return how many of their own bytes they read. */
+int64_t graph_search_words(struct graph *graph, const void *words, size_t bytes);
+int64_t graph_search_memory(struct graph *graph, struct range memory);
+void graph_search_block(struct graph *graph, const struct block *block);
+
+#pragma GCC visibility pop

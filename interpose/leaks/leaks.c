@@ -1,0 +1,69 @@
+#include "interpose/leaks/leaks.h"
+
+#include "interpose/leaks/losses.h"
+#include "interpose/leaks/roots.h"
+
+#include <string.h>
+
+_Thread_local struct exit_point exit_point;
+
+static struct pause held;
+static bool is_holding;
+
+static void warn(struct process *process, const char *sentence, struct scratch *scratch)
+{
+    const char **rows = scratch_take(scratch, process->warnings.count + 1, sizeof *rows);
+    if (!rows)
+        return;
+    rows[0] = sentence;
+    memcpy(rows + 1, process->warnings.rows, process->warnings.count++ * sizeof *rows);
+    process->warnings.rows = rows;
+}
+
+static bool scan(struct process *process, struct scratch *scratch)
+{
+    struct leaks *leaks = &process->leaks;
+    struct scratch tables = {0};
+    struct graph graph;
+    int64_t started_ns = shim_now_ns();
+    struct space *space = space_open(&tables);
+    leaks->measured = space && graph_build(&graph, space, !held.complete, &tables) &&
+                      roots_search(&graph, &held, &exit_point, leaks, scratch) &&
+                      losses_credit(&graph, process, scratch);
+    leaks->incomplete = leaks->measured && !held.complete;
+    leaks->stop_ns = held.duration_ns;
+    leaks->scan_ns = shim_now_ns() - started_ns;
+    if (space)
+        space_close(space);
+    scratch_release(&tables);
+    return leaks->measured;
+}
+
+static const char *scan_or_excuse(struct process *process, struct scratch *scratch)
+{
+    if (!is_holding)
+        return "there was no leak scan: a signal handler ended the process inside a heap call";
+    if (!scan(process, scratch))
+        return "there was no leak scan: it needs /proc, a free descriptor, process_vm_readv and 20 "
+               "bytes of memory for each block";
+    if (!space_knows_heap())
+        return "the leak scan cannot tell this allocator's own memory from the program's, so lost "
+               "blocks may count as reachable; --allocator=jemalloc finds them";
+    return NULL;
+}
+
+void leaks_begin(bool interrupted)
+{
+    is_holding = shim.settings.leaks && !interrupted;
+    if (is_holding)
+        held = pause_others();
+}
+
+void leaks_finish(struct process *process, struct scratch *scratch)
+{
+    const char *excuse = shim.settings.leaks && process ? scan_or_excuse(process, scratch) : NULL;
+    if (excuse)
+        warn(process, excuse, scratch);
+    if (is_holding)
+        pause_end();
+}

@@ -1,0 +1,13 @@
+/* What became of the blocks that no root leads to. */
+#pragma once
+
+#include "interpose/leaks/graph.h"
+#include "stats/profile.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Tells directly from indirectly lost blocks, adds up process->leaks, and credits the lost ones to
+ * their sites. False without memory. */
+bool losses_credit(struct graph *graph, struct process *process, struct scratch *scratch);
+
+#pragma GCC visibility pop

@@ -1,0 +1,11 @@
+/* What the program took with sbrk, which lies amid glibc's heap. */
+#pragma once
+
+#include "interpose/unwind/readable.h"
+
+#pragma GCC visibility push(hidden)
+
+/* From the first byte of it to the last, with whatever glibc took in between. */
+struct range own_break_range(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,189 @@
+#include "interpose/leaks/pause.h"
+
+#include "interpose/shim.h"
+#include "stats/host/clock.h"
+#include "stats/host/digits.h"
+#include "stats/host/folder.h"
+#include "stats/host/procfs.h"
+#include "stats/number_map.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    SETXID_SIGNAL = 33,
+    HAS_RESTORER = 0x04000000,
+    SYSCALL_INSTRUCTION_BYTES = 2,
+    IO_WORKER_FLAG = 0x10,
+};
+
+#define PATIENCE_NS (2 * SECOND_NS) /* since the last thread stopped */
+#define FIRST_NAP_NS (50 * MICROSECOND_NS)
+#define LONGEST_NAP_NS (20 * MILLISECOND_NS)
+
+/* libc's sigaction refuses this signal. */
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static struct kernel_action libc_action;
+static int pausing_pid; /* 0 outside the pause; a child forked during it has another */
+static const struct paused_thread *paused;
+
+bool is_in_system_call(const mcontext_t *registers)
+{
+    /* The instruction leaves its end in rcx, and one that is to be restarted has been undone. */
+    greg_t distance = registers->gregs[REG_RCX] - registers->gregs[REG_RIP];
+    return distance == 0 || distance == SYSCALL_INSTRUCTION_BYTES;
+}
+
+static void nap(int64_t ns)
+{
+    SYS(nanosleep, &((struct timespec){ns / SECOND_NS, ns % SECOND_NS}), NULL);
+}
+
+static void stand_still(const mcontext_t *registers)
+{
+    struct paused_thread thread = {shared_read(&paused), registers,
+                                   (uintptr_t)__builtin_thread_pointer(), (int)SYS(gettid)};
+    while (!__atomic_compare_exchange_n(&paused, &thread.next, &thread, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+        continue;
+    while (shared_read(&pausing_pid))
+        SYS(futex, &pausing_pid, FUTEX_WAIT_PRIVATE, this_process.pid, NULL);
+}
+
+static bool is_pausing(void)
+{
+    int pid = shared_read(&pausing_pid);
+    return pid != 0 && pid == this_process.pid;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
+    if (info->si_code != SI_QUEUE) {
+        if (libc_action.flags & SA_SIGINFO)
+            libc_action.handler(number, info, context);
+    } else if (self.inside) {
+        self.snapshot_waits = true; /* which leads to pause_if_asked */
+    } else if (is_pausing()) {
+        stand_still(registers);
+        /* The signal broke off a sleep or a poll. The process will end before anyone notices. */
+        if (is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR)
+            nap(PATIENCE_NS);
+    }
+}
+
+__attribute__((naked)) static void return_from_signal(void)
+{
+    __asm__("mov $15, %eax\n\tsyscall"); /* rt_sigreturn */
+}
+
+static void ask_to_pause(long id)
+{
+    siginfo_t info = {.si_signo = SETXID_SIGNAL, .si_code = SI_QUEUE};
+    SYS(rt_tgsigqueueinfo, this_process.pid, id, SETXID_SIGNAL, &info);
+}
+
+bool pause_if_asked(void)
+{
+    if (!is_pausing())
+        return false;
+    ask_to_pause(SYS(gettid));
+    return true;
+}
+
+/* A first thread that has ended stays listed, and io_uring's workers run none of the program. */
+static bool runs_no_code(int id)
+{
+    enum { FIELDS_BEFORE_FLAGS = 6 };
+    char text[256];
+    const char *field = procfs_read(id, "stat", text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
+    if (!field || field[1] != ' ')
+        return false;
+    field += 2;
+    bool has_ended = *field == 'Z';
+    for (int i = 0; i < FIELDS_BEFORE_FLAGS; i++) {
+        field += strcspn(field, " ");
+        field += strspn(field, " ");
+    }
+    return has_ended || (digits_read(&field) & IO_WORKER_FLAG);
+}
+
+enum standing { UNASKED, ASKED, STILL };
+
+struct roll {
+    struct number_map standings; /* by thread id */
+    const struct paused_thread *newest;
+    int64_t listed;
+    int64_t running;
+};
+
+static void call_thread(void *context, const char *name)
+{
+    struct roll *roll = context;
+    int id = (int)digits_read(&name);
+    uint64_t standing = id ? map_get(&roll->standings, (uint64_t)id) : STILL;
+    roll->listed += id != 0;
+    if (standing == STILL || (standing == ASKED && runs_no_code(id)))
+        return;
+    roll->running++;
+    if (standing == UNASKED && map_put(&roll->standings, (uint64_t)id, ASKED))
+        ask_to_pause(id);
+}
+
+/* Only threads that stood still before the listing count: any other may have started one more. */
+static bool call_roll(struct roll *roll)
+{
+    const struct paused_thread *newest = shared_read(&paused);
+    for (const struct paused_thread *thread = newest; thread != roll->newest; thread = thread->next)
+        map_put(&roll->standings, (uint64_t)thread->id, STILL);
+    roll->newest = newest;
+    roll->listed = roll->running = 0;
+    int folder = sys_open_at(AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
+    if (folder < 0)
+        return false;
+    folder_visit(folder, call_thread, roll);
+    SYS(close, folder);
+    return roll->listed > 0;
+}
+
+struct pause pause_others(void)
+{
+    const struct kernel_action action = {on_signal,
+                                         SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
+                                         return_from_signal, UINT64_MAX};
+    struct roll roll = {0};
+    struct pause pause = {0};
+    int64_t started_ns = shim_now_ns();
+    int64_t deadline_ns = started_ns + PATIENCE_NS;
+    shared_write(&paused, NULL);
+    shared_write(&pausing_pid, this_process.pid);
+    if (SYS(rt_sigaction, SETXID_SIGNAL, &action, &libc_action, sizeof action.mask) < 0 ||
+        !map_put(&roll.standings, (uint64_t)SYS(gettid), STILL))
+        return pause;
+    for (int64_t nap_ns = FIRST_NAP_NS; call_roll(&roll); nap_ns *= 1 + (nap_ns < LONGEST_NAP_NS)) {
+        /* A /proc of another pid namespace lists this thread under another number. */
+        pause.complete = roll.running == 0 || roll.listed == 1;
+        if (pause.threads != roll.newest)
+            deadline_ns = shim_now_ns() + PATIENCE_NS;
+        pause.threads = roll.newest;
+        if (pause.complete || shim_now_ns() > deadline_ns)
+            break;
+        nap(nap_ns);
+    }
+    pause.duration_ns = shim_now_ns() - started_ns;
+    return pause;
+}
+
+void pause_end(void)
+{
+    shared_write(&pausing_pid, 0);
+    SYS(futex, &pausing_pid, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
