@@ -1,0 +1,343 @@
+/* Loses and keeps blocks in the way that its argument names. */
+#include <err.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <malloc.h>
+
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): losing blocks is the point
+
+enum { PAGE = 4096, STACK_BYTES = 256 * 1024 };
+
+struct link {
+    struct link *next;
+    char padding[32];
+};
+
+static void *kept[4];
+static _Thread_local void *kept_by_thread;
+static sem_t ready;
+
+static struct link *make_list(long length)
+{
+    struct link *head = NULL;
+    while (length-- > 0) {
+        struct link *link = malloc(sizeof *link);
+        link->next = head;
+        head = link;
+    }
+    return head;
+}
+
+static void lose_one(void)
+{
+    memset(malloc(1000), 0, 1000);
+}
+
+/* Dead frames keep copies of pointers, which a frame that is called later may not overwrite. */
+static void wipe_stack(void)
+{
+    char frames[16 * 1024];
+    explicit_bzero(frames, sizeof frames);
+}
+
+static void lists(void)
+{
+    kept[0] = make_list(7);
+    make_list(10);
+    struct link *forwards = make_list(1);
+    forwards->next = make_list(1);
+}
+
+static void cycles(void)
+{
+    struct link *ring = make_list(3);
+    ring->next->next->next = ring;
+    struct link *knot = make_list(1);
+    knot->next = knot;
+    struct link *kept_ring = kept[0] = make_list(2);
+    kept_ring->next->next = kept_ring;
+}
+
+static void interior(void)
+{
+    kept[0] = (char *)malloc(100) + 99;
+    kept[1] = (char *)calloc(1, 40 << 20) + (39 << 20);
+    kept[2] = (char *)malloc(200) + 200;
+    kept[3] = malloc(0); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+}
+
+/* Under glibc the last of these overlaps the header that the allocator points at. */
+static void last_block(void)
+{
+    memset(malloc(24), 0, 24);
+}
+
+static void freed_holder(void)
+{
+    void **holder = malloc(64);
+    holder[4] = malloc(1000);
+    free(holder);
+    kept[0] = malloc(64);
+}
+
+static pthread_t start(void *(*work)(void *), const pthread_attr_t *attributes)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, attributes, work, NULL) != 0)
+        abort();
+    sem_wait(&ready);
+    return thread;
+}
+
+static void *hold_and_block(void *unused)
+{
+    (void)unused;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    void *volatile on_stack = make_list(2);
+    kept_by_thread = make_list(3);
+    lose_one();
+    wipe_stack();
+    sem_post(&ready);
+    poll(NULL, 0, -1);
+    _exit(on_stack ? 9 : 10);
+}
+
+static void blocked_thread(void)
+{
+    kept_by_thread = make_list(1);
+    start(hold_and_block, NULL);
+}
+
+static void given_stack(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(
+        &attributes,
+        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+        STACK_BYTES);
+    start(hold_and_block, &attributes);
+}
+
+static void *hold_and_end(void *unused)
+{
+    (void)unused;
+    void *volatile on_stack[512] = {make_list(2)};
+    kept_by_thread = make_list(3);
+    sem_post(&ready);
+    return on_stack[1];
+}
+
+static void ended_thread(void)
+{
+    pthread_join(start(hold_and_end, NULL), NULL);
+}
+
+static void *hold_in_register(void *unused)
+{
+    static uintptr_t disguised;
+    disguised = ~(uintptr_t)make_list(1);
+    wipe_stack();
+    __asm__ volatile("mov %0, %%r12; not %%r12; movq %%r12, %%xmm9; xor %%r12d, %%r12d\n"
+                     "movl $1, (%1)\n"
+                     "1: pause; jmp 1b"
+                     :
+                     : "r"(disguised), "r"(&kept[0])
+                     : "r12", "xmm9", "memory");
+    return unused;
+}
+
+static void vector_register(void)
+{
+    sem_post(&ready);
+    start(hold_in_register, NULL);
+    while (!__atomic_load_n(&kept[0], __ATOMIC_ACQUIRE))
+        sched_yield();
+}
+
+/* realloc moves the only pointer to a list, so stopping a thread half way would lose the list. */
+static void *churn(void *unused)
+{
+    void **holder = malloc(8);
+    *holder = make_list(2);
+    sem_post(&ready);
+    for (size_t turn = 0;; turn++)
+        holder = realloc(holder, turn % 2 ? 64 : 20000);
+    return unused;
+}
+
+static void busy_threads(void)
+{
+    for (int i = 0; i < 6; i++)
+        start(churn, NULL);
+    lose_one();
+}
+
+static void *go_deaf(void *unused)
+{
+    uint64_t all = UINT64_MAX;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all);
+    return hold_and_block(unused);
+}
+
+static void deaf_thread(void)
+{
+    start(go_deaf, NULL);
+}
+
+static void *outlive_first_thread(void *first)
+{
+    pthread_join(*(pthread_t *)first, NULL);
+    lose_one();
+    wipe_stack();
+    exit(0);
+}
+
+static void first_thread_gone(void)
+{
+    static pthread_t threads[2];
+    threads[0] = pthread_self();
+    pthread_create(&threads[1], NULL, outlive_first_thread, &threads[0]);
+    pthread_exit(NULL);
+}
+
+static void *map(size_t bytes, int flags, int fd)
+{
+    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+}
+
+static void mappings(void)
+{
+    void **pool = map(1 << 20, MAP_PRIVATE, -1);
+    pool[100000] = make_list(2);
+    void **sealed = map(PAGE, MAP_PRIVATE, -1);
+    *sealed = make_list(3);
+    mprotect(sealed, PAGE, PROT_READ);
+    *(void **)sbrk(PAGE) = make_list(4);
+    lose_one();
+}
+
+static void unreadable_pages(void)
+{
+    void **guarded = kept[0] = valloc(3 * PAGE);
+    guarded[2 * PAGE / sizeof *guarded] = make_list(2);
+    mprotect((char *)guarded + PAGE, PAGE, PROT_NONE);
+    mprotect(kept[1] = pvalloc(1), PAGE, PROT_NONE);
+    int fd = memfd_create("shrinks", 0);
+    if (ftruncate(fd, 4 * PAGE) != 0 || !memset(map(4 * PAGE, MAP_SHARED, fd), 1, 4 * PAGE) ||
+        ftruncate(fd, PAGE) != 0)
+        abort();
+    map(1UL << 40, MAP_PRIVATE | MAP_NORESERVE, -1);
+    lose_one();
+}
+
+static void usable_size(void)
+{
+    void **holder = kept[0] = malloc(17);
+    holder[malloc_usable_size(holder) / sizeof *holder - 1] = make_list(1);
+}
+
+static void leave_by(void (*leave)(int))
+{
+    void *volatile on_stack = make_list(2);
+    lose_one();
+    leave(on_stack == NULL);
+}
+
+static void by_exit(void)
+{
+    leave_by(exit);
+}
+
+static void by_underscore_exit(void)
+{
+    leave_by(_exit);
+}
+
+static void by_libc(void)
+{
+    void *volatile on_stack = make_list(2);
+    lose_one();
+    wipe_stack();
+    errx(on_stack == NULL, "leaving");
+}
+
+static void from_coroutine(void)
+{
+    static ucontext_t contexts[2];
+    void *volatile on_stack = make_list(1);
+    getcontext(&contexts[0]);
+    contexts[0].uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    makecontext(&contexts[0], (void (*)(void))exit, 1, on_stack == NULL);
+    swapcontext(&contexts[1], &contexts[0]);
+}
+
+static void forked(void)
+{
+    start(hold_and_block, NULL);
+    if (fork() == 0)
+        make_list(3);
+    else
+        wait(NULL);
+}
+
+static void long_list(void)
+{
+    kept[0] = make_list(500000);
+    make_list(500000);
+}
+
+static void adopt_list(void)
+{
+    *(void **)malloc(8) = make_list(4);
+}
+
+static void two_sites(void)
+{
+    adopt_list();
+    make_list(2);
+    lose_one();
+}
+
+// NOLINTEND(clang-analyzer-unix.Malloc)
+
+// clang-format off
+#define STORIES(X) \
+    X(lists) X(cycles) X(interior) X(last_block) X(freed_holder) X(blocked_thread) X(given_stack) \
+    X(ended_thread) X(vector_register) X(busy_threads) X(deaf_thread) X(first_thread_gone) \
+    X(mappings) X(unreadable_pages) X(usable_size) X(by_exit) X(by_underscore_exit) X(by_libc) \
+    X(from_coroutine) X(forked) X(long_list) X(two_sites)
+// clang-format on
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*tell)(void);
+    } stories[] = {
+#define X(name) {#name, name},
+        STORIES(X)
+#undef X
+    };
+    sem_init(&ready, 0, 0);
+    for (size_t i = 0; count == 2 && i < sizeof stories / sizeof *stories; i++) {
+        if (strcmp(arguments[1], stories[i].name) == 0) {
+            stories[i].tell();
+            return 0;
+        }
+    }
+    return 2;
+}

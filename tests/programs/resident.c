@@ -1,0 +1,96 @@
+/* Makes memory resident in the way that its argument names, prints the kernel's count of resident
+ * KiB, and exits once its input ends. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BLOCKS = 1000000, MEGABYTE = 1000000, STACK_USE = 4 * MEGABYTE, THREADS = 10 };
+
+static void *volatile kept;
+static pthread_barrier_t barrier;
+
+static void *fragment(void *unused)
+{
+    void **newest = NULL;
+    for (int i = 0; i < BLOCKS; i++) {
+        void **block = memset(malloc(96), 1, 96);
+        *block = newest;
+        newest = block;
+    }
+    for (int i = 0; newest; i++) {
+        void **older = *newest;
+        if (i % 100 != 0)
+            free(newest);
+        newest = older;
+    }
+    return unused;
+}
+
+static void *fill_stack(void *unused)
+{
+    char frame[STACK_USE];
+    memset(frame, 1, sizeof frame);
+    pthread_barrier_wait(&barrier);
+    for (;;)
+        pause();
+    return unused;
+}
+
+static void map_file(void)
+{
+    int fd = open("data", O_RDWR | O_CREAT, 0600);
+    if (ftruncate(fd, 50 * MEGABYTE) != 0)
+        abort();
+    memset(mmap(NULL, 50 * MEGABYTE, PROT_WRITE, MAP_SHARED, fd, 0), 1, 50 * MEGABYTE);
+}
+
+/* 30 MB are written, 30 MB only read, and 140 MB left alone. */
+static void touch_a_part(void)
+{
+    char *block = kept = calloc(200, MEGABYTE);
+    memset(block + 20 * MEGABYTE, 1, 30 * MEGABYTE);
+    kept = memchr(block + 100 * MEGABYTE, 1, 30 * MEGABYTE);
+}
+
+static void tell(const char *story)
+{
+    pthread_t thread;
+    if (strcmp(story, "fragments") == 0) {
+        fragment(NULL);
+    } else if (strcmp(story, "thread_fragments") == 0) {
+        pthread_create(&thread, NULL, fragment, NULL);
+        pthread_join(thread, NULL);
+    } else if (strcmp(story, "mapping") == 0) {
+        memset(mmap(NULL, 100 * MEGABYTE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
+               100 * MEGABYTE);
+    } else if (strcmp(story, "stacks") == 0) {
+        pthread_barrier_init(&barrier, NULL, THREADS + 1);
+        for (int i = 0; i < THREADS; i++)
+            pthread_create(&thread, NULL, fill_stack, NULL);
+        pthread_barrier_wait(&barrier);
+    } else if (strcmp(story, "file") == 0) {
+        map_file();
+    } else if (strcmp(story, "untouched") == 0) {
+        touch_a_part();
+    } else if (strcmp(story, "rounding") == 0) {
+        for (int i = 0; i < BLOCKS; i++)
+            kept = memset(malloc(17), 1, 17);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    char text[4096] = "";
+    tell(count == 2 ? arguments[1] : "");
+    if (read(open("/proc/self/smaps_rollup", O_RDONLY), text, sizeof text - 1) <= 0)
+        return 1;
+    printf("%ld KiB\n", strtol(strstr(text, "Rss:") + 4, NULL, 10));
+    fflush(stdout);
+    while (getchar() != EOF)
+        continue;
+    return 0;
+}
