@@ -1,6 +1,7 @@
 #include "report/cli/command.h"
 #include "report/cli/output.h"
 #include "report/gate/page.h"
+#include "report/leaks/suppressions.h"
 #include "report/output/paragraph.h"
 
 #include <errno.h>
@@ -221,7 +222,9 @@ const struct command check_command = {
     .example = "heaptally check --baseline app.heap --update -- ./app input.txt\n"
                "heaptally check --baseline app.heap -- ./app input.txt\n"
                "heaptally check --budget heap.ini --prepare 'make clean' -- make",
-    .options = {{"Options", gate_rows, &options}, {"Reports", report_rows, &options}},
+    .options = {{"Options", gate_rows, &options},
+                {"Reports", report_rows, &options},
+                {"Leaks", suppression_option_rows, &options.plan.suppression_paths}},
     .measures = true,
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,

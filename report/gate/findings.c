@@ -50,12 +50,12 @@ static struct finding against_range(const struct scope *scope, enum metric metri
     return finding;
 }
 
-static void add_missing(GArray *findings, const struct figures *figures,
-                        const struct figures *other, enum outcome outcome)
+static void add_missing(GArray *findings, const struct figures *having,
+                        const struct figures *lacking, enum outcome outcome)
 {
-    FOR_EACH_NODE (node, figures->scopes) {
+    FOR_EACH_NODE (node, having->scopes) {
         struct finding finding = {g_tree_node_value(node), outcome, .from_baseline = true};
-        if (!g_tree_lookup(other->scopes, finding.scope))
+        if (!g_tree_lookup(lacking->scopes, finding.scope))
             g_array_append_val(findings, finding);
     }
 }

@@ -5,6 +5,7 @@
 #include "report/gate/budget.h"
 #include "report/gate/coverage.h"
 #include "report/gate/lines.h"
+#include "report/leaks/suppressions.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -63,7 +64,10 @@ static bool read_standard(struct gate *gate, GError **error)
                           (gate->budget && budget_limits_leaks(gate->budget));
     if (plan->runs.scanned)
         g_setenv("HEAPTALLY_LEAKS", "1", TRUE);
-    return true;
+    else if (plan->suppression_paths.count > 0)
+        return fail(error, "--suppressions needs --leaks");
+    plan->runs.suppressions = suppressions_load(&plan->suppression_paths, error);
+    return plan->runs.suppressions;
 }
 
 static bool judge(struct gate *gate, const struct figures *baseline, bool is_final, GError **error)
@@ -204,6 +208,7 @@ void gate_clear(struct gate *gate)
     g_free(gate->verdict.kept_folder);
     g_array_unref(gate->verdict.findings);
     runs_free(gate->runs);
+    g_clear_pointer(&gate->plan.runs.suppressions, g_ptr_array_unref);
     g_clear_pointer(&gate->budget, g_array_unref);
     g_clear_pointer(&gate->baseline, figures_free);
 }

@@ -9,6 +9,7 @@ struct gate_plan {
     struct runs_plan runs;
     const char *baseline_path; /* or NULL */
     const char *budget_path;   /* or NULL */
+    struct repeated_text suppression_paths;
     bool update;
     int64_t most_runs; /* 0 lets the noise decide */
     struct tolerances tolerances;

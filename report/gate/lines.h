@@ -3,7 +3,7 @@
 
 #include "report/gate/figures.h"
 
-#define MAX_GATE_FILE_BYTES (16 * MIB)
+#define MAX_GATE_FILE_BYTES (4 * MIB)
 
 /* Returns a file's bytes, or NULL. The file may be a pipe. */
 GString *gate_file_read(const char *path, GError **error);

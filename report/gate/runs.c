@@ -5,6 +5,7 @@
 #include "report/gate/sameness.h"
 #include "report/input/records.h"
 #include "report/launch/relay.h"
+#include "report/leaks/suppressions.h"
 #include "report/output/save.h"
 #include "report/sites/symbols.h"
 
@@ -128,6 +129,10 @@ static bool repeats_earlier(struct runs *runs, const struct figures *run, GError
 
 static bool take_figures(struct runs *runs, GError **error)
 {
+    if (runs->plan->suppressions->len > 0) {
+        runs_name_sites(runs);
+        suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
+    }
     g_autoptr(Figures) run = figures_measure(&runs->latest.profile, runs->plan->scanned);
     if (runs->plan->with_functions) {
         g_autoptr(Blame) blame = runs_blame(runs);

@@ -10,6 +10,7 @@ struct runs_plan {
     const char *prepare; /* a shell command, or NULL */
     struct repeated_text ignored;
     struct site_options sites;
+    GPtrArray *suppressions;
     bool clean_environment;
     bool scanned;        /* for leaks */
     bool with_functions; /* in the figures of every run */

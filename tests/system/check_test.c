@@ -212,7 +212,7 @@ TEST(a_wrong_call_runs_nothing_and_harms_no_file)
                 "--update needs --baseline");
     assert_says(CHECK("--budget=notes", "touch", "ran"), 2, "notes: line 1: 'precious' is not");
     assert_says(CHECK("--budget=.", "touch", "ran"), 2, "cannot read .: Is a directory");
-    assert_says(CHECK("--budget=/dev/zero", "touch", "ran"), 2, "larger than 16.0 MiB");
+    assert_says(CHECK("--budget=/dev/zero", "touch", "ran"), 2, "larger than 4.00 MiB");
     assert_says(COMPARE("--tolerance=5", "touch", "ran"), 2, "'5' needs a % sign");
     assert_says(CHECK("--baseline=no/b", "--update", "touch", "ran"), 2, "cannot write no/b");
     assert_says(CHECK("--baseline=notes", "--update", "touch", "ran"), 2, "not be overwritten");
