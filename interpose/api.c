@@ -67,11 +67,8 @@ void heaptally_task_limit(size_t bytes)
 
 void heaptally_snapshot(const char *label)
 {
-    struct thread *thread = shim_enter();
-    if (thread) {
+    if (!self.inside && shim_start())
         dump_snapshot(label, DUMP_WAIT);
-        shim_leave(thread);
-    }
 }
 
 /* Fills as much of the caller's struct as it has. Each struct starts with its size. */

@@ -24,11 +24,14 @@ struct this_process this_process;
 struct shim shim = {.first_origin = 1, .phase = "startup"};
 _Thread_local struct thread_locals self = {.thread = &no_thread};
 
-/* The kernel has wiped the page already, unless it is too old to. */
+/* The kernel has wiped the page already, unless it is too old to. A signal may even have started
+ * the child's record by now. */
 static void in_forked_child(void)
 {
-    memset(&this_process, 0, sizeof this_process);
-    this_process.pid = (pid_t)SYS(getpid);
+    pid_t pid = (pid_t)SYS(getpid);
+    if (this_process.pid != pid)
+        memset(&this_process, 0, sizeof this_process);
+    this_process.pid = pid;
     this_process.forked_by_libc = true;
 }
 
@@ -65,13 +68,18 @@ static void boot(void)
     signals_boot();
 }
 
-void shim_boot(void)
+bool shim_start(void)
 {
-    if (likely(shim.booted))
-        return;
-    struct thread *thread = shim_enter();
+    struct thread *thread = shared_read(&this_process.stage) == STAGE_NEW ? shim_enter() : NULL;
     if (thread)
         shim_leave(thread);
+    return shared_read(&this_process.stage) == STAGE_COUNTING;
+}
+
+void shim_boot(void)
+{
+    if (unlikely(!shim.booted))
+        shim_start();
 }
 
 static struct thread *start_thread(void)

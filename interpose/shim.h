@@ -157,13 +157,16 @@ static inline void shim_leave(struct thread *thread)
 /* For wrappers that need libc's functions found, but nothing counted. */
 void shim_boot(void);
 
+/* Gives the process its record if it has none yet, and returns whether it is being counted. */
+bool shim_start(void);
+
 /* Nanoseconds since the process started. */
 int64_t shim_now_ns(void);
 
 /* Whether the caller is a vfork child, which must leave its parent's state alone. */
 static inline bool shim_is_borrowed(void)
 {
-    return !shim.sandboxed && this_process.pid != 0 && this_process.pid != (pid_t)SYS(getpid);
+    return this_process.pid != 0 && this_process.pid != (pid_t)SYS(getpid);
 }
 
 #pragma GCC visibility pop

@@ -31,7 +31,7 @@ static int64_t stat_number(const char *state, int field)
 static int ask_kernel(pid_t pid, struct kernel_view *view)
 {
     char line[512];
-    long length = procfs_read(pid, "stat", line, sizeof line);
+    long length = procfs_read(pid, pid ? "stat" : "../../stat", line, sizeof line);
     /* The name before the state may hold anything, brackets too. */
     const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
     if (!name_end || !name_end[1])
@@ -47,9 +47,12 @@ static int ask_kernel(pid_t pid, struct kernel_view *view)
 int process_identify(pid_t pid, struct process_id *id, pid_t *parent)
 {
     struct kernel_view view = {0};
-    *id = (struct process_id){.pid = pid ? pid : (pid_t)SYS(getpid),
-                              .pid_namespace = procfs_pid_namespace(0)};
-    int error = ask_kernel(id->pid, &view);
+    pid_t own = (pid_t)SYS(getpid);
+    *id = (struct process_id){.pid = pid ? pid : own, .pid_namespace = procfs_pid_namespace(0)};
+    /* In a new pid namespace, /proc may still have the outer numbers. */
+    int error = ask_kernel(id->pid == own ? 0 : pid, &view);
+    if (id->pid == own)
+        view.parent = (pid_t)SYS(getppid);
     id->start_ticks = view.start_ticks;
     if (parent)
         *parent = view.parent;

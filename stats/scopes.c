@@ -123,9 +123,11 @@ void scopes_inherit(struct arena *arena, const struct arena *parent)
     for (uint32_t depth = 0; depth <= open->phase_depth; depth++) {
         for (; task < smaller(open->task_depth, MAX_TASK_DEPTH) &&
                open->tasks[task].phase_depth <= depth;
-             task++)
+             task++) {
             task_begin(arena,
                        name_at(parent->record, TABLE_TASK_NAMES, open->tasks[task].story.name));
+            task_set_limit(arena, open->tasks[task].limit_bytes);
+        }
         if (depth < open->phase_depth)
             scope_begin_phase(arena,
                               name_at(parent->record, TABLE_PHASES, open->phases[depth].phase));

@@ -55,7 +55,11 @@ static uint16_t named(struct vetting *vetting, enum table_id table, uint32_t row
 
 static void vet_counts(struct vetting *vetting, const struct thread_counts *counts)
 {
-    VET_FIELDS(vetting, counts, allocations, frees, SMALL_MAX_BYTES);
+    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+        int64_t weight = larger(size_class_usable_bytes(size_class), 1);
+        VET_FIELDS(vetting, counts, allocations[size_class], allocations[size_class], weight);
+        VET_FIELDS(vetting, counts, frees[size_class], frees[size_class], weight);
+    }
     VET_FIELDS(vetting, counts, extra_allocated_bytes, peak_bytes, 1);
 }
 

@@ -6,10 +6,16 @@
 #include "interpose/shim.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 /* jemalloc starts with some 10 MiB of address space, which a tight limit may not spare. */
 enum { JEMALLOC_ROOM_BYTES = 128 * MIB };
+enum { CHECKED_REQUEST_BYTES = 256 * MIB };
+
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
 
 struct allocator allocator;
 
@@ -34,6 +40,9 @@ static bool start_jemalloc(void)
 {
     void *first = jemalloc_malloc(1);
     jemalloc_free(first);
+    /* fork takes the lock on stdio's list of files, whose holder may be waiting for a thread that
+     * is in malloc. glibc takes it before its own allocator's locks, and so must we. */
+    next.__register_atfork(_IO_list_lock, _IO_list_unlock, _IO_list_resetlock, NULL);
     return first != NULL;
 }
 
@@ -72,8 +81,20 @@ static bool is_left_behind(const void *block)
     return allocator.left_jemalloc && jemalloc_owns(block);
 }
 
+/* jemalloc maps memory in a way that skips the kernel's check for absurd sizes. A program that
+ * would have been told no would be killed for want of memory instead. */
+static bool kernel_would_give(size_t size)
+{
+    if (likely(size < CHECKED_REQUEST_BYTES))
+        return true;
+    long start = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return start >= 0 && SYS(munmap, start, size) == 0;
+}
+
 void *allocator_allocate(size_t size, int flags)
 {
+    if (allocator.is_jemalloc && !kernel_would_give(size))
+        return NULL;
     if (allocator.is_jemalloc)
         return flags ? jemalloc_mallocx(size, flags & PORTABLE_FLAGS) : jemalloc_malloc(size);
     if (flags == 0)
@@ -90,7 +111,8 @@ void *allocator_allocate(size_t size, int flags)
 void *allocator_resize(void *block, size_t size, int flags)
 {
     if (allocator.is_jemalloc)
-        return jemalloc_rallocx(block, size, flags & PORTABLE_FLAGS);
+        return kernel_would_give(size) ? jemalloc_rallocx(block, size, flags & PORTABLE_FLAGS)
+                                       : NULL;
     if (!is_left_behind(block))
         return flags ? next.rallocx(block, size, flags) : next.realloc(block, size);
     void *moved = allocator_allocate(size, flags);

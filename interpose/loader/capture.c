@@ -35,10 +35,15 @@ static const char *const operators[] = {
     WITH_SUFFIXES("_ZdaPv"), SIZED("_ZdlPv"),        SIZED("_ZdaPv"),
 };
 
+/* libc's own versions of these call malloc. */
+static const char *const conveniences[] = {"reallocarray", "strdup", "strndup", "realpath"};
+
+enum { MAX_REDIRECTS = COUNT_OF(operators) + COUNT_OF(conveniences) + MALLOCX_FUNCTIONS };
+
 struct plan {
     size_t count;
-    struct redirect redirects[COUNT_OF(operators) + MALLOCX_FUNCTIONS];
-    const void *old_targets[COUNT_OF(operators) + MALLOCX_FUNCTIONS];
+    struct redirect redirects[MAX_REDIRECTS];
+    const void *old_targets[MAX_REDIRECTS];
 };
 
 static void plan_redirect(struct plan *plan, const struct object *library, struct redirect redirect)
@@ -67,6 +72,10 @@ void capture_allocator_library(const struct objects *objects, const struct objec
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         plan_redirect(&plan, library,
                       (struct redirect){operators[i], object_function(runtime, operators[i])});
+    for (size_t i = 0; i < COUNT_OF(conveniences); i++)
+        plan_redirect(
+            &plan, library,
+            (struct redirect){conveniences[i], object_function(objects->libc, conveniences[i])});
     for (size_t i = 0; i < MALLOCX_FUNCTIONS; i++)
         plan_redirect(&plan, library, mallocx_function(i));
     object_redefine(library, plan.redirects, plan.count);

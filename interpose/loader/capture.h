@@ -7,7 +7,7 @@
  * heaps. So libc's own symbols are pointed at ours. */
 void capture_libc(const struct objects *objects);
 
-/* An allocator library has ways in that do not pass through malloc: its operator new and delete,
- * which are handed back to the C++ runtime, and jemalloc's mallocx family. Exporting those names
- * instead would override them, or announce jemalloc, in every program. */
+/* An allocator library has ways in that do not pass through malloc: its operator new, reallocarray
+ * and the like, which are handed back to the runtimes, and jemalloc's mallocx family. Exporting
+ * those names instead would override them, or announce jemalloc, in every program. */
 void capture_allocator_library(const struct objects *objects, const struct object *library);

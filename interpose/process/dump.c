@@ -20,11 +20,11 @@
 #include <errno.h>
 #include <string.h>
 
-enum { CONSOLE_TEXT_BYTES = 32 * KIB };
+enum { CONSOLE_TEXT_BYTES = 32 * KIB, STUCK_SECONDS = 2 };
 
 struct dump {
     void (*work)(struct dump *dump);
-    enum dump_manner manner;
+    bool is_stuck;    /* then no lock is waited for */
     const char *text; /* a snapshot's label, or the path given to exec */
     struct scratch scratch;
     struct recovered *result;
@@ -36,7 +36,7 @@ static struct process *collect(struct dump *dump)
 {
     struct record *copy = NULL;
     struct memory memory = {0};
-    bool may_lock = dump->manner != DUMP_INTERRUPTED;
+    bool may_lock = !dump->is_stuck;
     if (may_lock)
         threads_read_names();
     procfs_read_memory(0, &memory);
@@ -129,6 +129,9 @@ static void save_replaced(struct dump *dump)
     struct process *process = collect(dump);
     if (process && (saw_nothing(process) || save_and_show(dump, process, false)))
         record_file_set_replaced(true);
+    if (!record_file_is_within_reach())
+        lineage_leave_note(&this_process.record->header->identity.id, lineage.is_root,
+                           lineage.image);
 }
 
 static void work_on_side_stack(void *context)
@@ -156,32 +159,40 @@ static void run(struct dump dump, enum dump_patience patience)
     errno = program_errno;
 }
 
-/* A dump in another thread may be waiting for a lock that this one was interrupted in. */
-static enum dump_patience patience_for(enum dump_manner manner)
+bool record_is_stuck(void)
 {
-    return manner == DUMP_INTERRUPTED ? DUMP_OR_MERGE : DUMP_WAIT;
+    if (self.inside || !lock_take_within(&this_process.record->lock, STUCK_SECONDS))
+        return true;
+    lock_release(&this_process.record->lock);
+    return false;
+}
+
+/* A dump in another thread may be waiting for the lock that is stuck. */
+static void run_last(void (*work)(struct dump *dump))
+{
+    bool is_stuck = record_is_stuck();
+    run((struct dump){.work = work, .is_stuck = is_stuck}, is_stuck ? DUMP_OR_MERGE : DUMP_WAIT);
 }
 
 void dump_snapshot(const char *label, enum dump_patience patience)
 {
-    run((struct dump){.work = take_snapshot, .manner = DUMP_ABRUPT, .text = label ? label : ""},
-        patience);
+    run((struct dump){.work = take_snapshot, .text = label ? label : ""}, patience);
 }
 
-void dump_at_exit(int status, enum dump_manner manner)
+void dump_at_exit(int status)
 {
     struct identity *identity = &this_process.record->header->identity;
     identity->exit_status = status & 0xff;
     identity->state = PROCESS_EXITED;
-    run((struct dump){.work = finish, .manner = manner}, patience_for(manner));
+    run_last(finish);
 }
 
-void dump_before_exec(const char *path, enum dump_manner manner)
+void dump_before_exec(const char *path)
 {
     struct identity *identity = &this_process.record->header->identity;
     name_copy(identity->replaced_by, sizeof identity->replaced_by, path);
     identity->state = PROCESS_REPLACED;
-    run((struct dump){.work = save_replaced, .manner = manner}, patience_for(manner));
+    run_last(save_replaced);
 }
 
 static void take_profile_back(struct dump *dump)
@@ -190,6 +201,7 @@ static void take_profile_back(struct dump *dump)
     if (saved_path[0])
         SYS(unlinkat, AT_FDCWD, saved_path, 0);
     record_file_set_replaced(false);
+    lineage_remove_note(&this_process.record->header->identity.id);
 }
 
 void dump_undo_exec(void)

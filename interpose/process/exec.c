@@ -1,5 +1,4 @@
-/* The exec family. An image saves its profile before it goes, since the next may not be profiled.
- */
+/* The exec family. An image saves its profile first, since the next may not be profiled. */
 #include "interpose/loader/next.h"
 #include "interpose/process/dump.h"
 #include "interpose/process/hush.h"
@@ -15,28 +14,22 @@ enum farewell { NOTHING_DONE, PROFILE_SAVED, NOTE_LEFT };
 
 struct parting {
     enum farewell farewell;
-    struct registry_entry note;
+    struct process_id id;
 };
 
 static struct parting prepare(const char *path)
 {
     shim_boot();
-    struct parting parting = {.note.replaced = true};
-    enum process_stage stage = shared_read(&this_process.stage);
-    if (stage == STAGE_COUNTING && !shim_is_borrowed()) {
-        bool interrupted = self.inside;
-        struct thread *thread = shim_enter();
-        dump_before_exec(path, interrupted ? DUMP_INTERRUPTED : DUMP_ABRUPT);
-        if (thread)
-            shim_leave(thread);
+    struct parting parting = {NOTHING_DONE, {0}};
+    if (shared_read(&this_process.stage) == STAGE_COUNTING && !shim_is_borrowed()) {
+        dump_before_exec(path);
         parting.farewell = PROFILE_SAVED;
-    } else if (lineage.layout && !shim.sandboxed &&
-               process_identify(0, &parting.note.id, NULL) == 0) {
+    } else if (lineage.layout && !shim.sandboxed && process_identify(0, &parting.id, NULL) == 0) {
         /* A child that has not touched the heap has nothing to save. But its parent may be gone
          * before the next image looks for it. */
         struct hush hush = hush_begin();
-        lineage_leave_note(&parting.note);
-        roll_enter(parting.note.id.pid, path);
+        lineage_leave_note(&parting.id, false, NO_IMAGE);
+        roll_enter(parting.id.pid, path);
         hush_end(hush);
         parting.farewell = NOTE_LEFT;
     }
@@ -46,13 +39,10 @@ static struct parting prepare(const char *path)
 static int come_back(struct parting parting, int result)
 {
     if (parting.farewell == PROFILE_SAVED) {
-        struct thread *thread = shim_enter();
         dump_undo_exec();
-        if (thread)
-            shim_leave(thread);
     } else if (parting.farewell == NOTE_LEFT) {
-        lineage_remove_note(&parting.note);
-        roll_strike(parting.note.id.pid);
+        lineage_remove_note(&parting.id);
+        roll_strike(parting.id.pid);
     }
     return result;
 }

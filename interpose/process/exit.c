@@ -42,47 +42,50 @@ EXPORTED int __libc_start_main(main_function *main, int count, char **arguments,
     return next.__libc_start_main(enter_main, count, arguments, init, fini, loader_fini, stack_end);
 }
 
+/* Under a filter, even asking could kill the program. */
+static bool is_vfork_child(void)
+{
+    return !shim.sandboxed && shim_is_borrowed();
+}
+
 static void begin_exit(void *unused)
 {
     (void)unused;
-    if (shim_is_borrowed())
+    if (is_vfork_child() || !shim_start())
         return;
-    switch_phase("exit", true);
+    if (!record_is_stuck())
+        switch_phase("exit", true);
     if (lineage.is_root && !image.run_pid && !shim.sandboxed)
         console_hold();
 }
 
-static void finish(int status, enum dump_manner manner)
+static void finish(int status)
 {
-    if (shim_is_borrowed())
-        return;
-    bool interrupted = self.inside;
-    struct thread *thread = shim_enter();
-    if (shared_read(&this_process.stage) == STAGE_COUNTING)
-        dump_at_exit(status, interrupted ? DUMP_INTERRUPTED : manner);
-    if (thread)
-        shim_leave(thread);
+    if (!is_vfork_child() && shim_start())
+        dump_at_exit(status);
 }
 
 static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;
-    finish(status, DUMP_ORDERLY);
+    finish(status);
 }
 
 static void after_quick_exit_handlers(void *unused)
 {
     (void)unused;
-    finish(quick_exit_status, DUMP_ABRUPT);
+    finish(quick_exit_status);
 }
 
 /* Exit handlers run newest first, and the one that runs the libraries' destructors is registered
  * after this. A thread-local destructor runs before them all, even when libc calls exit itself. */
 __attribute__((constructor)) static void register_for_exit(void)
 {
+    static bool registered;
     int program_errno = errno;
-    struct thread *thread = shim_enter();
+    struct thread *thread = registered ? NULL : shim_enter();
     if (thread) {
+        registered = true;
         on_exit(after_exit_handlers, NULL);
         __cxa_at_quick_exit(after_quick_exit_handlers, NULL);
         __cxa_thread_atexit_impl(begin_exit, NULL, &program_main);
@@ -94,6 +97,7 @@ __attribute__((constructor)) static void register_for_exit(void)
 EXPORTED void exit(int status)
 {
     shim_boot();
+    register_for_exit(); /* a library's constructor may exit before ours has run */
     begin_exit(NULL);
     next.exit(status);
     __builtin_unreachable();
@@ -111,7 +115,7 @@ EXPORTED void quick_exit(int status)
 EXPORTED void _exit(int status)
 {
     shim_boot();
-    finish(status, DUMP_ABRUPT);
+    finish(status);
     next._exit(status);
     __builtin_unreachable();
 }
@@ -124,7 +128,7 @@ EXPORTED void _Exit(int status)
 void exit_if_daemon_parent(void)
 {
     if (becoming_daemon)
-        finish(0, DUMP_ABRUPT);
+        finish(0);
 }
 
 EXPORTED int daemon(int keep_folder, int keep_streams)

@@ -2,6 +2,7 @@
 
 #include "interpose/process/dump.h"
 #include "interpose/process/image.h"
+#include "interpose/process/record_file.h"
 #include "interpose/shim.h"
 #include "report/output/save.h"
 #include "stats/host/pages.h"
@@ -15,9 +16,9 @@ struct lineage lineage;
 
 static const size_t lineage_offset = offsetof(struct record_header, lineage);
 
-static int open_registry(bool create)
+static int open_registry(void)
 {
-    return registry_open((uid_t)SYS(geteuid), create);
+    return registry_open((uid_t)SYS(geteuid), false);
 }
 
 static bool read_lineage(int folder, const struct registry_entry *entry)
@@ -100,7 +101,7 @@ static bool ends_with(const char *text, const char *ending)
 
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
-    int folder = open_registry(false);
+    int folder = open_registry();
     bool continues = folder >= 0 && follow_previous_image(folder, id);
     bool descends = !continues && folder >= 0 && find_ancestor(folder, ppid, 0, read_lineage);
     if (folder >= 0)
@@ -140,29 +141,26 @@ void lineage_fork(void)
     lineage.image = 0;
 }
 
-void lineage_leave_note(const struct registry_entry *entry)
+void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_image)
 {
-    int folder = open_registry(true);
-    int fd = folder < 0 ? folder : registry_open_record(folder, entry, O_WRONLY | O_CREAT | O_EXCL);
-    if (fd >= 0) {
-        /* The stack may be small, so the folder is written from where it is. */
-        int32_t start[] = {RECORD_LAYOUT, lineage.root_pid, false, -1};
-        _Static_assert(sizeof start == offsetof(struct lineage, output_folder),
-                       "the fields before the folder");
-        SYS(pwrite64, fd, lineage.output_folder, sizeof lineage.output_folder,
-            lineage_offset + sizeof start);
-        SYS(pwrite64, fd, start, sizeof start, lineage_offset);
-        SYS(close, fd);
-    }
-    if (folder >= 0)
-        SYS(close, folder);
+    int fd = record_file_create_note(id);
+    if (fd < 0)
+        return;
+    /* The stack may be small, so the folder is written from where it is. */
+    int32_t start[] = {RECORD_LAYOUT, lineage.root_pid, is_root, last_image};
+    _Static_assert(sizeof start == offsetof(struct lineage, output_folder),
+                   "the fields before the folder");
+    SYS(pwrite64, fd, lineage.output_folder, sizeof lineage.output_folder,
+        lineage_offset + sizeof start);
+    SYS(pwrite64, fd, start, sizeof start, lineage_offset);
+    SYS(close, fd);
 }
 
-void lineage_remove_note(const struct registry_entry *entry)
+void lineage_remove_note(const struct process_id *id)
 {
-    int folder = open_registry(false);
+    int folder = open_registry();
     if (folder >= 0) {
-        registry_remove(folder, entry);
+        registry_remove(folder, &(struct registry_entry){*id, .replaced = true});
         SYS(close, folder);
     }
 }
@@ -173,7 +171,7 @@ bool lineage_is_kin(pid_t pid)
     static pid_t last_kin;
     if (pid == shared_read(&last_kin) && pid != 0)
         return true;
-    int folder = open_registry(false);
+    int folder = open_registry();
     bool is_kin = find_ancestor(folder, pid, lineage.root_pid, has_record);
     if (folder >= 0)
         SYS(close, folder);

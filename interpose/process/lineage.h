@@ -19,9 +19,12 @@ void lineage_ask_parent(pid_t ppid);
 
 void lineage_fork(void);
 
-/* Leaves word for the next image of a process that has no record. A vfork child may call it. */
-void lineage_leave_note(const struct registry_entry *entry);
-void lineage_remove_note(const struct registry_entry *entry);
+enum { NO_IMAGE = -1 };
+
+/* Leaves word for the next image of a process whose record it will not find. A vfork child may call
+ * these. */
+void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_image);
+void lineage_remove_note(const struct process_id *id);
 
 /* Whether that process is profiled, or descends from one that is. Safe in a signal handler. */
 bool lineage_is_kin(pid_t pid);

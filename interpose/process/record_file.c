@@ -3,11 +3,19 @@
 #include "interpose/process/lineage.h"
 #include "interpose/shim.h"
 #include "stats/host/clock.h"
+#include "stats/row_index.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
-enum { SHARE_DIVISOR = 8, TICKS_PER_SECOND = 100, DAY_SECONDS = 24 * 60 * 60, BLOCK_BYTES = 512 };
+enum {
+    SHARE_DIVISOR = 8,
+    SWEEP_ODDS = 32,
+    TICKS_PER_SECOND = 100,
+    DAY_SECONDS = 24 * 60 * 60,
+    BLOCK_BYTES = 512
+};
 
 static struct registry_entry own_entry;
 static uid_t owner;
@@ -64,10 +72,14 @@ static void remove_if_stale(void *context, const struct registry_entry *entry)
         registry_remove(sweep->folder, entry);
 }
 
-static void sweep(int folder)
+/* A root sweeps, and so does one other process in some dozens: a server that keeps starting
+ * programs that are not profiled would otherwise fill the folder with what it leaves for them. */
+static void sweep_now_and_then(int folder, bool is_root)
 {
-    int64_t seconds =
-        clock_read_ns(CLOCK_BOOTTIME) / SECOND_NS - (int64_t)REGISTRY_KEEP_DAYS * DAY_SECONDS;
+    int64_t uptime_ns = clock_read_ns(CLOCK_BOOTTIME);
+    if (!is_root && index_hash((uint64_t)uptime_ns) % SWEEP_ODDS != 0)
+        return;
+    int64_t seconds = uptime_ns / SECOND_NS - (int64_t)REGISTRY_KEEP_DAYS * DAY_SECONDS;
     registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});
 }
 
@@ -76,8 +88,8 @@ struct record *record_file_create(const struct process_id *id)
     own_entry = (struct registry_entry){.id = *id};
     owner = shim.sandboxed ? owner : (uid_t)SYS(geteuid);
     int folder = shim.sandboxed ? -1 : registry_open(owner, true);
-    if (folder >= 0 && lineage.is_root)
-        sweep(folder);
+    if (folder >= 0)
+        sweep_now_and_then(folder, lineage.is_root);
     int fd =
         folder < 0 ? folder : registry_open_record(folder, &own_entry, O_RDWR | O_CREAT | O_EXCL);
     struct record *record = record_create(fd, may_commit);
@@ -91,6 +103,25 @@ struct record *record_file_create(const struct process_id *id)
     if (record && !exists)
         record_note(record, SHORTFALL_PRIVATE_RECORD);
     return record;
+}
+
+int record_file_create_note(const struct process_id *id)
+{
+    int folder = registry_open((uid_t)SYS(geteuid), true);
+    if (folder < 0)
+        return folder;
+    sweep_now_and_then(folder, false);
+    struct registry_entry entry = {*id, .replaced = true};
+    int fd = may_commit(sizeof(struct record_header))
+                 ? registry_open_record(folder, &entry, O_WRONLY | O_CREAT | O_EXCL)
+                 : -ENOSPC;
+    SYS(close, folder);
+    return fd;
+}
+
+bool record_file_is_within_reach(void)
+{
+    return exists && owner == (uid_t)SYS(geteuid);
 }
 
 void record_file_set_replaced(bool replaced)

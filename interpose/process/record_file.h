@@ -7,8 +7,14 @@
 
 #include "stats/record.h"
 
-/* NULL without any memory. A root also clears out what is past keeping. */
+/* NULL without any memory. Now and then it also clears out what is past keeping. */
 struct record *record_file_create(const struct process_id *id);
+
+/* Makes the file for a lineage note. Returns its descriptor, or -errno. */
+int record_file_create_note(const struct process_id *id);
+
+/* Whether the next image would find the record. After setuid it looks in another user's folder. */
+bool record_file_is_within_reach(void);
 
 /* Marks the record as that of an image that is being replaced, or takes that back. */
 void record_file_set_replaced(bool replaced);

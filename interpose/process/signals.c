@@ -24,22 +24,10 @@ static const struct sigaction *program_action(void)
 
 void signals_take_snapshot(void)
 {
-    if (self.inside) {
+    if (self.inside)
         self.snapshot_waits = true;
-        return;
-    }
-    if (shim_is_borrowed())
-        return;
-    /* The quick way may have been interrupted, so this thread's arena must be left as it is. */
-    if (shared_read(&this_process.stage) == STAGE_NEW) {
-        struct thread *thread = shim_enter();
-        if (thread)
-            shim_leave(thread);
-    }
-    self.inside = true;
-    if (shared_read(&this_process.stage) == STAGE_COUNTING)
+    else if (!shim.sandboxed && !shim_is_borrowed() && shim_start())
         dump_snapshot("", DUMP_OR_MERGE);
-    self.inside = false;
 }
 
 static bool came_from_outside(const siginfo_t *info)

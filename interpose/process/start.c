@@ -91,8 +91,8 @@ static struct record *make_record(const struct record *parent)
         .phase = shim.phase, .text = image.arguments, .text_bytes = image.argument_bytes};
     struct process_id id = {.pid = this_process.pid};
     pid_t ppid = 0;
-    if (!shim.sandboxed && process_identify(this_process.pid, &id, &ppid) < 0)
-        ppid = (pid_t)SYS(getppid);
+    if (!shim.sandboxed)
+        process_identify(this_process.pid, &id, &ppid);
     if (parent)
         take_over_from_parent(parent, &start);
     else

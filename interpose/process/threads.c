@@ -6,6 +6,7 @@
 #include "interpose/loader/next.h"
 #include "interpose/process/image.h"
 #include "interpose/sampling.h"
+#include "stats/host/digits.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/names.h"
@@ -38,7 +39,7 @@ static void close_gone_threads(struct thread *thread)
 {
     for (struct thread *following; thread; thread = following) {
         following = thread->next;
-        if (SYS(tgkill, this_process.pid, thread->id, 0) != -ESRCH)
+        if (!thread->id || SYS(tgkill, this_process.pid, thread->id, 0) != -ESRCH)
             continue;
         arena_close(&thread->arena);
         move_to(&this_process.spare_threads, thread);
@@ -87,7 +88,8 @@ struct thread *thread_start(void)
     if (thread && arena_open(&thread->arena, this_process.record, name)) {
         thread->gate = GATE_CLOSED;
         thread->fork_depth = shim.fork_depth;
-        thread->id = (pid_t)SYS(gettid);
+        /* A vfork child acts for its parent's thread, but does not know that thread's id. */
+        thread->id = shim_is_borrowed() ? 0 : (pid_t)SYS(gettid);
         thread->handle = pthread_self();
         thread->random = ++started;
         this_process.thread_count++;
@@ -133,6 +135,7 @@ static void at_thread_ending(void *unused)
     struct thread *thread = has_arena() ? shim_enter() : NULL;
     if (!thread)
         return;
+    thread->id = (pid_t)SYS(gettid);
     take_own_name(thread);
     retire(thread);
     lock_take(&this_process.threads_lock);
@@ -152,8 +155,10 @@ void threads_read_names(void)
         return;
     for (struct thread *thread = this_process.threads; thread; thread = thread->next) {
         char name[KERNEL_NAME_BYTES + 1];
-        long length = procfs_read(thread->id, "comm", name, sizeof name);
-        if (length > 0 && SYS(tgkill, this_process.pid, thread->id, 0) == 0) {
+        char path[sizeof "..//comm" + MAX_DIGITS] = "../";
+        stpcpy(digits_write(path + strlen(path), (uint64_t)thread->id), "/comm");
+        long length = procfs_read(0, path, name, sizeof name);
+        if (length > 0) {
             name[length - 1] = '\0';
             arena_rename(&thread->arena, name);
         }

@@ -85,7 +85,8 @@ static bool explain_absence(pid_t pid, GError **error)
         return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
     return fail(
         error,
-        "process %d has no record: it was not started under heaptally, or it had no shared memory",
+        "process %d has no record: it was not started under heaptally, had no shared memory, "
+        "or was forked and has not yet used its heap",
         pid);
 }
 

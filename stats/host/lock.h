@@ -8,5 +8,9 @@ struct lock {
 };
 
 void lock_take(struct lock *lock);
+
+/* Gives up once the lock has been held that long without a break. */
+bool lock_take_within(struct lock *lock, int seconds);
+
 bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);

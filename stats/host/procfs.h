@@ -1,4 +1,5 @@
-/* What the kernel says of a process. Pid 0 is the caller. Each call opens a file for a moment. */
+/* What the kernel says of a process. Pid 0 is the calling thread. Each call opens a file briefly.
+ */
 #pragma once
 
 #include "stats/profile.h"

@@ -7,6 +7,7 @@ int main()
     for (int i = 0; i < 500; i++) {
         delete[] new char[3001];
         delete new long;
+        free(reallocarray(malloc(100), 100, 50));
         CHECK(new char[4001] != nullptr);
     }
     return 0;

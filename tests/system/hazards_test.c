@@ -33,6 +33,7 @@ struct hazard {
 static const struct hazard hazards[] = {
     {.name = "address_space_limit", .may_warn = true},
     {.name = "allocate_outside_main", .runtime_bytes = 632},
+    {.name = "asks_for_too_much"},
     {.name = "cancel_and_throw", .runtime_bytes = CXX_POOL_BYTES + 15529},
     {.name = "cancellation_pending", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES},
     {.name = "chdir_and_drop_privileges", .may_leave_record = true},
@@ -54,6 +55,8 @@ static const struct hazard hazards[] = {
     {.name = "exits_from_signal_handler", .racy = true},
     {.name = "file_size_limit", .runtime_bytes = THREAD_BYTES, .may_warn = true},
     {.name = "fills_shared_memory", .may_warn = true},
+    {.name = "first_call_after_vfork", .runtime_bytes = 4 * THREAD_BYTES, .racy = true},
+    {.name = "fork_during_stdio", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
     {.name = "fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
     {.name = "jemalloc_extended_api", .runtime_bytes = CXX_POOL_BYTES},
     {.name = "main_thread_exits_first", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES, .racy = true},

@@ -166,3 +166,35 @@ TEST(only_the_root_speaks_even_without_shared_memory)
     struct job *job = assert_status(RUN_PRELOADED("dash", "-c", "ls /; ls /; true"), 0);
     ck_assert_int_eq(count_occurrences(job->err, "Peak heap"), 1);
 }
+
+static const char *const signal_stories[] = {"jump", "newborn", "parked"};
+
+TEST_EACH(signal_at_an_awkward_moment_loses_nothing, signal_stories)
+{
+    assert_status(RUN_PRELOADED(PROGRAM("meets_signals"), signal_stories[_i]), 0);
+    json_t *processes = final_processes(PROFILES);
+    ck_assert_uint_gt(json_array_size(processes), 0);
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        json_t *process = json_array_get(processes, i);
+        ck_assert_int_eq(int_at(process, "totals.live_bytes") / 4001, 1000);
+        const char *warnings = keep(json_dumps(json_object_get(process, "warnings"), 0));
+        assert_lacks(warnings, "private memory");
+    }
+}
+
+TEST(programs_that_are_not_profiled_do_not_fill_shared_memory)
+{
+    sandbox_private_shared_memory("size=64m");
+    struct job *job = RUN_PRELOADED(
+        "dash", "-c", "for i in $(seq 600); do LD_PRELOAD= /bin/true; done; ls /dev/shm/* | wc -l");
+    ck_assert_int_lt(g_ascii_strtoll(assert_status(job, 0)->out, NULL, 10), 500);
+}
+
+TEST(new_pid_namespace_with_the_outer_proc_keeps_its_names)
+{
+    assert_status(
+        RUN("unshare", "-rpf", "env", "HEAPTALLY_OUTPUT=" PROFILES, "LD_PRELOAD=" SHIM, "ls"), 0);
+    json_t *process = final_process(PROFILES);
+    ck_assert_int_eq(int_at(process, "pid"), 1);
+    ck_assert_str_eq(string_at(process, "arenas.0.name"), "ls");
+}
