@@ -28,6 +28,19 @@ static INLINE bool passes_tick(struct thread *thread)
     return likely(--thread->calls_until_tick >= 0);
 }
 
+/* For a call that has passed the tick, but takes the long way after all, which counts it again. */
+static COLD void *allocate_after_all(size_t size, int flags)
+{
+    self.thread->calls_until_tick++;
+    return heap_allocate(size, flags);
+}
+
+static APART void free_after_all(void *block)
+{
+    self.thread->calls_until_tick++;
+    heap_free(block, 0);
+}
+
 static INLINE bool is_tiny(size_t size)
 {
     return size <= TINY_MAX_BYTES;
@@ -87,15 +100,17 @@ static APART void *allocate_uncached(size_t size, int flags)
 {
     struct cached_block taken = take_from_jemalloc(size);
     return likely(taken.block) ? hand_out(self.thread, taken, size, flags)
-                               : heap_allocate(size, flags);
+                               : allocate_after_all(size, flags);
 }
 
 static APART void *allocate_sampled(size_t size, int flags)
 {
     struct thread *thread = self.thread;
-    struct cached_block taken = passes_tick(thread) ? take(thread, size) : (struct cached_block){0};
-    if (unlikely(!taken.block))
+    if (!passes_tick(thread))
         return heap_allocate(size, flags);
+    struct cached_block taken = take(thread, size);
+    if (unlikely(!taken.block))
+        return allocate_after_all(size, flags);
     int64_t gate = shim_step_in(thread);
     bool sampled = sampling_consider(thread, taken.block, size, __builtin_frame_address(0));
     arena_allocate_quickly(&thread->arena, size);
@@ -174,7 +189,7 @@ static APART void free_otherwise(struct cached_block freed)
     struct thread *thread = self.thread;
     struct stamp stamp = stamp_read_if_regular(freed.entries);
     if (unlikely(!count_free_of(&thread->arena, stamp)))
-        heap_free(freed.block, 0);
+        free_after_all(freed.block);
     else if (stamp.sampled)
         free_sampled(freed, stamp);
     else
@@ -192,7 +207,7 @@ static APART void free_from_crest(struct cached_block freed, size_t size)
 static INLINE void free_current(struct thread *thread, struct cached_block freed, size_t size)
 {
     if (unlikely(!arena_can_free_quickly(&thread->arena, size))) {
-        heap_free(freed.block, 0);
+        free_after_all(freed.block);
     } else if (unlikely(arena_is_above_crest(&thread->arena))) {
         free_from_crest(freed, size);
     } else {

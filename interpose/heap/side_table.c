@@ -1,16 +1,14 @@
 #include "interpose/heap/side_table.h"
 
 #include "interpose/shim.h"
+#include "interpose/space/kernel.h"
 #include "stats/host/pages.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
 
-#include <sys/sysinfo.h>
-
 enum {
     LEAF_ENTRIES = (1 << REGION_SHIFT) / GRANULE_BYTES,
     ENTRIES_PER_PAGE = PAGE_BYTES / sizeof(stamp_entry),
-    LEAF_PAGES = LEAF_ENTRIES / ENTRIES_PER_PAGE,
     MAX_PROBES = 1024,
 };
 
@@ -65,35 +63,35 @@ stamp_entry *side_table_search(const void *block, bool create)
     return NULL;
 }
 
-/* Reading a page that was never written costs a fault. Unless something is swapped out, those are
- * just the pages that are not resident. */
-static void find_written_pages(const struct leaf *leaf, unsigned char written[LEAF_PAGES])
-{
-    struct sysinfo system = {0};
-    if (shim.sandboxed || SYS(sysinfo, &system) < 0 || system.freeswap != system.totalswap ||
-        SYS(mincore, leaf, (size_t)LEAF_PAGES * PAGE_BYTES, written) < 0)
-        memset(written, 1, LEAF_PAGES);
-}
-
-void side_table_visit(void (*visit)(void *context, uintptr_t address, struct stamp stamp),
-                      void *context)
+static void visit_page(const struct leaf *leaf, size_t first, stamp_visitor *visit, void *context)
 {
     enum { AT_ONCE = sizeof(uint64_t) / sizeof(stamp_entry) };
     const uint64_t marks = UINT64_C(0x0001000100010001) * (TINY_MARK | WIDE_MARK);
-    for (const struct leaf *leaf = shared_read(&newest_leaf); leaf; leaf = leaf->older) {
-        unsigned char written[LEAF_PAGES] = {0};
-        find_written_pages(leaf, written);
-        for (size_t page = 0; page < LEAF_PAGES; page++) {
-            for (size_t at = page * ENTRIES_PER_PAGE;
-                 (written[page] & 1) && at < (page + 1) * ENTRIES_PER_PAGE; at += AT_ONCE) {
-                uint64_t several;
-                memcpy(&several, &leaf->entries[at], sizeof several);
-                for (size_t i = at; (several & marks) && i < at + AT_ONCE; i++) {
-                    if (stamp_begins_at(&leaf->entries[i]))
-                        visit(context, leaf->start + i * GRANULE_BYTES,
-                              stamp_read(&leaf->entries[i]));
-                }
-            }
+    for (size_t at = first; at < first + ENTRIES_PER_PAGE; at += AT_ONCE) {
+        uint64_t several;
+        memcpy(&several, &leaf->entries[at], sizeof several);
+        for (size_t i = at; (several & marks) && i < at + AT_ONCE; i++) {
+            if (stamp_begins_at(&leaf->entries[i]))
+                visit(context, leaf->start + i * GRANULE_BYTES, stamp_read(&leaf->entries[i]));
         }
     }
+}
+
+void side_table_visit(stamp_visitor *visit, void *context)
+{
+    /* Reading a page that was never written costs a fault, so the kernel is asked which those are.
+     */
+    struct page_map *map = shim.sandboxed ? NULL : pages_map(sizeof *map);
+    if (map)
+        page_map_open(map);
+    for (const struct leaf *leaf = shared_read(&newest_leaf); leaf; leaf = leaf->older) {
+        uintptr_t end = (uintptr_t)&leaf->entries[LEAF_ENTRIES];
+        for (size_t first = 0; first < LEAF_ENTRIES; first += ENTRIES_PER_PAGE) {
+            if (!map || page_map_state(map, (uintptr_t)&leaf->entries[first], end) != PAGE_UNUSED)
+                visit_page(leaf, first, visit, context);
+        }
+    }
+    if (map)
+        page_map_close(map);
+    pages_unmap(map, sizeof *map);
 }

@@ -44,9 +44,10 @@ static inline stamp_entry *side_table_find(const void *block, bool create)
     return side_table_find_quickly(block, &entries) ? entries : side_table_search(block, create);
 }
 
+typedef void stamp_visitor(void *context, uintptr_t address, struct stamp stamp);
+
 /* Visits every stamp: by address within a region, and the regions in no order. Other threads must
  * be still. `address` is the block's, rounded down to 16. */
-void side_table_visit(void (*visit)(void *context, uintptr_t address, struct stamp stamp),
-                      void *context);
+void side_table_visit(stamp_visitor *visit, void *context);
 
 #pragma GCC visibility pop

@@ -9,8 +9,8 @@
 enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
 
 struct site_options {
-    int sort;            /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
-    int group;           /* enum site_grouping */
+    int sort; /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
+    enum site_grouping group;
     const char *phase;   /* or NULL */
     const char *process; /* a pid, program, host or rank:N; or NULL */
     int64_t top;         /* 0 for all */
