@@ -1,6 +1,6 @@
 /* The data of the page that report/html/script/report.js draws. */
 #include "report/fleet/member.h"
-#include "report/formats/format.h"
+#include "report/formats/export.h"
 #include "report/html/flame.h"
 #include "report/html/page.h"
 #include "report/output/profile_json.h"
@@ -112,7 +112,9 @@ static void emit_overview(struct json_writer *json, const struct profile *profil
         allocations += process->totals.allocations;
         allocated_bytes += process->totals.allocated_bytes;
     }
+    g_autofree char *command = export_command(profile->processes.rows);
     emit_open(json, "overview", '{', JSON_LINES);
+    emit_text(json, "first_command", command);
     emit_integer(json, "count", ranked->len);
     emit_integer(json, "allocations", allocations);
     emit_integer(json, "allocated_bytes", allocated_bytes);

@@ -27,6 +27,9 @@ function relativeChange({old, change, significant}) {
     if (!significant) {
         return change ? 'within noise' : 'no change';
     }
+    if (Math.abs(change) < old / 1000) {
+        return 'under 0.1%';
+    }
     return old > 0 ? `${change > 0 ? '+' : '−'}${asShare(Math.abs(change), old)}` : 'new';
 }
 

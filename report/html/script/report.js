@@ -90,7 +90,9 @@ function overviewView(page, pick) {
     const {together, together: {duration_ns}} = overview;
     const tiles = element(
         'div.tiles',
-        tile('Largest peak', asBytes(largest.peak_bytes), identity(largest)),
+        tile(
+            'Largest peak', asBytes(largest.peak_bytes),
+            `${largest.program}, ${identity(largest)}`),
         tile(
             'Median peak', asBytes(overview.median_peak_bytes),
             `the least is ${asBytes(overview.least_peak_bytes)}`),
@@ -100,7 +102,7 @@ function overviewView(page, pick) {
             `${asBytes(overview.allocated_bytes)} in all`));
     const lines = [heapLine('Heap of all processes', 'heap', combinedPoints(together))];
     return {
-        title: largest.program,
+        title: overview.first_command,
         subtitle: `${asCount(overview.count)} processes · ${asDuration(duration_ns)}`,
         parts: [
             tiles,
