@@ -48,7 +48,7 @@ static void write_command(struct writer *out, const struct command *command)
         write_option(out, options->pdata[i], NULL);
     write_text(out, ".PP\nFor example:\n.RS\n.EX\n");
     write_lines(out, command->example);
-    write_text(out, ".EE\n.RE\n");
+    write_text(out, ".EE\n.RE\n.nh\n");
 }
 
 static void write_measuring_options(struct writer *out)

@@ -90,6 +90,36 @@ TEST(a_diff_is_coloured_by_growth)
     ck_assert_str_eq(browser_noise(browser), "");
 }
 
+/* 120,000 calls: 12 that all go through, then 1,200 towers of 100, the last of them the widest. */
+static const char *deep_profile(void)
+{
+    const char *sites =
+        "def frame: {module: \"app\", function: .}; [range(1200) as $tower | "
+        "{frames: [(range(100) | \"f\\(99 - .)\"), \"tower\\($tower)\", (range(12) | "
+        "\"trunk\\(.)\") "
+        "| frame], at_peak_bytes: (if $tower == 1199 then 1000000 else $tower end)}]";
+    const char *profile = textf("{format: \"heaptally-profile\", version: 1, processes: "
+                                "[{program: \"app\", totals: {}, sites: (%s)}]}",
+                                sites);
+    file_put("deep.json", assert_status(RUN("jq", "-cn", profile), 0)->out);
+    return "deep.json";
+}
+
+TEST(a_large_graph_is_cut_folded_and_drawn_as_it_scrolls)
+{
+    struct browser *browser = open_page(REPORT("-f", "html", deep_profile()));
+    assert_contains(browser_value(browser, "texts('.note')"), "less than 0.0123% are left out");
+    assert_shows("texts('.detail strong')", "1.64 MiB, 100%");
+    assert_shows("texts(" BOXES ").split('|').slice(1, 5)",
+                 "10 common callers are folded here; click to show them,trunk1,trunk0,tower1199");
+    browser_click(browser, BOX("folded"));
+    assert_shows("texts(" BOXES ").split('|').slice(1, 3)", "trunk11,trunk10");
+    assert_shows(BOX("f99"), "undefined");
+    browser_value(browser, "all('.flame')[0].scrollTop = 1e6");
+    WAIT_UNTIL(strstr(browser_value(browser, "texts(" BOXES ")"), "f99"));
+    ck_assert_str_eq(browser_noise(browser), "");
+}
+
 TEST(a_profile_with_nothing_in_it_still_has_a_page)
 {
     file_put("bare.json", "{\"format\": \"heaptally-profile\", \"version\": 1, \"processes\": "

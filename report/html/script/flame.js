@@ -53,12 +53,14 @@ class Flame {
         this.side = 0; // in a diff, 1 gives the widths of the old profile
         this.focus = 0;
         this.unfolded = false;
+        this.unmade = []; // boxes that are laid out but not yet drawn, the lowest first
         this.matches = null; // for each frame, while there is a search
 
         this.graph = element('div.flame');
         this.detail = element('p.detail');
         this.graph.onclick = ({target}) => 'node' in target && this.zoom(target.node);
         this.graph.onmouseover = ({target}) => this.describe('node' in target ? target.node : null);
+        this.graph.onscroll = () => this.reveal();
         this.graph.onmouseleave = () => this.describe(null);
     }
 
@@ -216,6 +218,18 @@ class Flame {
         return boxes;
     }
 
+    // A compiler's stacks are hundreds of calls deep, so rows are made as they come near the view.
+    reveal() {
+        const lastRow = this.graph.scrollTop / ROW_PIXELS + 1.5 * MOST_ROWS_IN_VIEW;
+        while (this.unmade.length > 0 && this.unmade[this.unmade.length - 1].row < lastRow) {
+            const {node, row, left, width, isCaller = false, calls} = this.unmade.pop();
+            const made = calls ? this.foldBox(calls) : this.frameBox(node, width);
+            made.classList.toggle('caller', isCaller);
+            const place = {left: `${100 * left}%`, width: `${100 * width}%`};
+            this.graph.firstChild.append(styled(made, {top: `${row * ROW_PIXELS}px`, ...place}));
+        }
+    }
+
     draw() {
         while (this.focus !== 0 && this.value(this.focus) <= 0) {
             this.focus = this.callerOf(this.focus);
@@ -223,16 +237,12 @@ class Flame {
         const boxes = this.layOut();
         const rows = boxes[boxes.length - 1].row + 1;
         const sheet = styled(element('div'), {height: `${rows * ROW_PIXELS}px`});
-        for (const {node, row, left, width, isCaller = false, calls} of boxes) {
-            const made = calls ? this.foldBox(calls) : this.frameBox(node, width);
-            made.classList.toggle('caller', isCaller);
-            const place = {left: `${100 * left}%`, width: `${100 * width}%`};
-            sheet.append(styled(made, {top: `${row * ROW_PIXELS}px`, ...place}));
-        }
         // Below the last name there are only slivers, which can be scrolled to.
         const namedRows = boxes.filter(box => box.width >= LEAST_LABEL_SHARE).pop().row + 1;
         const rowsInView = Math.min(namedRows + 1, MOST_ROWS_IN_VIEW) + 0.5;
         styled(this.graph, {'max-height': `${rowsInView * ROW_PIXELS}px`}).replaceChildren(sheet);
+        this.unmade = boxes.reverse();
+        this.reveal();
         this.describe(null);
     }
 }
