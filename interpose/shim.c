@@ -3,6 +3,7 @@
 #include "interpose/shim.h"
 
 #include "interpose/heap/allocator.h"
+#include "interpose/leaks/pause.h"
 #include "interpose/loader/next.h"
 #include "interpose/process/console.h"
 #include "interpose/process/dump.h"
@@ -12,6 +13,7 @@
 #include "interpose/process/start.h"
 #include "interpose/process/threads.h"
 #include "interpose/sampling.h"
+#include "interpose/space/thread_stacks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -60,6 +62,7 @@ static void boot(void)
     /* Registered before any other handlers, ours run closest to the fork on both sides. */
     next.__register_atfork(NULL, exit_if_daemon_parent, in_forked_child, NULL);
     allocator_start(&objects, shim.settings.allocator, image_is_measurable());
+    thread_stacks_boot(&objects);
     scratch_release(&scratch);
     if (!image_is_measurable())
         return;
@@ -119,7 +122,8 @@ struct thread *shim_attach(void)
 void shim_take_waiting_snapshot(void)
 {
     self.snapshot_waits = false;
-    signals_take_snapshot();
+    if (!pause_if_asked())
+        signals_take_snapshot();
 }
 
 EXPORTED int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),

@@ -91,6 +91,9 @@ static bool uses_cache(const struct thread *thread, bool is_regular)
 
 static void *obtain(struct thread *thread, size_t size, int flags)
 {
+    /* A pointer that an earlier block left there would hide a leak. */
+    if (unlikely(shim.settings.leaks) && flags == 0)
+        flags = ZEROED;
     void *block = NULL;
     if (uses_cache(thread, flags == 0 && stamp_can_be_regular(size, origin_for(thread))))
         block = cache_take(&thread->cache, small_class_of(size)).block;

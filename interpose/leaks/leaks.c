@@ -42,7 +42,8 @@ static bool scan(struct process *process, struct scratch *scratch)
 static const char *scan_or_excuse(struct process *process, struct scratch *scratch)
 {
     if (!is_holding)
-        return "there was no leak scan: a signal handler ended the process inside a heap call";
+        return "there was no leak scan: the process ended while a signal handler had interrupted a "
+               "heap call";
     if (!scan(process, scratch))
         return "there was no leak scan: it needs /proc, a free descriptor, process_vm_readv and 20 "
                "bytes of memory for each block";
@@ -52,11 +53,12 @@ static const char *scan_or_excuse(struct process *process, struct scratch *scrat
     return NULL;
 }
 
-void leaks_begin(bool interrupted)
+bool leaks_begin(bool interrupted)
 {
     is_holding = shim.settings.leaks && !interrupted;
     if (is_holding)
         held = pause_others();
+    return is_holding;
 }
 
 void leaks_finish(struct process *process, struct scratch *scratch)

@@ -22,7 +22,7 @@ extern _Thread_local struct exit_point exit_point __attribute__((tls_model("init
 /* Any register that the caller has used by now, it has saved in its own frame. */
 static inline __attribute__((always_inline)) void leaks_note_exit(void)
 {
-    if (shim.settings.leaks && !shim_is_borrowed())
+    if (shim.settings.leaks && !shim.sandboxed && !shim_is_borrowed())
         __asm__ volatile("mov %%rsp, (%0)\n\tmov %%rbx, 8(%0)\n\tmov %%rbp, 16(%0)\n\t"
                          "mov %%r12, 24(%0)\n\tmov %%r13, 32(%0)\n\t"
                          "mov %%r14, 40(%0)\n\tmov %%r15, 48(%0)"
@@ -32,8 +32,9 @@ static inline __attribute__((always_inline)) void leaks_note_exit(void)
 }
 
 /* Stops the other threads, before the record is collected, so that it and the scan see one heap.
- * If the exit interrupted a heap call, there is no whole heap to see, and there will be no scan. */
-void leaks_begin(bool interrupted);
+ * If a signal handler interrupted a heap call, there is no whole heap to see. Returns whether there
+ * will be a scan. */
+bool leaks_begin(bool interrupted);
 
 /* Fills in process->leaks and the sites' lost figures, or adds a warning that says why not. Then it
  * lets the threads go. `process` may be NULL. */

@@ -1,5 +1,6 @@
 #include "interpose/process/dump.h"
 
+#include "interpose/leaks/leaks.h"
 #include "interpose/process/console.h"
 #include "interpose/process/hush.h"
 #include "interpose/process/image.h"
@@ -7,6 +8,7 @@
 #include "interpose/process/record_file.h"
 #include "interpose/process/side_stack.h"
 #include "interpose/process/threads.h"
+#include "interpose/residency/residency.h"
 #include "interpose/sampling.h"
 #include "report/output/save.h"
 #include "report/output/summary.h"
@@ -91,6 +93,7 @@ static void take_snapshot(struct dump *dump)
     struct process *process = collect(dump);
     if (!process)
         return;
+    residency_measure(process, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
     process->snapshot = number;
     process->label = scratch_text(&dump->scratch, dump->text, NAME_BYTES - 1);
     FOR_EACH (epoch, process->epochs) {
@@ -113,7 +116,13 @@ static bool saw_nothing(const struct process *process)
 static void finish(struct dump *dump)
 {
     this_process.finished = true;
+    /* A second thread that exits may be stopped just as it tries the lock. */
+    if (leaks_begin(dump->is_stuck))
+        dump->is_stuck = record_is_stuck();
     struct process *process = collect(dump);
+    if (process)
+        residency_measure(process, RESIDENCY_AT_EXIT, &dump->scratch);
+    leaks_finish(process, &dump->scratch);
     if (process && saw_nothing(process)) {
         if (lineage.is_root && !image.run_pid)
             console_explain_unmeasured();

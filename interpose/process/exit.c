@@ -1,6 +1,7 @@
 /* The automatic phases, and every way in which a process can leave of its own accord. */
 #include "interpose/process/exit.h"
 
+#include "interpose/leaks/leaks.h"
 #include "interpose/loader/next.h"
 #include "interpose/process/console.h"
 #include "interpose/process/dump.h"
@@ -31,7 +32,9 @@ static void switch_phase(const char *name, bool on_top)
 static int enter_main(int count, char **arguments, char **environment)
 {
     switch_phase("main", false);
-    return program_main(count, arguments, environment);
+    int status = program_main(count, arguments, environment);
+    leaks_note_exit();
+    return status;
 }
 
 EXPORTED int __libc_start_main(main_function *main, int count, char **arguments, void (*init)(void),
@@ -61,6 +64,8 @@ static void begin_exit(void *unused)
 
 static void finish(int status)
 {
+    if (!exit_point.stack_pointer)
+        leaks_note_exit(); /* libc called exit itself */
     if (!is_vfork_child() && shim_start())
         dump_at_exit(status);
 }
@@ -97,6 +102,7 @@ __attribute__((constructor)) static void register_for_exit(void)
 EXPORTED void exit(int status)
 {
     shim_boot();
+    leaks_note_exit();
     register_for_exit(); /* a library's constructor may exit before ours has run */
     begin_exit(NULL);
     next.exit(status);
@@ -106,6 +112,7 @@ EXPORTED void exit(int status)
 EXPORTED void quick_exit(int status)
 {
     shim_boot();
+    leaks_note_exit();
     quick_exit_status = status;
     begin_exit(NULL);
     next.quick_exit(status);
@@ -115,6 +122,7 @@ EXPORTED void quick_exit(int status)
 EXPORTED void _exit(int status)
 {
     shim_boot();
+    leaks_note_exit();
     finish(status);
     next._exit(status);
     __builtin_unreachable();

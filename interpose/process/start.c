@@ -134,7 +134,9 @@ struct record *process_start(void)
         shared_write(&this_process.stage, STAGE_UNMEASURED);
         return parent;
     }
-    shim.quick_calls = allocator.is_jemalloc && shim.settings.peak != PEAK_EXACT;
+    /* The leak scan can only stop a thread between calls if it sees the thread step in and out. */
+    shim.quick_calls =
+        allocator.is_jemalloc && shim.settings.peak != PEAK_EXACT && !shim.settings.leaks;
     shared_write(&this_process.record, latest_record);
     sampling_start(latest_record);
     jemalloc_report_mapped_bytes();

@@ -3,6 +3,7 @@
 #include "report/formats/format.h"
 #include "report/input/load.h"
 #include "report/input/records.h"
+#include "report/leaks/suppressions.h"
 #include "report/sites/site_options.h"
 #include "report/sites/symbols.h"
 
@@ -15,6 +16,7 @@ static struct report_options {
 } options;
 
 static struct site_options site_options;
+static struct repeated_text suppression_files;
 
 #define OPTION(member) offsetof(struct report_options, member)
 
@@ -104,6 +106,9 @@ static bool write_report(struct profile *profile, char *const *files, const char
 
 static bool report(const struct call *call, struct scratch *scratch, GError **error)
 {
+    g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
+    if (!suppressions)
+        return false;
     g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (char **word = call->arguments; *word; word++) {
@@ -119,6 +124,7 @@ static bool report(const struct call *call, struct scratch *scratch, GError **er
     if (!files || !load(files, pids, scratch, &profile, error))
         return false;
     profile_resolve(&profile, scratch);
+    suppressions_apply(suppressions, &profile);
     bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
 }
@@ -152,7 +158,8 @@ const struct command report_command = {
                "heaptally report --format=html -o report.html profiles/\n"
                "heaptally report 4242",
     .options = {{"Options", option_rows, &options},
-                {"Call sites", site_option_rows, &site_options}},
+                {"Call sites", site_option_rows, &site_options},
+                {"Leaks", suppression_option_rows, &suppression_files}},
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,
     .run = run_report,

@@ -1,6 +1,8 @@
 #include "report/cli/command.h"
 #include "report/launch/launch.h"
 #include "report/launch/relay.h"
+#include "report/leaks/lost_sites.h"
+#include "report/leaks/suppressions.h"
 #include "report/output/sheet.h"
 #include "report/output/site_summary.h"
 #include "report/output/summary.h"
@@ -11,7 +13,9 @@
 
 #include <unistd.h>
 
-enum { MOST_NOTES = 3, NOTE_BYTES = 512 };
+enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3 };
+
+static struct repeated_text suppression_files;
 
 static void write_report(struct launch *launch)
 {
@@ -20,7 +24,8 @@ static void write_report(struct launch *launch)
     struct text_style style = text_style_for(STDERR_FILENO, environ);
     struct process *sole = sole_subject(&launch->profile);
     struct process *subject = sole ? sole : largest_process(&launch->profile);
-    holders_find(subject, &(struct site_options){0}, &launch->scratch);
+    if (!has_losses(&launch->profile))
+        holders_find(subject, &(struct site_options){0}, &launch->scratch);
     if (sole) {
         bool is_command = sole->pid == launch->pid;
         bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
@@ -31,6 +36,7 @@ static void write_report(struct launch *launch)
         site_summary_write(&out, subject, style);
         tree_write_next(&out, style, &launch->profile, launch->folder);
     }
+    lost_sites_write(&out, &launch->profile, (struct site_options){.top = MOST_LOST_SITES}, style);
     writer_flush(&out);
 }
 
@@ -54,6 +60,15 @@ static void mention_unmeasured(const GPtrArray *sentences)
         say("%s", (const char *)sentences->pdata[i]);
     if (sentences->len > MOST_NOTES)
         say("%u more were not measured", sentences->len - MOST_NOTES);
+}
+
+static void mention_unscanned(const struct profile *profile)
+{
+    int64_t count = 0;
+    FOR_EACH (process, profile->processes)
+        count += !process->leaks.measured && process->state != PROCESS_REPLACED;
+    if (count > 0)
+        say("%ld process%s ended without a leak scan", count, count == 1 ? "" : "es");
 }
 
 static void mention_ending(const struct launch *launch, const char *name)
@@ -81,6 +96,8 @@ static void report_launch(struct launch *launch, const struct call *call)
     if (!quiet && has_report(launch))
         write_report(launch);
     mention_unmeasured(launch->unmeasured);
+    if (call->settings.leaks)
+        mention_unscanned(&launch->profile);
     if (!quiet && launch->running->len > 0)
         mention_running(launch->running);
     if (!quiet && !launch->command_measured)
@@ -89,11 +106,17 @@ static void report_launch(struct launch *launch, const struct call *call)
 
 static int run(const struct call *call)
 {
+    g_autoptr(GError) error = NULL;
+    if (suppression_files.count > 0 && !call->settings.leaks)
+        return complain(EXIT_USAGE, "--suppressions needs --leaks");
+    g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, &error);
+    if (!suppressions)
+        return complain(EXIT_USAGE, "%s", error->message);
     const struct launch_plan plan = {
         .command = call->arguments, .folder = call->settings.output, .symbols = symbols_new()};
     struct launch launch;
-    g_autoptr(GError) error = NULL;
     bool started = launch_run(&plan, &launch, &error);
+    suppressions_apply(suppressions, &launch.profile);
     if (started)
         report_launch(&launch, call);
     launch_clear(&launch);
@@ -114,6 +137,7 @@ const struct command run_command = {
         "the "
         "status is 127 (not found), 126 (not executable) or 125.",
     .example = "heaptally run -- git status\nheaptally run --stacks=all -o profiles -- make -j2",
+    .options = {{"Leaks", suppression_option_rows, &suppression_files}},
     .measures = true,
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,

@@ -1,6 +1,7 @@
 #include "report/fleet/member.h"
 #include "report/fleet/spread.h"
 #include "report/formats/format.h"
+#include "report/leaks/lost_sites.h"
 #include "report/output/summary.h"
 #include "report/sites/site_text.h"
 #include "report/text/sections.h"
@@ -12,6 +13,7 @@ static void write_process(struct process *process, const struct format_options *
     struct scratch scratch = {0};
     summary_write_in_full(out, process, options->style, &scratch);
     sites_write_text(out, &(struct profile){{process, 1}}, options->sites, options->style);
+    lost_sites_write(out, &(struct profile){{process, 1}}, *options->sites, options->style);
     write_sections(&(struct page){out, options->style, process, &scratch});
     scratch_release(&scratch);
 }
@@ -32,6 +34,7 @@ void format_text(const struct profile *profile, const struct format_options *opt
         if (is_fleet(profile))
             spread_write(out, options->style, profile, options->sites);
         sites_write_text(out, profile, options->sites, options->style);
+        lost_sites_write(out, profile, *options->sites, options->style);
         if (options->source)
             tree_write_next(out, options->style, profile, options->source);
     }

@@ -165,12 +165,19 @@ static const struct field root_fields[] = {
 };
 #undef ROW
 
+#define ROW struct indirect_row
+static const struct field indirect_fields[] = {
+    NUMBER(node, NO_NODE, INT32_MAX), NUMBER(lost_node, NO_NODE, INT32_MAX), AMOUNT(blocks),
+    AMOUNT(bytes), {0},
+};
+#undef ROW
+
 #define ROW struct leaks
 static const struct field leaks_fields[] = {
     FLAG(incomplete), AMOUNT(lost_blocks), AMOUNT(lost_bytes), AMOUNT(indirect_blocks),
     AMOUNT(indirect_bytes), AMOUNT(suppressed_blocks), AMOUNT(suppressed_bytes),
     AMOUNT(reachable_blocks), AMOUNT(reachable_bytes), AMOUNT(scanned_bytes), TIME(stop_ns),
-    TIME(scan_ns), ROWS(roots, root_fields), {0},
+    TIME(scan_ns), ROWS(roots, root_fields), ROWS(indirect, indirect_fields), {0},
 };
 #undef ROW
 

@@ -27,6 +27,8 @@ void write_span_table(const struct page *page, const struct span_row *spans, siz
 /* In the order of the report. */
 #define SECTIONS(X) \
     X(limit)        \
+    X(leaks)        \
+    X(residency)    \
     X(sizes)        \
     X(phase_arenas) \
     X(tags) X(spans) X(timeline) X(epochs) X(traffic) X(tasks) X(lifetimes) X(pauses)
