@@ -300,9 +300,14 @@ static void long_list(void)
     make_list(500000);
 }
 
+static void keep_list(struct link *list)
+{
+    *(void **)malloc(8) = list;
+}
+
 static void adopt_list(void)
 {
-    *(void **)malloc(8) = make_list(4);
+    keep_list(make_list(4));
 }
 
 static void two_sites(void)

@@ -1,6 +1,5 @@
-/* Makes memory resident in the way that its argument names, prints the kernel's count of resident
- * KiB, and exits once its input ends. */
-#include <fcntl.h>
+/* Makes memory resident in the way that its argument names, says so, and exits once its input ends.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,10 +41,10 @@ static void *fill_stack(void *unused)
 
 static void map_file(void)
 {
-    int fd = open("data", O_RDWR | O_CREAT, 0600);
-    if (ftruncate(fd, 50 * MEGABYTE) != 0)
+    int fd = memfd_create("data", 0);
+    if (ftruncate(fd, 200 * MEGABYTE) != 0)
         abort();
-    memset(mmap(NULL, 50 * MEGABYTE, PROT_WRITE, MAP_SHARED, fd, 0), 1, 50 * MEGABYTE);
+    memset(mmap(NULL, 200 * MEGABYTE, PROT_WRITE, MAP_SHARED, fd, 0), 1, 200 * MEGABYTE);
 }
 
 /* 30 MB are written, 30 MB only read, and 140 MB left alone. */
@@ -84,11 +83,8 @@ static void tell(const char *story)
 
 int main(int count, char **arguments)
 {
-    char text[4096] = "";
     tell(count == 2 ? arguments[1] : "");
-    if (read(open("/proc/self/smaps_rollup", O_RDONLY), text, sizeof text - 1) <= 0)
-        return 1;
-    printf("%ld KiB\n", strtol(strstr(text, "Rss:") + 4, NULL, 10));
+    puts("ready");
     fflush(stdout);
     while (getchar() != EOF)
         continue;
