@@ -123,6 +123,8 @@ void chart_draw_life(const struct process *process, struct band band)
 
 void chart_draw_recent(const GArray *readings, int64_t peak_bytes, struct band band)
 {
+    if (readings->len == 0)
+        return;
     struct chart chart = chart_begin(band, MIN((int)readings->len, room_for_columns()), peak_bytes);
     const struct timeline_point *points =
         &g_array_index(readings, struct timeline_point, readings->len - (guint)chart.count);

@@ -122,6 +122,13 @@ static GArray *words_in_use(int record)
     return offsets;
 }
 
+/* Check logs every assertion that passes, which is slow by the ten thousand. */
+static void must_be_word(ssize_t bytes)
+{
+    if (bytes != sizeof(uint64_t))
+        ck_abort_msg("the record cannot be read or written");
+}
+
 struct scribble {
     off_t offset;
     uint64_t original;
@@ -131,7 +138,7 @@ static struct scribble scribble_on(int record, const GArray *offsets, GRand *ran
 {
     struct scribble scribble = {
         .offset = g_array_index(offsets, off_t, g_rand_int(random) % offsets->len)};
-    ck_assert_int_eq(pread(record, &scribble.original, 8, scribble.offset), 8);
+    must_be_word(pread(record, &scribble.original, 8, scribble.offset));
     uint64_t noise = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
     const uint64_t choices[] = {0,
                                 UINT64_MAX,
@@ -142,7 +149,7 @@ static struct scribble scribble_on(int record, const GArray *offsets, GRand *ran
                                 scribble.original + 1,
                                 scribble.original ^ UINT64_C(1) << noise % 64};
     uint64_t word = choices[g_rand_int(random) % COUNT_OF(choices)];
-    ck_assert_int_eq(pwrite(record, &word, 8, scribble.offset), 8);
+    must_be_word(pwrite(record, &word, 8, scribble.offset));
     return scribble;
 }
 
@@ -194,7 +201,7 @@ TEST(scribbles_on_a_record_never_crash_or_hang_a_reader)
                 RUN(HEAPTALLY, "snapshot", "-o", "now.json", pid_text(puppet)));
         }
         for (int i = SCRIBBLES; i-- > 0;)
-            ck_assert_int_eq(pwrite(file, &scribbles[i].original, 8, scribbles[i].offset), 8);
+            must_be_word(pwrite(file, &scribbles[i].original, 8, scribbles[i].offset));
     }
     ck_assert_int_gt(readable, ROUNDS / 20);
     ck_assert_int_lt(readable, ROUNDS);
