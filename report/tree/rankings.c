@@ -132,8 +132,8 @@ void write_process_table(struct writer *out, struct text_style style, const stru
                          size_t top)
 {
     static const struct column columns[] = {
-        NAMES("Process", 29),  FIGURES("Pid", 7),  FIGURES("Peak heap", 9), FIGURES("Rank", 4),
-        FIGURES("Max RSS", 8), FIGURES("Rank", 4), FIGURES("Time", 7),      {0}};
+        NAMES("Process", 29),  FIGURES("Pid", 7), FIGURES("Peak heap", 9), FIGURES("#", 4),
+        FIGURES("Max RSS", 8), FIGURES("#", 4),   FIGURES("Time", 7),      {0}};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     FOR_EACH (process, profile->processes)
         g_array_append_vals(order, &(struct ranked){.process = process}, 1);
