@@ -210,7 +210,7 @@ static int run_check(const struct call *call)
 const struct command check_command = {
     .name = "check",
     .purpose = "Fail a build when a command's heap grows",
-    .synopsis = "[--baseline FILE [--update]] [--budget FILE] [OPTIONS] -- COMMAND",
+    .synopsis = "[--baseline FILE [--update]] [--budget FILE] -- COMMAND",
     .description =
         "Runs COMMAND and judges its peak, allocations, bytes allocated and bytes live at exit: "
         "for "
