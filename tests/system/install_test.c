@@ -17,7 +17,7 @@ static void make(const char *target, const char *setting)
                   0);
 }
 
-/* As an ordinary user, in a folder of its own, with the source and build trees out of sight. */
+/* As an ordinary user, in a folder of its own. */
 static const char *run_as_user(const char *prefix, const char *script)
 {
     assert_status(RUN_SHELL("mkdir -p work && chmod a+rx . && chmod a+rwx work"), 0);
@@ -31,6 +31,7 @@ static const char *run_as_user(const char *prefix, const char *script)
     return assert_status(job, 0)->out;
 }
 
+/* With the build tree out of sight. */
 static void assert_does_its_job(const char *prefix)
 {
     assert_status(RUN("cp", SOURCE("tests/programs/known_heap.c"), "."), 0);
