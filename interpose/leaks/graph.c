@@ -6,9 +6,10 @@
 #include "interpose/space/blocks.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 enum {
-    SLOT_SHIFT = 9,
+    SLOT_SHIFT = 8,
     SLOTS = 1 << (REGION_SHIFT - SLOT_SHIFT),
     WORD_BYTES = sizeof(uintptr_t),
     SPARE_BLOCKS = 1 << 16, /* for threads that could not be stopped */
@@ -101,6 +102,9 @@ bool graph_build(struct graph *graph, struct space *space, bool others_run, stru
         !LIST_RESERVE(graph->waiting, scratch, builder.block_room) ||
         !LIST_RESERVE(graph->regions, scratch, builder.region_room))
         return false;
+    /* Unlike heaptally's other tables this one is full, and read at random. */
+    SYS(madvise, page_start((uintptr_t)graph->blocks.rows),
+        (builder.block_room - SPARE_BLOCKS) * sizeof(struct block), MADV_HUGEPAGE);
     visit_blocks(&builder, add_block);
     if (graph->blocks.count > 0) {
         const struct block *last = &graph->blocks.rows[graph->blocks.count - 1];
@@ -113,6 +117,7 @@ static struct block *block_holding(const struct graph *graph, uintptr_t address)
 {
     if (address < graph->bounds.start || address >= graph->bounds.end)
         return NULL;
+    __builtin_prefetch((const void *)address); /* while the index misses the cache too */
     const struct region *region = graph->regions.rows;
     for (size_t count = graph->regions.count; count > 1; count -= count / 2)
         region += region[count / 2].start <= address ? count / 2 : 0;
@@ -150,10 +155,12 @@ static void mark_words(struct graph *graph, const char *words, size_t bytes, boo
 static void mark_pages(struct graph *graph, struct range memory)
 {
     bool is_libcs = range_holds_word(graph->libc, memory.start);
+    bool is_short =
+        memory.end - memory.start < PAGE_BYTES; /* then asking costs more than reading */
     for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
         char copy[PAGE_BYTES];
         stop = lower(page_start(at) + PAGE_BYTES, memory.end);
-        if (page_map_state(&graph->space->pages, at, memory.end) != PAGE_UNUSED &&
+        if ((is_short || page_map_state(&graph->space->pages, at, memory.end) != PAGE_UNUSED) &&
             memory_peek(copy, at, stop - at))
             mark_words(graph, copy, stop - at, is_libcs);
     }

@@ -38,7 +38,7 @@ struct census {
 static bool may_look(struct census *census)
 {
     census->late = census->late || clock_read_ns(CLOCK_THREAD_CPUTIME_ID) > census->deadline_ns;
-    return !census->late && census->space->pages.fd >= 0;
+    return !census->late && census->space->pages.is_usable;
 }
 
 static void add_untouched(struct census *census, uintptr_t block_start)

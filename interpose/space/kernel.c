@@ -6,7 +6,6 @@
 #include <sys/uio.h>
 
 enum { TEXT_BYTES = 4 * PAGE_BYTES, FIRST_CAPACITY = 256 };
-enum { SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
 struct listing {
     mapping_list *mappings;
@@ -138,36 +137,6 @@ bool mappings_read(mapping_list *mappings, struct scratch *scratch)
     if (mappings->count > 0 && mappings->rows[mappings->count - 1].start > INTPTR_MAX)
         mappings->count--;
     return whole && mappings->count > 0;
-}
-
-void page_map_open(struct page_map *map)
-{
-    map->fd = sys_open_at(AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY, 0);
-    map->count = 0;
-}
-
-void page_map_close(struct page_map *map)
-{
-    if (map->fd >= 0)
-        SYS(close, map->fd);
-}
-
-enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end)
-{
-    uintptr_t page = address / PAGE_BYTES;
-    if (map->fd >= 0 && page - map->first_page >= map->count) {
-        size_t wanted = lower((end - 1) / PAGE_BYTES - page + 1, PAGES_AT_ONCE);
-        long bytes = SYS(pread64, map->fd, map->entries, wanted * sizeof *map->entries,
-                         page * sizeof *map->entries);
-        map->first_page = page;
-        map->count = (size_t)larger(bytes, 0) / sizeof *map->entries;
-    }
-    if (map->count == 0)
-        return PAGE_RESIDENT;
-    uint64_t entry = map->entries[page - map->first_page];
-    if (entry >> PRESENT_BIT)
-        return PAGE_RESIDENT;
-    return entry >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_UNUSED;
 }
 
 bool memory_peek(void *copy, uintptr_t address, size_t bytes)

@@ -35,9 +35,10 @@ enum page_state { PAGE_UNUSED, PAGE_SWAPPED, PAGE_RESIDENT };
 
 enum { PAGES_AT_ONCE = 512 };
 
-/* The page tables, from /proc: mincore cannot see swap, and systemd's usual filter forbids it. */
+/* A window on the page tables. A copy made before the first lookup is a second one. */
 struct page_map {
-    int fd; /* negative if the process may not read them, as after setuid */
+    bool is_usable;
+    int fd; /* of /proc's pagemap; negative if the process may not open that, as after setuid */
     uintptr_t first_page;
     size_t count;
     uint64_t entries[PAGES_AT_ONCE];

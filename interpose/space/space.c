@@ -195,7 +195,7 @@ struct space *space_open(struct scratch *scratch)
         !mappings_read(&survey.mappings, scratch))
         return NULL;
     page_map_open(&space->pages);
-    space->side_table_pages.fd = space->pages.fd;
+    space->side_table_pages = space->pages;
     if (survey_space(&survey, scratch))
         return space;
     space_close(space);

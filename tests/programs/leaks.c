@@ -294,6 +294,22 @@ static void forked(void)
         wait(NULL);
 }
 
+static void leave_at_once(int number)
+{
+    _exit(number == 0);
+}
+
+/* realloc's copy runs into a page that cannot be read. */
+static void interrupted(void)
+{
+    char *block = valloc(2 * PAGE);
+    kept[0] = valloc(2 * PAGE);
+    signal(SIGSEGV, leave_at_once);
+    mprotect(block, PAGE, PROT_NONE);
+    kept[1] = realloc(block, 100 << 20);
+    abort();
+}
+
 static void long_list(void)
 {
     kept[0] = make_list(500000);
@@ -324,7 +340,7 @@ static void two_sites(void)
     X(lists) X(cycles) X(interior) X(last_block) X(freed_holder) X(blocked_thread) X(given_stack) \
     X(ended_thread) X(vector_register) X(busy_threads) X(deaf_thread) X(first_thread_gone) \
     X(mappings) X(unreadable_pages) X(usable_size) X(by_exit) X(by_underscore_exit) X(by_libc) \
-    X(from_coroutine) X(forked) X(long_list) X(two_sites)
+    X(from_coroutine) X(forked) X(interrupted) X(long_list) X(two_sites)
 // clang-format on
 
 int main(int count, char **arguments)

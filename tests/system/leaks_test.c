@@ -175,6 +175,13 @@ TEST(process_with_no_free_descriptor_is_said_to_be_unscanned)
     assert_contains(job->err, "1 process ended without a leak scan");
 }
 
+TEST(exit_from_inside_a_heap_call_is_said_to_be_unscanned)
+{
+    json_t *process = scan("jemalloc", "interrupted");
+    ck_assert_ptr_null(json_object_get(process, "leaks"));
+    assert_contains(string_at(process, "warnings.0"), "interrupted a heap call");
+}
+
 TEST(allocator_library_earns_a_warning)
 {
     struct job *job =
