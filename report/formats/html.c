@@ -6,6 +6,7 @@
 #include "report/output/profile_json.h"
 #include "report/output/sheet.h"
 #include "report/sites/ranking.h"
+#include "report/text/resident_parts.h"
 #include "report/tree/footprint.h"
 #include "report/tree/tree.h"
 
@@ -82,6 +83,20 @@ static void emit_ending(struct json_writer *json, const struct process *process)
     emit_text(json, "moment", moment_title(process));
 }
 
+static void emit_resident_parts(struct json_writer *json, const struct residency *residency)
+{
+    struct resident_part parts[RESIDENT_PARTS];
+    resident_parts_of(residency, parts);
+    emit_open(json, "resident_parts", '[', JSON_ONE_LINE);
+    for (const struct resident_part *part = parts; part < parts + RESIDENT_PARTS; part++) {
+        emit_open(json, NULL, '[', JSON_ONE_LINE);
+        emit_text(json, NULL, part->name);
+        emit_integer(json, NULL, *part->sign == '-' ? -part->bytes : part->bytes);
+        emit_close(json, ']');
+    }
+    emit_close(json, ']');
+}
+
 /* Without what the page does not draw, or would give away. */
 static struct process shown_part(const struct process *process)
 {
@@ -98,6 +113,7 @@ static void emit_view(struct json_writer *json, const struct process *process,
     struct process shown = shown_part(process);
     emit_open(json, NULL, '{', JSON_LINES);
     emit_ending(json, &shown);
+    emit_resident_parts(json, &shown.residency);
     emit_fields(json, process_fields, &shown);
     emit_calls(json, &(struct profile){{&shown, 1}}, options, most_nodes);
     emit_close(json, '}');

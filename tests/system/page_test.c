@@ -64,8 +64,8 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
                                     "Resident memory|Sizes|Lifetimes|Allocator pauses");
     assert_shows("texts('.heatmap tbody tr').split('|').slice(0, 2)",
                  "serve6.00 MiB–6.00 MiB,load–2.00 MiB2.00 MiB");
-    assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated but not resident−1.00 "
-                                            "MiB|Code and mapped files5.00 MiB83%");
+    assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated, but not resident−1.00 "
+                                            "MiB|Mapped files, code included5.00 MiB83%");
 
     const char *shown =
         "(x => [x.min > 1e9, x.max < 3.5e9])(Chart.getChart(all('canvas')[0]).scales.x)";

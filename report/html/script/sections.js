@@ -46,29 +46,15 @@ function heatMapCard(title, cells, page) {
     return card(title, switcher(metrics, metrics[0], choose), map);
 }
 
-const RESIDENT_PARTS = [
-    ['live_bytes', 'Live heap'],
-    ['rounding_bytes', 'Rounding to size classes'],
-    ['untouched_bytes', 'Allocated but not resident', -1],
-    ['allocator_free_bytes', 'Free, kept by the allocator'],
-    ['allocator_metadata_bytes', 'The allocator\'s metadata'],
-    ['heaptally_bytes', 'heaptally itself'],
-    ['stack_bytes', 'Stacks'],
-    ['file_bytes', 'Code and mapped files'],
-    ['other_anonymous_bytes', 'Other anonymous memory'],
-    ['unsplit_bytes', 'Not broken down'],
-];
-
-function residencyCard({residency, moment}) {
+function residencyCard({residency, resident_parts, moment}) {
     if (!residency) {
         return null;
     }
-    const parts = RESIDENT_PARTS.map(([key, title, sign = 1]) => [title, sign * residency[key]])
-        .filter(([, bytes]) => bytes !== 0);
+    const parts = resident_parts.filter(([, bytes]) => bytes !== 0);
     const most = Math.max(...parts.map(([, bytes]) => bytes));
     const row = ([title, bytes]) => [
         named(title), bar(bytes, most), asBytes(bytes),
-        bytes > 0 ? asShare(bytes, residency.rss_bytes) : ''
+        bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
     ];
     const note = element('span.note', `${moment}: ${asBytes(residency.rss_bytes)}`);
     return card('Resident memory', note, table(['Part', '', 'Size', 'Share'], parts.map(row)));

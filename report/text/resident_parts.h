@@ -1,0 +1,15 @@
+/* The parts of resident memory, in the words and order of every report. */
+#pragma once
+
+#include "stats/profile.h"
+
+struct resident_part {
+    const char *sign; /* in the sum: "", "+" or "-" */
+    const char *name;
+    int64_t bytes;
+};
+
+enum { RESIDENT_PARTS = 10 };
+
+void resident_parts_of(const struct residency *residency,
+                       struct resident_part parts[RESIDENT_PARTS]);
