@@ -16,8 +16,8 @@ seconds_to_merge() {
     for ((left = pairs; left > 0; left--)); do
         time_runs glibc 1 "$build/heaptally" report --format="$2" "$work/ranks-$1"
     done >"$work/times"
-    [[ $2 != text ]] || tr -d , <"$work/glibc.out" | grep -q "Spread over $1 ranks" ||
-        give_up "the report is not of $1 ranks"
+    [[ $2 != text ]] || [[ $(tr -d , <"$work/glibc.out") == *"Spread over $1 ranks"* ]] ||
+        give_up "the report is not of $1 ranks: $(grep Spread "$work/glibc.out")"
     median_of '$1 / 1e9' "$work/times"
 }
 
