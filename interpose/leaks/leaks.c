@@ -45,8 +45,8 @@ static const char *scan_or_excuse(struct process *process, struct scratch *scrat
         return "there was no leak scan: the process ended while a signal handler had interrupted a "
                "heap call";
     if (!scan(process, scratch))
-        return "there was no leak scan: it needs /proc, a free descriptor, process_vm_readv and 20 "
-               "bytes of memory for each block";
+        return "there was no leak scan: it needs /proc, two free descriptors and 20 bytes of "
+               "memory for each block";
     if (!space_knows_heap())
         return "the leak scan cannot tell this allocator's own memory from the program's, so lost "
                "blocks may count as reachable; --allocator=jemalloc finds them";

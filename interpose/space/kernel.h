@@ -50,7 +50,11 @@ void page_map_close(struct page_map *map);
 /* Reads ahead, but not past `end`. A page that it cannot look up counts as resident. */
 enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end);
 
-/* Copies from any address, and returns false where a load would fault. */
+/* False if there is no safe way to peek. One dump at a time. */
+bool memory_open(void);
+void memory_close(void);
+
+/* Between those two: copies from any address, and returns false instead of faulting. */
 bool memory_peek(void *copy, uintptr_t address, size_t bytes);
 
 static inline uintptr_t page_start(uintptr_t address)

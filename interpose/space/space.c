@@ -146,11 +146,12 @@ static int by_start(const void *a, const void *b)
 
 static void add_area(struct space *space, struct area area)
 {
-    struct area *last = space->areas.count ? &space->areas.rows[space->areas.count - 1] : NULL;
-    if (last && last->mapping == area.mapping && last->owner == area.owner)
-        last->end = area.end;
+    struct area *rows = space->areas.rows;
+    size_t count = space->areas.count;
+    if (count > 0 && rows[count - 1].mapping == area.mapping && rows[count - 1].owner == area.owner)
+        rows[count - 1].end = area.end;
     else
-        space->areas.rows[space->areas.count++] = area;
+        rows[space->areas.count++] = area;
 }
 
 /* The kernel joins neighbours that look alike, so a mapping can have several owners. */
@@ -177,11 +178,13 @@ static bool survey_space(struct survey *survey, struct scratch *scratch)
 {
     make_claims(survey);
     survey->capacity = survey->claims.count + SPARE_CLAIMS;
-    if (!LIST_RESERVE(survey->claims, scratch, survey->capacity) ||
-        !LIST_RESERVE(survey->space->areas, scratch, survey->mappings.count + 2 * survey->capacity))
+    if (!LIST_RESERVE(survey->claims, scratch, survey->capacity))
         return false;
     make_claims(survey);
     LIST_SORT(survey->claims, by_start);
+    if (!LIST_RESERVE(survey->space->areas, scratch,
+                      survey->mappings.count + 2 * survey->claims.count))
+        return false;
     divide_mappings(survey);
     return true;
 }
@@ -190,9 +193,7 @@ struct space *space_open(struct scratch *scratch)
 {
     struct space *space = scratch_take(scratch, 1, sizeof *space);
     struct survey survey = {.space = space, .capacity = SIZE_MAX};
-    char sample;
-    if (!space || !memory_peek(&sample, (uintptr_t)space, sizeof sample) ||
-        !mappings_read(&survey.mappings, scratch))
+    if (!space || !mappings_read(&survey.mappings, scratch) || !memory_open())
         return NULL;
     page_map_open(&space->pages);
     space->side_table_pages = space->pages;
@@ -205,6 +206,7 @@ struct space *space_open(struct scratch *scratch)
 void space_close(struct space *space)
 {
     page_map_close(&space->pages);
+    memory_close();
 }
 
 const struct area *space_area_at(const struct space *space, uintptr_t address)

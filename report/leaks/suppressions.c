@@ -48,7 +48,7 @@ struct verdict {
 /* Returns a verdict for NO_NODE, then one for each node. */
 static struct verdict *judge_stacks(const GPtrArray *patterns, const struct call_sites *sites)
 {
-    g_autofree bool *locations = g_new0(bool, sites->locations.count);
+    bool *locations = g_new0(bool, sites->locations.count);
     for (size_t i = 0; i < sites->locations.count; i++)
         locations[i] = location_matches(patterns, sites, &sites->locations.rows[i]);
     struct verdict *verdicts = g_new0(struct verdict, sites->nodes.count + 1);
@@ -56,6 +56,7 @@ static struct verdict *judge_stacks(const GPtrArray *patterns, const struct call
         const struct node_row *node = &sites->nodes.rows[i];
         verdicts[i + 1].matches = locations[node->location] || verdicts[node->caller + 1].matches;
     }
+    g_free(locations);
     return verdicts;
 }
 
@@ -79,7 +80,7 @@ static void judge_indirect_blocks(struct process *process, struct verdict *verdi
 
 static void suppress(const GPtrArray *patterns, struct process *process)
 {
-    g_autofree struct verdict *verdicts = judge_stacks(patterns, &process->sites);
+    struct verdict *verdicts = judge_stacks(patterns, &process->sites);
     judge_indirect_blocks(process, verdicts);
     FOR_EACH (row, process->sites.rows) {
         struct verdict *verdict = &verdicts[row->node + 1];
@@ -94,6 +95,7 @@ static void suppress(const GPtrArray *patterns, struct process *process)
         process->leaks.suppressed_blocks += blocks;
         process->leaks.suppressed_bytes += bytes;
     }
+    g_free(verdicts);
 }
 
 void suppressions_apply(const GPtrArray *patterns, struct profile *profile)

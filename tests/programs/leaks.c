@@ -1,5 +1,7 @@
 /* Loses and keeps blocks in the way that its argument names. */
 #include <err.h>
+#include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -8,12 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
-
-#include <malloc.h>
 
 // NOLINTBEGIN(clang-analyzer-unix.Malloc): losing blocks is the point
 
@@ -71,9 +73,10 @@ static void cycles(void)
 
 static void interior(void)
 {
-    kept[0] = (char *)malloc(100) + 99;
-    kept[1] = (char *)calloc(1, 40 << 20) + (39 << 20);
-    kept[2] = (char *)malloc(200) + 200;
+    char *blocks[] = {malloc(100), calloc(1, 40 << 20), malloc(200)};
+    kept[0] = blocks[0] + 99;
+    kept[1] = blocks[1] + (39 << 20);
+    kept[2] = blocks[2] + 200;
     kept[3] = malloc(0); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
 }
 
@@ -310,6 +313,16 @@ static void interrupted(void)
     abort();
 }
 
+/* The process can then no longer open its own pagemap or mem in /proc. */
+static void unprivileged(void)
+{
+    if (mkdir(getenv("HEAPTALLY_OUTPUT"), 0) != 0 || chmod(getenv("HEAPTALLY_OUTPUT"), 0777) != 0 ||
+        chmod(".", 0755) != 0 || (geteuid() == 0 && setuid(65534) != 0 && errno != EINVAL))
+        abort();
+    prctl(PR_SET_DUMPABLE, 0);
+    mappings();
+}
+
 static void long_list(void)
 {
     kept[0] = make_list(500000);
@@ -340,7 +353,8 @@ static void two_sites(void)
     X(lists) X(cycles) X(interior) X(last_block) X(freed_holder) X(blocked_thread) X(given_stack) \
     X(ended_thread) X(vector_register) X(busy_threads) X(deaf_thread) X(first_thread_gone) \
     X(mappings) X(unreadable_pages) X(usable_size) X(by_exit) X(by_underscore_exit) X(by_libc) \
-    X(from_coroutine) X(forked) X(interrupted) X(long_list) X(two_sites)
+    X(from_coroutine) X(forked) X(interrupted) X(long_list) X(two_sites) \
+    X(unprivileged)
 // clang-format on
 
 int main(int count, char **arguments)

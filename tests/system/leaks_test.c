@@ -87,6 +87,7 @@ static const struct story {
     {"blocked_thread", {1, 1000}, 0, "stacks", 2, true},
     {"blocked_thread", {1, 1000}, 0, "tls", 5, false}, /* one is glibc's, for that thread */
     {"mappings", {1, 1000}, 0, "mappings", 9, false},  /* valgrind skips read-only memory */
+    {"unprivileged", {1, 1000}, 0, "mappings", 9, false},
     {"last_block", {1, 24}, 0, "globals", 0, false},
     {"freed_holder", {1, 1000}, 0, "globals", 1, false},
     {"usable_size", {0, 0}, 0, "globals", 2, false},

@@ -1,33 +1,38 @@
+/* Files in /proc come first: a system call filter may kill the program for a rarer call. */
 #include "interpose/space/kernel.h"
 
+#include "interpose/shim.h"
 #include "stats/host/digits.h"
 #include "stats/host/procfs.h"
 
 #include <string.h>
+#include <sys/uio.h>
 
 enum { SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
-static bool is_zero(const char *status, const char *label)
+static int memory_fd;
+
+static bool status_is_zero(const char *label)
 {
-    const char *field = strstr(status, label);
+    char status[PAGE_BYTES];
+    const char *field =
+        procfs_read(0, "status", status, sizeof status) > 0 ? strstr(status, label) : NULL;
     if (!field)
         return false;
     field += strlen(label);
     return digits_read(&field) == 0;
 }
 
-/* It takes a swapped page for an unused one, and a filter may kill the program for it. */
-static bool mincore_will_do(void)
+static bool is_unfiltered(void)
 {
-    char status[PAGE_BYTES];
-    return procfs_read(0, "status", status, sizeof status) > 0 && is_zero(status, "\nVmSwap:") &&
-           is_zero(status, "\nSeccomp:");
+    return status_is_zero("\nSeccomp:");
 }
 
 void page_map_open(struct page_map *map)
 {
     map->fd = sys_open_at(AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY, 0);
-    map->is_usable = map->fd >= 0 || mincore_will_do();
+    /* mincore takes a swapped page for an unused one. */
+    map->is_usable = map->fd >= 0 || (is_unfiltered() && status_is_zero("\nVmSwap:"));
     map->count = 0;
 }
 
@@ -67,4 +72,27 @@ enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_
     if (entry >> PRESENT_BIT)
         return PAGE_RESIDENT;
     return entry >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_UNUSED;
+}
+
+bool memory_open(void)
+{
+    char sample;
+    memory_fd = sys_open_at(AT_FDCWD, "/proc/thread-self/mem", O_RDONLY, 0);
+    return memory_fd >= 0 || ((shim.settings.leaks || is_unfiltered()) &&
+                              memory_peek(&sample, (uintptr_t)&memory_fd, sizeof sample));
+}
+
+void memory_close(void)
+{
+    if (memory_fd >= 0)
+        SYS(close, memory_fd);
+}
+
+bool memory_peek(void *copy, uintptr_t address, size_t bytes)
+{
+    if (memory_fd >= 0)
+        return SYS(pread64, memory_fd, copy, bytes, address) == (long)bytes;
+    struct iovec to = {copy, bytes};
+    struct iovec from = {(void *)address, bytes};
+    return SYS(process_vm_readv, SYS(gettid), &to, 1, &from, 1, 0) == (long)bytes;
 }

@@ -3,7 +3,6 @@
 #include "stats/host/digits.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 enum { TEXT_BYTES = 4 * PAGE_BYTES, FIRST_CAPACITY = 256 };
 
@@ -137,11 +136,4 @@ bool mappings_read(mapping_list *mappings, struct scratch *scratch)
     if (mappings->count > 0 && mappings->rows[mappings->count - 1].start > INTPTR_MAX)
         mappings->count--;
     return whole && mappings->count > 0;
-}
-
-bool memory_peek(void *copy, uintptr_t address, size_t bytes)
-{
-    struct iovec to = {copy, bytes};
-    struct iovec from = {(void *)address, bytes};
-    return SYS(process_vm_readv, SYS(gettid), &to, 1, &from, 1, 0) == (long)bytes;
 }
