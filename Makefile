@@ -18,6 +18,13 @@ LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev inih
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
 COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm
+# SANITIZE=address,undefined instruments the command and the suites. The shim cannot share a process
+# with a sanitizer's allocator.
+ifdef SANITIZE
+COMMAND_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+    $(if $(findstring address,$(SANITIZE)),-DGUARDED_SCRATCH)
+COMMAND_LIBS += -fsanitize=$(SANITIZE)
+endif
 # Static archives, as file:Debian package.
 ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-x86_64.a:libunwind-dev libiberty.a:libiberty-dev
 

@@ -4,6 +4,16 @@
 
 #include <string.h>
 
+/* AddressSanitizer knows nothing of this memory, unless it is told where each piece ends. */
+#ifdef GUARDED_SCRATCH
+#include <sanitizer/asan_interface.h>
+enum { GUARD_BYTES = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)(start), (void)(bytes))
+enum { GUARD_BYTES = 0 };
+#endif
+
 enum { ALIGNMENT = 16, FIRST_CHUNK_BYTES = 128 * KIB, LARGEST_STEP_BYTES = 16 * MIB };
 
 struct scratch_chunk {
@@ -30,7 +40,8 @@ void *scratch_take(struct scratch *scratch, size_t count, size_t item_bytes)
 {
     size_t bytes;
     bool possible = !__builtin_mul_overflow(count, item_bytes, &bytes) && bytes < INT64_MAX / 2;
-    bytes = round_up(bytes, ALIGNMENT);
+    size_t asked_bytes = bytes;
+    bytes = round_up(bytes + GUARD_BYTES, ALIGNMENT);
     bool fits = scratch->newest && scratch->newest->used_bytes + bytes <= scratch->newest->bytes;
     if (!possible || (!fits && !add_chunk(scratch, bytes))) {
         scratch->exhausted = true;
@@ -38,6 +49,7 @@ void *scratch_take(struct scratch *scratch, size_t count, size_t item_bytes)
     }
     void *memory = (char *)scratch->newest + scratch->newest->used_bytes;
     scratch->newest->used_bytes += bytes;
+    ASAN_POISON_MEMORY_REGION((char *)memory + asked_bytes, bytes - asked_bytes);
     return memory;
 }
 
@@ -53,6 +65,7 @@ void scratch_release(struct scratch *scratch)
     while (scratch->newest) {
         struct scratch_chunk *chunk = scratch->newest;
         scratch->newest = chunk->older;
+        ASAN_UNPOISON_MEMORY_REGION(chunk, chunk->used_bytes);
         pages_unmap(chunk, chunk->bytes);
     }
     scratch->exhausted = false;

@@ -54,7 +54,7 @@ int main(int argc, char **argv)
     }
 
     sandbox_prepare();
-    check_set_max_msg_size(4 * MIB);
+    check_set_max_msg_size(16 * KIB);
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);
     bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;

@@ -4,6 +4,7 @@
 #include "stats/arena.h"
 #include "stats/collect.h"
 #include "stats/copy.h"
+#include "stats/host/pages.h"
 #include "stats/start.h"
 #include "tests/support/test.h"
 
@@ -48,7 +49,7 @@ static inline struct record *new_record(void)
 
 static inline struct arena *new_thread(struct record *record, const char *name)
 {
-    struct arena *arena = g_new(struct arena, 1);
+    struct arena *arena = pages_map(sizeof *arena);
     if (!arena_open(arena, record, name))
         ck_abort_msg("no arena");
     return arena;
@@ -58,7 +59,7 @@ static inline void end_thread(struct arena *arena)
 {
     arena_retire(arena);
     arena_close(arena);
-    g_free(arena);
+    pages_unmap(arena, sizeof *arena);
 }
 
 static inline struct arena *fresh(struct arena *arena)
