@@ -1,5 +1,6 @@
 #include "report/output/findings.h"
 #include "report/output/graph.h"
+#include "report/text/resident_parts.h"
 #include "report/text/sections.h"
 
 enum { BAR_COLUMNS = 20, SENTENCE_BYTES = 256, NOTABLE_RSS_BYTES = 16 * MIB };
@@ -9,22 +10,8 @@ static void write_sum(const struct page *page, const struct residency *residency
     static const struct column columns[] = {NAMES("", 1),           NAMES("Part", 36),
                                             FIGURES("Bytes", 8),    FIGURES("", 4),
                                             NAMES("", BAR_COLUMNS), {0}};
-    const struct {
-        const char *sign;
-        const char *name;
-        int64_t bytes;
-    } parts[] = {
-        {"", "Live heap", residency->live_bytes},
-        {"+", "Rounding up to size classes", residency->rounding_bytes},
-        {"-", "Allocated, but not resident", residency->untouched_bytes},
-        {"+", "Free, but held by the allocator", residency->allocator_free_bytes},
-        {"+", "The allocator's own tables", residency->allocator_metadata_bytes},
-        {"+", "heaptally's own", residency->heaptally_bytes},
-        {"+", "Thread stacks", residency->stack_bytes},
-        {"+", "Mapped files, code included", residency->file_bytes},
-        {"+", "Other mappings and static data", residency->other_anonymous_bytes},
-        {"+", "Not split", residency->unsplit_bytes},
-    };
+    struct resident_part parts[RESIDENT_PARTS];
+    resident_parts_of(residency, parts);
     struct table table = table_begin(page->out, page->style, columns);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         bool is_share = *parts[i].sign != '-' && parts[i].bytes <= residency->rss_bytes;
