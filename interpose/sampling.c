@@ -55,7 +55,7 @@ static void draw_credit(struct thread *thread)
     int64_t mean_bytes = shim.settings.sample_bytes
                              ? smaller(shim.settings.sample_bytes, MAX_MEAN_BYTES)
                              : sampler_adapted_mean(sampler, peak_bytes);
-    shared_raise(&header->sample_bytes, mean_bytes);
+    threads_raise(&header->sample_bytes, mean_bytes);
     thread->sample_credit = sampler_draw(sampler, mean_bytes);
 }
 

@@ -10,27 +10,27 @@ int64_t footprint_error_bytes(const struct record *record)
 struct sighting footprint_publish(struct record *record, enum size_kind kind, struct level change)
 {
     struct footprint *footprint = &record->header->footprint;
-    struct sighting sighting = {.level = {shared_add(&footprint->bytes, change.bytes),
-                                          shared_add(&footprint->blocks, change.blocks)}};
-    int64_t kind_bytes = shared_add(&footprint->kind_bytes[kind], change.bytes);
+    struct sighting sighting = {.level = {threads_add(&footprint->bytes, change.bytes),
+                                          threads_add(&footprint->blocks, change.blocks)}};
+    int64_t kind_bytes = threads_add(&footprint->kind_bytes[kind], change.bytes);
     if (kind == SMALL)
         sighting.small_bytes = kind_bytes;
     else
-        shared_raise(&footprint->large_peak_bytes, kind_bytes);
+        threads_raise(&footprint->large_peak_bytes, kind_bytes);
     return sighting;
 }
 
 void footprint_allow_for_drift(struct record *record, int64_t published_bytes)
 {
-    shared_raise(&record->header->footprint.reach_bytes,
-                 published_bytes + footprint_slack_bytes(record));
+    threads_raise(&record->header->footprint.reach_bytes,
+                  published_bytes + footprint_slack_bytes(record));
 }
 
 int64_t footprint_join(struct record *record)
 {
     if (record->exact_peak)
         return 0;
-    if (shared_add(&record->header->footprint.threads, 1) > 1)
+    if (threads_add(&record->header->footprint.threads, 1) > 1)
         footprint_allow_for_drift(record, footprint_level(record).bytes);
     record_alert(record);
     return LEAST_STEP_BYTES;
@@ -40,8 +40,8 @@ void footprint_leave(struct record *record, int64_t step_bytes)
 {
     if (step_bytes == 0)
         return;
-    shared_add(&record->header->footprint.extra_step_bytes, LEAST_STEP_BYTES - step_bytes);
-    shared_add(&record->header->footprint.threads, -1);
+    threads_add(&record->header->footprint.extra_step_bytes, LEAST_STEP_BYTES - step_bytes);
+    threads_add(&record->header->footprint.threads, -1);
     record_alert(record);
 }
 

@@ -49,15 +49,15 @@ struct sighting footprint_publish(struct record *record, enum size_kind kind, st
 static inline bool footprint_observe(struct record *record, const struct sighting *sighting)
 {
     struct footprint *footprint = &record->header->footprint;
-    shared_raise(&footprint->small_peak_bytes, sighting->small_bytes);
-    shared_raise(&footprint->window_peak_bytes, sighting->level.bytes);
-    if (!shared_raise(&footprint->peak_bytes, sighting->level.bytes))
+    threads_raise(&footprint->small_peak_bytes, sighting->small_bytes);
+    threads_raise(&footprint->window_peak_bytes, sighting->level.bytes);
+    if (!threads_raise(&footprint->peak_bytes, sighting->level.bytes))
         return false;
     shared_write(&footprint->peak_blocks, sighting->level.blocks);
     shared_write(&footprint->peak_time_ns, sighting->time_ns);
     shared_write(&footprint->peak_error_bytes,
                  footprint_slack_bytes(record) - sighting->known_step_bytes);
-    shared_add(&record->header->peak_number, 1);
+    threads_add(&record->header->peak_number, 1);
     return true;
 }
 

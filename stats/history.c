@@ -15,8 +15,8 @@ static void close_window(struct record *record, int64_t live_bytes)
     for (const struct open_phase *open = history->open; open < history->open + history->depth;
          open++) {
         struct stored_phase *phase = table_row(record, TABLE_PHASES, open->phase);
-        shared_raise(&phase->peak_bytes, peak);
-        shared_raise(&phase->rise_bytes, peak - open->start_bytes);
+        threads_raise(&phase->peak_bytes, peak);
+        threads_raise(&phase->rise_bytes, peak - open->start_bytes);
     }
     record_alert(record);
 }
@@ -66,7 +66,7 @@ static void insert_phase(struct record *record, uint32_t at, struct open_phase o
     history->depth++;
     struct stored_phase *phase = table_row(record, TABLE_PHASES, open.phase);
     shared_add(&phase->entries, 1);
-    shared_raise(&phase->peak_bytes, open.start_bytes);
+    threads_raise(&phase->peak_bytes, open.start_bytes);
 }
 
 static void remove_phase(struct history *history, uint32_t at)

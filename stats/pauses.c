@@ -41,7 +41,7 @@ void pause_note(struct record *record, enum pause_call call, size_t size, int64_
     struct stored_pauses *pauses = table_row(record, TABLE_PAUSES, row);
     shared_add(&pauses->samples[bucket_of(duration_ns)], 1);
     shared_add(&pauses->total_ns, duration_ns);
-    shared_raise(&pauses->worst_ns, duration_ns);
+    threads_raise(&pauses->worst_ns, duration_ns);
 }
 
 static int64_t percentile_ns(const struct stored_pauses *pauses, int64_t samples, int64_t percent)

@@ -26,10 +26,10 @@ static void end_task_phase(struct arena *arena, const struct own_phase *own)
 {
     struct stored_phase *phase = table_row(arena->record, TABLE_PHASES, own->phase);
     shared_add(&phase->entries, 1);
-    shared_raise(&phase->rise_bytes, own->peak_net_bytes - own->start_net_bytes);
+    threads_raise(&phase->rise_bytes, own->peak_net_bytes - own->start_net_bytes);
     int64_t peak_bytes = arena_sees_bytes(arena) + own->peak_net_bytes - arena->net_bytes;
-    shared_raise(&phase->peak_bytes,
-                 smaller(peak_bytes, shared_read(&arena->record->header->footprint.peak_bytes)));
+    threads_raise(&phase->peak_bytes,
+                  smaller(peak_bytes, shared_read(&arena->record->header->footprint.peak_bytes)));
 }
 
 static void follow_phase_change(struct arena *arena)

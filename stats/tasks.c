@@ -171,14 +171,14 @@ static void keep_if_costly(struct arena *arena, struct task *task)
 static void add_to_name(struct record *record, const struct stored_task *story)
 {
     struct stored_task_name *name = table_row(record, TABLE_TASK_NAMES, story->name);
-    shared_add(&name->count, 1);
+    threads_add(&name->count, 1);
     if (story->figures.allocations) {
-        shared_add(&name->figures.allocations, story->figures.allocations);
-        shared_add(&name->figures.allocated_bytes, story->figures.allocated_bytes);
-        shared_raise(&name->figures.peak_bytes, story->figures.peak_bytes);
+        threads_add(&name->figures.allocations, story->figures.allocations);
+        threads_add(&name->figures.allocated_bytes, story->figures.allocated_bytes);
+        threads_raise(&name->figures.peak_bytes, story->figures.peak_bytes);
     }
     if (story->figures.net_bytes)
-        shared_add(&name->figures.net_bytes, story->figures.net_bytes);
+        threads_add(&name->figures.net_bytes, story->figures.net_bytes);
 }
 
 bool task_end(struct arena *arena, struct task_figures *figures)

@@ -85,7 +85,7 @@ static inline size_t tiny_size(uint32_t entries)
 
 static inline size_t wide_size(uint32_t entries)
 {
-    return (size_t)((stamp_entry)entries >> WIDE_SIZE_SHIFT) + 1;
+    return ((size_t)entries >> WIDE_SIZE_SHIFT) % SMALL_MAX_BYTES + 1;
 }
 
 /* Both entries at once. For a tiny block the second is its neighbour's, and is ignored. */

@@ -7,17 +7,31 @@
 
 #include "stats/basics.h"
 
+#include <sys/single_threaded.h>
+
 #define shared_read(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define shared_write(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
 #define shared_swap(word, value) __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL)
 /* Gives the sum. */
 #define shared_add(word, value) __atomic_add_fetch(word, value, __ATOMIC_ACQ_REL)
 
+/* The next two are for words that no other process writes. An atomic update waits for all earlier
+ * stores, cache misses included, so they do without one while there is a single thread. */
+
+/* Gives the sum. */
+static inline int64_t threads_add(int64_t *word, int64_t value)
+{
+    return __libc_single_threaded ? *word += value : shared_add(word, value);
+}
+
 /* Returns whether `value` is a new high. A tie is not. */
-/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes through it */
-static inline bool shared_raise(int64_t *high, int64_t value)
+static inline bool threads_raise(int64_t *high, int64_t value)
 {
     int64_t seen = shared_read(high);
+    if (value > seen && __libc_single_threaded) {
+        *high = value;
+        return true;
+    }
     while (value > seen) {
         if (__atomic_compare_exchange_n(high, &seen, value, true, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))

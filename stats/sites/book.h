@@ -9,8 +9,6 @@
 #include "stats/sites/lifetimes.h"
 #include "stats/sites/tree.h"
 
-#include <sys/single_threaded.h>
-
 #define SHORT_LIFE_NS MILLISECOND_NS
 
 /* Zeroed but for `record`, it is empty. */
@@ -43,19 +41,10 @@ static inline uint32_t site_book_find(struct site_book *book, uint32_t stack, ui
     return likely(link) ? link - 1 : site_book_add(book, stack, phase, lane);
 }
 
-/* An atomic addition costs several plain ones, so it waits until there is a second thread. */
-static inline void site_add(int64_t *counter, int64_t value, bool alone)
+static inline void weight_add(struct weight *sum, struct weight part)
 {
-    if (alone)
-        *counter += value;
-    else
-        shared_add(counter, value);
-}
-
-static inline void weight_add(struct weight *sum, struct weight part, bool alone)
-{
-    site_add(&sum->blocks, part.blocks, alone);
-    site_add(&sum->bytes, part.bytes, alone);
+    threads_add(&sum->blocks, part.blocks);
+    threads_add(&sum->bytes, part.bytes);
 }
 
 /* A site that has not seen the latest peak has not changed since. */
@@ -81,13 +70,12 @@ static inline void site_book_allocation(struct site_book *book, const struct sam
                                         int64_t block_bytes)
 {
     struct stored_site *site = site_to_change(book->record, sample->site);
-    bool alone = __libc_single_threaded;
-    weight_add(&site->allocated, sample->weight, alone);
+    weight_add(&site->allocated, sample->weight);
     if (unlikely(is_estimate(sample->weight, block_bytes))) {
         int64_t variance = byte_variance(sample->weight, block_bytes);
-        site_add(&site->allocations_variance, block_variance(sample->weight), alone);
-        site_add(&site->allocated_variance, variance, alone);
-        site_add(&site->live_variance, variance, alone);
+        threads_add(&site->allocations_variance, block_variance(sample->weight));
+        threads_add(&site->allocated_variance, variance);
+        threads_add(&site->live_variance, variance);
     }
 }
 
@@ -101,14 +89,13 @@ static inline void site_book_free(struct site_book *book, const struct lane *lan
                                   const struct sample *sample, struct death death)
 {
     struct stored_site *site = site_to_change(book->record, sample->site);
-    bool alone = __libc_single_threaded;
     int64_t age_ns = death.time_ns - sample->born_ns;
-    weight_add(&site->freed, sample->weight, alone);
-    weight_add(&lane->lifetimes->freed[lifetime_bucket_of(age_ns)], sample->weight, alone);
+    weight_add(&site->freed, sample->weight);
+    weight_add(&lane->lifetimes->freed[lifetime_bucket_of(age_ns)], sample->weight);
     if (death.temporary)
-        site_add(&site->temporaries, sample->weight.blocks, alone);
+        threads_add(&site->temporaries, sample->weight.blocks);
     if (age_ns <= SHORT_LIFE_NS)
-        site_add(&site->short_lived_bytes, sample->weight.bytes, alone);
+        threads_add(&site->short_lived_bytes, sample->weight.bytes);
     if (unlikely(is_estimate(sample->weight, death.block_bytes)))
-        site_add(&site->live_variance, -byte_variance(sample->weight, death.block_bytes), alone);
+        threads_add(&site->live_variance, -byte_variance(sample->weight, death.block_bytes));
 }
