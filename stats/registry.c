@@ -46,9 +46,15 @@ static int ask_kernel(pid_t pid, struct kernel_view *view)
 
 int process_identify(pid_t pid, struct process_id *id, pid_t *parent)
 {
+    id->pid_namespace = procfs_pid_namespace(0);
+    return process_identify_beside(pid, id, parent);
+}
+
+int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent)
+{
     struct kernel_view view = {0};
     pid_t own = (pid_t)SYS(getpid);
-    *id = (struct process_id){.pid = pid ? pid : own, .pid_namespace = procfs_pid_namespace(0)};
+    id->pid = pid ? pid : own;
     /* In a new pid namespace, /proc may still have the outer numbers. */
     int error = ask_kernel(id->pid == own ? 0 : pid, &view);
     if (id->pid == own)

@@ -26,6 +26,9 @@ enum { REGISTRY_KEEP_DAYS = 7, REGISTRY_NAME_BYTES = 64 };
 /* Identifies a process that exists; pid 0 is the caller. `parent` may be NULL. */
 int process_identify(pid_t pid, struct process_id *id, pid_t *parent);
 
+/* The same for a process in the pid namespace that `id` names already, which saves a look-up. */
+int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent);
+
 /* False for a zombie, and for another process with the same pid. One in another pid namespace
  * cannot be checked, and counts as alive. */
 bool process_is_alive(const struct process_id *id);

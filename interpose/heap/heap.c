@@ -236,6 +236,23 @@ static void *resize_unstamped(void *block, size_t size, int flags)
                                              : allocator_resize(block, size, flags);
 }
 
+/* For small blocks, a new one and a copy cost a third of jemalloc's own way. */
+static void *move(struct thread *thread, void *block, const struct departure *departure,
+                  size_t size, int flags)
+{
+    bool stays_regular =
+        departure->stamp.regular && flags == 0 && stamp_can_be_regular(size, origin_for(thread));
+    if (!uses_cache(thread, stays_regular))
+        return allocator_resize(block, request_for(thread, size), flags);
+    size_t old_class = small_class_of(departure->stamp.size);
+    void *moved = small_class_of(size) == old_class ? block : obtain(thread, size, 0);
+    if (moved && moved != block) {
+        copy_small_block(moved, size, block, departure->stamp.size);
+        give_back(thread, block, departure, 0);
+    }
+    return moved;
+}
+
 static void *resize_stamped(struct thread *thread, void *block, size_t size, int flags,
                             const void *frame)
 {
@@ -248,7 +265,7 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
         return NULL;
     depart(thread, block, &departure);
     int64_t started_ns = tick_begin(thread);
-    void *resized = allocator_resize(block, request_for(thread, size), flags);
+    void *resized = move(thread, block, &departure, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
     if (resized) {
         count_departure(thread, &departure);

@@ -21,6 +21,13 @@ size_t heap_usable_bytes(void *block);
 /* Counts a request that was refused before it reached the allocator, and sets errno. */
 void *heap_refuse(int error);
 
+/* The program may have filled all that malloc_usable_size promised it. */
+static inline void copy_small_block(void *to, size_t size, const void *from, size_t old_size)
+{
+    int64_t usable_bytes = size_class_bytes(small_class_of(old_size));
+    memcpy(to, from, (size_t)smaller((int64_t)round_up(size, GRANULE_BYTES), usable_bytes));
+}
+
 /* What an inherited block is taken to hold, so that the fork need not ask the allocator. */
 static inline size_t inherited_usable_bytes(size_t size)
 {

@@ -276,10 +276,7 @@ static APART void *resize(void *block, size_t size)
         arena_note_crest(arena);
     arena_free_quickly(arena, old_size);
     if (resized.block != block) {
-        /* The program may have filled all that malloc_usable_size promised. */
-        memcpy(resized.block, block,
-               (size_t)smaller((int64_t)in_granules(size),
-                               size_class_bytes(small_class_of(old_size))));
+        copy_small_block(resized.block, size, block, old_size);
         give_back(thread, old, old_size);
     }
     return hand_out(thread, resized, size, 0);

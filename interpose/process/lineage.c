@@ -62,11 +62,11 @@ static bool has_record(int folder, const struct registry_entry *entry)
 static bool find_ancestor(int folder, pid_t pid, pid_t known,
                           bool (*test)(int folder, const struct registry_entry *entry))
 {
+    struct registry_entry entry = {.id.pid_namespace = procfs_pid_namespace(0)};
     for (int steps = 0; steps < MAX_ANCESTORS && pid > 0 && pid != image.run_pid; steps++) {
-        struct registry_entry entry = {0};
         if (pid == known)
             return true;
-        if (process_identify(pid, &entry.id, &pid) < 0)
+        if (process_identify_beside(pid, &entry.id, &pid) < 0)
             return false;
         for (int replaced = 0; replaced < 2 && folder >= 0; replaced++) {
             entry.replaced = replaced;
