@@ -31,7 +31,7 @@ _Thread_local struct thread_locals self = {.thread = &no_thread};
 static void in_forked_child(void)
 {
     pid_t pid = (pid_t)SYS(getpid);
-    if (this_process.pid != pid)
+    if (this_process.pid != 0 && this_process.pid != pid)
         memset(&this_process, 0, sizeof this_process);
     this_process.pid = pid;
     this_process.forked_by_libc = true;

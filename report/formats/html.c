@@ -4,9 +4,9 @@
 #include "report/html/flame.h"
 #include "report/html/page.h"
 #include "report/output/profile_json.h"
+#include "report/output/resident_parts.h"
 #include "report/output/sheet.h"
 #include "report/sites/ranking.h"
-#include "report/text/resident_parts.h"
 #include "report/tree/footprint.h"
 #include "report/tree/tree.h"
 

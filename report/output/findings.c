@@ -1,5 +1,6 @@
 #include "report/output/findings.h"
 
+#include "report/output/resident_parts.h"
 #include "report/output/units.h"
 
 #include <string.h>
@@ -83,26 +84,15 @@ static void write_leaks(struct sheet *sheet, const struct leaks *leaks)
 
 void write_residency_cause(struct writer *out, const struct residency *residency)
 {
-    const struct {
-        int64_t bytes;
-        const char *words;
-    } parts[] = {
-        {residency->allocator_free_bytes, "freed memory that the allocator still holds"},
-        {residency->rounding_bytes, "rounding up to size classes"},
-        {residency->allocator_metadata_bytes, "the allocator's own tables"},
-        {residency->heaptally_bytes, "heaptally's own tables"},
-        {residency->stack_bytes, "thread stacks"},
-        {residency->file_bytes, "mapped files, code included"},
-        {residency->other_anonymous_bytes, "memory that the program mapped itself, or static data"},
-        {residency->unsplit_bytes, "memory that could not be split further"},
-    };
-    size_t top = 0;
-    for (size_t i = 1; i < COUNT_OF(parts); i++)
-        if (parts[i].bytes > parts[top].bytes)
-            top = i;
-    write_format(out, "%s is resident for %s of live heap; the largest other part is %s of %s",
-                 as_bytes(residency->rss_bytes).text, as_bytes(residency->live_bytes).text,
-                 as_bytes(parts[top].bytes).text, parts[top].words);
+    struct resident_part parts[RESIDENT_PARTS];
+    resident_parts_of(residency, parts);
+    const struct resident_part *top = &parts[1];
+    for (const struct resident_part *part = top; part < parts + RESIDENT_PARTS; part++)
+        top = part->bytes > top->bytes ? part : top;
+    write_format(out, "%s is resident for %s of live heap; ", as_bytes(residency->rss_bytes).text,
+                 as_bytes(residency->live_bytes).text);
+    write_format(out, *top->sign == '-' ? "%s is %s" : "the largest other part is %s of %s",
+                 as_bytes(top->bytes).text, top->as_cause);
 }
 
 static bool gap_matters(const struct residency *residency)

@@ -1,6 +1,6 @@
 #include "report/output/findings.h"
 #include "report/output/graph.h"
-#include "report/text/resident_parts.h"
+#include "report/output/resident_parts.h"
 #include "report/text/sections.h"
 
 enum { BAR_COLUMNS = 20, SENTENCE_BYTES = 256, NOTABLE_RSS_BYTES = 16 * MIB };

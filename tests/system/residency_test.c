@@ -19,8 +19,8 @@ static const struct story {
     {"stacks", "jemalloc", "stack_bytes", 40 * MEGABYTE, "thread stacks"},
     {"stacks", "native", "stack_bytes", 40 * MEGABYTE, "thread stacks"},
     {"file", "jemalloc", "file_bytes", 200 * MEGABYTE, "mapped files"},
-    {"untouched", "jemalloc", "untouched_bytes", 170 * MEGABYTE, NULL},
-    {"untouched", "native", "untouched_bytes", 170 * MEGABYTE, NULL},
+    {"untouched", "jemalloc", "untouched_bytes", 170 * MEGABYTE, "is allocated, but not resident"},
+    {"untouched", "native", "untouched_bytes", 170 * MEGABYTE, "is allocated, but not resident"},
     {"rounding", "jemalloc", "rounding_bytes", 15 * MEGABYTE, "rounding up"},
     {"rounding", "native", "allocator_metadata_bytes", 8 * MEGABYTE, "allocator's own tables"},
 };
@@ -78,9 +78,8 @@ TEST_EACH(parts_add_up_and_name_the_cause, stories)
     }
     const char *report = assert_status(RUN(HEAPTALLY, "report", PROFILES), 0)->out;
     assert_matches(report, "^= +Resident ");
-    if (story->cause)
-        assert_matches(one_line(strstr(report, "Resident memory")),
-                       textf("the largest other part is [^.]*[.]?[^.]*%s", story->cause));
+    assert_matches(one_line(strstr(report, "Resident memory")),
+                   textf("of live heap; [^.]*[.]?[^.]*%s", story->cause));
 }
 
 TEST(jemallocs_tables_and_heaptallys_are_told_from_free_memory)

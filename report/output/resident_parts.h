@@ -7,6 +7,7 @@ struct resident_part {
     const char *sign; /* in the sum: "", "+" or "-" */
     const char *name;
     int64_t bytes;
+    const char *as_cause; /* its name in a sentence */
 };
 
 enum { RESIDENT_PARTS = 10 };
