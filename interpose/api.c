@@ -1,9 +1,9 @@
 /* The functions of heaptally.h. */
 #include "interpose/process/dump.h"
 #include "interpose/shim.h"
-#include "stats/epochs.h"
-#include "stats/names.h"
-#include "stats/tasks.h"
+#include "stats/count/epochs.h"
+#include "stats/count/tasks.h"
+#include "stats/record/names.h"
 
 #include <string.h>
 

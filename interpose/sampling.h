@@ -6,7 +6,7 @@
 
 #include "interpose/heap/stamp.h"
 #include "interpose/shim.h"
-#include "stats/sites.h"
+#include "stats/sites/sites.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -7,7 +7,7 @@
 
 #include "interpose/heap/cache.h"
 #include "report/settings/settings.h"
-#include "stats/arena.h"
+#include "stats/count/arena.h"
 #include "stats/host/sys.h"
 
 #include <pthread.h>

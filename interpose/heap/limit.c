@@ -3,7 +3,7 @@
 #include "interpose/process/console.h"
 #include "interpose/process/dump.h"
 #include "interpose/sampling.h"
-#include "stats/tasks.h"
+#include "stats/count/tasks.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "interpose/heap/tick.h"
 
-#include "stats/pauses.h"
+#include "stats/count/pauses.h"
 
 void tick_wind_up(struct thread *thread)
 {

@@ -2,8 +2,8 @@
 
 #include "interpose/heap/side_table.h"
 #include "interpose/sampling.h"
-#include "stats/names.h"
-#include "stats/number_map.h"
+#include "stats/record/names.h"
+#include "stats/sites/number_map.h"
 
 /* Past this, an indirect loss is credited to its own site, but not traced to a direct one. */
 enum { MAX_INDIRECT_ROWS = 1 << 16 };

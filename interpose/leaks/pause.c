@@ -5,7 +5,7 @@
 #include "stats/host/digits.h"
 #include "stats/host/folder.h"
 #include "stats/host/procfs.h"
-#include "stats/number_map.h"
+#include "stats/sites/number_map.h"
 
 #include <errno.h>
 #include <linux/futex.h>

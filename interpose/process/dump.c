@@ -12,12 +12,12 @@
 #include "interpose/sampling.h"
 #include "report/output/save.h"
 #include "report/output/summary.h"
-#include "stats/collect.h"
-#include "stats/copy.h"
-#include "stats/epochs.h"
+#include "stats/count/epochs.h"
 #include "stats/host/procfs.h"
-#include "stats/names.h"
-#include "stats/requests.h"
+#include "stats/read/collect.h"
+#include "stats/read/copy.h"
+#include "stats/record/names.h"
+#include "stats/record/requests.h"
 
 #include <errno.h>
 #include <string.h>

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "stats/registry.h"
+#include "stats/record/registry.h"
 
 enum dump_patience {
     DUMP_WAIT,

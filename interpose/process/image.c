@@ -2,7 +2,7 @@
 
 #include "interpose/shim.h"
 #include "stats/host/digits.h"
-#include "stats/names.h"
+#include "stats/record/names.h"
 
 #include <string.h>
 #include <sys/auxv.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/loader/objects.h"
-#include "stats/start.h"
+#include "stats/record/start.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/layout.h"
+#include "stats/record/layout.h"
 
 #pragma GCC visibility push(hidden)
 

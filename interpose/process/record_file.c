@@ -3,7 +3,7 @@
 #include "interpose/process/lineage.h"
 #include "interpose/shim.h"
 #include "stats/host/clock.h"
-#include "stats/row_index.h"
+#include "stats/record/row_index.h"
 
 #include <errno.h>
 #include <sys/stat.h>

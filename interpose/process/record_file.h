@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/record.h"
+#include "stats/record/record.h"
 
 /* NULL without any memory. Now and then it also clears out what is past keeping. */
 struct record *record_file_create(const struct process_id *id);

@@ -10,7 +10,7 @@
 #include "interpose/sampling.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
-#include "stats/names.h"
+#include "stats/record/names.h"
 
 #include <sys/single_threaded.h>
 #include <sys/utsname.h>

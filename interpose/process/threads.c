@@ -9,7 +9,7 @@
 #include "stats/host/digits.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
-#include "stats/names.h"
+#include "stats/record/names.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/unwind/rule.h"
-#include "stats/number_map.h"
+#include "stats/sites/number_map.h"
 
 /* It never changes and is never freed, so its own address can serve as its name. */
 struct point {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "interpose/unwind/points.h"
-#include "stats/sites.h"
+#include "stats/sites/sites.h"
 
 /* Returns the node for `point` called from the node `caller`. The outermost frame's caller is 0.
  * The answer must not change until tracer_forget. */

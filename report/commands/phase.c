@@ -16,7 +16,7 @@ static int run_phase(const struct call *call)
         return complain(EXIT_USAGE, "--end takes no name: it ends the phase that was begun last");
     if (!only_end && !*name)
         return complain(EXIT_USAGE, "the phase needs a name; --end ends the last one");
-    struct record record;
+    struct found_record record;
     int status = steer_find(call->arguments[0], &record);
     g_autoptr(GError) error = NULL;
     if (status == EXIT_SUCCESS && !steer_phase(&record, name, &error))

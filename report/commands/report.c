@@ -38,7 +38,7 @@ static bool names_pid(const char *word, pid_t *pid)
 }
 
 /* The folder that another user's record names is not one for root to write in. */
-static void keep_recovered(const struct record *record, const struct recovered *found)
+static void keep_recovered(const struct found_record *record, const struct recovered *found)
 {
     const struct process *process = &found->process;
     g_autofree char *here = default_output_folder(process->program, process->pid);
@@ -54,7 +54,7 @@ static void keep_recovered(const struct record *record, const struct recovered *
 
 static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GError **error)
 {
-    struct record record;
+    struct found_record record;
     struct recovered found;
     if (!record_find(pid, &record, error) || !record_read(&record, scratch, &found, error))
         return false;

@@ -57,7 +57,8 @@ static bool show(struct snapshot *snapshot, struct scratch *scratch, GError **er
     return output_close(&output, error);
 }
 
-static bool take_one(const struct record *record, const struct snapshot_plan *plan, GError **error)
+static bool take_one(const struct found_record *record, const struct snapshot_plan *plan,
+                     GError **error)
 {
     struct scratch scratch = {0};
     struct snapshot snapshot;
@@ -68,7 +69,7 @@ static bool take_one(const struct record *record, const struct snapshot_plan *pl
 }
 
 /* One failure may be a process caught in exit or exec, so it takes two in a row to give up. */
-static bool take_series(const struct record *record, const struct snapshot_plan *plan,
+static bool take_series(const struct found_record *record, const struct snapshot_plan *plan,
                         int64_t interval_us, GError **error)
 {
     if (!take_one(record, plan, error))
@@ -102,7 +103,7 @@ static int run_snapshot(const struct call *call)
         return complain(EXIT_USAGE, "--count needs --interval");
     if (options.interval && g_strcmp0(options.output, "-") == 0)
         return complain(EXIT_USAGE, "with --interval, -o names a folder and cannot be stdout");
-    struct record record;
+    struct found_record record;
     int status = steer_find(call->arguments[0], &record);
     if (status != EXIT_SUCCESS)
         return status;

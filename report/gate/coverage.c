@@ -3,7 +3,7 @@
 #include "report/gate/figures.h"
 #include "report/output/sheet.h"
 #include "report/sites/frame.h"
-#include "stats/shortfall.h"
+#include "stats/record/shortfall.h"
 
 #include <fnmatch.h>
 

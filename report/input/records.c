@@ -18,7 +18,7 @@ struct listing {
 static void add_record(void *context, const struct registry_entry *entry)
 {
     struct listing *listing = context;
-    struct record record = {listing->user, *entry, process_is_alive(&entry->id)};
+    struct found_record record = {listing->user, *entry, process_is_alive(&entry->id)};
     g_array_append_val(listing->records, record);
 }
 
@@ -33,7 +33,7 @@ static void add_records_of(uid_t user, GArray *records)
 
 GArray *records_list(void)
 {
-    GArray *records = g_array_new(FALSE, FALSE, sizeof(struct record));
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(struct found_record));
     add_records_of(geteuid(), records);
     glob_t folders;
     if (geteuid() != 0 || glob(REGISTRY_PREFIX "[1-9]*", 0, NULL, &folders) != 0)
@@ -57,13 +57,13 @@ bool pid_parse(const char *text, pid_t *pid)
 }
 
 /* A record that exec left behind has been saved already, and describes no running image. */
-static const struct record *newest_with_pid(const GArray *records, pid_t pid)
+static const struct found_record *newest_with_pid(const GArray *records, pid_t pid)
 {
     struct process_id own = {0};
     process_identify(0, &own, NULL);
-    const struct record *newest = NULL;
+    const struct found_record *newest = NULL;
     for (guint i = 0; i < records->len; i++) {
-        const struct record *record = &g_array_index(records, struct record, i);
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
         const struct process_id *id = &record->entry.id;
         if (id->pid == pid && id->pid_namespace == own.pid_namespace && !record->entry.replaced &&
             (!newest || id->start_ticks > newest->entry.id.start_ticks))
@@ -90,17 +90,17 @@ static bool explain_absence(pid_t pid, GError **error)
         pid);
 }
 
-bool record_find(pid_t pid, struct record *record, GError **error)
+bool record_find(pid_t pid, struct found_record *record, GError **error)
 {
     g_autoptr(GArray) records = records_list();
-    const struct record *found = newest_with_pid(records, pid);
+    const struct found_record *found = newest_with_pid(records, pid);
     if (!found)
         return explain_absence(pid, error);
     *record = *found;
     return true;
 }
 
-bool record_find_alive(pid_t pid, struct record *record, GError **error)
+bool record_find_alive(pid_t pid, struct found_record *record, GError **error)
 {
     return record_find(pid, record, error) &&
            (record->alive ||
@@ -108,7 +108,7 @@ bool record_find_alive(pid_t pid, struct record *record, GError **error)
                  pid));
 }
 
-int record_open(const struct record *record, int flags, GError **error)
+int record_open(const struct found_record *record, int flags, GError **error)
 {
     int folder = registry_open(record->user, false);
     int fd = folder < 0 ? folder : registry_open_record(folder, &record->entry, flags);
@@ -121,8 +121,8 @@ int record_open(const struct record *record, int flags, GError **error)
     return MAX(fd, -1);
 }
 
-bool record_read_part(const struct record *record, enum record_part part, struct scratch *scratch,
-                      struct recovered *result, GError **error)
+bool record_read_part(const struct found_record *record, enum record_part part,
+                      struct scratch *scratch, struct recovered *result, GError **error)
 {
     int fd = record_open(record, O_RDONLY, error);
     if (fd < 0)
@@ -134,13 +134,13 @@ bool record_read_part(const struct record *record, enum record_part part, struct
            fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
 }
 
-bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
-                 GError **error)
+bool record_read(const struct found_record *record, struct scratch *scratch,
+                 struct recovered *result, GError **error)
 {
     return record_read_part(record, RECORD_WHOLE, scratch, result, error);
 }
 
-void record_remove(const struct record *record)
+void record_remove(const struct found_record *record)
 {
     int folder = registry_open(record->user, false);
     if (folder < 0)
@@ -149,8 +149,8 @@ void record_remove(const struct record *record)
     close(folder);
 }
 
-bool record_retire(const struct record *record, const struct process *process, const char *folder,
-                   char path[PATH_MAX], GError **error)
+bool record_retire(const struct found_record *record, const struct process *process,
+                   const char *folder, char path[PATH_MAX], GError **error)
 {
     struct scratch scratch = {0};
     int result = profile_save(folder, process, &scratch, path);

@@ -2,44 +2,44 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "stats/recover.h"
-#include "stats/registry.h"
+#include "stats/read/recover.h"
+#include "stats/record/registry.h"
 
 #include <limits.h>
 
 /* Names a record. It holds nothing open, so it can be kept and copied. */
-struct record {
+struct found_record {
     uid_t user;
     struct registry_entry entry;
     bool alive; /* when it was found */
 };
 
-/* Returns an array of struct record: this user's, and for root everyone's. */
+/* Returns an array of struct found_record: this user's, and for root everyone's. */
 GArray *records_list(void);
 
 /* Reads a pid: digits only. */
 bool pid_parse(const char *text, pid_t *pid);
 
 /* Finds the record of the process that has this pid, or else the newest that one left behind. */
-bool record_find(pid_t pid, struct record *record, GError **error);
+bool record_find(pid_t pid, struct found_record *record, GError **error);
 
 /* The same, but only for a process that is running. */
-bool record_find_alive(pid_t pid, struct record *record, GError **error);
+bool record_find_alive(pid_t pid, struct found_record *record, GError **error);
 
 /* Returns a descriptor, or -1. `flags` is O_RDONLY or O_RDWR. */
-int record_open(const struct record *record, int flags, GError **error);
+int record_open(const struct found_record *record, int flags, GError **error);
 
-bool record_read(const struct record *record, struct scratch *scratch, struct recovered *result,
-                 GError **error);
+bool record_read(const struct found_record *record, struct scratch *scratch,
+                 struct recovered *result, GError **error);
 
-bool record_read_part(const struct record *record, enum record_part part, struct scratch *scratch,
-                      struct recovered *result, GError **error);
+bool record_read_part(const struct found_record *record, enum record_part part,
+                      struct scratch *scratch, struct recovered *result, GError **error);
 
-void record_remove(const struct record *record);
+void record_remove(const struct found_record *record);
 
 /* Saves what was read from an ended process's record, and only then removes the record. */
-bool record_retire(const struct record *record, const struct process *process, const char *folder,
-                   char path[PATH_MAX], GError **error);
+bool record_retire(const struct found_record *record, const struct process *process,
+                   const char *folder, char path[PATH_MAX], GError **error);
 
 /* heaptally.PROGRAM.PID */
 char *default_output_folder(const char *program, int64_t pid);

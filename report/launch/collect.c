@@ -98,7 +98,7 @@ static void take_new_files(struct collector *collector)
 }
 
 struct leftover {
-    struct record record;
+    struct found_record record;
     struct process process;
 };
 
@@ -109,7 +109,7 @@ static GArray *find_leftovers(struct collector *collector)
     GArray *leftovers = g_array_new(FALSE, FALSE, sizeof(struct leftover));
     g_autoptr(GArray) records = records_list();
     for (guint i = 0; i < records->len; i++) {
-        const struct record *record = &g_array_index(records, struct record, i);
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
         if (record->entry.id.start_ticks < collector->start_ticks)
             continue;
         struct recovered found;

@@ -1,7 +1,7 @@
 #include "report/launch/missing.h"
 
 #include "report/launch/obstacle.h"
-#include "stats/registry.h"
+#include "stats/record/registry.h"
 #include "stats/roll.h"
 
 #include <dirent.h>

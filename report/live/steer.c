@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-int steer_find(const char *pid_text, struct record *record)
+int steer_find(const char *pid_text, struct found_record *record)
 {
     pid_t pid;
     g_autoptr(GError) error = NULL;
@@ -20,7 +20,7 @@ int steer_find(const char *pid_text, struct record *record)
     return EXIT_SUCCESS;
 }
 
-static bool is_sound(const struct record *record, GError **error)
+static bool is_sound(const struct found_record *record, GError **error)
 {
     struct scratch scratch = {0};
     struct recovered unwanted;
@@ -29,7 +29,7 @@ static bool is_sound(const struct record *record, GError **error)
     return sound;
 }
 
-static bool request(const struct record *record, enum request_kind kind, const char *name,
+static bool request(const struct found_record *record, enum request_kind kind, const char *name,
                     GError **error)
 {
     pid_t pid = record->entry.id.pid;
@@ -44,7 +44,7 @@ static bool request(const struct record *record, enum request_kind kind, const c
            fail(error, "the record of %d %s", pid, record_status_text(status));
 }
 
-bool steer_phase(const struct record *record, const char *name, GError **error)
+bool steer_phase(const struct found_record *record, const char *name, GError **error)
 {
     return request(record, REQUEST_PHASE, name, error);
 }
@@ -82,7 +82,7 @@ static bool save_numbered(const char *folder, int64_t keep, struct snapshot *sna
 }
 
 /* The folder that another user's record names is not one for root to write in. */
-static const char *usual_folder(const struct record *record, const struct recovered *found)
+static const char *usual_folder(const struct found_record *record, const struct recovered *found)
 {
     bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
     return trusted ? found->output_folder : ".";
@@ -101,7 +101,7 @@ static sigset_t hold_interruptions(void)
     return old;
 }
 
-bool steer_snapshot(const struct record *record, const struct snapshot_plan *plan,
+bool steer_snapshot(const struct found_record *record, const struct snapshot_plan *plan,
                     struct scratch *scratch, struct snapshot *snapshot, GError **error)
 {
     const char *label = plan->label ? plan->label : "";

@@ -6,10 +6,10 @@
 
 /* Finds the running process that a command's argument names. Returns 0, or else an exit status
  * after saying what is wrong. */
-int steer_find(const char *pid_text, struct record *record);
+int steer_find(const char *pid_text, struct found_record *record);
 
 /* Ends the phase of the last such call, and begins this one unless it is "". */
-bool steer_phase(const struct record *record, const char *name, GError **error);
+bool steer_phase(const struct found_record *record, const char *name, GError **error);
 
 struct snapshot_plan {
     const char *label;  /* or NULL */
@@ -25,5 +25,5 @@ struct snapshot {
 };
 
 /* Closes the epoch, and saves a profile with symbols. */
-bool steer_snapshot(const struct record *record, const struct snapshot_plan *plan,
+bool steer_snapshot(const struct found_record *record, const struct snapshot_plan *plan,
                     struct scratch *scratch, struct snapshot *snapshot, GError **error);

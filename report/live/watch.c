@@ -97,8 +97,8 @@ void watch_release(struct watch *watch)
 
 static int by_pid(const void *a, const void *b)
 {
-    return descending(((const struct record *)b)->entry.id.pid,
-                      ((const struct record *)a)->entry.id.pid);
+    return descending(((const struct found_record *)b)->entry.id.pid,
+                      ((const struct found_record *)a)->entry.id.pid);
 }
 
 /* A pid from another namespace would name some other process here. */
@@ -108,7 +108,7 @@ GArray *watchable_records(void)
     process_identify(0, &own, NULL);
     GArray *records = records_list();
     for (guint i = records->len; i-- > 0;) {
-        const struct registry_entry *entry = &g_array_index(records, struct record, i).entry;
+        const struct registry_entry *entry = &g_array_index(records, struct found_record, i).entry;
         if (entry->replaced || entry->id.pid_namespace != own.pid_namespace)
             g_array_remove_index_fast(records, i);
     }

@@ -12,7 +12,7 @@ struct rates {
 
 /* Starts as {.record = ...}. The rest is valid once a reading has succeeded. */
 struct watch {
-    struct record record;
+    struct found_record record;
     struct process process;
     struct rates rates;
     int64_t readings; /* of this image: it is 1 again after exec */
@@ -29,5 +29,5 @@ void watch_release(struct watch *watch);
 
 int64_t per_second(int64_t amount, int64_t ns);
 
-/* Returns an array of struct record: those that stand for a process, by pid. */
+/* Returns an array of struct found_record: those that stand for a process, by pid. */
 GArray *watchable_records(void);

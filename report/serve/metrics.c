@@ -17,7 +17,7 @@ void metrics_write(struct writer *out)
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     guint unreadable = 0;
     for (guint i = 0; i < records->len; i++) {
-        const struct record *record = &g_array_index(records, struct record, i);
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
         if (record->user != geteuid() || !record->alive || record->entry.replaced)
             continue;
         struct recovered found;

@@ -84,7 +84,7 @@ void list_page_read(struct list_page *page)
     page->running = page->live_bytes = 0;
     grid_begin(&page->grid, g_get_monotonic_time() * MICROSECOND_NS);
     for (guint i = 0; i < records->len; i++) {
-        const struct record *record = &g_array_index(records, struct record, i);
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
         const struct process_id *id = &record->entry.id;
         uint64_t key = key_with_number((uint64_t)id->pid, (uint64_t)id->start_ticks);
         struct watch *watch;
@@ -115,7 +115,7 @@ void list_page_press(struct list_page *page, int key)
         grid_press(&page->grid, key);
 }
 
-const struct record *list_page_chosen(const struct list_page *page)
+const struct found_record *list_page_chosen(const struct list_page *page)
 {
     const struct grid_row *row = grid_chosen(&page->grid);
     const struct watch *watch =

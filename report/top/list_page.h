@@ -14,4 +14,4 @@ void list_page_draw(struct list_page *page, struct band band);
 void list_page_press(struct list_page *page, int key);
 
 /* NULL when the list is empty. */
-const struct record *list_page_chosen(const struct list_page *page);
+const struct found_record *list_page_chosen(const struct list_page *page);

@@ -93,7 +93,7 @@ bool plain_list(GError **error)
                  "rss_bytes", "seconds");
     g_autoptr(GArray) records = watchable_records();
     for (guint i = 0; i < records->len; i++) {
-        struct watch watch = {.record = g_array_index(records, struct record, i)};
+        struct watch watch = {.record = g_array_index(records, struct found_record, i)};
         g_autoptr(GError) cause = NULL;
         if (watch_read(&watch, RECORD_WITHOUT_SITES, &cause))
             write_listed(out, &watch);

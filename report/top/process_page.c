@@ -83,7 +83,7 @@ void process_page_read(struct process_page *page)
         fill(page, TAB_SITES);
 }
 
-struct process_page *process_page_open(const struct record *record, GError **error)
+struct process_page *process_page_open(const struct found_record *record, GError **error)
 {
     struct process_page *page = g_new0(struct process_page, 1);
     page->watch.record = *record;

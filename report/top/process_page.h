@@ -7,7 +7,7 @@
 struct process_page;
 
 /* Returns NULL if the record cannot be read. */
-struct process_page *process_page_open(const struct record *record, GError **error);
+struct process_page *process_page_open(const struct found_record *record, GError **error);
 void process_page_close(struct process_page *page);
 
 void process_page_read(struct process_page *page);

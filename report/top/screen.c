@@ -63,7 +63,7 @@ static void draw(struct top *top)
     canvas_show();
 }
 
-static bool open_process(struct top *top, const struct record *record, GError **error)
+static bool open_process(struct top *top, const struct found_record *record, GError **error)
 {
     top->process = process_page_open(record, error);
     top->due_us = g_get_monotonic_time() + top->interval_us;
@@ -73,7 +73,7 @@ static bool open_process(struct top *top, const struct record *record, GError **
 
 static void press_on_list(struct top *top, int key)
 {
-    const struct record *chosen = list_page_chosen(top->list);
+    const struct found_record *chosen = list_page_chosen(top->list);
     g_autoptr(GError) error = NULL;
     if (key != '\n' && key != KEY_ENTER)
         list_page_press(top->list, key);
@@ -127,7 +127,7 @@ static void take_turn(struct top *top)
         press(top, key);
 }
 
-bool screen_run(const struct record *record, int64_t interval_us, GError **error)
+bool screen_run(const struct found_record *record, int64_t interval_us, GError **error)
 {
     struct top top = {.list = list_page_open(), .interval_us = interval_us};
     bool opened = (!record || open_process(&top, record, error)) && canvas_open(error);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "stats/number_map.h"
-#include "stats/sites.h"
+#include "stats/sites/number_map.h"
+#include "stats/sites/sites.h"
 
 /* Zeroed, it is empty. */
 struct births {

@@ -1,7 +1,7 @@
 /* Blocks by age, in powers of ten. */
 #pragma once
 
-#include "stats/sites.h"
+#include "stats/sites/sites.h"
 
 #define FIRST_LIFETIME_NS (10 * MICROSECOND_NS)
 

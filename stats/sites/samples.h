@@ -2,7 +2,7 @@
  * sees their ages. Any thread may call these, which take the record's lock. */
 #pragma once
 
-#include "stats/sites.h"
+#include "stats/sites/sites.h"
 
 /* Zeroed but for `record`, it is empty. */
 struct samples {

@@ -27,7 +27,7 @@ static void make_original(void)
     const char *environment[] = {"LD_PRELOAD=" BUILD_FOLDER "/libheaptally.so",
                                  "HEAPTALLY_OUTPUT=/proc/none", "HEAPTALLY_SAMPLE_BYTES=4k", NULL};
     GPid pid;
-    struct record record;
+    struct found_record record;
     if (!g_spawn_async(NULL, (char **)command, (char **)environment,
                        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &pid,
                        NULL) ||

@@ -153,7 +153,7 @@ static struct scribble scribble_on(int record, const GArray *offsets, GRand *ran
     return scribble;
 }
 
-static bool read_and_show(const struct record *record)
+static bool read_and_show(const struct found_record *record)
 {
     struct watch watch = {.record = *record};
     if (!watch_read(&watch, RECORD_WHOLE, NULL))
@@ -184,7 +184,7 @@ TEST(scribbles_on_a_record_never_crash_or_hang_a_reader)
 {
     enum { ROUNDS = 2000, ROUNDS_PER_COMMAND = 100, SCRIBBLES = 6 };
     struct job *puppet = stopped_puppet_with_a_history();
-    struct record record;
+    struct found_record record;
     ck_assert(record_find(puppet->pid, &record, NULL));
     int file = open_record(puppet);
     g_autoptr(GArray) offsets = words_in_use(file);

@@ -1,4 +1,4 @@
-#include "stats/sites.h"
+#include "stats/sites/sites.h"
 #include "tests/support/test.h"
 
 #include <signal.h>

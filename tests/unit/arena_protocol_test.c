@@ -1,6 +1,6 @@
 /* Real threads on one record, with a reader beside them. Also run under ThreadSanitizer. */
-#include "stats/epochs.h"
-#include "stats/tasks.h"
+#include "stats/count/epochs.h"
+#include "stats/count/tasks.h"
 #include "tests/unit/made_up_heap.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Stories of the stats core whose answers are known. */
-#include "stats/epochs.h"
+#include "stats/count/epochs.h"
 #include "tests/unit/made_up_heap.h"
 
 TEST(brief_peak_inside_one_step_is_exact)

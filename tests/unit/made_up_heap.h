@@ -1,11 +1,11 @@
 /* Drives the stats core as the shim does, with made-up sizes and a made-up clock. */
 #pragma once
 
-#include "stats/arena.h"
-#include "stats/collect.h"
-#include "stats/copy.h"
+#include "stats/count/arena.h"
 #include "stats/host/pages.h"
-#include "stats/start.h"
+#include "stats/read/collect.h"
+#include "stats/read/copy.h"
+#include "stats/record/start.h"
 #include "tests/support/test.h"
 
 struct block {

@@ -1,6 +1,6 @@
 /* Seeded random histories, counted by the stats core and by a naive model that keeps every block.
  */
-#include "stats/epochs.h"
+#include "stats/count/epochs.h"
 #include "tests/unit/made_up_heap.h"
 
 enum {

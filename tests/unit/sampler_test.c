@@ -1,4 +1,4 @@
-#include "stats/sampler.h"
+#include "stats/sites/sampler.h"
 #include "tests/support/test.h"
 
 #include <math.h>

@@ -1,0 +1,266 @@
+/* Counting a call the long way, and everything that crossing a threshold leads to. */
+#include "stats/count/arena.h"
+
+#include "stats/count/history.h"
+#include "stats/count/tasks.h"
+
+/* What is live of the blocks that this thread allocated. Its net bytes are the nearest counter that
+ * the quick way keeps, so the small ones are an offset from that. */
+static int64_t held_bytes(const struct arena *arena, enum size_kind kind)
+{
+    return (kind == SMALL ? arena->net_bytes : 0) + arena->held_offset_bytes[kind] -
+           shared_read(&arena->stored->escaped_bytes[kind]);
+}
+
+static void note_held(struct arena *arena, enum size_kind kind)
+{
+    int64_t *peak = &arena->stored->counts.peak_bytes[kind];
+    *peak = larger(*peak, held_bytes(arena, kind));
+}
+
+static struct level drift_of(const struct arena *arena)
+{
+    struct tally tally = arena_tally(arena);
+    return (struct level){arena->net_bytes - arena->published.bytes,
+                          tally_level(&tally).blocks - arena->published.blocks};
+}
+
+int64_t arena_sees_bytes(const struct arena *arena)
+{
+    return footprint_level(arena->record).bytes + arena->net_bytes - arena->published.bytes;
+}
+
+void arena_aim(struct arena *arena)
+{
+    const struct record *record = arena->record;
+    const struct footprint *footprint = &record->header->footprint;
+    int64_t base = arena->published.bytes;
+    arena->floor = base - arena->step_bytes;
+    arena->ceiling = base + arena->step_bytes;
+    arena->crest =
+        arena->net_bytes + arena->stored->counts.peak_bytes[SMALL] - held_bytes(arena, SMALL);
+    if (arena->alone) {
+        int64_t below_window =
+            shared_read(&footprint->window_peak_bytes) - shared_read(&footprint->bytes);
+        int64_t below_small =
+            shared_read(&footprint->small_peak_bytes) - shared_read(&footprint->kind_bytes[SMALL]);
+        arena->crest = smaller(arena->crest, base + smaller(below_window, below_small));
+    }
+    if (record->limit_bytes)
+        arena->ceiling =
+            smaller(arena->ceiling, base + record->limit_bytes - shared_read(&footprint->bytes));
+    if (arena->scopes.task_depth > 0)
+        tasks_aim(arena);
+}
+
+static void observe(struct arena *arena, struct sighting *sighting)
+{
+    sighting->known_step_bytes = arena->step_bytes;
+    if (!footprint_observe(arena->record, sighting))
+        return;
+    arena->peak_number = shared_read(&arena->record->header->peak_number);
+    account_catch_up(arena->account, arena->peak_number);
+    if (!arena->alone)
+        record_alert(arena->record);
+}
+
+static void note_own_highs(struct arena *arena)
+{
+    note_held(arena, SMALL);
+    if (arena->scopes.task_depth > 0)
+        tasks_note_crest(arena);
+}
+
+/* A growing heap comes here at almost every free, so it is kept short. */
+__attribute__((flatten)) void arena_note_crest(struct arena *arena)
+{
+    const struct footprint *footprint = &arena->record->header->footprint;
+    note_own_highs(arena);
+    /* Every high is now at least this level. The next aim may find more room. */
+    arena->crest = larger(arena->crest, arena->net_bytes);
+    if (!arena->alone)
+        return;
+    struct level published = footprint_level(arena->record);
+    struct level drift = drift_of(arena);
+    struct sighting sighting = {
+        .level = {published.bytes + drift.bytes, published.blocks + drift.blocks},
+        .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + drift.bytes,
+    };
+    if (sighting.level.bytes > shared_read(&footprint->peak_bytes))
+        sighting.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
+    observe(arena, &sighting);
+}
+
+/* All of the drift is of one kind: a large block is published by itself. */
+static struct level publish(struct arena *arena, enum size_kind kind)
+{
+    struct record *record = arena->record;
+    struct level drift = drift_of(arena);
+    if (drift.bytes == 0 && drift.blocks == 0)
+        return footprint_level(record);
+    arena->published.bytes += drift.bytes;
+    arena->published.blocks += drift.blocks;
+    struct sighting sighting = footprint_publish(record, kind, drift);
+    sighting.time_ns = arena->time_ns;
+    observe(arena, &sighting);
+    note_own_highs(arena);
+    arena->step_bytes = footprint_renew_step(record, arena->step_bytes);
+    if (!arena->alone && !record->exact_peak) {
+        footprint_allow_for_drift(record, sighting.level.bytes);
+        /* A thread that thinks itself alone has aimed at the old footprint. */
+        if (arena->step_bytes == 0)
+            record_alert(record);
+    }
+    return sighting.level;
+}
+
+/* Called before a change is counted, so that it cannot leak into the interval that has passed. */
+static void read_clock(struct arena *arena)
+{
+    struct record *record = arena->record;
+    arena->time_ns = record->host.now_ns();
+    if (arena->time_ns < shared_read(&record->header->history.point_end_ns) ||
+        !record_try_lock(record))
+        return;
+    if (arena_is_above_crest(arena))
+        arena_note_crest(arena);
+    struct level level = footprint_level(record);
+    if (arena->alone)
+        level.bytes = arena_sees_bytes(arena);
+    history_advance(record, (struct moment){arena->time_ns, level});
+    record_unlock(record);
+}
+
+struct moment arena_publish(struct arena *arena)
+{
+    arena->time_ns = arena->record->host.now_ns();
+    struct moment now = {arena->time_ns, publish(arena, SMALL)};
+    arena_aim(arena);
+    return now;
+}
+
+void arena_tick(struct arena *arena)
+{
+    read_clock(arena);
+    arena_aim(arena);
+}
+
+/* With --peak=exact, a call's account and the footprint change as one, in one order for all. */
+static void begin_publishing(struct arena *arena, enum size_kind kind)
+{
+    read_clock(arena);
+    if (kind == LARGE)
+        publish(arena, SMALL);
+    if (arena->record->exact_peak)
+        lock_take(&arena->record->exact_lock);
+    arena->peak_number = shared_read(&arena->record->header->peak_number);
+    account_catch_up(arena->account, arena->peak_number);
+}
+
+static void finish_publishing(struct arena *arena, enum size_kind kind)
+{
+    publish(arena, kind);
+    if (arena->record->exact_peak)
+        lock_release(&arena->record->exact_lock);
+    arena_aim(arena);
+}
+
+void arena_count_allocation(struct arena *arena, size_t size, size_t usable_bytes)
+{
+    enum size_kind kind = size_kind_of(size);
+    size_t size_class = size_class_of(size);
+    bool publishes =
+        kind == LARGE || arena->step_bytes == 0 || !arena_can_allocate_quickly(arena, size);
+    if (publishes)
+        begin_publishing(arena, kind);
+
+    int64_t bytes = (int64_t)size;
+    struct tally *tally = account_tally(arena->account, kind);
+    tally->allocations++;
+    tally->allocated_bytes += bytes;
+    arena->net_bytes += bytes;
+    arena->stored->counts.allocations[size_class]++;
+    arena->stored->counts.extra_allocated_bytes +=
+        (int64_t)usable_bytes - size_class_usable_bytes(size_class);
+    if (kind == LARGE) {
+        arena->elsewhere.allocations++;
+        arena->elsewhere.allocated_bytes += bytes;
+        arena->held_offset_bytes[SMALL] -= bytes;
+        arena->held_offset_bytes[LARGE] += bytes;
+        note_held(arena, LARGE);
+    }
+    if (publishes)
+        finish_publishing(arena, kind);
+}
+
+static struct account *account_with(struct arena *arena, uint32_t origin)
+{
+    if (origin < arena->account_capacity && arena->accounts[origin])
+        return arena->accounts[origin];
+    record_lock(arena->record);
+    struct account *account = ledger_account_for(arena, origin);
+    record_unlock(arena->record);
+    return account;
+}
+
+static void reduce_holder(struct arena *arena, struct account *account, enum size_kind kind,
+                          int64_t bytes)
+{
+    if (kind == LARGE || account->foreign) {
+        arena->held_offset_bytes[SMALL] += bytes;
+        arena->crest -= bytes;
+    }
+    if (kind == SMALL) {
+        if (account->foreign &&
+            account->small.freed_bytes - account->reported_bytes > ESCAPE_REPORT_BYTES)
+            ledger_report_escapes(arena->record, account);
+    } else if (!account->foreign) {
+        arena->held_offset_bytes[LARGE] -= bytes;
+    } else {
+        uint32_t owner = shared_read(&origin_at(arena->record, account->origin)->arena);
+        if (owner != NO_ROW)
+            shared_add(&stored_arena_at(arena->record, owner)->escaped_bytes[LARGE], bytes);
+    }
+}
+
+void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t usable_bytes)
+{
+    struct account *account = account_with(arena, origin);
+    if (!account) {
+        record_note(arena->record, SHORTFALL_UNCOUNTED_CALLS);
+        return;
+    }
+    if (arena_is_above_crest(arena))
+        arena_note_crest(arena);
+    enum size_kind kind = size_kind_of(size);
+    size_t size_class = size_class_of(size);
+    bool publishes =
+        kind == LARGE || arena->step_bytes == 0 || !arena_can_free_quickly(arena, size);
+    if (publishes)
+        begin_publishing(arena, kind);
+
+    int64_t bytes = (int64_t)size;
+    if (arena->scopes.task_depth > 0)
+        tasks_book_free(arena, origin_at(arena->record, origin), bytes);
+    account_catch_up(account, arena->peak_number);
+    struct tally *tally = account_tally(account, kind);
+    tally->freed_bytes += bytes;
+    arena->net_bytes -= bytes;
+    arena->stored->counts.frees[size_class]++;
+    arena->stored->counts.extra_freed_bytes +=
+        (int64_t)usable_bytes - size_class_usable_bytes(size_class);
+    if (tally != &arena->account->small) {
+        arena->elsewhere.frees++;
+        arena->elsewhere.freed_bytes += bytes;
+    }
+    reduce_holder(arena, account, kind, bytes);
+    /* The last touch: from here on a sweep may take the account. */
+    shared_write(&tally->frees, tally->frees + 1);
+    if (publishes)
+        finish_publishing(arena, kind);
+}
+
+void arena_count_failure(struct arena *arena)
+{
+    arena->stored->counts.failed++;
+}

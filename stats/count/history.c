@@ -1,0 +1,144 @@
+#include "stats/count/history.h"
+
+#include "stats/record/names.h"
+
+#include <string.h>
+
+static void close_window(struct record *record, int64_t live_bytes)
+{
+    struct history *history = &record->header->history;
+    int64_t peak = shared_swap(&record->header->footprint.window_peak_bytes, live_bytes);
+    peak = larger(peak, live_bytes);
+    history->point_peak_bytes = larger(history->point_peak_bytes, peak);
+    history->epoch_peak_bytes = larger(history->epoch_peak_bytes, peak);
+    history->span.peak_bytes = larger(history->span.peak_bytes, peak);
+    for (const struct open_phase *open = history->open; open < history->open + history->depth;
+         open++) {
+        struct stored_phase *phase = table_row(record, TABLE_PHASES, open->phase);
+        threads_raise(&phase->peak_bytes, peak);
+        threads_raise(&phase->rise_bytes, peak - open->start_bytes);
+    }
+    record_alert(record);
+}
+
+struct moment history_advance(struct record *record, struct moment now)
+{
+    struct history *history = &record->header->history;
+    now.time_ns = history->latest_ns = larger(history->latest_ns, now.time_ns);
+    close_window(record, now.level.bytes);
+    timeline_advance(record, now);
+    return now;
+}
+
+static void end_span(struct record *record, struct moment now)
+{
+    struct history *history = &record->header->history;
+    history->span.end_ns = now.time_ns;
+    history->span.end_bytes = now.level.bytes;
+    history->span.live_blocks = now.level.blocks;
+    uint32_t slot = (uint32_t)(history->closed_spans % MAX_SPANS);
+    if (slot >= table_rows(record, TABLE_SPANS) && table_append(record, TABLE_SPANS) != slot)
+        return;
+    *(struct stored_span *)table_row(record, TABLE_SPANS, slot) = history->span;
+    history->closed_spans++;
+}
+
+static void start_span(struct record *record, struct moment now)
+{
+    struct history *history = &record->header->history;
+    const struct open_phase *current = &history->open[history->depth - 1];
+    history->span = (struct stored_span){
+        .phase = current->phase,
+        .depth = current->owner == OWNER_PROCESS ? 0 : history->depth - 1,
+        .start_ns = now.time_ns,
+        .start_bytes = now.level.bytes,
+        .peak_bytes = now.level.bytes,
+    };
+    shared_write(&history->phase, current->phase);
+    record_alert(record);
+}
+
+static void insert_phase(struct record *record, uint32_t at, struct open_phase open)
+{
+    struct history *history = &record->header->history;
+    memmove(&history->open[at + 1], &history->open[at], (history->depth - at) * sizeof open);
+    history->open[at] = open;
+    history->depth++;
+    struct stored_phase *phase = table_row(record, TABLE_PHASES, open.phase);
+    shared_add(&phase->entries, 1);
+    threads_raise(&phase->peak_bytes, open.start_bytes);
+}
+
+static void remove_phase(struct history *history, uint32_t at)
+{
+    history->depth--;
+    memmove(&history->open[at], &history->open[at + 1],
+            (history->depth - at) * sizeof *history->open);
+}
+
+static uint32_t latest_of(const struct history *history, uint32_t owner)
+{
+    for (uint32_t at = history->depth; at-- > 0;) {
+        if (history->open[at].owner == owner)
+            return at;
+    }
+    return NO_ROW;
+}
+
+void history_start(struct record *record, const char *phase, struct level level)
+{
+    struct history *history = &record->header->history;
+    history->epoch = 1;
+    history->point_length_ns = history->point_end_ns = FIRST_POINT_NS;
+    uint32_t row = name_intern_locked(record, TABLE_PHASES, phase);
+    insert_phase(record, 0, (struct open_phase){row, OWNER_PROCESS, level.bytes});
+    start_span(record, (struct moment){0, level});
+}
+
+void history_finish(struct record *record, struct moment now)
+{
+    now = history_advance(record, now);
+    timeline_end_point(record, now);
+    end_span(record, now);
+}
+
+bool phase_begin(struct record *record, uint32_t phase, uint32_t owner, struct moment now)
+{
+    struct history *history = &record->header->history;
+    if (history->depth == MAX_OPEN_PHASES)
+        return false;
+    now = history_advance(record, now);
+    end_span(record, now);
+    insert_phase(record, history->depth, (struct open_phase){phase, owner, now.level.bytes});
+    start_span(record, now);
+    return true;
+}
+
+bool phase_end(struct record *record, uint32_t owner, struct moment now)
+{
+    struct history *history = &record->header->history;
+    uint32_t at = latest_of(history, owner);
+    if (at == NO_ROW)
+        return false;
+    now = history_advance(record, now);
+    remove_phase(history, at);
+    if (at == history->depth) {
+        end_span(record, now);
+        start_span(record, now);
+    }
+    return true;
+}
+
+void phase_switch(struct record *record, uint32_t phase, bool on_top, struct moment now)
+{
+    struct history *history = &record->header->history;
+    uint32_t at = latest_of(history, OWNER_PROCESS);
+    now = history_advance(record, now);
+    remove_phase(history, at);
+    at = on_top ? history->depth : at;
+    insert_phase(record, at, (struct open_phase){phase, OWNER_PROCESS, now.level.bytes});
+    if (at + 1 == history->depth) {
+        end_span(record, now);
+        start_span(record, now);
+    }
+}

@@ -1,0 +1,197 @@
+#include "stats/count/settle.h"
+
+#include "stats/count/arena.h"
+#include "stats/record/row_index.h"
+
+uint32_t origin_add(struct record *record, struct origin origin)
+{
+    uint32_t number = record->lowest_vacant_origin;
+    while (number < table_rows(record, TABLE_ORIGINS) &&
+           origin_at(record, number)->kind != ORIGIN_VACANT)
+        number++;
+    record->lowest_vacant_origin = number;
+    if (number == table_rows(record, TABLE_ORIGINS) &&
+        table_append(record, TABLE_ORIGINS) == NO_ROW)
+        return NO_ROW;
+    origin.settled = NO_ROW;
+    if (origin.kind == ORIGIN_OF_THREAD)
+        record->thread_origins++;
+    else
+        origin.arena = NO_ROW;
+    *origin_at(record, number) = origin;
+    return number;
+}
+
+uint32_t origin_of_name(struct record *record, const struct origin *like)
+{
+    struct origin wanted = {
+        .kind = ORIGIN_OF_NAME, .name = like->name, .phase = like->phase, .tag = like->tag};
+    uint32_t hash =
+        index_hash((uint64_t)wanted.name << 32 | (uint64_t)wanted.phase << 16 | wanted.tag);
+    uint16_t *slot;
+    for (uint32_t attempt = 0;
+         *(slot = index_probe(INDEX_OVER(record->origin_slots), hash, attempt)); attempt++) {
+        const struct origin *origin = origin_at(record, *slot - 1U);
+        if (origin->name == wanted.name && origin->phase == wanted.phase &&
+            origin->tag == wanted.tag)
+            return *slot - 1U;
+    }
+    uint32_t number = origin_add(record, wanted);
+    if (number == NO_ROW) {
+        record_note(record, SHORTFALL_ORIGINS_SPILLED);
+        return SPILL_ORIGIN;
+    }
+    *slot = (uint16_t)(number + 1);
+    return number;
+}
+
+static struct stored_traffic *traffic_between(struct record *record, uint32_t allocated_by,
+                                              uint32_t freed_by)
+{
+    uint32_t hash = index_hash((uint64_t)allocated_by << 32 | freed_by);
+    uint16_t *slot;
+    for (uint32_t attempt = 0;
+         *(slot = index_probe(INDEX_OVER(record->traffic_slots), hash, attempt)); attempt++) {
+        struct stored_traffic *traffic = table_row(record, TABLE_TRAFFIC, *slot - 1U);
+        if (traffic->allocated_by == allocated_by && traffic->freed_by == freed_by)
+            return traffic;
+    }
+    /* The last row is kept for the pair of "other" with itself. */
+    bool is_spill = allocated_by == OTHER_ROW && freed_by == OTHER_ROW;
+    if (!is_spill && table_rows(record, TABLE_TRAFFIC) >= MAX_TRAFFIC - 1)
+        return NULL;
+    uint32_t row = table_append(record, TABLE_TRAFFIC);
+    if (row == NO_ROW)
+        return NULL;
+    *slot = (uint16_t)(row + 1);
+    struct stored_traffic *traffic = table_row(record, TABLE_TRAFFIC, row);
+    *traffic = (struct stored_traffic){.allocated_by = allocated_by, .freed_by = freed_by};
+    return traffic;
+}
+
+static void add_traffic(struct record *record, const struct account *account, uint32_t freed_by)
+{
+    struct stored_traffic *traffic =
+        traffic_between(record, origin_at(record, account->origin)->name, freed_by);
+    if (!traffic) {
+        record_note(record, SHORTFALL_TRAFFIC_SPILLED);
+        traffic = traffic_between(record, OTHER_ROW, OTHER_ROW);
+    }
+    if (traffic) {
+        traffic->blocks += account->small.frees + account->large.frees;
+        traffic->bytes += account->small.freed_bytes + account->large.freed_bytes;
+    }
+}
+
+static void take_from_thread(struct record *record, struct account *account)
+{
+    const struct stored_arena *arena = stored_arena_at(record, account->arena);
+    if (account->foreign && account->origin != INHERITED_ORIGIN) {
+        ledger_report_escapes(record, account);
+        add_traffic(record, account, arena->name);
+    }
+    arena->writer->accounts[account->origin] = NULL;
+    account->foreign = false;
+    account->arena = NO_ROW;
+}
+
+static void settle_into(struct record *record, struct account *account, uint32_t origin_number)
+{
+    if (account->arena != NO_ROW)
+        take_from_thread(record, account);
+    struct origin *origin = origin_at(record, origin_number);
+    if (origin->settled == NO_ROW) {
+        account->origin = origin_number;
+        origin->settled = account->row;
+        return;
+    }
+    struct account *settled = account_at(record, origin->settled);
+    int64_t peak_number = shared_read(&record->header->peak_number);
+    account_catch_up(settled, peak_number);
+    account_catch_up(account, peak_number);
+    settled->at_peak_bytes += account->at_peak_bytes;
+    tally_add(&settled->small, &account->small);
+    tally_add(&settled->large, &account->large);
+    account->origin = NO_ROW;
+    account->next_vacant = record->vacant_account;
+    record->vacant_account = account->row;
+}
+
+void accounts_settle(struct arena *arena)
+{
+    for (uint32_t number = 0; number < arena->account_capacity; number++) {
+        if (!arena->accounts[number])
+            continue;
+        struct origin *origin = origin_at(arena->record, number);
+        if (origin->arena == arena->row)
+            shared_write(&origin->arena, NO_ROW);
+        settle_into(arena->record, arena->accounts[number], number);
+    }
+}
+
+static bool gets_no_new_blocks(const struct record *record, const struct origin *origin)
+{
+    return origin->kind == ORIGIN_OF_THREAD &&
+           (origin->arena == NO_ROW ||
+            stored_arena_at(record, origin->arena)->writer->epoch > origin->epoch);
+}
+
+static bool is_drained(const struct record *record, const struct origin *origin)
+{
+    return gets_no_new_blocks(record, origin) && origin->swept_blocks == 0;
+}
+
+static void count_live_blocks(struct record *record)
+{
+    for (uint32_t number = 0; number < table_rows(record, TABLE_ORIGINS); number++)
+        origin_at(record, number)->swept_blocks = 0;
+    for (uint32_t row = 0; row < table_rows(record, TABLE_ACCOUNTS); row++) {
+        const struct account *account = account_at(record, row);
+        struct origin *origin =
+            account->origin == NO_ROW ? NULL : origin_at(record, account->origin);
+        /* A thread's last touch of an account is to count the free, so at zero all are done. */
+        if (origin && gets_no_new_blocks(record, origin))
+            origin->swept_blocks += account->small.allocations + account->large.allocations -
+                                    shared_read(&account->small.frees) -
+                                    shared_read(&account->large.frees);
+    }
+}
+
+void origins_sweep(struct record *record)
+{
+    count_live_blocks(record);
+    for (uint32_t row = 0; row < table_rows(record, TABLE_ACCOUNTS); row++) {
+        struct account *account = account_at(record, row);
+        if (account->origin != NO_ROW && is_drained(record, origin_at(record, account->origin)))
+            settle_into(record, account,
+                        origin_of_name(record, origin_at(record, account->origin)));
+    }
+    for (uint32_t number = table_rows(record, TABLE_ORIGINS); number-- > 0;) {
+        struct origin *origin = origin_at(record, number);
+        if (is_drained(record, origin)) {
+            *origin = (struct origin){.kind = ORIGIN_VACANT};
+            record->thread_origins--;
+            record->lowest_vacant_origin = (uint32_t)smaller(record->lowest_vacant_origin, number);
+        }
+    }
+}
+
+void thread_counts_add(struct thread_counts *sum, const struct thread_counts *part)
+{
+    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+        sum->allocations[size_class] += part->allocations[size_class];
+        sum->frees[size_class] += part->frees[size_class];
+    }
+    sum->extra_allocated_bytes += part->extra_allocated_bytes;
+    sum->extra_freed_bytes += part->extra_freed_bytes;
+    sum->failed += part->failed;
+    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
+        sum->peak_bytes[kind] = larger(sum->peak_bytes[kind], part->peak_bytes[kind]);
+}
+
+void stored_arena_add_to_name(const struct record *record, const struct stored_arena *arena)
+{
+    struct stored_thread_name *name = table_row(record, TABLE_THREAD_NAMES, arena->name);
+    name->ended_threads++;
+    thread_counts_add(&name->counts, &arena->counts);
+}

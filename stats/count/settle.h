@@ -1,0 +1,27 @@
+/* Keeping the ledger small, however many threads and epochs come and go.
+ *
+ * When a thread is gone, its accounts are settled into their origins. An origin whose thread or
+ * epoch has ended, and whose blocks are all freed, is swept into the origin of its name, and its
+ * number is used again. Callers hold the record's lock.
+ */
+#pragma once
+
+#include "stats/count/ledger.h"
+
+/* Stores an origin under the lowest free number, since low ones fit the smallest stamps. NO_ROW
+ * when the table is full. */
+uint32_t origin_add(struct record *record, struct origin origin);
+
+/* The origin with the name, phase and tag of `like` but no thread or epoch; else SPILL_ORIGIN. */
+uint32_t origin_of_name(struct record *record, const struct origin *like);
+
+void origins_sweep(struct record *record);
+
+/* Settles every account of an arena whose thread is gone. */
+void accounts_settle(struct arena *arena);
+
+/* Sums the counts, and keeps the higher peaks. */
+void thread_counts_add(struct thread_counts *sum, const struct thread_counts *part);
+
+/* Adds the counts of a thread that is gone to those of its name. */
+void stored_arena_add_to_name(const struct record *record, const struct stored_arena *arena);

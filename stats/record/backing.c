@@ -1,0 +1,112 @@
+#include "stats/record/backing.h"
+
+#include "stats/host/sys.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum {
+    LINE_BYTES = 64,
+    FIRST_WINDOW_BYTES = 128 * KIB,
+    LARGEST_FILE_BYTES = GIB,
+    ALLOWANCE_BYTES = 128 * KIB,
+};
+
+void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t bytes))
+{
+    /* A size past the limit would raise SIGXFSZ. */
+    struct rlimit limit = {0};
+    SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    size_t file_bytes = limit.rlim_cur < LARGEST_FILE_BYTES ? limit.rlim_cur : LARGEST_FILE_BYTES;
+    if (file_bytes <= FIRST_WINDOW_BYTES || SYS(ftruncate, fd, file_bytes) < 0)
+        return;
+    long start =
+        SYS(mmap, NULL, FIRST_WINDOW_BYTES + PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (start < 0)
+        return;
+    backing->is_shared = true;
+    backing->file_bytes = file_bytes;
+    backing->may_commit = may_commit;
+    backing->windows[backing->window_count++] =
+        (struct window){(char *)start, 0, FIRST_WINDOW_BYTES};
+}
+
+/* Each window is followed by one unused page of the file. Growing that page's mapping gives the
+ * next window without a descriptor, and without moving anything in use. */
+static bool add_window(struct backing *backing, size_t wanted_bytes)
+{
+    const struct window *last = &backing->windows[backing->window_count - 1];
+    size_t offset = last->offset + last->bytes;
+    size_t bytes = round_up((size_t)larger((int64_t)wanted_bytes, (int64_t)offset / 2), PAGE_BYTES);
+    if (backing->window_count == MAX_WINDOWS || offset + bytes > backing->file_bytes)
+        return false;
+    long start =
+        SYS(mremap, last->start + last->bytes, PAGE_BYTES, bytes + PAGE_BYTES, MREMAP_MAYMOVE);
+    if (start < 0)
+        return false;
+    backing->windows[backing->window_count++] = (struct window){(char *)start, offset, bytes};
+    backing->used_bytes = 0;
+    return true;
+}
+
+void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset)
+{
+    bytes = round_up(bytes, PAGE_BYTES);
+    if (backing->is_shared &&
+        backing->used_bytes + bytes > backing->windows[backing->window_count - 1].bytes)
+        backing->is_shared = add_window(backing, bytes);
+    if (!backing->is_shared) {
+        void *memory = scratch_take(&backing->private_memory, 1, bytes + LINE_BYTES);
+        return (void *)round_up((uintptr_t)memory, LINE_BYTES);
+    }
+    const struct window *last = &backing->windows[backing->window_count - 1];
+    size_t start = backing->used_bytes;
+    backing->used_bytes += bytes;
+    *offset = (uint32_t)(last->offset + start);
+    return last->start + start;
+}
+
+static bool is_in_file(const struct backing *backing, uintptr_t address)
+{
+    for (size_t i = 0; i < backing->window_count; i++) {
+        if (address - (uintptr_t)backing->windows[i].start < backing->windows[i].bytes)
+            return true;
+    }
+    return false;
+}
+
+static bool commit_page(struct backing *backing, uintptr_t page)
+{
+    if (backing->is_shared && backing->committed_bytes % ALLOWANCE_BYTES == 0)
+        backing->is_shared = backing->may_commit(ALLOWANCE_BYTES);
+    backing->committed_bytes += PAGE_BYTES;
+    /* This fails where a store would raise SIGBUS. */
+    if (backing->is_shared && SYS(madvise, page, PAGE_BYTES, MADV_POPULATE_WRITE) == 0)
+        return true;
+    backing->is_shared = false;
+    return SYS(mmap, page, PAGE_BYTES, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) >= 0;
+}
+
+bool backing_commit(struct backing *backing, void *start, size_t bytes)
+{
+    if (!is_in_file(backing, (uintptr_t)start))
+        return true;
+    uintptr_t end = (uintptr_t)start + bytes;
+    for (uintptr_t page = round_up((uintptr_t)start, PAGE_BYTES); page < end; page += PAGE_BYTES) {
+        if (!commit_page(backing, page))
+            return false;
+    }
+    return true;
+}
+
+void backing_release(struct backing *backing)
+{
+    for (size_t i = 0; i < backing->window_count; i++) {
+        bool is_last = i + 1 == backing->window_count;
+        SYS(munmap, backing->windows[i].start,
+            backing->windows[i].bytes + (is_last ? PAGE_BYTES : 0));
+    }
+    scratch_release(&backing->private_memory);
+    *backing = (struct backing){0};
+}

@@ -1,0 +1,326 @@
+/* The record's bytes: a header, and tables of the rows below. Other processes read them, so they
+ * hold indexes instead of pointers. Change RECORD_LAYOUT with any change here.
+ *
+ * Times count from the process's start. Fields change under the record's lock unless they say
+ * otherwise: "owner" ones are written by one thread, "shared" ones through stats/host/shared.h.
+ */
+#pragma once
+
+#include "stats/read/recover.h"
+#include "stats/record/registry.h"
+#include "stats/record/shortfall.h"
+#include "stats/size_class.h"
+
+#include <limits.h>
+
+#define RECORD_MAGIC UINT64_C(0x6c6c617470616568) /* "heaptall" */
+#define NO_ROW UINT32_MAX
+#define CACHE_LINE _Alignas(64)
+
+enum {
+    RECORD_LAYOUT = 1,
+    NAME_BYTES = 128,
+    MAX_OPEN_PHASES = 64,
+    MAX_TASK_SPANS = 16,
+    MAX_TASK_CELLS = 16,
+    REQUEST_SLOTS = 8,
+    PAUSE_BUCKETS = 128,
+    MAX_CHUNKS = 20,
+};
+
+/* The first four tables are looked up by name, and their row 0 is "other". */
+enum table_id {
+    TABLE_THREAD_NAMES,
+    TABLE_PHASES,
+    TABLE_TAGS,
+    TABLE_TASK_NAMES,
+    TABLE_ARENAS,
+    TABLE_ORIGINS,
+    TABLE_ACCOUNTS,
+    TABLE_TRAFFIC,
+    TABLE_TIMELINE,
+    TABLE_SPANS,
+    TABLE_EPOCHS,
+    TABLE_COSTLY_TASKS,
+    TABLE_TEXT,
+    TABLE_PAUSES,
+    /* The rows of these are in stats/sites/sites.h. */
+    TABLE_LIFETIMES,
+    TABLE_SAMPLES,
+    TABLE_SITES,
+    TABLE_NODES,
+    TABLE_LOCATIONS,
+    TABLE_MODULES,
+    TABLE_COUNT,
+    NAMED_TABLES = TABLE_ARENAS,
+    FIRST_SITE_TABLE = TABLE_LIFETIMES,
+};
+
+enum { OTHER_ROW = 0, UNTAGGED = 1 };
+
+/* What a thread did, whoever the blocks belong to. */
+struct thread_counts {
+    int64_t allocations[SIZE_CLASSES];
+    int64_t frees[SIZE_CLASSES];
+    /* Usable bytes beyond what size_class_usable_bytes gives for those counts. */
+    int64_t extra_allocated_bytes;
+    int64_t extra_freed_bytes;
+    int64_t failed;
+    int64_t peak_bytes[SIZE_KINDS]; /* of its own blocks */
+};
+
+struct stored_thread_name {
+    char name[NAME_BYTES];
+    int64_t ended_threads;
+    struct thread_counts counts; /* of those */
+};
+
+struct stored_arena {
+    CACHE_LINE struct thread_counts counts; /* owner */
+    uint32_t name;                          /* NO_ROW: vacant */
+    uint32_t next_vacant;
+    struct arena *writer;                         /* means nothing to a reader */
+    CACHE_LINE int64_t escaped_bytes[SIZE_KINDS]; /* shared; lags by up to a page per account */
+};
+
+struct stored_phase {
+    char name[NAME_BYTES];
+    int64_t entries; /* shared, as are the next two */
+    int64_t peak_bytes;
+    int64_t rise_bytes;
+};
+
+struct stored_tag {
+    char name[NAME_BYTES];
+};
+
+struct stored_task_name {
+    char name[NAME_BYTES];
+    int64_t count;               /* shared */
+    struct task_figures figures; /* shared */
+};
+
+enum origin_kind {
+    ORIGIN_VACANT,
+    ORIGIN_OF_THREAD, /* one thread in one epoch */
+    ORIGIN_OF_NAME,   /* any thread of that name, in any epoch */
+    ORIGIN_INHERITED,
+};
+
+enum { INHERITED_ORIGIN, SPILL_ORIGIN };
+
+/* Where a block was born. Its stamp holds the index of this row. */
+struct origin {
+    uint8_t kind;
+    uint16_t name;
+    uint16_t phase;
+    uint16_t tag;
+    uint32_t arena;   /* shared; NO_ROW once the thread has ended */
+    uint32_t settled; /* the account with what ended threads did to its blocks, or NO_ROW */
+    int64_t epoch;
+    int64_t swept_blocks; /* working space of the sweep */
+};
+
+struct tally {
+    int64_t allocations;
+    int64_t allocated_bytes;
+    int64_t frees;
+    int64_t freed_bytes;
+};
+
+/* What one thread did to the blocks of one origin: the one cell that a call updates. Every total
+ * and table is a sum of accounts. All owner. */
+struct account {
+    CACHE_LINE struct tally small;
+    int64_t peak_number; /* at_peak_bytes is the balance at that peak; later ones saw no change */
+    int64_t at_peak_bytes;
+    int64_t reported_bytes; /* the part of small.freed_bytes in the origin's escaped_bytes */
+    uint32_t origin;        /* NO_ROW: vacant */
+    uint8_t foreign;        /* the blocks are another thread's */
+    struct tally large;
+    uint32_t arena; /* NO_ROW: settled */
+    uint32_t row;   /* its own */
+    uint32_t next_vacant;
+};
+
+/* Foreign frees of accounts that have been settled. */
+struct stored_traffic {
+    uint32_t allocated_by;
+    uint32_t freed_by;
+    int64_t blocks;
+    int64_t bytes;
+};
+
+struct stored_span {
+    uint32_t phase;
+    uint32_t depth;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t start_bytes;
+    int64_t end_bytes;
+    int64_t peak_bytes;
+    int64_t live_blocks;
+};
+
+/* An epoch starts where the row before it ends. */
+struct stored_epoch {
+    char label[NAME_BYTES];
+    int64_t number;
+    int64_t end_ns;
+    int64_t peak_bytes;
+    int64_t pause_ns;
+    struct tally totals; /* the process's, at its end */
+};
+
+struct stored_task_cell {
+    uint32_t phase;
+    uint32_t tag;
+    int64_t net_bytes;
+    int64_t at_peak_bytes;
+};
+
+struct stored_task {
+    uint32_t name;
+    uint32_t thread_name;
+    uint32_t span_count;
+    uint32_t cell_count;
+    struct task_figures figures;
+    struct stored_span spans[MAX_TASK_SPANS];
+    struct stored_task_cell cells[MAX_TASK_CELLS];
+};
+
+/* The command's arguments, each terminated, end to end across rows. */
+struct stored_text {
+    char bytes[256];
+};
+
+/* All shared. */
+struct stored_pauses {
+    int64_t total_ns;
+    int64_t worst_ns;
+    int64_t samples[PAUSE_BUCKETS];
+};
+
+/* Who the process is. The shim fills it in. */
+struct identity {
+    struct process_id id;
+    int32_t ppid;
+    int32_t forked;
+    int32_t state; /* enum process_state */
+    int32_t exit_status;
+    int32_t stacks_mode;
+    int32_t run_pid;
+    int64_t rank;
+    int64_t keep_snapshots;
+    int64_t start_unix_ns;
+    int64_t start_monotonic_ns;
+    char program[NAME_BYTES];
+    char host[NAME_BYTES];
+    char allocator[NAME_BYTES];
+    char replaced_by[2 * NAME_BYTES];
+};
+
+/* What an image learns from the one before it, or from an ancestor. */
+struct lineage {
+    uint32_t layout;
+    int32_t root_pid; /* of the process that the user started */
+    int32_t is_root;
+    int32_t image;
+    char output_folder[PATH_MAX];
+};
+
+/* The sum of what threads have published, and its highs. All shared. */
+struct footprint {
+    CACHE_LINE int64_t bytes;
+    int64_t blocks;
+    int64_t kind_bytes[SIZE_KINDS];
+    int64_t window_peak_bytes; /* since the history last took it */
+    int64_t peak_bytes;
+    int64_t small_peak_bytes;
+    int64_t reach_bytes; /* the most that unpublished drift can ever have made it */
+
+    CACHE_LINE int64_t large_peak_bytes;
+    int64_t peak_blocks;
+    int64_t peak_time_ns;
+    int64_t peak_error_bytes; /* the drift that other threads may have held at the peak */
+    int64_t threads;          /* that hold a step */
+    int64_t extra_step_bytes; /* their steps beyond the least */
+};
+
+struct open_phase {
+    uint32_t phase;
+    uint32_t owner; /* an arena, or enum phase_owner */
+    int64_t start_bytes;
+};
+
+/* The parts of the timeline, spans and epochs that are still open. */
+struct history {
+    int64_t point_end_ns; /* shared */
+    int64_t point_length_ns;
+    int64_t point_peak_bytes;
+    int64_t point_count;
+    int64_t latest_ns;
+    int64_t rss_bytes;
+    int64_t rss_read_ns;
+    int64_t max_rss_bytes;
+    int64_t epoch; /* shared */
+    int64_t epoch_peak_bytes;
+    int64_t closed_spans;
+    struct stored_span span;
+    uint32_t phase; /* shared; the current one */
+    uint32_t depth;
+    struct open_phase open[MAX_OPEN_PHASES];
+};
+
+/* The only part of a record that other processes write, beside the generation. */
+struct request_queue {
+    int64_t made;  /* shared */
+    int64_t taken; /* shared */
+    struct request {
+        int64_t time_ns;
+        char name[NAME_BYTES];
+    } slots[REQUEST_SLOTS];
+};
+
+struct stored_limit {
+    int64_t limit_bytes; /* 0 until a request meets a limit */
+    int64_t request_bytes;
+    int64_t live_bytes;
+    int64_t time_ns;
+    uint32_t task;  /* or NO_ROW */
+    uint32_t stack; /* a node, or NO_ROW */
+};
+
+/* A table is a run of chunks, each twice the one before. */
+struct extent {
+    uint32_t rows; /* shared */
+    uint32_t chunk_offsets[MAX_CHUNKS];
+};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hot lines apart */
+struct record_header {
+    uint64_t magic; /* written last */
+    uint32_t layout;
+    uint32_t header_bytes;
+    struct identity identity;
+
+    /* Every call reads this line. */
+    CACHE_LINE int64_t generation; /* shared; moves whenever threads must look up from their work */
+    int64_t peak_number;           /* shared */
+
+    struct footprint footprint;
+
+    CACHE_LINE int64_t sequence; /* shared; odd while the lock is held */
+    int64_t mapped_bytes;        /* shared */
+    int64_t text_bytes;
+    int64_t inherited_blocks;
+    int64_t inherited_bytes;
+    int64_t inherited_usable_bytes;
+    int64_t sample_bytes;                /* shared; the longest mean distance between samples */
+    int64_t shortfalls[SHORTFALL_COUNT]; /* shared */
+    struct stored_limit limit;
+    struct history history;
+    struct request_queue requests[REQUEST_SNAPSHOT + 1];
+    struct extent tables[TABLE_COUNT];
+    struct lineage lineage;
+};

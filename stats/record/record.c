@@ -1,0 +1,121 @@
+#include "stats/record/record.h"
+
+#include "stats/host/pages.h"
+#include "stats/host/sys.h"
+#include "stats/sites/sites.h"
+
+static const struct shape {
+    uint32_t row_bytes;
+    uint32_t max_rows;
+} shapes[TABLE_COUNT] = {
+    [TABLE_THREAD_NAMES] = {sizeof(struct stored_thread_name), MAX_NAMES},
+    [TABLE_PHASES] = {sizeof(struct stored_phase), MAX_NAMES},
+    [TABLE_TAGS] = {sizeof(struct stored_tag), MAX_NAMES},
+    [TABLE_TASK_NAMES] = {sizeof(struct stored_task_name), MAX_NAMES},
+    [TABLE_ARENAS] = {sizeof(struct stored_arena), MAX_ARENAS},
+    [TABLE_ORIGINS] = {sizeof(struct origin), MAX_ORIGINS},
+    [TABLE_ACCOUNTS] = {sizeof(struct account), 1 << 21},
+    [TABLE_TRAFFIC] = {sizeof(struct stored_traffic), MAX_TRAFFIC},
+    [TABLE_TIMELINE] = {sizeof(struct timeline_point), MAX_POINTS},
+    [TABLE_SPANS] = {sizeof(struct stored_span), MAX_SPANS},
+    [TABLE_EPOCHS] = {sizeof(struct stored_epoch), MAX_EPOCHS},
+    [TABLE_COSTLY_TASKS] = {sizeof(struct stored_task), MAX_COSTLY_TASKS},
+    [TABLE_TEXT] = {sizeof(struct stored_text), MAX_TEXT_ROWS},
+    [TABLE_PAUSES] = {sizeof(struct stored_pauses), 2 * PAUSE_SIZE_GROUPS},
+    [TABLE_LIFETIMES] = {sizeof(struct stored_lifetime), SITE_LANES},
+    [TABLE_SAMPLES] = {sizeof(struct stored_sample), MAX_SAMPLES},
+    [TABLE_SITES] = {sizeof(struct stored_site), MAX_SITES},
+    [TABLE_NODES] = {sizeof(struct stored_node), MAX_NODES},
+    [TABLE_LOCATIONS] = {sizeof(struct stored_location), MAX_LOCATIONS},
+    [TABLE_MODULES] = {sizeof(struct stored_module), MAX_MODULES},
+};
+
+struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
+{
+    struct record *record = pages_map(sizeof *record);
+    if (!record)
+        return NULL;
+    if (fd >= 0)
+        backing_attach(&record->backing, fd, may_commit);
+    uint32_t offset;
+    record->header = backing_reserve(&record->backing, sizeof *record->header, &offset);
+    if (!record->header ||
+        !backing_commit(&record->backing, record->header, sizeof *record->header)) {
+        record_destroy(record);
+        return NULL;
+    }
+    for (int id = 0; id < TABLE_COUNT; id++) {
+        struct table *table = &record->tables[id];
+        table->row_bytes = shapes[id].row_bytes;
+        while (table->row_bytes << (table->first_chunk_shift + 1) <= PAGE_BYTES)
+            table->first_chunk_shift++;
+    }
+    record->vacant_arena = record->vacant_account = NO_ROW;
+    record->header->layout = RECORD_LAYOUT;
+    record->header->header_bytes = sizeof *record->header;
+    record->header->generation = 1;
+    return record;
+}
+
+void record_destroy(struct record *record)
+{
+    if (!record)
+        return;
+    backing_release(&record->backing);
+    pages_unmap(record, sizeof *record);
+}
+
+void record_lock(struct record *record)
+{
+    lock_take(&record->lock);
+    shared_add(&record->header->sequence, 1);
+}
+
+bool record_try_lock(struct record *record)
+{
+    if (!lock_try(&record->lock))
+        return false;
+    shared_add(&record->header->sequence, 1);
+    return true;
+}
+
+void record_unlock(struct record *record)
+{
+    shared_add(&record->header->sequence, 1);
+    lock_release(&record->lock);
+}
+
+uint32_t table_max_rows(enum table_id id)
+{
+    return shapes[id].max_rows;
+}
+
+bool table_reserve_chunk(struct record *record, enum table_id id, uint32_t chunk)
+{
+    struct table *table = &record->tables[id];
+    if (table->chunks[chunk])
+        return true;
+    size_t bytes = (size_t)table->row_bytes << (table->first_chunk_shift + chunk);
+    table->chunks[chunk] =
+        backing_reserve(&record->backing, bytes, &record->header->tables[id].chunk_offsets[chunk]);
+    return table->chunks[chunk] != NULL;
+}
+
+uint32_t table_append(struct record *record, enum table_id id)
+{
+    struct table *table = &record->tables[id];
+    uint32_t row = table->rows;
+    uint32_t chunk = table_chunk_of(table, row);
+    if (row == shapes[id].max_rows || chunk == MAX_CHUNKS)
+        return NO_ROW;
+    bool usable = table_reserve_chunk(record, id, chunk) &&
+                  backing_commit(&record->backing, table_row(record, id, row), table->row_bytes);
+    /* Readers cannot follow the record into private memory, so they must be told. */
+    if (record->backing.window_count > 0 && !record->backing.is_shared)
+        shared_write(&record->header->shortfalls[SHORTFALL_PRIVATE_RECORD], 1);
+    if (!usable)
+        return NO_ROW;
+    shared_write(&table->rows, row + 1);
+    shared_write(&record->header->tables[id].rows, row + 1);
+    return row;
+}

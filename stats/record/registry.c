@@ -1,0 +1,156 @@
+#include "stats/record/registry.h"
+
+#include "stats/host/digits.h"
+#include "stats/host/folder.h"
+#include "stats/host/procfs.h"
+#include "stats/host/sys.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char replaced_suffix[] = ".replaced";
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START = 22 };
+
+struct kernel_view {
+    pid_t parent;
+    int64_t start_ticks;
+    bool zombie;
+};
+
+static int64_t stat_number(const char *state, int field)
+{
+    const char *text = state;
+    for (int at = STAT_STATE; at < field && text; at++)
+        text = strchr(text + 1, ' ');
+    return text ? digits_read(&text) : 0;
+}
+
+static int ask_kernel(pid_t pid, struct kernel_view *view)
+{
+    char line[512];
+    long length = procfs_read(pid, pid ? "stat" : "../../stat", line, sizeof line);
+    /* The name before the state may hold anything, brackets too. */
+    const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
+    if (!name_end || !name_end[1])
+        return length < 0 && length != -ENOENT ? (int)length : -ESRCH;
+    const char *state = name_end + 2;
+    view->parent = (pid_t)stat_number(state, STAT_PARENT);
+    view->start_ticks = stat_number(state, STAT_START);
+    /* A main thread that left by pthread_exit is a zombie in a living process. */
+    view->zombie = (*state == 'Z' || *state == 'X') && stat_number(state, STAT_THREADS) <= 1;
+    return 0;
+}
+
+int process_identify(pid_t pid, struct process_id *id, pid_t *parent)
+{
+    id->pid_namespace = procfs_pid_namespace(0);
+    return process_identify_beside(pid, id, parent);
+}
+
+int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent)
+{
+    struct kernel_view view = {0};
+    pid_t own = (pid_t)SYS(getpid);
+    id->pid = pid ? pid : own;
+    /* In a new pid namespace, /proc may still have the outer numbers. */
+    int error = ask_kernel(id->pid == own ? 0 : pid, &view);
+    if (id->pid == own)
+        view.parent = (pid_t)SYS(getppid);
+    id->start_ticks = view.start_ticks;
+    if (parent)
+        *parent = view.parent;
+    return error;
+}
+
+bool process_is_alive(const struct process_id *id)
+{
+    struct kernel_view view = {0};
+    if (id->pid_namespace != procfs_pid_namespace(0))
+        return true;
+    return ask_kernel(id->pid, &view) == 0 && view.start_ticks == id->start_ticks && !view.zombie;
+}
+
+static bool is_private_to(int fd, uid_t user)
+{
+    struct stat status = {0};
+    return SYS(fstat, fd, &status) == 0 && status.st_uid == user &&
+           (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
+
+int registry_open(uid_t user, bool create)
+{
+    char path[REGISTRY_NAME_BYTES];
+    digits_write(stpcpy(path, "/dev/shm/heaptally-"), user);
+    int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
+    int folder = sys_open_at(AT_FDCWD, path, flags, 0);
+    if (folder == -ENOENT && create) {
+        SYS(mkdirat, AT_FDCWD, path, S_IRWXU);
+        folder = sys_open_at(AT_FDCWD, path, flags, 0);
+    }
+    if (folder == -ELOOP || folder == -ENOTDIR)
+        return -EPERM;
+    if (folder >= 0 && !is_private_to(folder, user)) {
+        SYS(close, folder);
+        return -EPERM;
+    }
+    return folder;
+}
+
+void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_BYTES])
+{
+    char *end = stpcpy(digits_write(name, (uint64_t)entry->id.pid), ".");
+    end = stpcpy(digits_write(end, (uint64_t)entry->id.start_ticks), ".");
+    end = digits_write(end, entry->id.pid_namespace);
+    stpcpy(end, entry->replaced ? replaced_suffix : "");
+}
+
+static bool parse_name(const char *name, struct registry_entry *entry)
+{
+    const char *text = name;
+    entry->id.pid = (int32_t)(digits_read(&text) & INT32_MAX);
+    text += *text == '.';
+    entry->id.start_ticks = digits_read(&text);
+    text += *text == '.';
+    entry->id.pid_namespace = (uint32_t)digits_read(&text);
+    entry->replaced = *text != '\0';
+
+    char proper[REGISTRY_NAME_BYTES];
+    registry_name(entry, proper);
+    return entry->id.pid > 0 && strcmp(name, proper) == 0;
+}
+
+int registry_open_record(int folder, const struct registry_entry *entry, int flags)
+{
+    char name[REGISTRY_NAME_BYTES];
+    registry_name(entry, name);
+    return sys_open_at(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR);
+}
+
+int registry_remove(int folder, const struct registry_entry *entry)
+{
+    char name[REGISTRY_NAME_BYTES];
+    registry_name(entry, name);
+    return (int)SYS(unlinkat, folder, name, 0);
+}
+
+struct visitor {
+    void (*visit)(void *context, const struct registry_entry *entry);
+    void *context;
+};
+
+static void visit_name(void *context, const char *name)
+{
+    const struct visitor *visitor = context;
+    struct registry_entry entry;
+    if (parse_name(name, &entry))
+        visitor->visit(visitor->context, &entry);
+}
+
+void registry_visit(int folder, void (*visit)(void *context, const struct registry_entry *entry),
+                    void *context)
+{
+    folder_visit(folder, visit_name, &(struct visitor){visit, context});
+}

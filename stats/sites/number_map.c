@@ -1,0 +1,75 @@
+#include "stats/sites/number_map.h"
+
+#include "stats/host/pages.h"
+#include "stats/host/sys.h"
+
+#include <sys/mman.h>
+
+enum { FIRST_BITS = 8 };
+
+static size_t capacity_of(uintptr_t table)
+{
+    return table ? (size_t)1 << (table & MAP_BITS_MASK) : 0;
+}
+
+/* The slot that holds `key`, or the vacant one where it belongs. */
+static struct map_slot *map_slot(uintptr_t table, uint64_t key, bool *found)
+{
+    unsigned bits = table & MAP_BITS_MASK;
+    struct map_slot *slots = (struct map_slot *)(table - bits);
+    for (size_t i = hash_bits(key, bits);; i = (i + 1) & (capacity_of(table) - 1)) {
+        uint64_t held = slots[i].key;
+        *found = held == key;
+        if (*found || !held)
+            return &slots[i];
+    }
+}
+
+uint64_t map_search(const struct number_map *map, uint64_t key)
+{
+    /* Slots that the map has outgrown are emptied, perhaps under our feet. */
+    for (uintptr_t tried = 0, table; (table = map->table) != tried; tried = table) {
+        bool found;
+        const struct map_slot *slot = map_slot(table, key, &found);
+        uint64_t value = found ? slot->value : 0;
+        if (value)
+            return value;
+    }
+    return 0;
+}
+
+static bool store(uintptr_t table, uint64_t key, uint64_t value)
+{
+    bool found;
+    struct map_slot *slot = map_slot(table, key, &found);
+    atomic_store_explicit(&slot->value, value, memory_order_release);
+    atomic_store_explicit(&slot->key, key, memory_order_release);
+    return !found;
+}
+
+static bool grow(struct number_map *map)
+{
+    uintptr_t old = map->table;
+    struct map_slot *old_slots = (struct map_slot *)(old & ~(uintptr_t)MAP_BITS_MASK);
+    unsigned bits = old ? (old & MAP_BITS_MASK) + 1 : FIRST_BITS;
+    void *slots = pages_map(sizeof(struct map_slot) << bits);
+    if (!slots)
+        return false;
+    uintptr_t table = (uintptr_t)slots + bits;
+    for (size_t i = 0; i < capacity_of(old); i++)
+        if (old_slots[i].key)
+            store(table, old_slots[i].key, old_slots[i].value);
+    map->table = table;
+    /* A reader may still be in the old slots, so they stay mapped, but empty. */
+    if (old)
+        SYS(madvise, old_slots, capacity_of(old) * sizeof *old_slots, MADV_DONTNEED);
+    return true;
+}
+
+bool map_put(struct number_map *map, uint64_t key, uint64_t value)
+{
+    if (2 * map->count >= capacity_of(map->table) && !grow(map))
+        return false;
+    map->count += store(map->table, key, value);
+    return true;
+}

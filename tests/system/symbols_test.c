@@ -1,0 +1,55 @@
+/* What the library brings into a program, and asks of it. */
+#include "tests/support/test.h"
+
+static const char *listed_in(const char *path)
+{
+    return textf("grep -v '^#' '%s' | xargs -n 1 | sort", path);
+}
+
+static const char *found_by_nm(const char *kind)
+{
+    return textf("nm --dynamic --just-symbols --without-symbol-versions %s '" SHIM "' | sort",
+                 kind);
+}
+
+static const char *output_of(const char *script)
+{
+    return assert_status(RUN("bash", "-o", "pipefail", "-c", script), 0)->out;
+}
+
+TEST(exports_are_exactly_those_listed)
+{
+    const char *found = output_of(found_by_nm("--defined-only"));
+    assert_contains(found, "\nmalloc\n");
+    ck_assert_str_eq(found, output_of(listed_in(SOURCE("interpose/exports.txt"))));
+}
+
+TEST(imports_are_among_those_listed)
+{
+    const char *found = found_by_nm("--undefined-only");
+    assert_contains(output_of(found), "\nclock_gettime\n");
+    ck_assert_str_eq(
+        output_of(textf("comm -23 <(%s) <(%s)", found, listed_in(SOURCE("interpose/imports.txt")))),
+        "");
+}
+
+TEST(only_glibc_is_loaded_with_it)
+{
+    ck_assert_str_eq(
+        output_of("readelf --dynamic '" SHIM "' | grep -Po 'NEEDED.*\\[\\K[^]]*' | sort"),
+        "ld-linux-x86-64.so.2\nlibc.so.6\n");
+}
+
+/* recover.c also holds the side of a request that only the command uses. */
+TEST(every_system_call_is_in_the_manual)
+{
+    const char *manual = file_text(SOURCE("docs/safety.md"));
+    const char *calls =
+        output_of("cd '" SOURCE_FOLDER "' && grep -rhPo '\\bSYS\\(\\K\\w+' --exclude=recover.c "
+                  "interpose stats report/output report/settings | sort -u");
+    g_auto(GStrv) names = g_strsplit(g_strstrip(textf("%s", calls)), "\n", 0);
+    ck_assert_uint_gt(g_strv_length(names), 30);
+    for (char **name = names; *name; name++)
+        ck_assert_msg(strstr(manual, textf("`%s`", *name)), "docs/safety.md does not list %s",
+                      *name);
+}
