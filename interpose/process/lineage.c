@@ -99,9 +99,27 @@ static bool ends_with(const char *text, const char *ending)
     return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
 }
 
-void lineage_find(const struct process_id *id, pid_t ppid)
+static void note_entry(void *found, const struct registry_entry *entry)
+{
+    (void)entry;
+    *(bool *)found = true;
+}
+
+/* An empty one spares the walk through /proc, a tenth of the cost of starting. */
+static int open_registry_unless_empty(void)
 {
     int folder = open_registry();
+    bool has_entries = false;
+    if (folder >= 0)
+        registry_visit(folder, note_entry, &has_entries);
+    if (folder >= 0 && !has_entries)
+        SYS(close, folder);
+    return has_entries ? folder : -1;
+}
+
+void lineage_find(const struct process_id *id, pid_t ppid)
+{
+    int folder = open_registry_unless_empty();
     bool continues = folder >= 0 && follow_previous_image(folder, id);
     bool descends = !continues && folder >= 0 && find_ancestor(folder, ppid, 0, read_lineage);
     if (folder >= 0)

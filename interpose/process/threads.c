@@ -151,6 +151,10 @@ void threads_boot(void)
 
 void threads_read_names(void)
 {
+    if (__libc_single_threaded && has_arena()) {
+        take_own_name(self.thread); /* far quicker than /proc */
+        return;
+    }
     if (!lock_try(&this_process.threads_lock))
         return;
     for (struct thread *thread = this_process.threads; thread; thread = thread->next) {

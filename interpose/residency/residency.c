@@ -188,6 +188,7 @@ static void report(const struct census *census, struct process *process)
                                     .file_bytes = census->file_bytes};
     for (int owner = 0; owner < OWNERS; owner++)
         residency->rss_bytes += census->resident_bytes[owner];
+    process->memory.max_rss_bytes = larger(process->memory.max_rss_bytes, residency->rss_bytes);
     split_heap(census, &process->totals, residency);
     FOR_EACH (area, census->space->areas)
         if (allocator.is_glibc && area->owner == OWNER_HEAP && area->mapping->readable)
