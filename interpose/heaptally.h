@@ -57,8 +57,8 @@ struct heaptally_task_figures {
 #else
 #include <dlfcn.h>
 
-/* A weak reference would be simpler, but the linker sets it to null in a program that is not PIE.
- */
+/* A weak reference would be simpler, but the linker sets it to null in a program that is
+ * not PIE. */
 static inline void *heaptally_find_(void **known, const char *name)
 {
     void *found = __atomic_load_n(known, __ATOMIC_RELAXED);

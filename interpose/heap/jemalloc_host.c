@@ -131,8 +131,8 @@ ssize_t host_readlink(const char *path, const char *target, size_t capacity)
     return -1;
 }
 
-/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
- */
+/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there
+ * is one. */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;

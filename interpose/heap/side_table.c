@@ -79,8 +79,8 @@ static void visit_page(const struct leaf *leaf, size_t first, stamp_visitor *vis
 
 void side_table_visit(stamp_visitor *visit, void *context)
 {
-    /* Reading a page that was never written costs a fault, so the kernel is asked which those are.
-     */
+    /* Reading a page that was never written costs a fault, so the kernel is asked which
+     * those are. */
     struct page_map *map = shim.sandboxed ? NULL : pages_map(sizeof *map);
     if (map)
         page_map_open(map);

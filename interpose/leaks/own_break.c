@@ -13,8 +13,8 @@ struct range own_break_range(void)
     return taken;
 }
 
-/* glibc's allocator does not come through here. Like sbrk itself, this is for one thread at a time.
- */
+/* glibc's allocator does not come through here. Like sbrk itself, this is for one thread at
+ * a time. */
 EXPORTED void *sbrk(intptr_t bytes)
 {
     void *start = __sbrk(bytes);

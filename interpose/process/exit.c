@@ -7,7 +7,6 @@
 #include "interpose/process/dump.h"
 #include "interpose/process/image.h"
 #include "interpose/process/lineage.h"
-
 #include "interpose/shim.h"
 
 #include <errno.h>

@@ -57,8 +57,8 @@ static bool has_record(int folder, const struct registry_entry *entry)
     return SYS(faccessat, folder, name, F_OK) == 0;
 }
 
-/* Walks up from `pid` to the first process that satisfies `test`, stopping at our `heaptally run`.
- */
+/* Walks up from `pid` to the first process that satisfies `test`, stopping at our
+ * `heaptally run`. */
 static bool find_ancestor(int folder, pid_t pid, pid_t known,
                           bool (*test)(int folder, const struct registry_entry *entry))
 {

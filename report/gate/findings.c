@@ -103,8 +103,8 @@ static bool add_budget(GArray *findings, const struct figures *figures, const GA
     return true;
 }
 
-/* A program that the budget does not name may lose nothing, unless the whole command has a limit.
- */
+/* A program that the budget does not name may lose nothing, unless the whole command has
+ * a limit. */
 static void forbid_leaks(GArray *findings, const struct figures *figures)
 {
     g_autoptr(GHashTable) limited = g_hash_table_new(NULL, NULL);

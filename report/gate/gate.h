@@ -1,5 +1,5 @@
-/* A whole check: reading what to judge by, running the command as often as it takes, and judging.
- */
+/* A whole check: reading what to judge by, running the command as often as it takes,
+ * and judging. */
 #pragma once
 
 #include "report/gate/runs.h"

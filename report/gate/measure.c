@@ -2,8 +2,8 @@
 
 #include "report/tree/footprint.h"
 
-/* What a process holds when it calls exec is dropped, and is no more live at exit than its stack.
- */
+/* What a process holds when it calls exec is dropped, and is no more live at exit than
+ * its stack. */
 static int64_t at_exit(const struct process *process, int64_t live_bytes)
 {
     return process->state == PROCESS_REPLACED ? 0 : live_bytes;

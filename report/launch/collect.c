@@ -186,8 +186,8 @@ void launch_collect(struct launch *launch, char **older, int64_t start_ticks,
         g_hash_table_add(seen, g_strdup(*older));
     launch->folder_is_shared = g_hash_table_size(seen) > 0;
 
-    /* Records first: a process saves its profile before it removes its record, so none is missed.
-     */
+    /* Records first: a process saves its profile before it removes its record, so none
+     * is missed. */
     g_autoptr(GArray) leftovers = settled_leftovers(&collector);
     take_new_files(&collector);
     for (guint i = 0; i < leftovers->len; i++)

@@ -1,5 +1,5 @@
-/* Phase by arena and phase by tag. A cell is a row here, since a matrix would outgrow the screen.
- */
+/* Phase by arena and phase by tag. A cell is a row here, since a matrix would outgrow
+ * the screen. */
 #include "report/output/cost_table.h"
 #include "report/output/sheet.h"
 #include "report/text/sections.h"

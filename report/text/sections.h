@@ -1,5 +1,5 @@
-/* The sections of a full text report on one process. Each writes nothing if it has nothing to say.
- */
+/* The sections of a full text report on one process. Each writes nothing if it has nothing
+ * to say. */
 #pragma once
 
 #include "report/output/table.h"

@@ -1,5 +1,5 @@
-/* top for pipes and logs: whole numbers in columns, and at most one piece of text, which is last.
- */
+/* top for pipes and logs: whole numbers in columns, and at most one piece of text, which
+ * is last. */
 #pragma once
 
 #include "report/live/watch.h"

@@ -1,5 +1,5 @@
-/* What the kernel says of a process. Pid 0 is the calling thread. Each call opens a file briefly.
- */
+/* What the kernel says of a process. Pid 0 is the calling thread. Each call opens a
+ * file briefly. */
 #pragma once
 
 #include "stats/profile.h"

@@ -25,8 +25,8 @@ void name_copy(char *field, size_t capacity, const char *name)
         memcpy(field, name, length);
 }
 
-/* Returns the slot that holds the name, or the empty one where it belongs. `*row` is NO_ROW then.
- */
+/* Returns the slot that holds the name, or the empty one where it belongs. `*row` is
+ * NO_ROW then. */
 static uint16_t *find(struct record *record, enum table_id table, const char *name, uint32_t *row)
 {
     size_t length = length_within(name, NAME_BYTES);

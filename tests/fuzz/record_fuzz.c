@@ -1,5 +1,5 @@
-/* The input is a list of scribbles on a real record, since random bytes would never pass for one.
- */
+/* The input is a list of scribbles on a real record, since random bytes would never pass
+ * for one. */
 #include "report/input/records.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,5 +1,5 @@
-/* Makes memory resident in the way that its argument names, says so, and exits once its input ends.
- */
+/* Makes memory resident in the way that its argument names, says so, and exits once its
+ * input ends. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Fills every table of its record a little. With an argument it then dies, and leaves the record.
- */
+/* Fills every table of its record a little. With an argument it then dies, and leaves
+ * the record. */
 #include "heaptally.h"
 
 #include <pthread.h>

@@ -10,8 +10,8 @@
 #define COMPARE(...) CHECK("--baseline", BASELINE, __VA_ARGS__)
 #define RECORD(...) assert_status(COMPARE("--update", "--runs=2", __VA_ARGS__), 0)
 
-/* A job's stderr with each run of blanks and newlines as one space, so that wrapping is no matter.
- */
+/* A job's stderr with each run of blanks and newlines as one space, so that wrapping is
+ * no matter. */
 static inline char *prose_of(const struct job *job)
 {
     g_autoptr(GRegex) blanks = g_regex_new("\\s+", G_REGEX_RAW, 0, NULL);

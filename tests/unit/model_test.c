@@ -1,5 +1,5 @@
-/* Seeded random histories, counted by the stats core and by a naive model that keeps every block.
- */
+/* Seeded random histories, counted by the stats core and by a naive model that keeps
+ * every block. */
 #include "stats/count/epochs.h"
 #include "tests/unit/made_up_heap.h"
 
