@@ -5,7 +5,7 @@
 TEST(brief_peak_inside_one_step_is_exact)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     allocate(main, 100);
     made_up_ns = 5000;
     release(main, allocate(main, 7));
@@ -22,8 +22,8 @@ TEST(brief_peak_inside_one_step_is_exact)
 TEST(block_freed_in_a_later_phase_by_another_thread_is_credited_to_its_owner)
 {
     struct record *record = new_record();
-    struct arena *loader = new_thread(record, "loader");
-    struct arena *cleaner = new_thread(record, "cleaner");
+    struct arena *loader = keep(new_thread(record, "loader"));
+    struct arena *cleaner = keep(new_thread(record, "cleaner"));
     scope_begin_phase(fresh(loader), "load");
     struct block block = allocate(loader, 100000);
     scope_end_phase(fresh(loader));
@@ -44,7 +44,7 @@ TEST(block_freed_in_a_later_phase_by_another_thread_is_credited_to_its_owner)
 TEST(small_and_large_blocks_have_peaks_of_their_own)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     release(main, allocate(main, 4097));
     struct block first = allocate(main, 4096);
     release(main, allocate(main, 17));
@@ -69,8 +69,8 @@ TEST(small_and_large_blocks_have_peaks_of_their_own)
 TEST(producer_does_not_hold_what_its_consumer_has_freed)
 {
     struct record *record = new_record();
-    struct arena *producer = new_thread(record, "producer");
-    struct arena *consumer = new_thread(record, "consumer");
+    struct arena *producer = keep(new_thread(record, "producer"));
+    struct arena *consumer = keep(new_thread(record, "consumer"));
     for (int i = 0; i < 100000; i++) {
         release(consumer, allocate(producer, 100));
         release(consumer, allocate(producer, 50000));
@@ -83,7 +83,7 @@ TEST(producer_does_not_hold_what_its_consumer_has_freed)
 TEST(parent_phase_resumes_as_a_new_span_and_spikes_show)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     allocate(main, 1000);
     made_up_ns = 10;
     scope_begin_phase(fresh(main), "parse");
@@ -107,7 +107,7 @@ TEST(parent_phase_resumes_as_a_new_span_and_spikes_show)
 TEST(thread_ends_its_own_phase_not_the_latest)
 {
     struct record *record = new_record();
-    struct arena *first = new_thread(record, "first");
+    struct arena *first = keep(new_thread(record, "first"));
     struct arena *second = new_thread(record, "second");
     scope_begin_phase(fresh(first), "outer");
     scope_begin_phase(fresh(second), "inner");
@@ -123,7 +123,7 @@ TEST(thread_ends_its_own_phase_not_the_latest)
 TEST(spans_pushed_out_are_counted)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     for (made_up_ns = 1; made_up_ns <= 1000; made_up_ns++) {
         scope_begin_phase(fresh(main), "step");
         scope_end_phase(fresh(main));
@@ -138,7 +138,7 @@ TEST(spans_pushed_out_are_counted)
 TEST(timeline_keeps_a_brief_peak_in_its_place_through_every_merge)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     made_up_rss_bytes = 5 * MIB;
     for (made_up_ns = 0; made_up_ns < 100 * SECOND_NS; made_up_ns += MILLISECOND_NS)
         release(main, allocate(main, made_up_ns == 3 * SECOND_NS ? 900000 : 10000));
@@ -161,7 +161,7 @@ TEST(timeline_keeps_a_brief_peak_in_its_place_through_every_merge)
 TEST(idle_time_is_flat_on_both_sides_of_a_spike)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     made_up_ns = 10 * SECOND_NS;
     release(main, allocate(main, 900000));
     made_up_ns = 20 * SECOND_NS;
@@ -193,7 +193,7 @@ TEST(name_set_late_takes_earlier_blocks_with_it)
 TEST(short_threads_leave_the_ledger_small_and_their_traffic_exact)
 {
     struct record *record = new_record();
-    struct block previous = allocate(new_thread(record, "main"), 8);
+    struct block previous = allocate(keep(new_thread(record, "main")), 8);
     for (int i = 0; i < 20000; i++) {
         struct arena *worker = new_thread(record, "worker");
         release(worker, previous);
@@ -228,7 +228,7 @@ TEST(more_leaking_threads_than_origins_keep_their_name)
 TEST(more_combinations_than_origins_spill_and_still_add_up)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     char name[16];
     for (int phase = 0; phase < 200; phase++) {
         snprintf(name, sizeof name, "%d", phase);
@@ -252,7 +252,7 @@ TEST(more_combinations_than_origins_spill_and_still_add_up)
 TEST(oldest_epochs_merge_and_still_reconcile)
 {
     struct record *record = new_record();
-    struct arena *main = new_thread(record, "main");
+    struct arena *main = keep(new_thread(record, "main"));
     for (int i = 0; i < 1000; i++) {
         allocate(main, 100);
         release(main, allocate(main, 30));

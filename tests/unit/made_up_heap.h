@@ -2,7 +2,6 @@
 #pragma once
 
 #include "stats/count/arena.h"
-#include "stats/host/pages.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
 #include "stats/record/start.h"
@@ -49,7 +48,7 @@ static inline struct record *new_record(void)
 
 static inline struct arena *new_thread(struct record *record, const char *name)
 {
-    struct arena *arena = pages_map(sizeof *arena);
+    struct arena *arena = g_new(struct arena, 1);
     if (!arena_open(arena, record, name))
         ck_abort_msg("no arena");
     return arena;
@@ -59,7 +58,7 @@ static inline void end_thread(struct arena *arena)
 {
     arena_retire(arena);
     arena_close(arena);
-    pages_unmap(arena, sizeof *arena);
+    g_free(arena);
 }
 
 static inline struct arena *fresh(struct arena *arena)
