@@ -13,6 +13,7 @@
 #include "report/output/save.h"
 #include "report/output/summary.h"
 #include "stats/count/epochs.h"
+#include "stats/host/folder.h"
 #include "stats/host/procfs.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
@@ -60,7 +61,30 @@ static void explain_unsaved(struct writer *out, int error)
 {
     write_text(out, "heaptally: cannot save the profile in ");
     write_escaped(out, lineage.output_folder);
-    write_format(out, ": %s\n", strerrordesc_np(-error));
+    write_format(out, ": %s", strerrordesc_np(-error));
+    if (!image.run_pid && this_process.record->backing.is_shared)
+        write_format(out, "; 'heaptally report %d' has the figures", this_process.pid);
+    write_text(out, "\n");
+}
+
+static void count_final_profile(void *count, const char *name)
+{
+    *(int *)count += name[0] != '.' && strstr(name, ".json") && !strstr(name, ".snapshot-");
+}
+
+/* Descendants say nothing themselves, and in a build they are what matters. */
+static void mention_other_processes(struct writer *out)
+{
+    int count = 0;
+    int folder = sys_open_at(AT_FDCWD, lineage.output_folder, O_RDONLY | O_DIRECTORY, 0);
+    if (folder < 0)
+        return;
+    folder_visit(folder, count_final_profile, &count);
+    SYS(close, folder);
+    if (count > 1)
+        write_format(out,
+                     "heaptally: that folder holds %d profiles; report on it to rank them all\n",
+                     count);
 }
 
 /* Returns whether the profile is saved. Only the process that the user started speaks. */
@@ -73,8 +97,11 @@ static bool save_and_show(struct dump *dump, const struct process *process, bool
     if (!text || !lineage.is_root)
         return !error;
     struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
-    if (with_summary && !shim.settings.quiet)
+    if (with_summary && !shim.settings.quiet) {
         summary_write(&out, process, console_style(), error ? NULL : saved_path, &dump->scratch);
+        if (!error && !process->snapshot)
+            mention_other_processes(&out);
+    }
     if (error)
         explain_unsaved(&out, error);
     console_write(text);

@@ -148,7 +148,7 @@ EXPORTED sighandler_t sigset(int number, sighandler_t handler)
 {
     sigset_t only;
     sigset_t blocked;
-    struct sigaction old;
+    struct sigaction old = {0};
     if (sigemptyset(&only) < 0 || sigaddset(&only, number) < 0 ||
         sigaction(number, handler == SIG_HOLD ? NULL : &(struct sigaction){.sa_handler = handler},
                   &old) < 0 ||

@@ -158,13 +158,13 @@ void threads_read_names(void)
     if (!lock_try(&this_process.threads_lock))
         return;
     for (struct thread *thread = this_process.threads; thread; thread = thread->next) {
-        char name[KERNEL_NAME_BYTES + 1];
-        char path[sizeof "..//comm" + MAX_DIGITS] = "../";
-        stpcpy(digits_write(path + strlen(path), (uint64_t)thread->id), "/comm");
-        long length = procfs_read(0, path, name, sizeof name);
+        char text[KERNEL_NAME_BYTES + 1];
+        char file[sizeof "..//comm" + MAX_DIGITS] = "../";
+        stpcpy(digits_write(file + strlen(file), (uint64_t)thread->id), "/comm");
+        long length = procfs_read(0, file, text, sizeof text);
         if (length > 0) {
-            name[length - 1] = '\0';
-            arena_rename(&thread->arena, name);
+            text[length - 1] = '\0';
+            arena_rename(&thread->arena, text);
         }
     }
     lock_release(&this_process.threads_lock);

@@ -32,6 +32,7 @@ static bool load_side(char *path, struct scratch *scratch, struct profile *profi
 {
     if (!profile_load((char *[]){path, NULL}, scratch, profile, error))
         return false;
+    profile_drop_superseded(profile);
     if (profile_select(profile, &(struct site_options){.process = site_options.process}, error))
         return true;
     g_prefix_error(error, "%s: ", path);

@@ -24,7 +24,8 @@ static const struct option_row option_rows[] = {
     {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names, .initial = "text",
      .help = "The form of the report."},
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
-     .help = "Write to this file, not to stdout."},
+     .help = "Write to this file, not to stdout. A suffix such as .html or .json also chooses that "
+             "format."},
     {"show-arguments", 0, OPTION_FLAG, OPTION(show_arguments),
      .help = "Put command-line arguments, which can hold passwords, in a format that is made for "
              "sharing."},
@@ -60,7 +61,7 @@ static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GE
         return false;
     profile_resolve(&(struct profile){{&found.process, 1}}, scratch);
     if (record.alive) {
-        say("process %d is still running; these are its figures so far", pid);
+        say("process %d is still running; these are its figures so far", record.entry.id.pid);
     } else {
         struct process_id now;
         if (process_identify(pid, &now, NULL) == 0 &&
@@ -129,8 +130,19 @@ static bool report(const struct call *call, struct scratch *scratch, GError **er
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
 }
 
+/* Nobody means a file called heap.html to hold plain text. */
+static void follow_output_suffix(void)
+{
+    const char *suffix = options.output ? strrchr(options.output, '.') : NULL;
+    for (int i = 0; suffix && options.format == 0 && format_names[i]; i++) {
+        if (strcmp(suffix + 1, format_names[i]) == 0)
+            options.format = i;
+    }
+}
+
 static int run_report(const struct call *call)
 {
+    follow_output_suffix();
     const char *name = format_names[options.format];
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
         isatty(STDOUT_FILENO))

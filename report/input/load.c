@@ -38,17 +38,17 @@ static bool add_folder(GStrvBuilder *files, const char *folder, GError **error)
     if (!found)
         return false;
     g_strv_builder_addv(files, (const char **)found);
-    return *found ||
-           fail(error,
-                "%s holds no final profile, NAME.PID.json; to read a snapshot, name its file",
-                folder);
+    return *found || fail(error,
+                          "%s holds no final profile, NAME.PID.json; to read a snapshot or a "
+                          "renamed profile, name its file",
+                          folder);
 }
 
 GStrv profile_files(char *const *paths, GError **error)
 {
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     for (; *paths; paths++) {
-        if (!g_file_test(*paths, G_FILE_TEST_IS_DIR))
+        if (strcmp(*paths, "-") == 0 || !g_file_test(*paths, G_FILE_TEST_IS_DIR))
             g_strv_builder_add(files, *paths);
         else if (!add_folder(files, *paths, error))
             return NULL;
@@ -104,6 +104,25 @@ bool profile_from_processes(GArray *processes, struct scratch *scratch, struct p
             profile->processes.rows[profile->processes.count++] = *process;
     }
     return true;
+}
+
+bool process_is_superseded(const struct profile *profile, const struct process *process)
+{
+    const struct process *later = process + 1;
+    return process->state == PROCESS_RUNNING &&
+           later < profile->processes.rows + profile->processes.count &&
+           later->start_unix_ns == process->start_unix_ns && later->pid == process->pid &&
+           later->image == process->image && g_strcmp0(later->host, process->host) == 0;
+}
+
+void profile_drop_superseded(struct profile *profile)
+{
+    size_t kept = 0;
+    FOR_EACH (process, profile->processes) {
+        if (!process_is_superseded(profile, process))
+            profile->processes.rows[kept++] = *process;
+    }
+    profile->processes.count = kept;
 }
 
 bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,

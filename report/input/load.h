@@ -24,3 +24,8 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
 /* Makes a profile from an array of struct process, in order of start. */
 bool profile_from_processes(GArray *processes, struct scratch *scratch, struct profile *profile,
                             GError **error);
+
+/* Whether it is a snapshot of a process that the profile also has at a later moment. Whatever adds
+ * processes up must leave those out. */
+bool process_is_superseded(const struct profile *profile, const struct process *process);
+void profile_drop_superseded(struct profile *profile);

@@ -1,6 +1,7 @@
 #include "report/input/records.h"
 
 #include "report/output/save.h"
+#include "stats/host/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +73,23 @@ static const struct found_record *newest_with_pid(const GArray *records, pid_t p
     return newest;
 }
 
+/* After `heaptally run ... &` the launcher's pid is the one that a shell knows. */
+static const struct found_record *launched_by(const GArray *records, pid_t pid)
+{
+    char name[NAME_MAX];
+    if (procfs_read(pid, "comm", name, sizeof name) < 0 || strcmp(name, "heaptally\n") != 0)
+        return NULL;
+    for (guint i = 0; i < records->len; i++) {
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
+        struct process_id child;
+        pid_t parent;
+        if (record->alive && !record->entry.replaced &&
+            process_identify(record->entry.id.pid, &child, &parent) == 0 && parent == pid)
+            return record;
+    }
+    return NULL;
+}
+
 static bool explain_absence(pid_t pid, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d", pid);
@@ -94,6 +112,8 @@ bool record_find(pid_t pid, struct found_record *record, GError **error)
 {
     g_autoptr(GArray) records = records_list();
     const struct found_record *found = newest_with_pid(records, pid);
+    if (!found)
+        found = launched_by(records, pid);
     if (!found)
         return explain_absence(pid, error);
     *record = *found;

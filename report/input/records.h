@@ -20,7 +20,8 @@ GArray *records_list(void);
 /* Reads a pid: digits only. */
 bool pid_parse(const char *text, pid_t *pid);
 
-/* Finds the record of the process that has this pid, or else the newest that one left behind. */
+/* Finds the record of the process that has this pid, or else the newest that one left behind.
+ * The pid of a `heaptally run` stands for its command. */
 bool record_find(pid_t pid, struct found_record *record, GError **error);
 
 /* The same, but only for a process that is running. */

@@ -23,9 +23,11 @@ const struct option_row measuring_options[] = {
     {"stacks", CHOICES("sampled", "all", "none"), SETTING(stacks), .initial = "sampled",
      .help = "Which allocations have their call stack taken. With all, call sites are exact."},
     {"sample-bytes", .kind = OPTION_SIZE, SETTING(sample_bytes), .value_name = "SIZE",
-     .help = "The mean number of bytes between sampled stacks. By default it adapts to the heap."},
+     .help = "The mean number of bytes between sampled stacks. By default, or with 0, it adapts to "
+             "the heap."},
     {"limit", .kind = OPTION_SIZE, SETTING(limit), .value_name = "SIZE",
-     .help = "The most heap that a process may hold, such as 512k, 64M, 1.5 GiB or 200MB."},
+     .help = "The most heap that a process may hold, such as 512k, 64M, 1.5 GiB or 200MB. 0 means "
+             "no limit."},
     {"on-limit", CHOICES("fail", "abort", "snapshot"), SETTING(on_limit), .initial = "fail",
      .help = "After reporting what holds the memory: refuse the request, stop the program, or "
              "let it go on."},

@@ -1,5 +1,6 @@
 #include "report/sites/blame.h"
 
+#include "report/input/load.h"
 #include "report/sites/function_name.h"
 #include "report/sites/wrappers.h"
 
@@ -148,7 +149,7 @@ static const char *phase_of(const struct process *process, const struct site_row
     return row->phase == NO_PHASE ? "" : process->phases.rows[row->phase].name;
 }
 
-static void add_sites(struct builder *builder, const struct process *process)
+static void add_sites(struct builder *builder, const struct process *process, bool with_inherited)
 {
     struct blame *blame = builder->blame;
     g_autoptr(GPtrArray) stacks = make_stacks(builder, process);
@@ -158,7 +159,10 @@ static void add_sites(struct builder *builder, const struct process *process)
         const char *phase = phase_of(process, row);
         if (builder->options->phase && g_strcmp0(builder->options->phase, phase) != 0)
             continue;
-        const struct stack *stack = g_strcmp0(phase, INHERITED_NAME) == 0 ? inherited : other;
+        bool is_inherited = row->node == NO_NODE && g_strcmp0(phase, INHERITED_NAME) == 0;
+        if (is_inherited && !with_inherited)
+            continue;
+        const struct stack *stack = is_inherited ? inherited : other;
         if (row->node != NO_NODE)
             stack = stacks->pdata[row->node];
         blame->sites.rows[blame->sites.count++] =
@@ -182,8 +186,12 @@ struct blame *blame_new(const struct profile *profile, const struct site_options
     FOR_EACH (process, profile->processes)
         count += process->sites.rows.count;
     builder.blame->sites.rows = take(&builder, count, sizeof(struct site));
-    FOR_EACH (process, profile->processes)
-        add_sites(&builder, process);
+    /* Among several processes, inherited blocks are already there under the parent's sites. */
+    bool with_inherited = profile->processes.count == 1 || options->phase;
+    FOR_EACH (process, profile->processes) {
+        if (!process_is_superseded(profile, process))
+            add_sites(&builder, process, with_inherited);
+    }
     return builder.blame;
 }
 

@@ -74,8 +74,18 @@ static bool find_phase(const struct profile *profile, const char *wanted, GError
     return refuse("phase", &suggestion, error);
 }
 
+static bool find_leak_scan(const struct profile *profile, GError **error)
+{
+    FOR_EACH (process, profile->processes) {
+        if (process->leaks.measured)
+            return true;
+    }
+    return fail(error, "--sort=lost needs a run with --leaks");
+}
+
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error)
 {
     return (!options->process || keep_processes(profile, options->process, error)) &&
-           (!options->phase || find_phase(profile, options->phase, error));
+           (!options->phase || find_phase(profile, options->phase, error)) &&
+           (site_options_metric(options, SITE_LIVE) != SITE_LOST || find_leak_scan(profile, error));
 }
