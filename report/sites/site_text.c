@@ -152,7 +152,9 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         return;
     }
     write_sites_heading(out, style, options, "by", listing.metric);
-    if (blame->total.value[listing.metric] <= 0)
+    if (listing.metric == SITE_LOST && !blame->scanned)
+        write_text(out, "  Not known: the run did not have --leaks.\n");
+    else if (blame->total.value[listing.metric] <= 0)
         write_text(out, "  None.\n");
     else
         write_groups(&listing);
