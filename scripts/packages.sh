@@ -8,7 +8,7 @@ declare -A packages=(
     [test]="check g++ clang libclang-rt-14-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc2.0 golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
-        man-db dpkg-dev"
+        man-db dpkg-dev procps"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint"
     [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack chromium"
 )

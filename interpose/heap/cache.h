@@ -1,6 +1,6 @@
 /* A thread's last few freed small blocks, kept in front of jemalloc.
  *
- * Reusing one costs a quarter of a trip through jemalloc's own cache, and skips the side table too,
+ * Reusing one is shorter than a trip through jemalloc's own cache, and skips the side table too,
  * since the place of the block's stamp is kept with it. That pays for much of the counting. A
  * cached block is free in every other respect: it has no stamp, and nothing is written into it.
  */
