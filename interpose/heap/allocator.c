@@ -4,6 +4,7 @@
 #include "interpose/loader/capture.h"
 #include "interpose/loader/next.h"
 #include "interpose/shim.h"
+#include "stats/strings.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -20,12 +21,6 @@ void _IO_list_resetlock(void);
 struct allocator allocator;
 
 static const char *native_name = "glibc";
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 uint64_t address_space_limit_bytes(void)
 {

@@ -31,7 +31,6 @@ enum {
     WIDE_MARK = 2,
     WIDE_IRREGULAR = 4,
     WIDE_SAMPLED = 8,
-    WIDE_FLAG_BITS = 15,
     WIDE_SIZE_SHIFT = 4,
     WIDE_ORIGIN_SHIFT = 18,
     WIDE_ORIGINS = 1 << 14,

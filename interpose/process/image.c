@@ -3,6 +3,7 @@
 #include "interpose/shim.h"
 #include "stats/host/digits.h"
 #include "stats/record/names.h"
+#include "stats/strings.h"
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -27,11 +28,6 @@ static void copy_arguments(char *const *arguments)
     }
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The name that it was run by: python3, not the python3.11 that this links to. */
 static void name_program(void)
 {
@@ -41,8 +37,7 @@ static void name_program(void)
         SYS(readlinkat, AT_FDCWD, "/proc/self/exe", target, sizeof target - 1);
         path = target;
     }
-    const char *slash = strrchr(path, '/');
-    name_copy(image.program, sizeof image.program, slash ? slash + 1 : path);
+    name_copy(image.program, sizeof image.program, base_name(path));
 }
 
 static int64_t number_in(const char *variable, int64_t otherwise)

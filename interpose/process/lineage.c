@@ -7,6 +7,7 @@
 #include "report/output/save.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
+#include "stats/strings.h"
 
 #include <string.h>
 
@@ -147,7 +148,7 @@ void lineage_ask_parent(pid_t ppid)
     long bytes = environment ? procfs_read(ppid, "environ", environment, ENVIRONMENT_BYTES) : 0;
     for (const char *entry = environment; bytes > 0 && entry < environment + bytes;
          entry += strlen(entry) + 1) {
-        if (strncmp(entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0 && strstr(entry, library))
+        if (starts_with(entry, "LD_PRELOAD=") && strstr(entry, library))
             lineage.is_root = false;
     }
     pages_unmap(environment, ENVIRONMENT_BYTES);

@@ -50,7 +50,7 @@ static int64_t bytes_in_records(void)
 static bool may_commit(size_t bytes)
 {
     struct statfs space = {0};
-    if (shim.sandboxed || SYS(statfs, "/dev/shm", &space) < 0 || space.f_blocks == 0)
+    if (shim.sandboxed || SYS(statfs, SHARED_MEMORY, &space) < 0 || space.f_blocks == 0)
         return true;
     int64_t total = (int64_t)space.f_blocks * space.f_bsize;
     int64_t left = (int64_t)space.f_bavail * space.f_bsize - (int64_t)bytes;

@@ -1,6 +1,7 @@
 #include "interpose/space/kernel.h"
 
 #include "stats/host/digits.h"
+#include "stats/strings.h"
 
 #include <string.h>
 
@@ -11,11 +12,6 @@ struct listing {
     size_t capacity;
     struct scratch *scratch;
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_hex_digit(char letter)
 {

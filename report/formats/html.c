@@ -9,6 +9,7 @@
 #include "report/sites/ranking.h"
 #include "report/tree/footprint.h"
 #include "report/tree/tree.h"
+#include "stats/strings.h"
 
 /* Only the largest processes have a view of their own. */
 enum { MAX_VIEWS = 30, MAX_LISTED = 1000, FUNCTIONS_PER_METRIC = 25 };

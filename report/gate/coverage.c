@@ -4,6 +4,7 @@
 #include "report/output/sheet.h"
 #include "report/sites/frame.h"
 #include "stats/record/shortfall.h"
+#include "stats/strings.h"
 
 #include <fnmatch.h>
 

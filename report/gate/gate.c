@@ -6,6 +6,7 @@
 #include "report/gate/coverage.h"
 #include "report/gate/lines.h"
 #include "report/leaks/suppressions.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <unistd.h>

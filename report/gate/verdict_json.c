@@ -1,5 +1,6 @@
 #include "report/gate/verdict.h"
 #include "report/output/json.h"
+#include "stats/strings.h"
 
 enum { VERDICT_VERSION = 1 };
 

@@ -2,6 +2,7 @@
 
 #include "report/diff/noise.h"
 #include "report/formats/call_tree.h"
+#include "stats/strings.h"
 
 #include <math.h>
 

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define REGISTRY_PREFIX "/dev/shm/heaptally-"
-
 struct listing {
     uid_t user;
     GArray *records;

@@ -3,6 +3,7 @@
 #include "report/input/load.h"
 #include "report/sites/function_name.h"
 #include "report/sites/wrappers.h"
+#include "stats/strings.h"
 
 /* What a function's name decides, worked out once. */
 struct naming {

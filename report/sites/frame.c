@@ -1,5 +1,7 @@
 #include "report/sites/frame.h"
 
+#include "stats/strings.h"
+
 #include <glib.h>
 
 char *frame_place(const struct frame *frame)
@@ -38,10 +40,4 @@ uint64_t module_build(const struct module_row *module)
         return key_with_text(0, module->build_id);
     uint64_t key = key_with_text((uint64_t)module->file_bytes, base_name(module->path));
     return key_with_number(key, (uint64_t)module->modified_unix_ns);
-}
-
-const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

@@ -29,5 +29,3 @@ uint64_t key_with_number(uint64_t key, uint64_t number);
 uint64_t key_with_text(uint64_t key, const char *text);
 
 uint64_t module_build(const struct module_row *module);
-
-const char *base_name(const char *path);

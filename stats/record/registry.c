@@ -83,7 +83,7 @@ static bool is_private_to(int fd, uid_t user)
 int registry_open(uid_t user, bool create)
 {
     char path[REGISTRY_NAME_BYTES];
-    digits_write(stpcpy(path, "/dev/shm/heaptally-"), user);
+    digits_write(stpcpy(path, REGISTRY_PREFIX), user);
     int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
     int folder = sys_open_at(AT_FDCWD, path, flags, 0);
     if (folder == -ENOENT && create) {

@@ -8,6 +8,9 @@
 
 #include <sys/types.h>
 
+#define SHARED_MEMORY "/dev/shm"
+#define REGISTRY_PREFIX SHARED_MEMORY "/heaptally-"
+
 /* Names a process for good: a pid alone is reused. */
 struct process_id {
     int32_t pid;

@@ -1,0 +1,18 @@
+/* Questions about text that libc has no safe, plain call for. */
+#pragma once
+
+#include "stats/basics.h"
+
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Points into `path`. */
+static inline const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
