@@ -1,14 +1,10 @@
 #include "report/leaks/suppressions.h"
 
-#include "report/output/units.h"
+#include "report/input/text_file.h"
 
-#include <errno.h>
-#include <stdio.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PREFIX "leak:"
 
-enum { QUOTED_BYTES = 60 };
+enum { MAX_FILE_BYTES = MIB, QUOTED_BYTES = 60 };
 
 const struct option_row suppression_option_rows[] = {
     {"suppressions", .kind = OPTION_REPEATED, .value_name = "FILE",
@@ -18,7 +14,6 @@ const struct option_row suppression_option_rows[] = {
 
 static bool parse_line(char *line, GPtrArray *patterns, GError **error)
 {
-    g_strstrip(line);
     if (!*line || *line == '#')
         return true;
     if (!g_str_has_prefix(line, PREFIX))
@@ -32,38 +27,22 @@ static bool parse_line(char *line, GPtrArray *patterns, GError **error)
 
 bool suppressions_parse(const char *text, size_t bytes, GPtrArray *patterns, GError **error)
 {
-    if (memchr(text, '\0', bytes))
-        return fail(error, "1: this is not text in UTF-8");
-    g_autofree char *whole = g_strndup(text, bytes);
-    char *line = whole + (g_str_has_prefix(whole, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    for (int number = 1; *line; number++) {
-        char *end = line + strcspn(line, "\r\n");
-        char *next = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
-        *end = '\0';
-        if (!parse_line(line, patterns, error)) {
-            g_prefix_error(error, "%d: ", number);
-            return false;
-        }
-        line = next;
-    }
-    return true;
+    g_auto(GStrv) lines = text_lines(text, bytes, error);
+    int at = 0;
+    while (lines && lines[at] && parse_line(lines[at], patterns, error))
+        at++;
+    if (lines && !lines[at])
+        return true;
+    g_prefix_error(error, "%d: ", at + 1);
+    return false;
 }
 
 static bool load_file(const char *path, GPtrArray *patterns, GError **error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail(error, "cannot read %s: %s", path, g_strerror(errno));
-    g_autofree char *text = g_malloc(MAX_SUPPRESSIONS_BYTES + 1);
-    size_t bytes = fread(text, 1, MAX_SUPPRESSIONS_BYTES + 1, file);
-    int problem = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    if (problem)
-        return fail(error, "cannot read %s: %s", path, g_strerror(problem));
-    if (bytes > MAX_SUPPRESSIONS_BYTES)
-        return fail(error, "%s is larger than %s, the limit for suppressions", path,
-                    as_bytes(MAX_SUPPRESSIONS_BYTES).text);
-    if (suppressions_parse(text, bytes, patterns, error))
+    g_autoptr(GString) text = text_file_read(path, MAX_FILE_BYTES, error);
+    if (!text)
+        return false;
+    if (suppressions_parse(text->str, text->len, patterns, error))
         return true;
     g_prefix_error(error, "%s:", path);
     return false;

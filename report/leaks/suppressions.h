@@ -10,8 +10,6 @@
 #include "report/settings/option.h"
 #include "stats/profile.h"
 
-#define MAX_SUPPRESSIONS_BYTES MIB
-
 /* --suppressions, for a group whose target is a struct repeated_text. */
 extern const struct option_row suppression_option_rows[];
 

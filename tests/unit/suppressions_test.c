@@ -58,7 +58,7 @@ TEST_EACH(file_reads_as_people_save_it, files)
 
 TEST(utf16_is_refused)
 {
-    ck_assert_str_eq(parsed("l\0e\0", 4), "1: this is not text in UTF-8");
+    ck_assert_str_eq(parsed("l\0e\0", 4), "1: it is UTF-16, or not text; save it as UTF-8");
 }
 
 static const struct {
@@ -67,7 +67,7 @@ static const struct {
 } unreadable[] = {
     {"missing", "cannot read missing: No such file or directory"},
     {".", "cannot read .: Is a directory"},
-    {"/dev/zero", "/dev/zero is larger than 1.00 MiB, the limit for suppressions"},
+    {"/dev/zero", "/dev/zero is larger than 1.00 MiB"},
 };
 
 TEST_EACH(unreadable_file_is_refused, unreadable)
