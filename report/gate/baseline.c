@@ -121,11 +121,13 @@ struct figures *baseline_parse(const char *text, size_t length, GError **error)
     return g_steal_pointer(&figures);
 }
 
+/* Only blanks, comments and the mark that opens a merge conflict may come before the signature. */
+#define OPENING "\\A(?:\\xef\\xbb\\xbf)?(?:\\s++|(?:[#;]|<{7})[^\\r\\n]*+)*+" SIGNATURE "\\s+[0-9]"
+
 bool baseline_recognise(const char *text, size_t length)
 {
     g_autofree char *copy = g_strndup(text, length);
-    return length == 0 || g_regex_match_simple("^(\\xef\\xbb\\xbf)?" SIGNATURE " [0-9]+\\r?$", copy,
-                                               G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    return length == 0 || g_regex_match_simple(OPENING, copy, G_REGEX_RAW, 0);
 }
 
 static void write_scope(GString *text, const struct scope *scope, enum metric metrics)

@@ -86,6 +86,23 @@ TEST_EACH(damage_is_named_with_its_line, damages)
     assert_contains(error->message, damages[_i].error);
 }
 
+static const struct {
+    const char *text;
+    bool is_baseline;
+} openings[] = {
+    {"", true},
+    {"\xef\xbb\xbf# why\r\n\r\n heaptally-baseline 1 \r\ndamage", true},
+    {"<<<<<<< ours\nheaptally-baseline 1\n", true},
+    {"# Notes\n\nOurs begins:\n\nheaptally-baseline 1\n", false},
+    {"# heaptally-baseline 1\npeak = 1M\n", false},
+};
+
+TEST_EACH(a_file_that_only_quotes_a_baseline_is_not_one, openings)
+{
+    const char *text = openings[_i].text;
+    ck_assert_int_eq(baseline_recognise(text, strlen(text)), openings[_i].is_baseline);
+}
+
 /* The baseline that results when the fixture's program is recorded again, with one difference. */
 static char *rerecorded(const char *old_text, const char *new_text)
 {
