@@ -41,9 +41,11 @@ static bool load_side(char *path, struct scratch *scratch, struct profile *profi
 
 static bool compare(char *const *paths, struct scratch *scratch, GError **error)
 {
+    g_auto(GStrv) files = profile_files(paths, error);
     struct profile old = {0};
     struct profile new = {0};
-    if (!load_side(paths[0], scratch, &old, error) || !load_side(paths[1], scratch, &new, error))
+    if (!files || !load_side(paths[0], scratch, &old, error) ||
+        !load_side(paths[1], scratch, &new, error))
         return false;
     /* A phase may be new, or gone. */
     if (!profile_select(&old, &site_options, NULL) && !profile_select(&new, &site_options, error))
@@ -52,7 +54,7 @@ static bool compare(char *const *paths, struct scratch *scratch, GError **error)
     profile_resolve(&new, scratch);
 
     struct output output;
-    if (!output_open(&output, options.output, paths, MODE_SHARED, error))
+    if (!output_open(&output, options.output, files, MODE_SHARED, error))
         return false;
     g_autoptr(Diff) diff = diff_new(&old, &new, &site_options);
     format_writers[options.format](&output.writer, diff, text_style_for(output.writer.fd, environ));
@@ -74,8 +76,7 @@ const struct command diff_command = {
     .synopsis = "[OPTIONS] OLD NEW",
     .description =
         "Compares totals, phases, arenas and call sites, largest change first. OLD and NEW are "
-        "each "
-        "a profile or a run's folder.\n\n"
+        "each a profile or a run's folder.\n\n"
         "Call sites match by function name, so the program may have been rebuilt or moved. A "
         "difference within sampling noise is not listed. To fail a build on growth, use check.",
     .example = "heaptally diff before/ after/\n"

@@ -91,3 +91,12 @@ TEST(unreadable_side_or_unknown_phase_is_one_clear_line)
     ck_assert_str_eq(phase->err, "heaptally: there is no phase 'render'\n");
     assert_status(RUN(HEAPTALLY, "diff", "run"), 2);
 }
+
+TEST(a_profile_in_a_compared_folder_is_never_overwritten)
+{
+    assert_status(RUN(HEAPTALLY, "run", "-o", PROFILES, "true"), 0);
+    const char *profile = file_matching(PROFILES "/*.json");
+    struct job *job = RUN(HEAPTALLY, "diff", "-o", profile, PROFILES, PROFILES);
+    assert_contains(assert_status(job, 1)->err, "is an input");
+    ck_assert_str_eq(string_at(final_process(PROFILES), "program"), "true");
+}
