@@ -9,11 +9,13 @@
 
 #include <unistd.h>
 
+enum { FORMAT_NOT_CHOSEN = -1 };
+
 static struct report_options {
     int format;
     const char *output;
     bool show_arguments;
-} options;
+} options = {.format = FORMAT_NOT_CHOSEN};
 
 static struct site_options site_options;
 static struct repeated_text suppression_files;
@@ -21,8 +23,8 @@ static struct repeated_text suppression_files;
 #define OPTION(member) offsetof(struct report_options, member)
 
 static const struct option_row option_rows[] = {
-    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names, .initial = "text",
-     .help = "The form of the report."},
+    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names,
+     .help = "The form of the report. Default: text."},
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
      .help = "Write to this file, not to stdout. A suffix such as .html or .json also chooses that "
              "format."},
@@ -130,19 +132,20 @@ static bool report(const struct call *call, struct scratch *scratch, GError **er
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
 }
 
-/* Nobody means a file called heap.html to hold plain text. */
-static void follow_output_suffix(void)
+/* Nobody means a file called heap.html to hold plain text, which is the first format. */
+static int format_for_file(const char *path)
 {
-    const char *suffix = options.output ? strrchr(options.output, '.') : NULL;
-    for (int i = 0; suffix && options.format == 0 && format_names[i]; i++) {
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    for (int i = 0; suffix && format_names[i]; i++)
         if (strcmp(suffix + 1, format_names[i]) == 0)
-            options.format = i;
-    }
+            return i;
+    return 0;
 }
 
 static int run_report(const struct call *call)
 {
-    follow_output_suffix();
+    if (options.format == FORMAT_NOT_CHOSEN)
+        options.format = format_for_file(options.output);
     const char *name = format_names[options.format];
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
         isatty(STDOUT_FILENO))
@@ -163,9 +166,8 @@ const struct command report_command = {
         "stdin. One process gets every section in full; several are ranked, and --process picks "
         "one out.\n\n"
         "Given the pid of a process that was killed, it saves the record that was left as a "
-        "profile, "
-        "removes the record, and reports on that. For a running process it shows the figures so "
-        "far.",
+        "profile, removes the record, and reports on that. For a running process it shows the "
+        "figures so far.",
     .example = "heaptally report heaptally.git.4242\n"
                "heaptally report --format=html -o report.html profiles/\n"
                "heaptally report 4242",

@@ -109,6 +109,14 @@ TEST(a_format_of_stacks_warns_when_there_are_none)
     assert_contains(RUN(HEAPTALLY, "report", "-f", "folded", PROFILES)->err, "no call stacks");
 }
 
+TEST(the_suffix_of_the_output_chooses_the_format_unless_one_is_named)
+{
+    REPORT("-o", "heap.json", SERVER);
+    ck_assert_str_eq(file_text("heap.json"), REPORT("-f", "json", SERVER));
+    REPORT("-f", "text", "-o", "heap.json", SERVER);
+    ck_assert_str_eq(file_text("heap.json"), REPORT(SERVER));
+}
+
 static const char *trace_query(const char *trace, const char *query)
 {
     return consumed(trace, ARGS("jq", "-c", textf(".traceEvents | %s", query)));
