@@ -6,6 +6,7 @@
 #include "report/leaks/suppressions.h"
 #include "report/sites/site_options.h"
 #include "report/sites/symbols.h"
+#include "report/tree/tree.h"
 
 #include <unistd.h>
 
@@ -97,6 +98,9 @@ static bool write_report(struct profile *profile, char *const *files, const char
     bool show_arguments = options.show_arguments || format->audience == FOR_OWNER;
     if (!show_arguments)
         profile_hide_arguments(profile);
+    /* Several processes are added up, so each must count once. JSON only passes them on. */
+    if (!is_one_process(profile) && format->write != format_json)
+        profile_drop_superseded(profile);
     struct output output;
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))

@@ -68,3 +68,17 @@ TEST(one_host_has_no_spread)
     file_put("two.json", RUN("jq", ".processes |= [.[0], (.[0] | .pid = 1)]", SERVER)->out);
     assert_lacks(REPORT("two.json"), "Spread");
 }
+
+TEST(an_earlier_snapshot_adds_nothing_to_a_fleet)
+{
+    const char *hosts = ".processes |= [.[0] | (.host = \"web1\"), (.host = \"web2\")]";
+    const char *earlier = ".processes |= [.[0] | .state = \"running\" | .duration_ns -= 1]";
+    file_put("hosts.json", RUN("jq", hosts, SERVER)->out);
+    file_put("snapshot.json", RUN("jq", earlier, "hosts.json")->out);
+    for (const char *const *format = ARGS("text", "html", "trace"); *format; format++)
+        ck_assert_msg(g_str_equal(REPORT("-f", *format, "hosts.json", "snapshot.json"),
+                                  REPORT("-f", *format, "hosts.json", "hosts.json")),
+                      "%s differs", *format);
+    json_t *all = parse_json(REPORT("-f", "json", "hosts.json", "snapshot.json"));
+    ck_assert_uint_eq(json_array_size(value_at(all, "processes")), 3);
+}
