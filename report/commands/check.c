@@ -108,14 +108,17 @@ static char *update_command(void)
     return out.buffer;
 }
 
-/* No baseline lifts a budget. */
+/* A run that is over its budget would not be recorded. */
 static bool calls_for_update(const struct verdict *verdict)
 {
-    FOR_EACH_FINDING (finding, verdict->findings)
-        if (verdict->status ? finding_fails(finding) && finding->from_baseline
-                            : finding->outcome == OUTCOME_IMPROVED)
-            return true;
-    return false;
+    bool differs = false;
+    FOR_EACH_FINDING (finding, verdict->findings) {
+        if (finding_fails(finding) && finding->budget_line)
+            return false;
+        differs |= verdict->status ? finding_fails(finding) && finding->from_baseline
+                                   : finding->outcome == OUTCOME_IMPROVED;
+    }
+    return differs;
 }
 
 static void print_verdict(const struct verdict *verdict, bool quiet)
@@ -213,9 +216,8 @@ const struct command check_command = {
     .synopsis = "[--baseline FILE [--update]] [--budget FILE] -- COMMAND",
     .description =
         "Runs COMMAND and judges its peak, allocations, bytes allocated and bytes live at exit: "
-        "for "
-        "the whole command, and for each program, phase and task. A failure names the functions "
-        "that grew, and keeps the profile. With --leaks, lost bytes are judged too.\n\n"
+        "for the whole command, and for each program, phase and task. A failure names the "
+        "functions that grew, and keeps the profile. With --leaks, lost bytes are judged too.\n\n"
         "Here --peak=exact and --stacks=all are the defaults.\n\n"
         "The status is 0 for a pass, 1 for a regression, 2 for a wrong call or an unreadable file, "
         "and 3 if COMMAND failed or was not measured.",

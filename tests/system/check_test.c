@@ -108,9 +108,7 @@ TEST(a_noisy_regression_must_be_seen_in_every_run)
     file_put("turns", "n\nn\n");
     RECORD(ACTS, "overlap", "turns", "phase", "late");
     assert_says(overlapping("y\nn\n", "--runs=3"), 1, "in 1 run");
-    assert_status(RUN("sed", "-i",
-                      "s/^peak_bytes = 1000000$/peak_bytes = 900000..&/;s/[.]peak.* /./", BASELINE),
-                  0);
+    assert_status(RUN("sed", "-i", "/^peak_bytes/s/= 1000000$/= 900000..1000000/", BASELINE), 0);
     assert_says(overlapping("y\ny\nn\n", "--runs=3"), 0, "in 3 runs");
     assert_says(overlapping("y\ny\ny\n", "--runs=3"), 1, "in 3 runs");
 }
@@ -156,11 +154,14 @@ TEST(a_budget_holds_to_the_byte_with_or_without_a_baseline)
                 "heap.ini: line 1: phase \"WORK\" never ran");
 }
 
-TEST(a_run_over_budget_is_not_recorded)
+TEST(a_run_over_budget_is_not_recorded_nor_offered_for_that)
 {
     file_put("heap.ini", "allocations = 0\n");
     assert_says(COMPARE("--update", "--budget=heap.ini", ACTS, "keep", "1"), 1, "is not recorded");
     ck_assert(!file_exists(BASELINE));
+    RECORD(ACTS);
+    struct job *job = COMPARE("--budget=heap.ini", ACTS, "keep", "99999");
+    assert_lacks(assert_status(job, 1)->err, "Accept");
 }
 
 static const struct {
