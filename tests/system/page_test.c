@@ -51,7 +51,9 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
 {
     const char *edit = ".[0].processes += .[1].processes | .[0] | .processes[1].host = \"web2\" | "
                        ".processes[0] += {host: \"web1\", residency: {rss_bytes: 6291456, "
-                       "live_bytes: 2097152, file_bytes: 5242880, untouched_bytes: 1048576}}";
+                       "live_bytes: 2097152, file_bytes: 5242880, untouched_bytes: 1048576}, "
+                       "leaks: {lost_bytes: 500, lost_blocks: 5, suppressed_bytes: 200, "
+                       "suppressed_blocks: 2}}";
     const char *known = known_heap_profile("a.json", 700000);
     file_put("two.json", assert_status(RUN("jq", "--slurp", edit, SERVER, known), 0)->out);
     struct browser *browser = open_page(REPORT("-f", "html", "two.json"));
@@ -62,6 +64,7 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
     browser_click(browser, BUTTON("server"));
     assert_shows("texts('h1, h2')", "server|Footprint|Call stacks|Phase by arena|Phase by tag|"
                                     "Resident memory|Sizes|Lifetimes|Allocator pauses");
+    assert_shows("texts('.tile:last-child')", "Lost300 Bin 3 blocks, 200 B suppressed");
     assert_shows("texts('.heatmap tbody tr').split('|').slice(0, 2)",
                  "serve6.00 MiB–6.00 MiB,load–2.00 MiB2.00 MiB");
     assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated, but not resident−1.00 "

@@ -11,6 +11,13 @@ function identity({pid, member, snapshot}) {
     return [`pid ${pid}`, member, snapshot && `snapshot ${snapshot}`].filter(Boolean).join(', ');
 }
 
+function lostTile({lost_bytes, lost_blocks, suppressed_bytes, suppressed_blocks}) {
+    const suppressed = suppressed_blocks ? `, ${asBytes(suppressed_bytes)} suppressed` : '';
+    return tile(
+        'Lost', asBytes(lost_bytes - suppressed_bytes),
+        `in ${asCount(lost_blocks - suppressed_blocks)} blocks${suppressed}`);
+}
+
 function processTiles({totals, memory, moment, leaks, allocator}) {
     const bound = totals.peak_error_bytes ? `, ±${asBytes(totals.peak_error_bytes)}` : '';
     const failed = totals.failed ? `, ${asCount(totals.failed)} failed` : '';
@@ -25,8 +32,7 @@ function processTiles({totals, memory, moment, leaks, allocator}) {
             `${asBytes(totals.allocated_bytes)} in all${failed}`),
         memory.max_rss_bytes > 0 &&
             tile('Max RSS', asBytes(memory.max_rss_bytes), `allocator: ${allocator}`),
-        leaks ? tile('Lost', asBytes(leaks.lost_bytes), `in ${asCount(leaks.lost_blocks)} blocks`) :
-            null);
+        leaks ? lostTile(leaks) : null);
 }
 
 function processTimeline({timeline, totals, spans, duration_ns}) {
