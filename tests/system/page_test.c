@@ -86,6 +86,7 @@ TEST(a_diff_is_coloured_by_growth)
         open_page(quiet_output(ARGS(HEAPTALLY, "diff", "-f", "html", old, new)));
     assert_shows("texts('.tile.worse')", "Peak heap+684 KiB977 KiB → 1.62 MiB, +70%|"
                                          "Allocated+684 KiB1.05 MiB → 1.72 MiB, +64%");
+    assert_shows("texts('.changes th:first-child')", "Call site|Phase|Tag");
     assert_shows("texts('.flame .grew')", "all|main|parse_input|" ODD_FUNCTION);
     assert_shows("texts('.flame .plain')", "load_index");
     browser_click(browser, BUTTON("Old"));

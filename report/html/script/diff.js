@@ -4,12 +4,13 @@
 /* exported diffView */
 'use strict';
 
+// Where the rows add up to the totals, a lone one would only repeat them.
 const CHANGE_TABLES = [
-    ['sites', 'Call site'],
-    ['programs', 'Program'],
-    ['phases', 'Phase'],
-    ['arenas', 'Arena'],
-    ['tags', 'Tag'],
+    {key: 'sites', title: 'Call site', leastRows: 1},
+    {key: 'programs', title: 'Program', leastRows: 2},
+    {key: 'phases', title: 'Phase', leastRows: 2},
+    {key: 'arenas', title: 'Arena', leastRows: 2},
+    {key: 'tags', title: 'Tag', leastRows: 1},
 ];
 const CHANGES_SHOWN = 100;
 
@@ -68,15 +69,14 @@ function changesTable(title, rows, metric) {
     return table([title, 'Old', 'New', 'Change', ''], largest.map(cells));
 }
 
-// A table of one row only repeats the totals.
 function changesCard({diff, first_metric}, metrics) {
-    const shown = CHANGE_TABLES.filter(([key]) => diff[key].length > (key === 'sites' ? 0 : 1));
+    const shown = CHANGE_TABLES.filter(({key, leastRows}) => diff[key].length >= leastRows);
     if (shown.length === 0) {
         return null;
     }
     const tables = element('div.changes');
     const choose = metric => tables.replaceChildren(
-        ...shown.map(([key, title]) => changesTable(title, diff[key], metric)));
+        ...shown.map(({key, title}) => changesTable(title, diff[key], metric)));
     const first = metrics[first_metric] || metrics[0];
     choose(first);
     const note = diff.sites_not_listed > 0 &&
