@@ -72,9 +72,10 @@ static bool may_hold_blocks(const struct area *area)
 {
     return area->owner == OWNER_HEAP ||
            (!space_knows_heap() && area->owner == OWNER_PROGRAM && area->mapping->writable &&
-            area->mapping->kind <= MAPPING_BREAK);
+            mapping_may_be_heap(area->mapping));
 }
 
+/* Returns the resident bytes, and adds up the untouched ones on the way. */
 static int64_t count_pages(struct census *census, const struct area *area, uintptr_t start,
                            uintptr_t end)
 {
@@ -107,19 +108,21 @@ static bool look_at(struct census *census, const struct area *area, int64_t *res
 
 static int64_t *part_for(struct census *census, const struct area *area)
 {
-    bool is_file = area->owner == OWNER_PROGRAM && area->mapping->kind >= MAPPING_FILE;
+    enum mapping_kind kind = area->mapping->kind;
+    bool is_file = area->owner == OWNER_PROGRAM && (kind == MAPPING_FILE || kind == MAPPING_DEVICE);
     return is_file ? &census->file_bytes : &census->resident_bytes[area->owner];
 }
 
-/* The kernel's count for a mapping is exact. The page tables also show the shared page of zeroes,
- * wherever a page was read but never written. */
+/* Shares a mapping's resident bytes, of which the kernel's count is exact, among its areas. The
+ * page tables can show more: the shared page of zeroes, wherever a page was read but never written.
+ */
 static void count_mapping(struct census *census, const struct area *first, const struct area *end)
 {
     const struct mapping *mapping = first->mapping;
     bool is_full = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
     int64_t left_bytes = mapping->rss_bytes;
     int64_t heap_bytes = 0;
-    int64_t *rest = NULL;
+    int64_t *rest = NULL; /* the part that gets left_bytes */
     for (const struct area *area = first; area < end; area++) {
         int64_t bytes = is_full ? (int64_t)(area->end - area->start) : 0;
         /* The program's part is what is left, since it may be a vast reservation. */
@@ -178,7 +181,7 @@ static void split_heap(const struct census *census, const struct totals *totals,
         residency->unsplit_bytes = spare_bytes;
 }
 
-static void report(const struct census *census, struct process *process)
+static void fill_in(const struct census *census, struct process *process)
 {
     struct residency *residency = &process->residency;
     *residency = (struct residency){.measured = true,
@@ -210,6 +213,6 @@ void residency_measure(struct process *process, enum residency_occasion occasion
     if (!census.space)
         return;
     take_census(&census);
-    report(&census, process);
+    fill_in(&census, process);
     space_close(census.space);
 }

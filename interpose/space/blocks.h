@@ -3,7 +3,7 @@
 #pragma once
 
 #include "interpose/heap/stamp.h"
-#include "interpose/space/kernel.h"
+#include "interpose/space/pages.h"
 
 #pragma GCC visibility push(hidden)
 

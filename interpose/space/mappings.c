@@ -1,6 +1,7 @@
-#include "interpose/space/kernel.h"
+#include "interpose/space/mappings.h"
 
 #include "stats/host/digits.h"
+#include "stats/host/sys.h"
 #include "stats/strings.h"
 
 #include <string.h>
@@ -67,7 +68,7 @@ static bool add_mapping(struct listing *listing, struct mapping mapping)
     while (mappings->count > 0 && mappings->rows[mappings->count - 1].end > mapping.start)
         mappings->count--;
     if (mappings->count == listing->capacity) {
-        listing->capacity = higher(4 * listing->capacity, FIRST_CAPACITY);
+        listing->capacity = listing->capacity ? 4 * listing->capacity : FIRST_CAPACITY;
         struct mapping *rows = scratch_take(listing->scratch, listing->capacity, sizeof *rows);
         if (!rows)
             return false;
@@ -113,7 +114,7 @@ static bool take_lines(struct listing *listing, int fd, char *text)
                 return false;
         }
         /* Only the start of a line matters, and a path can be longer than the buffer. */
-        held = lower((size_t)(end - line), PAGE_BYTES);
+        held = (size_t)smaller(end - line, PAGE_BYTES);
         memmove(text, line, held);
     }
     return count == 0;

@@ -1,5 +1,5 @@
 /* Files in /proc come first: a system call filter may kill the program for a rarer call. */
-#include "interpose/space/kernel.h"
+#include "interpose/space/pages.h"
 
 #include "interpose/shim.h"
 #include "stats/host/digits.h"

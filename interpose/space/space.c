@@ -19,6 +19,7 @@ enum {
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _end[] __attribute__((visibility("hidden")));
 
+/* A claim is a range whose owner is known. What nobody claims is the program's. */
 struct survey {
     struct space *space;
     mapping_list mappings;
@@ -133,7 +134,7 @@ static void make_claims(struct survey *survey)
     FOR_EACH (mapping, survey->mappings) {
         if (mapping->kind == MAPPING_FIRST_STACK)
             claim(survey, mapping->start, mapping->end, OWNER_STACK);
-        else if (allocator.is_glibc && mapping->kind <= MAPPING_BREAK)
+        else if (allocator.is_glibc && mapping_may_be_heap(mapping))
             claim_glibc(survey, mapping);
     }
 }

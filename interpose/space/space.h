@@ -3,7 +3,8 @@
  * program's. */
 #pragma once
 
-#include "interpose/space/kernel.h"
+#include "interpose/space/mappings.h"
+#include "interpose/space/pages.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -27,7 +28,7 @@ struct area {
 struct space {
     LIST(struct area) areas; /* by address */
     struct page_map pages;
-    struct page_map side_table_pages;
+    struct page_map side_table_pages; /* apart, since lookups in the two take turns */
 };
 
 /* Returns NULL if the kernel will not tell, or there is no memory. */

@@ -1,7 +1,7 @@
 #include "interpose/space/thread_stacks.h"
 
 #include "interpose/shim.h"
-#include "interpose/space/kernel.h"
+#include "interpose/space/pages.h"
 
 enum { MAX_THREADS = 1 << 17, MAX_DESCRIPTOR_WORDS = 512, LIST_HEAD_BYTES = 16 };
 

@@ -1,0 +1,50 @@
+/* Which of this process's pages are in use, and what they hold. Safe in a signal handler, and while
+ * other threads map and unmap. */
+#pragma once
+
+#include "stats/host/sys.h"
+
+#pragma GCC visibility push(hidden)
+
+enum page_state { PAGE_UNUSED, PAGE_SWAPPED, PAGE_RESIDENT };
+
+enum { PAGES_AT_ONCE = 512 };
+
+/* A window on the page tables. A copy made before the first lookup is a second one. */
+struct page_map {
+    bool is_usable;
+    int fd; /* of /proc's pagemap; negative if the process may not open that, as after setuid */
+    uintptr_t first_page;
+    size_t count;
+    uint64_t entries[PAGES_AT_ONCE];
+};
+
+void page_map_open(struct page_map *map);
+void page_map_close(struct page_map *map);
+
+/* Reads ahead, but not past `end`. A page that it cannot look up counts as resident. */
+enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end);
+
+/* False if there is no safe way to peek. One dump at a time. */
+bool memory_open(void);
+void memory_close(void);
+
+/* Between those two: copies from any address, and returns false instead of faulting. */
+bool memory_peek(void *copy, uintptr_t address, size_t bytes);
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+    return address - address % PAGE_BYTES;
+}
+
+static inline uintptr_t lower(uintptr_t a, uintptr_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uintptr_t higher(uintptr_t a, uintptr_t b)
+{
+    return a > b ? a : b;
+}
+
+#pragma GCC visibility pop
