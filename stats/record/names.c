@@ -35,8 +35,7 @@ static uint16_t *find(struct record *record, enum table_id table, const char *na
         key = 31 * key + (unsigned char)name[i];
 
     for (uint32_t attempt = 0;; attempt++) {
-        uint16_t *slot =
-            index_probe(INDEX_OVER(record->name_slots[table]), index_hash(key), attempt);
+        uint16_t *slot = index_probe(INDEX_OVER(record->name_slots[table]), key, attempt);
         *row = shared_read(slot) - 1U;
         if (*row == NO_ROW)
             return slot;

@@ -16,9 +16,9 @@ static inline uint32_t index_hash(uint64_t key)
 }
 
 /* The slot to look at on the given attempt. An empty one ends the search, and takes the new row. */
-static inline uint16_t *index_probe(struct row_index index, uint32_t hash, uint32_t attempt)
+static inline uint16_t *index_probe(struct row_index index, uint64_t key, uint32_t attempt)
 {
-    return &index.slots[(hash + attempt) & index.slot_mask];
+    return &index.slots[(index_hash(key) + attempt) & index.slot_mask];
 }
 
 #define INDEX_OVER(array) ((struct row_index){array, COUNT_OF(array) - 1})
