@@ -63,7 +63,7 @@ static bool has_record(int folder, const struct registry_entry *entry)
 static bool find_ancestor(int folder, pid_t pid, pid_t known,
                           bool (*test)(int folder, const struct registry_entry *entry))
 {
-    struct registry_entry entry = {.id.pid_namespace = procfs_pid_namespace(0)};
+    struct registry_entry entry = {.id.pid_namespace = procfs_pid_namespace()};
     for (int steps = 0; steps < MAX_ANCESTORS && pid > 0 && pid != image.run_pid; steps++) {
         if (pid == known)
             return true;

@@ -3,57 +3,113 @@
 #include "stats/host/digits.h"
 #include "stats/host/sys.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { PATH_BYTES = 64 };
+enum { PATH_BYTES = 64, STATUS_LINE_BYTES = 64 };
 
-static void path_of(pid_t pid, const char *name, char path[PATH_BYTES])
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_THREADS = 20, STAT_START = 22 };
+
+static int open_file(pid_t pid, const char *name)
 {
+    char path[PATH_BYTES];
     char *end = stpcpy(path, "/proc/");
     /* Not "self": that is empty once the main thread has left by pthread_exit. */
     end = pid ? digits_write(end, (uint64_t)pid) : stpcpy(end, "thread-self");
     stpcpy(stpcpy(end, "/"), name);
+    return sys_open_at(AT_FDCWD, path, O_RDONLY, 0);
 }
 
-long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
+static long read_text(int fd, char *buffer, size_t capacity)
 {
-    char path[PATH_BYTES];
-    path_of(pid, name, path);
-    int fd = sys_open_at(AT_FDCWD, path, O_RDONLY, 0);
-    if (fd < 0)
-        return fd;
-    long length = SYS(pread64, fd, buffer, capacity - 1, 0);
-    SYS(close, fd);
+    long length = SYS(read, fd, buffer, capacity - 1);
     buffer[larger(length, 0)] = '\0';
     return length;
 }
 
-uint32_t procfs_pid_namespace(pid_t pid)
+long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
 {
-    char path[PATH_BYTES];
+    int fd = open_file(pid, name);
+    if (fd < 0)
+        return fd;
+    long length = read_text(fd, buffer, capacity);
+    SYS(close, fd);
+    return length;
+}
+
+uint32_t procfs_pid_namespace(void)
+{
     struct stat status = {0};
-    path_of(pid, "ns/pid", path);
-    SYS(newfstatat, AT_FDCWD, path, &status, 0);
+    SYS(newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid", &status, 0);
     return (uint32_t)status.st_ino;
 }
 
-static void read_kib_field(const char *status, const char *label, int64_t *bytes)
+static int64_t stat_number(const char *state, int field)
 {
-    const char *field = strstr(status, label);
+    const char *text = state;
+    for (int at = STAT_STATE; at < field && text; at++)
+        text = strchr(text + 1, ' ');
+    return text ? digits_read(&text) : 0;
+}
+
+int procfs_read_stat(pid_t pid, const char *name, struct procfs_stat *stat)
+{
+    char line[512];
+    long length = procfs_read(pid, name, line, sizeof line);
+    /* The name before the state may hold anything, brackets too. */
+    const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
+    if (!name_end || !name_end[1])
+        return length < 0 && length != -ENOENT ? (int)length : -ESRCH;
+    const char *state = name_end + 2;
+    *stat = (struct procfs_stat){.state = *state,
+                                 .parent = (pid_t)stat_number(state, STAT_PARENT),
+                                 .flags = stat_number(state, STAT_FLAGS),
+                                 .threads = stat_number(state, STAT_THREADS),
+                                 .start_ticks = stat_number(state, STAT_START)};
+    return 0;
+}
+
+static void find_figure(const char *text, const char *label, int64_t *figure)
+{
+    const char *field = strstr(text, label);
     if (field) {
         field += strlen(label);
-        *bytes = digits_read(&field) * KIB;
+        *figure = digits_read(&field);
     }
+}
+
+/* The list of groups comes first and can be of any length, so the file is read in pieces. They
+ * overlap, and a figure that one has cut short is read again from the next. */
+struct procfs_status procfs_read_status(pid_t pid)
+{
+    struct procfs_status status = {-1, -1, -1, -1};
+    char text[PAGE_BYTES];
+    int fd = open_file(pid, "status");
+    if (fd < 0)
+        return status;
+    for (long kept = 0, length;
+         (length = read_text(fd, text + kept, sizeof text - (size_t)kept)) > 0;) {
+        find_figure(text, "\nVmRSS:", &status.rss_kib);
+        find_figure(text, "\nVmHWM:", &status.max_rss_kib);
+        find_figure(text, "\nVmSwap:", &status.swapped_kib);
+        find_figure(text, "\nSeccomp:", &status.seccomp_mode);
+        length += kept;
+        kept = smaller(length, STATUS_LINE_BYTES);
+        memmove(text, text + length - kept, (size_t)kept);
+    }
+    SYS(close, fd);
+    return status;
 }
 
 void procfs_read_memory(pid_t pid, struct memory *memory)
 {
-    char status[PAGE_BYTES];
-    if (procfs_read(pid, "status", status, sizeof status) <= 0)
-        return;
-    read_kib_field(status, "\nVmRSS:", &memory->rss_bytes);
-    read_kib_field(status, "\nVmHWM:", &memory->max_rss_bytes);
+    struct procfs_status status = procfs_read_status(pid);
+    if (status.rss_kib >= 0 && status.max_rss_kib >= 0) {
+        memory->rss_bytes = status.rss_kib * KIB;
+        memory->max_rss_bytes = status.max_rss_kib * KIB;
+    }
 }
 
 int64_t procfs_rss_bytes(void)

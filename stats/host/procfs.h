@@ -1,5 +1,5 @@
-/* What the kernel says of a process. Pid 0 is the calling thread. Each call opens a
- * file briefly. */
+/* What the kernel says of a process. Pid 0 is the calling thread. Each call opens a file briefly,
+ * and is safe in a signal handler. */
 #pragma once
 
 #include "stats/profile.h"
@@ -9,8 +9,30 @@
 /* Reads the start of /proc/PID/NAME as a terminated string. Returns its length, or -errno. */
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity);
 
-/* The inode of /proc/PID/ns/pid, or 0. */
-uint32_t procfs_pid_namespace(pid_t pid);
+/* The inode of the caller's pid namespace, or 0. */
+uint32_t procfs_pid_namespace(void);
+
+struct procfs_stat {
+    char state; /* a letter, as in ps */
+    pid_t parent;
+    int64_t flags;
+    int64_t threads;
+    int64_t start_ticks; /* since boot */
+};
+
+/* Reads /proc/PID/NAME, a file in the form of `stat`. Returns 0, or -errno: -ESRCH if it is gone.
+ */
+int procfs_read_stat(pid_t pid, const char *name, struct procfs_stat *stat);
+
+/* A figure that cannot be read is -1. */
+struct procfs_status {
+    int64_t rss_kib;
+    int64_t max_rss_kib;
+    int64_t swapped_kib;
+    int64_t seccomp_mode; /* 0: no system call filter */
+};
+
+struct procfs_status procfs_read_status(pid_t pid);
 
 /* Fills in the resident figures, or leaves them as they are. */
 void procfs_read_memory(pid_t pid, struct memory *memory);

@@ -2,7 +2,6 @@
 
 #include "stats/host/digits.h"
 #include "stats/host/folder.h"
-#include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 
 #include <errno.h>
@@ -10,68 +9,6 @@
 #include <sys/stat.h>
 
 static const char replaced_suffix[] = ".replaced";
-
-/* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START = 22 };
-
-struct kernel_view {
-    pid_t parent;
-    int64_t start_ticks;
-    bool zombie;
-};
-
-static int64_t stat_number(const char *state, int field)
-{
-    const char *text = state;
-    for (int at = STAT_STATE; at < field && text; at++)
-        text = strchr(text + 1, ' ');
-    return text ? digits_read(&text) : 0;
-}
-
-static int ask_kernel(pid_t pid, struct kernel_view *view)
-{
-    char line[512];
-    long length = procfs_read(pid, pid ? "stat" : "../../stat", line, sizeof line);
-    /* The name before the state may hold anything, brackets too. */
-    const char *name_end = length > 0 ? strrchr(line, ')') : NULL;
-    if (!name_end || !name_end[1])
-        return length < 0 && length != -ENOENT ? (int)length : -ESRCH;
-    const char *state = name_end + 2;
-    view->parent = (pid_t)stat_number(state, STAT_PARENT);
-    view->start_ticks = stat_number(state, STAT_START);
-    /* A main thread that left by pthread_exit is a zombie in a living process. */
-    view->zombie = (*state == 'Z' || *state == 'X') && stat_number(state, STAT_THREADS) <= 1;
-    return 0;
-}
-
-int process_identify(pid_t pid, struct process_id *id, pid_t *parent)
-{
-    id->pid_namespace = procfs_pid_namespace(0);
-    return process_identify_beside(pid, id, parent);
-}
-
-int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent)
-{
-    struct kernel_view view = {0};
-    pid_t own = (pid_t)SYS(getpid);
-    id->pid = pid ? pid : own;
-    /* In a new pid namespace, /proc may still have the outer numbers. */
-    int error = ask_kernel(id->pid == own ? 0 : pid, &view);
-    if (id->pid == own)
-        view.parent = (pid_t)SYS(getppid);
-    id->start_ticks = view.start_ticks;
-    if (parent)
-        *parent = view.parent;
-    return error;
-}
-
-bool process_is_alive(const struct process_id *id)
-{
-    struct kernel_view view = {0};
-    if (id->pid_namespace != procfs_pid_namespace(0))
-        return true;
-    return ask_kernel(id->pid, &view) == 0 && view.start_ticks == id->start_ticks && !view.zombie;
-}
 
 static bool is_private_to(int fd, uid_t user)
 {

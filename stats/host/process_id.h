@@ -1,0 +1,23 @@
+/* Naming a process for good, since a pid alone is reused. Safe in a signal handler. */
+#pragma once
+
+#include "stats/basics.h"
+
+#include <sys/types.h>
+
+struct process_id {
+    int32_t pid;
+    uint32_t pid_namespace;
+    int64_t start_ticks; /* since boot, as in /proc/PID/stat */
+};
+
+/* Identifies a process that exists, or returns -errno. Pid 0 is the caller. `parent` may be NULL.
+ */
+int process_identify(pid_t pid, struct process_id *id, pid_t *parent);
+
+/* The same for a process in the pid namespace that `id` names already, which saves a look-up. */
+int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent);
+
+/* False for a zombie, and for another process with the same pid. One that cannot be checked counts
+ * as alive: it is in another pid namespace, or the caller is out of descriptors. */
+bool process_is_alive(const struct process_id *id);
