@@ -1,13 +1,14 @@
 #include "report/output/graph.h"
 
+#include "report/output/units.h"
+
 enum { LEVELS = 8 };
 
 size_t step_of(int64_t part, int64_t whole, size_t count)
 {
     if (part <= 0 || whole <= 0)
         return 0;
-    double step = (double)count * (double)part / (double)whole;
-    return step < (double)count ? (size_t)step : count - 1;
+    return part < whole ? (size_t)((wide)count * part / whole) : count - 1;
 }
 
 void write_sparkline(struct writer *out, struct text_style style, const int64_t *values,

@@ -2,12 +2,10 @@
 
 #include "report/output/profile_json.h"
 #include "report/output/sites_schema.h"
+#include "report/output/units.h"
 #include "stats/sort.h"
 
 enum { LINE_BYTES = 1024, LONGEST_NUMBER_BYTES = 21 };
-
-/* Not floating point: in the shim, its flags and traps are the program's. */
-__extension__ typedef __int128 wide;
 
 /* One stack, over all phases. */
 struct listed_site {

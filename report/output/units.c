@@ -2,27 +2,30 @@
 
 #include "report/output/writer.h"
 
-#include <string.h>
+static int64_t rounded_ratio(wide part, wide whole)
+{
+    return (int64_t)((2 * part + whole) / (2 * whole));
+}
 
 /* Three significant digits of `value`, in the first unit that brings it under 1000. */
-static struct figure scaled(int64_t value, const char *plus, double step, const char *const *units)
+static struct figure scaled(int64_t value, const char *plus, int64_t step, const char *const *units)
 {
     struct figure figure;
     struct writer out = writer_to_text(figure.text, sizeof figure.text);
     write_text(&out, value < 0 ? "-" : value > 0 ? plus : "");
-    double amount = value < 0 ? -(double)value : (double)value;
+    wide amount = value < 0 ? -(wide)value : value;
+    wide per_unit = 1;
     const char *const *unit = units;
-    for (; amount >= 999.5 && unit[1]; unit++)
-        amount /= step;
-    if (unit == units || amount >= 99.95) {
-        write_format(&out, "%ld", (int64_t)(amount + 0.5));
-    } else if (amount >= 9.995) {
-        int tenths = (int)(10 * amount + 0.5);
-        write_format(&out, "%d.%d", tenths / 10, tenths % 10);
-    } else {
-        int hundredths = (int)(100 * amount + 0.5);
-        write_format(&out, "%d.%02d", hundredths / 100, hundredths % 100);
-    }
+    for (; 10 * amount >= 9995 * per_unit && unit[1]; unit++)
+        per_unit *= step;
+    int64_t tenths = rounded_ratio(10 * amount, per_unit);
+    int64_t hundredths = rounded_ratio(100 * amount, per_unit);
+    if (unit == units || tenths >= 1000)
+        write_format(&out, "%ld", rounded_ratio(amount, per_unit));
+    else if (hundredths >= 1000)
+        write_format(&out, "%ld.%ld", tenths / 10, tenths % 10);
+    else
+        write_format(&out, "%ld.%02ld", hundredths / 100, hundredths % 100);
     write_format(&out, " %s", *unit);
     return figure;
 }
@@ -102,13 +105,15 @@ struct figure as_share(int64_t part, int64_t whole)
     struct writer out = writer_to_text(figure.text, sizeof figure.text);
     if (whole <= 0)
         return figure;
-    double percent = 100 * (double)larger(part, 0) / (double)whole;
-    if (part > 0 && percent < 1)
+    wide hundredfold = 100 * (wide)larger(part, 0);
+    if (part > 0 && hundredfold < whole)
         write_text(&out, "<1%");
-    else if (part < whole && percent > 99)
+    else if (part < whole && hundredfold > 99 * (wide)whole)
         write_text(&out, ">99%");
+    else if (hundredfold < 999 * (wide)whole)
+        write_format(&out, "%ld%%", rounded_ratio(hundredfold, whole));
     else
-        write_format(&out, "%d%%", percent < 999 ? (int)(percent + 0.5) : 999);
+        write_text(&out, "999%");
     return figure;
 }
 

@@ -5,6 +5,9 @@
 
 #include "stats/basics.h"
 
+/* For ratios. Floating point would raise the program's exception flags, or spring its traps. */
+__extension__ typedef __int128 wide;
+
 struct figure {
     char text[32];
 };

@@ -1,8 +1,8 @@
 /* Buffered text output for every report.
  *
  * Everything in report/output and report/settings is also linked into the shim. So it takes no
- * memory from malloc, uses no stdio, locale or errno, reaches the kernel only through
- * stats/host/sys.h, and is safe in a signal handler.
+ * memory from malloc, uses no stdio, locale, errno or floating point, reaches the kernel only
+ * through stats/host/sys.h, and is safe in a signal handler.
  */
 #pragma once
 

@@ -1,10 +1,10 @@
 #include "report/settings/quantity.h"
 
+#include "report/output/units.h"
+
 #include <string.h>
 
 enum { GROUP_DIGITS = 3, MAX_DIGITS = 24 };
-
-__extension__ typedef __int128 wide;
 
 /* digits / scale, and the text after it. */
 struct number {

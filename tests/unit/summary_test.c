@@ -3,6 +3,8 @@
 #include "report/output/summary.h"
 #include "tests/support/test.h"
 
+#include <fenv.h>
+
 static struct scratch scratch;
 
 static struct process *server(void)
@@ -43,6 +45,15 @@ TEST(the_summary_of_a_known_profile)
         "server                2.00 MiB   25%  2.00 MiB        1,000   2.00 MiB         1\n"
         "\n"
         "Next       heaptally report 'my profiles'\n");
+}
+
+/* The shim writes it on a thread of the program, which may test these flags or trap on them. */
+TEST(the_summary_raises_no_floating_point_exception)
+{
+    const struct process *process = server();
+    feclearexcept(FE_ALL_EXCEPT);
+    summary_of(process);
+    ck_assert_int_eq(fetestexcept(FE_ALL_EXCEPT), 0);
 }
 
 TEST(a_snapshot_leads_with_the_epoch_that_it_closed)

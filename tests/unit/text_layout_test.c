@@ -13,6 +13,7 @@ static const struct {
     {as_bytes, 0, "0 B"},
     {as_bytes, 999, "999 B"},
     {as_bytes, 1000, "0.98 KiB"},
+    {as_bytes, 10234, "9.99 KiB"},
     {as_bytes, 10239, "10.0 KiB"},
     {as_bytes, MIB - 1, "1.00 MiB"},
     {as_bytes, 118 * GIB, "118 GiB"},
