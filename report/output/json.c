@@ -1,9 +1,6 @@
 #include "report/output/json.h"
 
-static bool needs_code(uint32_t code_point)
-{
-    return code_point < ' ' || (code_point >= 0x7f && code_point <= 0x9f);
-}
+#include "report/output/character.h"
 
 /* In a script element only "</" and "<!" are special, so C++ templates stay readable. */
 static bool ends_script(const char *text)
@@ -23,21 +20,20 @@ static void write_string(struct writer *out, const char *text)
     write_text(out, "\"");
     const char *plain = text;
     while (*(text = past_simple_ascii(text))) {
-        uint32_t code_point;
-        size_t length = utf8_decode(text, &code_point);
+        struct character character = character_at(text);
         bool quoted = *text == '"' || *text == '\\';
-        if (length && !quoted && !needs_code(code_point) && !ends_script(text)) {
-            text += length;
+        if (character.printable && !quoted && !ends_script(text)) {
+            text += character.bytes;
             continue;
         }
         write_bytes(out, plain, (size_t)(text - plain));
         if (quoted)
             write_format(out, "\\%c", *text);
-        else if (length)
-            write_format(out, "\\u%04x", code_point);
+        else if (character.bytes)
+            write_format(out, "\\u%04x", character.code_point);
         else
             write_format(out, "\\\\x%02x", (unsigned char)*text);
-        plain = text += length ? length : 1;
+        plain = text += character.bytes ? character.bytes : 1;
     }
     write_bytes(out, plain, (size_t)(text - plain));
     write_text(out, "\"");

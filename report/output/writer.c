@@ -1,11 +1,11 @@
 #include "report/output/writer.h"
 
+#include "report/output/character.h"
 #include "stats/host/sys.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
-#include <string.h>
 
 enum { FULL_PIPE_PATIENCE_MS = 1000 };
 
@@ -140,45 +140,19 @@ void write_format(struct writer *out, const char *format, ...)
     va_end(arguments);
 }
 
-size_t utf8_decode(const char *text, uint32_t *code_point)
+const char *write_escaped_character(struct writer *out, const char *text)
 {
-    static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *code_point = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t value = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3fU);
+    struct character character = character_at(text);
+    if (!character.printable) {
+        write_format(out, "\\x%02x", (unsigned char)*text);
+        return text + 1;
     }
-    bool surrogate = value >= 0xd800 && value <= 0xdfff;
-    *code_point = value;
-    return value < least_of_length[length] || value > 0x10ffff || surrogate ? 0 : length;
-}
-
-/* C0 and C1 controls, line separators, and the marks that reorder the rest of a line. */
-static bool steers_terminal(uint32_t code_point)
-{
-    return code_point < 0x20 || (code_point >= 0x7f && code_point <= 0x9f) ||
-           (code_point >= 0x2028 && code_point <= 0x202e) ||
-           (code_point >= 0x2066 && code_point <= 0x2069);
+    write_bytes(out, text, character.bytes);
+    return text + character.bytes;
 }
 
 void write_escaped(struct writer *out, const char *text)
 {
-    while (text && *text) {
-        uint32_t code_point;
-        size_t length = utf8_decode(text, &code_point);
-        if (length == 0 || steers_terminal(code_point)) {
-            write_format(out, "\\x%02x", (unsigned char)*text++);
-        } else {
-            write_bytes(out, text, length);
-            text += length;
-        }
-    }
+    while (text && *text)
+        text = write_escaped_character(out, text);
 }

@@ -26,6 +26,7 @@ struct writer writer_to_text(char *buffer, size_t capacity);
 /* Returns the writer's error, or 0. */
 int writer_flush(struct writer *out);
 
+/* The slow part of write_bytes. */
 void write_overflowing(struct writer *out, const char *bytes, size_t count);
 
 /* Inline, since a profile is written at every exit, a few bytes at a time. */
@@ -56,5 +57,5 @@ __attribute__((format(printf, 2, 3))) void write_format(struct writer *out, cons
 /* Writes users' text for a terminal: controls and bytes that are not UTF-8 become \xNN. */
 void write_escaped(struct writer *out, const char *text);
 
-/* Decodes the character at `text`. Returns its length in bytes, or 0 if it is not valid UTF-8. */
-size_t utf8_decode(const char *text, uint32_t *code_point);
+/* The same for one character, or one such byte. Returns the text after it. */
+const char *write_escaped_character(struct writer *out, const char *text);

@@ -1,5 +1,6 @@
 #include "report/top/canvas.h"
 
+#include "report/output/character.h"
 #include "report/output/paragraph.h"
 #include "report/output/style.h"
 
@@ -86,10 +87,9 @@ void pen_write(struct pen *pen, enum look look, const char *text)
     struct writer out = writer_to_text(shown, sizeof shown);
     write_clipped(&out, text, pen->end - pen->column);
     attr_set(looks[look].attributes, (short)(style.colour ? look : 0), NULL);
-    uint32_t code_point;
-    size_t length;
-    for (const char *at = shown; *at && (length = utf8_decode(at, &code_point)); at += length) {
-        wchar_t character = wcwidth((wchar_t)code_point) < 0 ? L'?' : (wchar_t)code_point;
+    struct character next;
+    for (const char *at = shown; (next = character_at(at)).printable; at += next.bytes) {
+        wchar_t character = wcwidth((wchar_t)next.code_point) < 0 ? L'?' : (wchar_t)next.code_point;
         if (pen->column + wcwidth(character) > pen->end)
             return;
         addnwstr(&character, 1);

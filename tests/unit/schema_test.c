@@ -63,7 +63,7 @@ static void fill(const struct field *fields, char *row)
         if (field->kind == FIELD_CHOICE)
             *(int *)value = 1;
         if (field->kind == FIELD_TEXT)
-            *(const char **)value = textf("\"</script>\\ \n\033 é %d", next++);
+            *(const char **)value = textf("\"</script>\\ \n\033 é \u2028 %d", next++);
         if (field->kind == FIELD_LIST) {
             any_list list = {scratch_take(&scratch, 2, field->row_bytes), 2};
             fill(field->members, list.rows);
@@ -93,4 +93,5 @@ TEST(what_is_written_reads_back_the_same)
     ck_assert_int_eq(profile_save("second", read, &scratch, second), 0);
     ck_assert_str_eq(file_text(second), file_text(first));
     assert_lacks(file_text(first), "</script>");
+    assert_lacks(file_text(first), "\u2028");
 }
