@@ -2,28 +2,37 @@
 #include "report/cli/command.h"
 #include "report/cli/help.h"
 #include "report/cli/suggest.h"
+#include "report/output/paragraph.h"
 
 #include <signal.h>
 
 static const struct command *command_named(const char *name)
 {
-    for (const struct command *const *command = all_commands(); *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
+    FOR_EACH_COMMAND (command)
+        if (strcmp(command->name, name) == 0)
+            return command;
     return NULL;
+}
+
+static int refuse_program(const char *name)
+{
+    char word[PATH_MAX];
+    struct writer out = writer_to_text(word, sizeof word);
+    write_shell_word(&out, name);
+    return complain(EXIT_USAGE, "'%s' is not a command; to measure it: heaptally run -- %s", name,
+                    word);
 }
 
 static int refuse_command(const char *name)
 {
-    struct suggestion suggestion = {.typed = name};
-    for (const struct command *const *command = all_commands(); *command; command++)
-        suggestion_consider(&suggestion, (*command)->name);
-    suggestion_consider(&suggestion, "--help");
-    suggestion_consider(&suggestion, "--version");
     g_autofree char *program = g_find_program_in_path(name);
     if (program)
-        return complain(EXIT_USAGE, "'%s' is not a command; to measure it: heaptally run -- %s",
-                        name, name);
+        return refuse_program(name);
+    struct suggestion suggestion = {.typed = name};
+    FOR_EACH_COMMAND (command)
+        suggestion_consider(&suggestion, command->name);
+    suggestion_consider(&suggestion, "--help");
+    suggestion_consider(&suggestion, "--version");
     if (suggestion.best)
         return complain(EXIT_USAGE, "'%s' is not a command; did you mean '%s'?", name,
                         suggestion.best);

@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <unistd.h>
 
-enum { MAX_OPTIONS = 64, FIRST_LONG_CODE = 256, PROBLEM_BYTES = 512 };
+enum { MAX_OPTIONS = 64, FIRST_LONG_CODE = 256 };
 
 /* A command's options, in the form that getopt_long takes. */
 struct parser {
@@ -41,12 +41,13 @@ static void add_options(struct parser *parser, const struct option_row *table, v
 static void prepare(struct parser *parser)
 {
     const struct command *command = parser->command;
+    /* With "+" the options end at the first other word, and ":" tells a missing value apart. */
     g_strlcpy(parser->letters, command->measures ? "+:h" : ":h", sizeof parser->letters);
     for (size_t i = 0; i < MAX_OPTION_GROUPS && command->options[i].table; i++)
         add_options(parser, command->options[i].table, command->options[i].target);
     if (command->measures)
         add_options(parser, measuring_options, &parser->call.settings);
-    parser->names[parser->count] = (struct option){"help", no_argument, NULL, 'h'};
+    parser->names[parser->count] = (struct option){"help", optional_argument, NULL, 'h'};
 }
 
 static bool refuse_unknown(const struct parser *parser, const char *word, GError **error)
@@ -73,14 +74,11 @@ static bool apply(struct parser *parser, int code, const char *value, GError **e
     const struct option_row *row = parser->bindings[index].row;
     void *target = parser->bindings[index].target;
     char problem[PROBLEM_BYTES];
-    struct writer out = writer_to_text(problem, sizeof problem);
-    if (!option_set(row, value, target, &out))
-        return fail(error, "--%s: %s", row->name, problem);
-    if (target == &parser->call.settings) {
-        char variable[VARIABLE_NAME_BYTES];
-        option_variable(row, variable);
-        g_setenv(variable, value, TRUE);
-    }
+    g_autofree char *source = g_strconcat("--", row->name, NULL);
+    if (!option_set(row, source, value, target, problem))
+        return fail(error, "%s", problem);
+    if (target == &parser->call.settings)
+        g_setenv(option_variable(row).text, value, TRUE);
     return true;
 }
 
@@ -97,9 +95,8 @@ static bool take_option(struct parser *parser, int code, const char *word, GErro
 static bool read_environment(struct settings *settings, GError **error)
 {
     char problem[PROBLEM_BYTES];
-    struct writer out = writer_to_text(problem, sizeof problem);
     for (const struct option_row *row = measuring_options; row->name; row++)
-        if (!setting_from_environment(row, settings, environ, &out))
+        if (!setting_from_environment(row, settings, environ, problem))
             return fail(error, "%s", problem);
     settings_apply_implications(settings);
     return true;

@@ -32,14 +32,17 @@ struct command {
     const char *description; /* the help wraps it; "\n\n" parts paragraphs */
     const char *example;     /* command lines, parted by "\n" */
     struct option_group options[MAX_OPTION_GROUPS];
-    bool measures; /* takes the measuring options, and its own end where COMMAND begins */
+    bool measures; /* it takes the measuring options, and starts the COMMAND that follows them */
     int least_arguments;
     int most_arguments;
     int (*run)(const struct call *call); /* returns the exit status */
 };
 
 /* In the order of the help. Ends with NULL. */
-const struct command *const *all_commands(void);
+extern const struct command *const all_commands[];
+
+#define FOR_EACH_COMMAND(command) \
+    for (const struct command *const *next_ = all_commands, *command; (command = *next_); next_++)
 
 /* Parses the words from the command's name on, and runs it. Returns the exit status. */
 int command_main(const struct command *command, int count, char **words);

@@ -5,9 +5,5 @@
 #define DECLARE(name) extern const struct command name##_command;
 COMMANDS(DECLARE)
 
-const struct command *const *all_commands(void)
-{
 #define ADDRESS(name) &name##_command,
-    static const struct command *const commands[] = {COMMANDS(ADDRESS) NULL};
-    return commands;
-}
+const struct command *const all_commands[] = {COMMANDS(ADDRESS) NULL};

@@ -12,14 +12,18 @@ static int finish(struct output *output)
                                         : complain(EXIT_FAILURE, "%s", error->message);
 }
 
-void write_option_usage(struct writer *out, const struct option_row *option)
+char *option_usage(const struct option_row *option)
 {
+    g_autofree char *value = option->kind == OPTION_CHOICE
+                                 ? g_strjoinv("|", (char **)option->choices)
+                                 : g_strdup(option->value_name);
+    GString *usage = g_string_new(NULL);
     if (option->letter)
-        write_format(out, "-%c, ", option->letter);
-    write_format(out, "--%s%s%s", option->name, option->kind == OPTION_FLAG ? "" : "=",
-                 option->value_name);
-    if (option->kind == OPTION_CHOICE && !option->value_name)
-        write_choices(out, option, "|");
+        g_string_printf(usage, "-%c, ", option->letter);
+    g_string_append_printf(usage, "--%s", option->name);
+    if (value)
+        g_string_append_printf(usage, "=%s", value);
+    return g_string_free(usage, FALSE);
 }
 
 char *option_help(const struct option_row *option)
@@ -30,12 +34,11 @@ char *option_help(const struct option_row *option)
 
 static void write_options(struct writer *out, const char *title, const struct option_row *table)
 {
-    write_format(out, "\n%s:\n", title ? title : "Options");
+    write_format(out, "\n%s:\n", title);
     for (const struct option_row *option = table; option->name; option++) {
-        write_text(out, "  ");
-        write_option_usage(out, option);
-        write_text(out, "\n");
+        g_autofree char *usage = option_usage(option);
         g_autofree char *help = option_help(option);
+        write_format(out, "  %s\n", usage);
         write_paragraph(out, "", HELP_INDENT, help);
     }
 }
@@ -68,8 +71,8 @@ int print_overview(void)
     struct writer *out = output_to_stdout(&output);
     write_text(out, "Usage: heaptally COMMAND [OPTIONS] [ARGUMENTS]\n\n"
                     "Exact heap statistics for any Linux program.\n\nCommands:\n");
-    for (const struct command *const *command = all_commands(); *command; command++)
-        write_format(out, "  %-10s%s\n", (*command)->name, (*command)->purpose);
+    FOR_EACH_COMMAND (command)
+        write_format(out, "  %-10s%s\n", command->name, command->purpose);
     write_text(out, "\nExample:\n  heaptally run -- git status\n\n"
                     "'heaptally COMMAND --help' explains a command, and 'heaptally --version' "
                     "gives\nthe version.\n");

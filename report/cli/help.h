@@ -7,8 +7,8 @@ int print_overview(void);
 int print_command_help(const struct command *command);
 int print_version(void);
 
-/* Writes "-o, --output=FOLDER" or "--peak=bounded|exact". */
-void write_option_usage(struct writer *out, const struct option_row *option);
+/* "-o, --output=FOLDER" or "--peak=bounded|exact". Free it with g_free. */
+char *option_usage(const struct option_row *option);
 
 /* What it does, and its default. Free it with g_free. */
 char *option_help(const struct option_row *option);

@@ -13,18 +13,19 @@ struct writer *output_to_stdout(struct output *output)
     return &output->writer;
 }
 
-static bool is_among(const struct stat *file, char *const *paths)
+static bool leads_to(const char *path, const struct stat *file)
 {
-    for (struct stat other; paths && *paths; paths++)
-        if (stat(*paths, &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino)
-            return true;
-    return false;
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
 }
 
-static bool is_stdout(const struct stat *file)
+bool names_stdout(const char *path)
 {
-    return is_among(file, (char *[]){(char[]){"/proc/self/fd/1"}, NULL});
+    struct stat file;
+    if (strcmp(path, "-") == 0)
+        return true;
+    return fstat(STDOUT_FILENO, &file) == 0 && leads_to(path, &file) &&
+           !leads_to("/dev/null", &file);
 }
 
 static void forget_names(struct output *output)
@@ -51,9 +52,10 @@ bool output_open(struct output *output, const char *path, char *const *inputs, m
         return true;
     struct stat file;
     bool exists = stat(path, &file) == 0;
-    if (exists && is_among(&file, inputs))
-        return fail(error, "%s is an input, and will not be overwritten", path);
-    if (exists && is_stdout(&file))
+    for (; exists && inputs && *inputs; inputs++)
+        if (leads_to(*inputs, &file))
+            return fail(error, "%s is an input, and will not be overwritten", path);
+    if (names_stdout(path))
         return true;
     if (exists && !S_ISREG(file.st_mode)) {
         output->path = g_strdup(path);

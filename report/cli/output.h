@@ -18,7 +18,11 @@ struct output {
 
 struct writer *output_to_stdout(struct output *output);
 
-/* A `path` of NULL or "-" is stdout. Refuses to replace any of `inputs`, which ends with NULL or
+/* True for "-", and for any path that leads to the file which is open as stdout, unless that
+ * is /dev/null. */
+bool names_stdout(const char *path);
+
+/* A `path` of NULL is stdout too. Refuses to replace any of `inputs`, which ends with NULL or
  * is NULL. */
 bool output_open(struct output *output, const char *path, char *const *inputs, mode_t mode,
                  GError **error);

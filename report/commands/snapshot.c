@@ -35,25 +35,30 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
+static void summarize(struct snapshot *snapshot, struct scratch *scratch)
+{
+    char buffer[4 * KIB];
+    struct writer err = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    holders_find(&snapshot->process, &(struct site_options){0}, scratch);
+    summary_write(&err, &snapshot->process, text_style_for(err.fd, environ), snapshot->path,
+                  scratch);
+    writer_flush(&err);
+}
+
 static bool show(struct snapshot *snapshot, struct scratch *scratch, GError **error)
 {
-    bool on_stdout = g_strv_contains((const char *[]){"-", "/dev/stdout", NULL}, snapshot->path);
-    struct output output;
-    struct writer *out = output_to_stdout(&output);
-    if (!options.quiet && !options.interval && !on_stdout) {
-        struct writer err = writer_to_file(STDERR_FILENO, output.buffer, sizeof output.buffer);
-        holders_find(&snapshot->process, &(struct site_options){0}, scratch);
-        summary_write(&err, &snapshot->process, text_style_for(err.fd, environ), snapshot->path,
-                      scratch);
-        writer_flush(&err);
+    if (names_stdout(snapshot->path))
+        return true;
+    if (!options.quiet && !options.interval) {
+        summarize(snapshot, scratch);
         /* The summary ends with the path, so on a terminal once is enough. */
         if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
             return true;
     }
-    if (!on_stdout) {
-        (isatty(STDOUT_FILENO) ? write_escaped : write_text)(out, snapshot->path);
-        write_text(out, "\n");
-    }
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    (isatty(STDOUT_FILENO) ? write_escaped : write_text)(out, snapshot->path);
+    write_text(out, "\n");
     return output_close(&output, error);
 }
 
@@ -76,13 +81,15 @@ static bool take_series(const struct found_record *record, const struct snapshot
         return false;
     struct pace pace = pace_begin(interval_us, record->entry.id.pid);
     int failures = 0;
-    for (int64_t taken = 1; taken != options.count && failures < 2; taken += failures == 0) {
+    for (int64_t taken = 1; taken != options.count && failures < 2;) {
         pace_wait(&pace);
         if (!process_is_alive(&record->entry.id)) {
             say("process %d has ended", record->entry.id.pid);
             break;
         }
-        failures = take_one(record, plan, failures ? error : NULL) ? 0 : failures + 1;
+        bool saved = take_one(record, plan, failures ? error : NULL);
+        taken += saved;
+        failures = saved ? 0 : failures + 1;
     }
     pace_end(&pace);
     return failures < 2;
@@ -101,7 +108,7 @@ static int run_snapshot(const struct call *call)
         return complain(EXIT_USAGE, "%s", error->message);
     if (options.count && !options.interval)
         return complain(EXIT_USAGE, "--count needs --interval");
-    if (options.interval && g_strcmp0(options.output, "-") == 0)
+    if (options.interval && options.output && names_stdout(options.output))
         return complain(EXIT_USAGE, "with --interval, -o names a folder and cannot be stdout");
     struct found_record record;
     int status = steer_find(call->arguments[0], &record);

@@ -30,9 +30,8 @@ static void write_choices_case(struct writer *out, const struct command *command
     write_format(out, "    '%s --%s'", command->name, option->name);
     if (option->letter)
         write_format(out, " | '%s -%c'", command->name, option->letter);
-    write_text(out, ") echo ");
-    write_choices(out, option, " ");
-    write_text(out, " ;;\n");
+    g_autofree char *choices = g_strjoinv(" ", (char **)option->choices);
+    write_format(out, ") echo %s ;;\n", choices);
 }
 
 static void write_cases(struct writer *out, const struct command *command)

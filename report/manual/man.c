@@ -53,16 +53,10 @@ static void write_command(struct writer *out, const struct command *command)
 
 static void write_measuring_options(struct writer *out)
 {
-    g_autofree char *commands = measuring_commands();
-    write_format(out,
-                 ".SH MEASURING OPTIONS\nEach is an option of %s, and a variable for the bare "
-                 "preload.\n",
-                 commands);
-    for (const struct option_row *option = measuring_options; option->name; option++) {
-        char variable[VARIABLE_NAME_BYTES];
-        option_variable(option, variable);
-        write_option(out, option, variable);
-    }
+    g_autofree char *note = measuring_note();
+    write_format(out, ".SH MEASURING OPTIONS\n%s\n", note);
+    for (const struct option_row *option = measuring_options; option->name; option++)
+        write_option(out, option, option_variable(option).text);
 }
 
 static void write_surroundings(struct writer *out)

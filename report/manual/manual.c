@@ -1,7 +1,5 @@
 #include "report/manual/manual.h"
 
-enum { USAGE_BYTES = 256 };
-
 GPtrArray *own_options(const struct command *command)
 {
     GPtrArray *rows = g_ptr_array_new();
@@ -11,19 +9,12 @@ GPtrArray *own_options(const struct command *command)
     return rows;
 }
 
-char *option_usage(const struct option_row *option)
+char *measuring_note(void)
 {
-    char usage[USAGE_BYTES];
-    struct writer out = writer_to_text(usage, sizeof usage);
-    write_option_usage(&out, option);
-    return g_strdup(usage);
-}
-
-char *measuring_commands(void)
-{
-    GString *names = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH_COMMAND (command)
         if (command->measures)
             g_string_append_printf(names, "%s%s", names->len ? " and " : "", command->name);
-    return g_string_free(names, FALSE);
+    return g_strdup_printf("Each is an option of %s, and a variable for the bare preload.",
+                           names->str);
 }

@@ -12,11 +12,5 @@ manual_form manual_write_bash;
 /* A command's own options, in the order of its help: pointers to option_rows. */
 GPtrArray *own_options(const struct command *command);
 
-/* "-o, --output=FILE". Free it with g_free. */
-char *option_usage(const struct option_row *option);
-
-/* The commands that measure, as "run and check". Free it with g_free. */
-char *measuring_commands(void);
-
-#define FOR_EACH_COMMAND(command) \
-    for (const struct command *const *next_ = all_commands(), *command; (command = *next_); next_++)
+/* The sentence that introduces the measuring options. Free it with g_free. */
+char *measuring_note(void);

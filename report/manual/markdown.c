@@ -1,8 +1,6 @@
 /* docs/options.md */
 #include "report/manual/manual.h"
 
-#define MEASURING_LINK "[measuring options](#measuring-options)"
-
 static void write_with_escapes(struct writer *out, const char *text, const char *marks)
 {
     for (; *text; text++)
@@ -34,7 +32,7 @@ static void write_command(struct writer *out, const struct command *command)
     write_prose(out, command->description);
     write_format(out, "\n\n```sh\n%s\n```\n", command->example);
     if (command->measures)
-        write_text(out, "\nIt takes the " MEASURING_LINK ".\n");
+        write_text(out, "\nIt takes the [measuring options](#measuring-options).\n");
     g_autoptr(GPtrArray) options = own_options(command);
     if (options->len > 0)
         write_text(out, "\n| Option | Meaning |\n|---|---|\n");
@@ -49,16 +47,11 @@ void manual_write_markdown(struct writer *out)
     FOR_EACH_COMMAND (command)
         write_format(out, "| [`%s`](#%s) | %s |\n", command->name, command->name, command->purpose);
 
-    g_autofree char *commands = measuring_commands();
-    write_format(out,
-                 "\n## Measuring options\n\nEach is an option of %s, and a variable for the bare "
-                 "preload.\n\n| Option | Variable | Meaning |\n|---|---|---|\n",
-                 commands);
-    for (const struct option_row *option = measuring_options; option->name; option++) {
-        char variable[VARIABLE_NAME_BYTES];
-        option_variable(option, variable);
-        write_option(out, option, variable);
-    }
+    g_autofree char *note = measuring_note();
+    write_format(out, "\n## Measuring options\n\n%s\n\n", note);
+    write_text(out, "| Option | Variable | Meaning |\n|---|---|---|\n");
+    for (const struct option_row *option = measuring_options; option->name; option++)
+        write_option(out, option, option_variable(option).text);
     FOR_EACH_COMMAND (command)
         write_command(out, command);
 }

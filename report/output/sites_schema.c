@@ -20,12 +20,12 @@ static const struct field location_fields[] = {
 };
 #undef ROW
 
-#define ROW struct call_sites
-static const char *const mode_names[] = {
+const char *const stacks_mode_names[] = {
     [STACKS_SAMPLED] = "sampled", [STACKS_ALL] = "all", [STACKS_NONE] = "none", NULL};
 
+#define ROW struct call_sites
 const struct field stacks_fields[] = {
-    {"stacks", FIELD_CHOICE, .offset = offsetof(ROW, mode), .choices = mode_names},
+    {"stacks", FIELD_CHOICE, .offset = offsetof(ROW, mode), .choices = stacks_mode_names},
     BOUND(sample_bytes),
     {0},
 };

@@ -9,6 +9,9 @@
 
 #include "report/output/schema.h"
 
+/* The words for enum stacks_mode. */
+extern const char *const stacks_mode_names[];
+
 /* Members of the process, for struct call_sites. */
 extern const struct field stacks_fields[];
 

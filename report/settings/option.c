@@ -1,5 +1,6 @@
 #include "report/settings/option.h"
 
+#include "report/output/paragraph.h"
 #include "report/settings/quantity.h"
 #include "report/settings/signals.h"
 
@@ -26,7 +27,7 @@ static const char *set_choice(const struct option_row *option, const char *text,
 {
     int index = index_of(text, option->choices);
     if (index < 0)
-        return "is not one of ";
+        return "is not one of";
     *field = index;
     return NULL;
 }
@@ -81,20 +82,17 @@ void options_reset(const struct option_row *table, void *target)
             set_field(option, option->initial, (char *)target + option->field);
 }
 
-bool option_set(const struct option_row *option, const char *text, void *target,
-                struct writer *problem)
+bool option_set(const struct option_row *option, const char *source, const char *text, void *target,
+                char problem[PROBLEM_BYTES])
 {
     const char *cause = set_field(option, text, (char *)target + option->field);
     if (!cause)
         return true;
-    write_format(problem, "'%s' %s", text, cause);
-    if (option->kind == OPTION_CHOICE && *text)
-        write_choices(problem, option, ", ");
+    struct writer out = writer_to_text(problem, PROBLEM_BYTES);
+    write_format(&out, "%s: '", source);
+    write_clipped(&out, text, SCREEN_COLUMNS);
+    write_format(&out, "' %s", cause);
+    for (size_t i = 0; option->kind == OPTION_CHOICE && *text && option->choices[i]; i++)
+        write_format(&out, i == 0 ? " %s" : ", %s", option->choices[i]);
     return false;
-}
-
-void write_choices(struct writer *out, const struct option_row *option, const char *separator)
-{
-    for (const char *const *choice = option->choices; *choice; choice++)
-        write_format(out, "%s%s", choice == option->choices ? "" : separator, *choice);
 }

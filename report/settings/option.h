@@ -3,7 +3,7 @@
 
 #include "report/output/writer.h"
 
-enum { MAX_REPEATS = 64 };
+enum { MAX_REPEATS = 64, PROBLEM_BYTES = 512 };
 
 /* The values of an option that may be given several times. */
 struct repeated_text {
@@ -45,10 +45,7 @@ struct option_row {
 /* Gives the fields of `target` their defaults. */
 void options_reset(const struct option_row *table, void *target);
 
-/* Sets one field from text. A refusal leaves the field alone, and writes "'TEXT' is ..." to
- * `problem`, unescaped. */
-bool option_set(const struct option_row *option, const char *text, void *target,
-                struct writer *problem);
-
-/* Writes the choices with `separator` between them. */
-void write_choices(struct writer *out, const struct option_row *option, const char *separator);
+/* Sets one field from text. `source` is where the user gave it, such as "--limit". A refusal leaves
+ * the field alone, and writes "SOURCE: 'TEXT' is ..." to `problem`, escaped. */
+bool option_set(const struct option_row *option, const char *source, const char *text, void *target,
+                char problem[PROBLEM_BYTES]);

@@ -1,8 +1,6 @@
 #include "report/settings/settings.h"
 
-#include <string.h>
-
-enum { PROBLEM_BYTES = 256 };
+#include "report/output/sites_schema.h"
 
 #define SETTING(member) .field = offsetof(struct settings, member)
 
@@ -20,7 +18,8 @@ const struct option_row measuring_options[] = {
     {"peak", CHOICES("bounded", "exact"), SETTING(peak), .initial = "bounded",
      .help = "With several threads a bounded peak is within 0.1% or 4 KiB per thread. An exact "
              "one is slower."},
-    {"stacks", CHOICES("sampled", "all", "none"), SETTING(stacks), .initial = "sampled",
+    {"stacks", .kind = OPTION_CHOICE, .choices = stacks_mode_names, SETTING(stacks),
+     .initial = "sampled",
      .help = "Which allocations have their call stack taken. With all, call sites are exact."},
     {"sample-bytes", .kind = OPTION_SIZE, SETTING(sample_bytes), .value_name = "SIZE",
      .help = "The mean number of bytes between sampled stacks. By default, or with 0, it adapts to "
@@ -36,12 +35,13 @@ const struct option_row measuring_options[] = {
     {0},
 };
 
-void option_variable(const struct option_row *option, char name[VARIABLE_NAME_BYTES])
+struct variable_name option_variable(const struct option_row *option)
 {
-    struct writer out = writer_to_text(name, VARIABLE_NAME_BYTES);
-    write_text(&out, "HEAPTALLY_");
+    struct variable_name name = {"HEAPTALLY_"};
+    char *end = name.text + strlen(name.text);
     for (const char *letter = option->name; *letter; letter++)
-        write_format(&out, "%c", *letter == '-' ? '_' : *letter - 'a' + 'A');
+        *end++ = (char)(*letter == '-' ? '_' : *letter - 'a' + 'A');
+    return name;
 }
 
 const char *environment_value(char *const *environment, const char *name)
@@ -54,19 +54,11 @@ const char *environment_value(char *const *environment, const char *name)
 }
 
 bool setting_from_environment(const struct option_row *option, struct settings *settings,
-                              char *const *environment, struct writer *problem)
+                              char *const *environment, char problem[PROBLEM_BYTES])
 {
-    char name[VARIABLE_NAME_BYTES];
-    option_variable(option, name);
-    const char *value = environment_value(environment, name);
-    if (!value || !*value)
-        return true;
-    char cause[PROBLEM_BYTES];
-    struct writer out = writer_to_text(cause, sizeof cause);
-    if (option_set(option, value, settings, &out))
-        return true;
-    write_format(problem, "%s: %s", name, cause);
-    return false;
+    struct variable_name name = option_variable(option);
+    const char *value = environment_value(environment, name.text);
+    return !value || !*value || option_set(option, name.text, value, settings, problem);
 }
 
 void settings_apply_implications(struct settings *settings)
@@ -82,12 +74,8 @@ void settings_from_environment(struct settings *settings, char *const *environme
     options_reset(measuring_options, settings);
     for (const struct option_row *option = measuring_options; option->name; option++) {
         char problem[PROBLEM_BYTES];
-        struct writer out = writer_to_text(problem, sizeof problem);
-        if (setting_from_environment(option, settings, environment, &out))
-            continue;
-        write_text(warnings, "heaptally: ");
-        write_escaped(warnings, problem);
-        write_text(warnings, "; using the default\n");
+        if (!setting_from_environment(option, settings, environment, problem))
+            write_format(warnings, "heaptally: %s; using the default\n", problem);
     }
     settings_apply_implications(settings);
 }

@@ -28,19 +28,21 @@ extern const struct option_row measuring_options[];
 /* Set by `heaptally run` to its own pid. It reports at the end, so the shim does not. */
 #define RUN_VARIABLE "HEAPTALLY_RUN"
 
-enum { VARIABLE_NAME_BYTES = 48 };
+struct variable_name {
+    char text[48];
+};
 
-/* "on-limit" gives HEAPTALLY_ON_LIMIT. */
-void option_variable(const struct option_row *option, char name[VARIABLE_NAME_BYTES]);
+/* "on-limit" gives HEAPTALLY_ON_LIMIT. Returned by value, as in units.h. */
+struct variable_name option_variable(const struct option_row *option);
 
 /* Fills in the defaults, then what the environment sets. A bad value keeps the default and gets a
  * line in `warnings`, escaped and starting "heaptally: ". An empty value counts as unset. */
 void settings_from_environment(struct settings *settings, char *const *environment,
                                struct writer *warnings);
 
-/* Applies one option's variable, if it is set. Refuses as option_set does, naming the variable. */
+/* Applies one option's variable, if it is set. Refuses as option_set does. */
 bool setting_from_environment(const struct option_row *option, struct settings *settings,
-                              char *const *environment, struct writer *problem);
+                              char *const *environment, char problem[PROBLEM_BYTES]);
 
 /* Once all are read: --leaks needs every stack. */
 void settings_apply_implications(struct settings *settings);

@@ -1,3 +1,4 @@
+#include "report/cli/command.h"
 #include "tests/support/test.h"
 
 static const struct {
@@ -16,6 +17,15 @@ static const struct {
     {ARGS(HEAPTALLY, "run", "--signal=KILL", "true"), "cannot ask for a snapshot"},
     {ARGS(HEAPTALLY, "report", "--format=pdf", "x"), "'pdf' is not one of text, json,"},
     {ARGS("env", "HEAPTALLY_PEAK=high", HEAPTALLY, "run", "true"), "HEAPTALLY_PEAK: 'high'"},
+    {ARGS(HEAPTALLY, "top", "-i", "fast"), "'fast' is not a time"},
+    {ARGS(HEAPTALLY, "top", "-i", "0"), "not between 10ms and 24h"},
+    {ARGS(HEAPTALLY, "top", "-i", "nan"), "not between 10ms and 24h"},
+    {ARGS(HEAPTALLY, "snapshot", "-i", "1,5s", "1"), "'1,5s' is not a time"},
+    {ARGS(HEAPTALLY, "snapshot", "-n", "3", "1"), "--count needs --interval"},
+    {ARGS(HEAPTALLY, "snapshot", "-i", "1s", "-o", "-", "1"), "cannot be stdout"},
+    {ARGS(HEAPTALLY, "phase", "1"), "needs a name"},
+    {ARGS(HEAPTALLY, "phase", "1", ""), "needs a name"},
+    {ARGS(HEAPTALLY, "phase", "--end", "1", "load"), "takes no name"},
 };
 
 TEST_EACH(a_wrong_call_gets_one_line_and_status_2, wrong_calls)
@@ -26,15 +36,25 @@ TEST_EACH(a_wrong_call_gets_one_line_and_status_2, wrong_calls)
     ck_assert_str_eq(job->out, "");
 }
 
-TEST(every_command_has_help_with_an_example_in_80_columns)
+TEST(a_long_bad_value_leaves_room_for_its_cause)
 {
-    const char *list =
-        captured(assert_status(RUN(HEAPTALLY, "--help"), 0)->out, "Commands:\n((?:  .*\n)+)");
-    g_auto(GStrv) lines = g_strsplit(list, "\n", 0);
-    for (char **line = lines; **line; line++) {
-        const char *name = captured(*line, "(\\w+)");
-        const char *help = assert_status(RUN(HEAPTALLY, name, "--help"), 0)->out;
-        assert_matches(help, textf("^Examples?:\n.*heaptally %s", name));
+    assert_contains(RUN(HEAPTALLY, "run", "--peak", textf("%01000d", 0), "true")->err,
+                    "000...' is not one of bounded, exact\n");
+}
+
+TEST(a_program_in_the_place_of_a_command_is_quoted_in_the_advice)
+{
+    assert_status(RUN("cp", "/bin/true", "my app"), 0);
+    assert_contains(RUN(HEAPTALLY, "./my app")->err, "heaptally run -- './my app'\n");
+}
+
+TEST(every_command_is_listed_and_has_help_with_an_example_in_80_columns)
+{
+    const char *overview = assert_status(RUN(HEAPTALLY, "--help"), 0)->out;
+    FOR_EACH_COMMAND (command) {
+        assert_contains(overview, command->purpose);
+        const char *help = assert_status(RUN(HEAPTALLY, command->name, "--help"), 0)->out;
+        assert_matches(help, textf("^Examples?:\n.*heaptally %s", command->name));
         ck_assert_msg(!g_regex_match_simple(".{81}", help, 0, 0), "too wide:\n%s", help);
     }
 }

@@ -1,4 +1,4 @@
-/* What top, snapshot and phase do with a wrong call, a wrong pid or a damaged record. */
+/* What top, snapshot and phase do with a wrong pid or a damaged record. */
 #include "report/live/watch.h"
 #include "report/output/profile_json.h"
 #include "report/output/summary.h"
@@ -28,27 +28,6 @@ static void assert_all_refuse(const char *pid, int status, const char *cause)
 static int open_record(const struct job *job)
 {
     return open(file_matching(textf("/dev/shm/heaptally-*/%d.*", job->pid)), O_RDWR | O_CLOEXEC);
-}
-
-static const struct {
-    const char *words;
-    const char *cause;
-} wrong_calls[] = {
-    {"top -i fast", "'fast' is not a time"},
-    {"top -i 0", "not between 10ms and 24h"},
-    {"top -i nan", "not between 10ms and 24h"},
-    {"snapshot -i 1,5s 1", "'1,5s' is not a time"},
-    {"snapshot -n 3 1", "--count needs --interval"},
-    {"snapshot -i 1s -o - 1", "cannot be stdout"},
-    {"phase 1", "needs a name"},
-    {"phase 1 ''", "needs a name"},
-    {"phase --end 1 load", "takes no name"},
-};
-
-TEST_EACH(a_wrong_call_gets_one_line, wrong_calls)
-{
-    assert_refused(RUN_SHELL(textf("'%s' %s", HEAPTALLY, wrong_calls[_i].words)), 2,
-                   wrong_calls[_i].cause);
 }
 
 TEST(a_pid_that_is_malformed_gone_or_not_profiled_is_named_as_such)

@@ -52,10 +52,3 @@ TEST_EACH(bash_completes_commands_options_and_choices, completions)
     struct job *bash = JOB_RUN(.argv = ARGS("setsid", "bash", "--norc", "-i"), .input = keys);
     ck_assert_str_eq(bash->out, textf("[%s]\n", completions[_i].completed));
 }
-
-TEST(each_command_has_help_with_an_example)
-{
-    FOR_EACH_COMMAND (command)
-        assert_matches(quiet_output(ARGS(HEAPTALLY, command->name, "--help")),
-                       textf("^Examples?:\n(.*\n)*.*heaptally %s", command->name));
-}

@@ -202,6 +202,17 @@ TEST(a_named_file_is_private_and_a_named_folder_gets_numbered_files)
     assert_contains(assert_status(astray, 1)->err, "cannot write no/such.json");
 }
 
+TEST(stdout_under_any_name_gets_the_profile_alone)
+{
+    const char *pid = pid_text(puppet_start(NULL));
+    struct job *command = SNAPSHOT("-o", "/dev/fd/1", pid);
+    ck_assert_int_eq(int_at(parse_json(command->out), "processes.0.snapshot"), 1);
+    ck_assert_str_eq(command->err, "");
+    assert_contains(
+        RUN_SHELL(textf("'%s' snapshot -o /dev/null %s >/dev/null", HEAPTALLY, pid))->err,
+        "snapshot 2");
+}
+
 TEST(phases_from_outside_follow_each_other_and_leave_the_programs_own_alone)
 {
     struct job *puppet = puppet_start(NULL);
