@@ -2,6 +2,7 @@
 
 #include "report/input/sites_json.h"
 #include "report/output/units.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -67,10 +68,8 @@ static bool read_process(struct field_reader *reader, json_t *object, struct pro
 {
     if (!read_fields(reader, object, process_fields, process, error))
         return false;
-    if (!*process->program && process->command.count > 0) {
-        const char *slash = strrchr(process->command.rows[0], '/');
-        process->program = slash ? slash + 1 : process->command.rows[0];
-    }
+    if (!*process->program && process->command.count > 0)
+        process->program = base_name(process->command.rows[0]);
     return sites_read_json(reader, object, process, error);
 }
 

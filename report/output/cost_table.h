@@ -3,17 +3,8 @@
  */
 #pragma once
 
-#include "report/output/style.h"
-#include "stats/profile.h"
-#include "stats/scratch.h"
+#include "report/output/page.h"
 
-struct cost_tables {
-    struct writer *out;
-    struct text_style style;
-    const struct process *process;
-    struct scratch *scratch;
-};
-
-void write_phase_table(const struct cost_tables *tables, size_t most_rows);
-void write_arena_table(const struct cost_tables *tables, size_t most_rows);
-void write_tag_table(const struct cost_tables *tables, size_t most_rows);
+void write_phase_table(const struct page *page, size_t most_rows);
+void write_arena_table(const struct page *page, size_t most_rows);
+void write_tag_table(const struct page *page, size_t most_rows);

@@ -2,8 +2,7 @@
 
 #include "report/output/resident_parts.h"
 #include "report/output/units.h"
-
-#include <string.h>
+#include "stats/strings.h"
 
 /* Any small program has a few MiB of code and stacks resident. */
 #define NOTABLE_GAP_BYTES (32 * MIB)
@@ -11,7 +10,7 @@
 static void write_limit(struct sheet *sheet, const struct limit_event *limit)
 {
     struct writer *line = &sheet->line;
-    write_format(line, "%s", as_bytes(limit->limit_bytes).text);
+    write_text(line, as_bytes(limit->limit_bytes).text);
     if (limit->task && *limit->task) {
         write_text(line, " for task ");
         write_clipped(line, limit->task, NAME_COLUMNS);
@@ -82,19 +81,6 @@ static void write_leaks(struct sheet *sheet, const struct leaks *leaks)
     sheet_line(sheet, "Leaks", lost_blocks > 0 || leaks->incomplete ? INK_WARNING : INK_PLAIN);
 }
 
-void write_residency_cause(struct writer *out, const struct residency *residency)
-{
-    struct resident_part parts[RESIDENT_PARTS];
-    resident_parts_of(residency, parts);
-    const struct resident_part *top = &parts[1];
-    for (const struct resident_part *part = top; part < parts + RESIDENT_PARTS; part++)
-        top = part->bytes > top->bytes ? part : top;
-    write_format(out, "%s is resident for %s of live heap; ", as_bytes(residency->rss_bytes).text,
-                 as_bytes(residency->live_bytes).text);
-    write_format(out, *top->sign == '-' ? "%s is %s" : "the largest other part is %s of %s",
-                 as_bytes(top->bytes).text, top->as_cause);
-}
-
 static bool gap_matters(const struct residency *residency)
 {
     int64_t gap_bytes = residency->rss_bytes - residency->live_bytes - residency->unsplit_bytes;
@@ -111,7 +97,7 @@ static void write_peak_gap(struct sheet *sheet, const struct process *process)
                  "max RSS is %s above the peak heap, which leaves out code, stacks, freed memory "
                  "and what the program maps itself",
                  as_bytes(gap_bytes).text);
-    if (process->program && strncmp(process->program, "python", strlen("python")) == 0)
+    if (process->program && starts_with(process->program, "python"))
         write_text(&sheet->line, "; PYTHONMALLOC=malloc makes Python's small objects count");
     sheet_line(sheet, "RSS gap", INK_PLAIN);
 }

@@ -8,6 +8,3 @@ void write_occasion(struct sheet *sheet, const struct process *process);
 
 /* What was tagged, lost, or resident beyond the heap. */
 void write_findings(struct sheet *sheet, const struct process *process);
-
-/* The sentence that names the largest part of resident memory beside the live heap. */
-void write_residency_cause(struct writer *out, const struct residency *residency);

@@ -1,6 +1,6 @@
 #include "report/output/resident_parts.h"
 
-#include <string.h>
+#include "report/output/units.h"
 
 void resident_parts_of(const struct residency *residency,
                        struct resident_part parts[RESIDENT_PARTS])
@@ -23,4 +23,17 @@ void resident_parts_of(const struct residency *residency,
         {"+", "Not split", residency->unsplit_bytes, "memory that could not be split further"},
     };
     memcpy(parts, all, sizeof all);
+}
+
+void write_residency_cause(struct writer *out, const struct residency *residency)
+{
+    struct resident_part parts[RESIDENT_PARTS];
+    resident_parts_of(residency, parts);
+    const struct resident_part *top = &parts[1]; /* after the live heap */
+    for (const struct resident_part *part = top; part < parts + RESIDENT_PARTS; part++)
+        top = part->bytes > top->bytes ? part : top;
+    write_format(out, "%s is resident for %s of live heap; ", as_bytes(residency->rss_bytes).text,
+                 as_bytes(residency->live_bytes).text);
+    write_format(out, *top->sign == '-' ? "%s is %s" : "the largest other part is %s of %s",
+                 as_bytes(top->bytes).text, top->as_cause);
 }

@@ -1,6 +1,7 @@
 /* The parts of resident memory, in the words and order of every report. */
 #pragma once
 
+#include "report/output/writer.h"
 #include "stats/profile.h"
 
 struct resident_part {
@@ -14,3 +15,6 @@ enum { RESIDENT_PARTS = 10 };
 
 void resident_parts_of(const struct residency *residency,
                        struct resident_part parts[RESIDENT_PARTS]);
+
+/* The sentence that names the largest part of resident memory beside the live heap. */
+void write_residency_cause(struct writer *out, const struct residency *residency);

@@ -2,8 +2,8 @@
 
 #define ORDINAL(member) NUMBER(member, 0, INT32_MAX)
 
-const char *const state_names[] = {"running", "exited", "replaced", "killed", NULL};
-static const char *const call_names[] = {"allocate", "free", NULL};
+static const char *const state_names[] = {"running", "exited", "replaced", "killed", NULL};
+const char *const pause_call_names[] = {"allocate", "free", NULL};
 
 /* Live figures are balances: read while threads run, one can be a call behind, and below zero. */
 
@@ -147,7 +147,7 @@ static const struct field duration_fields[] = {
 
 #define ROW struct pause_row
 static const struct field pause_fields[] = {
-    CHOICE(call, call_names), BOUND(max_bytes), AMOUNT(samples), TIME(median_ns), TIME(p99_ns),
+    CHOICE(call, pause_call_names), BOUND(max_bytes), AMOUNT(samples), TIME(median_ns), TIME(p99_ns),
     TIME(worst_ns), AMOUNT(estimated_total_ns), ROWS(histogram, duration_fields), {0},
 };
 #undef ROW

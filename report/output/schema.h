@@ -66,5 +66,5 @@ extern const struct field process_fields[];
 
 extern const struct field cost_fields[];
 
-/* The words for enum process_state. */
-extern const char *const state_names[];
+/* The words for enum pause_call. */
+extern const char *const pause_call_names[];

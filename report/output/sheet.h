@@ -2,10 +2,10 @@
 #pragma once
 
 #include "report/output/paragraph.h"
+#include "report/output/phrases.h"
 #include "report/output/style.h"
-#include "stats/profile.h"
 
-enum { LABEL_COLUMNS = 11, GRAPH_COLUMNS = SCREEN_COLUMNS - LABEL_COLUMNS, NAME_COLUMNS = 24 };
+enum { LABEL_COLUMNS = 11, GRAPH_COLUMNS = SCREEN_COLUMNS - LABEL_COLUMNS };
 
 struct sheet {
     struct writer *out;
@@ -27,18 +27,3 @@ void sheet_graph(struct sheet *sheet, const int64_t *values, int64_t top);
 
 /* Ends a summary with "heaptally report OPTIONS PATH", ready to be pasted. */
 void sheet_next(struct sheet *sheet, const char *options, const char *path);
-
-/* "sort (pid 1234)" */
-void write_process_name(struct writer *out, const struct process *process);
-
-/* "exited with status 1", "was killed by SIGSEGV" */
-void write_ending(struct writer *out, const struct process *process);
-
-/* "1.50 KiB in 3 blocks" */
-void write_holding(struct writer *out, int64_t bytes, int64_t blocks);
-
-/* "12 allocations, 10 frees, 1 failed" */
-void write_calls(struct writer *out, const struct totals *totals);
-
-/* What to call the moment of a profile: "At exit", "Now". */
-const char *moment_title(const struct process *process);

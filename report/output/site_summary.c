@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FIGURE_COLUMNS = 12, NAME_COLUMNS = 52, LEAST_CUT_COLUMNS = 20 };
+enum { FIGURE_COLUMNS = 12, HOLDER_COLUMNS = 52, LEAST_CUT_COLUMNS = 20 };
 
 const char *plus_or_minus(struct text_style style)
 {
@@ -28,7 +28,7 @@ void write_estimate(struct writer *out, struct text_style style, const struct es
 static void write_holder(struct writer *out, struct text_style style,
                          const struct holder_row *holder)
 {
-    int room = NAME_COLUMNS - write_clipped(out, holder->function, NAME_COLUMNS) - 2;
+    int room = HOLDER_COLUMNS - write_clipped(out, holder->function, HOLDER_COLUMNS) - 2;
     if (*holder->place && room >= smaller(text_columns(holder->place), LEAST_CUT_COLUMNS)) {
         write_text(out, "  ");
         write_ink(out, style, INK_FAINT);

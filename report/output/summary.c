@@ -108,9 +108,9 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
     write_memory(sheet, process);
     write_findings(sheet, process);
     write_warnings(sheet, process, room.warnings);
-    const struct cost_tables tables = {sheet->out, sheet->style, process, scratch};
-    write_phase_table(&tables, room.phases);
-    write_arena_table(&tables, room.arenas);
+    const struct page page = {sheet->out, sheet->style, process, scratch};
+    write_phase_table(&page, room.phases);
+    write_arena_table(&page, room.arenas);
 }
 
 void summary_write(struct writer *out, const struct process *process, struct text_style style,

@@ -14,8 +14,8 @@ struct listing {
     const struct blame *blame;
 };
 
-static void write_frame(struct writer *out, struct text_style style, const struct frame *frame,
-                        enum ink ink)
+void write_frame(struct writer *out, struct text_style style, const struct frame *frame,
+                 enum ink ink)
 {
     g_autofree char *place = frame_place(frame);
     write_inked(out, style, ink, frame->name);

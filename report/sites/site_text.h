@@ -16,6 +16,10 @@ void write_sites_heading(struct writer *out, struct text_style style,
 /* The line that explains the marks on estimates. */
 void write_estimate_note(struct writer *out, struct text_style style);
 
+/* Its name in `ink`, and its place. */
+void write_frame(struct writer *out, struct text_style style, const struct frame *frame,
+                 enum ink ink);
+
 /* Ends the current line with the group's name and place, whole, so that they can be searched. */
 void write_site_name(struct writer *out, struct text_style style, const GArray *trace,
                      enum site_grouping grouping);

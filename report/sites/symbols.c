@@ -1,7 +1,7 @@
 #include "report/sites/symbols.h"
 
+#include "report/cli/progress.h"
 #include "report/sites/binary.h"
-#include "report/sites/progress.h"
 #include "stats/sort.h"
 
 /* An open binary may hold two descriptors. */

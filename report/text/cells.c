@@ -1,7 +1,7 @@
 /* Phase by arena and phase by tag. A cell is a row here, since a matrix would outgrow
  * the screen. */
 #include "report/output/cost_table.h"
-#include "report/output/sheet.h"
+#include "report/output/phrases.h"
 #include "report/text/sections.h"
 
 static void write_cells(const struct page *page, const char *title, const struct cell_row *cells,
@@ -39,8 +39,7 @@ void write_tags_section(const struct page *page)
     if (process->tags.count == 0)
         return;
     write_section_title(page, "Tags", NULL);
-    write_tag_table(&(struct cost_tables){page->out, page->style, process, page->scratch},
-                    SIZE_MAX);
+    write_tag_table(page, SIZE_MAX);
     if (process->phase_tags.count > 0)
         write_cells(page, "Tag", process->phase_tags.rows, process->phase_tags.count);
 }

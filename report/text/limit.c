@@ -1,15 +1,5 @@
-#include "report/sites/blame.h"
+#include "report/sites/site_text.h"
 #include "report/text/sections.h"
-
-static void write_frame(const struct page *page, const struct frame *frame)
-{
-    g_autofree char *place = frame_place(frame);
-    write_text(page->out, "  ");
-    write_escaped(page->out, frame->name);
-    write_text(page->out, *place ? "  " : "");
-    write_inked(page->out, page->style, INK_FAINT, place);
-    write_text(page->out, "\n");
-}
 
 void write_limit_section(const struct page *page)
 {
@@ -26,6 +16,9 @@ void write_limit_section(const struct page *page)
     g_autofree char *note = g_strdup_printf("The request for %s that met the limit came from:",
                                             as_bytes(limit->request_bytes).text);
     write_section_title(page, "Limit", note);
-    for (const struct stack *at = blame->sites.rows->full_stack; at; at = at->caller)
-        write_frame(page, at->frame);
+    for (const struct stack *at = blame->sites.rows->full_stack; at; at = at->caller) {
+        write_text(page->out, "  ");
+        write_frame(page->out, page->style, at->frame, INK_PLAIN);
+        write_text(page->out, "\n");
+    }
 }

@@ -1,4 +1,3 @@
-#include "report/output/findings.h"
 #include "report/output/graph.h"
 #include "report/output/resident_parts.h"
 #include "report/text/sections.h"

@@ -2,17 +2,9 @@
  * to say. */
 #pragma once
 
+#include "report/output/page.h"
 #include "report/output/table.h"
 #include "report/output/units.h"
-#include "stats/profile.h"
-#include "stats/scratch.h"
-
-struct page {
-    struct writer *out;
-    struct text_style style;
-    const struct process *process;
-    struct scratch *scratch;
-};
 
 /* Starts a section. `note` says how to read it, and may be NULL. */
 void write_section_title(const struct page *page, const char *title, const char *note);

@@ -1,6 +1,6 @@
 /* Small and large blocks, the histogram of requests, and what rounding them up cost. */
 #include "report/output/graph.h"
-#include "report/output/sheet.h"
+#include "report/output/phrases.h"
 #include "report/text/sections.h"
 
 static void write_group(const struct table *table, const char *name, const struct size_group *group)

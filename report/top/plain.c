@@ -2,7 +2,7 @@
 
 #include "report/cli/output.h"
 #include "report/live/pace.h"
-#include "report/output/sheet.h"
+#include "report/output/phrases.h"
 #include "report/output/units.h"
 
 #define READING_LINE "%9s %12s %12s %12s %9s %9s %9s "

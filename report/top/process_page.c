@@ -1,7 +1,7 @@
 #include "report/top/process_page.h"
 
 #include "report/live/steer.h"
-#include "report/output/sheet.h"
+#include "report/output/phrases.h"
 #include "report/top/chart.h"
 #include "report/top/grid_view.h"
 #include "report/top/tabs.h"

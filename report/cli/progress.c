@@ -1,4 +1,4 @@
-#include "report/sites/progress.h"
+#include "report/cli/progress.h"
 
 #include <glib.h>
 #include <unistd.h>
