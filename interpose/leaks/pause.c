@@ -13,7 +13,6 @@
 #include <string.h>
 
 enum {
-    SETXID_SIGNAL = 33,
     HAS_RESTORER = 0x04000000,
     SYSCALL_INSTRUCTION_BYTES = 2,
     IO_WORKER_FLAG = 0x10,

@@ -13,6 +13,8 @@
 
 #pragma GCC visibility push(hidden)
 
+enum { SETXID_SIGNAL = 33 };
+
 struct paused_thread {
     const struct paused_thread *next;
     const mcontext_t *registers;
@@ -26,6 +28,8 @@ struct pause {
     int64_t duration_ns;
 };
 
+/* Gives up on threads that do not stop within 2 s of the last that did. The list lies on the
+ * stopped threads' stacks, and lasts until pause_end. */
 struct pause pause_others(void);
 void pause_end(void);
 
