@@ -5,6 +5,7 @@
 #include "report/gate/budget.h"
 #include "report/gate/coverage.h"
 #include "report/gate/lines.h"
+#include "report/input/text_file.h"
 #include "report/leaks/suppressions.h"
 #include "stats/strings.h"
 
@@ -16,7 +17,7 @@ enum { STEADY_RUNS = 5, NOISY_RUNS = 20, CONFIRMING_RUNS = 10 };
 static bool read_budget(struct gate *gate, GError **error)
 {
     const char *path = gate->plan.budget_path;
-    g_autoptr(GString) text = gate_file_read(path, error);
+    g_autoptr(GString) text = text_file_read(path, MAX_GATE_FILE_BYTES, error);
     if (!text)
         return false;
     gate->budget = budget_parse(text->str, text->len, error);
@@ -29,7 +30,7 @@ static bool read_baseline(struct gate *gate, GError **error)
     const char *path = gate->plan.baseline_path;
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return fail(error, "there is no baseline %s; record it with --update", path);
-    g_autoptr(GString) text = gate_file_read(path, error);
+    g_autoptr(GString) text = text_file_read(path, MAX_GATE_FILE_BYTES, error);
     if (!text)
         return false;
     g_autoptr(GError) fault = NULL;

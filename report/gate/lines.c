@@ -1,34 +1,7 @@
 #include "report/gate/lines.h"
 
+#include "report/input/text_file.h"
 #include "report/settings/quantity.h"
-
-#include <errno.h>
-#include <stdio.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-GString *gate_file_read(const char *path, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        fail(error, "cannot read %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    char block[4 * KIB];
-    for (size_t count;
-         text->len <= MAX_GATE_FILE_BYTES && (count = fread(block, 1, sizeof block, file));)
-        g_string_append_len(text, block, (gssize)count);
-    int cause = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    if (cause)
-        fail(error, "cannot read %s: %s", path, g_strerror(cause));
-    else if (text->len > MAX_GATE_FILE_BYTES)
-        fail(error, "%s is larger than %s", path, as_bytes(MAX_GATE_FILE_BYTES).text);
-    else
-        return g_steal_pointer(&text);
-    return NULL;
-}
 
 bool at_line(GError **error, int line)
 {
@@ -38,7 +11,6 @@ bool at_line(GError **error, int line)
 
 static bool clean_line(char *line, GError **error)
 {
-    g_strstrip(line);
     if (*line == '#' || *line == ';')
         *line = '\0';
     if (strspn(line, "<") >= strlen("<<<<<<<") || strspn(line, ">") >= strlen(">>>>>>>"))
@@ -49,15 +21,8 @@ static bool clean_line(char *line, GError **error)
 
 GStrv lines_split(const char *text, size_t length, GError **error)
 {
-    if (memchr(text, '\0', length)) {
-        fail(error, "it is UTF-16, or not text; save it as UTF-8");
-        return NULL;
-    }
-    g_autoptr(GString) plain = g_string_new_len(text, (gssize)length);
-    const char *start = plain->str;
-    start += g_str_has_prefix(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    g_auto(GStrv) lines = g_strsplit_set(start, strchr(start, '\n') ? "\n" : "\r", -1);
-    for (int i = 0; lines[i]; i++) {
+    g_auto(GStrv) lines = text_lines(text, length, error);
+    for (int i = 0; lines && lines[i]; i++) {
         if (!clean_line(lines[i], error)) {
             at_line(error, i + 1);
             return NULL;

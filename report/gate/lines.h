@@ -5,11 +5,8 @@
 
 #define MAX_GATE_FILE_BYTES (4 * MIB)
 
-/* Returns a file's bytes, or NULL. The file may be a pipe. */
-GString *gate_file_read(const char *path, GError **error);
-
-/* Returns the lines without a byte-order mark, their endings or the blanks around them; a comment
- * becomes an empty line. Refuses what is not UTF-8 text, and the marks of a merge conflict. */
+/* text_lines, with each comment as an empty line. Also refuses what is not UTF-8, and the marks of
+ * a merge conflict. */
 GStrv lines_split(const char *text, size_t length, GError **error);
 
 /* Puts "line N: " before the error, and returns false. */
