@@ -1,22 +1,5 @@
 #include "report/formats/export.h"
 
-char *export_text(const char *text, const char *reserved)
-{
-    size_t capacity = strlen(text) * strlen("\\xNN") + 1;
-    g_autofree char *escaped = g_malloc(capacity);
-    struct writer out = writer_to_text(escaped, capacity);
-    write_escaped(&out, text);
-
-    GString *result = g_string_sized_new(out.used);
-    for (const char *at = escaped; *at; at++) {
-        if (strchr(reserved, *at))
-            g_string_append_printf(result, "\\x%02x", (unsigned char)*at);
-        else
-            g_string_append_c(result, *at);
-    }
-    return g_string_free(result, FALSE);
-}
-
 char *export_command(const struct process *process)
 {
     GString *line = g_string_new(NULL);

@@ -4,10 +4,6 @@
 #include "report/formats/format.h"
 #include "report/sites/blame.h"
 
-/* Users' text as one line of valid UTF-8. Controls, stray bytes and the `reserved` characters
- * become \xNN. Free it with g_free. */
-char *export_text(const char *text, const char *reserved);
-
 /* The words of the command with spaces between them, not escaped. Free it with g_free. */
 char *export_command(const struct process *process);
 

@@ -1,4 +1,5 @@
 /* One line for each stack, "main;load;parse 4096", for flamegraph.pl and the like. */
+#include "report/cli/printable.h"
 #include "report/formats/call_tree.h"
 #include "report/formats/export.h"
 
@@ -13,7 +14,7 @@ static const char *folded_name(GHashTable *names, const char *name)
 {
     char *folded = g_hash_table_lookup(names, name);
     if (!folded) {
-        folded = export_text(name, ends_with_number(name) ? "; " : ";");
+        folded = printable_without(name, ends_with_number(name) ? "; " : ";");
         g_hash_table_insert(names, (void *)name, folded);
     }
     return folded;

@@ -1,5 +1,6 @@
 /* valgrind's massif.out, for ms_print and massif-visualizer: the timeline as snapshots, with a tree
  * of callers at the peak and at the end. */
+#include "report/cli/printable.h"
 #include "report/formats/export.h"
 #include "report/tree/tree.h"
 #include "stats/sort.h"
@@ -84,7 +85,7 @@ static void write_label(struct writer *out, const struct frame *frame)
     g_autofree char *place =
         *frame->file ? frame_place(frame) : g_strconcat("in ", frame->module, NULL);
     g_autofree char *label = g_strdup_printf("%s (%s)", frame->name, place);
-    g_autofree char *text = export_text(label, COMMENT_MARK);
+    g_autofree char *text = printable_without(label, COMMENT_MARK);
     write_format(out, "0x%lx: %s\n", frame->location ? frame->location->offset : 0, text);
 }
 
@@ -173,7 +174,7 @@ void format_massif(const struct profile *profile, const struct format_options *o
     }
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, options->sites);
     g_autofree char *command = export_command(process);
-    g_autofree char *command_text = export_text(command, COMMENT_MARK);
+    g_autofree char *command_text = printable_without(command, COMMENT_MARK);
     write_format(out, "desc: heaptally " HEAPTALLY_VERSION "%s\ncmd: %s\ntime_unit: ms\n",
                  blame->estimated ? "; call sites are estimates from samples" : "", command_text);
     int depth =

@@ -1,4 +1,5 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
+#include "report/cli/printable.h"
 #include "report/fleet/member.h"
 #include "report/formats/export.h"
 #include "report/formats/protobuf.h"
@@ -67,7 +68,7 @@ static int64_t string_index(struct pprof *pprof, const char *text)
 {
     int64_t id;
     if (take_id(pprof->strings, key_with_text(0, text), &id)) {
-        g_autofree char *plain = export_text(text, "");
+        g_autofree char *plain = printable(text);
         protobuf_bytes(pprof->message, PROFILE_STRING, plain, strlen(plain));
     }
     return id - 1;

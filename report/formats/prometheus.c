@@ -1,5 +1,6 @@
 /* Prometheus's text format, with no timestamps, which node_exporter's textfile collector refuses.
  * The series of one process are bounded in number and in the length of their labels. */
+#include "report/cli/printable.h"
 #include "report/fleet/member.h"
 #include "report/formats/export.h"
 #include "report/output/schema.h"
@@ -84,7 +85,7 @@ static int64_t value_in(const void *row, const struct metric *metric)
 
 static const char *label_value(GStringChunk *texts, const char *text)
 {
-    g_autofree char *plain = export_text(text, "");
+    g_autofree char *plain = printable(text);
     g_autofree char *cut =
         g_utf8_substring(plain, 0, MIN(g_utf8_strlen(plain, -1), MAX_LABEL_CHARACTERS));
     g_autoptr(GString) value = g_string_new(cut);

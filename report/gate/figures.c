@@ -1,7 +1,5 @@
 #include "report/gate/figures.h"
 
-#include "report/output/writer.h"
-
 const char *const scope_kind_words[SCOPE_KINDS] = {"command", "program", "phase", "task"};
 
 static int by_kind_then_name(const void *a, const void *b, G_GNUC_UNUSED void *data)
@@ -115,12 +113,4 @@ char *scope_title(const struct scope *scope)
     if (scope->kind == SCOPE_COMMAND)
         return g_strdup("the command");
     return g_strdup_printf("%s \"%s\"", scope_kind_words[scope->kind], scope->name);
-}
-
-char *printable(const char *text)
-{
-    size_t capacity = (text ? strlen(text) : 0) * strlen("\\xNN") + 1;
-    struct writer out = writer_to_text(g_malloc(capacity), capacity);
-    write_escaped(&out, text);
-    return out.buffer;
 }

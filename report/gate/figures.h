@@ -1,6 +1,7 @@
 /* What a check knows of a command: from one run, from several, or from a baseline. */
 #pragma once
 
+#include "report/cli/printable.h"
 #include "report/gate/metric.h"
 
 /* Walks a GTree in order. */
@@ -17,7 +18,7 @@ struct range {
     int64_t high;
 };
 
-/* A part of the command that is gated by itself. Every name in the gate is printable: see below. */
+/* A part of the command that is gated by itself. Every name in the gate is printable(). */
 struct scope {
     enum scope_kind kind;
     char *name; /* "" for the command */
@@ -60,6 +61,3 @@ int64_t *scope_function(struct scope *scope, const char *name);
 
 /* `the command`, or `phase "parse"`. The caller frees it. */
 char *scope_title(const struct scope *scope);
-
-/* Users' text with controls and bytes that are not UTF-8 as \xNN. The caller frees it. */
-char *printable(const char *text);
