@@ -15,6 +15,9 @@ int64_t change_amount(const struct change *change);
 /* The size of the difference, either way, or 0 if it is within the noise and so no finding. */
 int64_t change_found(const struct change *change);
 
+/* As bytes or as a count, with its sign. */
+struct figure as_metric_change(enum site_metric metric, int64_t amount);
+
 /* Puts the larger finding in `metric` first. Ties go by the other metrics. */
 int changes_compare(const struct change first[SITE_METRICS],
                     const struct change second[SITE_METRICS], int metric);

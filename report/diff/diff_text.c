@@ -6,20 +6,10 @@
 
 enum { DETAIL_INDENT = 6, LABEL_COLUMNS = 5, MAX_TABLE_ROWS = 20 };
 
-static struct figure as_change(enum site_metric metric, int64_t amount)
-{
-    if (site_metric_words[metric].in_bytes)
-        return as_bytes_change(amount);
-    struct figure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%s%s", amount < 0 ? "-" : "+",
-               as_short_count(ABS(amount)).text);
-    return figure;
-}
-
 static struct figure as_finding(enum site_metric metric, const struct change *change)
 {
     if (change_found(change))
-        return as_change(metric, change_amount(change));
+        return as_metric_change(metric, change_amount(change));
     return change_amount(change) ? (struct figure){"noise"} : (struct figure){"same"};
 }
 
@@ -129,7 +119,7 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
             continue;
         g_autofree char *title = g_ascii_strdown(site_metric_words[metric].title, -1);
         write_format(out, "%s%s%s %s", separator, mark,
-                     as_change(metric, change_amount(&site->of[metric])).text, title);
+                     as_metric_change(metric, change_amount(&site->of[metric])).text, title);
         separator = ", ";
     }
 }
@@ -140,11 +130,12 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
     const struct change *change = &site->of[site->leading];
     bool estimated = diff->old_blame->estimated || diff->new_blame->estimated;
     g_autoptr(GArray) trace = site_change_trace(site, diff->options);
-    write_estimate(out, style,
-                   &(struct estimate){.figure = as_change(site->leading, change_amount(change)),
-                                      .value = change_found(change),
-                                      .error = change->error,
-                                      .sampled = estimated});
+    write_estimate(
+        out, style,
+        &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
+                           .value = change_found(change),
+                           .error = change->error,
+                           .sampled = estimated});
     write_text(out, site->pooled ? "unnamed code in " : "");
     write_site_name(out, style, trace, site->pooled ? GROUP_MODULE : diff->options->group);
     write_site_callers(out, style, trace, larger(change->old, change->new), DETAIL_INDENT);

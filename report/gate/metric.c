@@ -41,11 +41,3 @@ struct figure as_amount(enum metric metric, int64_t amount)
 {
     return as_metric(metric_rows[metric].site, amount);
 }
-
-struct figure as_amount_change(enum metric metric, int64_t change)
-{
-    struct figure figure;
-    g_snprintf(figure.text, sizeof figure.text, "%s%s", change > 0 ? "+" : "",
-               as_amount(metric, change).text);
-    return figure;
-}

@@ -32,6 +32,3 @@ bool metric_parse(const char *text, enum metric *metric, GError **error);
 bool amount_parse(enum metric metric, const char *text, int64_t *amount, GError **error);
 
 struct figure as_amount(enum metric metric, int64_t amount);
-
-/* With its sign. */
-struct figure as_amount_change(enum metric metric, int64_t change);

@@ -1,5 +1,7 @@
 #include "report/gate/verdict.h"
 
+#include "report/diff/change.h"
+
 char *verdict_headline(const struct verdict *verdict)
 {
     if (verdict->problem)
@@ -44,7 +46,7 @@ static struct figure as_change(enum metric metric, int64_t from, int64_t to)
     if (from == to)
         return (struct figure){"0%"};
     if (to / MOST_FACTOR >= from)
-        return as_amount_change(metric, to - from);
+        return as_metric_change(metric_rows[metric].site, to - from);
     struct figure figure;
     double percent = 100 * (double)(to - from) / (double)from;
     g_snprintf(figure.text, sizeof figure.text, "%+.*f%%", ABS(percent) < 100 ? 1 : 0, percent);
@@ -120,13 +122,12 @@ char *finding_reach(const struct finding *finding)
 
 char *culprit_sentence(const struct culprit *culprit)
 {
-    enum metric metric = culprit->metric;
+    const struct metric_row *row = &metric_rows[culprit->metric];
+    struct figure amount = culprit->grew
+                               ? as_metric_change(row->site, culprit->value - culprit->old)
+                               : as_metric(row->site, culprit->value);
     GString *text = g_string_new(culprit->old_is_at_most ? "at least " : "");
-    g_string_append_printf(text, "%s %s in %s",
-                           culprit->grew
-                               ? as_amount_change(metric, culprit->value - culprit->old).text
-                               : as_amount(metric, culprit->value).text,
-                           metric_rows[metric].of_site, culprit->function);
+    g_string_append_printf(text, "%s %s in %s", amount.text, row->of_site, culprit->function);
     if (*culprit->place)
         g_string_append_printf(text, " (%s)", culprit->place);
     if (*culprit->caller)
