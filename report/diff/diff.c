@@ -96,7 +96,7 @@ static void compare_tables(struct diff *diff)
     }
 }
 
-static bool is_running(const struct profile *profile)
+static bool is_snapshot(const struct profile *profile)
 {
     FOR_EACH (process, profile->processes)
         if (process->state != PROCESS_RUNNING)
@@ -113,7 +113,7 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
         .new = new,
         .options = options,
         .metric = site_options_metric(options,
-                                      is_running(old) && is_running(new) ? SITE_LIVE : SITE_PEAK),
+                                      is_snapshot(old) && is_snapshot(new) ? SITE_LIVE : SITE_PEAK),
         .tables = {[DIFF_PROGRAMS] = {"programs", "Program", .own_peak = true},
                    [DIFF_PHASES] = {"phases", "Phase", .own_peak = true},
                    [DIFF_ARENAS] = {"arenas", "Arena", .own_peak = false},
@@ -121,6 +121,7 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
         .old_blame = blame_new(old, options),
         .new_blame = blame_new(new, options),
     };
+    diff->estimated = diff->old_blame->estimated || diff->new_blame->estimated;
     compare_tables(diff);
     if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
         diff->sites =

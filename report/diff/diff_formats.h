@@ -1,4 +1,4 @@
-/* The forms of a diff. Each is a file of this folder. */
+/* The forms of a diff. NAME is in diff_NAME.c. */
 #pragma once
 
 #include "report/diff/diff.h"

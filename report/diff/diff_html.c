@@ -7,7 +7,7 @@ static void emit_calls(struct json_writer *json, const struct diff *diff)
 {
     emit_open(json, "calls", '{', JSON_LINES);
     emit_flag(json, "has_stacks", diff->sites.findings);
-    emit_flag(json, "estimated", diff->old_blame->estimated || diff->new_blame->estimated);
+    emit_flag(json, "estimated", diff->estimated);
     emit_text(json, "phase", diff->options->phase);
     emit_flame_diff(json, diff->old_blame, diff->new_blame);
     emit_close(json, '}');

@@ -51,9 +51,9 @@ static bool has_several_processes(const struct diff *diff)
 
 static void write_totals(struct writer *out, const struct diff *diff, struct text_style style)
 {
-    static const struct column columns[] = {{"Total", 20, true}, {"Old", 13, false},
-                                            {"New", 13, false},  {"Change", 13, false},
-                                            {"", 8, false},      {0}};
+    static const struct column columns[] = {NAMES("Total", 20), FIGURES("Old", 13),
+                                            FIGURES("New", 13), FIGURES("Change", 13),
+                                            FIGURES("", 8),     {0}};
     const char *peak = has_several_processes(diff) ? "Largest peak" : "Peak";
     struct table table = table_begin(out, style, columns);
     for (enum site_metric metric = 0; metric <= SITE_BYTES; metric++) {
@@ -78,12 +78,12 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
 {
     const struct diff_table *source = &diff->tables[name];
     const struct column columns[] = {
-        {source->title, 20, true},
-        {source->own_peak ? "Peak" : site_metric_words[SITE_PEAK].title, 10, false},
-        {site_metric_words[SITE_LIVE].title, 10, false},
-        {site_metric_words[SITE_ALLOCATIONS].title, 13, false},
-        {site_metric_words[SITE_BYTES].title, 10, false},
-        {"", 4, true},
+        NAMES(source->title, 20),
+        FIGURES(source->own_peak ? "Peak" : site_metric_words[SITE_PEAK].title, 10),
+        FIGURES(site_metric_words[SITE_LIVE].title, 10),
+        FIGURES(site_metric_words[SITE_ALLOCATIONS].title, 13),
+        FIGURES(site_metric_words[SITE_BYTES].title, 10),
+        NAMES("", 4),
         {0},
     };
     /* A lone row would repeat the totals. */
@@ -113,6 +113,7 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
                  as_metric(site->leading, leading->new).text);
     const char *separator = "; ";
     for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+        /* What is held at the peak is often all still live. */
         bool repeats = metric <= SITE_LIVE && site->leading <= SITE_LIVE &&
                        change_amount(&site->of[metric]) == change_amount(leading);
         if (metric == site->leading || repeats || !change_found(&site->of[metric]))
@@ -128,19 +129,18 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
                        struct text_style style)
 {
     const struct change *change = &site->of[site->leading];
-    bool estimated = diff->old_blame->estimated || diff->new_blame->estimated;
     g_autoptr(GArray) trace = site_change_trace(site, diff->options);
     write_estimate(
         out, style,
         &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
                            .value = change_found(change),
                            .error = change->error,
-                           .sampled = estimated});
+                           .sampled = diff->estimated});
     write_text(out, site->pooled ? "unnamed code in " : "");
     write_site_name(out, style, trace, site->pooled ? GROUP_MODULE : diff->options->group);
     write_site_callers(out, style, trace, larger(change->old, change->new), DETAIL_INDENT);
     write_ink(out, style, INK_FAINT);
-    write_figures(out, site, estimated);
+    write_figures(out, site, diff->estimated);
     write_ink(out, style, INK_PLAIN);
     write_text(out, "\n");
 }
@@ -173,7 +173,7 @@ static void write_sites(struct writer *out, const struct diff *diff, struct text
         write_format(out, "%s more differ%s only within sampling noise.\n",
                      as_count(diff->sites.within_noise).text,
                      diff->sites.within_noise == 1 ? "s" : "");
-    if (diff->old_blame->estimated || diff->new_blame->estimated)
+    if (diff->estimated)
         write_estimate_note(out, style);
 }
 
