@@ -1,5 +1,5 @@
-/* Whether a run was measured well enough to be judged. A check must never pass for want
- * of figures. */
+/* Whether a run was measured well enough to be judged. A check must never pass for want of figures.
+ */
 #pragma once
 
 #include "report/launch/launch.h"

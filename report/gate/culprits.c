@@ -124,8 +124,7 @@ static GArray *explain(const struct search *search, const struct finding *findin
 void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
                    const struct figures *baseline)
 {
-    g_autoptr(Figures) run = figures_measure(profile, false);
-    figures_add_functions(run, blame);
+    g_autoptr(Figures) run = figures_measure(profile, blame, false);
     g_autoptr(GPtrArray) site_functions = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (site, blame->sites)
         g_ptr_array_add(site_functions, site_function(site));

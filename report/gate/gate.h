@@ -1,5 +1,9 @@
-/* A whole check: reading what to judge by, running the command as often as it takes,
- * and judging. */
+/* A whole check: reading what to judge by, running the command as often as it takes, and judging.
+ *
+ * Each run's profile (runs.h) is reduced to figures (measure.h). Held against a baseline and a
+ * budget, those give findings, and the failing ones get their culprits. The verdict has all that
+ * the reports need.
+ */
 #pragma once
 
 #include "report/gate/runs.h"

@@ -68,15 +68,6 @@ static void add_process(struct figures *figures, const struct process *process)
     add_part(figures_scope(figures, SCOPE_COMMAND, ""), process, whole);
 }
 
-struct figures *figures_measure(const struct profile *profile, bool scanned)
-{
-    struct figures *figures = figures_new();
-    figures->scanned = scanned;
-    FOR_EACH (process, profile->processes)
-        add_process(figures, process);
-    return figures;
-}
-
 /* An offset changes with each build. So unnamed code counts for the nearest named function that
  * called it in its own module, or else for the module, whose version is left out. */
 char *site_function(const struct site *site)
@@ -145,7 +136,7 @@ static void add_site(struct figures *figures, const struct site *site)
     }
 }
 
-void figures_add_functions(struct figures *figures, const struct blame *blame)
+static void add_functions(struct figures *figures, const struct blame *blame)
 {
     for (size_t i = 0; i < blame->sites.count;) {
         g_autoptr(Figures) part = figures_new();
@@ -154,4 +145,16 @@ void figures_add_functions(struct figures *figures, const struct blame *blame)
             add_site(part, &blame->sites.rows[i]);
         take_functions(figures, part);
     }
+}
+
+struct figures *figures_measure(const struct profile *profile, const struct blame *blame,
+                                bool scanned)
+{
+    struct figures *figures = figures_new();
+    figures->scanned = scanned;
+    FOR_EACH (process, profile->processes)
+        add_process(figures, process);
+    if (blame)
+        add_functions(figures, blame);
+    return figures;
 }

@@ -5,11 +5,12 @@
 #include "report/sites/blame.h"
 
 /* Counts and live bytes are summed over processes. A peak is the largest process's, without what
- * it inherited, and with its error bound added. A phase's or a task's is its rise. */
-struct figures *figures_measure(const struct profile *profile, bool scanned);
-
-/* Adds the functions of the command, its programs and its phases, where every stack was taken. */
-void figures_add_functions(struct figures *figures, const struct blame *blame);
+ * it inherited, and with its error bound added. A phase's or a task's is its rise.
+ *
+ * Given the profile's `blame`, which may be NULL, the command, its programs and its phases also get
+ * their functions, where every stack was taken. */
+struct figures *figures_measure(const struct profile *profile, const struct blame *blame,
+                                bool scanned);
 
 /* The name under which a site counts, which is the same in the next build. The caller frees it. */
 char *site_function(const struct site *site);

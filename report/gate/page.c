@@ -93,9 +93,10 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
 
 static void write_diff(struct writer *out, const struct gate *gate)
 {
-    g_autoptr(Figures) now = figures_measure(&gate->runs->latest.profile, gate->baseline->scanned);
     g_autoptr(Blame) blame = runs_blame(gate->runs);
-    figures_add_functions(now, blame);
+    g_autoptr(Figures) now =
+        figures_measure(&gate->runs->latest.profile, blame, gate->baseline->scanned);
+    /* As it would be recorded, so that small functions and noise do not show as changes. */
     baseline_settle(now, gate->baseline, &gate->plan.tolerances);
     enum scope_kind callers =
         has_one_program(now) || has_one_program(gate->baseline) ? SCOPE_PHASE : SCOPE_PROGRAM;

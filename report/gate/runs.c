@@ -133,11 +133,8 @@ static bool take_figures(struct runs *runs, GError **error)
         runs_name_sites(runs);
         suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
     }
-    g_autoptr(Figures) run = figures_measure(&runs->latest.profile, runs->plan->scanned);
-    if (runs->plan->with_functions) {
-        g_autoptr(Blame) blame = runs_blame(runs);
-        figures_add_functions(run, blame);
-    }
+    g_autoptr(Blame) blame = runs->plan->with_functions ? runs_blame(runs) : NULL;
+    g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blame, runs->plan->scanned);
     struct work work = work_of(run);
     g_array_append_val(runs->work, work);
     if (!runs->figures)

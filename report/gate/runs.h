@@ -16,22 +16,20 @@ struct runs_plan {
     bool with_functions; /* in the figures of every run */
 };
 
-typedef struct runs {
+struct runs {
     const struct runs_plan *plan;
     int count;
     struct figures *figures; /* the ranges over all of them; NULL before the first */
     struct launch latest;
     bool launched;    /* `latest` is filled in */
     GPtrArray *notes; /* sentences on how the figures fall short */
-    GArray *work;     /* of each run */
+    GArray *work;     /* a struct work for each run */
     struct symbols *symbols;
-    off_t input_offset;
-} Runs;
+    off_t input_offset; /* where each run starts to read stdin, or -1 if it cannot be rewound */
+};
 
 struct runs *runs_new(const struct runs_plan *plan);
 void runs_free(struct runs *runs);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runs, runs_free)
 
 /* Runs the command once more. Fails if that gave no figures to judge, or did other work. */
 bool runs_add(struct runs *runs, GError **error);
