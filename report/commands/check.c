@@ -1,27 +1,14 @@
 #include "report/cli/command.h"
-#include "report/cli/output.h"
-#include "report/gate/page.h"
+#include "report/gate/reports.h"
 #include "report/leaks/suppressions.h"
 #include "report/output/paragraph.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
-
-enum report_kind { REPORT_JUNIT, REPORT_MARKDOWN, REPORT_JSON, REPORT_KINDS };
-
-static verdict_format *const report_writers[REPORT_KINDS] = {
-    [REPORT_JUNIT] = verdict_write_junit,
-    [REPORT_MARKDOWN] = verdict_write_markdown,
-    [REPORT_JSON] = verdict_write_json,
-};
 
 static struct check_options {
     struct gate_plan plan;
     struct repeated_text tolerances;
-    const char *reports[REPORT_KINDS];
-    const char *page;
-    bool github;
+    struct report_requests reports;
     bool show_arguments;
 } options;
 
@@ -52,11 +39,11 @@ static const struct option_row gate_rows[] = {
 };
 
 static const struct option_row report_rows[] = {
-    {"junit", FILE_OPTION(reports[REPORT_JUNIT]), .help = "Write the result as JUnit XML."},
-    {"markdown", FILE_OPTION(reports[REPORT_MARKDOWN]), .help = "Write the result as Markdown."},
-    {"json", FILE_OPTION(reports[REPORT_JSON]), .help = "Write the result as JSON."},
-    {"html", FILE_OPTION(page), .help = "Write a page that shows what grew."},
-    {"github", .kind = OPTION_FLAG, OPTION(github),
+    {"junit", FILE_OPTION(reports.junit), .help = "Write the result as JUnit XML."},
+    {"markdown", FILE_OPTION(reports.markdown), .help = "Write the result as Markdown."},
+    {"json", FILE_OPTION(reports.json), .help = "Write the result as JSON."},
+    {"html", FILE_OPTION(reports.html), .help = "Write a page that shows what grew."},
+    {"github", .kind = OPTION_FLAG, OPTION(reports.github),
      .help = "Print annotations for GitHub Actions, and add to the step's summary."},
     {"show-arguments", .kind = OPTION_FLAG, OPTION(show_arguments),
      .help = "Let these reports quote the command line."},
@@ -132,63 +119,6 @@ static void print_verdict(const struct verdict *verdict, bool quiet)
     writer_flush(&out);
 }
 
-static bool open_report(struct output *output, const char *path, GError **error)
-{
-    const struct gate_plan *plan = &options.plan;
-    const char *inputs[] = {plan->baseline_path ? plan->baseline_path : "",
-                            plan->budget_path ? plan->budget_path : "", NULL};
-    return output_open(output, path, (char *const *)inputs, MODE_SHARED, error);
-}
-
-static bool save_report(const char *path, verdict_format *format, const struct verdict *verdict,
-                        GError **error)
-{
-    struct output output;
-    if (!open_report(&output, path, error))
-        return false;
-    format(&output.writer, verdict);
-    return output_close(&output, error);
-}
-
-static bool save_page(const struct gate *gate, GError **error)
-{
-    struct output output;
-    if (!open_report(&output, options.page, error))
-        return false;
-    gate_write_page(&output.writer, gate);
-    return output_close(&output, error);
-}
-
-/* The summary is appended to, since one step may hold several checks. */
-static bool tell_github(const struct verdict *verdict, GError **error)
-{
-    const char *path = g_getenv("GITHUB_STEP_SUMMARY");
-    if (!save_report("-", verdict_write_annotations, verdict, error))
-        return false;
-    if (!path || !*path)
-        return true;
-    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, MODE_SHARED);
-    if (fd < 0)
-        return fail(error, "cannot write %s: %s", path, g_strerror(errno));
-    char buffer[16 * KIB];
-    struct writer out = writer_to_file(fd, buffer, sizeof buffer);
-    verdict_write_markdown(&out, verdict);
-    int cause = -writer_flush(&out);
-    close(fd);
-    return !cause || fail(error, "cannot write %s: %s", path, g_strerror(cause));
-}
-
-static bool save_reports(const struct gate *gate, GError **error)
-{
-    for (int kind = 0; kind < REPORT_KINDS; kind++)
-        if (options.reports[kind] &&
-            !save_report(options.reports[kind], report_writers[kind], &gate->verdict, error))
-            return false;
-    if (options.page && !gate->verdict.problem && !save_page(gate, error))
-        return false;
-    return !options.github || tell_github(&gate->verdict, error);
-}
-
 static int run_check(const struct call *call)
 {
     struct gate gate = {0};
@@ -204,7 +134,7 @@ static int run_check(const struct call *call)
     gate.verdict.show_arguments = options.show_arguments;
     print_verdict(&gate.verdict, call->settings.quiet);
     int status = (int)gate.verdict.status;
-    if (!save_reports(&gate, &error))
+    if (!reports_save(&options.reports, &gate, &error))
         status = complain(status ? status : CHECK_WRONG_CALL, "%s", error->message);
     gate_clear(&gate);
     return status;
