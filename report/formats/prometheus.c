@@ -1,10 +1,14 @@
 /* Prometheus's text format, with no timestamps, which node_exporter's textfile collector refuses.
  * The series of one process are bounded in number and in the length of their labels. */
+#include "report/formats/prometheus.h"
+
 #include "report/cli/printable.h"
 #include "report/fleet/member.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/output/schema.h"
 #include "stats/sort.h"
+
+#include <glib.h>
 
 enum { MAX_NAMED_ROWS = 20, MAX_LABEL_CHARACTERS = 100 };
 
@@ -108,7 +112,8 @@ static const char *labels_of(GStringChunk *texts, const struct process *process,
     return g_string_chunk_insert_const(texts, labels->str);
 }
 
-/* A series may appear only once, so of two snapshots the later one stands. */
+/* A series may appear only once. So of the processes with equal labels the last one stands, be they
+ * snapshots of one process, or two that had one pid in turn. */
 static GArray *targets_of(GStringChunk *texts, const struct profile *profile)
 {
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(struct target));
@@ -163,16 +168,15 @@ static void write_rows(struct writer *out, GStringChunk *texts, const struct tar
     }
     for (guint i = 0; i < merged->len; i++) {
         const struct named_value *row = &g_array_index(merged, struct named_value, i);
-        write_format(out, "heaptally_%s{%s,%s=\"%s\"} %ld\n", table->metric.name, target->labels,
-                     table->label, row->name, row->value);
+        write_format(out, METRIC_PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->metric.name,
+                     target->labels, table->label, row->name, row->value);
     }
 }
 
-static void write_heading(struct writer *out, const struct metric *metric)
+void prometheus_write_heading(struct writer *out, const char *name, const char *help)
 {
-    write_format(out, "# HELP heaptally_%s %s\n# TYPE heaptally_%s %s\n", metric->name,
-                 metric->help, metric->name,
-                 g_str_has_suffix(metric->name, "_total") ? "counter" : "gauge");
+    write_format(out, "# HELP " METRIC_PREFIX "%s %s\n# TYPE " METRIC_PREFIX "%s %s\n", name, help,
+                 name, g_str_has_suffix(name, "_total") ? "counter" : "gauge");
 }
 
 void format_prometheus(const struct profile *profile, const struct format_options *options,
@@ -184,13 +188,14 @@ void format_prometheus(const struct profile *profile, const struct format_option
     LIST(struct target) targets = {(struct target *)array->data, array->len};
     for (size_t i = 0; i < COUNT_OF(process_metrics); i++) {
         const struct metric *metric = &process_metrics[i];
-        write_heading(out, metric);
+        prometheus_write_heading(out, metric->name, metric->help);
         FOR_EACH (target, targets)
-            write_format(out, "heaptally_%s{%s} %ld\n", metric->name, target->labels,
+            write_format(out, METRIC_PREFIX "%s{%s} %ld\n", metric->name, target->labels,
                          value_in(target->process, metric));
     }
     for (size_t i = 0; i < COUNT_OF(table_metrics); i++) {
-        write_heading(out, &table_metrics[i].metric);
+        const struct metric *metric = &table_metrics[i].metric;
+        prometheus_write_heading(out, metric->name, metric->help);
         FOR_EACH (target, targets)
             write_rows(out, texts, target, &table_metrics[i]);
     }

@@ -174,9 +174,12 @@ TEST(series_are_bounded_unique_and_still_add_up)
     assert_contains(metrics, "tag=\"other\"} 528\n");
 }
 
-TEST(of_two_snapshots_the_later_gives_the_metrics)
+static const char *const successors[] = {".duration_ns += 1", ".start_unix_ns += 1e10"};
+
+TEST_EACH(a_later_moment_or_a_later_holder_of_the_pid_gives_the_metrics, successors)
 {
-    const char *later = edited(SERVER, ".processes[0] |= (.duration_ns += 1 | .totals.frees = 7)");
+    const char *later =
+        edited(SERVER, textf(".processes[0] |= (%s | .totals.frees = 7)", successors[_i]));
     const char *metrics = checked_metrics(REPORT("-f", "prometheus", later, SERVER));
     ck_assert_int_eq(count_occurrences(metrics, "heaptally_frees_total{"), 1);
     assert_contains(metrics, "heaptally_frees_total{program=\"server\",pid=\"4242\"} 7\n");
