@@ -51,13 +51,13 @@ static int by_bytes(const void *a, const void *b)
     return descending((*(struct branch *const *)a)->bytes, (*(struct branch *const *)b)->bytes);
 }
 
-/* Returns the branches of the callers, largest first. */
-static GPtrArray *split(const GArray *walkers, guint count)
+/* Returns the branches of its callers, largest first. */
+static GPtrArray *split(const struct branch *callee)
 {
     GPtrArray *branches = g_ptr_array_new_with_free_func(branch_free);
     g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < count; i++) {
-        struct walker walker = g_array_index(walkers, struct walker, i);
+    for (guint i = 0; i < callee->walkers->len; i++) {
+        struct walker walker = g_array_index(callee->walkers, struct walker, i);
         if (!walker.at)
             continue;
         const struct frame *frame = walker.at->frame;
@@ -91,8 +91,7 @@ static void write_label(struct writer *out, const struct frame *frame)
 
 static void write_branch(const struct massif *massif, const struct branch *branch, int depth)
 {
-    g_autoptr(GPtrArray) callers =
-        split(branch->walkers, depth < massif->most_depth ? branch->walkers->len : 0);
+    g_autoptr(GPtrArray) callers = depth < massif->most_depth ? split(branch) : g_ptr_array_new();
     guint shown = 0;
     int64_t rest_bytes = 0;
     for (guint i = 0; i < callers->len; i++) {

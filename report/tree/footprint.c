@@ -5,9 +5,10 @@
 
 #include <glib.h>
 
-enum { STEPS_PER_PROCESS = 256 };
+enum { COLUMNS_PER_PROCESS = 256 };
 
-struct change {
+/* The sum of all heaps rises or falls by this much. */
+struct step {
     int64_t time_ns;
     int64_t bytes;
 };
@@ -23,54 +24,52 @@ int by_own_peak(const void *a, const void *b)
                       own_peak_bytes(*(const struct process *const *)b));
 }
 
-static void add_changes(GArray *changes, const struct process *process, int64_t start_ns)
+static void add_steps(GArray *steps, const struct process *process, int64_t start_ns)
 {
-    int64_t values[STEPS_PER_PROCESS];
-    footprint_columns(process, values, STEPS_PER_PROCESS);
+    int64_t values[COLUMNS_PER_PROCESS];
+    footprint_columns(process, values, COLUMNS_PER_PROCESS);
     int64_t most = own_peak_bytes(process);
     int64_t level = 0;
-    for (int i = 0; i < STEPS_PER_PROCESS; i++) {
+    for (int i = 0; i < COLUMNS_PER_PROCESS; i++) {
         int64_t own = process->timeline.count > 0
                           ? CLAMP(values[i] - process->totals.inherited_bytes, 0, most)
                           : most;
-        struct change change = {start_ns + process->duration_ns / STEPS_PER_PROCESS * i,
-                                own - level};
-        if (change.bytes)
-            g_array_append_val(changes, change);
+        struct step step = {start_ns + process->duration_ns / COLUMNS_PER_PROCESS * i, own - level};
+        if (step.bytes)
+            g_array_append_val(steps, step);
         level = own;
     }
-    struct change end = {start_ns + process->duration_ns, -level};
-    g_array_append_val(changes, end);
+    struct step end = {start_ns + process->duration_ns, -level};
+    g_array_append_val(steps, end);
 }
 
 static int by_time(const void *a, const void *b)
 {
-    return descending(((const struct change *)b)->time_ns, ((const struct change *)a)->time_ns);
+    return descending(((const struct step *)b)->time_ns, ((const struct step *)a)->time_ns);
 }
 
 struct footprint combined_footprint(const struct profile *profile, int64_t *values, size_t count)
 {
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct change));
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct step));
     FOR_EACH (process, profile->processes)
-        add_changes(changes, process,
-                    process->start_unix_ns - profile->processes.rows->start_unix_ns);
+        add_steps(steps, process, process->start_unix_ns - profile->processes.rows->start_unix_ns);
     /* Stable, so an image that exec replaced ends before its successor begins. */
-    g_array_sort(changes, by_time);
+    g_array_sort(steps, by_time);
 
-    struct footprint footprint = {
-        .duration_ns = g_array_index(changes, struct change, changes->len - 1).time_ns};
+    struct footprint footprint = {.duration_ns =
+                                      g_array_index(steps, struct step, steps->len - 1).time_ns};
     int64_t sum = 0;
     size_t column = 0;
     values[0] = 0;
-    for (guint i = 0; i < changes->len; i++) {
-        const struct change *change = &g_array_index(changes, struct change, i);
-        while (column < step_of(change->time_ns, footprint.duration_ns, count))
+    for (guint i = 0; i < steps->len; i++) {
+        const struct step *step = &g_array_index(steps, struct step, i);
+        while (column < step_of(step->time_ns, footprint.duration_ns, count))
             values[++column] = sum;
-        sum += change->bytes;
+        sum += step->bytes;
         values[column] = larger(values[column], sum);
         if (sum > footprint.peak_bytes) {
             footprint.peak_bytes = sum;
-            footprint.peak_time_ns = change->time_ns;
+            footprint.peak_time_ns = step->time_ns;
         }
     }
     while (column + 1 < count)

@@ -90,7 +90,7 @@ void write_program_table(struct writer *out, struct text_style style, const stru
 }
 
 struct ranked {
-    const struct process *process;
+    const struct process *process; /* first, for by_own_peak */
     size_t rss_rank;
 };
 

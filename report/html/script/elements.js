@@ -68,4 +68,3 @@ function bar(part, whole) {
 function warnings(sentences) {
     return sentences.map(sentence => element('p.warning', sentence));
 }
-
