@@ -9,6 +9,7 @@
 #include "stats/host/procfs.h"
 #include "stats/strings.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { MAX_ANCESTORS = 64 };
@@ -100,29 +101,27 @@ static bool ends_with(const char *text, const char *ending)
     return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
 }
 
-static void note_entry(void *found, const struct registry_entry *entry)
+static void note_if_running(void *found, const struct registry_entry *entry)
 {
-    (void)entry;
-    *(bool *)found = true;
+    bool *is_running = found;
+    *is_running = *is_running || SYS(tgkill, entry->id.pid, entry->id.pid, 0) != -ESRCH;
 }
 
-/* An empty one spares the walk through /proc, a tenth of the cost of starting. */
-static int open_registry_unless_empty(void)
+/* Records of processes that have ended can be no ancestor's. If those are all, that spares the walk
+ * through /proc, a seventh of the cost of starting. */
+static bool has_running_process(int folder)
 {
-    int folder = open_registry();
-    bool has_entries = false;
-    if (folder >= 0)
-        registry_visit(folder, note_entry, &has_entries);
-    if (folder >= 0 && !has_entries)
-        SYS(close, folder);
-    return has_entries ? folder : -1;
+    bool found = false;
+    registry_visit(folder, note_if_running, &found);
+    return found;
 }
 
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
-    int folder = open_registry_unless_empty();
-    bool continues = folder >= 0 && follow_previous_image(folder, id);
-    bool descends = !continues && folder >= 0 && find_ancestor(folder, ppid, 0, read_lineage);
+    int folder = open_registry();
+    bool may_have_kin = folder >= 0 && has_running_process(folder);
+    bool continues = may_have_kin && follow_previous_image(folder, id);
+    bool descends = !continues && may_have_kin && find_ancestor(folder, ppid, 0, read_lineage);
     if (folder >= 0)
         SYS(close, folder);
     if (descends)
