@@ -31,11 +31,16 @@ void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t b
         (struct window){(char *)start, 0, FIRST_WINDOW_BYTES};
 }
 
+static const struct window *last_window(const struct backing *backing)
+{
+    return &backing->windows[backing->window_count - 1];
+}
+
 /* Each window is followed by one unused page of the file. Growing that page's mapping gives the
  * next window without a descriptor, and without moving anything in use. */
 static bool add_window(struct backing *backing, size_t wanted_bytes)
 {
-    const struct window *last = &backing->windows[backing->window_count - 1];
+    const struct window *last = last_window(backing);
     size_t offset = last->offset + last->bytes;
     size_t bytes = round_up((size_t)larger((int64_t)wanted_bytes, (int64_t)offset / 2), PAGE_BYTES);
     if (backing->window_count == MAX_WINDOWS || offset + bytes > backing->file_bytes)
@@ -49,21 +54,29 @@ static bool add_window(struct backing *backing, size_t wanted_bytes)
     return true;
 }
 
-void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset)
+/* A page of the file is committed with its first byte. So pieces share a page only if they lie
+ * wholly within it: the first of them commits it for all. */
+static void *reserve_in_file(struct backing *backing, size_t bytes, uint32_t *offset)
 {
-    bytes = round_up(bytes, PAGE_BYTES);
-    if (backing->is_shared &&
-        backing->used_bytes + bytes > backing->windows[backing->window_count - 1].bytes)
-        backing->is_shared = add_window(backing, bytes);
-    if (!backing->is_shared) {
-        void *memory = scratch_take(&backing->private_memory, 1, bytes + LINE_BYTES);
-        return (void *)round_up((uintptr_t)memory, LINE_BYTES);
-    }
-    const struct window *last = &backing->windows[backing->window_count - 1];
+    bytes = round_up(bytes, bytes < PAGE_BYTES ? LINE_BYTES : PAGE_BYTES);
+    if (backing->used_bytes % PAGE_BYTES + bytes > PAGE_BYTES)
+        backing->used_bytes = round_up(backing->used_bytes, PAGE_BYTES);
+    if (backing->used_bytes + bytes > last_window(backing)->bytes && !add_window(backing, bytes))
+        return NULL;
     size_t start = backing->used_bytes;
     backing->used_bytes += bytes;
-    *offset = (uint32_t)(last->offset + start);
-    return last->start + start;
+    *offset = (uint32_t)(last_window(backing)->offset + start);
+    return last_window(backing)->start + start;
+}
+
+void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset)
+{
+    void *memory = backing->is_shared ? reserve_in_file(backing, bytes, offset) : NULL;
+    if (memory)
+        return memory;
+    backing->is_shared = false;
+    memory = scratch_take(&backing->private_memory, 1, round_up(bytes, LINE_BYTES) + LINE_BYTES);
+    return (void *)round_up((uintptr_t)memory, LINE_BYTES);
 }
 
 static bool is_in_file(const struct backing *backing, uintptr_t address)

@@ -33,7 +33,8 @@ void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t b
  * NULL without memory. */
 void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset);
 
-/* Makes bytes usable. Each reservation is committed in order from its start, and each byte once. */
+/* Makes bytes usable. Each reservation is committed in order from its start, and each byte once.
+ * Its first bytes are committed before the next reservation is made. */
 bool backing_commit(struct backing *backing, void *start, size_t bytes);
 
 void backing_release(struct backing *backing);

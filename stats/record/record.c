@@ -1,8 +1,9 @@
 #include "stats/record/record.h"
 
 #include "stats/host/pages.h"
-#include "stats/host/sys.h"
 #include "stats/sites/sites.h"
+
+enum { FIRST_CHUNK_BYTES = 512 };
 
 static const struct shape {
     uint32_t row_bytes;
@@ -30,6 +31,16 @@ static const struct shape {
     [TABLE_MODULES] = {sizeof(struct stored_module), MAX_MODULES},
 };
 
+/* A small first chunk lets the tables of a small process share a few pages. */
+static struct table empty_table(struct shape shape)
+{
+    struct table table = {.row_bytes = shape.row_bytes};
+    while (shape.row_bytes << (table.first_chunk_shift + 1) <= FIRST_CHUNK_BYTES ||
+           table_chunk_start(&table, MAX_CHUNKS) < shape.max_rows)
+        table.first_chunk_shift++;
+    return table;
+}
+
 struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
 {
     struct record *record = pages_map(sizeof *record);
@@ -44,12 +55,8 @@ struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
         record_destroy(record);
         return NULL;
     }
-    for (int id = 0; id < TABLE_COUNT; id++) {
-        struct table *table = &record->tables[id];
-        table->row_bytes = shapes[id].row_bytes;
-        while (table->row_bytes << (table->first_chunk_shift + 1) <= PAGE_BYTES)
-            table->first_chunk_shift++;
-    }
+    for (int id = 0; id < TABLE_COUNT; id++)
+        record->tables[id] = empty_table(shapes[id]);
     record->vacant_arena = record->vacant_account = NO_ROW;
     record->header->layout = RECORD_LAYOUT;
     record->header->header_bytes = sizeof *record->header;
@@ -106,7 +113,7 @@ uint32_t table_append(struct record *record, enum table_id id)
     struct table *table = &record->tables[id];
     uint32_t row = table->rows;
     uint32_t chunk = table_chunk_of(table, row);
-    if (row == shapes[id].max_rows || chunk == MAX_CHUNKS)
+    if (row == shapes[id].max_rows)
         return NO_ROW;
     bool usable = table_reserve_chunk(record, id, chunk) &&
                   backing_commit(&record->backing, table_row(record, id, row), table->row_bytes);
