@@ -2,6 +2,7 @@
 
 #include "report/output/save.h"
 #include "stats/host/procfs.h"
+#include "stats/sort.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,6 +48,28 @@ GArray *records_list(void)
     return records;
 }
 
+static int by_pid(const void *a, const void *b)
+{
+    return descending(((const struct found_record *)b)->entry.id.pid,
+                      ((const struct found_record *)a)->entry.id.pid);
+}
+
+/* A record that exec left behind has been saved already, and a pid from another namespace would
+ * name some other process here. */
+GArray *records_by_pid(void)
+{
+    struct process_id own = {0};
+    process_identify(0, &own, NULL);
+    GArray *records = records_list();
+    for (guint i = records->len; i-- > 0;) {
+        const struct registry_entry *entry = &g_array_index(records, struct found_record, i).entry;
+        if (entry->replaced || entry->id.pid_namespace != own.pid_namespace)
+            g_array_remove_index_fast(records, i);
+    }
+    g_array_sort(records, by_pid);
+    return records;
+}
+
 bool pid_parse(const char *text, pid_t *pid)
 {
     guint64 number = 0;
@@ -55,17 +78,13 @@ bool pid_parse(const char *text, pid_t *pid)
     return valid;
 }
 
-/* A record that exec left behind has been saved already, and describes no running image. */
 static const struct found_record *newest_with_pid(const GArray *records, pid_t pid)
 {
-    struct process_id own = {0};
-    process_identify(0, &own, NULL);
     const struct found_record *newest = NULL;
     for (guint i = 0; i < records->len; i++) {
         const struct found_record *record = &g_array_index(records, struct found_record, i);
         const struct process_id *id = &record->entry.id;
-        if (id->pid == pid && id->pid_namespace == own.pid_namespace && !record->entry.replaced &&
-            (!newest || id->start_ticks > newest->entry.id.start_ticks))
+        if (id->pid == pid && (!newest || id->start_ticks > newest->entry.id.start_ticks))
             newest = record;
     }
     return newest;
@@ -81,8 +100,8 @@ static const struct found_record *launched_by(const GArray *records, pid_t pid)
         const struct found_record *record = &g_array_index(records, struct found_record, i);
         struct process_id child;
         pid_t parent;
-        if (record->alive && !record->entry.replaced &&
-            process_identify(record->entry.id.pid, &child, &parent) == 0 && parent == pid)
+        if (record->alive && process_identify(record->entry.id.pid, &child, &parent) == 0 &&
+            parent == pid)
             return record;
     }
     return NULL;
@@ -108,7 +127,7 @@ static bool explain_absence(pid_t pid, GError **error)
 
 bool record_find(pid_t pid, struct found_record *record, GError **error)
 {
-    g_autoptr(GArray) records = records_list();
+    g_autoptr(GArray) records = records_by_pid();
     const struct found_record *found = newest_with_pid(records, pid);
     if (!found)
         found = launched_by(records, pid);
@@ -116,14 +135,6 @@ bool record_find(pid_t pid, struct found_record *record, GError **error)
         return explain_absence(pid, error);
     *record = *found;
     return true;
-}
-
-bool record_find_alive(pid_t pid, struct found_record *record, GError **error)
-{
-    return record_find(pid, record, error) &&
-           (record->alive ||
-            fail(error, "process %d has ended; 'heaptally report %d' recovers its figures", pid,
-                 pid));
 }
 
 int record_open(const struct found_record *record, int flags, GError **error)
@@ -180,10 +191,16 @@ bool record_retire(const struct found_record *record, const struct process *proc
     return true;
 }
 
+const char *record_own_folder(const struct found_record *record, const struct recovered *found)
+{
+    bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
+    return trusted ? found->output_folder : NULL;
+}
+
 char *default_output_folder(const char *program, int64_t pid)
 {
-    char stem[NAME_MAX];
-    struct writer out = writer_to_text(stem, sizeof stem);
-    write_file_stem(&out, program);
-    return g_strdup_printf("heaptally.%s.%ld", stem, pid);
+    char name[NAME_MAX];
+    struct writer out = writer_to_text(name, sizeof name);
+    write_folder_name(&out, program, pid);
+    return g_strdup(name);
 }

@@ -17,6 +17,9 @@ struct found_record {
 /* Returns an array of struct found_record: this user's, and for root everyone's. */
 GArray *records_list(void);
 
+/* Those of them that a pid can name here, in its order. */
+GArray *records_by_pid(void);
+
 /* Reads a pid: digits only. */
 bool pid_parse(const char *text, pid_t *pid);
 
@@ -24,15 +27,12 @@ bool pid_parse(const char *text, pid_t *pid);
  * The pid of a `heaptally run` stands for its command. */
 bool record_find(pid_t pid, struct found_record *record, GError **error);
 
-/* The same, but only for a process that is running. */
-bool record_find_alive(pid_t pid, struct found_record *record, GError **error);
-
 /* Returns a descriptor, or -1. `flags` is O_RDONLY or O_RDWR. */
 int record_open(const struct found_record *record, int flags, GError **error);
 
+/* Reads all of it, or a part. What is read belongs to `scratch`. */
 bool record_read(const struct found_record *record, struct scratch *scratch,
                  struct recovered *result, GError **error);
-
 bool record_read_part(const struct found_record *record, enum record_part part,
                       struct scratch *scratch, struct recovered *result, GError **error);
 
@@ -42,5 +42,9 @@ void record_remove(const struct found_record *record);
 bool record_retire(const struct found_record *record, const struct process *process,
                    const char *folder, char path[PATH_MAX], GError **error);
 
-/* heaptally.PROGRAM.PID */
+/* The output folder that a record names, or NULL: another user's is not one for root to write in.
+ */
+const char *record_own_folder(const struct found_record *record, const struct recovered *found);
+
+/* heaptally.PROGRAM.PID. Free it with g_free. */
 char *default_output_folder(const char *program, int64_t pid);

@@ -15,8 +15,12 @@ int steer_find(const char *pid_text, struct found_record *record)
     if (!pid_parse(pid_text, &pid))
         return complain(EXIT_USAGE, "'%s' is not a pid; 'heaptally top' lists the processes",
                         pid_text);
-    if (!record_find_alive(pid, record, &error))
+    if (!record_find(pid, record, &error))
         return complain(EXIT_FAILURE, "%s", error->message);
+    if (!record->alive)
+        return complain(EXIT_FAILURE,
+                        "process %d has ended; 'heaptally report %d' recovers its figures", pid,
+                        pid);
     return EXIT_SUCCESS;
 }
 
@@ -81,13 +85,6 @@ static bool save_numbered(const char *folder, int64_t keep, struct snapshot *sna
     return true;
 }
 
-/* The folder that another user's record names is not one for root to write in. */
-static const char *usual_folder(const struct found_record *record, const struct recovered *found)
-{
-    bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
-    return trusted ? found->output_folder : ".";
-}
-
 /* Ctrl-C is how a series ends, and must not leave a temporary file. Returns the old mask. */
 static sigset_t hold_interruptions(void)
 {
@@ -120,10 +117,10 @@ bool steer_snapshot(const struct found_record *record, const struct snapshot_pla
     if (plan->file)
         return save_as(plan->file, snapshot, scratch, error);
 
+    const char *folder = plan->folder ? plan->folder : record_own_folder(record, &found);
+    int64_t keep = plan->keep ? plan->keep : found.keep_snapshots;
     sigset_t mask = hold_interruptions();
-    bool saved =
-        save_numbered(plan->folder ? plan->folder : usual_folder(record, &found),
-                      plan->keep ? plan->keep : found.keep_snapshots, snapshot, scratch, error);
+    bool saved = save_numbered(folder ? folder : ".", keep, snapshot, scratch, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return saved;
 }

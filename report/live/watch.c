@@ -1,7 +1,6 @@
 #include "report/live/watch.h"
 
 #include "report/input/load.h"
-#include "stats/sort.h"
 
 int64_t per_second(int64_t amount, int64_t ns)
 {
@@ -56,7 +55,8 @@ static void adopt(struct watch *watch, const struct recovered *next, struct scra
     watch->ended = next->process.state == PROCESS_EXITED || next->process.state == PROCESS_KILLED;
 }
 
-/* With no record and no profile, the last reading is all that there will be. */
+/* With no record and no profile, the last reading is all that there will be. False if the process
+ * still runs, so that there should have been one. */
 static bool settle(struct watch *watch, bool alive)
 {
     watch->ended |= !alive;
@@ -78,9 +78,9 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
     struct recovered next;
     g_autoptr(GError) cause = NULL;
     bool in_record = record_read_part(&watch->record, part, &scratch, &next, &cause);
-    bool may_be_saved = watch->readings > 0 &&
-                        (!alive || !watch->has_sites || watch->process.state == PROCESS_RUNNING);
-    if (in_record || (may_be_saved && read_saved(watch, &scratch, &next))) {
+    /* It went on as a program that is not profiled, and its profile has been read. */
+    bool escaped = alive && watch->has_sites && watch->process.state != PROCESS_RUNNING;
+    if (in_record || (watch->readings > 0 && !escaped && read_saved(watch, &scratch, &next))) {
         adopt(watch, &next, scratch);
         watch->has_sites = !in_record || part == RECORD_WHOLE;
         watch->ended |= !alive;
@@ -93,25 +93,4 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
 void watch_release(struct watch *watch)
 {
     scratch_release(&watch->scratch);
-}
-
-static int by_pid(const void *a, const void *b)
-{
-    return descending(((const struct found_record *)b)->entry.id.pid,
-                      ((const struct found_record *)a)->entry.id.pid);
-}
-
-/* A pid from another namespace would name some other process here. */
-GArray *watchable_records(void)
-{
-    struct process_id own = {0};
-    process_identify(0, &own, NULL);
-    GArray *records = records_list();
-    for (guint i = records->len; i-- > 0;) {
-        const struct registry_entry *entry = &g_array_index(records, struct found_record, i).entry;
-        if (entry->replaced || entry->id.pid_namespace != own.pid_namespace)
-            g_array_remove_index_fast(records, i);
-    }
-    g_array_sort(records, by_pid);
-    return records;
 }

@@ -17,7 +17,7 @@ struct watch {
     struct rates rates;
     int64_t readings; /* of this image: it is 1 again after exec */
     bool ended;       /* the figures will not change again */
-    bool has_sites;
+    bool has_sites;   /* the latest reading was of the whole */
     const char *output_folder;
     struct scratch scratch;
 };
@@ -27,7 +27,5 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error);
 
 void watch_release(struct watch *watch);
 
+/* Rounded, and never negative. */
 int64_t per_second(int64_t amount, int64_t ns);
-
-/* Returns an array of struct found_record: those that stand for a process, by pid. */
-GArray *watchable_records(void);

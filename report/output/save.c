@@ -28,6 +28,13 @@ void write_file_stem(struct writer *out, const char *program)
     }
 }
 
+void write_folder_name(struct writer *out, const char *program, int64_t pid)
+{
+    write_text(out, "heaptally.");
+    write_file_stem(out, program);
+    write_format(out, ".%ld", pid);
+}
+
 /* The second process to want a name becomes NAME-2.PID.json. */
 static void name_profile(char name[NAME_BYTES], const struct process *process, int namesake)
 {

@@ -21,3 +21,6 @@ int folder_make(const char *folder, char spare[PATH_MAX]);
 
 /* Writes a program's name as it appears in the names of files and folders. */
 void write_file_stem(struct writer *out, const char *program);
+
+/* Writes the name of the default output folder, heaptally.PROGRAM.PID. */
+void write_folder_name(struct writer *out, const char *program, int64_t pid);

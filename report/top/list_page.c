@@ -78,7 +78,7 @@ static void put_process(struct list_page *page, uint64_t key, struct watch *watc
 
 void list_page_read(struct list_page *page)
 {
-    g_autoptr(GArray) records = watchable_records();
+    g_autoptr(GArray) records = records_by_pid();
     g_autoptr(GHashTable) before = page->watches;
     page->watches = watches_new();
     page->running = page->live_bytes = 0;

@@ -91,7 +91,7 @@ bool plain_list(GError **error)
     struct writer *out = output_to_stdout(&output);
     write_format(out, LIST_LINE "program\n", "pid", "state", "live_bytes", "peak_bytes",
                  "rss_bytes", "seconds");
-    g_autoptr(GArray) records = watchable_records();
+    g_autoptr(GArray) records = records_by_pid();
     for (guint i = 0; i < records->len; i++) {
         struct watch watch = {.record = g_array_index(records, struct found_record, i)};
         g_autoptr(GError) cause = NULL;
