@@ -6,12 +6,12 @@
 
 #include <poll.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Above the descriptors that exit handlers might expect to get, and below the usual limit. */
-enum { HELD_FD_FLOOR = 1000, PATIENCE_MS = 1000 };
+/* Above the descriptors that exit handlers might expect to get, but within the kernel's first table
+ * of 64: growing that stops a process with threads for milliseconds. */
+enum { HELD_FD_FLOOR = 60, PATIENCE_MS = 1000 };
 
 static struct stat original;
 static struct text_style style;
@@ -33,12 +33,9 @@ static bool is_original(int fd)
 
 void console_hold(void)
 {
-    struct rlimit limit = {0};
-    if (held_fd >= 0 || !is_original(STDERR_FILENO) ||
-        SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) < 0)
+    if (held_fd >= 0 || !is_original(STDERR_FILENO))
         return;
-    held_fd = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC,
-                       limit.rlim_cur > HELD_FD_FLOOR ? HELD_FD_FLOOR : limit.rlim_cur - 1);
+    held_fd = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, HELD_FD_FLOOR);
     if (held_fd < 0)
         held_fd = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
