@@ -14,7 +14,7 @@ enum { GUARD_BYTES = 32 };
 enum { GUARD_BYTES = 0 };
 #endif
 
-enum { ALIGNMENT = 16, FIRST_CHUNK_BYTES = 128 * KIB, LARGEST_STEP_BYTES = 16 * MIB };
+enum { ALIGNMENT = 16, FIRST_CHUNK_BYTES = 256 * KIB, LARGEST_STEP_BYTES = 16 * MIB };
 
 struct scratch_chunk {
     struct scratch_chunk *older;

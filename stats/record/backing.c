@@ -121,5 +121,4 @@ void backing_release(struct backing *backing)
             backing->windows[i].bytes + (is_last ? PAGE_BYTES : 0));
     }
     scratch_release(&backing->private_memory);
-    *backing = (struct backing){0};
 }

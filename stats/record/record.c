@@ -1,6 +1,5 @@
 #include "stats/record/record.h"
 
-#include "stats/host/pages.h"
 #include "stats/sites/sites.h"
 
 enum { FIRST_CHUNK_BYTES = 512 };
@@ -43,12 +42,15 @@ static struct table empty_table(struct shape shape)
 
 struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
 {
-    struct record *record = pages_map(sizeof *record);
+    /* The struct lives in its own backing's private memory, so a small copy is one mapping. */
+    struct backing backing = {0};
+    uint32_t offset;
+    struct record *record = backing_reserve(&backing, sizeof *record, &offset);
     if (!record)
         return NULL;
+    record->backing = backing;
     if (fd >= 0)
         backing_attach(&record->backing, fd, may_commit);
-    uint32_t offset;
     record->header = backing_reserve(&record->backing, sizeof *record->header, &offset);
     if (!record->header ||
         !backing_commit(&record->backing, record->header, sizeof *record->header)) {
@@ -68,8 +70,8 @@ void record_destroy(struct record *record)
 {
     if (!record)
         return;
-    backing_release(&record->backing);
-    pages_unmap(record, sizeof *record);
+    struct backing backing = record->backing;
+    backing_release(&backing);
 }
 
 void record_lock(struct record *record)
