@@ -4,6 +4,7 @@
 #include "interpose/heap/jemalloc.h"
 #include "interpose/loader/next.h"
 #include "interpose/shim.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -131,8 +132,17 @@ ssize_t host_readlink(const char *path, const char *target, size_t capacity)
     return -1;
 }
 
-/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there
- * is one. */
+/* It opens, reads, writes and closes this way. What it would read in /sys, the kernel's policy on
+ * huge pages, matters only to options that are off. */
+long host_syscall(long number, long first, long second, long third)
+{
+    if (number == SYS_open && starts_with((const char *)first, "/sys/"))
+        return -1;
+    return larger(sys_call(number, first, second, third, 0, 0, 0), -1);
+}
+
+/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is
+ * one. */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;
