@@ -15,6 +15,7 @@
 #include "interpose/sampling.h"
 #include "interpose/space/thread_stacks.h"
 
+#include <alloca.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -48,10 +49,9 @@ static void read_settings(void)
 /* There is one thread: creating another allocates. */
 static void boot(void)
 {
-    struct scratch scratch = {0};
-    struct objects objects = {0};
+    struct objects objects;
     shim.booted = true;
-    if (!objects_list(&objects, &scratch))
+    if (!objects_list(&objects, alloca(objects_count() * sizeof(struct object))))
         __builtin_trap(); /* with no allocator to pass calls to, the program cannot run */
     next_find(&objects);
     SYS(madvise, &this_process, sizeof this_process, MADV_WIPEONFORK);
@@ -63,7 +63,6 @@ static void boot(void)
     next.__register_atfork(NULL, exit_if_daemon_parent, in_forked_child, NULL);
     allocator_start(&objects, shim.settings.allocator, image_is_measurable());
     thread_stacks_boot(&objects);
-    scratch_release(&scratch);
     if (!image_is_measurable())
         return;
     threads_boot();

@@ -15,8 +15,7 @@ static const struct {
 
 static void *in_libc(const void *libc, const char *name, const void *bound)
 {
-    (void)bound;
-    return object_function(libc, name);
+    return object_holds(libc, bound) ? NULL : object_function(libc, name);
 }
 
 void next_find(const struct objects *objects)

@@ -58,10 +58,10 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *context)
     (void)size;
     struct objects *objects = context;
     struct object *object = &objects->all.rows[objects->all.count++];
-    object->path = info->dlpi_name;
-    object->bias = info->dlpi_addr;
-    object->segments = info->dlpi_phdr;
-    object->segment_count = info->dlpi_phnum;
+    *object = (struct object){.path = info->dlpi_name,
+                              .bias = info->dlpi_addr,
+                              .segments = info->dlpi_phdr,
+                              .segment_count = info->dlpi_phnum};
     for (size_t i = 0; i < object->segment_count; i++) {
         if (object->segments[i].p_type != PT_DYNAMIC)
             continue;
@@ -87,17 +87,26 @@ static void *find_in_libc(const char *name)
     return NULL;
 }
 
-bool objects_list(struct objects *objects, struct scratch *scratch)
+static void visit_objects(int (*visit)(struct dl_phdr_info *info, size_t size, void *context),
+                          void *context)
 {
     __typeof__(dl_iterate_phdr) *iterate =
         (__typeof__(dl_iterate_phdr) *)(uintptr_t)find_in_libc("dl_iterate_phdr");
+    if (iterate)
+        iterate(visit, context);
+}
+
+size_t objects_count(void)
+{
     size_t count = 0;
-    if (!iterate)
-        return false;
-    iterate(count_object, &count);
-    if (!LIST_RESERVE(objects->all, scratch, count))
-        return false;
-    iterate(add_object, objects);
+    visit_objects(count_object, &count);
+    return count;
+}
+
+bool objects_list(struct objects *objects, struct object *room)
+{
+    *objects = (struct objects){.all.rows = room};
+    visit_objects(add_object, objects);
     objects->libc = objects_definer(objects, NULL, libc_landmark);
     return objects->shim && objects->libc;
 }
@@ -175,6 +184,11 @@ static const Elf64_Phdr *segment_at(const struct object *object, Elf64_Word type
             return segment;
     }
     return NULL;
+}
+
+bool object_holds(const struct object *object, const void *address)
+{
+    return segment_at(object, PT_LOAD, address) != NULL;
 }
 
 /* Gives a segment's pages their own protection plus `extra`. Like the loader, it leaves out the

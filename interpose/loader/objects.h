@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/scratch.h"
+#include "stats/basics.h"
 
 #include <link.h>
 
@@ -28,8 +28,12 @@ struct objects {
     const struct object *libc;
 };
 
-/* False without memory, or without glibc. */
-bool objects_list(struct objects *objects, struct scratch *scratch);
+size_t objects_count(void);
+
+/* Lists them in `room`, which holds that many. False without glibc. */
+bool objects_list(struct objects *objects, struct object *room);
+
+bool object_holds(const struct object *object, const void *address);
 
 /* The object's own definition of `name`, in its default version, or NULL. */
 Elf64_Sym *object_symbol(const struct object *object, const char *name);
