@@ -35,11 +35,11 @@ struct grid_row {
     char *name;
     char *note;   /* follows the name if there is room; or NULL */
     char *detail; /* shown while the row is chosen; or NULL */
-    bool dormant; /* drawn faintly, after the others */
+    bool dormant; /* drawn faintly, after the others; its note says why */
     int64_t values[MEASURE_COUNT];
     int64_t trend[TREND_POINTS]; /* live bytes, the newest last */
-    int64_t marked_bytes;
-    bool seen;
+    int64_t marked_bytes;        /* growth counts from this */
+    bool seen;                   /* it was put in this reading */
 };
 
 struct grid {

@@ -8,6 +8,7 @@
 enum {
     LEAST_NAME_COLUMNS = 20,
     AMPLE_NAME_COLUMNS = 44,
+    LEAST_CUT_NOTE_COLUMNS = 22,
     ESSENTIAL_COLUMNS = 4,
     TREND_COLUMNS = TREND_POINTS + 2
 };
@@ -99,6 +100,19 @@ static void draw_trend(struct pen *pen, enum look look, const int64_t *trend)
         pen_write(pen, look, glyph_filled(1 + (int64_t)step_of(trend[i] - low, high - low, 7)));
 }
 
+/* A note gives way to a long name, unless it says why the row is dormant. */
+static void draw_name(struct pen *pen, const struct grid_row *row, enum look look,
+                      enum look note_look)
+{
+    g_autofree char *note = row->note ? g_strconcat("  ", row->note, NULL) : NULL;
+    int kept_for_note = row->dormant ? text_columns(note) : 0;
+    pen->end -= kept_for_note;
+    pen_write(pen, look, row->name);
+    pen->end += kept_for_note;
+    if (pen->end - pen->column >= MIN(text_columns(note), LEAST_CUT_NOTE_COLUMNS))
+        pen_write(pen, note_look, note);
+}
+
 static void draw_row(const struct grid *grid, struct layout layout, int index, int screen_row)
 {
     const struct grid_row *row = grid->rows->pdata[index];
@@ -106,9 +120,7 @@ static void draw_row(const struct grid *grid, struct layout layout, int index, i
     enum look look = index == grid->chosen ? LOOK_CHOSEN : row->dormant ? LOOK_FAINT : LOOK_PLAIN;
     pen_fill(pen_at(screen_row, 0), look, " ");
     struct pen pen = {screen_row, 1, layout.name_end};
-    pen_write(&pen, look, row->name);
-    if (row->note && pen.end - pen.column - 2 >= MIN(text_columns(row->note), LEAST_NAME_COLUMNS))
-        pen_format(&pen, uniform ? look : LOOK_FAINT, "  %s", row->note);
+    draw_name(&pen, row, look, uniform ? look : LOOK_FAINT);
     for (int column = 0; column < layout.columns; column++) {
         enum measure measure = grid->columns[column].measure;
         int64_t value = row->values[measure];

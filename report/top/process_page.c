@@ -172,7 +172,7 @@ static void draw_notice(const struct process_page *page, int row)
         pen_format(&pen, LOOK_WARNING, "To save these figures: heaptally report %d",
                    page->watch.record.entry.id.pid);
     else if (process->limit.measured)
-        pen_format(&pen, LOOK_WARNING, "A limit of %s was met at %s; %s requests have failed",
+        pen_format(&pen, LOOK_WARNING, "A limit of %s was met at %s; failed requests: %s",
                    as_bytes(process->limit.limit_bytes).text,
                    as_duration(process->limit.time_ns).text, as_count(process->totals.failed).text);
     else if (process->warnings.count > 0)

@@ -25,9 +25,10 @@ static void fill_arenas(struct grid *grid, const struct process *process)
 {
     FOR_EACH (arena, process->arenas)
         put_named(grid, arena->name, arena->cost)->detail = g_strdup_printf(
-            "%s thread%s of this name; other threads freed %s of the %s blocks",
+            "%s thread%s of this name; other threads freed %s of the %s block%s",
             as_count(arena->threads).text, plural(arena->threads),
-            as_count(arena->escaped_blocks).text, as_count(arena->cost.allocations).text);
+            as_count(arena->escaped_blocks).text, as_count(arena->cost.allocations).text,
+            plural(arena->cost.allocations));
 }
 
 static void fill_tags(struct grid *grid, const struct process *process)
@@ -97,8 +98,8 @@ static void fill_tasks(struct grid *grid, const struct process *process)
                             sum->peak_bytes};
         int64_t runs = larger(task->count, 1);
         put_named(grid, task->name, cost)->detail = g_strdup_printf(
-            "The average one allocates %s in %s calls", as_bytes(sum->allocated_bytes / runs).text,
-            as_count(sum->allocations / runs).text);
+            "The average one allocates %s in %s call%s", as_bytes(sum->allocated_bytes / runs).text,
+            as_count(sum->allocations / runs).text, plural(sum->allocations / runs));
     }
 }
 

@@ -213,6 +213,17 @@ TEST(the_list_shows_processes_come_and_go_and_opens_one)
     quit_top();
 }
 
+TEST(a_long_name_leaves_room_to_say_that_a_process_has_ended)
+{
+    assert_status(RUN("cp", PROGRAM("puppet"), "a-puppet-with-a-very-long-name"), 0);
+    struct job *puppet = puppet_start(NULL);
+    puppet_do(puppet, "exec ./a-puppet-with-a-very-long-name; hold 100");
+    job_stop(puppet, SIGKILL);
+    open_top("", "");
+    await_screen("\\d a-puppet\\S*\\.\\.\\.  ended +100 B");
+    quit_top();
+}
+
 TEST(an_unknown_terminal_gets_one_line)
 {
     open_top("TERM=no-such", pid_text(puppet_start(NULL)));
