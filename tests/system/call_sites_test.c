@@ -1,8 +1,9 @@
+#include "tests/support/known_heap.h"
 #include "tests/support/test.h"
 
+#define SHOP PROGRAM("sites_shop")
 #define SHOP_SOURCE SOURCE("tests/programs/sites_shop.cpp")
-#define ALL_STACKS "HEAPTALLY_STACKS=all"
-#define REPORT(...) assert_status(RUN(HEAPTALLY, "report", __VA_ARGS__), 0)->out
+#define OBJCOPY(...) assert_status(RUN("objcopy", __VA_ARGS__), 0)
 
 static void shell(const char *script)
 {
@@ -17,7 +18,8 @@ static void build_shop(const char *compiler)
 /* Leaves a profile in which nothing is named yet. */
 static void preload(const char *const *command)
 {
-    assert_status(JOB_RUN(.argv = command, .preload = true, .env = ARGS(ALL_STACKS)), 0);
+    assert_status(JOB_RUN(.argv = command, .preload = true, .env = ARGS("HEAPTALLY_STACKS=all")),
+                  0);
 }
 
 /* "sites_shop.cpp:N", for the line that has the mark. */
@@ -50,14 +52,14 @@ TEST_EACH(inlined_holder_is_named_with_its_line, compilers)
 
 TEST(churn_is_blamed_on_the_caller_of_strdup)
 {
-    preload(ARGS(PROGRAM("sites_shop")));
+    preload(ARGS(SHOP));
     assert_contains(REPORT("--sort=temporaries", PROFILES),
                     textf("5,000 100%%  shop::greet  %s\n", place_of("greet")));
 }
 
 TEST(profile_from_run_keeps_its_names_when_the_binary_is_gone)
 {
-    shell("cp " PROGRAM("sites_shop") " shop");
+    assert_status(RUN("cp", SHOP, "shop"), 0);
     struct job *run = RUN(HEAPTALLY, "run", "--stacks=all", "-o", PROFILES, "--", "./shop");
     assert_status(run, 0);
     assert_contains(run->err, textf("shop::stock  %s\n", place_of("stock")));
@@ -67,21 +69,19 @@ TEST(profile_from_run_keeps_its_names_when_the_binary_is_gone)
 
 TEST(debug_file_is_found_by_its_link)
 {
-    shell("objcopy --only-keep-debug " PROGRAM(
-        "sites_shop") " shop.debug && "
-                      "objcopy --strip-all --add-gnu-debuglink=shop.debug " PROGRAM(
-                          "sites_shop") " shop");
+    OBJCOPY("--only-keep-debug", SHOP, "shop.debug");
+    OBJCOPY("--strip-all", "--add-gnu-debuglink=shop.debug", SHOP, "shop");
     preload(ARGS("./shop"));
     assert_names_the_shop(REPORT(PROFILES));
 }
 
 TEST(debug_file_is_found_by_build_id_even_without_the_binary)
 {
-    char *id = captured(RUN("readelf", "-n", PROGRAM("sites_shop"))->out, "Build ID: (\\w+)");
+    char *id = captured(RUN("readelf", "-n", SHOP)->out, "Build ID: (\\w+)");
     char *debug_file = textf("debug/.build-id/%.2s/%s.debug", id, id + 2);
     file_put(debug_file, "");
-    assert_status(RUN("objcopy", "--only-keep-debug", PROGRAM("sites_shop"), debug_file), 0);
-    assert_status(RUN("objcopy", "--strip-all", PROGRAM("sites_shop"), "shop"), 0);
+    OBJCOPY("--only-keep-debug", SHOP, debug_file);
+    OBJCOPY("--strip-all", SHOP, "shop");
     preload(ARGS("./shop"));
     g_setenv("HEAPTALLY_DEBUG_PATH", keep(g_canonicalize_filename("debug", NULL)), true);
     assert_names_the_shop(REPORT(PROFILES));
@@ -91,8 +91,7 @@ TEST(debug_file_is_found_by_build_id_even_without_the_binary)
 
 TEST(stripped_frame_is_an_offset_and_not_its_neighbour)
 {
-    shell("objcopy --strip-all --keep-symbol=main --keep-symbol=_start " PROGRAM(
-        "sites_shop") " shop");
+    OBJCOPY("--strip-all", "--keep-symbol=main", "--keep-symbol=_start", SHOP, "shop");
     preload(ARGS("./shop"));
     char *report = REPORT(PROFILES);
     assert_matches(report, "0.98 MiB +\\d+%  shop\\+0x[0-9a-f]+\n +under main  shop\n");
@@ -114,7 +113,7 @@ TEST_EACH(rebuilt_binary_names_nothing_and_says_so, linkers)
 
 TEST(pipe_in_the_place_of_a_binary_is_not_waited_for)
 {
-    shell("cp " PROGRAM("sites_shop") " shop");
+    assert_status(RUN("cp", SHOP, "shop"), 0);
     preload(ARGS("./shop"));
     shell("rm shop && mkfifo shop");
     assert_matches(REPORT(PROFILES), "shop\\s+is\\s+not\\s+a\\s+file");
@@ -123,14 +122,14 @@ TEST(pipe_in_the_place_of_a_binary_is_not_waited_for)
 TEST(binary_is_found_whatever_bytes_its_path_has)
 {
     const char *path = "./caf\xe9 \"1\"\n";
-    assert_status(RUN("cp", PROGRAM("sites_shop"), path), 0);
+    assert_status(RUN("cp", SHOP, path), 0);
     preload(ARGS(path));
     assert_names_the_shop(REPORT(PROFILES));
 }
 
 TEST(tree_opens_each_binary_once_and_no_socket)
 {
-    shell("objcopy --strip-debug " PROGRAM("sites_shop") " shop");
+    OBJCOPY("--strip-debug", SHOP, "shop");
     preload(ARGS("sh", "-c", "./shop; ./shop; ./shop; true"));
     struct job *traced =
         JOB_RUN(.argv = ARGS("strace", "-e", "trace=openat,socket", HEAPTALLY, "report", PROFILES),
@@ -148,9 +147,7 @@ TEST(library_that_was_unloaded_is_named)
 
 TEST(hostile_symbol_stays_text)
 {
-    assert_status(RUN("objcopy", "--redefine-sym", "main=\"\033c</script>\xff",
-                      PROGRAM("sites_shop"), "shop"),
-                  0);
+    OBJCOPY("--redefine-sym", "main=\"\033c</script>\xff", SHOP, "shop");
     preload(ARGS("./shop"));
     char *report = REPORT(PROFILES);
     assert_contains(report, "from \"\\x1bc");

@@ -3,8 +3,8 @@
 
 static int64_t folded_total(const char *paths)
 {
-    const char *script =
-        textf(HEAPTALLY " report -f folded %s | awk '{ sum += $NF } END { print sum }'", paths);
+    const char *script = textf(
+        "'" HEAPTALLY "' report -f folded %s | awk '{ sum += $NF } END { print sum }'", paths);
     return g_ascii_strtoll(assert_status(RUN_SHELL(script), 0)->out, NULL, 10);
 }
 
@@ -28,7 +28,7 @@ TEST(snapshots_of_one_process_are_not_added_up)
     ck_assert_int_eq(folded_total(PROFILES "/*.json"),
                      int_at(final_process(PROFILES), "totals.peak_bytes"));
 
-    assert_status(RUN_SHELL(HEAPTALLY " report -o both.json " PROFILES "/*.json"), 0);
+    assert_status(RUN_SHELL("'" HEAPTALLY "' report -o both.json " PROFILES "/*.json"), 0);
     ck_assert_uint_eq(json_array_size(load_processes("both.json")), 2);
     assert_lacks(assert_status(RUN(HEAPTALLY, "diff", "both.json", PROFILES), 0)->out,
                  "2 processes");
