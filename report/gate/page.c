@@ -7,6 +7,8 @@
 #include "report/gate/baseline.h"
 #include "report/gate/measure.h"
 
+#include <errno.h>
+
 static struct cost cost_of(const int64_t values[METRICS])
 {
     return (struct cost){.allocations = values[METRIC_ALLOCATIONS],
@@ -70,6 +72,8 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
     struct process *first = profile->processes.rows;
     if (!LIST_RESERVE(first->phases, scratch, count))
         return false;
+    first->program = "";
+    first->sites.mode = STACKS_ALL;
     FOR_EACH_NODE (node, figures->scopes) {
         const struct scope *scope = g_tree_node_value(node);
         struct cost cost = highest_of(scope);
@@ -88,7 +92,9 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
                                           .live_bytes = cost.live_bytes,
                                           .peak_bytes = cost.at_peak_bytes};
     }
-    return profile->processes.count > 0 && add_sites(&first->sites, figures, callers, scratch);
+    /* A baseline that was cut down by hand may have no program. */
+    profile->processes.count = MAX(profile->processes.count, 1);
+    return add_sites(&first->sites, figures, callers, scratch);
 }
 
 static void write_diff(struct writer *out, const struct gate *gate)
@@ -112,6 +118,8 @@ static void write_diff(struct writer *out, const struct gate *gate)
         const struct site_options options = {.sort = 1 + (peak_grew ? SITE_PEAK : SITE_BYTES)};
         g_autoptr(Diff) diff = diff_new(&old, &new, &options);
         diff_write_html(out, diff, (struct text_style){0});
+    } else {
+        out->error = -ENOMEM;
     }
     scratch_release(&scratch);
 }

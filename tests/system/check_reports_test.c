@@ -82,6 +82,14 @@ TEST(the_page_is_a_diff_with_the_baseline_or_else_the_run)
     assert_lacks(file_text("report"), SECRET);
 }
 
+TEST(a_baseline_with_no_program_still_has_a_page)
+{
+    RECORD(ACTS);
+    assert_status(RUN("sed", "-i", "/^.program/,$d", BASELINE), 0);
+    assert_status(COMPARE("--html=report", ACTS, "keep", "1"), 1);
+    assert_contains(file_text("report"), "\"keep_block\"");
+}
+
 TEST(arguments_are_quoted_when_asked_for)
 {
     RECORD(ACTS);
