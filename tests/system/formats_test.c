@@ -103,10 +103,15 @@ TEST(flamegraph_reads_folded_stacks_of_any_metric)
                      "rank\\x207;main;load_index 300000\n");
 }
 
-TEST(a_format_of_stacks_warns_when_there_are_none)
+TEST(a_format_of_stacks_is_empty_and_warns_when_there_are_none)
 {
     assert_status(RUN(HEAPTALLY, "run", "--stacks=none", "-o", PROFILES, "true"), 0);
-    assert_contains(RUN(HEAPTALLY, "report", "-f", "folded", PROFILES)->err, "no call stacks");
+    struct job *job = RUN(HEAPTALLY, "report", "-f", "pprof", "-o", "heap.pb.gz", PROFILES);
+    assert_contains(assert_status(job, 0)->err, "no call stacks");
+    assert_contains(PPROF("-raw"), "peak_space");
+    job = assert_status(RUN(HEAPTALLY, "report", "-f", "folded", PROFILES), 0);
+    assert_contains(job->err, "no call stacks");
+    ck_assert_str_eq(job->out, "");
 }
 
 TEST(the_suffix_of_the_output_chooses_the_format_unless_one_is_named)
