@@ -11,6 +11,8 @@
  * microseconds. */
 enum { CLOCK_STALE_TICKS = 8192 };
 
+#define NEVER_BYTES (INT64_MAX / 2)
+
 struct thread_sampling {
     struct tracer *tracer; /* NULL until the first stack */
     struct lane lane;
@@ -45,7 +47,7 @@ void sampling_start(struct record *record)
         (struct tables){.tree.record = record, .book.record = record, .samples.record = record};
 }
 
-static void draw_credit(struct thread *thread)
+static int64_t draw_distance(struct thread *thread)
 {
     struct sampler *sampler = &thread->sampling->sampler;
     struct record_header *header = thread->arena.record->header;
@@ -56,13 +58,13 @@ static void draw_credit(struct thread *thread)
                              ? smaller(shim.settings.sample_bytes, MAX_MEAN_BYTES)
                              : sampler_adapted_mean(sampler, peak_bytes);
     threads_raise(&header->sample_bytes, mean_bytes);
-    thread->sample_credit = sampler_draw(sampler, mean_bytes);
+    return sampler_draw(sampler, mean_bytes);
 }
 
 void sampling_adopt(struct thread *thread, uint64_t number)
 {
     struct lane lane;
-    thread->sample_credit = INT64_MAX;
+    arena_sample_after(&thread->arena, NEVER_BYTES);
     if (shim.settings.stacks == STACKS_NONE)
         return;
     struct thread_sampling *own = thread->sampling ? thread->sampling : pages_map(sizeof *own);
@@ -77,10 +79,7 @@ void sampling_adopt(struct thread *thread, uint64_t number)
     if (own->tracer)
         tracer_forget(own->tracer);
     sampler_seed(&own->sampler, number);
-    if (takes_all())
-        thread->sample_credit = 0;
-    else
-        draw_credit(thread);
+    arena_sample_after(&thread->arena, takes_all() ? 0 : draw_distance(thread));
 }
 
 static uint32_t extend(uint32_t caller, const struct point *point)
@@ -148,7 +147,8 @@ static __attribute__((noinline)) bool end_distance(struct thread *thread, void *
                                                    const void *frame)
 {
     struct weight weight = sampler_weigh(&thread->sampling->sampler, (int64_t)size);
-    draw_credit(thread);
+    /* The next distance starts behind this block. */
+    arena_sample_after(&thread->arena, (int64_t)size + draw_distance(thread));
     return sample_block(thread, block, size, frame, weight);
 }
 
@@ -158,9 +158,10 @@ bool sampling_consider(struct thread *thread, void *block, size_t size, const vo
         return false;
     if (takes_all())
         return sample_block(thread, block, size, frame, (struct weight){1, (int64_t)size});
-    if (!sampling_passes_over(thread, size))
+    int64_t left_bytes = arena_bytes_to_sample(&thread->arena) - sampler_span((int64_t)size);
+    if (left_bytes <= 0)
         return end_distance(thread, block, size, frame);
-    sampling_pass_over(thread, size);
+    arena_sample_after(&thread->arena, (int64_t)size + left_bytes);
     return false;
 }
 

@@ -23,21 +23,10 @@ void sampling_boot(void);
 void sampling_start(struct record *record);
 
 /* A thread has taken this struct, and is the `number`th of the process to allocate. Sets
- * sample_credit. thread->sampling is NULL, or what an earlier thread left. */
+ * its arena's sample mark. thread->sampling is NULL, or what an earlier thread left. */
 void sampling_adopt(struct thread *thread, uint64_t number);
 
-/* For the quick way, which is outside the shim. */
-static inline bool sampling_passes_over(const struct thread *thread, size_t size)
-{
-    return thread->sample_credit > sampler_span((int64_t)size);
-}
-
-static inline void sampling_pass_over(struct thread *thread, size_t size)
-{
-    thread->sample_credit -= sampler_span((int64_t)size);
-}
-
-/* For each block of the long way, before the arena counts it. Returns whether it is sampled.
+/* For each block that may be sampled, before the arena counts it. Returns whether it is.
  * `frame` is the __builtin_frame_address of a running function of the shim. */
 bool sampling_consider(struct thread *thread, void *block, size_t size, const void *frame);
 

@@ -61,9 +61,7 @@ struct shim {
 #define GATE_CLOSED INT64_C(-1)
 
 struct thread {
-    int64_t gate; /* the generation at which calls may go the quick way */
-    int64_t calls_until_tick;
-    int64_t sample_credit;
+    int64_t gate;      /* the generation at which calls may go the quick way */
     uint32_t wide_key; /* what the stamps of its new blocks share; see stamp.h */
     uint32_t tiny_key;
     struct thread_sampling *sampling; /* kept when another thread takes this struct over */

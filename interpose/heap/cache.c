@@ -5,13 +5,14 @@
 void cache_open(struct block_cache *cache)
 {
     /* A thread that went without notice has left its blocks to the next. */
-    if (cache->bins[0].top)
+    if (cache->tops[0])
         cache_flush(cache);
     struct cached_block *bottom = cache->slots;
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
         int64_t blocks = CACHE_CLASS_BYTES / size_class_bytes(size_class);
         blocks = smaller(larger(blocks, CACHE_LEAST_BLOCKS), CACHE_MOST_BLOCKS);
-        cache->bins[size_class] = (struct cache_bin){bottom, bottom + blocks};
+        cache->tops[size_class] = bottom;
+        cache->ends[size_class] = bottom + blocks;
         bottom += blocks + 1;
     }
 }
@@ -28,5 +29,5 @@ void cache_close(struct block_cache *cache)
 {
     cache_flush(cache);
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++)
-        cache->bins[size_class].end = cache->bins[size_class].top;
+        cache->ends[size_class] = cache->tops[size_class];
 }

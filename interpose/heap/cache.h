@@ -20,10 +20,8 @@ struct cached_block {
 
 /* Zeroed, it must be opened before use. */
 struct block_cache {
-    struct cache_bin {
-        struct cached_block *top; /* at an empty slot when the bin is empty */
-        struct cached_block *end;
-    } bins[SMALL_CLASSES];
+    struct cached_block *tops[SMALL_CLASSES]; /* at an empty slot when the class has none */
+    struct cached_block *ends[SMALL_CLASSES];
     struct cached_block slots[SMALL_CLASSES * (CACHE_MOST_BLOCKS + 1)];
 };
 
@@ -38,21 +36,19 @@ void cache_close(struct block_cache *cache);
 /* The block is NULL if there is none. */
 static inline struct cached_block cache_take(struct block_cache *cache, size_t size_class)
 {
-    struct cache_bin *bin = &cache->bins[size_class];
-    struct cached_block taken = *bin->top;
+    struct cached_block taken = *cache->tops[size_class];
     if (likely(taken.block))
-        bin->top--;
+        cache->tops[size_class]--;
     return taken;
 }
 
 static inline bool cache_put(struct block_cache *cache, size_t size_class,
                              struct cached_block freed)
 {
-    struct cache_bin *bin = &cache->bins[size_class];
-    if (unlikely(bin->top == bin->end))
+    if (unlikely(cache->tops[size_class] == cache->ends[size_class]))
         return false;
     /* Field by field: as one vector it would have to be put together first. */
-    struct cached_block *slot = ++bin->top;
+    struct cached_block *slot = ++cache->tops[size_class];
     slot->block = freed.block;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     slot->entries = freed.entries;

@@ -108,7 +108,7 @@ void *heap_allocate(size_t size, int flags)
     if (size > PTRDIFF_MAX || !limit_permits(thread, size, 0, frame, &permit))
         return fail(thread, ENOMEM);
 
-    int64_t started_ns = tick_begin(thread);
+    int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
     void *block = obtain(thread, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
     if (block && needs_stamp(thread))
@@ -209,17 +209,17 @@ static void give_back(struct thread *thread, void *block, const struct departure
         allocator_release(block, flags);
 }
 
-void heap_free(void *block, int flags)
+static __attribute__((noinline)) void free_block(void *block, int flags)
 {
     struct thread *thread = shim_enter();
     struct departure departure;
     departure.entries = stamp_of(block);
     if (likely(departure.entries)) {
         depart(thread, block, &departure);
-        count_departure(thread, &departure);
-        int64_t started_ns = tick_begin(thread);
+        int64_t started_ns = tick_begin(thread, PAUSE_FREE);
         give_back(thread, block, &departure, flags);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
+        count_departure(thread, &departure);
     } else if (is_native_stray("free", block)) {
         next.free(block);
     } else {
@@ -227,6 +227,12 @@ void heap_free(void *block, int flags)
     }
     if (thread)
         shim_leave(thread);
+}
+
+void heap_free(void *block, int flags)
+{
+    if (block)
+        free_block(block, flags);
 }
 
 /* A block that was not counted stays so. */
@@ -264,10 +270,12 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
     if (!limit_permits(thread, size, stamp_read(departure.entries).size, frame, &permit))
         return NULL;
     depart(thread, block, &departure);
-    int64_t started_ns = tick_begin(thread);
+    int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
     void *resized = move(thread, block, &departure, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
     if (resized) {
+        if (thread && departure.stamp.origin != UNCOUNTED_ORIGIN)
+            arena_put_off_free_tick(&thread->arena);
         count_departure(thread, &departure);
         if (needs_stamp(thread))
             stamp_and_count(thread, resized, size, flags, frame);

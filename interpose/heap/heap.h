@@ -14,8 +14,9 @@ void *heap_allocate(size_t size, int flags);
 /* `block` is not NULL, and `size` is not 0. */
 void *heap_resize(void *block, size_t size, int flags);
 
-/* `block` is not NULL. */
 void heap_free(void *block, int flags);
+
+/* `block` is not NULL. */
 size_t heap_usable_bytes(void *block);
 
 /* Counts a request that was refused before it reached the allocator, and sets errno. */

@@ -3,6 +3,7 @@
 #include "interpose/process/console.h"
 #include "interpose/process/dump.h"
 #include "interpose/sampling.h"
+#include "stats/count/arena_quick.h"
 #include "stats/count/tasks.h"
 
 #include <stdlib.h>
@@ -17,7 +18,8 @@ static void report_once(struct thread *thread, const struct task *task, size_t s
     struct stored_limit limit = {
         .limit_bytes = task ? task->limit_bytes : arena->record->limit_bytes,
         .request_bytes = (int64_t)size,
-        .live_bytes = task ? arena->net_bytes - task->start_net_bytes : arena_sees_bytes(arena),
+        .live_bytes =
+            task ? arena_net_bytes(arena) - task->start_net_bytes : arena_sees_bytes(arena),
         .time_ns = shim_now_ns(),
         .task = task ? task->story.name : NO_ROW,
         .stack = sampling_stack(thread, frame),
@@ -58,7 +60,7 @@ bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const
     int64_t limit = shared_read(&arena->record->limit_bytes);
     if (limit == 0)
         return true;
-    permit->locked = size_kind_of(size) == LARGE || !arena_can_allocate_quickly(arena, size);
+    permit->locked = size_kind_of(size) == LARGE || !arena_stays_under_ceiling(arena, size);
     if (permit->locked)
         lock_take(&this_process.limit_lock);
     if (growth <= limit - arena_sees_bytes(arena))

@@ -10,6 +10,7 @@
 #include "interpose/heap/jemalloc.h"
 #include "interpose/heap/side_table.h"
 #include "interpose/sampling.h"
+#include "stats/count/arena_quick.h"
 
 #include <stdlib.h>
 
@@ -20,13 +21,6 @@
 static INLINE bool gate_is_open(const struct thread *thread)
 {
     return likely(thread->gate == current_generation());
-}
-
-/* The call that runs the count out takes the long way, to be timed. One that passes, and then
- * takes the long way for another reason, must put the count back. */
-static INLINE bool passes_tick(struct thread *thread)
-{
-    return likely(--thread->calls_until_tick >= 0);
 }
 
 static INLINE bool is_tiny(size_t size)
@@ -78,20 +72,27 @@ static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size
 static INLINE void *hand_out(struct thread *thread, struct cached_block taken, size_t size,
                              int flags)
 {
-    sampling_pass_over(thread, size);
-    arena_allocate_quickly(&thread->arena, size);
+    arena_allocate_quickly(&thread->arena, size, small_class_of(size));
     stamp(thread, taken.entries, size, false);
     return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
 }
 
 /* These two match a regular block of the thread's current origin that is not sampled. */
-static INLINE bool is_current_wide(const struct thread *thread, uint32_t entries)
+static INLINE bool is_current_wide(const struct thread *thread, uint32_t entries, size_t *size)
 {
-    return (entries & WIDE_KEY_BITS) == thread->wide_key;
+    size_t size_bits = entries ^ thread->wide_key;
+    if (size_bits & WIDE_KEY_BITS)
+        return false;
+    *size = (size_bits >> WIDE_SIZE_SHIFT) + 1;
+    /* Telling the compiler so saves a test. */
+    if (is_tiny(*size))
+        __builtin_unreachable();
+    return true;
 }
 
-static INLINE bool is_current_tiny(const struct thread *thread, uint32_t entries)
+static INLINE bool is_current_tiny(const struct thread *thread, uint32_t entries, size_t *size)
 {
+    *size = tiny_size(entries);
     return (entries & TINY_KEY_BITS) == thread->tiny_key && thread->tiny_key;
 }
 

@@ -1,7 +1,7 @@
 #include "interpose/heap/side_table.h"
 
 #include "interpose/shim.h"
-#include "interpose/space/kernel.h"
+#include "interpose/space/pages.h"
 #include "stats/host/pages.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
@@ -18,7 +18,7 @@ struct leaf {
     struct leaf *older;
 };
 
-struct region_slot region_slots[REGION_SLOTS];
+struct region_slots region_slots;
 
 /* A slot is claimed here, by one swap, so no thread or forked child ever waits for another. */
 static struct leaf *leaves[REGION_SLOTS];
@@ -40,9 +40,9 @@ static struct leaf *claim_slot(size_t slot, uintptr_t start)
     while (!__atomic_compare_exchange_n(&newest_leaf, &leaf->older, leaf, true, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;
-    region_slots[slot].base =
+    region_slots.bases[slot] =
         (uintptr_t)leaf->entries - start / GRANULE_BYTES * sizeof(stamp_entry);
-    shared_write(&region_slots[slot].tag, region_tag(start));
+    shared_write(&region_slots.tags[slot], region_tag(start));
     return leaf;
 }
 

@@ -6,17 +6,18 @@
 #pragma once
 
 #include "interpose/heap/stamp.h"
+#include "stats/host/shared.h"
 
 #pragma GCC visibility push(hidden)
 
 enum { REGION_SHIFT = 24, REGION_SLOTS = 1 << 16 };
 
-struct region_slot {
-    uintptr_t tag;  /* 0 until `base` is set */
-    uintptr_t base; /* where the entry for address 0 would be */
+struct region_slots {
+    uintptr_t tags[REGION_SLOTS];  /* 0 until the base is set */
+    uintptr_t bases[REGION_SLOTS]; /* where the entry for address 0 would be */
 };
 
-extern struct region_slot region_slots[REGION_SLOTS];
+extern struct region_slots region_slots;
 
 /* The tag keeps the lowest bits, so that a misaligned pointer matches no slot. */
 static inline uintptr_t region_tag(uintptr_t address)
@@ -28,10 +29,11 @@ static inline uintptr_t region_tag(uintptr_t address)
 static inline bool side_table_find_quickly(const void *block, stamp_entry **entries)
 {
     uintptr_t address = (uintptr_t)block;
-    const struct region_slot *slot = &region_slots[(address >> REGION_SHIFT) % REGION_SLOTS];
-    if (unlikely(__atomic_load_n(&slot->tag, __ATOMIC_ACQUIRE) != region_tag(address)))
+    size_t slot = (address >> REGION_SHIFT) % REGION_SLOTS;
+    if (unlikely(shared_read(&region_slots.tags[slot]) != region_tag(address)))
         return false;
-    *entries = (stamp_entry *)(slot->base + address / (GRANULE_BYTES / sizeof(stamp_entry)));
+    *entries =
+        (stamp_entry *)(region_slots.bases[slot] + address / (GRANULE_BYTES / sizeof(stamp_entry)));
     return true;
 }
 

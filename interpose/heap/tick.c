@@ -2,18 +2,11 @@
 
 #include "stats/count/pauses.h"
 
-void tick_wind_up(struct thread *thread)
-{
-    thread->random = thread->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    thread->calls_until_tick = (int64_t)(thread->random >> 33) % (2 * CALLS_PER_PAUSE_SAMPLE - 1);
-}
-
 void tick_finish(struct thread *thread, int64_t started_ns, enum pause_call call, size_t size)
 {
     int64_t ended_ns = shim_now_ns();
     /* A clock that is read twice in a row shows its own cost. */
     int64_t clock_ns = shim_now_ns() - ended_ns;
     pause_note(thread->arena.record, call, size, larger(ended_ns - started_ns - clock_ns, 0));
-    tick_wind_up(thread);
-    arena_tick(&thread->arena);
+    arena_tick(&thread->arena, call, ended_ns);
 }

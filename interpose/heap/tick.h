@@ -1,8 +1,8 @@
-/* About one call in a thousand is timed, and lets the timeline move on. The gaps are random, so
- * that they do not fall in step with the allocator's own rhythms. */
+/* Timing the allocator, in the calls that are ticks. */
 #pragma once
 
 #include "interpose/shim.h"
+#include "stats/count/arena_quick.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -10,13 +10,12 @@ enum { NOT_TIMED = -1 };
 
 void tick_finish(struct thread *thread, int64_t started_ns, enum pause_call call, size_t size);
 
-/* Draws the number of calls until the thread's next tick. */
-void tick_wind_up(struct thread *thread);
+#define tick_wind_up(thread) (void)(thread)
 
-/* These two go around the call into the allocator. `thread` may be NULL. */
-static inline int64_t tick_begin(struct thread *thread)
+/* These two go around the call into the allocator, before it is counted. `thread` may be NULL. */
+static inline int64_t tick_begin(const struct thread *thread, enum pause_call call)
 {
-    return thread && unlikely(--thread->calls_until_tick < 0) ? shim_now_ns() : NOT_TIMED;
+    return thread && unlikely(arena_tick_is_due(&thread->arena, call)) ? shim_now_ns() : NOT_TIMED;
 }
 
 static inline void tick_end(struct thread *thread, int64_t started_ns, enum pause_call call,

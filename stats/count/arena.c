@@ -36,11 +36,11 @@ static void release_row(struct arena *arena)
 
 static inline void move_to_account(struct arena *arena, struct account *account)
 {
-    arena->elsewhere = arena_tally(arena);
-    arena->elsewhere.allocations -= account->small.allocations;
-    arena->elsewhere.allocated_bytes -= account->small.allocated_bytes;
-    arena->elsewhere.frees -= account->small.frees;
-    arena->elsewhere.freed_bytes -= account->small.freed_bytes;
+    arena_add_elsewhere(
+        arena, tally_less(meters_tally(arena->account->meters), meters_tally(account->meters)));
+    /* Every tick so far may have come while the thread was on another account. */
+    if (unlikely(meters_are_half_full(account->meters)))
+        arena->marks.tick = (struct meters){0};
     arena->account = account;
     arena->origin = account->origin;
     account_catch_up(account, arena->peak_number);
@@ -64,6 +64,10 @@ bool arena_open(struct arena *arena, struct record *record, const char *name)
     record_unlock(record);
     if (!arena->account)
         return false;
+    /* Threads that make few calls must not all draw the same gaps. Each moves the generation. */
+    arena->random = (uint64_t)shared_read(&record->header->generation);
+    arena_draw_tick(arena, PAUSE_ALLOCATE);
+    arena_draw_tick(arena, PAUSE_FREE);
     arena->step_bytes = footprint_join(record);
     arena_refresh(arena);
     return true;

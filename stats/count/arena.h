@@ -1,11 +1,7 @@
 /* An arena: one thread's way into the record. Only that thread calls these, unless one says so.
  *
- * Most calls fit between three thresholds on the thread's net bytes, and are counted by the inline
- * functions at the end. Crossing one is the only way to meet a peak, a step or a limit:
- *
- *   ceiling  an allocation past it must be published
- *   floor    a free past it must be published
- *   crest    a free from above it ends a new high of something, which must be noted first
+ * Most calls only move a meter of the current account, between marks (arena_quick.h). Passing a
+ * mark is the only way to meet a peak, a step, a limit, a sample or a tick.
  */
 #pragma once
 
@@ -14,19 +10,28 @@
 
 enum { FIRST_ACCOUNTS = 128, RECENT_BIRTHPLACES = 64, ESCAPE_REPORT_BYTES = 4096 };
 
+/* One call of each kind in this many is a tick, on average. */
+enum { CALLS_PER_TICK = 1024 };
+
+/* Each is a reading of the current account's meters, and so moves when anything else is counted. */
+struct marks {
+    int64_t ceiling; /* balance: an allocation past it must be published */
+    int64_t floor;   /* balance: a free past it must be published */
+    int64_t crest;   /* balance: a free from above it ends a new high, which must be noted first */
+    int64_t sample;  /* bytes allocated: the block that reaches it is sampled */
+    struct meters tick; /* a call that finds its meter there is a tick */
+};
+
 struct arena {
-    int64_t net_bytes; /* allocated less freed by this thread */
-    int64_t ceiling;
-    int64_t floor;
-    int64_t crest;
     struct account *account; /* with `origin` */
     struct stored_arena *stored;
+    struct marks marks;
+    struct tally elsewhere; /* all that this thread did, but for account->meters */
 
     int64_t peak_number;
     struct account **accounts; /* by origin; changed under the record's lock */
     uint32_t account_capacity;
     uint32_t origin;                       /* of new blocks */
-    struct tally elsewhere;                /* all that this thread did, but for account->small */
     int64_t held_offset_bytes[SIZE_KINDS]; /* see held_bytes() */
 
     struct record *record;
@@ -37,6 +42,7 @@ struct arena {
     int64_t step_bytes;
     int64_t time_ns;        /* its latest reading of the clock */
     struct level published; /* its net, when it last published */
+    uint64_t random;        /* for the gaps between ticks */
     struct birthplace place;
     struct recent_birthplace {
         struct birthplace place;
@@ -73,13 +79,17 @@ void arena_release_accounts(struct arena *arena);
 /* Publishes the thread's drift, and returns the footprint as it then is. */
 struct moment arena_publish(struct arena *arena);
 
-/* Lets the timeline move on even though the footprint is steady. */
-void arena_tick(struct arena *arena);
+/* For a call that is a tick, before it is counted. Lets the timeline move on even though the
+ * footprint is steady, keeps the meters from filling, and draws the gap to the next such call. */
+void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns);
+
+/* The gaps are random, so that ticks do not fall in step with the allocator's own rhythms. */
+void arena_draw_tick(struct arena *arena, enum pause_call call);
 
 /* Notes the present level in every high that it beats. Takes no lock. */
 void arena_note_crest(struct arena *arena);
 
-/* Sets the three thresholds. */
+/* Sets the ceiling, the floor and the crest. */
 void arena_aim(struct arena *arena);
 
 /* The footprint as well as this thread knows it: exactly, when it is alone. */
@@ -93,68 +103,43 @@ void arena_count_failure(struct arena *arena);
 /* All that this thread has allocated and freed. */
 static inline struct tally arena_tally(const struct arena *arena)
 {
-    struct tally tally = arena->elsewhere;
-    const struct tally *current = &arena->account->small;
-    return (struct tally){tally.allocations + current->allocations,
-                          tally.allocated_bytes + current->allocated_bytes,
-                          tally.frees + current->frees, tally.freed_bytes + current->freed_bytes};
+    struct tally tally = meters_tally(arena->account->meters);
+    tally_add(&tally, arena->elsewhere);
+    return tally;
 }
 
-/* The quick ways need an arena that is not stale, and a block of 1 to SMALL_MAX_BYTES that fills
- * exactly its size class. */
-
-static inline bool arena_can_allocate_quickly(const struct arena *arena, size_t size)
+/* Bytes allocated less bytes freed by this thread. */
+static inline int64_t arena_net_bytes(const struct arena *arena)
 {
-    return arena->net_bytes + (int64_t)size <= arena->ceiling;
+    return meters_balance(arena->account->meters) + tally_level(&arena->elsewhere).bytes;
 }
 
-static inline void arena_allocate_quickly(struct arena *arena, size_t size)
+/* The balance that the meters will show when the thread's net bytes are these. */
+static inline int64_t arena_mark_at(const struct arena *arena, int64_t net_bytes)
 {
-    arena->net_bytes += (int64_t)size;
-    arena->account->small.allocations++;
-    arena->account->small.allocated_bytes += (int64_t)size;
-    arena->stored->counts.allocations[small_class_of(size)]++;
+    return net_bytes - tally_level(&arena->elsewhere).bytes;
 }
 
-static inline bool arena_is_above_crest(const struct arena *arena)
+/* Adds to the thread's tally without moving a meter. The marks come closer by as much. */
+static inline void arena_add_elsewhere(struct arena *arena, struct tally change)
 {
-    return arena->net_bytes > arena->crest;
+    int64_t bytes = tally_level(&change).bytes;
+    tally_add(&arena->elsewhere, change);
+    arena->marks.ceiling -= bytes;
+    arena->marks.floor -= bytes;
+    arena->marks.crest -= bytes;
+    arena->marks.sample -= change.allocated_bytes;
+    arena->marks.tick.allocated -= change.allocations * METER_CALL;
+    arena->marks.tick.freed -= change.frees * METER_CALL;
 }
 
-static inline bool arena_can_free_quickly(const struct arena *arena, size_t size)
+/* How many more bytes the thread allocates until one is sampled. */
+static inline int64_t arena_bytes_to_sample(const struct arena *arena)
 {
-    return arena->net_bytes - (int64_t)size >= arena->floor;
+    return arena->marks.sample - meter_bytes(arena->account->meters.allocated);
 }
 
-/* For a block of arena->origin, at or below the crest. */
-static inline void arena_free_quickly(struct arena *arena, size_t size)
+static inline void arena_sample_after(struct arena *arena, int64_t bytes)
 {
-    arena->net_bytes -= (int64_t)size;
-    arena->account->small.frees++;
-    arena->account->small.freed_bytes += (int64_t)size;
-    arena->stored->counts.frees[small_class_of(size)]++;
-}
-
-/* The same for a block of any other origin. False, with nothing done, if it needs the long way. */
-static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin, size_t size)
-{
-    struct account *account = origin < arena->account_capacity ? arena->accounts[origin] : NULL;
-    if (!account || arena->scopes.task_depth > 0)
-        return false;
-    int64_t bytes = (int64_t)size;
-    if (account->foreign) {
-        if (account->small.freed_bytes + bytes - account->reported_bytes > ESCAPE_REPORT_BYTES)
-            return false;
-        /* What this thread holds stays level while its net falls. */
-        arena->held_offset_bytes[SMALL] += bytes;
-        arena->crest -= bytes;
-    }
-    account_catch_up(account, arena->peak_number);
-    arena->net_bytes -= bytes;
-    arena->elsewhere.frees++;
-    arena->elsewhere.freed_bytes += bytes;
-    arena->stored->counts.frees[small_class_of(size)]++;
-    account->small.freed_bytes += bytes;
-    shared_write(&account->small.frees, account->small.frees + 1);
-    return true;
+    arena->marks.sample = meter_bytes(arena->account->meters.allocated) + bytes;
 }

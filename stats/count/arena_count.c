@@ -1,6 +1,5 @@
 /* Counting a call the long way, and everything that crossing a threshold leads to. */
-#include "stats/count/arena.h"
-
+#include "stats/count/arena_quick.h"
 #include "stats/count/history.h"
 #include "stats/count/tasks.h"
 
@@ -8,7 +7,7 @@
  * the quick way keeps, so the small ones are an offset from that. */
 static int64_t held_bytes(const struct arena *arena, enum size_kind kind)
 {
-    return (kind == SMALL ? arena->net_bytes : 0) + arena->held_offset_bytes[kind] -
+    return (kind == SMALL ? arena_net_bytes(arena) : 0) + arena->held_offset_bytes[kind] -
            shared_read(&arena->stored->escaped_bytes[kind]);
 }
 
@@ -21,34 +20,35 @@ static void note_held(struct arena *arena, enum size_kind kind)
 static struct level drift_of(const struct arena *arena)
 {
     struct tally tally = arena_tally(arena);
-    return (struct level){arena->net_bytes - arena->published.bytes,
+    return (struct level){arena_net_bytes(arena) - arena->published.bytes,
                           tally_level(&tally).blocks - arena->published.blocks};
 }
 
 int64_t arena_sees_bytes(const struct arena *arena)
 {
-    return footprint_level(arena->record).bytes + arena->net_bytes - arena->published.bytes;
+    return footprint_level(arena->record).bytes + drift_of(arena).bytes;
 }
 
 void arena_aim(struct arena *arena)
 {
     const struct record *record = arena->record;
     const struct footprint *footprint = &record->header->footprint;
-    int64_t base = arena->published.bytes;
-    arena->floor = base - arena->step_bytes;
-    arena->ceiling = base + arena->step_bytes;
-    arena->crest =
-        arena->net_bytes + arena->stored->counts.peak_bytes[SMALL] - held_bytes(arena, SMALL);
+    struct marks *marks = &arena->marks;
+    int64_t published = arena_mark_at(arena, arena->published.bytes);
+    marks->floor = published - arena->step_bytes;
+    marks->ceiling = published + arena->step_bytes;
+    marks->crest = meters_balance(arena->account->meters) +
+                   arena->stored->counts.peak_bytes[SMALL] - held_bytes(arena, SMALL);
     if (arena->alone) {
         int64_t below_window =
             shared_read(&footprint->window_peak_bytes) - shared_read(&footprint->bytes);
         int64_t below_small =
             shared_read(&footprint->small_peak_bytes) - shared_read(&footprint->kind_bytes[SMALL]);
-        arena->crest = smaller(arena->crest, base + smaller(below_window, below_small));
+        marks->crest = smaller(marks->crest, published + smaller(below_window, below_small));
     }
     if (record->limit_bytes)
-        arena->ceiling =
-            smaller(arena->ceiling, base + record->limit_bytes - shared_read(&footprint->bytes));
+        marks->ceiling = smaller(marks->ceiling,
+                                 published + record->limit_bytes - shared_read(&footprint->bytes));
     if (arena->scopes.task_depth > 0)
         tasks_aim(arena);
 }
@@ -77,7 +77,7 @@ __attribute__((flatten)) void arena_note_crest(struct arena *arena)
     const struct footprint *footprint = &arena->record->header->footprint;
     note_own_highs(arena);
     /* Every high is now at least this level. The next aim may find more room. */
-    arena->crest = larger(arena->crest, arena->net_bytes);
+    arena->marks.crest = larger(arena->marks.crest, meters_balance(arena->account->meters));
     if (!arena->alone)
         return;
     struct level published = footprint_level(arena->record);
@@ -115,10 +115,10 @@ static struct level publish(struct arena *arena, enum size_kind kind)
 }
 
 /* Called before a change is counted, so that it cannot leak into the interval that has passed. */
-static void read_clock(struct arena *arena)
+static void note_time(struct arena *arena, int64_t time_ns)
 {
     struct record *record = arena->record;
-    arena->time_ns = record->host.now_ns();
+    arena->time_ns = time_ns;
     if (arena->time_ns < shared_read(&record->header->history.point_end_ns) ||
         !record_try_lock(record))
         return;
@@ -139,16 +139,42 @@ struct moment arena_publish(struct arena *arena)
     return now;
 }
 
-void arena_tick(struct arena *arena)
+void arena_draw_tick(struct arena *arena, enum pause_call call)
 {
-    read_clock(arena);
+    arena->random = arena->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    int64_t gap = 1 + (int64_t)(arena->random >> 33) % (2 * CALLS_PER_TICK - 1);
+    const struct meters *meters = &arena->account->meters;
+    if (call == PAUSE_FREE)
+        arena->marks.tick.freed = (meter_calls(meters->freed) + gap) * METER_CALL;
+    else
+        arena->marks.tick.allocated = (meter_calls(meters->allocated) + gap) * METER_CALL;
+}
+
+/* The lock keeps a reader from seeing these calls in both places, or in neither. */
+static void carry_meters_over(struct arena *arena)
+{
+    struct account *account = arena->account;
+    struct tally carried = meters_tally(account->meters);
+    record_lock(arena->record);
+    account->meters = (struct meters){0};
+    tally_add(&account->tallies[SMALL], carried);
+    record_unlock(arena->record);
+    arena_add_elsewhere(arena, carried);
+}
+
+void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns)
+{
+    if (meters_are_half_full(arena->account->meters))
+        carry_meters_over(arena);
+    arena_draw_tick(arena, call);
+    note_time(arena, time_ns);
     arena_aim(arena);
 }
 
 /* With --peak=exact, a call's account and the footprint change as one, in one order for all. */
 static void begin_publishing(struct arena *arena, enum size_kind kind)
 {
-    read_clock(arena);
+    note_time(arena, arena->record->host.now_ns());
     if (kind == LARGE)
         publish(arena, SMALL);
     if (arena->record->exact_peak)
@@ -170,21 +196,19 @@ void arena_count_allocation(struct arena *arena, size_t size, size_t usable_byte
     enum size_kind kind = size_kind_of(size);
     size_t size_class = size_class_of(size);
     bool publishes =
-        kind == LARGE || arena->step_bytes == 0 || !arena_can_allocate_quickly(arena, size);
+        kind == LARGE || arena->step_bytes == 0 || !arena_stays_under_ceiling(arena, size);
     if (publishes)
         begin_publishing(arena, kind);
 
     int64_t bytes = (int64_t)size;
-    struct tally *tally = account_tally(arena->account, kind);
+    struct tally *tally = &arena->account->tallies[kind];
     tally->allocations++;
     tally->allocated_bytes += bytes;
-    arena->net_bytes += bytes;
+    arena_add_elsewhere(arena, (struct tally){.allocations = 1, .allocated_bytes = bytes});
     arena->stored->counts.allocations[size_class]++;
     arena->stored->counts.extra_allocated_bytes +=
         (int64_t)usable_bytes - size_class_usable_bytes(size_class);
     if (kind == LARGE) {
-        arena->elsewhere.allocations++;
-        arena->elsewhere.allocated_bytes += bytes;
         arena->held_offset_bytes[SMALL] -= bytes;
         arena->held_offset_bytes[LARGE] += bytes;
         note_held(arena, LARGE);
@@ -208,11 +232,10 @@ static void reduce_holder(struct arena *arena, struct account *account, enum siz
 {
     if (kind == LARGE || account->foreign) {
         arena->held_offset_bytes[SMALL] += bytes;
-        arena->crest -= bytes;
+        arena->marks.crest -= bytes;
     }
     if (kind == SMALL) {
-        if (account->foreign &&
-            account->small.freed_bytes - account->reported_bytes > ESCAPE_REPORT_BYTES)
+        if (account->foreign && account_unreported_bytes(account) > ESCAPE_REPORT_BYTES)
             ledger_report_escapes(arena->record, account);
     } else if (!account->foreign) {
         arena->held_offset_bytes[LARGE] -= bytes;
@@ -235,7 +258,7 @@ void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t 
     enum size_kind kind = size_kind_of(size);
     size_t size_class = size_class_of(size);
     bool publishes =
-        kind == LARGE || arena->step_bytes == 0 || !arena_can_free_quickly(arena, size);
+        kind == LARGE || arena->step_bytes == 0 || !arena_stays_over_floor(arena, size);
     if (publishes)
         begin_publishing(arena, kind);
 
@@ -243,16 +266,12 @@ void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t 
     if (arena->scopes.task_depth > 0)
         tasks_book_free(arena, origin_at(arena->record, origin), bytes);
     account_catch_up(account, arena->peak_number);
-    struct tally *tally = account_tally(account, kind);
+    struct tally *tally = &account->tallies[kind];
     tally->freed_bytes += bytes;
-    arena->net_bytes -= bytes;
+    arena_add_elsewhere(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
     arena->stored->counts.frees[size_class]++;
     arena->stored->counts.extra_freed_bytes +=
         (int64_t)usable_bytes - size_class_usable_bytes(size_class);
-    if (tally != &arena->account->small) {
-        arena->elsewhere.frees++;
-        arena->elsewhere.freed_bytes += bytes;
-    }
     reduce_holder(arena, account, kind, bytes);
     /* The last touch: from here on a sweep may take the account. */
     shared_write(&tally->frees, tally->frees + 1);

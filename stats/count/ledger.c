@@ -40,7 +40,7 @@ bool ledger_start(struct record *record, const struct tally inherited[SIZE_KINDS
     if (origin->settled == NO_ROW)
         return false;
     for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++) {
-        *account_tally(account_at(record, origin->settled), kind) = inherited[kind];
+        account_at(record, origin->settled)->tallies[kind] = inherited[kind];
         struct sighting sighting = footprint_publish(record, kind, tally_level(&inherited[kind]));
         footprint_observe(record, &sighting);
         record->header->inherited_blocks = sighting.level.blocks;
@@ -125,10 +125,10 @@ struct account *ledger_account_for(struct arena *arena, uint32_t origin)
 void ledger_report_escapes(struct record *record, struct account *account)
 {
     uint32_t owner = shared_read(&origin_at(record, account->origin)->arena);
+    int64_t bytes = account_unreported_bytes(account);
     if (owner != NO_ROW)
-        shared_add(&stored_arena_at(record, owner)->escaped_bytes[SMALL],
-                   account->small.freed_bytes - account->reported_bytes);
-    account->reported_bytes = account->small.freed_bytes;
+        shared_add(&stored_arena_at(record, owner)->escaped_bytes[SMALL], bytes);
+    account->reported_bytes += bytes;
 }
 
 bool ledger_agrees(const struct record *record, const struct tally *totals)
@@ -144,10 +144,8 @@ struct tally ledger_totals(const struct record *record)
         totals = (struct tally){0};
         for (uint32_t row = 0; row < table_rows(record, TABLE_ACCOUNTS); row++) {
             const struct account *account = account_at(record, row);
-            if (account->origin != NO_ROW) {
-                tally_add(&totals, &account->small);
-                tally_add(&totals, &account->large);
-            }
+            if (account->origin != NO_ROW)
+                tally_add(&totals, account_sum(account));
         }
         if (ledger_agrees(record, &totals))
             break;
@@ -172,10 +170,8 @@ struct level ledger_kept(const struct record *record, int64_t epoch)
     struct tally born = {0};
     for (uint32_t row = 0; row < table_rows(record, TABLE_ACCOUNTS); row++) {
         const struct account *account = account_at(record, row);
-        if (account->origin != NO_ROW && origin_at(record, account->origin)->epoch == epoch) {
-            tally_add(&born, &account->small);
-            tally_add(&born, &account->large);
-        }
+        if (account->origin != NO_ROW && origin_at(record, account->origin)->epoch == epoch)
+            tally_add(&born, account_sum(account));
     }
     return tally_level(&born);
 }

@@ -1,5 +1,7 @@
 #include "stats/count/pauses.h"
 
+#include "stats/count/arena.h"
+
 static const int64_t group_max_bytes[PAUSE_SIZE_GROUPS] = {128, SMALL_MAX_BYTES, 128 * KIB,
                                                            INT64_C(1) << 47};
 
@@ -87,7 +89,7 @@ bool pauses_collect(const struct record *copy, struct scratch *scratch, struct p
             /* One stall that happened to be timed must not stand for a thousand. */
             int64_t typical_ns =
                 pauses->total_ns - (row.samples > 1 ? pauses->worst_ns - row.p99_ns : 0);
-            row.estimated_total_ns = larger(typical_ns, 0) * CALLS_PER_PAUSE_SAMPLE;
+            row.estimated_total_ns = larger(typical_ns, 0) * CALLS_PER_TICK;
             process->pauses.rows[process->pauses.count++] = row;
         }
     }

@@ -27,7 +27,7 @@ static void end_task_phase(struct arena *arena, const struct own_phase *own)
     struct stored_phase *phase = table_row(arena->record, TABLE_PHASES, own->phase);
     shared_add(&phase->entries, 1);
     threads_raise(&phase->rise_bytes, own->peak_net_bytes - own->start_net_bytes);
-    int64_t peak_bytes = arena_sees_bytes(arena) + own->peak_net_bytes - arena->net_bytes;
+    int64_t peak_bytes = arena_sees_bytes(arena) + own->peak_net_bytes - arena_net_bytes(arena);
     threads_raise(&phase->peak_bytes,
                   smaller(peak_bytes, shared_read(&arena->record->header->footprint.peak_bytes)));
 }
@@ -44,8 +44,8 @@ void scope_begin_phase(struct arena *arena, const char *name)
     struct scopes *scopes = &arena->scopes;
     struct own_phase own = {.phase = (uint16_t)name_intern(arena->record, TABLE_PHASES, name),
                             .in_task = scopes->task_depth > 0,
-                            .start_net_bytes = arena->net_bytes,
-                            .peak_net_bytes = arena->net_bytes};
+                            .start_net_bytes = arena_net_bytes(arena),
+                            .peak_net_bytes = arena_net_bytes(arena)};
     if (scopes->ignored_phases > 0 || scopes->phase_depth == MAX_OWN_PHASES ||
         !(own.in_task || begin_process_phase(arena, own.phase))) {
         scopes->ignored_phases++;

@@ -26,11 +26,10 @@ uint32_t origin_of_name(struct record *record, const struct origin *like)
 {
     struct origin wanted = {
         .kind = ORIGIN_OF_NAME, .name = like->name, .phase = like->phase, .tag = like->tag};
-    uint32_t hash =
-        index_hash((uint64_t)wanted.name << 32 | (uint64_t)wanted.phase << 16 | wanted.tag);
+    uint64_t key = (uint64_t)wanted.name << 32 | (uint64_t)wanted.phase << 16 | wanted.tag;
     uint16_t *slot;
     for (uint32_t attempt = 0;
-         *(slot = index_probe(INDEX_OVER(record->origin_slots), hash, attempt)); attempt++) {
+         *(slot = index_probe(INDEX_OVER(record->origin_slots), key, attempt)); attempt++) {
         const struct origin *origin = origin_at(record, *slot - 1U);
         if (origin->name == wanted.name && origin->phase == wanted.phase &&
             origin->tag == wanted.tag)
@@ -48,10 +47,10 @@ uint32_t origin_of_name(struct record *record, const struct origin *like)
 static struct stored_traffic *traffic_between(struct record *record, uint32_t allocated_by,
                                               uint32_t freed_by)
 {
-    uint32_t hash = index_hash((uint64_t)allocated_by << 32 | freed_by);
+    uint64_t key = (uint64_t)allocated_by << 32 | freed_by;
     uint16_t *slot;
     for (uint32_t attempt = 0;
-         *(slot = index_probe(INDEX_OVER(record->traffic_slots), hash, attempt)); attempt++) {
+         *(slot = index_probe(INDEX_OVER(record->traffic_slots), key, attempt)); attempt++) {
         struct stored_traffic *traffic = table_row(record, TABLE_TRAFFIC, *slot - 1U);
         if (traffic->allocated_by == allocated_by && traffic->freed_by == freed_by)
             return traffic;
@@ -78,8 +77,8 @@ static void add_traffic(struct record *record, const struct account *account, ui
         traffic = traffic_between(record, OTHER_ROW, OTHER_ROW);
     }
     if (traffic) {
-        traffic->blocks += account->small.frees + account->large.frees;
-        traffic->bytes += account->small.freed_bytes + account->large.freed_bytes;
+        traffic->blocks += account_sum(account).frees;
+        traffic->bytes += account_sum(account).freed_bytes;
     }
 }
 
@@ -110,8 +109,8 @@ static void settle_into(struct record *record, struct account *account, uint32_t
     account_catch_up(settled, peak_number);
     account_catch_up(account, peak_number);
     settled->at_peak_bytes += account->at_peak_bytes;
-    tally_add(&settled->small, &account->small);
-    tally_add(&settled->large, &account->large);
+    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
+        tally_add(&settled->tallies[kind], account_tally(account, kind));
     account->origin = NO_ROW;
     account->next_vacant = record->vacant_account;
     record->vacant_account = account->row;
@@ -141,6 +140,15 @@ static bool is_drained(const struct record *record, const struct origin *origin)
     return gets_no_new_blocks(record, origin) && origin->swept_blocks == 0;
 }
 
+/* A thread's last touch of an account is to count a free, so at zero all are done with it. */
+static int64_t live_blocks_in(const struct account *account)
+{
+    int64_t blocks = meter_calls(account->meters.allocated) - meter_calls(account->meters.freed);
+    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
+        blocks += account->tallies[kind].allocations - shared_read(&account->tallies[kind].frees);
+    return blocks;
+}
+
 static void count_live_blocks(struct record *record)
 {
     for (uint32_t number = 0; number < table_rows(record, TABLE_ORIGINS); number++)
@@ -149,11 +157,8 @@ static void count_live_blocks(struct record *record)
         const struct account *account = account_at(record, row);
         struct origin *origin =
             account->origin == NO_ROW ? NULL : origin_at(record, account->origin);
-        /* A thread's last touch of an account is to count the free, so at zero all are done. */
         if (origin && gets_no_new_blocks(record, origin))
-            origin->swept_blocks += account->small.allocations + account->large.allocations -
-                                    shared_read(&account->small.frees) -
-                                    shared_read(&account->large.frees);
+            origin->swept_blocks += live_blocks_in(account);
     }
 }
 

@@ -15,7 +15,7 @@ static struct stored_span *open_span(struct task *task)
 
 static int64_t growth_of(const struct arena *arena, const struct task *task)
 {
-    return arena->net_bytes - task->start_net_bytes;
+    return arena_net_bytes(arena) - task->start_net_bytes;
 }
 
 /* The last cell takes whatever does not fit. */
@@ -41,7 +41,7 @@ static void book(struct scopes *scopes, uint32_t phase, uint32_t tag, int64_t by
 
 void tasks_book_drift(struct arena *arena)
 {
-    int64_t drift = arena->net_bytes - arena->scopes.booked_net_bytes;
+    int64_t drift = arena_net_bytes(arena) - arena->scopes.booked_net_bytes;
     if (drift != 0)
         book(&arena->scopes, arena->place.phase, arena->place.tag, drift);
 }
@@ -57,7 +57,7 @@ void tasks_note_crest(struct arena *arena)
     tasks_book_drift(arena);
     for (uint32_t depth = 0; depth < scopes->phase_depth; depth++)
         scopes->phases[depth].peak_net_bytes =
-            larger(scopes->phases[depth].peak_net_bytes, arena->net_bytes);
+            larger(scopes->phases[depth].peak_net_bytes, arena_net_bytes(arena));
     FOR_EACH_TASK (task, scopes) {
         int64_t growth = growth_of(arena, task);
         open_span(task)->peak_bytes = larger(open_span(task)->peak_bytes, growth);
@@ -69,16 +69,21 @@ void tasks_note_crest(struct arena *arena)
     }
 }
 
+static void lower_mark(const struct arena *arena, int64_t *mark, int64_t net_bytes)
+{
+    *mark = smaller(*mark, arena_mark_at(arena, net_bytes));
+}
+
 void tasks_aim(struct arena *arena)
 {
     struct scopes *scopes = &arena->scopes;
+    struct marks *marks = &arena->marks;
     if (scopes->phase_depth > 0)
-        arena->crest =
-            smaller(arena->crest, scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
+        lower_mark(arena, &marks->crest, scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
     FOR_EACH_TASK (task, scopes) {
-        arena->crest = smaller(arena->crest, task->start_net_bytes + open_span(task)->peak_bytes);
+        lower_mark(arena, &marks->crest, task->start_net_bytes + open_span(task)->peak_bytes);
         if (task->limit_bytes)
-            arena->ceiling = smaller(arena->ceiling, task->start_net_bytes + task->limit_bytes);
+            lower_mark(arena, &marks->ceiling, task->start_net_bytes + task->limit_bytes);
     }
 }
 
@@ -129,7 +134,7 @@ void task_begin(struct arena *arena, const char *name)
     task->story.span_count = task->story.cell_count = 0;
     task->story.figures.peak_bytes = 0;
     task->start = arena_tally(arena);
-    task->start_net_bytes = arena->net_bytes;
+    task->start_net_bytes = arena_net_bytes(arena);
     task->limit_bytes = 0;
     task->phase_depth = scopes->phase_depth;
     start_span(arena, task, arena->record->host.now_ns());
@@ -205,7 +210,7 @@ bool task_end(struct arena *arena, struct task_figures *figures)
     add_to_name(arena->record, &task->story);
     keep_if_costly(arena, task);
     scopes->task_depth--;
-    /* Thresholds that are too low only cost one call the long way, so they are left. */
+    /* Marks that are too low only cost one call the long way, so they are left. */
     return true;
 }
 

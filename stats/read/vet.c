@@ -101,9 +101,10 @@ static void vet_ledger(struct vetting *vetting)
         }
         if (account->arena != NO_ROW && !exists(vetting, TABLE_ARENAS, account->arena))
             account->arena = NO_ROW;
-        VET_FIELDS(vetting, account, small, small, 1);
-        VET_FIELDS(vetting, account, large, large, 1);
-        VET_FIELDS(vetting, account, at_peak_bytes, at_peak_bytes, 1);
+        struct tally metered = meters_tally(account->meters);
+        require(vetting, (account->meters.allocated | account->meters.freed) >= 0 &&
+                             (metered.allocated_bytes | metered.freed_bytes) < 2 * GIB);
+        VET_FIELDS(vetting, account, at_peak_bytes, tallies, 1);
     }
     FOR_EACH_ROW (struct stored_traffic, traffic, vetting, TABLE_TRAFFIC) {
         traffic->allocated_by = named(vetting, TABLE_THREAD_NAMES, traffic->allocated_by);

@@ -18,7 +18,7 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 1,
+    RECORD_LAYOUT = 2,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
@@ -128,19 +128,25 @@ struct tally {
     int64_t freed_bytes;
 };
 
+/* A tally in two words, for the quick way; see stats/count/meter.h. */
+struct meters {
+    int64_t allocated;
+    int64_t freed;
+};
+
 /* What one thread did to the blocks of one origin: the one cell that a call updates. Every total
  * and table is a sum of accounts. All owner. */
 struct account {
-    CACHE_LINE struct tally small;
+    CACHE_LINE struct meters meters; /* of small blocks, on top of their tally */
     int64_t peak_number; /* at_peak_bytes is the balance at that peak; later ones saw no change */
     int64_t at_peak_bytes;
-    int64_t reported_bytes; /* the part of small.freed_bytes in the origin's escaped_bytes */
+    struct tally tallies[SIZE_KINDS];
+    int64_t reported_bytes; /* the small freed bytes that are in the origin's escaped_bytes */
     uint32_t origin;        /* NO_ROW: vacant */
-    uint8_t foreign;        /* the blocks are another thread's */
-    struct tally large;
-    uint32_t arena; /* NO_ROW: settled */
-    uint32_t row;   /* its own */
+    uint32_t arena;         /* NO_ROW: settled */
+    uint32_t row;           /* its own */
     uint32_t next_vacant;
+    uint8_t foreign; /* the blocks are another thread's */
 };
 
 /* Foreign frees of accounts that have been settled. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/hash.h"
 
 #include <stdatomic.h>
 
@@ -21,12 +21,6 @@ struct number_map {
 };
 
 enum { MAP_BITS_MASK = 63 };
-
-/* The top `bits` of a hash of `key`. Keys that count up in their low bits collide least. */
-static inline size_t hash_bits(uint64_t key, unsigned bits)
-{
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
-}
 
 uint64_t map_search(const struct number_map *map, uint64_t key);
 

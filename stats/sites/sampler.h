@@ -26,7 +26,7 @@ struct weight {
 /* How far a block moves the thread towards its next sample. An empty one needs a chance too. */
 static inline int64_t sampler_span(int64_t block_bytes)
 {
-    return block_bytes + 1;
+    return larger(block_bytes, 1);
 }
 
 void sampler_seed(struct sampler *sampler, uint64_t seed);

@@ -272,3 +272,63 @@ TEST(oldest_epochs_merge_and_still_reconcile)
         ck_assert_int_eq(epoch->peak_bytes, before + (epoch->allocations ? 30 : 0));
     }
 }
+
+enum { BLOCKS_IN_5_GIB = 5 * GIB / SMALL_MAX_BYTES };
+
+TEST(small_blocks_are_counted_past_what_a_meter_holds)
+{
+    struct record *record = new_record();
+    struct arena *main = keep(new_thread(record, "main"));
+    main->step_bytes = 8 * GIB; /* so that no call is counted the long way */
+    arena_aim(main);
+    struct block block = {0};
+    for (int i = 0; i < BLOCKS_IN_5_GIB; i++)
+        block = allocate(main, SMALL_MAX_BYTES);
+    for (int i = 1; i < BLOCKS_IN_5_GIB; i++)
+        release(main, block);
+    const struct totals *totals = &profile_of(record)->totals;
+    ck_assert_int_eq(totals->allocations, BLOCKS_IN_5_GIB);
+    ck_assert_int_eq(totals->allocated_bytes, 5 * GIB);
+    ck_assert_int_eq(totals->peak_bytes, 5 * GIB);
+    ck_assert_int_eq(totals->live_blocks, 1);
+    ck_assert_int_eq(totals->live_bytes, SMALL_MAX_BYTES);
+}
+
+TEST(tag_on_which_no_tick_falls_is_counted_past_what_a_meter_holds)
+{
+    enum { SIZE = 1024, BLOCKS = 5 * GIB / SIZE };
+    struct record *record = new_record();
+    struct arena *main = keep(new_thread(record, "main"));
+    for (int i = 0; i < BLOCKS; i++) {
+        while (arena_tick_is_due(main, PAUSE_ALLOCATE) || arena_tick_is_due(main, PAUSE_FREE))
+            release(main, allocate(main, 1));
+        scope_begin_tag(fresh(main), "unlucky");
+        release(main, allocate(main, SIZE));
+        scope_end_tag(fresh(main));
+    }
+    const struct cost *cost = &NAMED(profile_of(record)->tags, "unlucky")->cost;
+    ck_assert_int_eq(cost->allocations, BLOCKS);
+    ck_assert_int_eq(cost->allocated_bytes, 5 * GIB);
+    ck_assert_int_eq(cost->live_bytes, 0);
+}
+
+TEST(one_call_in_a_thousand_is_a_tick_however_it_is_counted)
+{
+    enum { TICKS = 1000 };
+    struct arena *main = keep(new_thread(new_record(), "main"));
+    int ticks[2] = {0};
+    for (int i = 0; i < TICKS * CALLS_PER_TICK; i++) {
+        scope_begin_tag(fresh(main), i % 2 ? "odd" : "even");
+        ticks[PAUSE_ALLOCATE] += arena_tick_is_due(main, PAUSE_ALLOCATE);
+        struct block block = allocate(main, i % 3 ? 10 : 10000);
+        if (i % 5)
+            scope_end_tag(fresh(main));
+        ticks[PAUSE_FREE] += arena_tick_is_due(main, PAUSE_FREE);
+        release(main, block);
+        if (i % 5 == 0)
+            scope_end_tag(fresh(main));
+    }
+    /* The standard deviation is 18. */
+    ck_assert_int_lt(abs(ticks[PAUSE_ALLOCATE] - TICKS), 90);
+    ck_assert_int_lt(abs(ticks[PAUSE_FREE] - TICKS), 90);
+}

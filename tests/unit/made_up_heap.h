@@ -1,7 +1,7 @@
 /* Drives the stats core as the shim does, with made-up sizes and a made-up clock. */
 #pragma once
 
-#include "stats/count/arena.h"
+#include "stats/count/arena_quick.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
 #include "stats/record/start.h"
@@ -78,11 +78,18 @@ static inline size_t usable_for(size_t size)
     return (size_t)size_class_bytes(size_class_of(size));
 }
 
+static inline void tick_if_due(struct arena *arena, enum pause_call call)
+{
+    if (arena_tick_is_due(arena, call))
+        arena_tick(arena, call, read_made_up_clock());
+}
+
 static inline struct block allocate(struct arena *arena, size_t size)
 {
     struct block block = {size, fresh(arena)->origin};
+    tick_if_due(arena, PAUSE_ALLOCATE);
     if (suits_quick_way(arena, size) && arena_can_allocate_quickly(arena, size))
-        arena_allocate_quickly(arena, size);
+        arena_allocate_quickly(arena, size, small_class_of(size));
     else
         arena_count_allocation(arena, size, usable_for(size));
     return block;
@@ -90,11 +97,12 @@ static inline struct block allocate(struct arena *arena, size_t size)
 
 static inline void release(struct arena *arena, struct block block)
 {
-    if (suits_quick_way(fresh(arena), block.size) && arena_can_free_quickly(arena, block.size)) {
+    tick_if_due(fresh(arena), PAUSE_FREE);
+    if (suits_quick_way(arena, block.size) && arena_can_free_quickly(arena, block.size)) {
         if (arena_is_above_crest(arena))
             arena_note_crest(arena);
         if (block.origin == arena->origin) {
-            arena_free_quickly(arena, block.size);
+            arena_free_quickly(arena, block.size, small_class_of(block.size));
             return;
         }
         if (arena_try_free_elsewhere(arena, block.origin, block.size))

@@ -1,0 +1,93 @@
+/* Counting a call the quick way: a few comparisons with the marks, and two additions.
+ *
+ * It needs an arena that is not stale, and a block of 1 to SMALL_MAX_BYTES that fills exactly its
+ * size class. A call that passes any mark but the crest is counted by arena_count.c instead.
+ */
+#pragma once
+
+#include "stats/count/arena.h"
+
+static inline bool arena_tick_is_due(const struct arena *arena, enum pause_call call)
+{
+    const struct meters *meters = &arena->account->meters;
+    return call == PAUSE_FREE ? meters->freed >= arena->marks.tick.freed
+                              : meters->allocated >= arena->marks.tick.allocated;
+}
+
+/* realloc is counted as a free too, but is no nearer to timing one. */
+static inline void arena_put_off_free_tick(struct arena *arena)
+{
+    arena->marks.tick.freed += METER_CALL;
+}
+
+static inline bool arena_stays_under_ceiling(const struct arena *arena, size_t size)
+{
+    struct meters after = arena->account->meters;
+    after.allocated = meter_after(after.allocated, size);
+    return meters_balance(after) <= arena->marks.ceiling;
+}
+
+static inline bool arena_stays_over_floor(const struct arena *arena, size_t size)
+{
+    return meters_balance(arena->account->meters) - (int64_t)size >= arena->marks.floor;
+}
+
+static inline bool arena_is_above_crest(const struct arena *arena)
+{
+    return meters_balance(arena->account->meters) > arena->marks.crest;
+}
+
+static inline bool arena_reaches_sample(const struct arena *arena, size_t size)
+{
+    return meter_bytes(meter_after(arena->account->meters.allocated, size)) >= arena->marks.sample;
+}
+
+static inline bool arena_can_allocate_quickly(const struct arena *arena, size_t size)
+{
+    return likely(!arena_tick_is_due(arena, PAUSE_ALLOCATE)) &&
+           likely(arena_stays_under_ceiling(arena, size));
+}
+
+static inline bool arena_can_free_quickly(const struct arena *arena, size_t size)
+{
+    return likely(!arena_tick_is_due(arena, PAUSE_FREE)) &&
+           likely(arena_stays_over_floor(arena, size));
+}
+
+static inline void arena_allocate_quickly(struct arena *arena, size_t size, size_t size_class)
+{
+    struct meters *meters = &arena->account->meters;
+    meters->allocated = meter_after(meters->allocated, size);
+    arena->stored->counts.allocations[size_class]++;
+}
+
+/* For a block of arena->origin, at or below the crest. */
+static inline void arena_free_quickly(struct arena *arena, size_t size, size_t size_class)
+{
+    struct meters *meters = &arena->account->meters;
+    meters->freed = meter_after(meters->freed, size);
+    arena->stored->counts.frees[size_class]++;
+}
+
+/* The same for a block of any other origin. False, with nothing done, if it needs the long way. */
+static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin, size_t size)
+{
+    struct account *account = origin < arena->account_capacity ? arena->accounts[origin] : NULL;
+    if (!account || arena->scopes.task_depth > 0)
+        return false;
+    int64_t bytes = (int64_t)size;
+    if (account->foreign) {
+        if (account_unreported_bytes(account) + bytes > ESCAPE_REPORT_BYTES)
+            return false;
+        /* What this thread holds stays level while its net falls. */
+        arena->held_offset_bytes[SMALL] += bytes;
+        arena->marks.crest -= bytes;
+    }
+    account_catch_up(account, arena->peak_number);
+    arena_add_elsewhere(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
+    arena->stored->counts.frees[small_class_of(size)]++;
+    struct tally *tally = &account->tallies[SMALL];
+    tally->freed_bytes += bytes;
+    shared_write(&tally->frees, tally->frees + 1);
+    return true;
+}
