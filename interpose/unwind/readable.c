@@ -12,11 +12,6 @@ enum { LONGEST_EXTENSION_BYTES = 64 * MIB };
 
 static const void *first_thread;
 
-static uintptr_t page_of(uintptr_t address)
-{
-    return address / PAGE_BYTES * PAGE_BYTES;
-}
-
 bool is_readable(uintptr_t address)
 {
     /* It reads one word, wakes nobody, and is a call that even strict sandboxes allow. */

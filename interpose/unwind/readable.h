@@ -1,17 +1,7 @@
 /* Which memory can be read without a fault. Unwind tables can be wrong, so a walk trusts none. */
 #pragma once
 
-#include "stats/basics.h"
-
-struct range {
-    uintptr_t start;
-    uintptr_t end;
-};
-
-static inline bool range_holds_word(struct range range, uintptr_t address)
-{
-    return address >= range.start && address < range.end && range.end - address >= sizeof address;
-}
+#include "interpose/range.h"
 
 /* Asks the kernel about the page of `address`. */
 bool is_readable(uintptr_t address);

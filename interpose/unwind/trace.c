@@ -139,7 +139,7 @@ static inline const struct known_frame *recognise(struct tracer *tracer, const s
 
 static bool stray(struct tracer *tracer, uintptr_t address)
 {
-    uintptr_t page = address / PAGE_BYTES * PAGE_BYTES;
+    uintptr_t page = page_of(address);
     tracer->strayed = true;
     if (range_holds_word(tracer->stack.seen, address))
         tracer->readable = tracer->stack.seen;

@@ -1,6 +1,7 @@
 /* Turning a copy of a record into a profile. Every total and table is derived here. */
 #pragma once
 
+#include "stats/read/recover.h"
 #include "stats/record/record.h"
 
 /* Brings the copy up to `time_ns`, which spends it, and fills in `result` from `scratch`. `memory`

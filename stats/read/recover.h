@@ -1,7 +1,7 @@
 /* Reading and steering a record from outside its process. */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/record/layout.h"
 #include "stats/scratch.h"
 
 enum record_status {
@@ -30,12 +30,6 @@ enum record_part { RECORD_WHOLE, RECORD_WITHOUT_SITES };
  * a process that did not exit has the state PROCESS_KILLED. */
 enum record_status record_recover(int fd, bool alive, enum record_part part,
                                   struct scratch *scratch, struct recovered *result);
-
-enum request_kind {
-    REQUEST_PHASE, /* ends the phase of the last such request, and begins this one unless it is ""
-                    */
-    REQUEST_SNAPSHOT, /* closes the epoch, with this label */
-};
 
 /* Leaves a request in the record, open for writing at `fd`. The process applies it before its next
  * heap call, and readers see it as applied at once. */

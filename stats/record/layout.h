@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "stats/read/recover.h"
+#include "stats/profile.h"
 #include "stats/record/registry.h"
 #include "stats/record/shortfall.h"
 #include "stats/size_class.h"
@@ -278,6 +278,12 @@ struct history {
     struct open_phase open[MAX_OPEN_PHASES];
 };
 
+enum request_kind {
+    REQUEST_PHASE,    /* ends the phase of the last such request, and begins this one, if named */
+    REQUEST_SNAPSHOT, /* closes the epoch, with this label */
+    REQUEST_KINDS,
+};
+
 /* The only part of a record that other processes write, beside the generation. */
 struct request_queue {
     int64_t made;  /* shared */
@@ -326,7 +332,7 @@ struct record_header {
     int64_t shortfalls[SHORTFALL_COUNT]; /* shared */
     struct stored_limit limit;
     struct history history;
-    struct request_queue requests[REQUEST_SNAPSHOT + 1];
+    struct request_queue requests[REQUEST_KINDS];
     struct extent tables[TABLE_COUNT];
     struct lineage lineage;
 };
