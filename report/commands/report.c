@@ -41,15 +41,14 @@ static bool names_pid(const char *word, pid_t *pid)
     return pid_parse(word, pid) && !g_file_test(word, G_FILE_TEST_EXISTS);
 }
 
-/* The folder that another user's record names is not one for root to write in. */
 static void keep_recovered(const struct found_record *record, const struct recovered *found)
 {
     const struct process *process = &found->process;
     g_autofree char *here = default_output_folder(process->program, process->pid);
-    bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
+    const char *own = record_own_folder(record, found);
     char path[PATH_MAX];
     g_autoptr(GError) error = NULL;
-    if ((trusted && record_retire(record, process, found->output_folder, path, NULL)) ||
+    if ((own && record_retire(record, process, own, path, NULL)) ||
         record_retire(record, process, here, path, &error))
         say("recovered the record of %ld into %s", process->pid, path);
     else

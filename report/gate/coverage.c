@@ -1,7 +1,7 @@
 #include "report/gate/coverage.h"
 
 #include "report/gate/figures.h"
-#include "report/output/sheet.h"
+#include "report/output/phrases.h"
 #include "report/sites/frame.h"
 #include "stats/record/shortfall.h"
 #include "stats/strings.h"
