@@ -1,7 +1,6 @@
 #include "interpose/leaks/graph.h"
 
 #include "interpose/heap/allocator.h"
-#include "interpose/heap/side_table.h"
 #include "interpose/loader/next.h"
 #include "interpose/space/blocks.h"
 
@@ -9,16 +8,23 @@
 #include <sys/mman.h>
 
 enum {
-    SLOT_SHIFT = 8,
-    SLOTS = 1 << (REGION_SHIFT - SLOT_SHIFT),
     WORD_BYTES = sizeof(uintptr_t),
-    SPARE_BLOCKS = 1 << 16, /* for threads that could not be stopped */
-    SPARE_REGIONS = 16,
+    SLOT_GRANULES = 64,
+    LONGEST_GAP_BYTES = MIB, /* between the starts of two blocks in one region */
+    SPARE_BLOCKS = 1 << 16,  /* for threads that could not be stopped */
 };
 
+/* Counting bits gives the row of the block at any address, with no search among the rows. */
+struct slot {
+    uint64_t starts; /* a bit for each granule where a block begins */
+    size_t blocks_before;
+};
+
+/* Blocks that lie close enough together to share a run of slots. */
 struct region {
-    uintptr_t start;
-    uint32_t *blocks_before; /* each slot, and the region's end */
+    uintptr_t first_start;
+    uintptr_t last_start;
+    struct slot *slots;
 };
 
 struct builder {
@@ -26,17 +32,13 @@ struct builder {
     const struct area *area;
     bool others_run;
     size_t block_room;
-    size_t region_room;
-    uintptr_t last_region;
 };
 
 static void count_block(void *context, uintptr_t address, struct stamp stamp)
 {
-    (void)stamp;
+    (void)address, (void)stamp;
     struct builder *builder = context;
     builder->block_room++;
-    builder->region_room += address >> REGION_SHIFT != builder->last_region;
-    builder->last_region = address >> REGION_SHIFT;
 }
 
 static void add_block(void *context, uintptr_t address, struct stamp stamp)
@@ -63,21 +65,53 @@ static void visit_blocks(struct builder *builder, block_visitor *visit)
     }
 }
 
-static bool index_regions(struct graph *graph, size_t room, struct scratch *scratch)
+/* Unlike heaptally's other tables, the scan's are full, and read at random. */
+static void prefer_huge_pages(const void *table, size_t bytes)
 {
-    const struct block *blocks = graph->blocks.rows;
-    for (uint32_t at = 0; at < graph->blocks.count;) {
-        struct region region = {blocks[at].start >> REGION_SHIFT << REGION_SHIFT,
-                                scratch_take(scratch, SLOTS + 1, sizeof(uint32_t))};
-        if (!region.blocks_before || graph->regions.count == room)
+    if (bytes >= 2 * MIB)
+        SYS(madvise, page_start((uintptr_t)table), bytes, MADV_HUGEPAGE);
+}
+
+static bool add_region(struct graph *graph, const struct block *first, const struct block *last,
+                       struct scratch *scratch)
+{
+    size_t slot_count = (last->start - first->start) / GRANULE_BYTES / SLOT_GRANULES + 1;
+    struct slot *slots = scratch_take(scratch, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    prefer_huge_pages(slots, slot_count * sizeof *slots);
+    size_t filled = 0;
+    for (const struct block *block = first; block <= last; block++) {
+        size_t granule = (block->start - first->start) / GRANULE_BYTES;
+        while (filled <= granule / SLOT_GRANULES)
+            slots[filled++].blocks_before = (size_t)(block - graph->blocks.rows);
+        slots[granule / SLOT_GRANULES].starts |= UINT64_C(1) << granule % SLOT_GRANULES;
+    }
+    graph->regions.rows[graph->regions.count++] = (struct region){first->start, last->start, slots};
+    graph->bounds = (struct range){graph->blocks.rows->start, last->start + last->size + 1};
+    return true;
+}
+
+static bool ends_region(const struct graph *graph, const struct block *block)
+{
+    return block + 1 == graph->blocks.rows + graph->blocks.count ||
+           block[1].start - block->start > LONGEST_GAP_BYTES;
+}
+
+static bool index_blocks(struct graph *graph, struct scratch *scratch)
+{
+    size_t region_count = 0;
+    FOR_EACH (block, graph->blocks)
+        region_count += ends_region(graph, block);
+    if (!LIST_RESERVE(graph->regions, scratch, region_count))
+        return false;
+    const struct block *first = graph->blocks.rows;
+    FOR_EACH (block, graph->blocks) {
+        if (!ends_region(graph, block))
+            continue;
+        if (!add_region(graph, first, block, scratch))
             return false;
-        for (uintptr_t slot = 0; slot <= SLOTS; slot++) {
-            while (at < graph->blocks.count &&
-                   blocks[at].start < region.start + (slot << SLOT_SHIFT))
-                at++;
-            region.blocks_before[slot] = at;
-        }
-        graph->regions.rows[graph->regions.count++] = region;
+        first = block + 1;
     }
     return true;
 }
@@ -92,25 +126,19 @@ static struct range range_of_libc(void)
 
 bool graph_build(struct graph *graph, struct space *space, bool others_run, struct scratch *scratch)
 {
-    struct builder builder = {graph, NULL, others_run, SPARE_BLOCKS, SPARE_REGIONS, 0};
+    struct builder builder = {.graph = graph, .others_run = others_run, .block_room = SPARE_BLOCKS};
     *graph = (struct graph){.space = space};
     if (allocator.is_glibc)
         graph->libc = range_of_libc();
     visit_blocks(&builder, count_block);
     if (builder.block_room > UINT32_MAX ||
         !LIST_RESERVE(graph->blocks, scratch, builder.block_room) ||
-        !LIST_RESERVE(graph->waiting, scratch, builder.block_room) ||
-        !LIST_RESERVE(graph->regions, scratch, builder.region_room))
+        !LIST_RESERVE(graph->waiting, scratch, builder.block_room))
         return false;
-    /* Unlike heaptally's other tables this one is full, and read at random. */
-    SYS(madvise, page_start((uintptr_t)graph->blocks.rows),
-        (builder.block_room - SPARE_BLOCKS) * sizeof(struct block), MADV_HUGEPAGE);
+    prefer_huge_pages(graph->blocks.rows,
+                      (builder.block_room - SPARE_BLOCKS) * sizeof(struct block));
     visit_blocks(&builder, add_block);
-    if (graph->blocks.count > 0) {
-        const struct block *last = &graph->blocks.rows[graph->blocks.count - 1];
-        graph->bounds = (struct range){graph->blocks.rows->start, last->start + last->size + 1};
-    }
-    return index_regions(graph, builder.region_room, scratch);
+    return index_blocks(graph, scratch);
 }
 
 static struct block *block_holding(const struct graph *graph, uintptr_t address)
@@ -120,12 +148,12 @@ static struct block *block_holding(const struct graph *graph, uintptr_t address)
     __builtin_prefetch((const void *)address); /* while the index misses the cache too */
     const struct region *region = graph->regions.rows;
     for (size_t count = graph->regions.count; count > 1; count -= count / 2)
-        region += region[count / 2].start <= address ? count / 2 : 0;
-    size_t slot = lower((address - region->start) >> SLOT_SHIFT, SLOTS - 1);
-    uint32_t after = region->blocks_before[slot];
-    while (after < region->blocks_before[slot + 1] && graph->blocks.rows[after].start <= address)
-        after++;
-    struct block *block = &graph->blocks.rows[after - 1];
+        region += region[count / 2].first_start <= address ? count / 2 : 0;
+    size_t granule = (lower(address, region->last_start) - region->first_start) / GRANULE_BYTES;
+    const struct slot *slot = &region->slots[granule / SLOT_GRANULES];
+    uint64_t starts_so_far = slot->starts << (SLOT_GRANULES - 1 - granule % SLOT_GRANULES);
+    struct block *block =
+        &graph->blocks.rows[slot->blocks_before + (size_t)__builtin_popcountl(starts_so_far) - 1];
     return address - block->start < higher(block->size, 1) ? block : NULL;
 }
 
@@ -155,8 +183,8 @@ static void mark_words(struct graph *graph, const char *words, size_t bytes, boo
 static void mark_pages(struct graph *graph, struct range memory)
 {
     bool is_libcs = range_holds_word(graph->libc, memory.start);
-    bool is_short =
-        memory.end - memory.start < PAGE_BYTES; /* then asking costs more than reading */
+    /* For less than a page, asking whether it is in use costs more than reading it. */
+    bool is_short = memory.end - memory.start < PAGE_BYTES;
     for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
         char copy[PAGE_BYTES];
         stop = lower(page_start(at) + PAGE_BYTES, memory.end);

@@ -1,6 +1,7 @@
 /* The live blocks in order of address, and the search from a word to all that it leads to.
  *
- * It takes 20 bytes for each block, and time in proportion to the blocks and their bytes.
+ * It takes 20 bytes for each block, 16 for each KiB over which blocks lie close together, and time
+ * in proportion to the blocks and their bytes.
  */
 #pragma once
 
@@ -38,7 +39,7 @@ struct search {
 struct graph {
     struct space *space;
     LIST(struct block) blocks;
-    LIST(struct region) regions; /* that blocks begin in */
+    LIST(struct region) regions; /* the index of `blocks` */
     LIST(uint32_t) waiting;      /* blocks that are marked, and not yet read */
     struct range bounds;         /* of all blocks */
     struct range libc;           /* whose allocator's lists are no roots; or empty */

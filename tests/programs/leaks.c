@@ -1,4 +1,6 @@
 /* Loses and keeps blocks in the way that its argument names. */
+#include "tests/programs/stories.h"
+
 #include <err.h>
 #include <errno.h>
 #include <malloc.h>
@@ -17,9 +19,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(clang-analyzer-unix.Malloc): losing blocks is the point
-
-enum { PAGE = 4096, STACK_BYTES = 256 * 1024 };
+enum { PAGE = 4096, STACK_BYTES = 256 * 1024, FAR_BLOCKS = 200, FAR_BLOCK_BYTES = 16 << 20 };
 
 struct link {
     struct link *next;
@@ -77,7 +77,7 @@ static void interior(void)
     kept[0] = blocks[0] + 99;
     kept[1] = blocks[1] + (39 << 20);
     kept[2] = blocks[2] + 200;
-    kept[3] = malloc(0); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+    kept[3] = malloc(0);
 }
 
 /* Under glibc the last of these overlaps the header that the allocator points at. */
@@ -329,6 +329,14 @@ static void long_list(void)
     make_list(500000);
 }
 
+static void far_apart(void)
+{
+    char **ends = kept[0] = calloc(FAR_BLOCKS, sizeof *ends);
+    for (int i = 0; i < FAR_BLOCKS; i++)
+        ends[i] = (char *)calloc(1, FAR_BLOCK_BYTES) + FAR_BLOCK_BYTES - 1;
+    ends[FAR_BLOCKS / 2] = NULL;
+}
+
 static void keep_list(struct link *list)
 {
     *(void **)malloc(8) = list;
@@ -346,33 +354,15 @@ static void two_sites(void)
     lose_one();
 }
 
-// NOLINTEND(clang-analyzer-unix.Malloc)
-
-// clang-format off
-#define STORIES(X) \
-    X(lists) X(cycles) X(interior) X(last_block) X(freed_holder) X(blocked_thread) X(given_stack) \
-    X(ended_thread) X(vector_register) X(busy_threads) X(deaf_thread) X(first_thread_gone) \
-    X(mappings) X(unreadable_pages) X(usable_size) X(by_exit) X(by_underscore_exit) X(by_libc) \
-    X(from_coroutine) X(forked) X(interrupted) X(long_list) X(two_sites) \
-    X(unprivileged)
-// clang-format on
-
 int main(int count, char **arguments)
 {
-    static const struct {
-        const char *name;
-        void (*tell)(void);
-    } stories[] = {
-#define X(name) {#name, name},
-        STORIES(X)
-#undef X
-    };
     sem_init(&ready, 0, 0);
-    for (size_t i = 0; count == 2 && i < sizeof stories / sizeof *stories; i++) {
-        if (strcmp(arguments[1], stories[i].name) == 0) {
-            stories[i].tell();
-            return 0;
-        }
-    }
-    return 2;
+    TELL_STORY(count, arguments, STORY(lists), STORY(cycles), STORY(interior), STORY(last_block),
+               STORY(freed_holder), STORY(blocked_thread), STORY(given_stack), STORY(ended_thread),
+               STORY(vector_register), STORY(busy_threads), STORY(deaf_thread),
+               STORY(first_thread_gone), STORY(mappings), STORY(unreadable_pages),
+               STORY(usable_size), STORY(by_exit), STORY(by_underscore_exit), STORY(by_libc),
+               STORY(from_coroutine), STORY(forked), STORY(interrupted), STORY(unprivileged),
+               STORY(long_list), STORY(far_apart), STORY(two_sites));
+    return 0;
 }

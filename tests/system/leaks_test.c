@@ -120,6 +120,15 @@ TEST_EACH(lost_blocks_are_the_known_ones, stories)
         assert_valgrind_agrees(process, ARGS(PROGRAM("leaks"), story->name));
 }
 
+TEST(scan_takes_no_memory_for_the_space_between_large_blocks)
+{
+    struct job *job = JOB_RUN(.argv = ARGS(PROGRAM("leaks"), "far_apart"), .preload = true,
+                              .env = ARGS("HEAPTALLY_LEAKS=1"));
+    ck_assert_int_lt(assert_status(job, 0)->max_rss_bytes, 32 * MIB);
+    assert_adds_up(final_process(PROFILES));
+    ck_assert_int_eq(int_at(final_process(PROFILES), "leaks.lost_bytes"), 16 * MIB);
+}
+
 static const char *const *const real_programs[] = {
     ARGS("/usr/bin/python3", "-ISc", "kept = [bytes(600 + i) for i in range(1000)]"),
     ARGS("git", "hash-object", "--no-filters", SOURCE("Makefile")),
