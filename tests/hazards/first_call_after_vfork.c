@@ -11,13 +11,11 @@ static pthread_barrier_t all_started;
 
 static void *work(void *is_first)
 {
-    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     pid_t child = is_first ? vfork() : -1;
     if (child <= 0)
         churn(1);
     if (child == 0)
         _exit(0);
-    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
     CHECK(child < 0 || wait_for(child) == 0);
     sem_post(&started);
     pthread_barrier_wait(&all_started);

@@ -1,7 +1,8 @@
 /* Heap calls whose threads, durations or ages are known, as its argument names. */
+#include "tests/programs/stories.h"
+
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { BLOCKS = 1000, CALLS = 500000 };
@@ -33,6 +34,19 @@ static void *produce(void *unused)
     return unused;
 }
 
+static void traffic(void)
+{
+    pthread_t producer;
+    pthread_create(&producer, NULL, produce, NULL);
+    pthread_join(producer, NULL);
+}
+
+static void pauses(void)
+{
+    for (int i = 0; i < CALLS; i++)
+        free(malloc(i % 4 ? 64 : 20000));
+}
+
 static void make_old(void)
 {
     for (int i = 0; i < 30; i++)
@@ -45,7 +59,7 @@ static void make_temporaries(void)
         free(malloc(2000));
 }
 
-static void age(void)
+static void ages(void)
 {
     make_old();
     usleep(1100000);
@@ -56,16 +70,6 @@ static void age(void)
 
 int main(int count, char **arguments)
 {
-    pthread_t producer;
-    const char *story = count == 2 ? arguments[1] : "";
-    if (strcmp(story, "traffic") == 0) {
-        pthread_create(&producer, NULL, produce, NULL);
-        pthread_join(producer, NULL);
-    } else if (strcmp(story, "pauses") == 0) {
-        for (int i = 0; i < CALLS; i++)
-            free(malloc(i % 4 ? 64 : 20000));
-    } else {
-        age();
-    }
+    TELL_STORY(count, arguments, STORY(traffic), STORY(pauses), STORY(ages));
     return 0;
 }

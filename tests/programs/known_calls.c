@@ -1,5 +1,6 @@
 /* Makes a known sequence of heap calls, chosen by its argument, and nothing else. */
 #include "heaptally.h"
+#include "tests/programs/stories.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,7 +61,7 @@ static void try_the_edges(void)
     EXPECT(!calloc(huge, 3) && !realloc(block, huge) && !valloc(huge));
     EXPECT(!memalign(huge + 2, 1) && errno == EINVAL);
     EXPECT(posix_memalign(&block, 24, 1) == EINVAL && posix_memalign(&block, 64, huge) == ENOMEM);
-    EXPECT(realloc(block, 0) == NULL); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
+    EXPECT(realloc(block, 0) == NULL);
     free(NULL);
     for (size_t size = 0; size <= 4096; size++) {
         unsigned char *bytes = calloc(1, size);
@@ -154,23 +155,8 @@ __attribute__((constructor)) static void before_main(int count, char **arguments
 
 int main(int count, char **arguments)
 {
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } stories[] = {
-        {"entry_points", call_every_entry_point},
-        {"edges", try_the_edges},
-        {"names", name_threads},
-        {"phases", nest_phases},
-        {"misuse", misuse_phases},
-        {"fork", fork_inside_a_phase},
-        {"automatic", live_through_every_phase},
-    };
-    for (size_t i = 0; count == 2 && i < sizeof stories / sizeof *stories; i++) {
-        if (strcmp(arguments[1], stories[i].name) == 0) {
-            stories[i].play();
-            return 0;
-        }
-    }
-    return 255;
+    TELL_STORY(count, arguments, {"entry_points", call_every_entry_point}, {"edges", try_the_edges},
+               {"names", name_threads}, {"phases", nest_phases}, {"misuse", misuse_phases},
+               {"fork", fork_inside_a_phase}, {"automatic", live_through_every_phase});
+    return 0;
 }

@@ -2,6 +2,7 @@
  * live in every process. */
 #include "heaptally.h"
 #include "tests/hazards/hazard.h"
+#include "tests/programs/stories.h"
 
 #include <semaphore.h>
 #include <setjmp.h>
@@ -13,7 +14,7 @@ static sem_t parked;
 
 static void jump_back(int number)
 {
-    siglongjmp(back, number); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    siglongjmp(back, number);
 }
 
 /* The alarm falls due in one of the dumps, which is where nearly all the time goes. */
@@ -44,7 +45,7 @@ static void signal_a_newborn_child(void)
 static void park(int number)
 {
     (void)number;
-    sem_post(&parked); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    sem_post(&parked);
     for (;;)
         pause();
 }
@@ -73,13 +74,8 @@ static void exit_with_a_thread_parked(void)
 
 int main(int count, char **arguments)
 {
-    CHECK(count == 2);
-    if (strcmp(arguments[1], "jump") == 0)
-        jump_out_of_a_snapshot();
-    else if (strcmp(arguments[1], "newborn") == 0)
-        signal_a_newborn_child();
-    else
-        exit_with_a_thread_parked();
+    TELL_STORY(count, arguments, {"jump", jump_out_of_a_snapshot},
+               {"newborn", signal_a_newborn_child}, {"parked", exit_with_a_thread_parked});
     leave_live(1000, 4001);
     return 0;
 }

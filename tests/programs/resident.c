@@ -1,5 +1,7 @@
 /* Makes memory resident in the way that its argument names, says so, and exits once its
  * input ends. */
+#include "tests/programs/stories.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +31,24 @@ static void *fragment(void *unused)
     return unused;
 }
 
+static void fragments(void)
+{
+    fragment(NULL);
+}
+
+static void thread_fragments(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, fragment, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void mapping(void)
+{
+    memset(mmap(NULL, 100 * MEGABYTE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
+           100 * MEGABYTE);
+}
+
 static void *fill_stack(void *unused)
 {
     char frame[STACK_USE];
@@ -39,7 +59,16 @@ static void *fill_stack(void *unused)
     return unused;
 }
 
-static void map_file(void)
+static void stacks(void)
+{
+    pthread_t thread;
+    pthread_barrier_init(&barrier, NULL, THREADS + 1);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&thread, NULL, fill_stack, NULL);
+    pthread_barrier_wait(&barrier);
+}
+
+static void file(void)
 {
     int fd = memfd_create("data", 0);
     if (ftruncate(fd, 200 * MEGABYTE) != 0)
@@ -48,42 +77,27 @@ static void map_file(void)
 }
 
 /* 30 MB are written, 30 MB only read, and 140 MB left alone. */
-static void touch_a_part(void)
+static void untouched(void)
 {
     char *block = kept = calloc(200, MEGABYTE);
     memset(block + 20 * MEGABYTE, 1, 30 * MEGABYTE);
     kept = memchr(block + 100 * MEGABYTE, 1, 30 * MEGABYTE);
 }
 
-static void tell(const char *story)
+static void rounding(void)
 {
-    pthread_t thread;
-    if (strcmp(story, "fragments") == 0) {
-        fragment(NULL);
-    } else if (strcmp(story, "thread_fragments") == 0) {
-        pthread_create(&thread, NULL, fragment, NULL);
-        pthread_join(thread, NULL);
-    } else if (strcmp(story, "mapping") == 0) {
-        memset(mmap(NULL, 100 * MEGABYTE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1,
-               100 * MEGABYTE);
-    } else if (strcmp(story, "stacks") == 0) {
-        pthread_barrier_init(&barrier, NULL, THREADS + 1);
-        for (int i = 0; i < THREADS; i++)
-            pthread_create(&thread, NULL, fill_stack, NULL);
-        pthread_barrier_wait(&barrier);
-    } else if (strcmp(story, "file") == 0) {
-        map_file();
-    } else if (strcmp(story, "untouched") == 0) {
-        touch_a_part();
-    } else if (strcmp(story, "rounding") == 0) {
-        for (int i = 0; i < BLOCKS; i++)
-            kept = memset(malloc(17), 1, 17);
-    }
+    for (int i = 0; i < BLOCKS; i++)
+        kept = memset(malloc(17), 1, 17);
+}
+
+static void nothing(void)
+{
 }
 
 int main(int count, char **arguments)
 {
-    tell(count == 2 ? arguments[1] : "");
+    TELL_STORY(count, arguments, STORY(fragments), STORY(thread_fragments), STORY(mapping),
+               STORY(stacks), STORY(file), STORY(untouched), STORY(rounding), STORY(nothing));
     puts("ready");
     fflush(stdout);
     while (getchar() != EOF)

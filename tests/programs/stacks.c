@@ -1,6 +1,7 @@
 /* Allocates from stacks that are known, in the story that its first argument names. Each site has a
  * block size of its own. */
 #include "tests/hazards/hazard.h"
+#include "tests/programs/stories.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -191,20 +192,8 @@ static void threads(void)
 
 int main(int count, char **words)
 {
-#define STORY(name) \
-    {               \
-#name, name \
-    }
-    static const struct {
-        const char *name;
-        void (*tell)(void);
-    } stories[] = {STORY(frames), STORY(reload),    STORY(loader_locked), STORY(small_heap),
-                   STORY(killed), STORY(lifetimes), STORY(resized),       STORY(threads)};
-    CHECK(count > 1);
     arguments = words + 2;
-    size_t story = 0;
-    while (strcmp(stories[story].name, words[1]) != 0)
-        CHECK(++story < COUNT_OF(stories));
-    stories[story].tell();
+    TELL_STORY(count, words, STORY(frames), STORY(reload), STORY(loader_locked), STORY(small_heap),
+               STORY(killed), STORY(lifetimes), STORY(resized), STORY(threads));
     return 0;
 }
