@@ -3,20 +3,21 @@
 #include "interpose/leaks/losses.h"
 #include "interpose/leaks/roots.h"
 
-#include <string.h>
-
 _Thread_local struct exit_point exit_point;
 
 static struct pause held;
 static bool is_holding;
 
+/* It goes first, since some views show only one. */
 static void warn(struct process *process, const char *sentence, struct scratch *scratch)
 {
     const char **rows = scratch_take(scratch, process->warnings.count + 1, sizeof *rows);
     if (!rows)
         return;
     rows[0] = sentence;
-    memcpy(rows + 1, process->warnings.rows, process->warnings.count++ * sizeof *rows);
+    for (size_t i = 0; i < process->warnings.count; i++)
+        rows[i + 1] = process->warnings.rows[i];
+    process->warnings.count++;
     process->warnings.rows = rows;
 }
 

@@ -8,7 +8,8 @@
 /* Past this, an indirect loss is credited to its own site, but not traced to a direct one. */
 enum { MAX_INDIRECT_ROWS = 1 << 16 };
 
-struct ledger {
+/* Finds the profile's row for a lost block. */
+struct creditor {
     struct process *process;
     struct site_row **rows; /* by stored site */
     size_t site_count;
@@ -23,15 +24,15 @@ static uint64_t pair_key(int64_t first, int64_t second)
 }
 
 /* A profile's row stands for all stored sites of one stack and phase. */
-static bool match_rows(struct ledger *ledger, struct scratch *scratch)
+static bool match_rows(struct creditor *creditor, struct scratch *scratch)
 {
     struct record *record = this_process.record;
-    struct process *process = ledger->process;
+    struct process *process = creditor->process;
     struct number_map rows = {0};
     FOR_EACH (row, process->sites.rows) {
         const char *phase = process->phases.rows[row->phase].name;
         if (row->node == NO_NODE && strcmp(phase, INHERITED_NAME) == 0)
-            ledger->inherited = row;
+            creditor->inherited = row;
         if (!map_put(&rows, pair_key(row->node, row->phase), (uintptr_t)row))
             return false;
     }
@@ -41,35 +42,35 @@ static bool match_rows(struct ledger *ledger, struct scratch *scratch)
             if (strcmp(phase->name, name_at(record, TABLE_PHASES, stored)) == 0)
                 phases[stored] = phase - process->phases.rows;
 
-    ledger->site_count = table_rows(record, TABLE_SITES);
-    ledger->rows = scratch_take(scratch, ledger->site_count, sizeof(struct site_row *));
-    for (uint32_t stored = 0; ledger->rows && stored < ledger->site_count; stored++) {
+    creditor->site_count = table_rows(record, TABLE_SITES);
+    creditor->rows = scratch_take(scratch, creditor->site_count, sizeof(struct site_row *));
+    for (uint32_t stored = 0; creditor->rows && stored < creditor->site_count; stored++) {
         const struct stored_site *site = table_row(record, TABLE_SITES, stored);
-        ledger->rows[stored] = (struct site_row *)map_get(
+        creditor->rows[stored] = (struct site_row *)map_get(
             &rows, pair_key((int64_t)site->node - 1, phases[site->phase % MAX_NAMES]));
     }
-    return ledger->rows != NULL;
+    return creditor->rows != NULL;
 }
 
 /* NULL if the table of sites was full. */
-static struct site_row *row_of(const struct ledger *ledger, const struct block *block)
+static struct site_row *row_of(const struct creditor *creditor, const struct block *block)
 {
     const stamp_entry *entries = side_table_find((void *)block->start, false);
     if (!stamp_begins_at(entries))
         return NULL;
     struct stamp stamp = stamp_read(entries);
     if (stamp.origin < shim.first_origin)
-        return ledger->inherited;
+        return creditor->inherited;
     uint32_t site = sampling_site_of(block->start, stamp);
-    return site < ledger->site_count ? ledger->rows[site] : NULL;
+    return site < creditor->site_count ? creditor->rows[site] : NULL;
 }
 
 /* Returns the block's node. */
-static int64_t credit(struct ledger *ledger, const struct block *block)
+static int64_t credit(struct creditor *creditor, const struct block *block)
 {
-    struct site_row *row = row_of(ledger, block);
-    ledger->process->leaks.lost_blocks++;
-    ledger->process->leaks.lost_bytes += (int64_t)block->size;
+    struct site_row *row = row_of(creditor, block);
+    creditor->process->leaks.lost_blocks++;
+    creditor->process->leaks.lost_bytes += (int64_t)block->size;
     if (!row)
         return NO_NODE;
     row->lost_blocks++;
@@ -77,27 +78,27 @@ static int64_t credit(struct ledger *ledger, const struct block *block)
     return row->node;
 }
 
-static struct indirect_row *indirect_row_for(struct ledger *ledger, int64_t node)
+static struct indirect_row *indirect_row_for(struct creditor *creditor, int64_t node)
 {
-    struct leaks *leaks = &ledger->process->leaks;
-    uint64_t key = pair_key(node, ledger->lost_node);
-    struct indirect_row *row = (struct indirect_row *)map_get(&ledger->indirect_rows, key);
+    struct leaks *leaks = &creditor->process->leaks;
+    uint64_t key = pair_key(node, creditor->lost_node);
+    struct indirect_row *row = (struct indirect_row *)map_get(&creditor->indirect_rows, key);
     if (row || leaks->indirect.count == MAX_INDIRECT_ROWS)
         return row;
     row = &leaks->indirect.rows[leaks->indirect.count++];
-    *row = (struct indirect_row){.node = node, .lost_node = ledger->lost_node};
-    map_put(&ledger->indirect_rows, key, (uintptr_t)row);
+    *row = (struct indirect_row){.node = node, .lost_node = creditor->lost_node};
+    map_put(&creditor->indirect_rows, key, (uintptr_t)row);
     return row;
 }
 
 static void credit_indirect(void *context, struct block *block)
 {
-    struct ledger *ledger = context;
+    struct creditor *creditor = context;
     if (block->fate != LOST_INDIRECTLY || !block->counted)
         return;
-    ledger->process->leaks.indirect_blocks++;
-    ledger->process->leaks.indirect_bytes += (int64_t)block->size;
-    struct indirect_row *row = indirect_row_for(ledger, credit(ledger, block));
+    creditor->process->leaks.indirect_blocks++;
+    creditor->process->leaks.indirect_bytes += (int64_t)block->size;
+    struct indirect_row *row = indirect_row_for(creditor, credit(creditor, block));
     if (row) {
         row->blocks++;
         row->bytes += (int64_t)block->size;
@@ -124,16 +125,17 @@ static void find_direct_losses(struct graph *graph)
 
 bool losses_credit(struct graph *graph, struct process *process, struct scratch *scratch)
 {
-    struct ledger ledger = {.process = process};
+    struct creditor creditor = {.process = process};
     struct leaks *leaks = &process->leaks;
-    if (!match_rows(&ledger, scratch) || !LIST_RESERVE(leaks->indirect, scratch, MAX_INDIRECT_ROWS))
+    if (!match_rows(&creditor, scratch) ||
+        !LIST_RESERVE(leaks->indirect, scratch, MAX_INDIRECT_ROWS))
         return false;
     find_direct_losses(graph);
     leaks->scanned_bytes = graph->scanned_bytes;
-    graph->search = (struct search){LOST_INDIRECTLY, CREDITED, credit_indirect, &ledger};
+    graph->search = (struct search){LOST_INDIRECTLY, CREDITED, credit_indirect, &creditor};
     FOR_EACH (block, graph->blocks) {
         if (block->fate == LOST_DIRECTLY) {
-            ledger.lost_node = credit(&ledger, block);
+            creditor.lost_node = credit(&creditor, block);
             graph_search_block(graph, block);
         } else if (block->fate == REACHABLE && block->counted) {
             leaks->reachable_blocks++;

@@ -101,56 +101,50 @@ bool pause_if_asked(void)
 /* A first thread that has ended stays listed, and io_uring's workers run none of the program. */
 static bool runs_no_code(int id)
 {
-    enum { FIELDS_BEFORE_FLAGS = 6 };
-    char text[256];
-    const char *field = procfs_read(id, "stat", text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-    if (!field || field[1] != ' ')
-        return false;
-    field += 2;
-    bool has_ended = *field == 'Z';
-    for (int i = 0; i < FIELDS_BEFORE_FLAGS; i++) {
-        field += strcspn(field, " ");
-        field += strspn(field, " ");
-    }
-    return has_ended || (digits_read(&field) & IO_WORKER_FLAG);
+    char name[sizeof "..//stat" + MAX_DIGITS];
+    stpcpy(digits_write(stpcpy(name, "../"), (uint64_t)id), "/stat");
+    struct procfs_stat thread;
+    return procfs_read_stat(0, name, &thread) == 0 &&
+           (thread.state == 'Z' || (thread.flags & IO_WORKER_FLAG));
 }
 
 enum standing { UNASKED, ASKED, STILL };
 
-struct roll {
-    struct number_map standings; /* by thread id */
-    const struct paused_thread *newest;
+struct headcount {
+    struct number_map standings;        /* by thread id */
+    const struct paused_thread *newest; /* of those that are marked STILL */
     int64_t listed;
     int64_t running;
 };
 
-static void call_thread(void *context, const char *name)
+static void count_thread(void *context, const char *name)
 {
-    struct roll *roll = context;
+    struct headcount *heads = context;
     int id = (int)digits_read(&name);
-    uint64_t standing = id ? map_get(&roll->standings, (uint64_t)id) : STILL;
-    roll->listed += id != 0;
+    uint64_t standing = id ? map_get(&heads->standings, (uint64_t)id) : STILL;
+    heads->listed += id != 0;
     if (standing == STILL || (standing == ASKED && runs_no_code(id)))
         return;
-    roll->running++;
-    if (standing == UNASKED && map_put(&roll->standings, (uint64_t)id, ASKED))
+    heads->running++;
+    if (standing == UNASKED && map_put(&heads->standings, (uint64_t)id, ASKED))
         ask_to_pause(id);
 }
 
 /* Only threads that stood still before the listing count: any other may have started one more. */
-static bool call_roll(struct roll *roll)
+static bool count_heads(struct headcount *heads)
 {
     const struct paused_thread *newest = shared_read(&paused);
-    for (const struct paused_thread *thread = newest; thread != roll->newest; thread = thread->next)
-        map_put(&roll->standings, (uint64_t)thread->id, STILL);
-    roll->newest = newest;
-    roll->listed = roll->running = 0;
+    for (const struct paused_thread *thread = newest; thread != heads->newest;
+         thread = thread->next)
+        map_put(&heads->standings, (uint64_t)thread->id, STILL);
+    heads->newest = newest;
+    heads->listed = heads->running = 0;
     int folder = sys_open_at(AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
     if (folder < 0)
         return false;
-    folder_visit(folder, call_thread, roll);
+    folder_visit(folder, count_thread, heads);
     SYS(close, folder);
-    return roll->listed > 0;
+    return heads->listed > 0;
 }
 
 struct pause pause_others(void)
@@ -158,21 +152,22 @@ struct pause pause_others(void)
     const struct kernel_action action = {on_signal,
                                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
                                          return_from_signal, UINT64_MAX};
-    struct roll roll = {0};
+    struct headcount heads = {0};
     struct pause pause = {0};
     int64_t started_ns = shim_now_ns();
     int64_t deadline_ns = started_ns + PATIENCE_NS;
     shared_write(&paused, NULL);
     shared_write(&pausing_pid, this_process.pid);
     if (SYS(rt_sigaction, SETXID_SIGNAL, &action, &libc_action, sizeof action.mask) < 0 ||
-        !map_put(&roll.standings, (uint64_t)SYS(gettid), STILL))
+        !map_put(&heads.standings, (uint64_t)SYS(gettid), STILL))
         return pause;
-    for (int64_t nap_ns = FIRST_NAP_NS; call_roll(&roll); nap_ns *= 1 + (nap_ns < LONGEST_NAP_NS)) {
+    for (int64_t nap_ns = FIRST_NAP_NS; count_heads(&heads);
+         nap_ns = smaller(2 * nap_ns, LONGEST_NAP_NS)) {
         /* A /proc of another pid namespace lists this thread under another number. */
-        pause.complete = roll.running == 0 || roll.listed == 1;
-        if (pause.threads != roll.newest)
+        pause.complete = heads.running == 0 || heads.listed == 1;
+        if (pause.threads != heads.newest)
             deadline_ns = shim_now_ns() + PATIENCE_NS;
-        pause.threads = roll.newest;
+        pause.threads = heads.newest;
         if (pause.complete || shim_now_ns() > deadline_ns)
             break;
         nap(nap_ns);

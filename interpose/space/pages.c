@@ -2,37 +2,24 @@
 #include "interpose/space/pages.h"
 
 #include "interpose/shim.h"
-#include "stats/host/digits.h"
 #include "stats/host/procfs.h"
 
-#include <string.h>
 #include <sys/uio.h>
 
 enum { SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
 static int memory_fd;
 
-static bool status_is_zero(const char *label)
-{
-    char status[PAGE_BYTES];
-    const char *field =
-        procfs_read(0, "status", status, sizeof status) > 0 ? strstr(status, label) : NULL;
-    if (!field)
-        return false;
-    field += strlen(label);
-    return digits_read(&field) == 0;
-}
-
 static bool is_unfiltered(void)
 {
-    return status_is_zero("\nSeccomp:");
+    return procfs_read_status(0).seccomp_mode == 0;
 }
 
 void page_map_open(struct page_map *map)
 {
     map->fd = sys_open_at(AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY, 0);
     /* mincore takes a swapped page for an unused one. */
-    map->is_usable = map->fd >= 0 || (is_unfiltered() && status_is_zero("\nVmSwap:"));
+    map->is_usable = map->fd >= 0 || (is_unfiltered() && procfs_read_status(0).swapped_kib == 0);
     map->count = 0;
 }
 
