@@ -88,12 +88,16 @@ int heaptally_task_end(struct heaptally_task_figures *figures)
     struct task_figures task;
     bool measured = task_end(&thread->arena, &task);
     shim_leave(thread);
-    if (measured)
-        hand_over(figures,
-                  &(struct heaptally_task_figures){0, task.allocations, task.allocated_bytes,
-                                                   task.peak_bytes, task.net_bytes},
-                  sizeof *figures);
-    return measured;
+    if (!measured)
+        return 0;
+    struct heaptally_task_figures own = {
+        .allocations = task.allocations,
+        .allocated_bytes = task.allocated_bytes,
+        .peak_bytes = task.peak_bytes,
+        .net_bytes = task.net_bytes,
+    };
+    hand_over(figures, &own, sizeof own);
+    return 1;
 }
 
 int heaptally_stats(struct heaptally_totals *totals)
@@ -125,21 +129,21 @@ static struct heaptally_epoch_figures public_figures(const struct record *record
 {
     struct epoch_row row = epoch_figures(record, earlier, epoch);
     struct level kept = ledger_kept(record, epoch->number);
-    struct heaptally_epoch_figures figures = {0,
-                                              row.number,
-                                              row.start_ns,
-                                              row.end_ns,
-                                              row.before_bytes,
-                                              row.after_bytes,
-                                              row.peak_bytes,
-                                              row.allocations,
-                                              row.allocated_bytes,
-                                              row.frees,
-                                              row.freed_bytes,
-                                              kept.blocks,
-                                              kept.bytes,
-                                              row.pause_ns,
-                                              ""};
+    struct heaptally_epoch_figures figures = {
+        .number = row.number,
+        .start_ns = row.start_ns,
+        .end_ns = row.end_ns,
+        .before_bytes = row.before_bytes,
+        .after_bytes = row.after_bytes,
+        .peak_bytes = row.peak_bytes,
+        .allocations = row.allocations,
+        .allocated_bytes = row.allocated_bytes,
+        .frees = row.frees,
+        .freed_bytes = row.freed_bytes,
+        .kept_blocks = kept.blocks,
+        .kept_bytes = kept.bytes,
+        .pause_ns = row.pause_ns,
+    };
     name_copy(figures.label, sizeof figures.label, epoch->label);
     return figures;
 }
