@@ -18,8 +18,4 @@ static inline char *prose_of(const struct job *job)
     return keep(g_regex_replace_literal(blanks, job->err, -1, 0, " ", 0, NULL));
 }
 
-#define assert_says(job, status, part)                     \
-    do {                                                   \
-        char *said = prose_of(assert_status(job, status)); \
-        assert_contains(said, part);                       \
-    } while (0)
+#define assert_says(job, status, part) assert_contains(prose_of(assert_status(job, status)), part)

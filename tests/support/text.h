@@ -15,10 +15,10 @@ int count_occurrences(const char *text, const char *part);
 /* The first group of the first match of a regular expression, in which ^ and $ match at lines. */
 char *captured(const char *text, const char *pattern);
 
-#define assert_contains(text, part) \
-    ck_assert_msg(strstr(text, part), "no \"%s\" in:\n%s", part, text)
-#define assert_lacks(text, part) \
-    ck_assert_msg(!strstr(text, part), "unexpected \"%s\" in:\n%s", part, text)
-#define assert_matches(text, pattern)                                                      \
-    ck_assert_msg(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0), \
-                  "no match for /%s/ in:\n%s", pattern, text)
+enum text_claim { TEXT_CONTAINS, TEXT_LACKS, TEXT_MATCHES };
+
+#define assert_contains(text, part) text_assert(text, TEXT_CONTAINS, part, __FILE__, __LINE__)
+#define assert_lacks(text, part) text_assert(text, TEXT_LACKS, part, __FILE__, __LINE__)
+#define assert_matches(text, pattern) text_assert(text, TEXT_MATCHES, pattern, __FILE__, __LINE__)
+void text_assert(const char *text, enum text_claim claim, const char *part, const char *file,
+                 int line);
