@@ -134,8 +134,7 @@ const struct command run_command = {
         "However it ends, one report goes to stderr, and each process leaves a profile in the "
         "output folder.\n\n"
         "Input, output, signals and the exit status pass through. If COMMAND cannot be started, "
-        "the "
-        "status is 127 (not found), 126 (not executable) or 125.",
+        "the status is 127 (not found), 126 (not executable) or 125.",
     .example = "heaptally run -- git status\nheaptally run --stacks=all -o profiles -- make -j2",
     .options = {{"Leaks", suppression_option_rows, &suppression_files}},
     .measures = true,

@@ -7,11 +7,14 @@ bool suppression_matches(const char *pattern, const char *text)
     const char *end = text + strlen(text);
     bool anchored = *pattern == '^';
     for (pattern += anchored;; anchored = false) {
-        size_t length = strcspn(pattern, "*$");
+        size_t length = strcspn(pattern, "*");
         size_t room = (size_t)(end - text);
-        if (pattern[length] == '$')
+        /* Any other $ is a letter, as in clang's names for lambdas. */
+        if (!pattern[length] && g_str_has_suffix(pattern, "$")) {
+            length--;
             return (anchored ? room == length : room >= length) &&
                    memcmp(end - length, pattern, length) == 0;
+        }
         const char *found = memmem(text, anchored ? MIN(room, length) : room, pattern, length);
         if (!found || !pattern[length])
             return found != NULL;

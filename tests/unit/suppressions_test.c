@@ -18,6 +18,8 @@ static const struct {
     {"new*my", "my_pool_new", false},
     {"^a*a$", "a", false},
     {"^a*a$", "aa", true},
+    {"main::$_0::", "main::$_0::operator()", true},
+    {"pool$new", "my_pool", false},
     {"p?ol", "pool", false},
     {"*", "pool", true},
     {"*", "", false},
