@@ -185,7 +185,7 @@ static void run(struct dump dump, enum dump_patience patience)
     int program_errno = errno;
     struct hush hush = hush_begin();
     if (patience == DUMP_WAIT)
-        lock_take(&this_process.dump_lock);
+        hush_take_lock(&this_process.dump_lock);
     if (patience == DUMP_WAIT || lock_try(&this_process.dump_lock)) {
         if (!this_process.finished)
             side_stack_run(work_on_side_stack, &dump);

@@ -1,5 +1,6 @@
 #include "interpose/process/hush.h"
 
+#include "interpose/leaks/pause.h"
 #include "interpose/shim.h"
 
 #include <signal.h>
@@ -21,6 +22,18 @@ struct hush hush_begin(void)
     SYS(rt_sigprocmask, SIG_SETMASK, &all, &hush.mask, sizeof all);
     hush.pending = pending_signals();
     return hush;
+}
+
+/* The scan borrows the signal by which setuid reaches every thread. It is blocked again afterwards,
+ * so that the user cannot change while a file is half written. */
+void hush_take_lock(struct lock *lock)
+{
+    uint64_t stop = BIT_OF(SETXID_SIGNAL);
+    if (lock_try(lock))
+        return;
+    SYS(rt_sigprocmask, SIG_UNBLOCK, &stop, NULL, sizeof stop);
+    lock_take(lock);
+    SYS(rt_sigprocmask, SIG_BLOCK, &stop, NULL, sizeof stop);
 }
 
 void hush_end(struct hush hush)
