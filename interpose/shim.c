@@ -60,7 +60,8 @@ static void boot(void)
     console_start();
     read_settings();
     /* Registered before any other handlers, ours run closest to the fork on both sides. */
-    next.__register_atfork(NULL, exit_if_daemon_parent, in_forked_child, NULL);
+    next.__register_atfork(NULL, NULL, in_forked_child, NULL);
+    exit_boot();
     allocator_start(&objects, shim.settings.allocator, image_is_measurable());
     thread_stacks_boot(&objects);
     if (!image_is_measurable())

@@ -113,6 +113,7 @@ EXPORTED void quick_exit(int status)
     shim_boot();
     leaks_note_exit();
     quick_exit_status = status;
+    register_for_exit();
     begin_exit(NULL);
     next.quick_exit(status);
     __builtin_unreachable();
@@ -132,17 +133,33 @@ EXPORTED void _Exit(int status)
     _exit(status);
 }
 
-void exit_if_daemon_parent(void)
+/* The parent's handlers run even if the fork has failed, and only errno tells. */
+static void before_fork(void)
 {
     if (becoming_daemon)
+        errno = 0;
+}
+
+static void in_parent_after_fork(void)
+{
+    if (becoming_daemon && errno == 0)
         finish(0);
 }
 
+void exit_boot(void)
+{
+    next.__register_atfork(before_fork, in_parent_after_fork, NULL, NULL);
+}
+
+/* It ends the parent by a call that no wrapper sees, so a fork handler saves the profile. */
 EXPORTED int daemon(int keep_folder, int keep_streams)
 {
+    int program_errno = errno;
     shim_boot();
     becoming_daemon = true;
     int result = next.daemon(keep_folder, keep_streams);
     becoming_daemon = false;
+    if (result == 0)
+        errno = program_errno;
     return result;
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/* A fork handler for the parent. daemon() ends that by a call that no wrapper sees. */
-void exit_if_daemon_parent(void);
+/* Registers fork handlers, which must be the oldest. */
+void exit_boot(void);
