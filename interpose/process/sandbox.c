@@ -38,10 +38,17 @@ static void enter_sandbox(void)
         shim_leave(thread);
 }
 
-/* A filter of NULL only asks what the kernel supports. */
-static bool installs_filter(bool is_strict, long filter)
+/* A filter of NULL only asks what the kernel supports. So do flags that it refuses, with which
+ * libseccomp probes for the call itself. */
+static bool seccomp_installs_filter(unsigned operation, unsigned flags, long filter)
 {
-    return is_strict || filter != 0;
+    return operation <= SECCOMP_SET_MODE_FILTER &&
+           (filter != 0 || (operation == SECCOMP_SET_MODE_STRICT && flags == 0));
+}
+
+static bool prctl_installs_filter(int option, long mode, long filter)
+{
+    return option == PR_SET_SECCOMP && (filter != 0 || mode == SECCOMP_MODE_STRICT);
 }
 
 EXPORTED int prctl(int option, ...)
@@ -52,7 +59,7 @@ EXPORTED int prctl(int option, ...)
     read_arguments(list, given, COUNT_OF(given));
     va_end(list);
     shim_boot();
-    if (option == PR_SET_SECCOMP && installs_filter(given[0] == SECCOMP_MODE_STRICT, given[1]))
+    if (prctl_installs_filter(option, given[0], given[1]))
         enter_sandbox();
     int result = next.prctl(option, given[0], given[1], given[2], given[3]);
     if (result == 0 && option == PR_SET_NAME)
@@ -69,10 +76,9 @@ EXPORTED long syscall(long number, ...)
     read_arguments(list, given, COUNT_OF(given));
     va_end(list);
     shim_boot();
-    /* With flags that the kernel refuses, libseccomp probes for the call itself. */
-    if (number == SYS_seccomp && (unsigned)given[0] <= SECCOMP_SET_MODE_FILTER &&
-        installs_filter((unsigned)given[0] == SECCOMP_SET_MODE_STRICT && (unsigned)given[1] == 0,
-                        given[2]))
+    if ((number == SYS_seccomp &&
+         seccomp_installs_filter((unsigned)given[0], (unsigned)given[1], given[2])) ||
+        (number == SYS_prctl && prctl_installs_filter((int)given[0], given[1], given[2])))
         enter_sandbox();
     return next.syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
 }
