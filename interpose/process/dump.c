@@ -7,6 +7,7 @@
 #include "interpose/process/lineage.h"
 #include "interpose/process/record_file.h"
 #include "interpose/process/side_stack.h"
+#include "interpose/process/spawn.h"
 #include "interpose/process/threads.h"
 #include "interpose/residency/residency.h"
 #include "interpose/sampling.h"
@@ -27,13 +28,14 @@ enum { CONSOLE_TEXT_BYTES = 32 * KIB, STUCK_SECONDS = 2 };
 
 struct dump {
     void (*work)(struct dump *dump);
-    bool is_stuck;    /* then no lock is waited for */
-    const char *text; /* a snapshot's label, or the path given to exec */
+    bool is_stuck;     /* then no lock is waited for */
+    const char *label; /* a snapshot's */
     struct scratch scratch;
     struct recovered *result;
 };
 
 static char saved_path[PATH_MAX];
+static char replaced_path[PATH_MAX]; /* a snapshot may come before a failed exec takes this back */
 
 static struct process *collect(struct dump *dump)
 {
@@ -91,13 +93,15 @@ static void mention_other_processes(struct writer *out)
 static bool save_and_show(struct dump *dump, const struct process *process, bool with_summary)
 {
     int error = profile_save(lineage.output_folder, process, &dump->scratch, saved_path);
-    char *text = scratch_take(&dump->scratch, CONSOLE_TEXT_BYTES, 1);
     if (error)
         saved_path[0] = '\0';
-    if (!text || !lineage.is_root)
+    with_summary = with_summary && !shim.settings.quiet;
+    bool speaks = lineage.is_root && (with_summary || error);
+    char *text = speaks ? scratch_take(&dump->scratch, CONSOLE_TEXT_BYTES, 1) : NULL;
+    if (!text)
         return !error;
     struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
-    if (with_summary && !shim.settings.quiet) {
+    if (with_summary) {
         summary_write(&out, process, console_style(), error ? NULL : saved_path, &dump->scratch);
         if (!error && !process->snapshot)
             mention_other_processes(&out);
@@ -114,7 +118,7 @@ static void take_snapshot(struct dump *dump)
     int64_t started_ns = shim_now_ns();
     record_lock(record);
     requests_apply(record);
-    int64_t number = epoch_close(record, dump->text, started_ns);
+    int64_t number = epoch_close(record, dump->label, started_ns);
     record_unlock(record);
 
     struct process *process = collect(dump);
@@ -122,7 +126,7 @@ static void take_snapshot(struct dump *dump)
         return;
     residency_measure(process, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
     process->snapshot = number;
-    process->label = scratch_text(&dump->scratch, dump->text, NAME_BYTES - 1);
+    process->label = scratch_text(&dump->scratch, dump->label, NAME_BYTES - 1);
     FOR_EACH (epoch, process->epochs) {
         if (epoch->number == number)
             epoch->pause_ns = shim_now_ns() - started_ns; /* so far; later profiles have it all */
@@ -143,6 +147,7 @@ static bool saw_nothing(const struct process *process)
 static void finish(struct dump *dump)
 {
     this_process.finished = true;
+    spawn_leave_notes();
     /* A second thread that exits may be stopped just as it tries the lock. */
     if (leaks_begin(dump->is_stuck))
         dump->is_stuck = record_is_stuck();
@@ -162,9 +167,11 @@ static void finish(struct dump *dump)
 static void save_replaced(struct dump *dump)
 {
     saved_path[0] = '\0';
+    spawn_leave_notes();
     struct process *process = collect(dump);
     if (process && (saw_nothing(process) || save_and_show(dump, process, false)))
         record_file_set_replaced(true);
+    memcpy(replaced_path, saved_path, sizeof replaced_path);
     if (!record_file_is_within_reach())
         lineage_leave_note(&this_process.record->header->identity.id, lineage.is_root,
                            lineage.image);
@@ -212,7 +219,7 @@ static void run_last(void (*work)(struct dump *dump))
 
 void dump_snapshot(const char *label, enum dump_patience patience)
 {
-    run((struct dump){.work = take_snapshot, .text = label ? label : ""}, patience);
+    run((struct dump){.work = take_snapshot, .label = label ? label : ""}, patience);
 }
 
 void dump_at_exit(int status)
@@ -234,8 +241,8 @@ void dump_before_exec(const char *path)
 static void take_profile_back(struct dump *dump)
 {
     (void)dump;
-    if (saved_path[0])
-        SYS(unlinkat, AT_FDCWD, saved_path, 0);
+    if (replaced_path[0])
+        SYS(unlinkat, AT_FDCWD, replaced_path, 0);
     record_file_set_replaced(false);
     lineage_remove_note(&this_process.record->header->identity.id);
 }

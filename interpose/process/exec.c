@@ -3,7 +3,7 @@
 #include "interpose/process/dump.h"
 #include "interpose/process/hush.h"
 #include "interpose/process/lineage.h"
-#include "interpose/process/spawn.h"
+#include "interpose/process/roll.h"
 #include "interpose/shim.h"
 
 #include <alloca.h>

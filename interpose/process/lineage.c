@@ -9,7 +9,6 @@
 #include "stats/host/procfs.h"
 #include "stats/strings.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { MAX_ANCESTORS = 64 };
@@ -34,22 +33,16 @@ static bool read_lineage(int folder, const struct registry_entry *entry)
     return bytes == sizeof lineage && lineage.layout == RECORD_LAYOUT;
 }
 
-static bool follow_previous_image(int folder, const struct process_id *id)
+/* Goes on from the image before this one: its record, or the note that stands for it. */
+static bool follow(int folder, const struct registry_entry *entry)
 {
-    struct registry_entry entry = {*id, .replaced = true};
-    bool found = read_lineage(folder, &entry);
-    if (!found) {
-        /* An exec by a raw system call has left its record unsaved. */
-        entry.replaced = false;
-        found = read_lineage(folder, &entry);
-        if (found)
-            dump_previous_image(folder, &entry);
-    }
-    if (found) {
-        registry_remove(folder, &entry);
-        lineage.image++;
-    }
-    return found;
+    if (!read_lineage(folder, entry))
+        return false;
+    if (!entry->replaced)
+        dump_previous_image(folder, entry); /* an exec by a raw system call has left it unsaved */
+    registry_remove(folder, entry);
+    lineage.image++;
+    return true;
 }
 
 static bool has_record(int folder, const struct registry_entry *entry)
@@ -59,8 +52,8 @@ static bool has_record(int folder, const struct registry_entry *entry)
     return SYS(faccessat, folder, name, F_OK) == 0;
 }
 
-/* Walks up from `pid` to the first process that satisfies `test`, stopping at our
- * `heaptally run`. */
+/* Whether `pid` or an ancestor of it is `known`, or has an entry that passes `test`. The search
+ * stops at our `heaptally run`. */
 static bool find_ancestor(int folder, pid_t pid, pid_t known,
                           bool (*test)(int folder, const struct registry_entry *entry))
 {
@@ -95,16 +88,17 @@ static void choose_output_folder(pid_t pid)
     write_format(&path, ".%d", pid);
 }
 
-static bool ends_with(const char *text, const char *ending)
+static bool path_ends_with(const char *path, const char *tail)
 {
-    size_t length = strlen(text);
-    return length >= strlen(ending) && strcmp(text + length - strlen(ending), ending) == 0;
+    size_t length = strlen(path);
+    const char *end = length > strlen(tail) ? path + length - strlen(tail) : NULL;
+    return end && end[-1] == '/' && strcmp(end, tail) == 0;
 }
 
 static void note_if_running(void *found, const struct registry_entry *entry)
 {
     bool *is_running = found;
-    *is_running = *is_running || SYS(tgkill, entry->id.pid, entry->id.pid, 0) != -ESRCH;
+    *is_running = *is_running || pid_may_exist(entry->id.pid);
 }
 
 /* Records of processes that have ended can be no ancestor's. If those are all, that spares the walk
@@ -116,26 +110,39 @@ static bool has_running_process(int folder)
     return found;
 }
 
+/* Returns whether the lineage has been taken over from another image or process. */
+static bool inherit(int folder, const struct process_id *id, pid_t ppid)
+{
+    const struct registry_entry unsaved = {*id, .replaced = false};
+    const struct registry_entry replaced = {*id, .replaced = true};
+    if (has_running_process(folder)) {
+        if (follow(folder, &unsaved) || follow(folder, &replaced))
+            return true;
+        if (find_ancestor(folder, ppid, 0, read_lineage)) {
+            lineage_fork();
+            return true;
+        }
+    }
+    /* A parent that has ended meanwhile left a note first. */
+    return follow(folder, &replaced);
+}
+
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
     int folder = open_registry();
-    bool may_have_kin = folder >= 0 && has_running_process(folder);
-    bool continues = may_have_kin && follow_previous_image(folder, id);
-    bool descends = !continues && may_have_kin && find_ancestor(folder, ppid, 0, read_lineage);
+    bool inherited = folder >= 0 && inherit(folder, id, ppid);
     if (folder >= 0)
         SYS(close, folder);
-    if (descends)
-        lineage_fork();
-    else if (!continues)
+    if (!inherited)
         lineage = (struct lineage){.layout = RECORD_LAYOUT,
                                    .root_pid = id->pid,
                                    .is_root = !image.run_pid || ppid == image.run_pid};
 
     /* A relative folder means the one that the root resolved, wherever this process starts. */
     const char *chosen = shim.settings.output;
-    bool inherits = (continues || descends) &&
-                    (!chosen || (*chosen != '/' && ends_with(lineage.output_folder, chosen)));
-    if (!inherits)
+    bool keeps_folder =
+        inherited && (!chosen || (*chosen != '/' && path_ends_with(lineage.output_folder, chosen)));
+    if (!keeps_folder)
         choose_output_folder(id->pid);
 }
 
@@ -181,6 +188,16 @@ void lineage_remove_note(const struct process_id *id)
         registry_remove(folder, &(struct registry_entry){*id, .replaced = true});
         SYS(close, folder);
     }
+}
+
+bool lineage_has_record(const struct process_id *id)
+{
+    int folder = open_registry();
+    if (folder < 0)
+        return false;
+    bool found = has_record(folder, &(struct registry_entry){.id = *id});
+    SYS(close, folder);
+    return found;
 }
 
 bool lineage_is_kin(pid_t pid)

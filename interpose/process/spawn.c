@@ -1,51 +1,33 @@
 #include "interpose/process/spawn.h"
 
 #include "interpose/loader/next.h"
-#include "interpose/process/image.h"
 #include "interpose/process/lineage.h"
+#include "interpose/process/roll.h"
 #include "interpose/shim.h"
-#include "stats/roll.h"
 
-/* Returns the registry, and the entry's path in it; or a negative number. */
-static int find_entry(pid_t pid, char name[ROLL_NAME_BYTES])
+/* Earlier ones have long since started. A fork copies these, so each names its parent. */
+static struct child {
+    pid_t parent;
+    pid_t pid;
+} latest_children[256];
+static size_t child_count;
+
+static void leave_note_if_starting(pid_t pid)
 {
-    if (!image.run_pid || !lineage.layout || shim.sandboxed)
-        return -1;
-    char *end = roll_name(name, image.run_pid, lineage.output_folder);
-    *end = '/';
-    digits_write(end + 1, (uint64_t)pid);
-    return registry_open((uid_t)SYS(geteuid), false);
+    struct process_id id;
+    pid_t parent;
+    if (process_identify(pid, &id, &parent) == 0 && parent == this_process.pid &&
+        !lineage_has_record(&id) && process_is_alive(&id))
+        lineage_leave_note(&id, false, NO_IMAGE);
 }
 
-void roll_enter(pid_t pid, const char *path)
+void spawn_leave_notes(void)
 {
-    char name[ROLL_NAME_BYTES];
-    int registry = find_entry(pid, name);
-    if (registry < 0)
-        return;
-    SYS(symlinkat, path && *path ? path : "a program", registry, name);
-    SYS(close, registry);
-}
-
-void roll_strike(pid_t pid)
-{
-    char name[ROLL_NAME_BYTES];
-    int registry = find_entry(pid, name);
-    if (registry < 0)
-        return;
-    SYS(unlinkat, registry, name, 0);
-    SYS(close, registry);
-}
-
-/* Keeps the roll short. It may come before the parent's entry, so the launcher looks for a profile
- * of each pid that is left. */
-__attribute__((constructor)) static void answer_roll(void)
-{
-    struct thread *thread = shim_enter();
-    if (!thread)
-        return;
-    roll_strike((pid_t)SYS(getpid));
-    shim_leave(thread);
+    for (size_t i = 0; i < shared_read(&child_count) && i < COUNT_OF(latest_children); i++) {
+        struct child child = latest_children[i];
+        if (child.parent == this_process.pid && pid_may_exist(child.pid))
+            leave_note_if_starting(child.pid);
+    }
 }
 
 static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
@@ -55,9 +37,12 @@ static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
     pid_t unwanted;
     pid = pid ? pid : &unwanted;
     int cause = start(pid, path, actions, attributes, arguments, environment);
-    if (!cause)
-        roll_enter(*pid, path);
-    return cause;
+    if (cause)
+        return cause;
+    size_t slot = shared_add(&child_count, 1) - 1;
+    latest_children[slot % COUNT_OF(latest_children)] = (struct child){this_process.pid, *pid};
+    roll_enter(*pid, path);
+    return 0;
 }
 
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,

@@ -1,8 +1,6 @@
-/* Children that start a program without a record of their own: see stats/roll.h. */
+/* Children of posix_spawn, which run none of our code before their exec. */
 #pragma once
 
-#include <sys/types.h>
-
-/* These do nothing outside `heaptally run` and `check`, and are safe in a child of vfork. */
-void roll_enter(pid_t pid, const char *path);
-void roll_strike(pid_t pid);
+/* A child that has not got as far as looking for its parent would take itself for a root once that
+ * is gone. This leaves each such child a note. For the last dump of an image. */
+void spawn_leave_notes(void);

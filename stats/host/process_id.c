@@ -37,3 +37,8 @@ bool process_is_alive(const struct process_id *id)
     bool has_ended = (stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1;
     return stat.start_ticks == id->start_ticks && !has_ended;
 }
+
+bool pid_may_exist(pid_t pid)
+{
+    return SYS(tgkill, pid, pid, 0) != -ESRCH;
+}

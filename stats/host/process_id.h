@@ -21,3 +21,6 @@ int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent);
 /* False for a zombie, and for another process with the same pid. One that cannot be checked counts
  * as alive: it is in another pid namespace, or the caller is out of descriptors. */
 bool process_is_alive(const struct process_id *id);
+
+/* A first test, far cheaper than those above. False is certain. */
+bool pid_may_exist(pid_t pid);
