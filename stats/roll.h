@@ -6,7 +6,10 @@
  */
 #pragma once
 
+#include "stats/hash.h"
 #include "stats/host/digits.h"
+
+#include <string.h>
 
 enum { ROLL_NAME_BYTES = sizeof ".roll--/" + 3 * MAX_DIGITS };
 
@@ -14,9 +17,6 @@ enum { ROLL_NAME_BYTES = sizeof ".roll--/" + 3 * MAX_DIGITS };
 static inline char *roll_name(char name[ROLL_NAME_BYTES], int64_t run_pid,
                               const char *output_folder)
 {
-    uint64_t hash = 0;
-    for (; *output_folder; output_folder++)
-        hash = 131 * hash + (unsigned char)*output_folder;
-    char *end = digits_write(__builtin_stpcpy(name, ".roll-"), (uint64_t)run_pid);
-    return digits_write(__builtin_stpcpy(end, "-"), hash);
+    char *end = digits_write(stpcpy(name, ".roll-"), (uint64_t)run_pid);
+    return digits_write(stpcpy(end, "-"), hash_text(output_folder, strlen(output_folder)));
 }

@@ -79,13 +79,10 @@ static void choose_output_folder(pid_t pid)
     struct writer path = writer_to_text(lineage.output_folder, sizeof lineage.output_folder);
     if ((!chosen || *chosen != '/') && SYS(getcwd, here, sizeof here) > 0)
         write_format(&path, "%s/", strcmp(here, "/") == 0 ? "" : here);
-    if (chosen) {
+    if (chosen)
         write_text(&path, chosen);
-        return;
-    }
-    write_text(&path, "heaptally.");
-    write_file_stem(&path, image.program);
-    write_format(&path, ".%d", pid);
+    else
+        write_folder_name(&path, image.program, pid);
 }
 
 static bool path_ends_with(const char *path, const char *tail)

@@ -2,8 +2,8 @@
 
 #include "interpose/process/lineage.h"
 #include "interpose/shim.h"
+#include "stats/hash.h"
 #include "stats/host/clock.h"
-#include "stats/record/row_index.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -11,7 +11,7 @@
 
 enum {
     SHARE_DIVISOR = 8,
-    SWEEP_ODDS = 32,
+    SWEEP_ODDS_BITS = 5,
     TICKS_PER_SECOND = 100,
     DAY_SECONDS = 24 * 60 * 60,
     BLOCK_BYTES = 512
@@ -77,7 +77,7 @@ static void remove_if_stale(void *context, const struct registry_entry *entry)
 static void sweep_now_and_then(int folder, bool is_root)
 {
     int64_t uptime_ns = clock_read_ns(CLOCK_BOOTTIME);
-    if (!is_root && index_hash((uint64_t)uptime_ns) % SWEEP_ODDS != 0)
+    if (!is_root && hash_bits((uint64_t)uptime_ns, SWEEP_ODDS_BITS) != 0)
         return;
     int64_t seconds = uptime_ns / SECOND_NS - (int64_t)REGISTRY_KEEP_DAYS * DAY_SECONDS;
     registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});

@@ -2,7 +2,6 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/jemalloc.h"
-#include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
 #include "interpose/process/image.h"
 #include "interpose/sampling.h"
@@ -91,7 +90,6 @@ struct thread *thread_start(void)
         /* A vfork child acts for its parent's thread, but does not know that thread's id. */
         thread->id = shim_is_borrowed() ? 0 : (pid_t)SYS(gettid);
         thread->handle = pthread_self();
-        thread->random = ++started;
         this_process.thread_count++;
         move_to(self.ending ? &this_process.ending_threads : &this_process.threads, thread);
     } else {
@@ -102,8 +100,7 @@ struct thread *thread_start(void)
         record_note(this_process.record, SHORTFALL_UNCOUNTED_CALLS);
         return NULL;
     }
-    sampling_adopt(thread, thread->random);
-    tick_wind_up(thread);
+    sampling_adopt(thread, shared_add(&started, 1));
     cache_open(&thread->cache);
     if (self.ending)
         retire(thread);

@@ -25,15 +25,12 @@ void name_copy(char *field, size_t capacity, const char *name)
         memcpy(field, name, length);
 }
 
-/* Returns the slot that holds the name, or the empty one where it belongs. `*row` is
- * NO_ROW then. */
+/* Returns the slot that holds the name, or the empty one where it belongs. `*row` is NO_ROW
+ * then. */
 static uint16_t *find(struct record *record, enum table_id table, const char *name, uint32_t *row)
 {
     size_t length = length_within(name, NAME_BYTES);
-    uint64_t key = 0;
-    for (size_t i = 0; i < length; i++)
-        key = 31 * key + (unsigned char)name[i];
-
+    uint64_t key = hash_text(name, length);
     for (uint32_t attempt = 0;; attempt++) {
         uint16_t *slot = index_probe(INDEX_OVER(record->name_slots[table]), key, attempt);
         *row = shared_read(slot) - 1U;

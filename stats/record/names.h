@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "stats/hash.h"
 #include "stats/record/record.h"
-#include "stats/record/row_index.h"
 
 #include <string.h>
 
@@ -19,19 +19,21 @@ static inline const char *name_at(const struct record *record, enum table_id tab
     return table_row(record, table, row);
 }
 
+enum { MEMO_BITS = 5 };
+
 /* A thread's last names in one table, by the caller's pointer: most are literals. Starts zeroed. */
 struct name_memo {
     struct memo_slot {
         const char *stored;
         uint32_t row;
-    } slots[32];
+    } slots[1 << MEMO_BITS];
 };
 
 /* name_intern for one comparison: of the text, since a buffer may hold another name by now. */
 static inline uint32_t name_recall(struct name_memo *memo, struct record *record,
                                    enum table_id table, const char *name)
 {
-    struct memo_slot *slot = &memo->slots[index_hash((uintptr_t)name) % COUNT_OF(memo->slots)];
+    struct memo_slot *slot = &memo->slots[hash_bits((uintptr_t)name, MEMO_BITS)];
     if (unlikely(!slot->stored || strcmp(slot->stored, name) != 0)) {
         slot->row = name_intern(record, table, name);
         slot->stored = name_at(record, table, slot->row);

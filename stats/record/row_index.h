@@ -2,7 +2,7 @@
  * only added, under the record's lock, and lookups need no lock. */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/hash.h"
 
 /* A slot holds a row plus one, or 0. There are more slots than there can be rows. */
 struct row_index {
@@ -10,15 +10,10 @@ struct row_index {
     uint32_t slot_mask;
 };
 
-static inline uint32_t index_hash(uint64_t key)
-{
-    return (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
-}
-
 /* The slot to look at on the given attempt. An empty one ends the search, and takes the new row. */
 static inline uint16_t *index_probe(struct row_index index, uint64_t key, uint32_t attempt)
 {
-    return &index.slots[(index_hash(key) + attempt) & index.slot_mask];
+    return &index.slots[(hash_bits(key, 16) + attempt) & index.slot_mask];
 }
 
 #define INDEX_OVER(array) ((struct row_index){array, COUNT_OF(array) - 1})
