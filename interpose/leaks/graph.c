@@ -69,7 +69,7 @@ static void visit_blocks(struct builder *builder, block_visitor *visit)
 static void prefer_huge_pages(const void *table, size_t bytes)
 {
     if (bytes >= 2 * MIB)
-        SYS(madvise, page_start((uintptr_t)table), bytes, MADV_HUGEPAGE);
+        SYS(madvise, page_of((uintptr_t)table), bytes, MADV_HUGEPAGE);
 }
 
 static bool add_region(struct graph *graph, const struct block *first, const struct block *last,
@@ -187,7 +187,7 @@ static void mark_pages(struct graph *graph, struct range memory)
     bool is_short = memory.end - memory.start < PAGE_BYTES;
     for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
         char copy[PAGE_BYTES];
-        stop = lower(page_start(at) + PAGE_BYTES, memory.end);
+        stop = lower(page_of(at) + PAGE_BYTES, memory.end);
         if ((is_short || page_map_state(&graph->space->pages, at, memory.end) != PAGE_UNUSED) &&
             memory_peek(copy, at, stop - at))
             mark_words(graph, copy, stop - at, is_libcs);

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "interpose/space/space.h"
-#include "interpose/unwind/readable.h"
 
 #pragma GCC visibility push(hidden)
 

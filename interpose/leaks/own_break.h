@@ -1,7 +1,7 @@
 /* What the program took with sbrk, which lies amid glibc's heap. */
 #pragma once
 
-#include "interpose/unwind/readable.h"
+#include "interpose/range.h"
 
 #pragma GCC visibility push(hidden)
 

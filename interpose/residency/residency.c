@@ -3,7 +3,6 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/space/blocks.h"
 #include "interpose/space/space.h"
-#include "interpose/unwind/readable.h"
 #include "stats/host/clock.h"
 
 enum { BYTES_BETWEEN_CLOCKS = 16 * MIB };

@@ -32,11 +32,6 @@ void memory_close(void);
 /* Between those two: copies from any address, and returns false instead of faulting. */
 bool memory_peek(void *copy, uintptr_t address, size_t bytes);
 
-static inline uintptr_t page_start(uintptr_t address)
-{
-    return address - address % PAGE_BYTES;
-}
-
 static inline uintptr_t lower(uintptr_t a, uintptr_t b)
 {
     return a < b ? a : b;

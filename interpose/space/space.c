@@ -33,7 +33,7 @@ static void claim(struct survey *survey, uintptr_t start, uintptr_t end, enum ow
         return;
     if (survey->claims.rows)
         survey->claims.rows[survey->claims.count] =
-            (struct area){page_start(start), round_up(end, PAGE_BYTES), owner, NULL};
+            (struct area){page_of(start), round_up(end, PAGE_BYTES), owner, NULL};
     survey->claims.count++;
 }
 

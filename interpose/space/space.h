@@ -3,6 +3,7 @@
  * program's. */
 #pragma once
 
+#include "interpose/range.h"
 #include "interpose/space/mappings.h"
 #include "interpose/space/pages.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "interpose/loader/objects.h"
-#include "interpose/unwind/readable.h"
+#include "interpose/range.h"
 
 #pragma GCC visibility push(hidden)
 
