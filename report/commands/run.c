@@ -73,11 +73,7 @@ static void mention_unscanned(const struct profile *profile)
 
 static void mention_ending(const struct launch *launch, const char *name)
 {
-    char ending[NOTE_BYTES];
-    struct writer out = writer_to_text(ending, sizeof ending);
-    struct process process = {0};
-    process_set_ending(&process, launch->wait_status);
-    write_ending(&out, &process);
+    g_autofree char *ending = launch_ending(launch);
     say("%s %s", name, ending);
 }
 

@@ -13,8 +13,8 @@
 enum { GRACE_STEPS = 20, GRACE_STEP_MICROSECONDS = 10000 };
 
 struct collector {
+    const struct launch_plan *plan;
     struct launch *launch;
-    struct symbols *symbols;
     int64_t start_ticks;
     GArray *processes;        /* the final profiles so far */
     GHashTable *seen;         /* the files that are older, or have been read */
@@ -22,11 +22,17 @@ struct collector {
     int64_t command_start_ns; /* of the image in command_file */
 };
 
-/* Other runs, here or on other hosts, may be writing to the same folder. */
-static bool is_ours(const struct process *process)
+/* Other runs may be writing to the same folder, and one on another host may have our pid. A sandbox
+ * of the command's can look just like that host, hence the note. */
+static bool is_ours(struct collector *collector, const struct process *process)
 {
-    return process->run_pid == 0 ||
-           (process->run_pid == getpid() && g_strcmp0(process->host, g_get_host_name()) == 0);
+    if (process->run_pid != getpid())
+        return process->run_pid == 0;
+    if (collector->plan->private_folder || g_strcmp0(process->host, g_get_host_name()) == 0)
+        return true;
+    note_missing(collector->launch, "%s (pid %ld) is left out: it ran under the host name %s",
+                 process->program, process->pid, process->host);
+    return false;
 }
 
 static char *image_key(const struct process *process)
@@ -49,8 +55,8 @@ static void add_process(struct collector *collector, const struct process *proce
 
 static bool name_sites(struct collector *collector, struct process *process)
 {
-    return collector->symbols &&
-           symbols_resolve(collector->symbols, process, &collector->launch->scratch);
+    struct symbols *symbols = collector->plan->symbols;
+    return symbols && symbols_resolve(symbols, process, &collector->launch->scratch);
 }
 
 /* A profile that cannot be replaced is still whole, and `report` can name its sites. */
@@ -77,7 +83,7 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
         return;
     }
     struct process *process = (struct process *)found->data;
-    if (found->len != 1 || !is_ours(process)) {
+    if (found->len != 1 || !is_ours(collector, process)) {
         collector->launch->folder_is_shared = true;
         return;
     }
@@ -118,7 +124,7 @@ static GArray *find_leftovers(struct collector *collector)
             if (record->entry.id.pid == launch->pid && !record->entry.replaced)
                 note_missing(launch, "%s", error->message);
         } else if (g_strcmp0(found.output_folder, launch->absolute_folder) == 0 &&
-                   is_ours(&found.process)) {
+                   is_ours(collector, &found.process)) {
             g_array_append_vals(leftovers, &((struct leftover){*record, found.process}), 1);
         }
     }
@@ -175,19 +181,19 @@ static void take_leftover(struct collector *collector, struct leftover *leftover
         salvage(collector, leftover);
 }
 
-void launch_collect(struct launch *launch, char **older, int64_t start_ticks,
-                    struct symbols *symbols)
+void launch_collect(const struct launch_plan *plan, struct launch *launch, char **older,
+                    int64_t start_ticks)
 {
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct collector collector = {launch, symbols, start_ticks, processes, seen, images, 0};
+    struct collector collector = {plan, launch, start_ticks, processes, seen, images, 0};
     for (; older && *older; older++)
         g_hash_table_add(seen, g_strdup(*older));
     launch->folder_is_shared = g_hash_table_size(seen) > 0;
 
-    /* Records first: a process saves its profile before it removes its record, so none
-     * is missed. */
+    /* Records first: a process saves its profile before it removes its record, so none is missed.
+     */
     g_autoptr(GArray) leftovers = settled_leftovers(&collector);
     take_new_files(&collector);
     for (guint i = 0; i < leftovers->len; i++)

@@ -7,6 +7,7 @@
 #include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
+#include "report/output/phrases.h"
 #include "report/output/save.h"
 #include "report/settings/settings.h"
 
@@ -63,7 +64,8 @@ static void name_folder(const struct launch_plan *plan, struct launch *launch)
                                   : g_build_filename(here, launch->folder, NULL);
 }
 
-/* Waits for a byte on `channel` before it starts, and sends back errno if it cannot. */
+/* In the child. Waits for a byte on `channel` before it starts, and sends back errno if it cannot.
+ */
 _Noreturn static void become_command(const struct launch_plan *plan, const struct launch *launch,
                                      const char *preload, int channel)
 {
@@ -100,7 +102,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     int cause;
     bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;
     if (started)
-        launch_collect(launch, older, command.start_ticks, plan->symbols);
+        launch_collect(plan, launch, older, command.start_ticks);
     roll_close(launch);
     return started || refuse_program(launch, plan->command[0], cause, error);
 }
@@ -146,6 +148,16 @@ void launch_clear(struct launch *launch)
     g_ptr_array_unref(launch->unmeasured);
     g_array_unref(launch->running);
     scratch_release(&launch->scratch);
+}
+
+char *launch_ending(const struct launch *launch)
+{
+    char words[KIB];
+    struct writer out = writer_to_text(words, sizeof words);
+    struct process process = {0};
+    process_set_ending(&process, launch->wait_status);
+    write_ending(&out, &process);
+    return g_strdup(words);
 }
 
 void process_set_ending(struct process *process, int wait_status)

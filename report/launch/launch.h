@@ -16,6 +16,7 @@ struct symbols;
 struct launch_plan {
     char **command;
     const char *folder;      /* NULL for heaptally.PROGRAM.PID */
+    bool private_folder;     /* no other run can write there */
     bool fixed_addresses;    /* turns address randomisation off, where the system allows */
     struct symbols *symbols; /* names the call sites, in the saved profiles too; may be NULL */
 };
@@ -44,6 +45,9 @@ struct launch {
 bool launch_run(const struct launch_plan *plan, struct launch *launch, GError **error);
 
 void launch_clear(struct launch *launch);
+
+/* "exited with status 3", or the like. The caller frees it. */
+char *launch_ending(const struct launch *launch);
 
 /* Sets a process's state, exit status and signal from a wait status. */
 void process_set_ending(struct process *process, int wait_status);
