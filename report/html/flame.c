@@ -94,7 +94,7 @@ static void emit_values(const struct flame *flame, const struct call_node *node)
 static void emit_nodes(struct flame *flame, double least_share)
 {
     const struct call_tree *tree = flame->tree;
-    g_autofree int *places = g_new0(int, tree->nodes->len);
+    int *places = g_new0(int, tree->nodes->len);
     int count = 0;
     emit_open(flame->json, "nodes", '[', JSON_ONE_LINE);
     for (guint i = 0; i < tree->nodes->len; i++) {
@@ -109,6 +109,7 @@ static void emit_nodes(struct flame *flame, double least_share)
         emit_values(flame, node);
     }
     emit_close(flame->json, ']');
+    g_free(places);
 }
 
 static void emit_frames(const struct flame *flame)
