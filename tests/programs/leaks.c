@@ -1,4 +1,5 @@
 /* Loses and keeps blocks in the way that its argument names. */
+#include "heaptally.h"
 #include "tests/programs/stories.h"
 
 #include <err.h>
@@ -51,6 +52,11 @@ static void wipe_stack(void)
 {
     char frames[16 * 1024];
     explicit_bzero(frames, sizeof frames);
+}
+
+static void *map(size_t bytes, int flags, int fd)
+{
+    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
 }
 
 static void lists(void)
@@ -128,10 +134,7 @@ static void given_stack(void)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(
-        &attributes,
-        mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-        STACK_BYTES);
+    pthread_attr_setstack(&attributes, map(STACK_BYTES, MAP_PRIVATE, -1), STACK_BYTES);
     start(hold_and_block, &attributes);
 }
 
@@ -189,6 +192,22 @@ static void busy_threads(void)
     lose_one();
 }
 
+static void *take_snapshots(void *unused)
+{
+    sem_post(&ready);
+    for (;;)
+        heaptally_snapshot("again");
+    return unused;
+}
+
+/* Some of them are waiting for their turn as the last dump begins. */
+static void snapshot_threads(void)
+{
+    for (int i = 0; i < 4; i++)
+        start(take_snapshots, NULL);
+    lose_one();
+}
+
 static void *go_deaf(void *unused)
 {
     uint64_t all = UINT64_MAX;
@@ -215,11 +234,6 @@ static void first_thread_gone(void)
     threads[0] = pthread_self();
     pthread_create(&threads[1], NULL, outlive_first_thread, &threads[0]);
     pthread_exit(NULL);
-}
-
-static void *map(size_t bytes, int flags, int fd)
-{
-    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
 }
 
 static void mappings(void)
@@ -359,10 +373,11 @@ int main(int count, char **arguments)
     sem_init(&ready, 0, 0);
     TELL_STORY(count, arguments, STORY(lists), STORY(cycles), STORY(interior), STORY(last_block),
                STORY(freed_holder), STORY(blocked_thread), STORY(given_stack), STORY(ended_thread),
-               STORY(vector_register), STORY(busy_threads), STORY(deaf_thread),
-               STORY(first_thread_gone), STORY(mappings), STORY(unreadable_pages),
-               STORY(usable_size), STORY(by_exit), STORY(by_underscore_exit), STORY(by_libc),
-               STORY(from_coroutine), STORY(forked), STORY(interrupted), STORY(unprivileged),
-               STORY(long_list), STORY(far_apart), STORY(two_sites));
+               STORY(vector_register), STORY(busy_threads), STORY(snapshot_threads),
+               STORY(deaf_thread), STORY(first_thread_gone), STORY(mappings),
+               STORY(unreadable_pages), STORY(usable_size), STORY(by_exit),
+               STORY(by_underscore_exit), STORY(by_libc), STORY(from_coroutine), STORY(forked),
+               STORY(interrupted), STORY(unprivileged), STORY(long_list), STORY(far_apart),
+               STORY(two_sites));
     return 0;
 }

@@ -97,6 +97,7 @@ static const struct story {
     {"first_thread_gone", {1, 1000}, 0, "stacks", 0, false},
     {"vector_register", {0, 0}, 0, "registers", 1, false},
     {"busy_threads", {1, 1000}, 0, "globals", 0, false},
+    {"snapshot_threads", {1, 1000}, 0, "globals", 0, false},
     {"by_exit", {1, 1000}, 0, "stacks", 2, false},
     {"by_underscore_exit", {1, 1000}, 0, "stacks", 2, false},
     {"by_libc", {1, 1000}, 0, "stacks", 2, false},
