@@ -11,7 +11,7 @@ static const char known_wrappers[] =
     "|call_chunkfun"
     /* gnulib, libiberty, git, the BSDs */
     "|(rpl_|do_)?x(i?n?m|i?c|2?i?n?re|i?z|p|char)alloc(z|array)?|xi?(str|mem)n?dup[0z]?"
-    "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|(bfd|objalloc)_z?(m|re)?alloc"
+    "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|bfd_z?(m|re)?alloc|_objalloc_alloc"
     /* C++ */
     "|(.*::)?operator new(\\[\\])?|__cxa_allocate_exception"
     "|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)::.*"

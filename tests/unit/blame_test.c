@@ -20,6 +20,7 @@ static const struct {
     {"load < main", "load"},
     {"xmalloc < xstrdup < load < main", "load"},
     {"ztrymalloc_usable < zmalloc < createObject", "createObject"},
+    {"_objalloc_alloc < bfd_zalloc < bfd_make_section", "bfd_make_section"},
     {"/lib/libc.so.6!strdup < load", "load"},
     {"operator new(unsigned long) < std::vector<int>::reserve(unsigned long) < load(int)", "load"},
     {"__rust_alloc < <T as alloc::string::ToString>::to_string < store::load", "store::load"},
