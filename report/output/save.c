@@ -18,7 +18,7 @@ enum {
 
 /* Other characters trouble shells and terminals, and a leading dot or dash hides the file or makes
  * it an option. */
-void write_file_stem(struct writer *out, const char *program)
+static void write_file_stem(struct writer *out, const char *program)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+.-";
     program = program && *program ? program : "process";

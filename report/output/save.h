@@ -19,8 +19,5 @@ void snapshots_prune(const char *folder, const struct process *newest, int64_t k
 /* mkdir -p, with new folders private to their owner. Uses `spare` as room. Returns 0 or -errno. */
 int folder_make(const char *folder, char spare[PATH_MAX]);
 
-/* Writes a program's name as it appears in the names of files and folders. */
-void write_file_stem(struct writer *out, const char *program);
-
 /* Writes the name of the default output folder, heaptally.PROGRAM.PID. */
 void write_folder_name(struct writer *out, const char *program, int64_t pid);
