@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, 0};
 
 struct writer *output_to_stdout(struct output *output)
 {
@@ -28,8 +31,31 @@ bool names_stdout(const char *path)
            !leads_to("/dev/null", &file);
 }
 
+static const char *volatile unfinished; /* the temporary file, while there is one */
+
+static void remove_unfinished_and_die(int number)
+{
+    if (unfinished)
+        unlink(unfinished);
+    (void)raise(number);
+}
+
+/* A signal that is ignored or handled is left as it is. */
+static void remove_if_interrupted(const char *temporary)
+{
+    unfinished = temporary;
+    const struct sigaction once = {.sa_handler = remove_unfinished_and_die,
+                                   .sa_flags = (int)SA_RESETHAND};
+    for (const int *number = interruptions; *number; number++) {
+        struct sigaction present;
+        if (sigaction(*number, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(*number, &once, NULL);
+    }
+}
+
 static void forget_names(struct output *output)
 {
+    unfinished = NULL;
     g_clear_pointer(&output->path, g_free);
     g_clear_pointer(&output->temporary, g_free);
 }
@@ -41,6 +67,7 @@ static int open_temporary(struct output *output, const char *path, mode_t mode)
     output->path = g_strdup(realpath(path, real) ? real : path);
     g_autofree char *folder = g_path_get_dirname(output->path);
     output->temporary = g_build_filename(folder, ".heaptally-XXXXXX", NULL);
+    remove_if_interrupted(output->temporary);
     return g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, (int)mode);
 }
 

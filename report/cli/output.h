@@ -1,4 +1,5 @@
-/* Where a command's result goes: stdout, or a file that appears whole or not at all. */
+/* Where a command's result goes: stdout, or a file that appears whole or not at all. One file is
+ * open at a time. */
 #pragma once
 
 #include "report/cli/errors.h"
@@ -15,6 +16,9 @@ struct output {
     char *temporary; /* NULL when writing straight to a device or pipe */
     char buffer[64 * KIB];
 };
+
+/* The signals that must not leave a temporary file behind. Ends with 0. */
+extern const int interruptions[];
 
 struct writer *output_to_stdout(struct output *output);
 

@@ -91,9 +91,8 @@ static sigset_t hold_interruptions(void)
     sigset_t held;
     sigset_t old;
     sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
-    sigaddset(&held, SIGHUP);
+    for (const int *number = interruptions; *number; number++)
+        sigaddset(&held, *number);
     sigprocmask(SIG_BLOCK, &held, &old);
     return old;
 }

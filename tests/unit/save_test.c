@@ -1,9 +1,12 @@
+#include "report/cli/output.h"
 #include "report/output/save.h"
 #include "tests/support/test.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 static struct scratch scratch;
 static char path[PATH_MAX];
@@ -74,6 +77,23 @@ TEST(a_full_disk_leaves_no_file)
     const struct process process = {.program = "sort", .timeline = {points, COUNT_OF(points)}};
     ck_assert_int_eq(profile_save("/dev/shm/out", &process, &scratch, path), -ENOSPC);
     ck_assert_str_eq(RUN("ls", "-A", "/dev/shm/out")->out, "");
+}
+
+TEST(an_interrupted_command_leaves_no_file)
+{
+    mkdir("out", 0700);
+    pid_t command = fork();
+    if (command == 0) {
+        struct output output;
+        (void)signal(SIGINT, SIG_DFL);
+        if (output_open(&output, "out/heap.html", NULL, MODE_SHARED, NULL))
+            (void)raise(SIGINT);
+        _exit(0);
+    }
+    int status;
+    waitpid(command, &status, 0);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+    ck_assert_str_eq(RUN("ls", "-A", "out")->out, "");
 }
 
 TEST(pruning_spares_the_snapshots_of_a_namesake)
