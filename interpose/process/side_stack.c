@@ -1,14 +1,12 @@
 #include "interpose/process/side_stack.h"
 
-#include "stats/host/pages.h"
+#include "stats/basics.h"
 
 enum { STACK_BYTES = 256 * KIB };
 
 void side_stack_run(void (*work)(void *context), void *context)
 {
-    static char *stack;
-    if (!stack && !(stack = pages_map(STACK_BYTES)))
-        return;
+    static _Alignas(16) char stack[STACK_BYTES];
     char *top = stack + STACK_BYTES;
     /* rbx survives the call, and so carries the way back. */
     __asm__ volatile("xchg %%rsp, %%rbx\n\t"
