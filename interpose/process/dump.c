@@ -252,7 +252,7 @@ void dump_undo_exec(void)
     struct identity *identity = &this_process.record->header->identity;
     identity->replaced_by[0] = '\0';
     identity->state = PROCESS_RUNNING;
-    run((struct dump){.work = take_profile_back}, DUMP_WAIT);
+    run_last(take_profile_back);
 }
 
 void dump_previous_image(int folder, const struct registry_entry *entry)
