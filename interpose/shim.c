@@ -62,7 +62,8 @@ static void boot(void)
     /* Registered before any other handlers, ours run closest to the fork on both sides. */
     next.__register_atfork(NULL, NULL, in_forked_child, NULL);
     exit_boot();
-    allocator_start(&objects, shim.settings.allocator, image_is_measurable());
+    allocator_start(&objects, (enum allocator_choice)shim.settings.allocator,
+                    image_is_measurable());
     thread_stacks_boot(&objects);
     if (!image_is_measurable())
         return;
@@ -126,6 +127,7 @@ void shim_take_waiting_snapshot(void)
         signals_take_snapshot();
 }
 
+/* What pthread_atfork calls. Booting first keeps our handlers the oldest. */
 EXPORTED int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                                void *owner)
 {

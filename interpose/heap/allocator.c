@@ -41,7 +41,7 @@ static bool start_jemalloc(void)
     return first != NULL;
 }
 
-void allocator_start(const struct objects *objects, int choice, bool measures)
+void allocator_start(const struct objects *objects, enum allocator_choice choice, bool measures)
 {
     const struct object *native = objects_definer(objects, objects->shim, "malloc");
     bool brings_library = native && native != objects->libc;
@@ -99,8 +99,8 @@ void *allocator_allocate(size_t size, int flags)
     if ((flags & ~ALIGNMENT_LOG_BITS) && next.mallocx)
         return next.mallocx(size, flags);
     void *block;
-    return next.posix_memalign(&block, (size_t)1 << (flags & ALIGNMENT_LOG_BITS), size) == 0 ? block
-                                                                                             : NULL;
+    size_t alignment = (size_t)1 << (flags & ALIGNMENT_LOG_BITS);
+    return next.posix_memalign(&block, alignment, size) == 0 ? block : NULL;
 }
 
 void *allocator_resize(void *block, size_t size, int flags)

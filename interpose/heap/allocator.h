@@ -1,19 +1,19 @@
 /* The allocator behind the shim: the private jemalloc, or the one that the program would have used.
  *
- * Requests carry flags as jemalloc's mallocx has them, since those say all that any entry point
- * can.
+ * Requests carry the flags of jemalloc's mallocx, which can say all that any entry point can.
  */
 #pragma once
 
 #include "interpose/loader/objects.h"
+#include "report/settings/settings.h"
 
 #pragma GCC visibility push(hidden)
 
 enum {
     ALIGNMENT_LOG_BITS = 0x3f,
     ZEROED = 0x40,
-    PORTABLE_FLAGS =
-        ALIGNMENT_LOG_BITS | ZEROED, /* the rest name the program's arenas and caches */
+    /* The rest name the program's own arenas and caches. */
+    PORTABLE_FLAGS = ALIGNMENT_LOG_BITS | ZEROED,
 };
 
 /* `alignment` is a power of two. */
@@ -35,7 +35,7 @@ extern struct allocator allocator;
 
 /* Chooses the allocator, starts it, and captures the calls that would go around us. Unless
  * `measures`, it is the native one, left as it is. */
-void allocator_start(const struct objects *objects, int choice, bool measures);
+void allocator_start(const struct objects *objects, enum allocator_choice choice, bool measures);
 
 /* The lower of the limits on address space and on data, or UINT64_MAX. */
 uint64_t address_space_limit_bytes(void);

@@ -4,6 +4,7 @@
 
 #include "report/output/style.h"
 
+/* Notes which file stderr is, at boot. */
 void console_start(void);
 
 /* Keeps a duplicate, for programs whose exit handlers close stderr. Call as exit begins. */

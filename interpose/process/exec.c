@@ -17,6 +17,7 @@ struct parting {
     struct process_id id;
 };
 
+/* Does what must be done before any exec, and returns what come_back must undo if that fails. */
 static struct parting prepare(const char *path)
 {
     shim_boot();

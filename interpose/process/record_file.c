@@ -11,10 +11,9 @@
 
 enum {
     SHARE_DIVISOR = 8,
-    SWEEP_ODDS_BITS = 5,
+    SWEEP_ODDS_BITS = 5, /* one in 32 */
     TICKS_PER_SECOND = 100,
     DAY_SECONDS = 24 * 60 * 60,
-    BLOCK_BYTES = 512
 };
 
 static struct registry_entry own_entry;
@@ -33,7 +32,7 @@ static void add_size(void *context, const struct registry_entry *entry)
     struct stat status = {0};
     registry_name(entry, name);
     SYS(newfstatat, census->folder, name, &status, AT_SYMLINK_NOFOLLOW);
-    census->bytes += status.st_blocks * BLOCK_BYTES;
+    census->bytes += status.st_blocks * S_BLKSIZE;
 }
 
 static int64_t bytes_in_records(void)

@@ -19,4 +19,5 @@ bool record_file_is_within_reach(void);
 /* Marks the record as that of an image that is being replaced, or takes that back. */
 void record_file_set_replaced(bool replaced);
 
+/* Takes the record out of readers' sight. Its memory stays usable. */
 void record_file_remove(struct record *record);

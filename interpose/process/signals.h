@@ -5,6 +5,7 @@
  */
 #pragma once
 
+/* Installs our handler, unless the settings name no signal. */
 void signals_boot(void);
 
 /* Takes a snapshot now, or when the thread leaves the shim. Safe in a signal handler. */

@@ -18,24 +18,25 @@
 /* Generations of a child never equal those of its ancestors. */
 enum { GENERATION_BITS_PER_FORK = 44, FORK_DEPTHS = 1 << 13 };
 
-static int64_t start_ns;
+static int64_t start_ns;             /* on CLOCK_MONOTONIC; 0 before the first start */
 static struct record *latest_record; /* a forked child finds its parent's here */
 
-static int64_t since_start_ns(clockid_t clock)
+/* Through libc, which needs no system call. */
+static int64_t read_clock_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return timespec_ns(now) - start_ns;
+    return timespec_ns(now);
 }
 
 int64_t shim_now_ns(void)
 {
-    return since_start_ns(CLOCK_MONOTONIC);
+    return read_clock_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
 static int64_t recent_ns(void)
 {
-    return since_start_ns(CLOCK_MONOTONIC_COARSE);
+    return read_clock_ns(CLOCK_MONOTONIC_COARSE) - start_ns;
 }
 
 static int64_t rss_bytes(void)
@@ -62,6 +63,7 @@ static void take_over_from_parent(const struct record *parent, struct record_sta
     shim.fork_depth++;
     shim.first_origin += table_rows(parent, TABLE_ORIGINS);
     side_table_visit(count_inherited, start);
+    /* Without the fork handlers, jemalloc may be locked by a thread that is gone. */
     if (allocator.is_jemalloc && !this_process.forked_by_libc && !__libc_single_threaded)
         allocator_leave_jemalloc();
     lineage_fork();
@@ -79,7 +81,7 @@ static void describe(struct identity *identity, bool forked)
     identity->keep_snapshots = shim.settings.keep_snapshots;
     identity->stacks_mode = shim.settings.stacks;
     identity->start_monotonic_ns = start_ns;
-    identity->start_unix_ns = since_start_ns(CLOCK_REALTIME) + start_ns;
+    identity->start_unix_ns = read_clock_ns(CLOCK_REALTIME);
     name_copy(identity->program, sizeof identity->program, image.program);
     name_copy(identity->host, sizeof identity->host, system.nodename);
     name_copy(identity->allocator, sizeof identity->allocator, allocator.name);
@@ -122,7 +124,7 @@ struct record *process_start(void)
 {
     struct record *parent = latest_record;
     bool parent_was_unmeasured = !parent && start_ns != 0;
-    start_ns += shim_now_ns();
+    start_ns += shim_now_ns(); /* a child's time starts from zero again */
     if (!this_process.pid)
         this_process.pid = (pid_t)SYS(getpid);
     bool measurable = image_is_measurable() && !parent_was_unmeasured;

@@ -87,6 +87,7 @@ uint32_t table_append(struct record *record, enum table_id id);
 
 uint32_t table_max_rows(enum table_id id);
 
+/* Gives a chunk its addresses, if it has none yet. In a private record it is then usable. */
 bool table_reserve_chunk(struct record *record, enum table_id id, uint32_t chunk);
 
 static inline uint32_t table_rows(const struct record *record, enum table_id id)

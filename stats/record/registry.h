@@ -11,7 +11,7 @@
 
 struct registry_entry {
     struct process_id id;
-    bool replaced; /* its process called exec and saved its profile; the next image removes it */
+    bool replaced; /* saved before an exec, or a mere note; the next image removes it */
 };
 
 /* Unread records of ended processes are kept until this long after their start. */

@@ -1,5 +1,5 @@
-/* The ways in which a profile can fall short. Each is counted in the record, and becomes
- * a warning. */
+/* The ways in which a profile can fall short. Each is counted in the record, and becomes a
+ * warning. */
 #pragma once
 
 #define SHORTFALLS(X)                                                                              \
