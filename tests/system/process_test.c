@@ -70,3 +70,12 @@ TEST(record_of_a_killed_process_causes_no_search_for_ancestors)
     assert_contains(job->err, "/dev/shm/heaptally-");
     assert_lacks(job->err, textf("/proc/%d/stat", job->pid));
 }
+
+TEST(record_of_a_small_process_takes_few_pages)
+{
+    struct stat status;
+    sandbox_private_shared_memory("size=64m");
+    assert_status(RUN_PRELOADED("dash", "-c", "kill -KILL $$"), 128 + SIGKILL);
+    ck_assert_int_eq(stat(file_matching(RECORDS), &status), 0);
+    ck_assert_int_le(status.st_blocks * S_BLKSIZE, 40 * KIB);
+}
