@@ -92,7 +92,8 @@ static bool launch(struct runs *runs, GError **error)
         return false;
     if (runs->input_offset >= 0)
         lseek(STDIN_FILENO, runs->input_offset, SEEK_SET);
-    const struct launch_plan plan = {runs->plan->command, folder, .fixed_addresses = true};
+    const struct launch_plan plan = {runs->plan->command, folder, .private_folder = true,
+                                     .fixed_addresses = true};
     char **inherited = environ;
     g_auto(GStrv) few = runs->plan->clean_environment ? few_variables() : NULL;
     environ = few ? few : inherited;

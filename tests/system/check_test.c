@@ -69,6 +69,13 @@ TEST(a_small_program_in_a_tree_is_gated_by_itself)
     assert_says(COMPARE(ACTS, "spike", "90000000"), 1, "program \"helper\" vanished");
 }
 
+TEST(a_process_under_another_host_name_is_gated)
+{
+    RECORD("unshare", "--map-root-user", "--uts", "sh", "-c",
+           "hostname box; \"$0\" keep 1; :", ACTS);
+    assert_contains(file_text(BASELINE), "[program \"acts_out\"]");
+}
+
 TEST(a_renamed_phase_fails_under_both_names)
 {
     RECORD(ACTS, "phase", "old");
