@@ -1,8 +1,6 @@
 #include "report/gate/coverage.h"
 
 #include "report/gate/figures.h"
-#include "report/output/phrases.h"
-#include "report/sites/frame.h"
 #include "stats/record/shortfall.h"
 #include "stats/strings.h"
 
@@ -10,8 +8,6 @@
 
 #define NOT_MEASURED " was not measured: "
 #define IGNORE_ADVICE "to gate the rest, leave it out with --ignore"
-
-enum { ENDING_BYTES = 128 };
 
 static const char *const shortfall_texts[SHORTFALL_COUNT] = {
 #define X(name, text) [SHORTFALL_##name] = (text),
@@ -50,11 +46,7 @@ static bool succeeded(const struct launch *launch, GError **error)
 {
     if (launch->wait_status == 0)
         return true;
-    char ending[ENDING_BYTES];
-    struct writer out = writer_to_text(ending, sizeof ending);
-    struct process process = {0};
-    process_set_ending(&process, launch->wait_status);
-    write_ending(&out, &process);
+    g_autofree char *ending = launch_ending(launch);
     return fail(error, "%s %s", base_name(launch->program_path), ending);
 }
 
