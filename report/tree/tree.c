@@ -47,19 +47,22 @@ struct process *largest_process(const struct profile *profile)
     return largest;
 }
 
-/* The last image of the first process, if that has children here, but no siblings. */
+/* The last image of the first process, if the others stem from it. Orphans have no parent here, but
+ * they know the `heaptally run` that started it. */
 static const struct process *root_of(const struct profile *profile)
 {
     const struct process *root = profile->processes.rows;
     bool has_children = false;
+    bool is_one_run = root->run_pid != 0;
     FOR_EACH (process, profile->processes) {
         has_children |= process->ppid == root->pid;
+        is_one_run &= process->run_pid == root->ppid;
         if (same_process(process, root))
             root = process;
         else if (process->ppid == root->ppid || strcmp(process->host, root->host) != 0)
             return NULL;
     }
-    return has_children || is_one_process(profile) ? root : NULL;
+    return has_children || is_one_run || is_one_process(profile) ? root : NULL;
 }
 
 /* A pid is one process through its snapshots and execs, and another once it has ended. */

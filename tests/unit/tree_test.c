@@ -87,6 +87,13 @@ TEST(cousins_have_no_root)
     assert_contains(tree_of(processes, 2), "heaptally: 2 processes in 3.00 s\n");
 }
 
+TEST(the_command_of_a_run_heads_its_orphans)
+{
+    struct process processes[] = {holder("sh", 5, 0, 1), holder("sleep", 7, 1, 1)};
+    processes[0].ppid = processes[0].run_pid = processes[1].run_pid = 4;
+    assert_contains(tree_of(processes, 2), "sh (pid 5) exited with status 0; 2 processes");
+}
+
 TEST(a_small_launcher_gives_way_to_the_program_that_it_starts)
 {
     struct process images[] = {holder("env", 1, 0, 100), holder("sort", 1, 2, 10)};
