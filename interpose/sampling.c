@@ -156,7 +156,7 @@ bool sampling_consider(struct thread *thread, void *block, size_t size, const vo
 {
     if (unlikely(!thread->sampling))
         return false;
-    if (takes_all())
+    if (likely(takes_all()))
         return sample_block(thread, block, size, frame, (struct weight){1, (int64_t)size});
     int64_t left_bytes = arena_bytes_to_sample(&thread->arena) - sampler_span((int64_t)size);
     if (left_bytes <= 0)
@@ -197,6 +197,13 @@ void sampling_count_free(struct thread *thread, size_t size, const struct taken_
                    (struct death){.block_bytes = (int64_t)size,
                                   .time_ns = now_ns(own),
                                   .temporary = taken->temporary});
+}
+
+__attribute__((flatten)) void sampling_end(struct thread *thread, void *block, struct stamp stamp)
+{
+    struct taken_sample taken;
+    if (sampling_take(thread, block, stamp, &taken))
+        sampling_count_free(thread, stamp.size, &taken);
 }
 
 static bool find_birth(uintptr_t address, struct stamp stamp, struct sample *sample)

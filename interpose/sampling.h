@@ -42,6 +42,10 @@ void sampling_put_back(struct thread *thread, void *block, size_t size,
 /* After the arena has counted the free. */
 void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *taken);
 
+/* Takes the sample and counts it at once, when the arena has counted the free and the thread still
+ * holds the block. */
+void sampling_end(struct thread *thread, void *block, struct stamp stamp);
+
 /* The present stack as a row of TABLE_NODES, or NO_ROW. */
 uint32_t sampling_stack(struct thread *thread, const void *frame);
 

@@ -100,7 +100,7 @@ static inline int64_t current_generation(void)
 struct thread *shim_attach(void);
 void shim_take_waiting_snapshot(void);
 
-/* From the quick way. Returns the gate, to put back before stepping out. */
+/* From the quick way. Returns the gate, for shim_step_back. */
 static inline int64_t shim_step_in(struct thread *thread)
 {
     int64_t gate = thread->gate;
@@ -117,6 +117,12 @@ static inline void shim_step_out(void)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (unlikely(self.snapshot_waits))
         shim_take_waiting_snapshot();
+}
+
+static inline void shim_step_back(struct thread *thread, int64_t gate)
+{
+    thread->gate = gate;
+    shim_step_out();
 }
 
 /* Returns the calling thread, up to date, for shim_leave. NULL means that this call cannot be

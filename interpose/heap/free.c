@@ -1,15 +1,11 @@
 #include "interpose/heap/quick.h"
 
-static APART void free_sampled(struct cached_block freed, struct stamp stamp)
+static INLINE void free_sampled(struct thread *thread, struct cached_block freed, struct stamp stamp)
 {
-    struct thread *thread = self.thread;
-    struct taken_sample sample;
     int64_t gate = shim_step_in(thread);
-    if (sampling_take(thread, freed.block, stamp, &sample))
-        sampling_count_free(thread, stamp.size, &sample);
+    sampling_end(thread, freed.block, stamp);
     give_back(thread, freed, stamp.size);
-    thread->gate = gate;
-    shim_step_out();
+    shim_step_back(thread, gate);
 }
 
 static INLINE bool count_free_of(struct arena *arena, struct stamp stamp)
@@ -21,7 +17,7 @@ static INLINE bool count_free_of(struct arena *arena, struct stamp stamp)
     uint32_t origin = stamp.origin - shim.first_origin;
     if (origin != arena->origin)
         return arena_try_free_elsewhere(arena, origin, stamp.size);
-    arena_free_quickly(arena, stamp.size, small_class_of(stamp.size));
+    arena_free_quickly(arena, stamp.size);
     return true;
 }
 
@@ -33,7 +29,7 @@ static APART void free_otherwise(struct cached_block freed)
     if (unlikely(!count_free_of(&thread->arena, stamp)))
         heap_free(freed.block, 0);
     else if (stamp.sampled)
-        free_sampled(freed, stamp);
+        free_sampled(thread, freed, stamp);
     else
         give_back(thread, freed, stamp.size);
 }
@@ -46,7 +42,7 @@ static APART void free_from_crest(struct cached_block freed, size_t size)
         return;
     }
     arena_note_crest(&thread->arena);
-    arena_free_quickly(&thread->arena, size, small_class_of(size));
+    arena_free_quickly(&thread->arena, size);
     give_back(thread, freed, size);
 }
 
@@ -57,7 +53,7 @@ static INLINE void free_current(struct thread *thread, struct cached_block freed
     } else if (unlikely(!arena_can_free_quickly(&thread->arena, size))) {
         heap_free(freed.block, 0);
     } else {
-        arena_free_quickly(&thread->arena, size, small_class_of(size));
+        arena_free_quickly(&thread->arena, size);
         give_back(thread, freed, size);
     }
 }

@@ -16,11 +16,8 @@ static APART void *allocate_sampled(size_t size, int flags)
     if (unlikely(!taken.block))
         return heap_allocate(size, flags);
     int64_t gate = shim_step_in(thread);
-    bool sampled = sampling_consider(thread, taken.block, size, __builtin_frame_address(0));
-    arena_allocate_quickly(&thread->arena, size, small_class_of(size));
-    stamp(thread, taken.entries, size, sampled);
-    thread->gate = gate;
-    shim_step_out();
+    count_and_sample(thread, taken, size);
+    shim_step_back(thread, gate);
     return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
 }
 

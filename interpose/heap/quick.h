@@ -72,9 +72,17 @@ static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size
 static INLINE void *hand_out(struct thread *thread, struct cached_block taken, size_t size,
                              int flags)
 {
-    arena_allocate_quickly(&thread->arena, size, small_class_of(size));
+    arena_allocate_quickly(&thread->arena, size);
     stamp(thread, taken.entries, size, false);
     return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
+}
+
+/* For a caller that has stepped into the shim. */
+static INLINE void count_and_sample(struct thread *thread, struct cached_block taken, size_t size)
+{
+    bool sampled = sampling_consider(thread, taken.block, size, __builtin_frame_address(0));
+    arena_allocate_quickly(&thread->arena, size);
+    stamp(thread, taken.entries, size, sampled);
 }
 
 /* These two match a regular block of the thread's current origin that is not sampled. */

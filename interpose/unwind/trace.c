@@ -98,14 +98,23 @@ static const struct known_frame **bucket_of(struct tracer *tracer, const struct 
     return &tracer->buckets[hash_bits(at->address + (at->sp << 20), BUCKET_BITS)];
 }
 
+static inline uintptr_t change_in(const struct witness *witness)
+{
+    return *witness->slot ^ witness->value;
+}
+
 /* The first word that has changed, or NULL. All of them lie in the thread's own stack. */
 static inline const uintptr_t *first_change(const struct tracer *tracer,
                                             const struct known_frame *frame)
 {
     const struct witness *outermost = &tracer->witnesses[frame->witnesses_start];
-    for (const struct witness *end = &tracer->witnesses[frame->witnesses_end]; end > outermost;
-         end--)
-        if (unlikely(*end[-1].slot != end[-1].value))
+    const struct witness *end = &tracer->witnesses[frame->witnesses_end];
+    while (end - outermost >= 4 &&
+           likely(!(change_in(&end[-1]) | change_in(&end[-2]) | change_in(&end[-3]) |
+                    change_in(&end[-4]))))
+        end -= 4;
+    for (; end > outermost; end--)
+        if (unlikely(change_in(&end[-1])))
             return end[-1].slot;
     return NULL;
 }

@@ -54,16 +54,18 @@ static inline bool arena_can_free_quickly(const struct arena *arena, size_t size
            likely(arena_stays_over_floor(arena, size));
 }
 
-static inline void arena_allocate_quickly(struct arena *arena, size_t size, size_t size_class)
+static inline void arena_allocate_quickly(struct arena *arena, size_t size)
 {
+    size_t size_class = small_class_of(size);
     struct meters *meters = &arena->account->meters;
     meters->allocated = meter_after(meters->allocated, size);
     arena->stored->counts.allocations[size_class]++;
 }
 
 /* For a block of arena->origin, at or below the crest. */
-static inline void arena_free_quickly(struct arena *arena, size_t size, size_t size_class)
+static inline void arena_free_quickly(struct arena *arena, size_t size)
 {
+    size_t size_class = small_class_of(size);
     struct meters *meters = &arena->account->meters;
     meters->freed = meter_after(meters->freed, size);
     arena->stored->counts.frees[size_class]++;

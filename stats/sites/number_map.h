@@ -32,7 +32,7 @@ static inline uint64_t map_get(const struct number_map *map, uint64_t key)
         unsigned bits = table & MAP_BITS_MASK;
         const struct map_slot *slot =
             (const struct map_slot *)(table - bits) + hash_bits(key, bits);
-        uint64_t value = slot->key == key ? slot->value : 0;
+        uint64_t value = likely(slot->key == key) ? slot->value : 0;
         if (likely(value))
             return value;
     }
