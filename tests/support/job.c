@@ -120,6 +120,13 @@ struct job *job_stop(struct job *job, int signal)
     return job_finish(job);
 }
 
+char *quiet_output(const char *const *argv)
+{
+    struct job *job = assert_status(JOB_RUN(.argv = argv), 0);
+    ck_assert_str_eq(job->err, "");
+    return job->out;
+}
+
 void job_send(struct job *job, const char *text)
 {
     ck_assert_int_eq(write(job->in_file, text, strlen(text)), (ssize_t)strlen(text));

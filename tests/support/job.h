@@ -61,6 +61,9 @@ struct job *job_finish(struct job *job);
 /* Sends a signal, then finishes. */
 struct job *job_stop(struct job *job, int signal);
 
+/* Runs a command that must succeed with nothing on stderr, and returns its stdout. */
+char *quiet_output(const char *const *argv);
+
 void job_send(struct job *job, const char *text);
 
 /* What it has written so far. */

@@ -14,10 +14,3 @@ const char *known_heap_profile(const char *path, int bytes)
     file_put(path, text->str);
     return path;
 }
-
-char *quiet_output(const char *const *argv)
-{
-    struct job *job = assert_status(JOB_RUN(.argv = argv), 0);
-    ck_assert_str_eq(job->err, "");
-    return job->out;
-}

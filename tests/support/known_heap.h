@@ -13,4 +13,3 @@ const char *known_heap_profile(const char *path, int bytes);
 
 /* The stdout of `heaptally report`, which must succeed and say nothing. */
 #define REPORT(...) quiet_output(ARGS(HEAPTALLY, "report", __VA_ARGS__))
-char *quiet_output(const char *const *argv);

@@ -1,4 +1,3 @@
-#include "tests/support/known_heap.h"
 #include "tests/support/test.h"
 
 #include <sys/mount.h>
