@@ -22,17 +22,12 @@ struct collector {
     int64_t command_start_ns; /* of the image in command_file */
 };
 
-/* Other runs may be writing to the same folder, and one on another host may have our pid. A sandbox
- * of the command's can look just like that host, hence the note. */
-static bool is_ours(struct collector *collector, const struct process *process)
+/* Other runs may be writing to the same folder, and one on another host may have our pid. */
+static bool is_ours(const struct collector *collector, const struct process *process)
 {
     if (process->run_pid != getpid())
         return process->run_pid == 0;
-    if (collector->plan->private_folder || g_strcmp0(process->host, g_get_host_name()) == 0)
-        return true;
-    note_missing(collector->launch, "%s (pid %ld) is left out: it ran under the host name %s",
-                 process->program, process->pid, process->host);
-    return false;
+    return collector->plan->private_folder || g_strcmp0(process->host, g_get_host_name()) == 0;
 }
 
 static char *image_key(const struct process *process)

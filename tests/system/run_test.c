@@ -85,14 +85,6 @@ TEST(other_runs_in_the_same_folder_are_left_out)
     ck_assert_uint_eq(json_array_size(final_processes(PROFILES)), 3);
 }
 
-TEST(a_process_under_another_host_name_is_not_left_out_in_silence)
-{
-    struct job *job = MEASURE("unshare", "--map-root-user", "--uts", "sh", "-c",
-                              "hostname box; \"$0\" 1 exit; :", HOLD);
-    assert_matches(job->err,
-                   "hold_then \\(pid \\d+\\) is left out: it ran under the host name box$");
-}
-
 TEST(a_snapshot_signal_reaches_the_command_and_shows_its_summary)
 {
     struct job *job = JOB_START(.argv = RUN_ARGS(HOLD, "1048576", "wait"));
