@@ -63,6 +63,7 @@ static void clean_environment(void)
             g_unsetenv(*name);
     }
     g_setenv("PATH", "/usr/sbin:/usr/bin:/sbin:/bin", true);
+    g_setenv("SHELL", "/bin/sh", true); /* a service account's own refuses to run */
     g_setenv("LANG", "C.UTF-8", true);
 }
 
