@@ -69,7 +69,6 @@ struct thread {
     struct block_cache cache;
 
     int64_t fork_depth;
-    uint64_t random;
     pid_t id;
     pthread_t handle;
     struct thread *next;

@@ -17,7 +17,7 @@ const uint8_t small_class_by_granule[] = {
     TIMES_32(24), TIMES_32(25), TIMES_32(26), TIMES_32(27),
 };
 
-static const uint16_t small_class_bytes[SMALL_CLASSES] = {
+const uint16_t small_class_bytes[] = {
     16, 32, 48, 64, 80, 96, 112, 128,
     160,  192,  224,  256,
     320,  384,  448,  512,
@@ -33,11 +33,4 @@ size_t size_class_of(size_t size)
         return size ? small_class_of(size) : 0;
     int doublings = 63 - __builtin_clzl((size - 1) / SMALL_MAX_BYTES);
     return (size_t)smaller(SMALL_CLASSES + doublings, SIZE_CLASSES - 1);
-}
-
-int64_t size_class_bytes(size_t size_class)
-{
-    if (size_class < SMALL_CLASSES)
-        return small_class_bytes[size_class];
-    return (int64_t)SMALL_MAX_BYTES << (size_class - SMALL_CLASSES + 1);
 }

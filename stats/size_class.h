@@ -9,6 +9,7 @@ enum { GRANULE_BYTES = 16, SMALL_CLASSES = 28, SIZE_CLASSES = 64 };
 enum size_kind { SMALL, LARGE, SIZE_KINDS };
 
 extern const uint8_t small_class_by_granule[SMALL_MAX_BYTES / GRANULE_BYTES];
+extern const uint16_t small_class_bytes[SMALL_CLASSES];
 
 static inline enum size_kind size_kind_of(size_t size)
 {
@@ -24,7 +25,12 @@ static inline size_t small_class_of(size_t size)
 size_t size_class_of(size_t size);
 
 /* The largest request in a class. */
-int64_t size_class_bytes(size_t size_class);
+static inline int64_t size_class_bytes(size_t size_class)
+{
+    if (size_class < SMALL_CLASSES)
+        return small_class_bytes[size_class];
+    return (int64_t)SMALL_MAX_BYTES << (size_class - SMALL_CLASSES + 1);
+}
 
 /* What a block of this class is taken to hold unless the allocator says otherwise: its class's size
  * if it is small, else nothing. */

@@ -22,11 +22,20 @@ size_t heap_usable_bytes(void *block);
 /* Counts a request that was refused before it reached the allocator, and sets errno. */
 void *heap_refuse(int error);
 
+/* Knowing that a length is short, gcc would copy with a string instruction, which takes several
+ * times as long as libc's functions to start. */
+static inline size_t of_unknown_length(size_t bytes)
+{
+    __asm__("" : "+r"(bytes));
+    return bytes;
+}
+
 /* The program may have filled all that malloc_usable_size promised it. */
 static inline void copy_small_block(void *to, size_t size, const void *from, size_t old_size)
 {
-    int64_t usable_bytes = size_class_bytes(small_class_of(old_size));
-    memcpy(to, from, (size_t)smaller((int64_t)round_up(size, GRANULE_BYTES), usable_bytes));
+    int64_t usable_bytes = small_class_bytes[small_class_of(old_size)];
+    int64_t bytes = smaller((int64_t)round_up(size, GRANULE_BYTES), usable_bytes);
+    memcpy(to, from, of_unknown_length((size_t)bytes));
 }
 
 /* What an inherited block is taken to hold, so that the fork need not ask the allocator. */

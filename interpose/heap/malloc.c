@@ -18,7 +18,7 @@ static APART void *allocate_sampled(size_t size, int flags)
     int64_t gate = shim_step_in(thread);
     count_and_sample(thread, taken, size);
     shim_step_back(thread, gate);
-    return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
+    return zero_if_asked(taken.block, size, flags);
 }
 
 static INLINE void *allocate_small(size_t size, int flags)

@@ -69,12 +69,17 @@ static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size
                   thread->wide_key | stored_size << WIDE_SIZE_SHIFT | (sampled ? WIDE_SAMPLED : 0));
 }
 
+static INLINE void *zero_if_asked(void *block, size_t size, int flags)
+{
+    return flags & ZEROED ? memset(block, 0, of_unknown_length(in_granules(size))) : block;
+}
+
 static INLINE void *hand_out(struct thread *thread, struct cached_block taken, size_t size,
                              int flags)
 {
     arena_allocate_quickly(&thread->arena, size);
     stamp(thread, taken.entries, size, false);
-    return flags & ZEROED ? memset(taken.block, 0, in_granules(size)) : taken.block;
+    return zero_if_asked(taken.block, size, flags);
 }
 
 /* For a caller that has stepped into the shim. */

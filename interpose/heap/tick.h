@@ -10,8 +10,6 @@ enum { NOT_TIMED = -1 };
 
 void tick_finish(struct thread *thread, int64_t started_ns, enum pause_call call, size_t size);
 
-#define tick_wind_up(thread) (void)(thread)
-
 /* These two go around the call into the allocator, before it is counted. `thread` may be NULL. */
 static inline int64_t tick_begin(const struct thread *thread, enum pause_call call)
 {

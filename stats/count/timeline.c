@@ -1,7 +1,10 @@
 #include "stats/count/timeline.h"
 
-/* A reading costs three system calls. */
-#define RSS_INTERVAL_NS MILLISECOND_NS
+/* A reading costs some 25 microseconds, and the early points are merged in any longer run. So the
+ * gap between readings grows with the process's age, within these bounds. */
+#define SHORTEST_RSS_GAP_NS MILLISECOND_NS
+#define LONGEST_RSS_GAP_NS (10 * MILLISECOND_NS)
+enum { RSS_GAPS_IN_AGE = 16 };
 
 static struct timeline_point *point_at(const struct record *record, int64_t index)
 {
@@ -62,7 +65,9 @@ void timeline_end_point(struct record *record, struct moment now)
 static void read_rss(struct record *record, int64_t time_ns)
 {
     struct history *history = &record->header->history;
-    if (!record->host.rss_bytes || time_ns < history->rss_read_ns + RSS_INTERVAL_NS)
+    int64_t gap_ns =
+        smaller(larger(time_ns / RSS_GAPS_IN_AGE, SHORTEST_RSS_GAP_NS), LONGEST_RSS_GAP_NS);
+    if (!record->host.rss_bytes || time_ns < history->rss_read_ns + gap_ns)
         return;
     history->rss_read_ns = time_ns;
     history->rss_bytes = record->host.rss_bytes();

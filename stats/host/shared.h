@@ -21,14 +21,14 @@
 /* Gives the sum. */
 static inline int64_t threads_add(int64_t *word, int64_t value)
 {
-    return __libc_single_threaded ? *word += value : shared_add(word, value);
+    return likely(__libc_single_threaded) ? *word += value : shared_add(word, value);
 }
 
 /* Returns whether `value` is a new high. A tie is not. */
 static inline bool threads_raise(int64_t *high, int64_t value)
 {
     int64_t seen = shared_read(high);
-    if (value > seen && __libc_single_threaded) {
+    if (value > seen && likely(__libc_single_threaded)) {
         *high = value;
         return true;
     }
