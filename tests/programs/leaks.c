@@ -346,8 +346,10 @@ static void long_list(void)
 static void far_apart(void)
 {
     char **ends = kept[0] = calloc(FAR_BLOCKS, sizeof *ends);
-    for (int i = 0; i < FAR_BLOCKS; i++)
-        ends[i] = (char *)calloc(1, FAR_BLOCK_BYTES) + FAR_BLOCK_BYTES - 1;
+    for (int i = 0; i < FAR_BLOCKS; i++) {
+        char *block = calloc(1, FAR_BLOCK_BYTES);
+        ends[i] = &block[FAR_BLOCK_BYTES - 1];
+    }
     ends[FAR_BLOCKS / 2] = NULL;
 }
 
