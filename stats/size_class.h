@@ -22,6 +22,17 @@ static inline size_t small_class_of(size_t size)
     return small_class_by_granule[(size - 1) / GRANULE_BYTES];
 }
 
+/* A small size with its class, for code that has both at hand. */
+struct small_size {
+    size_t bytes;
+    size_t size_class;
+};
+
+static inline struct small_size small_size_of(size_t bytes)
+{
+    return (struct small_size){bytes, small_class_of(bytes)};
+}
+
 size_t size_class_of(size_t size);
 
 /* The largest request in a class. */

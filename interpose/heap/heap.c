@@ -51,8 +51,8 @@ static void note_uncounted(void)
 static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,
                             const void *frame)
 {
-    stamp_entry *entries = side_table_find(block, true);
-    if (unlikely(!entries)) {
+    struct table_place place = side_table_find(block, true);
+    if (unlikely(!place.entries)) {
         shared_add(&unstamped_blocks, 1);
         note_uncounted();
         return;
@@ -65,7 +65,9 @@ static void stamp_and_count(struct thread *thread, void *block, size_t size, int
         stamp.sampled = sampling_consider(thread, block, size, frame);
         arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));
     }
-    stamp_write(entries, stamp);
+    if (stamp.regular && allocator.is_jemalloc)
+        place_note_class(place, small_class_of(size));
+    stamp_write(place.entries, stamp);
 }
 
 static void *fail(struct thread *thread, int error)
@@ -148,7 +150,7 @@ static bool is_aligned(const void *block)
 
 static stamp_entry *stamp_of(const void *block)
 {
-    stamp_entry *entries = side_table_find(block, false);
+    stamp_entry *entries = side_table_entries(block);
     return entries && stamp_begins_at(entries) && (is_aligned(block) || !allocator.is_jemalloc)
                ? entries
                : NULL;
@@ -253,7 +255,7 @@ static void *move(struct thread *thread, void *block, const struct departure *de
     size_t old_class = small_class_of(departure->stamp.size);
     void *moved = small_class_of(size) == old_class ? block : obtain(thread, size, 0);
     if (moved && moved != block) {
-        copy_small_block(moved, size, block, departure->stamp.size);
+        copy_small_block(moved, size, block, old_class);
         give_back(thread, block, departure, 0);
     }
     return moved;

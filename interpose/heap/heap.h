@@ -31,9 +31,9 @@ static inline size_t of_unknown_length(size_t bytes)
 }
 
 /* The program may have filled all that malloc_usable_size promised it. */
-static inline void copy_small_block(void *to, size_t size, const void *from, size_t old_size)
+static inline void copy_small_block(void *to, size_t size, const void *from, size_t old_class)
 {
-    int64_t usable_bytes = small_class_bytes[small_class_of(old_size)];
+    int64_t usable_bytes = small_class_bytes[old_class];
     int64_t bytes = smaller((int64_t)round_up(size, GRANULE_BYTES), usable_bytes);
     memcpy(to, from, of_unknown_length((size_t)bytes));
 }

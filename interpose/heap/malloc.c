@@ -2,35 +2,45 @@
 
 #include <errno.h>
 
-static APART void *allocate_uncached(size_t size, int flags)
+static INLINE void *zero_if_asked(void *block, size_t size, int flags)
 {
-    struct cached_block taken = take_from_jemalloc(size);
-    return likely(taken.block) ? hand_out(self.thread, taken, size, flags)
-                               : heap_allocate(size, flags);
+    return flags & ZEROED ? memset(block, 0, of_unknown_length(in_granules(size))) : block;
 }
 
-static APART void *allocate_sampled(size_t size, int flags)
+static APART void *allocate_uncached(struct small_size size, int flags)
+{
+    struct cached_block taken = take_from_jemalloc(size);
+    if (unlikely(!taken.block))
+        return heap_allocate(size.bytes, flags);
+    count_and_stamp(self.thread, taken.entries, size, false);
+    return zero_if_asked(taken.block, size.bytes, flags);
+}
+
+static APART void *allocate_sampled(struct small_size size, int flags)
 {
     struct thread *thread = self.thread;
     struct cached_block taken = take(thread, size);
     if (unlikely(!taken.block))
-        return heap_allocate(size, flags);
+        return heap_allocate(size.bytes, flags);
     int64_t gate = shim_step_in(thread);
-    count_and_sample(thread, taken, size);
+    sample_count_and_stamp(thread, taken, size);
     shim_step_back(thread, gate);
-    return zero_if_asked(taken.block, size, flags);
+    return zero_if_asked(taken.block, size.bytes, flags);
 }
 
-static INLINE void *allocate_small(size_t size, int flags)
+static INLINE void *allocate_small(size_t bytes, int flags)
 {
     struct thread *thread = self.thread;
-    if (!may_allocate(thread, size))
-        return heap_allocate(size, flags);
-    if (unlikely(arena_reaches_sample(&thread->arena, size)))
+    if (!may_allocate(thread, bytes))
+        return heap_allocate(bytes, flags);
+    struct small_size size = small_size_of(bytes);
+    if (unlikely(arena_reaches_sample(&thread->arena, bytes)))
         return allocate_sampled(size, flags);
-    struct cached_block taken = cache_take(&thread->cache, small_class_of(size));
-    return likely(taken.block) ? hand_out(thread, taken, size, flags)
-                               : allocate_uncached(size, flags);
+    struct cached_block taken = cache_take(&thread->cache, size.size_class);
+    if (unlikely(!taken.block))
+        return allocate_uncached(size, flags);
+    count_and_stamp(thread, taken.entries, size, false);
+    return zero_if_asked(taken.block, bytes, flags);
 }
 
 /* Each kind of stamp gets code of its own, which need not ask again. */

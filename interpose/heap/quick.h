@@ -37,31 +37,35 @@ static INLINE size_t in_granules(size_t size)
 static INLINE bool may_allocate(const struct thread *thread, size_t size)
 {
     return likely(size - 1 < SMALL_MAX_BYTES) && gate_is_open(thread) &&
-           likely(arena_can_allocate_quickly(&thread->arena, size)) &&
+           arena_can_allocate_quickly(&thread->arena, size) &&
            likely(!is_tiny(size) || thread->tiny_key);
 }
 
 /* No block means no memory, or the first block of a region: the long way knows what to do. */
-static INLINE struct cached_block take_from_jemalloc(size_t size)
+static INLINE struct cached_block take_from_jemalloc(struct small_size size)
 {
-    struct cached_block taken = {jemalloc_malloc(in_granules(size)), NULL};
-    if (likely(taken.block && side_table_find_quickly(taken.block, &taken.entries)))
-        return taken;
-    jemalloc_free(taken.block);
-    return (struct cached_block){0};
+    void *block = jemalloc_malloc(in_granules(size.bytes));
+    struct table_place place;
+    if (unlikely(!block || !side_table_find_quickly(block, &place))) {
+        jemalloc_free(block);
+        return (struct cached_block){0};
+    }
+    place_note_class(place, size.size_class);
+    return (struct cached_block){block, place.entries};
 }
 
-static INLINE struct cached_block take(struct thread *thread, size_t size)
+static INLINE struct cached_block take(struct thread *thread, struct small_size size)
 {
-    struct cached_block taken = cache_take(&thread->cache, small_class_of(size));
+    struct cached_block taken = cache_take(&thread->cache, size.size_class);
     return taken.block ? taken : take_from_jemalloc(size);
 }
 
-static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size_t size,
-                         bool sampled)
+static INLINE void count_and_stamp(struct thread *thread, stamp_entry *entries,
+                                   struct small_size size, bool sampled)
 {
-    uint32_t stored_size = (uint32_t)size - 1;
-    if (is_tiny(size))
+    uint32_t stored_size = (uint32_t)size.bytes - 1;
+    arena_allocate_quickly(&thread->arena, size);
+    if (is_tiny(size.bytes))
         *entries = (stamp_entry)(thread->tiny_key | stored_size << TINY_SIZE_SHIFT |
                                  (sampled ? TINY_SAMPLED : 0));
     else
@@ -69,53 +73,45 @@ static INLINE void stamp(const struct thread *thread, stamp_entry *entries, size
                   thread->wide_key | stored_size << WIDE_SIZE_SHIFT | (sampled ? WIDE_SAMPLED : 0));
 }
 
-static INLINE void *zero_if_asked(void *block, size_t size, int flags)
-{
-    return flags & ZEROED ? memset(block, 0, of_unknown_length(in_granules(size))) : block;
-}
-
-static INLINE void *hand_out(struct thread *thread, struct cached_block taken, size_t size,
-                             int flags)
-{
-    arena_allocate_quickly(&thread->arena, size);
-    stamp(thread, taken.entries, size, false);
-    return zero_if_asked(taken.block, size, flags);
-}
-
 /* For a caller that has stepped into the shim. */
-static INLINE void count_and_sample(struct thread *thread, struct cached_block taken, size_t size)
+static INLINE void sample_count_and_stamp(struct thread *thread, struct cached_block taken,
+                                          struct small_size size)
 {
-    bool sampled = sampling_consider(thread, taken.block, size, __builtin_frame_address(0));
-    arena_allocate_quickly(&thread->arena, size);
-    stamp(thread, taken.entries, size, sampled);
+    bool sampled = sampling_consider(thread, taken.block, size.bytes, __builtin_frame_address(0));
+    count_and_stamp(thread, taken.entries, size, sampled);
 }
 
-/* These two match a regular block of the thread's current origin that is not sampled. */
-static INLINE bool is_current_wide(const struct thread *thread, uint32_t entries, size_t *size)
+/* Finds a block that the program hands back. Its class is right if its stamp is regular. */
+static INLINE bool look_up(void *block, struct cached_block *found, size_t *size_class)
 {
-    size_t size_bits = entries ^ thread->wide_key;
-    if (size_bits & WIDE_KEY_BITS)
+    struct table_place place;
+    if (!side_table_find_quickly(block, &place))
         return false;
-    *size = (size_bits >> WIDE_SIZE_SHIFT) + 1;
-    /* Telling the compiler so saves a test. */
-    if (is_tiny(*size))
-        __builtin_unreachable();
+    *found = (struct cached_block){block, place.entries};
+    *size_class = shared_read(place.page_class);
     return true;
 }
 
-static INLINE bool is_current_tiny(const struct thread *thread, uint32_t entries, size_t *size)
+/* Whether the block is regular, not sampled, and of the thread's current origin. If so, this adds
+ * its bytes to `size`. */
+static INLINE bool is_current(const struct thread *thread, const stamp_entry *entries,
+                              struct small_size *size)
 {
-    *size = tiny_size(entries);
-    return (entries & TINY_KEY_BITS) == thread->tiny_key && thread->tiny_key;
+    if (unlikely(size->size_class == TINY_CLASS)) {
+        size->bytes = tiny_size(*entries);
+        return (*entries & TINY_KEY_BITS) == thread->tiny_key && thread->tiny_key;
+    }
+    uint32_t size_bits = load_two(entries) ^ thread->wide_key;
+    size->bytes = (size_t)(size_bits >> WIDE_SIZE_SHIFT) + 1;
+    return likely(!(size_bits & WIDE_KEY_BITS));
 }
 
-static INLINE void give_back(struct thread *thread, struct cached_block freed, size_t size)
+static INLINE void give_back(struct thread *thread, struct cached_block freed, size_t size_class)
 {
-    size_t size_class = small_class_of(size);
-    if (is_tiny(size))
+    if (size_class == TINY_CLASS)
         *freed.entries = 0;
     else
         store_two(freed.entries, 0);
     if (!cache_put(&thread->cache, size_class, freed))
-        jemalloc_sdallocx(freed.block, in_granules(size), 0);
+        jemalloc_sdallocx(freed.block, small_class_bytes[size_class], 0);
 }

@@ -2,14 +2,14 @@
 
 /* No block means that the long way is needed. */
 static INLINE struct cached_block find_room(struct thread *thread, struct cached_block old,
-                                            size_t old_size, size_t size)
+                                            struct small_size old_size, struct small_size size)
 {
-    if (unlikely(!arena_stays_over_floor(&thread->arena, old_size)))
+    if (unlikely(!arena_stays_over_floor(&thread->arena, old_size.bytes)))
         return (struct cached_block){0};
-    return small_class_of(size) == small_class_of(old_size) ? old : take(thread, size);
+    return size.size_class == old_size.size_class ? old : take(thread, size);
 }
 
-static INLINE void count_free(struct arena *arena, size_t size)
+static INLINE void count_free(struct arena *arena, struct small_size size)
 {
     if (arena_is_above_crest(arena))
         arena_note_crest(arena);
@@ -17,52 +17,53 @@ static INLINE void count_free(struct arena *arena, size_t size)
     arena_put_off_free_tick(arena);
 }
 
-static INLINE void move(struct thread *thread, struct cached_block old, size_t old_size,
-                        void *resized, size_t size)
+static INLINE void move(struct thread *thread, struct cached_block old, size_t old_class,
+                        void *resized, size_t bytes)
 {
     if (resized == old.block)
         return;
-    copy_small_block(resized, size, old.block, old_size);
-    give_back(thread, old, old_size);
+    copy_small_block(resized, bytes, old.block, old_class);
+    give_back(thread, old, old_class);
 }
 
 /* The old block or the new one may be sampled. */
-static APART void *resize_sampled(struct cached_block old, size_t size)
+static APART void *resize_sampled(struct cached_block old, size_t old_class, struct small_size size)
 {
     struct thread *thread = self.thread;
-    struct stamp was = stamp_read_if_regular(old.entries);
-    if (!was.regular || was.origin != shim.first_origin + thread->arena.origin)
-        return heap_resize(old.block, size, 0);
-    struct cached_block resized = find_room(thread, old, was.size, size);
+    struct stamp stamp = stamp_read_if_regular(old.entries);
+    if (!stamp.regular || stamp.origin != shim.first_origin + thread->arena.origin)
+        return heap_resize(old.block, size.bytes, 0);
+    struct small_size old_size = {stamp.size, old_class};
+    struct cached_block resized = find_room(thread, old, old_size, size);
     if (unlikely(!resized.block))
-        return heap_resize(old.block, size, 0);
+        return heap_resize(old.block, size.bytes, 0);
     int64_t gate = shim_step_in(thread);
-    count_free(&thread->arena, was.size);
-    if (was.sampled)
-        sampling_end(thread, old.block, was);
-    move(thread, old, was.size, resized.block, size);
-    count_and_sample(thread, resized, size);
+    count_free(&thread->arena, old_size);
+    if (stamp.sampled)
+        sampling_end(thread, old.block, stamp);
+    move(thread, old, old_class, resized.block, size.bytes);
+    sample_count_and_stamp(thread, resized, size);
     shim_step_back(thread, gate);
     return resized.block;
 }
 
-static APART void *resize(void *block, size_t size)
+static APART void *resize(void *block, size_t bytes)
 {
     struct thread *thread = self.thread;
-    struct cached_block old = {block, NULL};
-    if (!may_allocate(thread, size) || !side_table_find_quickly(block, &old.entries))
-        return heap_resize(block, size, 0);
-    uint32_t entries = load_two(old.entries);
-    size_t old_size;
-    if (arena_reaches_sample(&thread->arena, size) ||
-        !(is_current_wide(thread, entries, &old_size) || is_current_tiny(thread, entries, &old_size)))
-        return resize_sampled(old, size);
+    struct cached_block old;
+    struct small_size old_size;
+    if (!may_allocate(thread, bytes) || !look_up(block, &old, &old_size.size_class))
+        return heap_resize(block, bytes, 0);
+    struct small_size size = small_size_of(bytes);
+    if (arena_reaches_sample(&thread->arena, bytes) || !is_current(thread, old.entries, &old_size))
+        return resize_sampled(old, old_size.size_class, size);
     struct cached_block resized = find_room(thread, old, old_size, size);
     if (unlikely(!resized.block))
-        return heap_resize(block, size, 0);
+        return heap_resize(block, bytes, 0);
     count_free(&thread->arena, old_size);
-    move(thread, old, old_size, resized.block, size);
-    return hand_out(thread, resized, size, 0);
+    move(thread, old, old_size.size_class, resized.block, bytes);
+    count_and_stamp(thread, resized.entries, size, false);
+    return resized.block;
 }
 
 EXPORTED void *realloc(void *block, size_t size)

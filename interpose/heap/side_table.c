@@ -6,22 +6,10 @@
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
 
-enum {
-    LEAF_ENTRIES = (1 << REGION_SHIFT) / GRANULE_BYTES,
-    ENTRIES_PER_PAGE = PAGE_BYTES / sizeof(stamp_entry),
-    MAX_PROBES = 1024,
-};
+enum { ENTRIES_PER_PAGE = PAGE_BYTES / sizeof(stamp_entry), MAX_PROBES = 1024 };
 
-struct leaf {
-    stamp_entry entries[LEAF_ENTRIES + LONG_ENTRIES]; /* the region's last block runs over */
-    uintptr_t start;
-    struct leaf *older;
-};
+struct region_slot region_slots[REGION_SLOTS];
 
-struct region_slots region_slots;
-
-/* A slot is claimed here, by one swap, so no thread or forked child ever waits for another. */
-static struct leaf *leaves[REGION_SLOTS];
 static struct leaf *newest_leaf;
 
 static struct leaf *claim_slot(size_t slot, uintptr_t start)
@@ -31,8 +19,8 @@ static struct leaf *claim_slot(size_t slot, uintptr_t start)
     if (!leaf)
         return NULL;
     leaf->start = start;
-    if (!__atomic_compare_exchange_n(&leaves[slot], &winner, leaf, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE)) {
+    if (!__atomic_compare_exchange_n(&region_slots[slot].leaf, &winner, leaf, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
         pages_unmap(leaf, sizeof *leaf);
         return winner;
     }
@@ -40,13 +28,11 @@ static struct leaf *claim_slot(size_t slot, uintptr_t start)
     while (!__atomic_compare_exchange_n(&newest_leaf, &leaf->older, leaf, true, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;
-    region_slots.bases[slot] =
-        (uintptr_t)leaf->entries - start / GRANULE_BYTES * sizeof(stamp_entry);
-    shared_write(&region_slots.tags[slot], region_tag(start));
+    shared_write(&region_slots[slot].tag, region_tag(start));
     return leaf;
 }
 
-stamp_entry *side_table_search(const void *block, bool create)
+struct table_place side_table_search(const void *block, bool create)
 {
     uintptr_t region = (uintptr_t)block >> REGION_SHIFT;
     uintptr_t start = region << REGION_SHIFT;
@@ -54,13 +40,13 @@ stamp_entry *side_table_search(const void *block, bool create)
         /* Regions come in runs, so a displaced one jumps far instead of taking its neighbour's
          * home. */
         size_t slot = (region + probe * 40503) % REGION_SLOTS;
-        struct leaf *leaf = shared_read(&leaves[slot]);
+        struct leaf *leaf = shared_read(&region_slots[slot].leaf);
         if (!leaf && !(create && (leaf = claim_slot(slot, start))))
-            return NULL;
+            break;
         if (leaf->start == start)
-            return &leaf->entries[((uintptr_t)block - start) / GRANULE_BYTES];
+            return place_in(leaf, block);
     }
-    return NULL;
+    return (struct table_place){0};
 }
 
 static void visit_page(const struct leaf *leaf, size_t first, stamp_visitor *visit, void *context)

@@ -21,6 +21,7 @@ typedef uint16_t stamp_entry;
 
 enum {
     TINY_MAX_BYTES = GRANULE_BYTES,
+    TINY_CLASS = 0,
     TINY_MARK = 1,
     TINY_SAMPLED = 2,
     TINY_SIZE_SHIFT = 2,

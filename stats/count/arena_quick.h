@@ -54,30 +54,29 @@ static inline bool arena_can_free_quickly(const struct arena *arena, size_t size
            likely(arena_stays_over_floor(arena, size));
 }
 
-static inline void arena_allocate_quickly(struct arena *arena, size_t size)
+static inline void arena_allocate_quickly(struct arena *arena, struct small_size size)
 {
-    size_t size_class = small_class_of(size);
     struct meters *meters = &arena->account->meters;
-    meters->allocated = meter_after(meters->allocated, size);
-    arena->stored->counts.allocations[size_class]++;
+    meters->allocated = meter_after(meters->allocated, size.bytes);
+    arena->stored->counts.allocations[size.size_class]++;
 }
 
 /* For a block of arena->origin, at or below the crest. */
-static inline void arena_free_quickly(struct arena *arena, size_t size)
+static inline void arena_free_quickly(struct arena *arena, struct small_size size)
 {
-    size_t size_class = small_class_of(size);
     struct meters *meters = &arena->account->meters;
-    meters->freed = meter_after(meters->freed, size);
-    arena->stored->counts.frees[size_class]++;
+    meters->freed = meter_after(meters->freed, size.bytes);
+    arena->stored->counts.frees[size.size_class]++;
 }
 
 /* The same for a block of any other origin. False, with nothing done, if it needs the long way. */
-static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin, size_t size)
+static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin,
+                                            struct small_size size)
 {
     struct account *account = origin < arena->account_capacity ? arena->accounts[origin] : NULL;
     if (!account || arena->scopes.task_depth > 0)
         return false;
-    int64_t bytes = (int64_t)size;
+    int64_t bytes = (int64_t)size.bytes;
     if (account->foreign) {
         if (account_unreported_bytes(account) + bytes > ESCAPE_REPORT_BYTES)
             return false;
@@ -87,7 +86,7 @@ static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin
     }
     account_catch_up(account, arena->peak_number);
     arena_add_elsewhere(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
-    arena->stored->counts.frees[small_class_of(size)]++;
+    arena->stored->counts.frees[size.size_class]++;
     struct tally *tally = &account->tallies[SMALL];
     tally->freed_bytes += bytes;
     shared_write(&tally->frees, tally->frees + 1);

@@ -89,7 +89,7 @@ static inline struct block allocate(struct arena *arena, size_t size)
     struct block block = {size, fresh(arena)->origin};
     tick_if_due(arena, PAUSE_ALLOCATE);
     if (suits_quick_way(arena, size) && arena_can_allocate_quickly(arena, size))
-        arena_allocate_quickly(arena, size);
+        arena_allocate_quickly(arena, small_size_of(size));
     else
         arena_count_allocation(arena, size, usable_for(size));
     return block;
@@ -102,10 +102,10 @@ static inline void release(struct arena *arena, struct block block)
         if (arena_is_above_crest(arena))
             arena_note_crest(arena);
         if (block.origin == arena->origin) {
-            arena_free_quickly(arena, block.size);
+            arena_free_quickly(arena, small_size_of(block.size));
             return;
         }
-        if (arena_try_free_elsewhere(arena, block.origin, block.size))
+        if (arena_try_free_elsewhere(arena, block.origin, small_size_of(block.size)))
             return;
     }
     arena_count_free(arena, block.origin, block.size, usable_for(block.size));
