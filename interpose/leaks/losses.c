@@ -55,7 +55,7 @@ static bool match_rows(struct creditor *creditor, struct scratch *scratch)
 /* NULL if the table of sites was full. */
 static struct site_row *row_of(const struct creditor *creditor, const struct block *block)
 {
-    const stamp_entry *entries = side_table_find((void *)block->start, false);
+    const stamp_entry *entries = side_table_entries((void *)block->start);
     if (!stamp_begins_at(entries))
         return NULL;
     struct stamp stamp = stamp_read(entries);

@@ -4,7 +4,6 @@
 #include "interpose/heap/side_table.h"
 
 enum {
-    REGION_BYTES = 1 << REGION_SHIFT,
     /* The stretch of addresses whose entries fill one page. */
     STRETCH_BYTES = PAGE_BYTES / sizeof(stamp_entry) * GRANULE_BYTES,
     LEAF_BYTES = REGION_BYTES / GRANULE_BYTES * sizeof(stamp_entry),
@@ -13,7 +12,7 @@ enum {
 
 static const stamp_entry *leaf_of(uintptr_t address)
 {
-    return side_table_find((void *)(address - address % REGION_BYTES), false);
+    return side_table_entries((void *)(address - address % REGION_BYTES));
 }
 
 /* NULL if there cannot be a stamp in that stretch. */

@@ -96,7 +96,7 @@ static bool is_glibc_heap(struct survey *survey, uintptr_t address)
         size_t bytes;
         size_t writable_bytes;
     } header;
-    return address % GLIBC_HEAP_BYTES == 0 && side_table_find((void *)address, false) &&
+    return address % GLIBC_HEAP_BYTES == 0 && side_table_entries((void *)address) &&
            peek_if_used(survey, &header, address, sizeof header) && header.arena &&
            header.arena % GLIBC_HEAP_BYTES < PAGE_BYTES &&
            header.previous % GLIBC_HEAP_BYTES == 0 && header.bytes > 0 &&
