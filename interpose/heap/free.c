@@ -33,26 +33,37 @@ static APART void free_otherwise(struct cached_block freed, size_t size_class)
 static APART void free_from_crest(struct cached_block freed, struct small_size size)
 {
     struct thread *thread = self.thread;
-    arena_note_crest(&thread->arena);
-    arena_free_quickly(&thread->arena, size);
-    give_back(thread, freed, size.size_class);
+    if (likely(try_count_free(&thread->arena, thread->arena.origin, size)))
+        give_back(thread, freed, size.size_class);
+    else
+        heap_free(freed.block, 0);
 }
 
+static INLINE void free_small(struct thread *thread, struct cached_block freed, size_t size_class)
+{
+    struct small_size size = {.size_class = size_class};
+    if (unlikely(!is_current(thread, freed.entries, &size))) {
+        free_otherwise(freed, size_class);
+    } else if (unlikely(arena_is_above_crest(&thread->arena))) {
+        free_from_crest(freed, size);
+    } else if (unlikely(!arena_can_free_quickly(&thread->arena, size.bytes))) {
+        heap_free(freed.block, 0);
+    } else {
+        arena_free_quickly(&thread->arena, size);
+        give_back(thread, freed, size_class);
+    }
+}
+
+/* Each kind of stamp gets code of its own, which need not ask again. */
 EXPORTED void free(void *block)
 {
     struct thread *thread = self.thread;
     struct cached_block freed;
-    struct small_size size;
-    if (unlikely(!look_up(block, &freed, &size.size_class) || !gate_is_open(thread))) {
+    size_t size_class;
+    if (unlikely(!look_up(block, &freed, &size_class) || !gate_is_open(thread)))
         heap_free(block, 0);
-    } else if (!is_current(thread, freed.entries, &size)) {
-        free_otherwise(freed, size.size_class);
-    } else if (unlikely(!arena_can_free_quickly(&thread->arena, size.bytes))) {
-        heap_free(block, 0);
-    } else if (unlikely(arena_is_above_crest(&thread->arena))) {
-        free_from_crest(freed, size);
-    } else {
-        arena_free_quickly(&thread->arena, size);
-        give_back(thread, freed, size.size_class);
-    }
+    else if (likely(size_class != TINY_CLASS))
+        free_small(thread, freed, size_class);
+    else
+        free_small(thread, freed, TINY_CLASS);
 }
