@@ -1,6 +1,6 @@
 #include "interpose/sampling.h"
 
-#include "interpose/heap/side_table.h"
+#include "interpose/space/blocks.h"
 #include "interpose/unwind/trace.h"
 #include "stats/host/pages.h"
 #include "stats/sites/births.h"
@@ -227,5 +227,5 @@ static void add_live_block(void *process, uintptr_t address, struct stamp stamp)
 void sampling_complete(struct process *process)
 {
     if (takes_all())
-        side_table_visit(add_live_block, process);
+        blocks_visit_all(add_live_block, process);
 }

@@ -206,6 +206,9 @@ struct duration_bucket {
 
 enum pause_call { PAUSE_ALLOCATE, PAUSE_FREE };
 
+/* The bound of the last group of sizes: all the address space. */
+#define ANY_SIZE_BYTES (INT64_C(1) << 47)
+
 /* Sampled time inside the allocator, for one call and one group of sizes. */
 struct pause_row {
     int call; /* enum pause_call */

@@ -1,12 +1,8 @@
 #include "interpose/heap/side_table.h"
 
-#include "interpose/shim.h"
-#include "interpose/space/pages.h"
 #include "stats/host/pages.h"
-#include "stats/host/shared.h"
-#include "stats/host/sys.h"
 
-enum { ENTRIES_PER_PAGE = PAGE_BYTES / sizeof(stamp_entry), MAX_PROBES = 1024 };
+enum { MAX_PROBES = 1024 };
 
 struct region_slot region_slots[REGION_SLOTS];
 
@@ -49,35 +45,7 @@ struct table_place side_table_search(const void *block, bool create)
     return (struct table_place){0};
 }
 
-static void visit_page(const struct leaf *leaf, size_t first, stamp_visitor *visit, void *context)
+const struct leaf *side_table_newest_leaf(void)
 {
-    enum { AT_ONCE = sizeof(uint64_t) / sizeof(stamp_entry) };
-    const uint64_t marks = UINT64_C(0x0001000100010001) * (TINY_MARK | WIDE_MARK);
-    for (size_t at = first; at < first + ENTRIES_PER_PAGE; at += AT_ONCE) {
-        uint64_t several;
-        memcpy(&several, &leaf->entries[at], sizeof several);
-        for (size_t i = at; (several & marks) && i < at + AT_ONCE; i++) {
-            if (stamp_begins_at(&leaf->entries[i]))
-                visit(context, leaf->start + i * GRANULE_BYTES, stamp_read(&leaf->entries[i]));
-        }
-    }
-}
-
-void side_table_visit(stamp_visitor *visit, void *context)
-{
-    /* Reading a page that was never written costs a fault, so the kernel is asked which
-     * those are. */
-    struct page_map *map = shim.sandboxed ? NULL : pages_map(sizeof *map);
-    if (map)
-        page_map_open(map);
-    for (const struct leaf *leaf = shared_read(&newest_leaf); leaf; leaf = leaf->older) {
-        uintptr_t end = (uintptr_t)&leaf->entries[LEAF_ENTRIES];
-        for (size_t first = 0; first < LEAF_ENTRIES; first += ENTRIES_PER_PAGE) {
-            if (!map || page_map_state(map, (uintptr_t)&leaf->entries[first], end) != PAGE_UNUSED)
-                visit_page(leaf, first, visit, context);
-        }
-    }
-    if (map)
-        page_map_close(map);
-    pages_unmap(map, sizeof *map);
+    return shared_read(&newest_leaf);
 }

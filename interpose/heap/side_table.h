@@ -87,10 +87,7 @@ static inline stamp_entry *side_table_entries(const void *block)
     return side_table_find(block, false).entries;
 }
 
-typedef void stamp_visitor(void *context, uintptr_t address, struct stamp stamp);
-
-/* Visits every stamp: by address within a region, and the regions in no order. Other threads must
- * be still. `address` is the block's, rounded down to 16. */
-void side_table_visit(stamp_visitor *visit, void *context);
+/* The others follow through `older`. */
+const struct leaf *side_table_newest_leaf(void);
 
 #pragma GCC visibility pop

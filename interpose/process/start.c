@@ -2,12 +2,12 @@
 
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc.h"
-#include "interpose/heap/side_table.h"
 #include "interpose/process/console.h"
 #include "interpose/process/image.h"
 #include "interpose/process/lineage.h"
 #include "interpose/process/record_file.h"
 #include "interpose/sampling.h"
+#include "interpose/space/blocks.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
 #include "stats/record/names.h"
@@ -62,7 +62,7 @@ static void take_over_from_parent(const struct record *parent, struct record_sta
 {
     shim.fork_depth++;
     shim.first_origin += table_rows(parent, TABLE_ORIGINS);
-    side_table_visit(count_inherited, start);
+    blocks_visit_all(count_inherited, start);
     /* Without the fork handlers, jemalloc may be locked by a thread that is gone. */
     if (allocator.is_jemalloc && !this_process.forked_by_libc && !__libc_single_threaded)
         allocator_leave_jemalloc();

@@ -2,11 +2,13 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/side_table.h"
+#include "interpose/shim.h"
+#include "stats/host/pages.h"
 
 enum {
     /* The stretch of addresses whose entries fill one page. */
     STRETCH_BYTES = PAGE_BYTES / sizeof(stamp_entry) * GRANULE_BYTES,
-    LEAF_BYTES = REGION_BYTES / GRANULE_BYTES * sizeof(stamp_entry),
+    LEAF_BYTES = LEAF_ENTRIES * sizeof(stamp_entry),
     AT_ONCE = sizeof(uint64_t) / sizeof(stamp_entry),
 };
 
@@ -20,6 +22,8 @@ static const stamp_entry *entries_at(struct page_map *map, const stamp_entry *le
                                      uintptr_t address)
 {
     const stamp_entry *entries = leaf + address % REGION_BYTES / GRANULE_BYTES;
+    if (!map)
+        return entries;
     uintptr_t leaf_end = (uintptr_t)leaf + LEAF_BYTES;
     page_map_state(map, (uintptr_t)leaf, leaf_end); /* one read serves the leaf, in any order */
     return page_map_state(map, (uintptr_t)entries, leaf_end) == PAGE_UNUSED ? NULL : entries;
@@ -67,6 +71,19 @@ void blocks_visit_last(struct page_map *map, uintptr_t start, uintptr_t end, blo
             }
         }
     }
+}
+
+void blocks_visit_all(block_visitor *visit, void *context)
+{
+    /* A map is too large for the program's stack. */
+    struct page_map *map = shim.sandboxed ? NULL : pages_map(sizeof *map);
+    if (map)
+        page_map_open(map);
+    for (const struct leaf *leaf = side_table_newest_leaf(); leaf; leaf = leaf->older)
+        blocks_visit(map, leaf->start, leaf->start + REGION_BYTES, visit, context);
+    if (map)
+        page_map_close(map);
+    pages_unmap(map, sizeof *map);
 }
 
 size_t block_usable_bytes(size_t size)

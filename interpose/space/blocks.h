@@ -11,11 +11,15 @@ enum { GLIBC_HEADER_BYTES = 8 };
 
 typedef void block_visitor(void *context, uintptr_t address, struct stamp stamp);
 
-/* Both take the blocks that begin between two page boundaries. `map` is for the side table. */
+/* Both take the blocks that begin between two page boundaries. `map` is for the side table;
+ * with none, all of that is read. */
 void blocks_visit(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
                   void *context);
 void blocks_visit_last(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
                        void *context);
+
+/* Takes every block, by address within a region and the regions in no order. */
+void blocks_visit_all(block_visitor *visit, void *context);
 
 /* The least that the allocator has set aside for a block. It is not asked: it may be locked, and
  * the block may be on its way back. */

@@ -117,11 +117,6 @@ struct figure as_share(int64_t part, int64_t whole)
     return figure;
 }
 
-struct figure as_bound(int64_t bound, struct figure (*as_unit)(int64_t))
-{
-    return bound == INT64_MAX ? (struct figure){"any"} : as_unit(bound);
-}
-
 const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";

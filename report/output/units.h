@@ -22,8 +22,5 @@ struct figure as_rough_count(int64_t count);   /* in six columns: 99,999, then 1
 struct figure as_duration(int64_t ns);         /* 45 ns, 1.20 ms, 3.45 s, 12m 05s, 3h 20m */
 struct figure as_share(int64_t part, int64_t whole); /* 42%, <1%, >99%; "" when there is no whole */
 
-/* The upper end of a bucket: "any" for INT64_MAX. */
-struct figure as_bound(int64_t bound, struct figure (*as_unit)(int64_t));
-
 /* "" for one, and otherwise "s". */
 const char *plural(int64_t count);

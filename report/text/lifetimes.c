@@ -30,7 +30,7 @@ void write_lifetimes_section(const struct page *page)
     struct table table = table_begin(page->out, page->style, columns);
     FOR_EACH (bucket, process->lifetimes)
         if (bucket->freed_blocks || bucket->live_blocks)
-            TABLE_ROW(&table, as_bound(bucket->max_ns, as_duration).text,
+            TABLE_ROW(&table, as_duration(bucket->max_ns).text,
                       as_short_count(bucket->freed_blocks).text, as_bytes(bucket->freed_bytes).text,
                       as_bar(page->style, bucket->freed_blocks, most_blocks, BAR_COLUMNS).text,
                       as_short_count(bucket->live_blocks).text, as_bytes(bucket->live_bytes).text);

@@ -41,7 +41,8 @@ void write_pauses_section(const struct page *page)
     struct table table = table_begin(page->out, page->style, columns);
     int64_t total_ns = 0;
     FOR_EACH (pause, page->process->pauses) {
-        TABLE_ROW(&table, pause_call_names[pause->call], as_bound(pause->max_bytes, as_bytes).text,
+        TABLE_ROW(&table, pause_call_names[pause->call],
+                  pause->max_bytes == ANY_SIZE_BYTES ? "any" : as_bytes(pause->max_bytes).text,
                   as_short_count(pause->samples).text, as_duration(pause->median_ns).text,
                   as_duration(pause->p99_ns).text, as_duration(pause->worst_ns).text,
                   as_duration(pause->estimated_total_ns).text);

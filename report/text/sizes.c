@@ -37,7 +37,7 @@ static void write_histogram(const struct page *page)
         most = larger(most, bucket->allocations);
     struct table table = table_begin(page->out, page->style, columns);
     FOR_EACH (bucket, page->process->sizes)
-        TABLE_ROW(&table, as_bound(bucket->max_bytes, as_bytes).text,
+        TABLE_ROW(&table, as_bytes(bucket->max_bytes).text,
                   as_short_count(bucket->allocations).text,
                   as_share(bucket->allocations, page->process->totals.allocations).text,
                   as_bar(page->style, bucket->allocations, most, MAX_BAR_COLUMNS).text);

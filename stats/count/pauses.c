@@ -3,7 +3,7 @@
 #include "stats/count/arena.h"
 
 static const int64_t group_max_bytes[PAUSE_SIZE_GROUPS] = {128, SMALL_MAX_BYTES, 128 * KIB,
-                                                           INT64_C(1) << 47};
+                                                           ANY_SIZE_BYTES};
 
 /* Buckets are a quarter of a doubling wide, so a percentile is within 25%. */
 enum { QUARTERS = 4 };

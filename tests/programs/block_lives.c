@@ -47,6 +47,16 @@ static void pauses(void)
         free(malloc(i % 4 ? 64 : 20000));
 }
 
+static void pauses_with_realloc(void)
+{
+    void *resized = NULL;
+    for (int i = 0; i < CALLS; i++) {
+        resized = realloc(resized, i % 4 ? 1000 : 200000);
+        if (i % 2)
+            free(malloc(64));
+    }
+}
+
 static void make_old(void)
 {
     for (int i = 0; i < 30; i++)
@@ -70,6 +80,7 @@ static void ages(void)
 
 int main(int count, char **arguments)
 {
-    TELL_STORY(count, arguments, STORY(traffic), STORY(pauses), STORY(ages));
+    TELL_STORY(count, arguments, STORY(traffic), STORY(pauses), STORY(pauses_with_realloc),
+               STORY(ages));
     return 0;
 }

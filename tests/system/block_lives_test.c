@@ -65,6 +65,14 @@ TEST_EACH(pauses_sample_each_call_and_size_evenly, allocators)
     assert_contains(report(), "in the allocator");
 }
 
+TEST_EACH(realloc_is_timed_as_an_allocation_and_never_as_a_free, allocators)
+{
+    json_t *process = profile_of("pauses_with_realloc", allocators[_i]);
+    assert_stands_for(pause_row(process, "allocate", 4 * KIB), 375000);
+    assert_stands_for(pause_row(process, "free", 128), 250000);
+    captured(report(), "(allocate) +any ");
+}
+
 TEST(slow_calls_show_in_their_own_size_group)
 {
     assert_status(JOB_RUN(.argv = ARGS(PROGRAM("block_lives"), "pauses"),

@@ -48,6 +48,18 @@ TEST_EACH(edges_behave_as_glibc_and_failures_count_only_as_failed, modes)
     ck_assert_int_eq(int_at(process, "totals.live_rounding_bytes"), 0);
 }
 
+TEST_EACH(page_that_passes_to_another_size_class_is_counted_as_that, modes)
+{
+    struct job *job = assert_status(
+        JOB_RUN(.argv = ARGS(PROGRAM("changes_sizes")), .preload = true, .env = ARGS(modes[_i])),
+        0);
+    json_t *process = final_process(PROFILES);
+    ck_assert_str_eq(job->out, textf("%ld calls, %ld bytes", int_at(process, "totals.allocations"),
+                                     int_at(process, "totals.allocated_bytes")));
+    ck_assert_int_eq(int_at(process, "totals.live_bytes"), 0);
+    ck_assert_int_eq(int_at(process, "totals.live_rounding_bytes"), 0);
+}
+
 TEST_EACH(any_program_has_three_phases, modes)
 {
     json_t *process = outcome_of("automatic", modes[_i]);
