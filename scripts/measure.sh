@@ -1,26 +1,48 @@
 # shellcheck shell=bash
-# What the benchmark's sections measure with. Sourced by scripts/bench, which sets $build, and $work
-# to a temporary folder.
-: "${build:?}" "${work:?}"
+# What the benchmark's sections measure with. Sourced by scripts/bench, which sets $build,
+# $programs, and $work to a temporary folder.
+: "${build:?}" "${work:?}" "${programs:?}"
 
 baseline=jemalloc
 slow_contenders="memusage heaptrack"
 
 # Prints the words that go before a command to run it under a contender, one to a line.
 launcher() {
-    local heaptally=("LD_PRELOAD=$build/libheaptally.so" HEAPTALLY_QUIET=1
+    local heaptally=("LD_PRELOAD=$work/libheaptally.so" HEAPTALLY_QUIET=1
         "HEAPTALLY_OUTPUT=$work/output")
     case $1 in
     glibc) ;;
     jemalloc) echo LD_PRELOAD=libjemalloc.so.2 ;;
     jemalloc-prof) printf '%s\n' LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true ;;
+    table-only) echo "LD_PRELOAD=$build/tests/bench/table_only_plugin.so" ;;
     memusage) echo LD_PRELOAD=libmemusage.so ;;
     heaptrack) printf '%s\n' heaptrack --output "$work/output/heaptrack" ;;
     heaptally) printf '%s\n' "${heaptally[@]}" ;;
     heaptally-all) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all ;;
+    heaptally-none) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=none ;;
     heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
     heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
     *) return 1 ;;
+    esac
+}
+
+# describe WORKLOAD CONTENDER: sets `command`. The slow contenders get a tenth of each loop.
+# shellcheck disable=SC2034
+describe() {
+    local inputs=tests/workloads churn=$build/tests/workloads/churn million=1000000
+    ! is_slow "$2" || million=100000
+    case $1 in
+    python) command=(python3 "$inputs/records.py") ;;
+    perl) command=(perl "$inputs/words.pl" 3) ;;
+    lua) command=(lua5.4 "$inputs/trees.lua") ;;
+    sqlite) command=(sqlite3 :memory: ".read $inputs/orders.sql") ;;
+    jq) command=(jq -n -f "$inputs/groups.jq") ;;
+    clang) command=(clang++ -O0 -c "$inputs/templates.cpp" -o /dev/null) ;;
+    local-1) command=("$churn" local 1 $((20 * million))) ;;
+    local-2) command=("$churn" local 2 $((20 * million))) ;;
+    handoff) command=("$churn" handoff 1 $((10 * million))) ;;
+    grow) command=("$churn" grow 2 $((2 * million))) ;;
+    *) give_up "no workload is named $1" ;;
     esac
 }
 
@@ -33,6 +55,17 @@ give_up() {
     exit 2
 }
 
+# Two copies of the same library can differ by a fifth on the loops, each of them steadily. With a new
+# copy for every run, a median does not rest on the luck of one.
+renew_library() {
+    install --backup=simple "$build/libheaptally.so" "$work"
+}
+
+in_plain_environment() {
+    env -i PATH=/usr/bin:/bin HOME="$work" PYTHONMALLOC=malloc PYTHONHASHSEED=0 PERL_HASH_SEED=0 \
+        "$@" </dev/null
+}
+
 # time_runs CONTENDER RUNS COMMAND...
 # Prints "NANOSECONDS KIB". Leaves the stdout in $work/CONTENDER.out and profiles in $work/output.
 time_runs() {
@@ -41,9 +74,9 @@ time_runs() {
     mapfile -t words < <(launcher "$contender")
     rm -rf "$work/output"
     mkdir "$work/output"
-    if ! env -i PATH=/usr/bin:/bin HOME="$work" PYTHONMALLOC=malloc PYTHONHASHSEED=0 \
-        PERL_HASH_SEED=0 "$build/tests/bench/stopwatch" "$work/result" "$runs" "${words[@]}" "$@" \
-        </dev/null >"$work/$contender.out" 2>"$work/stderr" ||
+    renew_library
+    if ! in_plain_environment "$build/tests/bench/stopwatch" "$work/result" "$runs" "${words[@]}" \
+        "$@" >"$work/$contender.out" 2>"$work/stderr" ||
         grep -q 'cannot be preloaded' "$work/stderr"; then
         give_up "$* failed under $contender: $(tail -n 5 "$work/stderr")"
     fi
@@ -87,6 +120,16 @@ median_of() {
 # shellcheck disable=SC2016 # awk's fields
 time_ratio() {
     printf '%.2f' "$(median_of '$3 / $1' "$1")"
+}
+
+# geometric_mean NAME: of the time ratios in $work/NAME.PROGRAM, when all the real programs ran.
+# shellcheck disable=SC2016 # awk's fields
+geometric_mean() {
+    local program
+    for program in $programs; do
+        [[ ! -f $work/$1.$program ]] || median_of '$3 / $1' "$work/$1.$program"
+    done | awk -v all="$(wc -w <<<"$programs")" '{ sum += log($1) }
+        END { if (NR == all) printf "%.2f", exp(sum / NR); else printf "-" }'
 }
 
 table_row() {
