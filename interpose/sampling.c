@@ -1,5 +1,6 @@
 #include "interpose/sampling.h"
 
+#include "interpose/heap/allocator.h"
 #include "interpose/space/blocks.h"
 #include "interpose/unwind/trace.h"
 #include "stats/host/pages.h"
@@ -114,11 +115,17 @@ static inline int64_t now_ns(struct thread_sampling *own)
     return own->clock_ns;
 }
 
+static size_t room_for(size_t size)
+{
+    bool has_class = allocator.is_jemalloc && size - 1 < SMALL_MAX_BYTES;
+    return has_class ? small_class_bytes[small_class_of(size)] : size;
+}
+
 static inline bool attach(void *block, size_t size, const struct sample *sample)
 {
     if (!takes_all())
         return samples_put(&tables.samples, (uintptr_t)block, sample);
-    return births_put(&tables.births, (uintptr_t)block, size, sample);
+    return births_put(&tables.births, (uintptr_t)block, room_for(size), sample);
 }
 
 static inline __attribute__((always_inline)) bool sample_block(struct thread *thread, void *block,
@@ -170,8 +177,8 @@ static bool has_sample(struct stamp stamp)
     return stamp.sampled && stamp.origin >= shim.first_origin;
 }
 
-bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
-                   struct taken_sample *taken)
+static bool take_sample(struct thread *thread, void *block, struct stamp stamp, size_t room_bytes,
+                        struct taken_sample *taken)
 {
     const struct thread_sampling *own = thread->sampling;
     if (!has_sample(stamp) || !own)
@@ -180,7 +187,13 @@ bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
                        own->latest_allocations == arena_tally(&thread->arena).allocations;
     if (!takes_all())
         return samples_take(&tables.samples, (uintptr_t)block, &taken->sample);
-    return births_get(&tables.births, (uintptr_t)block, stamp.size, &taken->sample);
+    return births_get(&tables.births, (uintptr_t)block, room_bytes, stamp.size, &taken->sample);
+}
+
+bool sampling_take(struct thread *thread, void *block, struct stamp stamp,
+                   struct taken_sample *taken)
+{
+    return take_sample(thread, block, stamp, room_for(stamp.size), taken);
 }
 
 void sampling_put_back(struct thread *thread, void *block, size_t size,
@@ -199,16 +212,18 @@ void sampling_count_free(struct thread *thread, size_t size, const struct taken_
                                   .temporary = taken->temporary});
 }
 
-__attribute__((flatten)) void sampling_end(struct thread *thread, void *block, struct stamp stamp)
+__attribute__((flatten)) void sampling_end(struct thread *thread, void *block, struct stamp stamp,
+                                           size_t size_class)
 {
     struct taken_sample taken;
-    if (sampling_take(thread, block, stamp, &taken))
+    if (take_sample(thread, block, stamp, small_class_bytes[size_class], &taken))
         sampling_count_free(thread, stamp.size, &taken);
 }
 
 static bool find_birth(uintptr_t address, struct stamp stamp, struct sample *sample)
 {
-    return has_sample(stamp) && births_get(&tables.births, address, stamp.size, sample);
+    return has_sample(stamp) &&
+           births_get(&tables.births, address, room_for(stamp.size), stamp.size, sample);
 }
 
 uint32_t sampling_site_of(uintptr_t address, struct stamp stamp)

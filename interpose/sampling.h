@@ -43,8 +43,8 @@ void sampling_put_back(struct thread *thread, void *block, size_t size,
 void sampling_count_free(struct thread *thread, size_t size, const struct taken_sample *taken);
 
 /* Takes the sample and counts it at once, when the arena has counted the free and the thread still
- * holds the block. */
-void sampling_end(struct thread *thread, void *block, struct stamp stamp);
+ * holds the block. With its page's class, the search need not wait for the stamp to be read. */
+void sampling_end(struct thread *thread, void *block, struct stamp stamp, size_t size_class);
 
 /* The present stack as a row of TABLE_NODES, or NO_ROW. */
 uint32_t sampling_stack(struct thread *thread, const void *frame);

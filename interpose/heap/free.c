@@ -22,7 +22,7 @@ static APART void free_otherwise(struct cached_block freed, size_t size_class)
         heap_free(freed.block, 0);
     } else if (stamp.sampled) {
         int64_t gate = shim_step_in(thread);
-        sampling_end(thread, freed.block, stamp);
+        sampling_end(thread, freed.block, stamp, size_class);
         give_back(thread, freed, size_class);
         shim_step_back(thread, gate);
     } else {

@@ -40,7 +40,7 @@ static APART void *resize_sampled(struct cached_block old, size_t old_class, str
     int64_t gate = shim_step_in(thread);
     count_free(&thread->arena, old_size);
     if (stamp.sampled)
-        sampling_end(thread, old.block, stamp);
+        sampling_end(thread, old.block, stamp, old_class);
     move(thread, old, old_class, resized.block, size.bytes);
     sample_count_and_stamp(thread, resized, size);
     shim_step_back(thread, gate);

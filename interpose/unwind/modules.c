@@ -1,5 +1,6 @@
 #include "interpose/unwind/modules.h"
 
+#include "report/output/writer.h"
 #include "stats/host/clock.h"
 #include "stats/host/shared.h"
 
@@ -11,7 +12,6 @@
 
 enum { MAX_BUILD_ID_BYTES = 64 };
 
-static const char hex_digits[] = "0123456789abcdef";
 static const bool *is_sandboxed;
 static const struct link_map *last_permanent;
 static const struct module *newest;
@@ -64,7 +64,7 @@ static struct range range_of(const struct module *module, const Elf64_Phdr *head
 static struct range pages_of(const struct module *module, const Elf64_Phdr *header)
 {
     struct range bytes = range_of(module, header);
-    return (struct range){bytes.start / PAGE_BYTES * PAGE_BYTES, round_up(bytes.end, PAGE_BYTES)};
+    return (struct range){page_of(bytes.start), round_up(bytes.end, PAGE_BYTES)};
 }
 
 struct range module_segment(const struct module *module, uintptr_t address)
@@ -138,20 +138,11 @@ static struct range find_build_id(const struct module *module)
 
 static const char *hex_of(struct range bytes, struct scratch *memory)
 {
-    char text[2 * MAX_BUILD_ID_BYTES] = "";
-    size_t length = 0;
-    for (const uint8_t *byte = (const uint8_t *)bytes.start; (uintptr_t)byte < bytes.end; byte++) {
-        text[length++] = hex_digits[*byte / 16];
-        text[length++] = hex_digits[*byte % 16];
-    }
-    return scratch_text(memory, text, length);
-}
-
-static char *append_hex(char *text, uintptr_t value)
-{
-    for (int shift = (63 - __builtin_clzl(value | 1)) / 4 * 4; shift >= 0; shift -= 4)
-        *text++ = hex_digits[(value >> shift) % 16];
-    return text;
+    char text[2 * MAX_BUILD_ID_BYTES + 1];
+    struct writer out = writer_to_text(text, sizeof text);
+    for (const uint8_t *byte = (const uint8_t *)bytes.start; (uintptr_t)byte < bytes.end; byte++)
+        write_format(&out, "%02x", *byte);
+    return scratch_text(memory, text, sizeof text);
 }
 
 /* The loader's name may be relative to a folder that the program has left. The kernel knows the
@@ -164,10 +155,9 @@ static const char *path_of(const struct module *module, const char *name, struct
         if (module->headers[i].p_type != PT_LOAD)
             continue;
         struct range pages = pages_of(module, &module->headers[i]);
-        char link[64] = "/proc/self/map_files/";
-        char *end = append_hex(link + strlen(link), pages.start);
-        *end++ = '-';
-        append_hex(end, pages.end);
+        char link[64];
+        struct writer out = writer_to_text(link, sizeof link);
+        write_format(&out, "/proc/self/map_files/%lx-%lx", pages.start, pages.end);
         long length = SYS(readlink, link, path, sizeof path);
         if (length > 0)
             return scratch_text(memory, path, (size_t)length);

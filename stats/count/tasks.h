@@ -18,7 +18,7 @@ struct task *task_over_limit(struct arena *arena, int64_t growth_bytes);
 
 /* The rest keep open tasks in step with their arena. */
 
-/* Lowers the arena's thresholds to the tasks' highs and limits. */
+/* Lowers the arena's marks to the tasks' highs and limits. */
 void tasks_aim(struct arena *arena);
 void tasks_note_crest(struct arena *arena);
 void tasks_start_span(struct arena *arena);

@@ -191,7 +191,7 @@ TEST(neighbouring_blocks_of_any_sizes_keep_their_own_births)
             struct sample sample = {.site = i, .born_ns = (int64_t)i << 30};
             if (!reading)
                 births_put(&births, address, size, &sample);
-            else if (births_get(&births, address, size, &sample))
+            else if (births_get(&births, address, size, size, &sample))
                 right += sample.site == i && sample.born_ns == (int64_t)i << 30;
             address += round_up(size ? size : 1, 16);
         }
