@@ -2,7 +2,8 @@
  *
  * It serves a small, regular block from jemalloc, with no lock, atomic update or system call.
  * Anything else leaves, before it has changed anything, by the long way in heap.c. Every rare case
- * is a tail call, so that the common one stays short.
+ * is a tail call, so that the common one stays short. These are the steps that the three share; in
+ * malloc.c, free.c and realloc.c, the entry point comes last.
  */
 #pragma once
 

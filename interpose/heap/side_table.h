@@ -1,4 +1,4 @@
-/* The side table: where the stamp of the block at any address is kept.
+/* The side table: where the stamp of the block at any address is kept, and its page's size class.
  *
  * Each 16 MiB region that holds blocks has a sparse leaf, found through a hash table whose home
  * slot is nearly always the one. Nothing here takes a lock.

@@ -109,9 +109,8 @@ static inline const uintptr_t *first_change(const struct tracer *tracer,
 {
     const struct witness *outermost = &tracer->witnesses[frame->witnesses_start];
     const struct witness *end = &tracer->witnesses[frame->witnesses_end];
-    while (end - outermost >= 4 &&
-           likely(!(change_in(&end[-1]) | change_in(&end[-2]) | change_in(&end[-3]) |
-                    change_in(&end[-4]))))
+    while (end - outermost >= 4 && likely(!(change_in(&end[-1]) | change_in(&end[-2]) |
+                                            change_in(&end[-3]) | change_in(&end[-4]))))
         end -= 4;
     for (; end > outermost; end--)
         if (unlikely(change_in(&end[-1])))
@@ -129,8 +128,8 @@ static bool still_loaded(const struct known_frame *frame)
 
 /* Frames below `*changed_at` were remembered together with one that has just failed to match, so
  * the walk does not try them. That keeps it linear. */
-static inline const struct known_frame *recognise(struct tracer *tracer, const struct registers *at,
-                                                  uintptr_t *changed_at)
+static inline __attribute__((always_inline)) const struct known_frame *
+recognise(struct tracer *tracer, const struct registers *at, uintptr_t *changed_at)
 {
     const struct known_frame *frame = *bucket_of(tracer, at);
     for (int tried = 0; frame && tried < MAX_CANDIDATES; tried++, frame = frame->older) {

@@ -1,4 +1,4 @@
-/* The arithmetic of tallies and accounts. */
+/* The arithmetic of tallies and accounts, whose fields are in stats/record/layout.h. */
 #pragma once
 
 #include "stats/count/footprint.h"

@@ -9,9 +9,9 @@ static const struct {
     const char *stacks;
     int64_t budget;
 } modes[] = {
-    {"HEAPTALLY_STACKS=none", 160},
-    {"HEAPTALLY_STACKS=sampled", 175},
-    {"HEAPTALLY_STACKS=all", 850},
+    {"HEAPTALLY_STACKS=none", 147},
+    {"HEAPTALLY_STACKS=sampled", 157},
+    {"HEAPTALLY_STACKS=all", 780},
 };
 
 static int64_t instructions_for(int steps, const char *stacks)
