@@ -58,7 +58,8 @@ give_up() {
 # Two copies of the same library can differ by a fifth on the loops, each of them steadily. With a new
 # copy for every run, a median does not rest on the luck of one.
 renew_library() {
-    install --backup=simple "$build/libheaptally.so" "$work"
+    cp "$build/libheaptally.so" "$work/next.so"
+    mv "$work/next.so" "$work/libheaptally.so"
 }
 
 in_plain_environment() {
