@@ -42,7 +42,7 @@ static APART void free_from_crest(struct cached_block freed, struct small_size s
 static INLINE void free_small(struct thread *thread, struct cached_block freed, size_t size_class)
 {
     struct small_size size = {.size_class = size_class};
-    if (unlikely(!is_current(thread, freed.entries, &size))) {
+    if (unlikely(!read_if_current(thread, freed.entries, &size))) {
         free_otherwise(freed, size_class);
     } else if (unlikely(arena_is_above_crest(&thread->arena))) {
         free_from_crest(freed, size);

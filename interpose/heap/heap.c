@@ -48,6 +48,12 @@ static void note_uncounted(void)
         record_note(this_process.record, SHORTFALL_UNCOUNTED_CALLS);
 }
 
+/* jemalloc aligns by choosing a larger size class. */
+static bool widens_class(int flags)
+{
+    return allocator.is_jemalloc && ((size_t)1 << (flags & ALIGNMENT_LOG_BITS)) > GRANULE_BYTES;
+}
+
 static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,
                             const void *frame)
 {
@@ -58,9 +64,7 @@ static void stamp_and_count(struct thread *thread, void *block, size_t size, int
         return;
     }
     struct stamp stamp = {.size = size, .origin = origin_for(thread)};
-    /* jemalloc aligns by choosing a larger size class. */
-    stamp.regular = stamp_can_be_regular(size, stamp.origin) &&
-                    !(allocator.is_jemalloc && (flags & ALIGNMENT_LOG_BITS));
+    stamp.regular = stamp_can_be_regular(size, stamp.origin) && !widens_class(flags);
     if (thread) {
         stamp.sampled = sampling_consider(thread, block, size, frame);
         arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));
@@ -218,10 +222,12 @@ static __attribute__((noinline)) void free_block(void *block, int flags)
     departure.entries = stamp_of(block);
     if (likely(departure.entries)) {
         depart(thread, block, &departure);
-        int64_t started_ns = tick_begin(thread, PAUSE_FREE);
+        bool is_timed = tick_if_due(thread, PAUSE_FREE);
+        /* First, since counting may read RSS for the time in which the block was live. */
+        count_departure(thread, &departure);
+        int64_t started_ns = is_timed ? shim_now_ns() : NOT_TIMED;
         give_back(thread, block, &departure, flags);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
-        count_departure(thread, &departure);
     } else if (is_native_stray("free", block)) {
         next.free(block);
     } else {

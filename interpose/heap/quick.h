@@ -93,10 +93,10 @@ static INLINE bool look_up(void *block, struct cached_block *found, size_t *size
     return true;
 }
 
-/* Whether the block is regular, not sampled, and of the thread's current origin. If so, this adds
- * its bytes to `size`. */
-static INLINE bool is_current(const struct thread *thread, const stamp_entry *entries,
-                              struct small_size *size)
+/* Whether the block is regular, not sampled, and of the thread's current origin. `size` comes
+ * with its class, and then has its bytes too. */
+static INLINE bool read_if_current(const struct thread *thread, const stamp_entry *entries,
+                                   struct small_size *size)
 {
     if (unlikely(size->size_class == TINY_CLASS)) {
         size->bytes = tiny_size(*entries);

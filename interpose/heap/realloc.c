@@ -26,8 +26,9 @@ static INLINE void move(struct thread *thread, struct cached_block old, size_t o
     give_back(thread, old, old_class);
 }
 
-/* The old block or the new one may be sampled. */
-static APART void *resize_sampled(struct cached_block old, size_t old_class, struct small_size size)
+/* A sampled block, old or new, is served here. One of another origin or kind goes on. */
+static APART void *resize_otherwise(struct cached_block old, size_t old_class,
+                                    struct small_size size)
 {
     struct thread *thread = self.thread;
     struct stamp stamp = stamp_read_if_regular(old.entries);
@@ -55,8 +56,9 @@ static APART void *resize(void *block, size_t bytes)
     if (!may_allocate(thread, bytes) || !look_up(block, &old, &old_size.size_class))
         return heap_resize(block, bytes, 0);
     struct small_size size = small_size_of(bytes);
-    if (arena_reaches_sample(&thread->arena, bytes) || !is_current(thread, old.entries, &old_size))
-        return resize_sampled(old, old_size.size_class, size);
+    if (arena_reaches_sample(&thread->arena, bytes) ||
+        !read_if_current(thread, old.entries, &old_size))
+        return resize_otherwise(old, old_size.size_class, size);
     struct cached_block resized = find_room(thread, old, old_size, size);
     if (unlikely(!resized.block))
         return heap_resize(block, bytes, 0);

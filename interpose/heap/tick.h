@@ -10,10 +10,19 @@ enum { NOT_TIMED = -1 };
 
 void tick_finish(struct thread *thread, int64_t started_ns, enum pause_call call, size_t size);
 
-/* These two go around the call into the allocator, before it is counted. `thread` may be NULL. */
-static inline int64_t tick_begin(const struct thread *thread, enum pause_call call)
+/* Before the call is counted. Returns whether it is to be timed. `thread` may be NULL. */
+static inline bool tick_if_due(struct thread *thread, enum pause_call call)
 {
-    return thread && unlikely(arena_tick_is_due(&thread->arena, call)) ? shim_now_ns() : NOT_TIMED;
+    if (!thread || likely(!arena_tick_is_due(&thread->arena, call)))
+        return false;
+    arena_tick(&thread->arena, call, shim_now_ns());
+    return true;
+}
+
+/* These two go around the call into the allocator. */
+static inline int64_t tick_begin(struct thread *thread, enum pause_call call)
+{
+    return tick_if_due(thread, call) ? shim_now_ns() : NOT_TIMED;
 }
 
 static inline void tick_end(struct thread *thread, int64_t started_ns, enum pause_call call,

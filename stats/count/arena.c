@@ -38,9 +38,6 @@ static inline void move_to_account(struct arena *arena, struct account *account)
 {
     arena_add_elsewhere(
         arena, tally_less(meters_tally(arena->account->meters), meters_tally(account->meters)));
-    /* Every tick so far may have come while the thread was on another account. */
-    if (unlikely(meters_are_half_full(account->meters)))
-        arena->marks.tick = (struct meters){0};
     arena->account = account;
     arena->origin = account->origin;
     account_catch_up(account, arena->peak_number);
@@ -159,6 +156,7 @@ void arena_choose_origin(struct arena *arena)
         open_origin(arena, epoch);
         *recent = (struct recent_birthplace){place, arena->origin};
     }
+    arena_keep_room_in_meters(arena);
 }
 
 void arena_choose_tag(struct arena *arena, uint16_t tag)
@@ -172,6 +170,7 @@ void arena_choose_tag(struct arena *arena, uint16_t tag)
     }
     arena->place = place;
     move_to_account(arena, arena->accounts[recent->origin]);
+    arena_keep_room_in_meters(arena);
 }
 
 void arena_refresh(struct arena *arena)

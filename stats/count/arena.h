@@ -26,7 +26,7 @@ struct arena {
     struct account *account; /* with `origin` */
     struct stored_arena *stored;
     struct marks marks;
-    struct tally elsewhere; /* all that this thread did, but for account->meters */
+    struct tally elsewhere; /* all that this thread did that is not on account->meters */
 
     int64_t peak_number;
     struct account **accounts; /* by origin; changed under the record's lock */
@@ -99,6 +99,15 @@ int64_t arena_sees_bytes(const struct arena *arena);
 void arena_count_allocation(struct arena *arena, size_t size, size_t usable_bytes);
 void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t usable_bytes);
 void arena_count_failure(struct arena *arena);
+
+void arena_carry_meters_over(struct arena *arena);
+
+/* At each tick, and on coming to an account: every tick may have fallen on another. */
+static inline void arena_keep_room_in_meters(struct arena *arena)
+{
+    if (unlikely(meters_are_half_full(arena->account->meters)))
+        arena_carry_meters_over(arena);
+}
 
 /* All that this thread has allocated and freed. */
 static inline struct tally arena_tally(const struct arena *arena)

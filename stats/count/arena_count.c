@@ -3,8 +3,8 @@
 #include "stats/count/history.h"
 #include "stats/count/tasks.h"
 
-/* What is live of the blocks that this thread allocated. Its net bytes are the nearest counter that
- * the quick way keeps, so the small ones are an offset from that. */
+/* What is live of the blocks that this thread allocated. The quick way moves its net bytes and
+ * nothing nearer, so the small ones are an offset from those. */
 static int64_t held_bytes(const struct arena *arena, enum size_kind kind)
 {
     return (kind == SMALL ? arena_net_bytes(arena) : 0) + arena->held_offset_bytes[kind] -
@@ -151,7 +151,7 @@ void arena_draw_tick(struct arena *arena, enum pause_call call)
 }
 
 /* The lock keeps a reader from seeing these calls in both places, or in neither. */
-static void carry_meters_over(struct arena *arena)
+void arena_carry_meters_over(struct arena *arena)
 {
     struct account *account = arena->account;
     struct tally carried = meters_tally(account->meters);
@@ -164,8 +164,7 @@ static void carry_meters_over(struct arena *arena)
 
 void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns)
 {
-    if (meters_are_half_full(arena->account->meters))
-        carry_meters_over(arena);
+    arena_keep_room_in_meters(arena);
     arena_draw_tick(arena, call);
     note_time(arena, time_ns);
     arena_aim(arena);

@@ -1,5 +1,5 @@
 /* A meter counts calls and their bytes in one word, so that one addition does both. Its bytes must
- * be carried over into a tally before they reach 2 GiB. */
+ * be carried over into a tally before they reach 2 GiB, since a balance is taken in 32 bits. */
 #pragma once
 
 #include "stats/record/layout.h"

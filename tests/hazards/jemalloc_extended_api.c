@@ -30,6 +30,11 @@ int main(void)
         CHECK(standard != NULL);
         sdallocx(standard, 3001, 0);
     }
+    void *tiny[100];
+    for (int i = 0; i < 100; i++)
+        CHECK((tiny[i] = mallocx(16, MALLOCX_ALIGN(16))) != NULL);
+    for (int i = 0; i < 100; i++)
+        dallocx(tiny[i], 0);
     say("both interfaces share one heap");
     return 0;
 }

@@ -130,3 +130,19 @@ TEST_EACH(record_with_an_impossible_meter_is_damaged, impossible_meters)
     struct record *copy;
     ck_assert_int_eq(record_copy(record, true, &copy), RECORD_DAMAGED);
 }
+
+TEST(passing_through_a_half_full_account_does_not_make_every_call_a_tick)
+{
+    enum { TICKS = 100 };
+    struct arena *main = keep(new_thread(new_record(), "main"));
+    churn_until_half_full_is(main, true);
+    int ticks = 0;
+    for (int i = 0; i < TICKS * CALLS_PER_TICK; i++) {
+        scope_begin_tag(fresh(main), "request");
+        ticks += arena_tick_is_due(main, PAUSE_ALLOCATE);
+        release(main, allocate(main, 10));
+        scope_end_tag(fresh(main));
+    }
+    /* The standard deviation is 6. */
+    ck_assert_int_lt(abs(ticks - TICKS), 30);
+}
