@@ -16,10 +16,12 @@ enum {
     HAS_RESTORER = 0x04000000,
     SYSCALL_INSTRUCTION_BYTES = 2,
     IO_WORKER_FLAG = 0x10,
+    MOST_RETRIES = 25,
 };
 
 #define PATIENCE_NS (2 * SECOND_NS) /* since the last thread stopped */
 #define FIRST_NAP_NS (50 * MICROSECOND_NS)
+#define STUCK_NAP_NS MILLISECOND_NS /* few heap calls take longer */
 #define LONGEST_NAP_NS (20 * MILLISECOND_NS)
 
 /* libc's sigaction refuses this signal. */
@@ -32,7 +34,10 @@ struct kernel_action {
 
 static struct kernel_action libc_action;
 static int pausing_pid; /* 0 outside the pause; a child forked during it has another */
-static const struct paused_thread *paused;
+static struct paused_thread *paused;
+static int wakings;         /* what stopped threads sleep on */
+static int finishing_calls; /* threads that were asked inside the shim, and have yet to stop */
+static _Thread_local bool is_finishing_call __attribute__((tls_model("initial-exec")));
 
 bool is_in_system_call(const mcontext_t *registers)
 {
@@ -46,15 +51,37 @@ static void nap(int64_t ns)
     SYS(nanosleep, &((struct timespec){ns / SECOND_NS, ns % SECOND_NS}), NULL);
 }
 
-static void stand_still(const mcontext_t *registers)
+static void list_as_paused(struct paused_thread *thread)
 {
-    struct paused_thread thread = {shared_read(&paused), registers,
-                                   (uintptr_t)__builtin_thread_pointer(), (int)SYS(gettid)};
-    while (!__atomic_compare_exchange_n(&paused, &thread.next, &thread, true, __ATOMIC_ACQ_REL,
+    thread->next = shared_read(&paused);
+    while (!__atomic_compare_exchange_n(&paused, &thread->next, thread, true, __ATOMIC_ACQ_REL,
                                         __ATOMIC_ACQUIRE))
         continue;
-    while (shared_read(&pausing_pid))
-        SYS(futex, &pausing_pid, FUTEX_WAIT_PRIVATE, this_process.pid, NULL);
+}
+
+static void wake_paused(void)
+{
+    shared_add(&wakings, 1);
+    SYS(futex, &wakings, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
+
+static void stand_still(const mcontext_t *registers)
+{
+    bool was_asleep = is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR;
+    struct paused_thread thread = {.registers = registers,
+                                   .pointer = (uintptr_t)__builtin_thread_pointer(),
+                                   .id = (int)SYS(gettid),
+                                   .may_hold_lock = !was_asleep && !is_finishing_call};
+    if (is_finishing_call)
+        shared_add(&finishing_calls, -1);
+    is_finishing_call = false;
+    list_as_paused(&thread);
+    for (int seen = shared_read(&wakings);
+         shared_read(&pausing_pid) && !shared_read(&thread.is_let_go); seen = shared_read(&wakings))
+        SYS(futex, &wakings, FUTEX_WAIT_PRIVATE, seen, NULL);
+    /* The signal broke off a sleep or a poll. The process will end before anyone notices. */
+    if (was_asleep)
+        nap(PATIENCE_NS);
 }
 
 static bool is_pausing(void)
@@ -71,11 +98,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
             libc_action.handler(number, info, context);
     } else if (self.inside) {
         self.snapshot_waits = true; /* which leads to pause_if_asked */
+        if (!is_finishing_call)
+            shared_add(&finishing_calls, 1);
+        is_finishing_call = true;
     } else if (is_pausing()) {
         stand_still(registers);
-        /* The signal broke off a sleep or a poll. The process will end before anyone notices. */
-        if (is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR)
-            nap(PATIENCE_NS);
     }
 }
 
@@ -108,7 +135,7 @@ static bool runs_no_code(int id)
            (thread.state == 'Z' || (thread.flags & IO_WORKER_FLAG));
 }
 
-enum standing { UNASKED, ASKED, STILL };
+enum standing { UNASKED, ASKED, STILL, LET_GO };
 
 struct headcount {
     struct number_map standings;        /* by thread id */
@@ -126,7 +153,7 @@ static void count_thread(void *context, const char *name)
     if (standing == STILL || (standing == ASKED && runs_no_code(id)))
         return;
     heads->running++;
-    if (standing == UNASKED && map_put(&heads->standings, (uint64_t)id, ASKED))
+    if (standing != ASKED && map_put(&heads->standings, (uint64_t)id, ASKED))
         ask_to_pause(id);
 }
 
@@ -147,6 +174,21 @@ static bool count_heads(struct headcount *heads)
     return heads->listed > 0;
 }
 
+/* Those that are let go leave the list, and the next count asks them again. */
+static void let_lock_holders_go(struct headcount *heads)
+{
+    heads->newest = NULL;
+    for (struct paused_thread *thread = shared_swap(&paused, NULL), *following; thread;
+         thread = following) {
+        following = thread->next;
+        if (thread->may_hold_lock && map_put(&heads->standings, (uint64_t)thread->id, LET_GO))
+            shared_write(&thread->is_let_go, true);
+        else
+            list_as_paused(thread);
+    }
+    wake_paused();
+}
+
 struct pause pause_others(void)
 {
     const struct kernel_action action = {on_signal,
@@ -156,7 +198,9 @@ struct pause pause_others(void)
     struct pause pause = {0};
     int64_t started_ns = shim_now_ns();
     int64_t deadline_ns = started_ns + PATIENCE_NS;
+    int retries = 0;
     shared_write(&paused, NULL);
+    shared_write(&finishing_calls, 0);
     shared_write(&pausing_pid, this_process.pid);
     if (SYS(rt_sigaction, SETXID_SIGNAL, &action, &libc_action, sizeof action.mask) < 0 ||
         !map_put(&heads.standings, (uint64_t)SYS(gettid), STILL))
@@ -170,6 +214,11 @@ struct pause pause_others(void)
         pause.threads = heads.newest;
         if (pause.complete || shim_now_ns() > deadline_ns)
             break;
+        bool only_calls_run = heads.running <= shared_read(&finishing_calls);
+        if (only_calls_run && nap_ns >= STUCK_NAP_NS && retries++ < MOST_RETRIES) {
+            let_lock_holders_go(&heads);
+            pause.threads = NULL;
+        }
         nap(nap_ns);
     }
     pause.duration_ns = shim_now_ns() - started_ns;
@@ -179,5 +228,5 @@ struct pause pause_others(void)
 void pause_end(void)
 {
     shared_write(&pausing_pid, 0);
-    SYS(futex, &pausing_pid, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    wake_paused();
 }

@@ -3,7 +3,9 @@
  *
  * The signal is the one that glibc keeps for setuid: a program can neither block nor handle it
  * through libc. A thread inside the shim stops when it steps out, so none that is stopped holds a
- * lock of the shim's or is half way through a heap call.
+ * lock of the shim's or is half way through a heap call. One may hold a lock of the allocator's, as
+ * in fork or at a thread's end. If a heap call seems to wait for that, it is let go and asked
+ * again.
  */
 #pragma once
 
@@ -16,10 +18,12 @@
 enum { SETXID_SIGNAL = 33 };
 
 struct paused_thread {
-    const struct paused_thread *next;
+    struct paused_thread *next;
     const mcontext_t *registers;
     uintptr_t pointer; /* its thread pointer */
     int id;
+    bool may_hold_lock;
+    bool is_let_go;
 };
 
 struct pause {
