@@ -128,6 +128,7 @@ bool graph_build(struct graph *graph, struct space *space, bool others_run, stru
 {
     struct builder builder = {.graph = graph, .others_run = others_run, .block_room = SPARE_BLOCKS};
     *graph = (struct graph){.space = space};
+    page_cache_open(&graph->page_cache);
     if (allocator.is_glibc)
         graph->libc = range_of_libc();
     visit_blocks(&builder, count_block);
@@ -180,7 +181,22 @@ static void mark_words(struct graph *graph, const char *words, size_t bytes, boo
     }
 }
 
-static void mark_pages(struct graph *graph, struct range memory)
+/* A process that has changed its user loses its pagemap. It may also have lost the right to write a
+ * file, and then the kernel calls every page of that file cached. */
+static bool can_ask_cache(const struct graph *graph, const struct mapping *mapping)
+{
+    return mapping->shared && graph->page_cache.is_usable &&
+           (mapping->kind != MAPPING_FILE || graph->space->pages.fd >= 0);
+}
+
+static bool hides_pages(const struct graph *graph, const struct mapping *mapping)
+{
+    bool is_all_mapped = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
+    return mapping->shared && !is_all_mapped &&
+           (mapping->swapped_bytes > 0 || !can_ask_cache(graph, mapping));
+}
+
+static void mark_pages(struct graph *graph, struct range memory, bool asks_cache)
 {
     bool is_libcs = range_holds_word(graph->libc, memory.start);
     /* For less than a page, asking whether it is in use costs more than reading it. */
@@ -188,8 +204,10 @@ static void mark_pages(struct graph *graph, struct range memory)
     for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
         char copy[PAGE_BYTES];
         stop = lower(page_of(at) + PAGE_BYTES, memory.end);
-        if ((is_short || page_map_state(&graph->space->pages, at, memory.end) != PAGE_UNUSED) &&
-            memory_peek(copy, at, stop - at))
+        bool is_used = asks_cache ? page_is_cached(&graph->page_cache, at, memory.end)
+                                  : is_short || page_map_state(&graph->space->pages, at,
+                                                               memory.end) != PAGE_UNUSED;
+        if (is_used && memory_peek(copy, at, stop - at))
             mark_words(graph, copy, stop - at, is_libcs);
     }
 }
@@ -200,8 +218,12 @@ static void mark_memory(struct graph *graph, struct range memory)
     for (uintptr_t at = round_up(memory.start, WORD_BYTES);
          at < memory.end && (area = space_area_at(graph->space, at)); at = area->end) {
         const struct mapping *mapping = area->mapping;
-        if (mapping->readable && mapping->rss_bytes + mapping->swapped_bytes > 0)
-            mark_pages(graph, (struct range){at, lower(area->end, memory.end)});
+        if (!mapping->readable)
+            continue;
+        bool asks_cache = can_ask_cache(graph, mapping);
+        graph->missed_shared_pages |= hides_pages(graph, mapping);
+        if (asks_cache || mapping->rss_bytes + mapping->swapped_bytes > 0)
+            mark_pages(graph, (struct range){at, lower(area->end, memory.end)}, asks_cache);
     }
 }
 

@@ -43,6 +43,8 @@ struct graph {
     struct range bounds;         /* of all blocks */
     struct range libc;           /* whose allocator's lists are no roots; or empty */
     int64_t scanned_bytes;
+    struct page_map page_cache;
+    bool missed_shared_pages; /* some that may hold data could not be told from unused ones */
 
     struct search search;
 };

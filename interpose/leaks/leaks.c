@@ -31,6 +31,11 @@ static bool scan(struct process *process, struct scratch *scratch)
     leaks->measured = space && graph_build(&graph, space, !held.complete, &tables) &&
                       roots_search(&graph, &held, &exit_point, leaks, scratch) &&
                       losses_credit(&graph, process, scratch);
+    if (leaks->measured && leaks->lost_blocks > 0 && graph.missed_shared_pages)
+        warn(process,
+             "the leak scan could not search all shared memory, so a block that only such memory "
+             "points to may count as lost",
+             scratch);
     leaks->incomplete = leaks->measured && !held.complete;
     leaks->stop_ns = held.duration_ns;
     leaks->scan_ns = shim_now_ns() - started_ns;

@@ -53,6 +53,7 @@ static struct mapping parse_mapping(const char *line)
     mapping.end = read_hex(&line);
     mapping.readable = line[0] == 'r';
     mapping.writable = line[1] == 'w';
+    mapping.shared = line[3] == 's';
     for (int field = 0; field < 4; field++) {
         line += strcspn(line, " ");
         line += strspn(line, " ");

@@ -20,6 +20,7 @@ struct mapping {
     enum mapping_kind kind;
     bool readable;
     bool writable;
+    bool shared;
     int64_t rss_bytes;
     int64_t swapped_bytes;
 };

@@ -61,6 +61,18 @@ enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_
     return entry >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_UNUSED;
 }
 
+void page_cache_open(struct page_map *cache)
+{
+    cache->fd = -1;
+    cache->is_usable = is_unfiltered();
+    cache->count = 0;
+}
+
+bool page_is_cached(struct page_map *cache, uintptr_t address, uintptr_t end)
+{
+    return page_map_state(cache, address, end) == PAGE_RESIDENT && cache->count > 0;
+}
+
 bool memory_open(void)
 {
     char sample;

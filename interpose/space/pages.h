@@ -25,6 +25,13 @@ void page_map_close(struct page_map *map);
 /* Reads ahead, but not past `end`. A page that it cannot look up counts as resident. */
 enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end);
 
+/* A window on the page cache, for shared mappings. Their pages may hold data and yet be missing
+ * from this process's tables, as after fork. It is not usable under a system call filter. */
+void page_cache_open(struct page_map *cache);
+
+/* False when in doubt: reading a page that nobody has used would make the kernel fill it. */
+bool page_is_cached(struct page_map *cache, uintptr_t address, uintptr_t end);
+
 /* False if there is no safe way to peek. One dump at a time. */
 bool memory_open(void);
 void memory_close(void);
