@@ -1,6 +1,7 @@
 #include "tests/support/test.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 static const char *const allocators[] = {"jemalloc", "native"};
 
@@ -161,6 +162,34 @@ TEST(forked_child_does_not_lose_what_its_parents_threads_hold)
     json_t *child = json_array_get(scan_under("jemalloc", ARGS(PROGRAM("leaks"), "forked")), 1);
     assert_adds_up(child);
     ck_assert_int_eq(int_at(child, "leaks.lost_bytes") % 1000, 120); /* it may inherit a loss */
+}
+
+static json_t *scan_fork(const char *allocator, const char *story, size_t index)
+{
+    return json_array_get(scan_under(allocator, ARGS(PROGRAM("leaks_at_fork"), story)), index);
+}
+
+/* Under a filter of the test machine's, as in a container, only the warning can be had. */
+TEST_EACH(forked_child_does_not_lose_what_shared_memory_holds, allocators)
+{
+    json_t *child = scan_fork(allocators[_i], "shared_memory", 1);
+    assert_adds_up(child);
+    bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
+    ck_assert_uint_eq(json_array_size(json_object_get(child, "warnings")), is_filtered);
+    if (!is_filtered)
+        ck_assert_int_eq(int_at(child, "leaks.lost_bytes"), 1000);
+}
+
+TEST(shared_memory_that_cannot_be_searched_earns_a_warning)
+{
+    json_t *child = scan_fork("jemalloc", "shared_memory_under_filter", 1);
+    assert_contains(string_at(child, "warnings.0"), "could not search all shared memory");
+}
+
+TEST(exit_while_another_thread_forks_is_scanned_in_full)
+{
+    for (size_t turn = 0; turn < 5; turn++)
+        assert_adds_up(scan_fork("jemalloc", "exit_during_fork", turn));
 }
 
 TEST(thread_that_cannot_be_stopped_makes_the_scan_incomplete)
