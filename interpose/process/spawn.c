@@ -4,6 +4,7 @@
 #include "interpose/process/lineage.h"
 #include "interpose/process/roll.h"
 #include "interpose/shim.h"
+#include "stats/host/procfs.h"
 
 /* Earlier ones have long since started. A fork copies these, so each names its parent. */
 static struct child {
@@ -11,6 +12,9 @@ static struct child {
     pid_t pid;
 } latest_children[256];
 static size_t child_count;
+
+/* The process that has called popen or system, which do not tell their child's pid. */
+static pid_t parent_of_shells;
 
 static void leave_note_if_starting(pid_t pid)
 {
@@ -23,6 +27,8 @@ static void leave_note_if_starting(pid_t pid)
 
 void spawn_leave_notes(void)
 {
+    if (shared_read(&parent_of_shells) == this_process.pid)
+        procfs_visit_children(leave_note_if_starting);
     for (size_t i = 0; i < shared_read(&child_count) && i < COUNT_OF(latest_children); i++) {
         struct child child = latest_children[i];
         if (child.parent == this_process.pid && pid_may_exist(child.pid))
@@ -59,4 +65,23 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
 {
     shim_boot();
     return spawn(next.posix_spawnp, pid, file, actions, attributes, arguments, environment);
+}
+
+static void expect_shell(void)
+{
+    shim_boot();
+    shared_write(&parent_of_shells, (pid_t)SYS(getpid));
+}
+
+EXPORTED FILE *popen(const char *command, const char *mode)
+{
+    expect_shell();
+    return next.popen(command, mode);
+}
+
+/* It waits for its shell, but another thread may exit meanwhile. */
+EXPORTED int system(const char *command)
+{
+    expect_shell();
+    return next.system(command);
 }

@@ -1,4 +1,4 @@
-/* Children of posix_spawn, which run none of our code before their exec. */
+/* Children of posix_spawn, popen and system, which run none of our code before their exec. */
 #pragma once
 
 /* A child that has not got as far as looking for its parent would take itself for a root once that

@@ -1,6 +1,7 @@
 #include "stats/host/procfs.h"
 
 #include "stats/host/digits.h"
+#include "stats/host/folder.h"
 #include "stats/host/sys.h"
 
 #include <errno.h>
@@ -37,6 +38,35 @@ long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
     long length = read_text(fd, buffer, capacity);
     SYS(close, fd);
     return length;
+}
+
+/* The file has a space after each pid. */
+static void visit_children_of(void *context, const char *thread)
+{
+    void (*const *visit)(pid_t child) = context;
+    char name[sizeof "..//children" + MAX_DIGITS];
+    stpcpy(digits_write(stpcpy(name, "../"), (uint64_t)digits_read(&thread)), "/children");
+    int fd = open_file(0, name);
+    if (fd < 0)
+        return;
+    char text[KIB];
+    for (pid_t child = 0; read_text(fd, text, sizeof text) > 0;) {
+        for (const char *letter = text; *letter; letter++) {
+            if (*letter == ' ')
+                (*visit)(child);
+            child = *letter == ' ' ? 0 : 10 * child + (*letter - '0');
+        }
+    }
+    SYS(close, fd);
+}
+
+void procfs_visit_children(void (*visit)(pid_t child))
+{
+    int threads = open_file(0, "..");
+    if (threads < 0)
+        return;
+    folder_visit(threads, visit_children_of, (void *)&visit);
+    SYS(close, threads);
 }
 
 uint32_t procfs_pid_namespace(void)

@@ -9,6 +9,10 @@
 /* Reads the start of /proc/PID/NAME as a terminated string. Returns its length, or -errno. */
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity);
 
+/* Calls `visit` with the children of each of the caller's threads. A kernel that was built without
+ * CONFIG_PROC_CHILDREN lists none. */
+void procfs_visit_children(void (*visit)(pid_t child));
+
 /* The inode of the caller's pid namespace, or 0. */
 uint32_t procfs_pid_namespace(void);
 

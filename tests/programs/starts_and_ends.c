@@ -62,6 +62,40 @@ static void leave_a_child_that_has_not_started(void)
                        (char *[]){preload, NULL}) == 0);
 }
 
+static void *run_shell(void *thread_id)
+{
+    __atomic_store_n((pid_t *)thread_id, gettid(), __ATOMIC_RELEASE);
+    CHECK(system(":") == 0); /* NOLINT(cert-env33-c) */
+    return NULL;
+}
+
+static bool has_child(pid_t thread_id)
+{
+    char text[PATH_MAX];
+    snprintf(text, sizeof text, "/proc/self/task/%d/children", thread_id);
+    int fd = open(text, O_RDONLY);
+    bool found = read(fd, text, 1) == 1;
+    close(fd);
+    return found;
+}
+
+/* The shell's loader waits likewise. */
+static void leave_a_shell_that_has_not_started(bool by_popen)
+{
+    static pid_t thread_id;
+    char preload[PATH_MAX];
+    snprintf(preload, sizeof preload, "%s ./gate", getenv("LD_PRELOAD"));
+    CHECK(setenv("LD_PRELOAD", preload, 1) == 0);
+    if (by_popen) {
+        CHECK(popen(":", "w") != NULL); /* NOLINT(cert-env33-c) */
+        return;
+    }
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run_shell, &thread_id) == 0);
+    while (!has_child(__atomic_load_n(&thread_id, __ATOMIC_ACQUIRE)))
+        usleep(1000);
+}
+
 static void check_for_high_descriptors(void)
 {
     enum { FIRST_TABLE = 64, USUAL_LIMIT = 1024 };
@@ -80,6 +114,8 @@ int main(int count, char **arguments)
         fail_to_exec_after_a_snapshot();
     else if (strcmp(arguments[1], "orphan") == 0)
         leave_a_child_that_has_not_started();
+    else if (strcmp(arguments[1], "popen") == 0 || strcmp(arguments[1], "system") == 0)
+        leave_a_shell_that_has_not_started(strcmp(arguments[1], "popen") == 0);
     else
         CHECK(atexit(check_for_high_descriptors) == 0);
     leave_live(1000, 4001);

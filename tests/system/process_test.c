@@ -49,6 +49,21 @@ TEST(spawned_child_that_starts_after_its_parent_has_ended_is_no_root)
     WAIT_UNTIL(files_count(RECORDS) == 0);
 }
 
+static const char *const shell_starters[] = {"popen", "system"};
+
+TEST_EACH(shell_that_starts_after_its_parent_has_ended_is_no_root, shell_starters)
+{
+    sandbox_private_shared_memory("size=64m");
+    ck_assert_int_eq(mkfifo("gate", S_IRWXU), 0);
+    struct job *job = JOB_RUN(.argv = ARGS(STORIES, shell_starters[_i]), .preload = true,
+                              .env = ARGS("HEAPTALLY_OUTPUT"));
+    assert_status(job, 0);
+    close(open("gate", O_WRONLY));
+    WAIT_UNTIL(files_count("*/sh.*.json") == 1);
+    ck_assert_uint_eq(files_count("heaptally.*"), 1);
+    WAIT_UNTIL(files_count(RECORDS) == 0);
+}
+
 TEST(child_keeps_its_own_folder_though_the_name_ends_its_parents)
 {
     assert_status(RUN_PRELOADED("dash", "-c", "HEAPTALLY_OUTPUT=files /bin/true; :"), 0);
