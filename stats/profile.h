@@ -272,6 +272,7 @@ struct process {
     int64_t ppid;
     int64_t image;       /* how many profiled images had this pid before, through exec */
     int64_t run_pid;     /* of the `heaptally run` that it ran under, or 0 */
+    int64_t run_id;      /* tells that run from others with its pid, or is 0 */
     bool forked;         /* a copy of its parent, not started by exec */
     const char *program; /* the executable's base name */
     LIST(const char *) command;

@@ -1,8 +1,8 @@
 /* The roll of a launch: the programs that its processes have started, and that the shim has not yet
  * been seen to load into. Without it, a static child of vfork or posix_spawn would leave no trace.
  *
- * It is a folder in the registry, which the launcher makes and removes. Each entry is a symbolic
- * link from a pid to the path that was started.
+ * It is a folder in the registry, which the launcher makes and removes; if that is killed, the
+ * next one does. Each entry is a symbolic link from a pid to the path that was started.
  */
 #pragma once
 
@@ -11,12 +11,15 @@
 
 #include <string.h>
 
-enum { ROLL_NAME_BYTES = sizeof ".roll--/" + 3 * MAX_DIGITS };
+#define ROLL_PREFIX ".roll-"
+
+enum { ROLL_NAME_BYTES = sizeof ROLL_PREFIX "--/" + 4 * MAX_DIGITS };
 
 /* Returns where the name ends. Profiles that go to another folder belong to no roll. */
-static inline char *roll_name(char name[ROLL_NAME_BYTES], int64_t run_pid,
+static inline char *roll_name(char name[ROLL_NAME_BYTES], int64_t run_pid, int64_t run_id,
                               const char *output_folder)
 {
-    char *end = digits_write(stpcpy(name, ".roll-"), (uint64_t)run_pid);
+    char *end = digits_write(stpcpy(name, ROLL_PREFIX), (uint64_t)run_pid);
+    end = digits_write(stpcpy(end, "-"), (uint64_t)run_id);
     return digits_write(stpcpy(end, "-"), hash_text(output_folder, strlen(output_folder)));
 }

@@ -46,6 +46,14 @@ static int64_t number_in(const char *variable, int64_t otherwise)
     return value && *value >= '0' && *value <= '9' ? digits_read(&value) & INT32_MAX : otherwise;
 }
 
+/* The variable holds PID or PID.ID. */
+static int64_t find_run_id(void)
+{
+    const char *value = environment_value(image.environment, RUN_VARIABLE);
+    const char *id = value ? value + strcspn(value, ".") : "";
+    return *id++ ? digits_read(&id) & INT32_MAX : 0;
+}
+
 static int64_t find_rank(void)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
@@ -64,6 +72,7 @@ void image_describe(const struct objects *objects)
     image.is_privileged = getauxval(AT_SECURE);
     image.environment = image.is_privileged ? no_environment : arguments + *count + 1;
     image.run_pid = (pid_t)number_in(RUN_VARIABLE, 0);
+    image.run_id = find_run_id();
     image.rank = find_rank();
     copy_arguments(arguments);
     name_program();

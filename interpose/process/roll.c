@@ -10,7 +10,7 @@ static int find_entry(pid_t pid, char name[ROLL_NAME_BYTES])
 {
     if (!image.run_pid || !lineage.layout || shim.sandboxed)
         return -1;
-    char *end = roll_name(name, image.run_pid, lineage.output_folder);
+    char *end = roll_name(name, image.run_pid, image.run_id, lineage.output_folder);
     *end = '/';
     digits_write(end + 1, (uint64_t)pid);
     return registry_open((uid_t)SYS(geteuid), false);

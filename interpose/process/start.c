@@ -76,6 +76,7 @@ static void describe(struct identity *identity, bool forked)
         SYS(uname, &system);
     identity->forked = forked;
     identity->run_pid = image.run_pid;
+    identity->run_id = image.run_id;
     identity->rank = image.rank;
     identity->exit_status = STATUS_UNKNOWN;
     identity->keep_snapshots = shim.settings.keep_snapshots;

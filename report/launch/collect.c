@@ -22,12 +22,13 @@ struct collector {
     int64_t command_start_ns; /* of the image in command_file */
 };
 
-/* Other runs may be writing to the same folder, and one on another host may have our pid. */
+/* Other runs may be writing to the same folder, and one on another host or in another container may
+ * have our pid. */
 static bool is_ours(const struct collector *collector, const struct process *process)
 {
     if (process->run_pid != getpid())
         return process->run_pid == 0;
-    return collector->plan->private_folder || g_strcmp0(process->host, g_get_host_name()) == 0;
+    return process->run_id == collector->launch->id;
 }
 
 static char *image_key(const struct process *process)

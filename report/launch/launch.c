@@ -76,8 +76,9 @@ _Noreturn static void become_command(const struct launch_plan *plan, const struc
         g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("HEAPTALLY_OUTPUT", launch->absolute_folder, TRUE);
     /* Of one width, since a program that copies its environment would count a longer pid. */
-    g_autofree char *run_pid = g_strdup_printf("%07d", getppid());
-    g_setenv(RUN_VARIABLE, run_pid, TRUE);
+    g_autofree char *run = launch->id ? g_strdup_printf("%07d.%010ld", getppid(), launch->id)
+                                      : g_strdup_printf("%07d", getppid());
+    g_setenv(RUN_VARIABLE, run, TRUE);
     if (plan->fixed_addresses)
         personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
     relay_undo();
@@ -94,8 +95,9 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     g_auto(GStrv) older = profiles_in(launch->folder, WITH_SNAPSHOTS, NULL);
     struct process_id command = {0};
     process_identify(launch->pid, &command, NULL);
-    roll_open(launch);
+    int registry = roll_open(launch);
     send(channel, "", 1, MSG_NOSIGNAL);
+    rolls_sweep();
     launch->wait_status = relay_until_exit(launch->pid);
     launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
     relay_end();
@@ -103,7 +105,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;
     if (started)
         launch_collect(plan, launch, older, command.start_ticks);
-    roll_close(launch);
+    roll_close(launch, registry);
     return started || refuse_program(launch, plan->command[0], cause, error);
 }
 
@@ -130,6 +132,7 @@ static bool start(const struct launch_plan *plan, struct launch *launch, const c
 bool launch_run(const struct launch_plan *plan, struct launch *launch, GError **error)
 {
     *launch = (struct launch){
+        .id = plan->private_folder ? 0 : g_random_int_range(1, INT32_MAX),
         .failure_status = EXIT_NOT_LAUNCHED,
         .unmeasured = g_ptr_array_new_with_free_func(g_free),
         .running = g_array_new(FALSE, FALSE, sizeof(struct process)),

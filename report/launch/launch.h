@@ -23,6 +23,7 @@ struct launch_plan {
 
 struct launch {
     pid_t pid;
+    int64_t id; /* random; 0 with a private folder, which needs none */
     int wait_status;
     int64_t end_unix_ns;
     int failure_status; /* the exit status that suits a failure to launch */

@@ -1,6 +1,7 @@
 #include "report/launch/missing.h"
 
 #include "report/launch/obstacle.h"
+#include "stats/host/folder.h"
 #include "stats/record/registry.h"
 #include "stats/roll.h"
 
@@ -34,18 +35,58 @@ static void note_started(struct launch *launch, const char *name)
                     "it could begin");
 }
 
-/* Returns the registry, and the roll's name in it. Without a registry, every call on it fails. */
-static int find_roll(const struct launch *launch, char name[ROLL_NAME_BYTES])
+/* A launcher locks a byte of the registry for its roll, before it makes that. The lock ends with
+ * the launcher, and unlike a pid it means the same in every namespace. */
+static struct flock claim_on(const char *roll, short type)
 {
-    roll_name(name, getpid(), launch->absolute_folder);
-    return registry_open(geteuid(), true);
+    off_t byte = (off_t)(hash_text(roll, strlen(roll)) % INT64_MAX);
+    return (struct flock){.l_type = type, .l_start = byte, .l_len = 1};
 }
 
-void roll_open(const struct launch *launch)
+static bool is_abandoned(int registry, const char *roll)
+{
+    struct flock claim = claim_on(roll, F_WRLCK);
+    return fcntl(registry, F_OFD_GETLK, &claim) == 0 && claim.l_type == F_UNLCK;
+}
+
+/* Without a registry, every call on it fails. */
+int roll_open(const struct launch *launch)
 {
     char name[ROLL_NAME_BYTES];
-    int registry = find_roll(launch, name);
+    roll_name(name, getpid(), launch->id, launch->absolute_folder);
+    int registry = registry_open(geteuid(), true);
+    struct flock claim = claim_on(name, F_RDLCK);
+    fcntl(registry, F_OFD_SETLK, &claim);
     mkdirat(registry, name, S_IRWXU);
+    return registry;
+}
+
+static int open_roll(int registry, const char *name)
+{
+    return openat(registry, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void remove_entry(void *roll, const char *name)
+{
+    unlinkat(*(int *)roll, name, 0);
+}
+
+static void remove_if_abandoned(void *context, const char *name)
+{
+    int registry = *(int *)context;
+    if (!g_str_has_prefix(name, ROLL_PREFIX) || !is_abandoned(registry, name))
+        return;
+    int roll = open_roll(registry, name);
+    folder_visit(roll, remove_entry, &roll);
+    close(roll);
+    unlinkat(registry, name, AT_REMOVEDIR);
+}
+
+/* A lock does not show through the open file that holds it, hence another. */
+void rolls_sweep(void)
+{
+    int registry = registry_open(geteuid(), false);
+    folder_visit(registry, remove_if_abandoned, &registry);
     close(registry);
 }
 
@@ -66,11 +107,11 @@ static void call_roll(struct launch *launch, DIR *roll)
     }
 }
 
-void roll_close(struct launch *launch)
+void roll_close(struct launch *launch, int registry)
 {
     char name[ROLL_NAME_BYTES];
-    int registry = find_roll(launch, name);
-    DIR *roll = fdopendir(openat(registry, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    roll_name(name, getpid(), launch->id, launch->absolute_folder);
+    DIR *roll = fdopendir(open_roll(registry, name));
     if (roll) {
         call_roll(launch, roll);
         closedir(roll);

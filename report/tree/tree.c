@@ -15,9 +15,15 @@ static const struct {
     size_t troubles;
 } rooms[] = {[TREE_ONE_SCREEN] = {5, 3, 2}, [TREE_IN_FULL] = {100, 20, 20}};
 
+/* A sandbox may give some of a run's processes another host name. */
+static bool same_host(const struct process *a, const struct process *b)
+{
+    return (a->run_id && a->run_id == b->run_id) || strcmp(a->host, b->host) == 0;
+}
+
 static bool same_process(const struct process *a, const struct process *b)
 {
-    return a->pid == b->pid && a->rank == b->rank && strcmp(a->host, b->host) == 0;
+    return a->pid == b->pid && a->rank == b->rank && same_host(a, b);
 }
 
 bool is_one_process(const struct profile *profile)
@@ -59,7 +65,7 @@ static const struct process *root_of(const struct profile *profile)
         is_one_run &= process->run_pid == root->ppid;
         if (same_process(process, root))
             root = process;
-        else if (process->ppid == root->ppid || strcmp(process->host, root->host) != 0)
+        else if (process->ppid == root->ppid || !same_host(process, root))
             return NULL;
     }
     return has_children || is_one_run || is_one_process(profile) ? root : NULL;
@@ -71,7 +77,8 @@ static int64_t count_processes(const struct profile *profile)
     g_autoptr(GHashTable) unended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int64_t count = 0;
     FOR_EACH (process, profile->processes) {
-        g_autofree char *key = g_strdup_printf("%ld %s", process->pid, process->host);
+        g_autofree char *key = g_strdup_printf("%ld %ld %s", process->pid, process->run_id,
+                                               process->run_id ? "" : process->host);
         count += !g_hash_table_remove(unended, key);
         if (process->state == PROCESS_RUNNING || process->state == PROCESS_REPLACED)
             g_hash_table_add(unended, g_steal_pointer(&key));

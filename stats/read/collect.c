@@ -41,6 +41,7 @@ static void collect_identity(const struct collection *collection)
     process->ppid = identity->ppid;
     process->image = collection->copy->header->lineage.image;
     process->run_pid = identity->run_pid;
+    process->run_id = identity->run_id;
     process->forked = identity->forked != 0;
     process->program = TEXT_OF(collection->scratch, identity->program);
     process->replaced_by = TEXT_OF(collection->scratch, identity->replaced_by);

@@ -216,6 +216,7 @@ struct identity {
     int32_t exit_status;
     int32_t stacks_mode;
     int32_t run_pid;
+    int64_t run_id;
     int64_t rank;
     int64_t keep_snapshots;
     int64_t start_unix_ns;

@@ -85,6 +85,42 @@ TEST(other_runs_in_the_same_folder_are_left_out)
     ck_assert_uint_eq(json_array_size(final_processes(PROFILES)), 3);
 }
 
+TEST(a_process_under_another_host_name_is_in_the_report)
+{
+    struct job *job = MEASURE("unshare", "--map-root-user", "--uts", "sh", "-c",
+                              "hostname box; \"$0\" 4194304 exit; :", HOLD);
+    assert_matches(job->err, "^hold_then +1 +4.00 MiB");
+    assert_contains(job->err, "exited with status 0; 3 processes");
+}
+
+#define AS_PID_1 "unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"
+
+TEST(another_run_with_the_same_pid_and_host_name_is_left_out)
+{
+    struct job *waiting = JOB_START(.argv = ARGS(AS_PID_1, HEAPTALLY, "run", "-o", PROFILES, "--",
+                                                 "sh", "-c", "echo ready; read x"));
+    job_await(waiting, "ready");
+    RUN(AS_PID_1, HEAPTALLY, "run", "-o", PROFILES, "--", HOLD, "4194304", "exit");
+    assert_contains(job_finish(waiting)->err, "Peak heap");
+    assert_lacks(waiting->err, "hold_then");
+}
+
+#define ROLLS "/dev/shm/heaptally-*/.roll-*"
+
+TEST(the_next_run_removes_the_roll_of_a_killed_run_and_no_other)
+{
+    sandbox_private_shared_memory("size=64m");
+    const char *script = "\"$0\"; echo ready; read x";
+    struct job *waiting = JOB_START(.argv = RUN_ARGS("sh", "-c", script, PROGRAM("bare_static")));
+    job_await(waiting, "ready");
+    MEASURE("sh", "-c", "\"$0\"; kill -KILL $PPID", PROGRAM("bare_static"));
+    ck_assert_uint_eq(files_count(ROLLS), 2);
+    RUN(AS_PID_1, HEAPTALLY, "run", "true");
+    ck_assert_uint_eq(files_count(ROLLS), 1);
+    assert_contains(job_finish(waiting)->err, "bare_static was not measured");
+    ck_assert_uint_eq(files_count(ROLLS), 0);
+}
+
 TEST(a_snapshot_signal_reaches_the_command_and_shows_its_summary)
 {
     struct job *job = JOB_START(.argv = RUN_ARGS(HOLD, "1048576", "wait"));
@@ -143,7 +179,8 @@ TEST(a_daemon_is_mentioned_and_not_waited_for)
 TEST(the_pid_of_run_has_one_width_in_the_environment)
 {
     struct job *job = MEASURE("printenv", "HEAPTALLY_RUN");
-    ck_assert_str_eq(job->out, textf("%07d\n", job->pid));
+    int64_t id = int_at(final_process(PROFILES), "run_id");
+    ck_assert_str_eq(job->out, textf("%07d.%010ld\n", job->pid, id));
     ck_assert_int_eq(int_at(final_process(PROFILES), "run_pid"), job->pid);
 }
 
