@@ -2,6 +2,7 @@
 #include "interpose/process/dump.h"
 #include "interpose/shim.h"
 #include "stats/count/epochs.h"
+#include "stats/count/tags.h"
 #include "stats/count/tasks.h"
 #include "stats/record/names.h"
 
@@ -41,12 +42,12 @@ void heaptally_phase_end(void)
     end(scope_end_phase);
 }
 
-void heaptally_tag_begin(const char *name)
+__attribute__((flatten)) void heaptally_tag_begin(const char *name)
 {
     begin(scope_begin_tag, name);
 }
 
-void heaptally_tag_end(void)
+__attribute__((flatten)) void heaptally_tag_end(void)
 {
     end(scope_end_tag);
 }

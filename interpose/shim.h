@@ -136,23 +136,28 @@ static inline struct thread *shim_enter(void)
         shim_step_out();
         return NULL;
     }
-    shim_step_in(thread);
+    thread->gate = GATE_CLOSED;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return thread;
 }
 
 static inline void thread_open_gate(struct thread *thread)
 {
     uint32_t origin = shim.first_origin + thread->arena.origin;
+    if (likely(origin < TINY_ORIGINS))
+        thread->tiny_key = tiny_key(origin);
+    else if (origin < WIDE_ORIGINS)
+        thread->tiny_key = 0;
+    else
+        return;
     thread->wide_key = wide_key(origin);
-    thread->tiny_key = origin < TINY_ORIGINS ? tiny_key(origin) : 0;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (origin < WIDE_ORIGINS)
-        thread->gate = thread->arena.generation;
+    thread->gate = thread->arena.generation;
 }
 
 static inline void shim_leave(struct thread *thread)
 {
-    if (shim.quick_calls)
+    if (likely(shim.quick_calls))
         thread_open_gate(thread);
     shim_step_out();
 }

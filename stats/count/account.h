@@ -18,13 +18,6 @@ static inline void tally_add(struct tally *sum, struct tally part)
     sum->freed_bytes += part.freed_bytes;
 }
 
-static inline struct tally tally_less(struct tally whole, struct tally part)
-{
-    return (struct tally){whole.allocations - part.allocations,
-                          whole.allocated_bytes - part.allocated_bytes, whole.frees - part.frees,
-                          whole.freed_bytes - part.freed_bytes};
-}
-
 /* All that it has counted of one kind of block. Any thread may ask. */
 static inline struct tally account_tally(const struct account *account, enum size_kind kind)
 {
@@ -48,7 +41,7 @@ static inline struct tally account_sum(const struct account *account)
  * what it holds now is what it held then. No table is ever copied at a peak. */
 static inline void account_catch_up(struct account *account, int64_t peak_number)
 {
-    if (account->peak_number >= peak_number)
+    if (likely(account->peak_number >= peak_number))
         return;
     account->at_peak_bytes = meters_balance(account->meters) +
                              tally_level(&account->tallies[SMALL]).bytes +

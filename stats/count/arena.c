@@ -34,15 +34,6 @@ static void release_row(struct arena *arena)
     arena->record->vacant_arena = arena->row;
 }
 
-static inline void move_to_account(struct arena *arena, struct account *account)
-{
-    arena_add_elsewhere(
-        arena, tally_less(meters_tally(arena->account->meters), meters_tally(account->meters)));
-    arena->account = account;
-    arena->origin = account->origin;
-    account_catch_up(account, arena->peak_number);
-}
-
 bool arena_open(struct arena *arena, struct record *record, const char *name)
 {
     /* The scopes' stacks are large, and need no clearing above their depth. */
@@ -111,30 +102,20 @@ void arena_rename(struct arena *arena, const char *name)
     record_unlock(record);
 }
 
-static bool same_place(struct birthplace a, struct birthplace b)
-{
-    return a.phase == b.phase && a.tag == b.tag;
-}
-
 static void open_origin(struct arena *arena, int64_t epoch)
 {
     record_lock(arena->record);
     /* Step off the old account first: once the epoch moves on, a sweep may take it. */
-    move_to_account(arena, arena->accounts[SPILL_ORIGIN]);
+    arena_move_to(arena, arena->accounts[SPILL_ORIGIN]);
     arena->epoch = epoch;
     struct account *account = ledger_account_for(arena, ledger_origin_for(arena, arena->place));
     if (account) {
         account->foreign = false;
-        move_to_account(arena, account);
+        arena_move_to(arena, account);
     } else {
         record_note(arena->record, SHORTFALL_ORIGINS_SPILLED);
     }
     record_unlock(arena->record);
-}
-
-static struct recent_birthplace *recent_for(struct arena *arena, struct birthplace place)
-{
-    return &arena->recent[(place.phase * 17U + place.tag) % RECENT_BIRTHPLACES];
 }
 
 void arena_choose_origin(struct arena *arena)
@@ -149,27 +130,13 @@ void arena_choose_origin(struct arena *arena)
 
     tasks_book_drift(arena);
     arena->place = place;
-    struct recent_birthplace *recent = recent_for(arena, place);
-    if (recent->origin && same_place(recent->place, place)) {
-        move_to_account(arena, arena->accounts[recent->origin]);
+    struct recent_birthplace *recent = arena_recent_for(arena, place);
+    if (recent->account && same_place(recent->place, place)) {
+        arena_move_to(arena, recent->account);
     } else {
         open_origin(arena, epoch);
-        *recent = (struct recent_birthplace){place, arena->origin};
+        *recent = (struct recent_birthplace){place, arena->account};
     }
-    arena_keep_room_in_meters(arena);
-}
-
-void arena_choose_tag(struct arena *arena, uint16_t tag)
-{
-    struct birthplace place = {arena->place.phase, tag};
-    const struct recent_birthplace *recent = recent_for(arena, place);
-    if (unlikely(!recent->origin || !same_place(recent->place, place) ||
-                 arena->scopes.task_depth > 0)) {
-        arena_choose_origin(arena);
-        return;
-    }
-    arena->place = place;
-    move_to_account(arena, arena->accounts[recent->origin]);
     arena_keep_room_in_meters(arena);
 }
 

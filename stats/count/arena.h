@@ -46,7 +46,7 @@ struct arena {
     struct birthplace place;
     struct recent_birthplace {
         struct birthplace place;
-        uint32_t origin; /* 0: none, as no thread allocates into INHERITED_ORIGIN */
+        struct account *account; /* NULL: none */
     } recent[RECENT_BIRTHPLACES];
     struct account *first_accounts[FIRST_ACCOUNTS];
     struct scopes scopes;
@@ -70,9 +70,6 @@ void arena_refresh(struct arena *arena);
 
 /* Points `origin` and `account` at the current phase and tag. */
 void arena_choose_origin(struct arena *arena);
-
-/* The same, when only the tag has changed. */
-void arena_choose_tag(struct arena *arena, uint16_t tag);
 
 void arena_release_accounts(struct arena *arena);
 
@@ -140,6 +137,26 @@ static inline void arena_add_elsewhere(struct arena *arena, struct tally change)
     arena->marks.sample -= change.allocated_bytes;
     arena->marks.tick.allocated -= change.allocations * METER_CALL;
     arena->marks.tick.freed -= change.frees * METER_CALL;
+}
+
+/* Makes `account` the current one. Its meters may need room afterwards. */
+static inline void arena_move_to(struct arena *arena, struct account *account)
+{
+    arena_add_elsewhere(arena, meters_difference(arena->account->meters, account->meters));
+    arena->account = account;
+    arena->origin = account->origin;
+    account_catch_up(account, arena->peak_number);
+}
+
+static inline bool same_place(struct birthplace a, struct birthplace b)
+{
+    return a.phase == b.phase && a.tag == b.tag;
+}
+
+static inline struct recent_birthplace *arena_recent_for(struct arena *arena,
+                                                         struct birthplace place)
+{
+    return &arena->recent[(place.phase * 9U + place.tag) % RECENT_BIRTHPLACES];
 }
 
 /* How many more bytes the thread allocates until one is sampled. */

@@ -37,3 +37,14 @@ static inline struct tally meters_tally(struct meters meters)
     return (struct tally){meter_calls(meters.allocated), meter_bytes(meters.allocated),
                           meter_calls(meters.freed), meter_bytes(meters.freed)};
 }
+
+/* What `a` has counted beyond `b`. Any figure may be negative. */
+static inline struct tally meters_difference(struct meters a, struct meters b)
+{
+    int64_t allocated = a.allocated - b.allocated;
+    int64_t freed = a.freed - b.freed;
+    int64_t allocated_bytes = (int32_t)(uint32_t)allocated;
+    int64_t freed_bytes = (int32_t)(uint32_t)freed;
+    return (struct tally){meter_calls(allocated - allocated_bytes), allocated_bytes,
+                          meter_calls(freed - freed_bytes), freed_bytes};
+}

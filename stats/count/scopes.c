@@ -2,6 +2,7 @@
 
 #include "stats/count/arena.h"
 #include "stats/count/history.h"
+#include "stats/count/tags.h"
 #include "stats/count/tasks.h"
 #include "stats/record/names.h"
 
@@ -83,28 +84,6 @@ void scope_switch_phase(struct arena *arena, const char *name, bool on_top)
     phase_switch(arena->record, name_intern_locked(arena->record, TABLE_PHASES, name), on_top, now);
     record_unlock(arena->record);
     arena_refresh(arena);
-}
-
-void scope_begin_tag(struct arena *arena, const char *name)
-{
-    struct scopes *scopes = &arena->scopes;
-    if (scopes->tag_depth++ >= MAX_TAG_DEPTH) {
-        record_note(arena->record, SHORTFALL_NESTED_TOO_DEEP);
-        return;
-    }
-    uint16_t tag = (uint16_t)name_recall(&scopes->tag_names, arena->record, TABLE_TAGS, name);
-    scopes->tags[scopes->tag_depth - 1] = tag;
-    arena_choose_tag(arena, tag);
-}
-
-void scope_end_tag(struct arena *arena)
-{
-    if (arena->scopes.tag_depth == 0) {
-        record_note(arena->record, SHORTFALL_UNBALANCED_TAG_END);
-        return;
-    }
-    arena->scopes.tag_depth--;
-    arena_choose_tag(arena, scopes_tag(&arena->scopes));
 }
 
 void scopes_end_all(struct arena *arena)

@@ -45,9 +45,6 @@ void scope_end_phase(struct arena *arena);
 /* Moves the process on to its next automatic phase: see phase_switch. */
 void scope_switch_phase(struct arena *arena, const char *name, bool on_top);
 
-void scope_begin_tag(struct arena *arena, const char *name);
-void scope_end_tag(struct arena *arena);
-
 void scopes_end_all(struct arena *arena);
 
 /* Begins in a forked child what the forking thread had open in `parent`, and so will end. */

@@ -19,7 +19,7 @@ static inline const char *name_at(const struct record *record, enum table_id tab
     return table_row(record, table, row);
 }
 
-enum { MEMO_BITS = 5 };
+enum { MEMO_BITS = 6 };
 
 /* A thread's last names in one table, by the caller's pointer: most are literals. Starts zeroed. */
 struct name_memo {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stats/count/arena_quick.h"
+#include "stats/count/tags.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
 #include "stats/record/start.h"
