@@ -99,8 +99,7 @@ void *allocator_allocate(size_t size, int flags)
     if ((flags & ~ALIGNMENT_LOG_BITS) && next.mallocx)
         return next.mallocx(size, flags);
     void *block;
-    size_t alignment = (size_t)1 << (flags & ALIGNMENT_LOG_BITS);
-    return next.posix_memalign(&block, alignment, size) == 0 ? block : NULL;
+    return next.posix_memalign(&block, alignment_in(flags), size) == 0 ? block : NULL;
 }
 
 void *allocator_resize(void *block, size_t size, int flags)

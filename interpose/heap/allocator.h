@@ -22,6 +22,11 @@ static inline int aligned_to(size_t alignment)
     return alignment <= 16 ? 0 : __builtin_ctzl(alignment);
 }
 
+static inline size_t alignment_in(int flags)
+{
+    return (size_t)1 << (flags & ALIGNMENT_LOG_BITS);
+}
+
 struct allocator {
     bool is_jemalloc;   /* the private one */
     bool is_glibc;      /* whose blocks always start at least 32 bytes apart */

@@ -51,7 +51,7 @@ static void note_uncounted(void)
 /* jemalloc aligns by choosing a larger size class. */
 static bool widens_class(int flags)
 {
-    return allocator.is_jemalloc && ((size_t)1 << (flags & ALIGNMENT_LOG_BITS)) > GRANULE_BYTES;
+    return allocator.is_jemalloc && alignment_in(flags) > GRANULE_BYTES;
 }
 
 static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,

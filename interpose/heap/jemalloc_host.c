@@ -3,6 +3,7 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/jemalloc.h"
 #include "interpose/loader/next.h"
+#include "interpose/range.h"
 #include "interpose/shim.h"
 #include "stats/strings.h"
 
@@ -13,10 +14,7 @@
 enum { MAX_RANGES = 1 << 16, ARENAS_PER_CPU = 4, LEAST_ARENAS = 16, MOST_ARENAS = 1024 };
 
 /* Unsorted, with neighbours joined, so there are few. A range whose end is 0 is vacant. */
-static struct range {
-    uintptr_t start;
-    uintptr_t end;
-} ranges[MAX_RANGES];
+static struct range ranges[MAX_RANGES];
 static size_t range_count;
 static int64_t mapped_bytes;
 

@@ -128,10 +128,8 @@ bool pause_if_asked(void)
 /* A first thread that has ended stays listed, and io_uring's workers run none of the program. */
 static bool runs_no_code(int id)
 {
-    char name[sizeof "..//stat" + MAX_DIGITS];
-    stpcpy(digits_write(stpcpy(name, "../"), (uint64_t)id), "/stat");
     struct procfs_stat thread;
-    return procfs_read_stat(0, name, &thread) == 0 &&
+    return procfs_read_stat(0, procfs_of_thread(id, "stat").text, &thread) == 0 &&
            (thread.state == 'Z' || (thread.flags & IO_WORKER_FLAG));
 }
 

@@ -5,7 +5,6 @@
 #include "interpose/loader/next.h"
 #include "interpose/process/image.h"
 #include "interpose/sampling.h"
-#include "stats/host/digits.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/record/names.h"
@@ -156,9 +155,7 @@ void threads_read_names(void)
         return;
     for (struct thread *thread = this_process.threads; thread; thread = thread->next) {
         char text[KERNEL_NAME_BYTES + 1];
-        char file[sizeof "..//comm" + MAX_DIGITS] = "../";
-        stpcpy(digits_write(file + strlen(file), (uint64_t)thread->id), "/comm");
-        long length = procfs_read(0, file, text, sizeof text);
+        long length = procfs_read(0, procfs_of_thread(thread->id, "comm").text, text, sizeof text);
         if (length > 0) {
             text[length - 1] = '\0';
             arena_rename(&thread->arena, text);

@@ -58,12 +58,11 @@ static int by_pid(const void *a, const void *b)
  * name some other process here. */
 GArray *records_by_pid(void)
 {
-    struct process_id own = {0};
-    process_identify(0, &own, NULL);
+    uint32_t own_namespace = procfs_pid_namespace();
     GArray *records = records_list();
     for (guint i = records->len; i-- > 0;) {
         const struct registry_entry *entry = &g_array_index(records, struct found_record, i).entry;
-        if (entry->replaced || entry->id.pid_namespace != own.pid_namespace)
+        if (entry->replaced || entry->id.pid_namespace != own_namespace)
             g_array_remove_index_fast(records, i);
     }
     g_array_sort(records, by_pid);

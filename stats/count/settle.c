@@ -77,8 +77,9 @@ static void add_traffic(struct record *record, const struct account *account, ui
         traffic = traffic_between(record, OTHER_ROW, OTHER_ROW);
     }
     if (traffic) {
-        traffic->blocks += account_sum(account).frees;
-        traffic->bytes += account_sum(account).freed_bytes;
+        struct tally sum = account_sum(account);
+        traffic->blocks += sum.frees;
+        traffic->bytes += sum.freed_bytes;
     }
 }
 

@@ -40,13 +40,18 @@ long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
     return length;
 }
 
+struct procfs_name procfs_of_thread(int64_t id, const char *name)
+{
+    struct procfs_name path;
+    stpcpy(stpcpy(digits_write(stpcpy(path.text, "../"), (uint64_t)id), "/"), name);
+    return path;
+}
+
 /* The file has a space after each pid. */
 static void visit_children_of(void *context, const char *thread)
 {
     void (*const *visit)(pid_t child) = context;
-    char name[sizeof "..//children" + MAX_DIGITS];
-    stpcpy(digits_write(stpcpy(name, "../"), (uint64_t)digits_read(&thread)), "/children");
-    int fd = open_file(0, name);
+    int fd = open_file(0, procfs_of_thread(digits_read(&thread), "children").text);
     if (fd < 0)
         return;
     char text[KIB];

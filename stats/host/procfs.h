@@ -2,12 +2,20 @@
  * and is safe in a signal handler. */
 #pragma once
 
+#include "stats/host/digits.h"
 #include "stats/profile.h"
 
 #include <sys/types.h>
 
 /* Reads the start of /proc/PID/NAME as a terminated string. Returns its length, or -errno. */
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity);
+
+/* The NAME, for pid 0, of a file of another of the caller's threads. `name` has up to 15 letters.
+ */
+struct procfs_name {
+    char text[sizeof "..//" + MAX_DIGITS + 15];
+};
+struct procfs_name procfs_of_thread(int64_t id, const char *name);
 
 /* Calls `visit` with the children of each of the caller's threads. A kernel that was built without
  * CONFIG_PROC_CHILDREN lists none. */
