@@ -1,7 +1,8 @@
 /* What a call costs, in instructions. Unlike time, that count holds on a busy machine. */
 #include "tests/support/test.h"
 
-enum { STEPS = 60000 };
+/* In a shorter run the timeline is still filling, by an amount that depends on the clock. */
+enum { STEPS = 300000 };
 
 /* A step of the loop is one free and one malloc, and 31 instructions of its own. On bare jemalloc
  * it takes 104 in all, and on glibc 184. */
