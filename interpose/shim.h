@@ -6,9 +6,9 @@
 #pragma once
 
 #include "interpose/heap/cache.h"
-#include "report/settings/settings.h"
 #include "stats/count/arena.h"
 #include "stats/host/sys.h"
+#include "stats/settings/settings.h"
 
 #include <pthread.h>
 

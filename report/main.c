@@ -2,7 +2,7 @@
 #include "report/cli/command.h"
 #include "report/cli/help.h"
 #include "report/cli/suggest.h"
-#include "report/output/paragraph.h"
+#include "stats/text/paragraph.h"
 
 #include <signal.h>
 

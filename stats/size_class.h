@@ -2,7 +2,7 @@
  * the bytes lost to rounding. Large blocks have one class per power of two. */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 enum { GRANULE_BYTES = 16, SMALL_CLASSES = 28, SIZE_CLASSES = 64 };
 

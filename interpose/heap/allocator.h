@@ -5,7 +5,7 @@
 #pragma once
 
 #include "interpose/loader/objects.h"
-#include "report/settings/settings.h"
+#include "stats/settings/settings.h"
 
 #pragma GCC visibility push(hidden)
 

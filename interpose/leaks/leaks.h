@@ -6,7 +6,7 @@
 #pragma once
 
 #include "interpose/shim.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
 
 #pragma GCC visibility push(hidden)
 

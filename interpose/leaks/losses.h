@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/leaks/graph.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -2,7 +2,7 @@
  * closed it, descriptor 2 may be one of its data files. */
 #pragma once
 
-#include "report/output/style.h"
+#include "stats/text/style.h"
 
 /* Notes which file stderr is, at boot. */
 void console_start(void);

@@ -11,8 +11,6 @@
 #include "interpose/process/threads.h"
 #include "interpose/residency/residency.h"
 #include "interpose/sampling.h"
-#include "report/output/save.h"
-#include "report/output/summary.h"
 #include "stats/count/epochs.h"
 #include "stats/host/folder.h"
 #include "stats/host/procfs.h"
@@ -20,6 +18,8 @@
 #include "stats/read/copy.h"
 #include "stats/record/names.h"
 #include "stats/record/requests.h"
+#include "stats/text/save.h"
+#include "stats/text/summary.h"
 
 #include <errno.h>
 #include <string.h>

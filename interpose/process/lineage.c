@@ -4,10 +4,10 @@
 #include "interpose/process/image.h"
 #include "interpose/process/record_file.h"
 #include "interpose/shim.h"
-#include "report/output/save.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/strings.h"
+#include "stats/text/save.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "interpose/process/image.h"
 #include "interpose/process/lineage.h"
 #include "interpose/shim.h"
-#include "stats/roll.h"
+#include "stats/record/roll.h"
 
 /* Returns the registry, and the entry's path in it; or a negative number. */
 static int find_entry(pid_t pid, char name[ROLL_NAME_BYTES])

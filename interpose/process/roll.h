@@ -1,4 +1,4 @@
-/* This process's side of the roll: see stats/roll.h. */
+/* This process's side of the roll: see stats/record/roll.h. */
 #pragma once
 
 #include <sys/types.h>

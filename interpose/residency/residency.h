@@ -1,8 +1,8 @@
 /* Splitting resident memory into parts. It runs in a dump, and so holds up one thread. */
 #pragma once
 
-#include "stats/profile.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
 
 #pragma GCC visibility push(hidden)
 

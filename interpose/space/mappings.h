@@ -2,7 +2,7 @@
  * map and unmap. */
 #pragma once
 
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
 
 #pragma GCC visibility push(hidden)
 

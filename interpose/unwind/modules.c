@@ -1,8 +1,8 @@
 #include "interpose/unwind/modules.h"
 
-#include "report/output/writer.h"
 #include "stats/host/clock.h"
 #include "stats/host/shared.h"
+#include "stats/text/writer.h"
 
 #include <dlfcn.h>
 #include <limits.h>

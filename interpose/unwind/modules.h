@@ -2,8 +2,8 @@
 #pragma once
 
 #include "interpose/unwind/readable.h"
-#include "stats/profile_sites.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
+#include "stats/profile/sites.h"
 
 #include <link.h>
 

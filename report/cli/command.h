@@ -4,7 +4,7 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "report/settings/settings.h"
+#include "stats/settings/settings.h"
 
 #include <limits.h>
 

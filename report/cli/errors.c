@@ -1,6 +1,6 @@
 #include "report/cli/errors.h"
 
-#include "report/output/writer.h"
+#include "stats/text/writer.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "report/cli/help.h"
 
 #include "report/cli/output.h"
-#include "report/output/paragraph.h"
+#include "stats/text/paragraph.h"
 
 enum { HELP_INDENT = 6 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "report/output/writer.h"
+#include "stats/text/writer.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 #include "report/cli/printable.h"
 
-#include "report/output/writer.h"
+#include "stats/text/writer.h"
 
 #include <glib.h>
 

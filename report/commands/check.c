@@ -1,7 +1,7 @@
 #include "report/cli/command.h"
 #include "report/gate/reports.h"
 #include "report/leaks/suppressions.h"
-#include "report/output/paragraph.h"
+#include "stats/text/paragraph.h"
 
 #include <unistd.h>
 

@@ -3,13 +3,13 @@
 #include "report/launch/relay.h"
 #include "report/leaks/lost_sites.h"
 #include "report/leaks/suppressions.h"
-#include "report/output/sheet.h"
-#include "report/output/site_summary.h"
-#include "report/output/summary.h"
-#include "report/output/units.h"
 #include "report/sites/holders.h"
 #include "report/sites/symbols.h"
 #include "report/tree/tree.h"
+#include "stats/text/sheet.h"
+#include "stats/text/site_summary.h"
+#include "stats/text/summary.h"
+#include "stats/text/units.h"
 
 #include <unistd.h>
 

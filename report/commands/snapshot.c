@@ -2,8 +2,8 @@
 #include "report/cli/output.h"
 #include "report/live/pace.h"
 #include "report/live/steer.h"
-#include "report/output/summary.h"
 #include "report/sites/holders.h"
+#include "stats/text/summary.h"
 
 #include <unistd.h>
 

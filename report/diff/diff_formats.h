@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/diff/diff.h"
-#include "report/output/style.h"
+#include "stats/text/style.h"
 
 typedef void diff_format(struct writer *out, const struct diff *diff, struct text_style style);
 

@@ -1,5 +1,5 @@
 #include "report/diff/diff_formats.h"
-#include "report/output/json.h"
+#include "stats/text/json.h"
 
 enum { DIFF_VERSION = 1 };
 

@@ -1,8 +1,8 @@
 #include "report/diff/diff_formats.h"
-#include "report/output/paragraph.h"
-#include "report/output/site_summary.h"
-#include "report/output/table.h"
 #include "report/sites/site_text.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/site_summary.h"
+#include "stats/text/table.h"
 
 enum { DETAIL_INDENT = 6, LABEL_COLUMNS = 5, MAX_TABLE_ROWS = 20 };
 

@@ -1,7 +1,7 @@
 /* A fleet is one job on many hosts or MPI ranks. A member is one rank, or one host's processes. */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 /* Whether there are several members. Only then does a format for sharing name the hosts. */
 bool is_fleet(const struct profile *profile);

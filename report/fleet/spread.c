@@ -1,11 +1,11 @@
 #include "report/fleet/spread.h"
 
 #include "report/fleet/member.h"
-#include "report/output/table.h"
 #include "report/sites/ranking.h"
 #include "report/text/sections.h"
 #include "report/tree/footprint.h"
 #include "stats/sort.h"
+#include "stats/text/table.h"
 
 enum { MAX_PHASES = 10, NO_MEMBER = -1 };
 

@@ -1,8 +1,8 @@
 /* How figures differ between the members of a fleet. */
 #pragma once
 
-#include "report/output/style.h"
 #include "report/sites/site_options.h"
+#include "stats/text/style.h"
 
 /* The least, median and most of the totals, the phases and the top call sites, and who has the
  * most. */

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "report/output/style.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/text/style.h"
 
 struct site_options;
 

@@ -3,13 +3,13 @@
 #include "report/formats/export.h"
 #include "report/html/flame.h"
 #include "report/html/page.h"
-#include "report/output/phrases.h"
-#include "report/output/profile_json.h"
-#include "report/output/resident_parts.h"
 #include "report/sites/ranking.h"
 #include "report/tree/footprint.h"
 #include "report/tree/tree.h"
 #include "stats/strings.h"
+#include "stats/text/phrases.h"
+#include "stats/text/profile_json.h"
+#include "stats/text/resident_parts.h"
 
 /* Only the largest processes have a view of their own. */
 enum { MAX_VIEWS = 30, MAX_LISTED = 1000, FUNCTIONS_PER_METRIC = 25 };

@@ -1,5 +1,5 @@
 #include "report/formats/format.h"
-#include "report/output/profile_json.h"
+#include "stats/text/profile_json.h"
 
 void format_json(const struct profile *profile, const struct format_options *options,
                  struct writer *out)

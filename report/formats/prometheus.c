@@ -5,8 +5,8 @@
 #include "report/cli/printable.h"
 #include "report/fleet/member.h"
 #include "report/formats/format.h"
-#include "report/output/schema.h"
 #include "stats/sort.h"
+#include "stats/text/schema.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* What `heaptally serve` needs to add metrics of its own to those of format_prometheus. */
 #pragma once
 
-#include "report/output/writer.h"
+#include "stats/text/writer.h"
 
 #define METRIC_PREFIX "heaptally_"
 

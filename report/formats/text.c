@@ -2,10 +2,10 @@
 #include "report/fleet/spread.h"
 #include "report/formats/format.h"
 #include "report/leaks/lost_sites.h"
-#include "report/output/summary.h"
 #include "report/sites/site_text.h"
 #include "report/text/sections.h"
 #include "report/tree/tree.h"
+#include "stats/text/summary.h"
 
 static void write_process(struct process *process, const struct format_options *options,
                           struct writer *out)

@@ -2,7 +2,7 @@
  * costliest tasks as slices. */
 #include "report/fleet/member.h"
 #include "report/formats/export.h"
-#include "report/output/json.h"
+#include "stats/text/json.h"
 
 /* Above every pid that Linux gives. */
 enum { FIRST_SPARE_ID = 1 << 22 };

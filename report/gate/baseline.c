@@ -1,7 +1,7 @@
 #include "report/gate/baseline.h"
 
 #include "report/gate/lines.h"
-#include "report/output/schema.h"
+#include "stats/text/schema.h"
 
 #define SIGNATURE "heaptally-baseline"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/launch/launch.h"
-#include "report/settings/option.h"
+#include "stats/settings/option.h"
 
 /* Takes the programs that match a pattern out of the launch's profile, and fails unless the command
  * succeeded and every other process was counted to its end. Lesser faults are added to `notes`. */

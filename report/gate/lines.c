@@ -1,7 +1,7 @@
 #include "report/gate/lines.h"
 
 #include "report/input/text_file.h"
-#include "report/settings/quantity.h"
+#include "stats/settings/quantity.h"
 
 bool at_line(GError **error, int line)
 {

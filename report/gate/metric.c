@@ -1,7 +1,7 @@
 #include "report/gate/metric.h"
 
 #include "report/cli/suggest.h"
-#include "report/settings/quantity.h"
+#include "stats/settings/quantity.h"
 
 const struct metric_row metric_rows[METRICS] = {
     [METRIC_PEAK] = {"peak", "peak_bytes", "peak", "at the peak", SITE_PEAK, 8 * KIB},

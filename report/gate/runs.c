@@ -6,8 +6,8 @@
 #include "report/input/records.h"
 #include "report/launch/relay.h"
 #include "report/leaks/suppressions.h"
-#include "report/output/save.h"
 #include "report/sites/symbols.h"
+#include "stats/text/save.h"
 
 #include <unistd.h>
 

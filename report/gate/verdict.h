@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/gate/culprits.h"
-#include "report/output/style.h"
+#include "stats/text/style.h"
 
 /* Also the exit status. */
 enum check_status { CHECK_PASSED, CHECK_FAILED, CHECK_WRONG_CALL, CHECK_NOT_MEASURED };

@@ -1,6 +1,6 @@
 #include "report/gate/verdict.h"
-#include "report/output/json.h"
 #include "stats/strings.h"
+#include "stats/text/json.h"
 
 enum { VERDICT_VERSION = 1 };
 

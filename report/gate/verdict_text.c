@@ -1,6 +1,6 @@
 #include "report/gate/verdict.h"
-#include "report/output/sheet.h"
-#include "report/output/table.h"
+#include "stats/text/sheet.h"
+#include "stats/text/table.h"
 
 enum { TITLE_COLUMNS = 24, MOST_REMARKS = 6 };
 

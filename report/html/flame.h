@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "report/output/json.h"
 #include "report/sites/blame.h"
+#include "stats/text/json.h"
 
 /* Keeps a page near 5 MB, and quick to open. */
 enum { MAX_PAGE_NODES = 100000 };

@@ -2,9 +2,9 @@
  * to. The script in report/html/script draws everything, and sets users' text only as text. */
 #pragma once
 
-#include "report/output/json.h"
 #include "report/sites/site_figures.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/text/json.h"
 
 /* Writes the file up to its data, which is an object that this opens. `kind` picks the script's
  * view, and `metric` is the one that it shows first. */

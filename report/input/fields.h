@@ -1,9 +1,9 @@
-/* Reading JSON objects into structs, as report/output/schema.h describes them. */
+/* Reading JSON objects into structs, as stats/text/schema.h describes them. */
 #pragma once
 
 #include "report/cli/errors.h"
-#include "report/output/schema.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
+#include "stats/text/schema.h"
 
 #include <jansson.h>
 

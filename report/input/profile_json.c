@@ -1,8 +1,8 @@
 #include "report/input/profile_json.h"
 
 #include "report/input/sites_json.h"
-#include "report/output/units.h"
 #include "stats/strings.h"
+#include "stats/text/units.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "report/input/records.h"
 
-#include "report/output/save.h"
 #include "stats/host/procfs.h"
 #include "stats/sort.h"
+#include "stats/text/save.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "report/input/site_list.h"
 
-#include "report/output/sites_schema.h"
+#include "stats/text/sites_schema.h"
 
 struct listed_frame {
     const char *module;

@@ -1,7 +1,7 @@
 #include "report/input/sites_json.h"
 
 #include "report/input/site_list.h"
-#include "report/output/sites_schema.h"
+#include "stats/text/sites_schema.h"
 
 enum { MAX_DIGITS = 19 };
 

@@ -1,6 +1,6 @@
 #include "report/input/text_file.h"
 
-#include "report/output/units.h"
+#include "stats/text/units.h"
 
 #include <errno.h>
 #include <stdio.h>

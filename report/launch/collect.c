@@ -4,8 +4,8 @@
 #include "report/input/load.h"
 #include "report/input/records.h"
 #include "report/launch/missing.h"
-#include "report/output/profile_json.h"
 #include "report/sites/symbols.h"
+#include "stats/text/profile_json.h"
 
 #include <unistd.h>
 

@@ -7,9 +7,9 @@
 #include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
-#include "report/output/phrases.h"
-#include "report/output/save.h"
-#include "report/settings/settings.h"
+#include "stats/settings/settings.h"
+#include "stats/text/phrases.h"
+#include "stats/text/save.h"
 
 #include <errno.h>
 #include <sys/personality.h>

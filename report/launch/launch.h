@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "stats/profile.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
 
 #include <sys/types.h>
 

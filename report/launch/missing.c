@@ -3,7 +3,7 @@
 #include "report/launch/obstacle.h"
 #include "stats/host/folder.h"
 #include "stats/record/registry.h"
-#include "stats/roll.h"
+#include "stats/record/roll.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -6,8 +6,8 @@
 /* Adds a sentence to `unmeasured`, unless it is there already. */
 G_GNUC_PRINTF(2, 3) void note_missing(struct launch *launch, const char *format, ...);
 
-/* Makes the roll (stats/roll.h), before the command starts. Returns the registry, whose descriptor
- * keeps the roll from being swept. */
+/* Makes the roll (stats/record/roll.h), before the command starts. Returns the registry, whose
+ * descriptor keeps the roll from being swept. */
 int roll_open(const struct launch *launch);
 
 /* Removes it, notes the programs on it that left no profile, and closes the registry. */

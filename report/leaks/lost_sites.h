@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/output/style.h"
 #include "report/sites/site_options.h"
+#include "stats/text/style.h"
 
 /* Whether any bytes are lost that no suppression has set aside. */
 bool has_losses(const struct profile *profile);

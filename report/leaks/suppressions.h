@@ -7,8 +7,8 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "report/settings/option.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/settings/option.h"
 
 /* --suppressions, for a group whose target is a struct repeated_text. */
 extern const struct option_row suppression_option_rows[];

@@ -1,8 +1,8 @@
 #include "report/live/steer.h"
 
 #include "report/cli/output.h"
-#include "report/output/profile_json.h"
-#include "report/output/save.h"
+#include "stats/text/profile_json.h"
+#include "stats/text/save.h"
 
 #include <fcntl.h>
 #include <signal.h>

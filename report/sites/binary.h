@@ -1,7 +1,7 @@
 /* One executable or library on disk, and what its symbols and debug information say. */
 #pragma once
 
-#include "stats/profile_sites.h"
+#include "stats/profile/sites.h"
 
 #include <glib.h>
 

@@ -10,7 +10,7 @@
 
 #include "report/sites/frame.h"
 #include "report/sites/site_options.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
 
 /* A frame and its callers, out to main. Stacks of one process share their outer parts. */
 struct stack {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/profile_sites.h"
+#include "stats/profile/sites.h"
 
 #include <elfutils/libdwfl.h>
 #include <glib.h>

@@ -1,7 +1,7 @@
 /* One call of a stack, as reports show it. An inlined call is a frame like any other. */
 #pragma once
 
-#include "stats/profile_sites.h"
+#include "stats/profile/sites.h"
 
 /* No text is NULL. */
 struct frame {

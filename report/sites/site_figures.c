@@ -1,6 +1,6 @@
 #include "report/sites/site_figures.h"
 
-#include "report/output/schema.h"
+#include "stats/text/schema.h"
 
 #include <math.h>
 

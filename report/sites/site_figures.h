@@ -1,8 +1,8 @@
 /* What a group of call sites cost, and how sure that is. */
 #pragma once
 
-#include "report/output/units.h"
-#include "stats/profile_sites.h"
+#include "stats/profile/sites.h"
+#include "stats/text/units.h"
 
 enum site_metric {
     SITE_PEAK,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "report/cli/errors.h"
-#include "report/settings/option.h"
 #include "report/sites/site_figures.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/settings/option.h"
 
 enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
 

@@ -1,7 +1,7 @@
 #include "report/sites/site_text.h"
 
-#include "report/output/paragraph.h"
-#include "report/output/site_summary.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/site_summary.h"
 
 enum { DETAIL_INDENT = 6 };
 

@@ -1,8 +1,8 @@
 /* The call sites of a text report. */
 #pragma once
 
-#include "report/output/style.h"
 #include "report/sites/ranking.h"
+#include "stats/text/style.h"
 
 /* One ranking over all the profile's processes. */
 void sites_write_text(struct writer *out, const struct profile *profile,

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "stats/profile.h"
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
 
 /* Keeps binaries open, and their answers, from one process to the next. */
 struct symbols;

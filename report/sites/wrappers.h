@@ -1,7 +1,7 @@
 /* The functions that allocate only on their caller's behalf. */
 #pragma once
 
-#include "report/settings/option.h"
+#include "stats/settings/option.h"
 
 /* `name` is a bare name (function_name.h), or module+offset. `added` holds the user's shell
  * patterns. */

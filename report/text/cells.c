@@ -1,8 +1,8 @@
 /* Phase by arena and phase by tag. A cell is a row here, since a matrix would outgrow
  * the screen. */
-#include "report/output/cost_table.h"
-#include "report/output/phrases.h"
 #include "report/text/sections.h"
+#include "stats/text/cost_table.h"
+#include "stats/text/phrases.h"
 
 static void write_cells(const struct page *page, const char *title, const struct cell_row *cells,
                         size_t count)

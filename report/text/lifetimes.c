@@ -1,5 +1,5 @@
-#include "report/output/graph.h"
 #include "report/text/sections.h"
+#include "stats/text/graph.h"
 
 enum { BAR_COLUMNS = 20 };
 

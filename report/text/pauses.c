@@ -1,6 +1,6 @@
-#include "report/output/graph.h"
-#include "report/output/schema.h"
 #include "report/text/sections.h"
+#include "stats/text/graph.h"
+#include "stats/text/schema.h"
 
 #include <glib.h>
 

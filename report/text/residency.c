@@ -1,6 +1,6 @@
-#include "report/output/graph.h"
-#include "report/output/resident_parts.h"
 #include "report/text/sections.h"
+#include "stats/text/graph.h"
+#include "stats/text/resident_parts.h"
 
 enum { BAR_COLUMNS = 20, SENTENCE_BYTES = 256, NOTABLE_RSS_BYTES = 16 * MIB };
 

@@ -1,6 +1,6 @@
 #include "report/text/sections.h"
 
-#include "report/output/paragraph.h"
+#include "stats/text/paragraph.h"
 
 #include <glib.h>
 

@@ -2,9 +2,9 @@
  * to say. */
 #pragma once
 
-#include "report/output/page.h"
-#include "report/output/table.h"
-#include "report/output/units.h"
+#include "stats/text/page.h"
+#include "stats/text/table.h"
+#include "stats/text/units.h"
 
 /* Starts a section. `note` says how to read it, and may be NULL. */
 void write_section_title(const struct page *page, const char *title, const char *note);

@@ -1,7 +1,7 @@
 /* Small and large blocks, the histogram of requests, and what rounding them up cost. */
-#include "report/output/graph.h"
-#include "report/output/phrases.h"
 #include "report/text/sections.h"
+#include "stats/text/graph.h"
+#include "stats/text/phrases.h"
 
 static void write_group(const struct table *table, const char *name, const struct size_group *group)
 {

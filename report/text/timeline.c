@@ -1,5 +1,5 @@
-#include "report/output/graph.h"
 #include "report/text/sections.h"
+#include "stats/text/graph.h"
 
 enum { MOST_ROWS = 16, BAR_COLUMNS = 36 };
 

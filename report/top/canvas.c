@@ -1,8 +1,8 @@
 #include "report/top/canvas.h"
 
-#include "report/output/character.h"
-#include "report/output/paragraph.h"
-#include "report/output/style.h"
+#include "stats/text/character.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/style.h"
 
 #include <curses.h>
 #include <locale.h>

@@ -1,7 +1,7 @@
 #include "report/top/chart.h"
 
-#include "report/output/graph.h"
-#include "report/output/units.h"
+#include "stats/text/graph.h"
+#include "stats/text/units.h"
 
 #include <curses.h>
 

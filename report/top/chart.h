@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/top/canvas.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 /* From the process's start, and from zero, with the RSS. */
 void chart_draw_life(const struct process *process, struct band band);

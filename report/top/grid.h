@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "report/output/units.h"
 #include "stats/cost.h"
+#include "stats/text/units.h"
 
 #include <glib.h>
 

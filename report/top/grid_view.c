@@ -1,7 +1,7 @@
 #include "report/top/grid_view.h"
 
-#include "report/output/graph.h"
-#include "report/output/paragraph.h"
+#include "stats/text/graph.h"
+#include "stats/text/paragraph.h"
 
 #include <curses.h>
 

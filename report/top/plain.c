@@ -2,8 +2,8 @@
 
 #include "report/cli/output.h"
 #include "report/live/pace.h"
-#include "report/output/phrases.h"
-#include "report/output/units.h"
+#include "stats/text/phrases.h"
+#include "stats/text/units.h"
 
 #define READING_LINE "%9s %12s %12s %12s %9s %9s %9s "
 #define LIST_LINE "%7s %-7s %12s %12s %12s %9s "

@@ -1,10 +1,10 @@
 #include "report/top/process_page.h"
 
 #include "report/live/steer.h"
-#include "report/output/phrases.h"
 #include "report/top/chart.h"
 #include "report/top/grid_view.h"
 #include "report/top/tabs.h"
+#include "stats/text/phrases.h"
 
 #include <curses.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/top/grid.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 enum tab_id { TAB_PHASES, TAB_ARENAS, TAB_TAGS, TAB_SITES, TAB_EPOCHS, TAB_TASKS, TAB_COUNT };
 

@@ -1,7 +1,7 @@
 #include "report/tree/footprint.h"
 
-#include "report/output/graph.h"
 #include "stats/sort.h"
+#include "stats/text/graph.h"
 
 #include <glib.h>
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 struct footprint {
     int64_t duration_ns; /* from the first start to the last end */

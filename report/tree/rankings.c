@@ -1,10 +1,10 @@
 #include "report/tree/rankings.h"
 
 #include "report/fleet/member.h"
-#include "report/output/table.h"
-#include "report/output/units.h"
 #include "report/tree/footprint.h"
 #include "stats/sort.h"
+#include "stats/text/table.h"
+#include "stats/text/units.h"
 
 #include <glib.h>
 

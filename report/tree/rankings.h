@@ -1,8 +1,8 @@
 /* The tables of a tree report. */
 #pragma once
 
-#include "report/output/style.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/text/style.h"
 
 /* Past `most_rows` the smallest programs fold into one row. */
 void write_program_table(struct writer *out, struct text_style style, const struct profile *profile,

@@ -1,10 +1,10 @@
 #include "report/tree/tree.h"
 
 #include "report/fleet/member.h"
-#include "report/output/sheet.h"
-#include "report/output/units.h"
 #include "report/tree/footprint.h"
 #include "report/tree/rankings.h"
+#include "stats/text/sheet.h"
+#include "stats/text/units.h"
 
 #include <glib.h>
 

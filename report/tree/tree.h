@@ -1,8 +1,8 @@
 /* Reports on several processes. A profile here has at least one, and no NULL text. */
 #pragma once
 
-#include "report/output/style.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
+#include "stats/text/style.h"
 
 /* Less heap than this is not what anyone came to see. */
 #define TRIFLE_BYTES MIB

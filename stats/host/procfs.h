@@ -3,7 +3,7 @@
 #pragma once
 
 #include "stats/host/digits.h"
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 #include <sys/types.h>
 

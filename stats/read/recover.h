@@ -1,8 +1,8 @@
 /* Reading and steering a record from outside its process. */
 #pragma once
 
+#include "stats/host/scratch.h"
 #include "stats/record/layout.h"
-#include "stats/scratch.h"
 
 enum record_status {
     RECORD_OK,

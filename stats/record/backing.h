@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/scratch.h"
+#include "stats/host/scratch.h"
 
 enum { MAX_WINDOWS = 32 };
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 #include "stats/record/registry.h"
 #include "stats/record/shortfall.h"
 #include "stats/size_class.h"

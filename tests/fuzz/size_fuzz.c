@@ -1,4 +1,4 @@
-#include "report/settings/quantity.h"
+#include "stats/settings/quantity.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <glib.h>

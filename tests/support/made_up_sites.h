@@ -1,7 +1,7 @@
 /* Profiles with call sites, written by hand. */
 #pragma once
 
-#include "stats/profile.h"
+#include "stats/profile/profile.h"
 
 /* One exited process of the program "app", with every stack taken, in the phases main and load. */
 struct profile *made_up_profile(void);

@@ -1,8 +1,8 @@
 /* What top, snapshot and phase do with a wrong pid or a damaged record. */
 #include "report/live/watch.h"
-#include "report/output/profile_json.h"
-#include "report/output/summary.h"
 #include "report/top/tabs.h"
+#include "stats/text/profile_json.h"
+#include "stats/text/summary.h"
 #include "tests/support/puppet.h"
 #include "tests/support/test.h"
 

@@ -46,7 +46,7 @@ TEST(every_system_call_is_in_the_manual)
     const char *manual = file_text(SOURCE("docs/safety.md"));
     const char *calls =
         output_of("cd '" SOURCE_FOLDER "' && grep -rhPo '\\bSYS\\(\\K\\w+' --exclude=recover.c "
-                  "interpose stats report/output report/settings | sort -u");
+                  "interpose stats stats/text stats/settings | sort -u");
     g_auto(GStrv) names = g_strsplit(g_strstrip(textf("%s", calls)), "\n", 0);
     ck_assert_uint_gt(g_strv_length(names), 30);
     for (char **name = names; *name; name++)

@@ -1,6 +1,6 @@
-#include "report/output/site_summary.h"
 #include "report/sites/holders.h"
 #include "report/sites/site_text.h"
+#include "stats/text/site_summary.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
 

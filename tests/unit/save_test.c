@@ -1,5 +1,5 @@
 #include "report/cli/output.h"
-#include "report/output/save.h"
+#include "stats/text/save.h"
 #include "tests/support/test.h"
 
 #include <errno.h>

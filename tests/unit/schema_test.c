@@ -1,6 +1,6 @@
 #include "report/input/load.h"
-#include "report/output/profile_json.h"
-#include "report/output/save.h"
+#include "stats/text/profile_json.h"
+#include "stats/text/save.h"
 #include "tests/support/test.h"
 
 static struct scratch scratch;

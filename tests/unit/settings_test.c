@@ -1,6 +1,6 @@
-#include "report/settings/quantity.h"
-#include "report/settings/settings.h"
-#include "report/settings/signals.h"
+#include "stats/settings/quantity.h"
+#include "stats/settings/settings.h"
+#include "stats/settings/signals.h"
 #include "tests/support/test.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "report/input/load.h"
-#include "report/output/paragraph.h"
-#include "report/output/summary.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/summary.h"
 #include "tests/support/test.h"
 
 #include <fenv.h>

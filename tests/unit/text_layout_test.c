@@ -1,6 +1,6 @@
-#include "report/output/graph.h"
-#include "report/output/paragraph.h"
-#include "report/output/units.h"
+#include "stats/text/graph.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/units.h"
 #include "tests/support/test.h"
 
 #include <pty.h>

@@ -1,0 +1,326 @@
+/* A profile: what is known of some processes at one moment. Collected from a record or read from
+ * JSON, and the one input of every report.
+ *
+ * Field names are the JSON keys. Times named *_ns count from the process's start unless they say
+ * otherwise. Text is the user's, in any bytes; NULL reads as "". A section with a `measured` flag
+ * is absent when the flag is false. All memory belongs to the scratch that the profile was built
+ * in.
+ */
+#pragma once
+
+#include "stats/cost.h"
+#include "stats/profile/sites.h"
+
+/* The name of the row that takes what a full table cannot hold. */
+#define OTHER_NAME "other"
+/* The arena and phase of blocks that came through fork. */
+#define INHERITED_NAME "inherited"
+
+/* A block of up to this many requested bytes is small. */
+enum { SMALL_MAX_BYTES = 4096 };
+
+struct totals {
+    int64_t allocations;
+    int64_t frees; /* also of inherited blocks */
+    int64_t failed;
+    int64_t allocated_bytes;
+    int64_t live_blocks; /* live and peak figures include what is inherited */
+    int64_t live_bytes;
+    int64_t peak_bytes;
+    int64_t peak_error_bytes; /* the true peak is within this much, either way */
+    int64_t peak_blocks;
+    int64_t peak_time_ns;
+    int64_t inherited_blocks; /* live at the fork */
+    int64_t inherited_bytes;
+    int64_t rounding_bytes; /* usable less requested, over all allocations */
+    int64_t live_rounding_bytes;
+};
+
+/* The small or the large blocks. The peak is their own, whenever it was. */
+struct size_group {
+    int64_t allocations;
+    int64_t allocated_bytes;
+    int64_t live_blocks;
+    int64_t live_bytes;
+    int64_t peak_bytes;
+};
+
+/* Requests above the previous power of two, up to this one. Empty buckets are left out. */
+struct size_bucket {
+    int64_t max_bytes;
+    int64_t allocations;
+};
+
+/* The blocks born in all threads of one name. Its small and large peaks are the most that any one
+ * of those threads held. */
+struct arena_row {
+    const char *name;
+    int64_t threads;
+    struct cost cost;
+    int64_t frees;
+    int64_t escaped_blocks; /* the part of `frees` made by another thread */
+    int64_t failed;
+    int64_t rounding_bytes;
+    struct size_group small;
+    struct size_group large;
+    LIST(struct size_bucket) sizes;
+};
+
+struct phase_row {
+    const char *name;
+    struct cost cost;
+    int64_t entries;
+    int64_t peak_bytes; /* the highest footprint while it was open */
+    int64_t rise_bytes; /* the most that the footprint rose above the start of an entry */
+};
+
+struct tag_row {
+    const char *name;
+    struct cost cost;
+};
+
+/* A cell of the phase by arena table, or of the phase by tag table (untagged: ""). */
+struct cell_row {
+    const char *phase;
+    const char *name;
+    struct cost cost;
+};
+
+/* Blocks born in one thread and freed by another. */
+struct traffic_row {
+    const char *allocated_by;
+    const char *freed_by;
+    int64_t blocks;
+    int64_t bytes;
+};
+
+/* The interval that ends at time_ns and starts at the point before. */
+struct timeline_point {
+    int64_t time_ns;
+    int64_t live_bytes; /* at its end */
+    int64_t peak_bytes;
+    int64_t rss_bytes; /* the latest reading; 0 when there is none */
+};
+
+/* A stretch of time with one current phase. A parent resumes as a new span. */
+struct span_row {
+    const char *phase;
+    int64_t depth;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t start_bytes;
+    int64_t end_bytes;
+    int64_t peak_bytes;
+    int64_t spike_bytes; /* how far the peak rose above both start and end */
+    int64_t live_blocks; /* at its end */
+};
+
+/* The time between two snapshots. The last row is the epoch still open. */
+struct epoch_row {
+    int64_t number;    /* from 1; snapshot N closes epoch N */
+    const char *label; /* of the snapshot that closed it */
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t before_bytes;
+    int64_t after_bytes;
+    int64_t peak_bytes;
+    int64_t allocations;
+    int64_t allocated_bytes;
+    int64_t frees;
+    int64_t freed_bytes;
+    int64_t kept_blocks; /* born in it and live now */
+    int64_t kept_bytes;
+    int64_t pause_ns; /* how long its dump held up the program */
+};
+
+/* A task counts its own thread's calls, from zero at its start. */
+struct task_figures {
+    int64_t allocations;
+    int64_t allocated_bytes;
+    int64_t peak_bytes;
+    int64_t net_bytes;
+};
+
+/* All finished tasks of one name: sums, but the highest peak. */
+struct task_row {
+    const char *name;
+    int64_t count;
+    struct task_figures figures;
+};
+
+struct task_cell {
+    const char *phase;
+    const char *tag;
+    int64_t at_peak_bytes;
+};
+
+struct costly_task {
+    const char *name;
+    const char *thread;
+    int64_t start_ns;
+    int64_t end_ns;
+    struct task_figures figures;
+    LIST(struct span_row) spans;
+    LIST(struct task_cell) cells;
+};
+
+/* The request that first met a limit. */
+struct limit_event {
+    bool measured;
+    const char *task; /* "" for the process's limit */
+    int64_t limit_bytes;
+    int64_t request_bytes;
+    int64_t live_bytes;
+    int64_t time_ns;
+    int64_t stack; /* a node of the call tree, or NO_NODE */
+};
+
+/* The process's memory as the kernel sees it. 0 means not read. */
+struct memory {
+    int64_t mapped_bytes; /* address space that the allocator holds */
+    int64_t rss_bytes;
+    int64_t max_rss_bytes;
+};
+
+/* Resident memory in parts: all fields after rss_bytes add up to it, untouched_bytes subtracted. */
+struct residency {
+    bool measured;
+    int64_t rss_bytes;
+    int64_t live_bytes;
+    int64_t rounding_bytes;
+    int64_t untouched_bytes; /* allocated but not resident */
+    int64_t allocator_free_bytes;
+    int64_t allocator_metadata_bytes;
+    int64_t heaptally_bytes;
+    int64_t stack_bytes;
+    int64_t file_bytes;
+    int64_t other_anonymous_bytes;
+    int64_t unsplit_bytes; /* what could not be read safely */
+};
+
+/* Durations above half of max_ns, up to it. Empty buckets are left out. */
+struct duration_bucket {
+    int64_t max_ns;
+    int64_t samples;
+};
+
+enum pause_call { PAUSE_ALLOCATE, PAUSE_FREE };
+
+/* The bound of the last group of sizes: all the address space. */
+#define ANY_SIZE_BYTES (INT64_C(1) << 47)
+
+/* Sampled time inside the allocator, for one call and one group of sizes. */
+struct pause_row {
+    int call; /* enum pause_call */
+    int64_t max_bytes;
+    int64_t samples;
+    int64_t median_ns;
+    int64_t p99_ns;
+    int64_t worst_ns;
+    int64_t estimated_total_ns;
+    LIST(struct duration_bucket) histogram;
+};
+
+/* Blocks by age, above the previous bucket's max_ns. Estimates unless every stack was taken. */
+struct lifetime_bucket {
+    int64_t max_ns;
+    int64_t freed_blocks;
+    int64_t freed_bytes;
+    int64_t live_blocks;
+    int64_t live_bytes;
+};
+
+struct root_row {
+    const char *kind;
+    int64_t scanned_bytes;
+    int64_t marked_blocks; /* first reached from this kind of root */
+};
+
+/* The blocks of one stack that are lost only because a block of another is. */
+struct indirect_row {
+    int64_t node;      /* of the call tree, or NO_NODE */
+    int64_t lost_node; /* the stack of the directly lost block that leads to them */
+    int64_t blocks;
+    int64_t bytes;
+};
+
+struct leaks {
+    bool measured;
+    bool incomplete;     /* some thread could not be stopped */
+    int64_t lost_blocks; /* directly or not; reachable + lost = live */
+    int64_t lost_bytes;
+    int64_t indirect_blocks;
+    int64_t indirect_bytes;
+    int64_t suppressed_blocks; /* the part of lost that a suppression matches */
+    int64_t suppressed_bytes;
+    int64_t reachable_blocks;
+    int64_t reachable_bytes;
+    int64_t scanned_bytes;
+    int64_t stop_ns;
+    int64_t scan_ns;
+    LIST(struct root_row) roots;
+    LIST(struct indirect_row) indirect; /* so that a suppression covers what its blocks hold */
+};
+
+enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED, PROCESS_KILLED };
+
+enum { STATUS_UNKNOWN = -1, NO_RANK = -1 };
+
+/* One process image. */
+struct process {
+    int64_t pid;
+    int64_t ppid;
+    int64_t image;       /* how many profiled images had this pid before, through exec */
+    int64_t run_pid;     /* of the `heaptally run` that it ran under, or 0 */
+    int64_t run_id;      /* tells that run from others with its pid, or is 0 */
+    bool forked;         /* a copy of its parent, not started by exec */
+    const char *program; /* the executable's base name */
+    LIST(const char *) command;
+    const char *replaced_by; /* the path given to exec */
+    const char *host;
+    int64_t rank; /* MPI's, or NO_RANK */
+    const char *allocator;
+
+    int state;           /* enum process_state */
+    int64_t exit_status; /* or STATUS_UNKNOWN */
+    int64_t signal;      /* that killed it; 0 when none or unknown */
+    int64_t snapshot;    /* its number; 0 in a final profile */
+    const char *label;
+    int64_t start_unix_ns;
+    int64_t duration_ns;
+    const char *current_phase;
+
+    struct totals totals;
+    struct size_group small;
+    struct size_group large;
+    struct memory memory;
+    LIST(struct size_bucket) sizes;
+
+    /* Each of these tables sums to the totals, but `tags` leaves untagged blocks out. */
+    LIST(struct arena_row) arenas; /* most at the peak first */
+    LIST(struct phase_row) phases; /* in order of first entry */
+    LIST(struct tag_row) tags;
+    LIST(struct cell_row) phase_arenas;
+    LIST(struct cell_row) phase_tags; /* empty when no tag was used */
+
+    LIST(struct traffic_row) traffic;
+    LIST(struct timeline_point) timeline;
+    LIST(struct span_row) spans;
+    int64_t dropped_spans;
+    LIST(struct epoch_row) epochs; /* the oldest merge into the first row */
+    LIST(struct task_row) tasks;
+    LIST(struct costly_task) costliest_tasks;
+    struct limit_event limit;
+
+    struct call_sites sites;
+    LIST(struct lifetime_bucket) lifetimes;
+    LIST(struct pause_row) pauses;
+    struct residency residency;
+    struct leaks leaks;
+
+    LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */
+};
+
+struct profile {
+    LIST(struct process) processes; /* in order of start */
+};

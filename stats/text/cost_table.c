@@ -1,0 +1,119 @@
+#include "stats/text/cost_table.h"
+
+#include "stats/sort.h"
+#include "stats/text/phrases.h"
+#include "stats/text/table.h"
+#include "stats/text/units.h"
+
+struct entry {
+    const char *name;
+    struct cost cost;
+    struct figure last_cell;
+    int64_t weight; /* its claim to a row of its own */
+    size_t place;
+};
+
+struct entries {
+    const char *title;
+    const char *last_title;
+    LIST(struct entry) list;
+};
+
+static void add_entry(struct entries *entries, const char *name, const struct cost *cost,
+                      struct figure last_cell, int64_t rise_bytes)
+{
+    if (!cost->allocations && !cost->live_blocks && !cost->at_peak_bytes)
+        return;
+    size_t place = entries->list.count++;
+    int64_t weight = larger(larger(cost->at_peak_bytes, cost->live_bytes), rise_bytes);
+    entries->list.rows[place] = (struct entry){name, *cost, last_cell, weight, place};
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    int order = descending(a->weight, b->weight);
+    order = order ? order : descending(a->cost.allocated_bytes, b->cost.allocated_bytes);
+    return order ? order : by_place(a, b);
+}
+
+/* Keeps the heaviest rows in their order, and makes the last row of the rest. */
+static void fold(struct entries *entries, size_t most_rows, struct figure *name)
+{
+    size_t kept = most_rows - 1;
+    LIST_SORT(entries->list, by_weight);
+    sort_rows(entries->list.rows, kept, sizeof(struct entry), by_place);
+    struct writer text = writer_to_text(name->text, sizeof name->text);
+    write_format(&text, "(%s more)", as_count((int64_t)(entries->list.count - kept)).text);
+    struct entry rest = {.name = name->text};
+    for (size_t i = kept; i < entries->list.count; i++)
+        cost_add(&rest.cost, &entries->list.rows[i].cost);
+    entries->list.rows[kept] = rest;
+    entries->list.count = most_rows;
+}
+
+static void write_entries(const struct page *page, struct entries *entries, size_t most_rows)
+{
+    struct figure rest_name;
+    if (entries->list.count == 0)
+        return;
+    if (entries->list.count > most_rows)
+        fold(entries, most_rows, &rest_name);
+    const struct column columns[] = {NAMES(entries->title, 20),
+                                     FIGURES("At peak", 8),
+                                     FIGURES("", 4),
+                                     FIGURES(moment_title(page->process), 8),
+                                     FIGURES("Allocations", 11),
+                                     FIGURES("Allocated", 9),
+                                     FIGURES(entries->last_title, 8),
+                                     {0}};
+    struct table table = table_begin(page->out, page->style, columns);
+    FOR_EACH (entry, entries->list) {
+        const struct cost *cost = &entry->cost;
+        TABLE_ROW(&table, entry->name, as_bytes(cost->at_peak_bytes).text,
+                  as_share(cost->at_peak_bytes, page->process->totals.peak_bytes).text,
+                  as_bytes(cost->live_bytes).text, as_short_count(cost->allocations).text,
+                  as_bytes(cost->allocated_bytes).text, entry->last_cell.text);
+    }
+}
+
+void write_phase_table(const struct page *page, size_t most_rows)
+{
+    struct entries entries = {.title = "Phase", .last_title = "Highest"};
+    if (!LIST_RESERVE(entries.list, page->scratch, page->process->phases.count))
+        return;
+    FOR_EACH (phase, page->process->phases)
+        add_entry(&entries, phase->name, &phase->cost,
+                  phase->entries ? as_bytes(phase->peak_bytes) : (struct figure){""},
+                  phase->rise_bytes);
+    write_entries(page, &entries, most_rows);
+}
+
+void write_arena_table(const struct page *page, size_t most_rows)
+{
+    struct entries entries = {.title = "Arena", .last_title = "Threads"};
+    if (!LIST_RESERVE(entries.list, page->scratch, page->process->arenas.count))
+        return;
+    FOR_EACH (arena, page->process->arenas)
+        add_entry(&entries, arena->name, &arena->cost,
+                  arena->threads ? as_count(arena->threads) : (struct figure){""}, 0);
+    write_entries(page, &entries, most_rows);
+}
+
+void write_tag_table(const struct page *page, size_t most_rows)
+{
+    struct entries entries = {.title = "Tag", .last_title = ""};
+    if (!LIST_RESERVE(entries.list, page->scratch, page->process->tags.count))
+        return;
+    FOR_EACH (tag, page->process->tags)
+        add_entry(&entries, tag->name, &tag->cost, (struct figure){""}, 0);
+    write_entries(page, &entries, most_rows);
+}

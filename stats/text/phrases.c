@@ -1,0 +1,58 @@
+#include "stats/text/phrases.h"
+
+#include "stats/settings/signals.h"
+#include "stats/text/paragraph.h"
+#include "stats/text/units.h"
+
+void write_process_name(struct writer *out, const struct process *process)
+{
+    write_clipped(out, process->program, NAME_COLUMNS);
+    write_format(out, " (pid %ld", process->pid);
+    if (process->rank != NO_RANK) {
+        write_format(out, ", rank %ld on ", process->rank);
+        write_clipped(out, process->host, NAME_COLUMNS);
+    }
+    write_text(out, ")");
+}
+
+void write_ending(struct writer *out, const struct process *process)
+{
+    if (process->state == PROCESS_RUNNING) {
+        write_text(out, "is running");
+    } else if (process->state == PROCESS_REPLACED) {
+        write_text(out, "was replaced by ");
+        write_clipped(out, process->replaced_by, 2 * NAME_COLUMNS);
+    } else if (process->state == PROCESS_EXITED) {
+        write_text(out, "exited");
+        if (process->exit_status != STATUS_UNKNOWN)
+            write_format(out, " with status %ld", process->exit_status);
+    } else if (process->signal) {
+        write_text(out, "was killed by ");
+        write_signal(out, process->signal);
+    } else {
+        write_text(out, "was killed or crashed");
+    }
+}
+
+void write_holding(struct writer *out, int64_t bytes, int64_t blocks)
+{
+    write_format(out, "%s in %s block%s", as_bytes(bytes).text, as_count(blocks).text,
+                 plural(blocks));
+}
+
+void write_calls(struct writer *out, const struct totals *totals)
+{
+    write_format(out, "%s allocation%s, %s free%s", as_count(totals->allocations).text,
+                 plural(totals->allocations), as_count(totals->frees).text, plural(totals->frees));
+    if (totals->failed)
+        write_format(out, ", %s failed", as_count(totals->failed).text);
+}
+
+const char *moment_title(const struct process *process)
+{
+    static const char *const titles[] = {[PROCESS_RUNNING] = "Now",
+                                         [PROCESS_EXITED] = "At exit",
+                                         [PROCESS_REPLACED] = "At exec",
+                                         [PROCESS_KILLED] = "At end"};
+    return titles[process->state];
+}

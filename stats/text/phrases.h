@@ -1,0 +1,23 @@
+/* The words that every report uses for a process and its figures. Users' text is escaped. */
+#pragma once
+
+#include "stats/profile/profile.h"
+#include "stats/text/writer.h"
+
+/* Where a name within a sentence is cut. */
+enum { NAME_COLUMNS = 24 };
+
+/* "sort (pid 1234)" */
+void write_process_name(struct writer *out, const struct process *process);
+
+/* "exited with status 1", "was killed by SIGSEGV" */
+void write_ending(struct writer *out, const struct process *process);
+
+/* "1.50 KiB in 3 blocks" */
+void write_holding(struct writer *out, int64_t bytes, int64_t blocks);
+
+/* "12 allocations, 10 frees, 1 failed" */
+void write_calls(struct writer *out, const struct totals *totals);
+
+/* What to call the moment of a profile: "At exit", "Now". */
+const char *moment_title(const struct process *process);

@@ -1,0 +1,60 @@
+#include "stats/text/site_summary.h"
+
+#include "stats/text/paragraph.h"
+
+#include <string.h>
+
+enum { FIGURE_COLUMNS = 12, HOLDER_COLUMNS = 52, LEAST_CUT_COLUMNS = 20 };
+
+const char *plus_or_minus(struct text_style style)
+{
+    return style.unicode ? "±" : "+-";
+}
+
+void write_estimate(struct writer *out, struct text_style style, const struct estimate *estimate)
+{
+    int padding = FIGURE_COLUMNS - (int)strlen(estimate->figure.text);
+    write_format(out, "%*s%s", padding, estimate->sampled ? "~" : "", estimate->figure.text);
+    if (estimate->sampled) {
+        struct figure error = as_share(smaller(estimate->error, estimate->value), estimate->value);
+        write_format(out, " %s%-4s", plus_or_minus(style), error.text + strspn(error.text, "<>"));
+    }
+    if (estimate->whole)
+        write_format(out, " %4s", as_share(estimate->value, estimate->whole).text);
+    write_text(out, "  ");
+}
+
+/* A place gives way to a long function, since half of either says little. */
+static void write_holder(struct writer *out, struct text_style style,
+                         const struct holder_row *holder)
+{
+    int room = HOLDER_COLUMNS - write_clipped(out, holder->function, HOLDER_COLUMNS) - 2;
+    if (*holder->place && room >= smaller(text_columns(holder->place), LEAST_CUT_COLUMNS)) {
+        write_text(out, "  ");
+        write_ink(out, style, INK_FAINT);
+        write_clipped(out, holder->place, room);
+        write_ink(out, style, INK_PLAIN);
+    }
+    write_text(out, "\n");
+}
+
+void site_summary_write(struct writer *out, const struct process *process, struct text_style style)
+{
+    const struct call_sites *sites = &process->sites;
+    if (sites->holders.count == 0)
+        return;
+    struct estimate estimate = {.sampled = sites->mode == STACKS_SAMPLED};
+    FOR_EACH (row, sites->rows)
+        estimate.whole += row->cost.at_peak_bytes;
+
+    write_text(out, "\n");
+    write_inked(out, style, INK_STRONG, "Top holders at the peak");
+    write_text(out, estimate.sampled ? " (estimated from sampled stacks)\n" : "\n");
+    FOR_EACH (holder, sites->holders) {
+        estimate.figure = as_bytes(holder->at_peak_bytes);
+        estimate.value = holder->at_peak_bytes;
+        estimate.error = holder->at_peak_bytes_error;
+        write_estimate(out, style, &estimate);
+        write_holder(out, style, holder);
+    }
+}
