@@ -10,8 +10,8 @@
 
 #include <libunwind-x86_64.h>
 
-_Static_assert(UNW_VERSION_MAJOR == 1 && UNW_VERSION_MINOR == 6,
-               "libunwind.syms and the sizes here are those of libunwind 1.6");
+_Static_assert(UNW_VERSION_MAJOR == 1 && (UNW_VERSION_MINOR == 6 || UNW_VERSION_MINOR == 8),
+               "libunwind.syms and the sizes here are those of libunwind 1.6 and 1.8");
 
 /* Takes back whatever memory the decoder was given. */
 void libunwind_reset(void);
