@@ -1,13 +1,14 @@
 # shellcheck shell=bash
 # The Debian packages that the project needs, by purpose. Sourced by the other scripts.
+# Each name holds on Debian 12 and 13, so a -dev package stands for a library whose version differs.
 
 declare -A packages=(
     [build]="gcc libc6-dev make binutils pkg-config libjemalloc-dev libunwind-dev libiberty-dev
         libglib2.0-dev libjansson-dev libdw-dev libinih-dev libncurses-dev zlib1g-dev
         libmicrohttpd-dev libjs-chart.js"
-    [test]="check g++ clang libclang-rt-14-dev valgrind strace sqlite3 jq python3 perl git xz-utils
+    [test]="check g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
-        libmimalloc2.0 golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
+        libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint"
     [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack chromium"
@@ -17,8 +18,10 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-is_installed() {
-    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+# With the names that they provide, which is how a renamed package keeps its old one.
+installed_names() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Provides}\n' |
+        sed -n 's/^installed//p' | tr ',\n' '  '
 }
 
 # Debian starts a server as it installs it, on every interface, unless this file forbids that.
@@ -47,14 +50,15 @@ disable_services_of() {
 
 # install_packages PURPOSE...
 install_packages() {
-    local purpose package missing=()
+    local purpose package installed missing=()
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian: install the equivalents of scripts/packages.sh yourself." >&2
         return
     fi
+    installed=$(installed_names)
     for purpose in "$@"; do
         for package in ${packages[$purpose]}; do
-            is_installed "$package" || missing+=("$package")
+            [[ $installed == *" $package "* ]] || missing+=("$package")
         done
     done
     ((${#missing[@]})) || return 0

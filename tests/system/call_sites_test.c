@@ -175,9 +175,11 @@ static json_t *dhat_holders(json_t *dhat)
     json_t *point;
     json_array_foreach (value_at(dhat, "pps"), index, point) {
         g_autoptr(GString) stack = g_string_new("");
-        /* Its first frame is the allocator. */
-        for (size_t i = 1; i <= COMPARED_FRAMES && i < json_array_size(value_at(point, "fs"));
-             i++) {
+        /* Valgrind 3.19 starts a stack with its own malloc, and 3.24 with the caller. */
+        const char *innermost = string_at(dhat, textf("ftbl.%ld", int_at(point, "fs.0")));
+        size_t first = strstr(innermost, "vgpreload") || strstr(innermost, "vg_replace_malloc");
+        size_t frames = json_array_size(value_at(point, "fs"));
+        for (size_t i = first; i < first + COMPARED_FRAMES && i < frames; i++) {
             const char *frame =
                 string_at(dhat, textf("ftbl.%ld", int_at(point, textf("fs.%zu", i))));
             g_string_append_printf(stack, "%lx ", strtol(frame, NULL, 16) & PAGE_MASK);

@@ -78,7 +78,8 @@ TEST(snapshots_of_a_filling_redis_diff_to_what_holds_the_data)
     assert_matches(string_at(diff, "sites.0.name"), "StringObject");
     ck_assert_int_gt(int_at(diff, "sites.0.live_bytes.change"), 15 * MIB);
     char *text = RUN(HEAPTALLY, "diff", before, after)->out;
-    assert_contains(text, "  dictAddRaw");
+    /* What allocates a key's entry, in Redis 7.0 and in 8.0. */
+    assert_matches(text, "  dict(AddRaw|InsertAtPosition)");
     assert_lacks(text, "malloc");
 }
 

@@ -15,7 +15,7 @@ enum {
     THREAD_BYTES = 272,
     LOADER_BYTES = 2304,
     LIBGCC_BYTES = 4126,
-    CXX_POOL_BYTES = 72704,
+    CXX_POOL_BYTES = __GNUC__ >= 13 ? 73728 : 72704,
     RUNTIME_SLACK_BYTES = 1000,
 };
 
@@ -236,7 +236,7 @@ static const struct {
 } allocators[] = {
     {"libjemalloc.so.2", "jemalloc"},
     {"libtcmalloc_minimal.so.4", "tcmalloc"},
-    {"libmimalloc.so.2", "mimalloc"},
+    {"libmimalloc.so", "mimalloc"},
 };
 
 /* These libraries define operator new too, and theirs does not call malloc. */
