@@ -51,6 +51,9 @@ bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const
                  struct permit *permit)
 {
     struct arena *arena = &thread->arena;
+    /* No allocator grants this much, and readers would take it for damage to the record. */
+    if (size >= LARGEST_FIGURE)
+        return true;
     int64_t growth = (int64_t)size - (int64_t)replaced_size;
     if (growth <= 0)
         return true;

@@ -38,6 +38,13 @@ TEST(realloc_is_judged_by_its_growth_and_a_refusal_keeps_the_block)
                      "194217738 bytes, live 67108864 in 2, peak 67108864 within 0\n");
 }
 
+TEST(impossible_request_fails_without_meeting_the_limit)
+{
+    ck_assert_str_eq(output_under_limit("hold 4611686018427387904; hold 67108865"),
+                     "refused 4611686018427387904 ENOMEM\nrefused 67108865 ENOMEM\n");
+    ck_assert_int_eq(int_at(only_report(), "limit.request_bytes"), 64 * MIB + 1);
+}
+
 TEST(allocation_works_again_once_memory_is_freed)
 {
     ck_assert_str_eq(output_under_limit("hold 67108000; hold 864; hold 1; drop 1; hold 865; "
