@@ -24,7 +24,7 @@ LINK_CXX_PROGRAM = $(CXX) $(CXX_LANGUAGE) $(PROGRAM_WARNINGS) $(PROGRAM_BASICS) 
 suites: $(SUITES)
 programs: $(PROGRAMS)
 
-$(BUILD)/tests/command.a: $(filter-out %/report/main.o,$(COMMAND_OBJECTS))
+$(BUILD)/tests/command.a: $(filter-out %/report/cli/main.o,$(COMMAND_OBJECTS))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 

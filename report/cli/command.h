@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "report/cli/errors.h"
+#include "report/errors.h"
 #include "stats/settings/settings.h"
 
 #include <limits.h>
@@ -43,6 +43,3 @@ extern const struct command *const all_commands[];
 
 #define FOR_EACH_COMMAND(command) \
     for (const struct command *const *next_ = all_commands, *command; (command = *next_); next_++)
-
-/* Parses the words from the command's name on, and runs it. Returns the exit status. */
-int command_main(const struct command *command, int count, char **words);

@@ -1,6 +1,6 @@
 #include "report/cli/help.h"
 
-#include "report/cli/output.h"
+#include "report/output.h"
 #include "stats/text/paragraph.h"
 
 enum { HELP_INDENT = 6 };

@@ -1,12 +1,12 @@
+#include "report/analysis/suppressions.h"
+#include "report/check/reports.h"
 #include "report/cli/command.h"
-#include "report/gate/reports.h"
-#include "report/leaks/suppressions.h"
 #include "stats/text/paragraph.h"
 
 #include <unistd.h>
 
 static struct check_options {
-    struct gate_plan plan;
+    struct check_plan plan;
     struct repeated_text tolerances;
     struct report_requests reports;
     bool show_arguments;
@@ -15,7 +15,7 @@ static struct check_options {
 #define OPTION(member) .field = offsetof(struct check_options, member)
 #define FILE_OPTION(member) .kind = OPTION_TEXT, OPTION(member), .value_name = "FILE"
 
-static const struct option_row gate_rows[] = {
+static const struct option_row option_rows[] = {
     {"baseline", FILE_OPTION(plan.baseline_path), .help = "Compare with the figures in this file."},
     {"update", .kind = OPTION_FLAG, OPTION(plan.update),
      .help = "Record the baseline instead of comparing with it."},
@@ -50,7 +50,7 @@ static const struct option_row report_rows[] = {
     {0},
 };
 
-static bool make_plan(const struct call *call, struct gate_plan *plan, GError **error)
+static bool make_plan(const struct call *call, struct check_plan *plan, GError **error)
 {
     *plan = options.plan;
     plan->runs.command = call->arguments;
@@ -121,22 +121,22 @@ static void print_verdict(const struct verdict *verdict, bool quiet)
 
 static int run_check(const struct call *call)
 {
-    struct gate gate = {0};
+    struct check check = {0};
     g_autoptr(GError) error = NULL;
-    if (!make_plan(call, &gate.plan, &error))
+    if (!make_plan(call, &check.plan, &error))
         return complain(CHECK_WRONG_CALL, "%s", error->message);
     default_to("HEAPTALLY_PEAK", "exact");
     default_to("HEAPTALLY_STACKS", "all");
-    gate_check(&gate);
+    check_run(&check);
 
-    g_autofree char *update = calls_for_update(&gate.verdict) ? update_command() : NULL;
-    gate.verdict.update_command = update;
-    gate.verdict.show_arguments = options.show_arguments;
-    print_verdict(&gate.verdict, call->settings.quiet);
-    int status = (int)gate.verdict.status;
-    if (!reports_save(&options.reports, &gate, &error))
+    g_autofree char *update = calls_for_update(&check.verdict) ? update_command() : NULL;
+    check.verdict.update_command = update;
+    check.verdict.show_arguments = options.show_arguments;
+    print_verdict(&check.verdict, call->settings.quiet);
+    int status = (int)check.verdict.status;
+    if (!reports_save(&options.reports, &check, &error))
         status = complain(status ? status : CHECK_WRONG_CALL, "%s", error->message);
-    gate_clear(&gate);
+    check_clear(&check);
     return status;
 }
 
@@ -154,7 +154,7 @@ const struct command check_command = {
     .example = "heaptally check --baseline app.heap --update -- ./app input.txt\n"
                "heaptally check --baseline app.heap -- ./app input.txt\n"
                "heaptally check --budget heap.ini --prepare 'make clean' -- make",
-    .options = {{"Options", gate_rows, &options},
+    .options = {{"Options", option_rows, &options},
                 {"Reports", report_rows, &options},
                 {"Leaks", suppression_option_rows, &options.plan.suppression_paths}},
     .measures = true,

@@ -1,8 +1,8 @@
+#include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
-#include "report/cli/output.h"
 #include "report/diff/diff_formats.h"
 #include "report/input/load.h"
-#include "report/sites/symbols.h"
+#include "report/output.h"
 
 #include <unistd.h>
 

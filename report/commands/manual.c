@@ -1,6 +1,6 @@
-#include "report/manual/manual.h"
+#include "report/cli/manual/manual.h"
 
-#include "report/cli/output.h"
+#include "report/output.h"
 
 #define MANUAL_FORMS(X) X(man) X(markdown) X(bash)
 #define FORM_NAME(name) #name,

@@ -1,5 +1,5 @@
 #include "report/cli/command.h"
-#include "report/live/steer.h"
+#include "report/input/request.h"
 
 static bool only_end;
 
@@ -17,9 +17,9 @@ static int run_phase(const struct call *call)
     if (!only_end && !*name)
         return complain(EXIT_USAGE, "the phase needs a name; --end ends the last one");
     struct found_record record;
-    int status = steer_find(call->arguments[0], &record);
+    int status = request_find_target(call->arguments[0], &record);
     g_autoptr(GError) error = NULL;
-    if (status == EXIT_SUCCESS && !steer_phase(&record, name, &error))
+    if (status == EXIT_SUCCESS && !request_phase(&record, name, &error))
         return complain(EXIT_FAILURE, "%s", error->message);
     return status;
 }

@@ -1,12 +1,12 @@
+#include "report/analysis/processes.h"
+#include "report/analysis/site_options.h"
+#include "report/analysis/suppressions.h"
+#include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
-#include "report/cli/output.h"
 #include "report/formats/format.h"
 #include "report/input/load.h"
 #include "report/input/records.h"
-#include "report/leaks/suppressions.h"
-#include "report/sites/site_options.h"
-#include "report/sites/symbols.h"
-#include "report/tree/tree.h"
+#include "report/output.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,12 @@
+#include "report/analysis/holders.h"
+#include "report/analysis/processes.h"
+#include "report/analysis/suppressions.h"
+#include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
-#include "report/launch/launch.h"
+#include "report/formats/text/site_text.h"
+#include "report/formats/text/tree.h"
 #include "report/launch/relay.h"
-#include "report/leaks/lost_sites.h"
-#include "report/leaks/suppressions.h"
-#include "report/sites/holders.h"
-#include "report/sites/symbols.h"
-#include "report/tree/tree.h"
+#include "report/launch/start.h"
 #include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
 #include "stats/text/summary.h"
@@ -109,14 +110,13 @@ static int run(const struct call *call)
     if (!suppressions)
         return complain(EXIT_USAGE, "%s", error->message);
     const struct launch_plan plan = {
-        .command = call->arguments, .folder = call->settings.output, .symbols = symbols_new()};
+        .command = call->arguments, .folder = call->settings.output, .name_sites = symbols_resolve};
     struct launch launch;
     bool started = launch_run(&plan, &launch, &error);
     suppressions_apply(suppressions, &launch.profile);
     if (started)
         report_launch(&launch, call);
     launch_clear(&launch);
-    symbols_free(plan.symbols);
     return started ? relay_exit_status(launch.wait_status)
                    : complain(launch.failure_status, "%s", error->message);
 }

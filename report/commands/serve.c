@@ -1,6 +1,7 @@
 #include "report/cli/command.h"
-#include "report/serve/listener.h"
-#include "report/serve/metrics.h"
+#include "report/cli/listener.h"
+#include "report/formats/format.h"
+#include "report/input/records.h"
 
 #include <microhttpd.h>
 #include <signal.h>
@@ -22,6 +23,32 @@ static const struct option_row option_rows[] = {
              "who can reach this host. Port 0 takes a free one."},
     {0},
 };
+
+/* The figures of this user's running processes as they are now. */
+static void write_running(struct writer *out)
+{
+    struct scratch scratch = {0};
+    g_autoptr(GArray) records = records_list();
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
+    guint unreadable = 0;
+    for (guint i = 0; i < records->len; i++) {
+        const struct found_record *record = &g_array_index(records, struct found_record, i);
+        if (record->user != geteuid() || !record->alive || record->entry.replaced)
+            continue;
+        struct recovered found;
+        if (record_read_part(record, RECORD_WITHOUT_SITES, &scratch, &found, NULL))
+            g_array_append_val(processes, found.process);
+        else
+            unreadable += process_is_alive(&record->entry.id);
+    }
+    prometheus_write_gauge(out, "processes", "Running processes that are measured.",
+                           processes->len);
+    prometheus_write_gauge(out, "unreadable_processes",
+                           "Running processes whose figures could not be read.", unreadable);
+    format_prometheus(&(struct profile){{(struct process *)processes->data, processes->len}},
+                      &(struct format_options){0}, out);
+    scratch_release(&scratch);
+}
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
                                struct MHD_Response *response, const char *type)
@@ -50,7 +77,7 @@ static enum MHD_Result send_metrics(struct MHD_Connection *connection)
     if (fd < 0)
         return refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "There are too many open files.\n");
     struct writer out = writer_to_file(fd, buffer, sizeof buffer);
-    metrics_write(&out);
+    write_running(&out);
     struct MHD_Response *response =
         writer_flush(&out) == 0
             ? MHD_create_response_from_fd64((uint64_t)lseek(fd, 0, SEEK_CUR), fd)

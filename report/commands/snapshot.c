@@ -1,8 +1,9 @@
+#include "report/analysis/holders.h"
+#include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
-#include "report/cli/output.h"
-#include "report/live/pace.h"
-#include "report/live/steer.h"
-#include "report/sites/holders.h"
+#include "report/input/interval.h"
+#include "report/input/request.h"
+#include "report/output.h"
 #include "stats/text/summary.h"
 
 #include <unistd.h>
@@ -67,7 +68,7 @@ static bool take_one(const struct found_record *record, const struct snapshot_pl
 {
     struct scratch scratch = {0};
     struct snapshot snapshot;
-    bool taken = steer_snapshot(record, plan, &scratch, &snapshot, error) &&
+    bool taken = request_snapshot(record, plan, &scratch, &snapshot, error) &&
                  show(&snapshot, &scratch, error);
     scratch_release(&scratch);
     return taken;
@@ -79,10 +80,10 @@ static bool take_series(const struct found_record *record, const struct snapshot
 {
     if (!take_one(record, plan, error))
         return false;
-    struct pace pace = pace_begin(interval_us, record->entry.id.pid);
+    struct interval interval = interval_begin(interval_us, record->entry.id.pid);
     int failures = 0;
     for (int64_t taken = 1; taken != options.count && failures < 2;) {
-        pace_wait(&pace);
+        interval_wait(&interval);
         if (!process_is_alive(&record->entry.id)) {
             say("process %d has ended", record->entry.id.pid);
             break;
@@ -91,7 +92,7 @@ static bool take_series(const struct found_record *record, const struct snapshot
         taken += saved;
         failures = saved ? 0 : failures + 1;
     }
-    pace_end(&pace);
+    interval_end(&interval);
     return failures < 2;
 }
 
@@ -111,17 +112,16 @@ static int run_snapshot(const struct call *call)
     if (options.interval && options.output && names_stdout(options.output))
         return complain(EXIT_USAGE, "with --interval, -o names a folder and cannot be stdout");
     struct found_record record;
-    int status = steer_find(call->arguments[0], &record);
+    int status = request_find_target(call->arguments[0], &record);
     if (status != EXIT_SUCCESS)
         return status;
 
     struct snapshot_plan plan = {
-        .label = options.label, .keep = options.keep, .symbols = symbols_new()};
+        .label = options.label, .keep = options.keep, .name_sites = symbols_resolve};
     if (options.output)
         *(names_folder(options.output) ? &plan.folder : &plan.file) = options.output;
     bool done = options.interval ? take_series(&record, &plan, interval_us, &error)
                                  : take_one(&record, &plan, &error);
-    symbols_free(plan.symbols);
     return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
 }
 

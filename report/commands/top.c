@@ -1,5 +1,5 @@
 #include "report/cli/command.h"
-#include "report/live/pace.h"
+#include "report/input/interval.h"
 #include "report/top/plain.h"
 #include "report/top/screen.h"
 

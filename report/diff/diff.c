@@ -1,5 +1,7 @@
 #include "report/diff/diff.h"
 
+#include "report/analysis/processes.h"
+
 /* Collects one table's rows from both sides. */
 struct tally {
     GHashTable *by_name;
@@ -142,13 +144,13 @@ void diff_free(struct diff *diff)
 bool row_changed(const struct row_change *row)
 {
     for (int metric = 0; metric < ROW_METRICS; metric++)
-        if (change_found(&row->of[metric]))
+        if (significant_size(&row->of[metric]))
             return true;
     return row->in_old != row->in_new;
 }
 
 guint diff_sites_listed(const struct diff *diff)
 {
-    guint found = diff->sites.findings ? diff->sites.findings->len : 0;
+    guint found = diff->sites.significant ? diff->sites.significant->len : 0;
     return diff->options->top ? (guint)smaller(found, diff->options->top) : found;
 }

@@ -34,7 +34,7 @@ typedef struct diff {
     struct blame *old_blame;
     struct blame *new_blame;
     bool estimated;            /* either side's call sites were sampled */
-    struct site_changes sites; /* `findings` is NULL unless both sides took stacks */
+    struct site_changes sites; /* `significant` is NULL unless both sides took stacks */
 } Diff;
 
 /* The profiles should be resolved. The result points into all three arguments. */
@@ -47,5 +47,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 /* Whether it came, went, or changed by more than noise. */
 bool row_changed(const struct row_change *row);
 
-/* How many of the findings the options ask for. */
+/* How many of the significant changes the options ask for. */
 guint diff_sites_listed(const struct diff *diff);

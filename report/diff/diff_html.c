@@ -1,12 +1,12 @@
-/* The data of the page that report/html/script/diff.js draws. */
+/* The data of the page that report/formats/page/script/diff.js draws. */
 #include "report/diff/diff_formats.h"
-#include "report/html/flame.h"
-#include "report/html/page.h"
+#include "report/formats/page/flame.h"
+#include "report/formats/page/page.h"
 
 static void emit_calls(struct json_writer *json, const struct diff *diff)
 {
     emit_open(json, "calls", '{', JSON_LINES);
-    emit_flag(json, "has_stacks", diff->sites.findings);
+    emit_flag(json, "has_stacks", diff->sites.significant);
     emit_flag(json, "estimated", diff->estimated);
     emit_text(json, "phase", diff->options->phase);
     emit_flame_diff(json, diff->old_blame, diff->new_blame);

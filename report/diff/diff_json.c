@@ -1,3 +1,4 @@
+#include "report/analysis/processes.h"
 #include "report/diff/diff_formats.h"
 #include "stats/text/json.h"
 
@@ -11,7 +12,7 @@ static void emit_change(struct json_writer *json, const char *key, const struct 
     emit_integer(json, "change", change_amount(change));
     emit_integer(json, "error", change->error);
     emit_integer(json, "noise", change->noise);
-    emit_flag(json, "significant", change_found(change));
+    emit_flag(json, "significant", significant_size(change));
     emit_close(json, '}');
 }
 
@@ -104,9 +105,9 @@ void diff_write_json(struct writer *out, const struct diff *diff, struct text_st
     guint listed = diff_sites_listed(diff);
     emit_open(&json, "sites", '[', JSON_LINES);
     for (guint i = 0; i < listed; i++)
-        emit_site(&json, diff, diff->sites.findings->pdata[i]);
+        emit_site(&json, diff, diff->sites.significant->pdata[i]);
     emit_close(&json, ']');
-    emit_integer(&json, "sites_not_listed", listed ? diff->sites.findings->len - listed : 0);
+    emit_integer(&json, "sites_not_listed", listed ? diff->sites.significant->len - listed : 0);
     emit_integer(&json, "sites_within_noise", diff->sites.within_noise);
     emit_close(&json, '}');
 }

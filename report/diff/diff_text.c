@@ -1,14 +1,15 @@
+#include "report/analysis/processes.h"
 #include "report/diff/diff_formats.h"
-#include "report/sites/site_text.h"
+#include "report/formats/text/site_text.h"
 #include "stats/text/paragraph.h"
 #include "stats/text/site_summary.h"
 #include "stats/text/table.h"
 
 enum { DETAIL_INDENT = 6, LABEL_COLUMNS = 5, MAX_TABLE_ROWS = 20 };
 
-static struct figure as_finding(enum site_metric metric, const struct change *change)
+static struct figure as_significant(enum site_metric metric, const struct change *change)
 {
-    if (change_found(change))
+    if (significant_size(change))
         return as_metric_change(metric, change_amount(change));
     return change_amount(change) ? (struct figure){"noise"} : (struct figure){"same"};
 }
@@ -16,7 +17,7 @@ static struct figure as_finding(enum site_metric metric, const struct change *ch
 static struct figure as_growth(const struct change *change)
 {
     struct figure figure = {""};
-    if (!change_found(change) || change->old <= 0)
+    if (!significant_size(change) || change->old <= 0)
         return figure;
     double ratio = (double)change->new / (double)change->old;
     if (ratio >= 10)
@@ -60,17 +61,17 @@ static void write_totals(struct writer *out, const struct diff *diff, struct tex
         const struct change *change = &diff->totals.of[metric];
         TABLE_ROW(&table, metric == SITE_PEAK ? peak : site_metric_words[metric].title,
                   as_metric(metric, change->old).text, as_metric(metric, change->new).text,
-                  as_finding(metric, change).text, as_growth(change).text);
+                  as_significant(metric, change).text, as_growth(change).text);
     }
 }
 
 static void write_row(const struct table *table, const struct row_change *row)
 {
     const char *gone = row->in_new ? "" : "gone";
-    TABLE_ROW(table, row->name, as_finding(SITE_PEAK, &row->of[SITE_PEAK]).text,
-              as_finding(SITE_LIVE, &row->of[SITE_LIVE]).text,
-              as_finding(SITE_ALLOCATIONS, &row->of[SITE_ALLOCATIONS]).text,
-              as_finding(SITE_BYTES, &row->of[SITE_BYTES]).text, row->in_old ? gone : "new");
+    TABLE_ROW(table, row->name, as_significant(SITE_PEAK, &row->of[SITE_PEAK]).text,
+              as_significant(SITE_LIVE, &row->of[SITE_LIVE]).text,
+              as_significant(SITE_ALLOCATIONS, &row->of[SITE_ALLOCATIONS]).text,
+              as_significant(SITE_BYTES, &row->of[SITE_BYTES]).text, row->in_old ? gone : "new");
 }
 
 static void write_table(struct writer *out, const struct diff *diff, enum diff_table_name name,
@@ -116,7 +117,7 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
         /* What is held at the peak is often all still live. */
         bool repeats = metric <= SITE_LIVE && site->leading <= SITE_LIVE &&
                        change_amount(&site->of[metric]) == change_amount(leading);
-        if (metric == site->leading || repeats || !change_found(&site->of[metric]))
+        if (metric == site->leading || repeats || !significant_size(&site->of[metric]))
             continue;
         g_autofree char *title = g_ascii_strdown(site_metric_words[metric].title, -1);
         write_format(out, "%s%s%s %s", separator, mark,
@@ -133,7 +134,7 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
     write_estimate(
         out, style,
         &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
-                           .value = change_found(change),
+                           .value = significant_size(change),
                            .error = change->error,
                            .sampled = diff->estimated});
     write_text(out, site->pooled ? "unnamed code in " : "");
@@ -147,28 +148,28 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
 
 static void write_sites(struct writer *out, const struct diff *diff, struct text_style style)
 {
-    const GPtrArray *findings = diff->sites.findings;
-    if (!findings) {
+    const GPtrArray *significant = diff->sites.significant;
+    if (!significant) {
         write_text(out, "\nCall sites cannot be compared: a run took no stacks.\n");
         return;
     }
     guint listed = diff_sites_listed(diff);
     const struct site_change *previous = NULL;
     for (guint i = 0; i < listed; i++) {
-        const struct site_change *site = findings->pdata[i];
+        const struct site_change *site = significant->pdata[i];
         if (!previous || previous->leading != site->leading)
             write_sites_heading(out, style, diff->options, "by change in", site->leading);
         write_site(out, diff, site, style);
         previous = site;
     }
     write_text(out, "\n");
-    if (findings->len == 0)
+    if (significant->len == 0)
         write_text(out, diff->sites.within_noise
                             ? "No call site changed by more than sampling noise.\n"
                             : "No call site changed.\n");
-    if (listed < findings->len)
+    if (listed < significant->len)
         write_format(out, "%s more changed; --top=0 lists all.\n",
-                     as_count(findings->len - listed).text);
+                     as_count(significant->len - listed).text);
     if (listed > 0 && diff->sites.within_noise > 0)
         write_format(out, "%s more differ%s only within sampling noise.\n",
                      as_count(diff->sites.within_noise).text,

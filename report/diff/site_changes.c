@@ -1,6 +1,6 @@
 #include "report/diff/site_changes.h"
 
-#include "report/diff/noise.h"
+#include "report/analysis/noise.h"
 
 /* One profile's part in the matching. */
 struct side {
@@ -124,14 +124,14 @@ static void measure(struct site_change *site, const struct blame *old_blame,
         site->of[SITE_LOST] = (struct change){0};
 }
 
-/* Returns false if no change is a finding. */
+/* Returns false if no change is significant. */
 static bool choose_leading(struct site_change *site, enum site_metric wanted)
 {
     site->leading = wanted;
-    for (enum site_metric next = 0; next < SITE_METRICS && !change_found(&site->of[site->leading]);
-         next++)
+    for (enum site_metric next = 0;
+         next < SITE_METRICS && !significant_size(&site->of[site->leading]); next++)
         site->leading = next;
-    return change_found(&site->of[site->leading]);
+    return significant_size(&site->of[site->leading]);
 }
 
 static bool differs(const struct site_change *site)
@@ -153,7 +153,7 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
 {
     struct side old_side = side_of(old, grouping);
     struct side new_side = side_of(new, grouping);
-    struct site_changes result = {.findings = g_ptr_array_new_with_free_func(g_free),
+    struct site_changes result = {.significant = g_ptr_array_new_with_free_func(g_free),
                                   .old_groups = old_side.groups,
                                   .new_groups = new_side.groups};
     g_autoptr(GPtrArray) matched = match(&old_side, &new_side, grouping);
@@ -161,11 +161,11 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
         g_autofree struct site_change *site = matched->pdata[i];
         measure(site, old, new, matched->len);
         if (choose_leading(site, metric))
-            g_ptr_array_add(result.findings, g_steal_pointer(&site));
+            g_ptr_array_add(result.significant, g_steal_pointer(&site));
         else
             result.within_noise += differs(site);
     }
-    g_ptr_array_sort_with_data(result.findings, largest_first, GINT_TO_POINTER(metric));
+    g_ptr_array_sort_with_data(result.significant, largest_first, GINT_TO_POINTER(metric));
     g_hash_table_unref(old_side.keys);
     g_hash_table_unref(new_side.keys);
     return result;
@@ -173,7 +173,7 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
 
 void site_changes_clear(struct site_changes *changes)
 {
-    g_clear_pointer(&changes->findings, g_ptr_array_unref);
+    g_clear_pointer(&changes->significant, g_ptr_array_unref);
     g_clear_pointer(&changes->old_groups, g_ptr_array_unref);
     g_clear_pointer(&changes->new_groups, g_ptr_array_unref);
 }

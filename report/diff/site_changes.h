@@ -1,21 +1,21 @@
 /* Matching the call sites of two profiles, and telling a change from sampling noise. */
 #pragma once
 
-#include "report/diff/change.h"
-#include "report/sites/ranking.h"
+#include "report/analysis/change.h"
+#include "report/analysis/ranking.h"
 
 struct site_change {
     struct site_group *old; /* NULL if the site is new */
     struct site_group *new; /* NULL if it is gone */
     struct change of[SITE_METRICS];
-    /* The metric that was asked for if its change is a finding, or else the first that is. */
+    /* The metric that was asked for if its change is significant, or else the first that is. */
     enum site_metric leading;
     bool pooled; /* all the unnamed code of a rebuilt module, whose offsets cannot be matched */
 };
 
 struct site_changes {
-    GPtrArray *findings;  /* site_changes, largest first */
-    int64_t within_noise; /* how many other sites differ */
+    GPtrArray *significant; /* site_changes, largest first */
+    int64_t within_noise;   /* how many other sites differ */
     GPtrArray *old_groups;
     GPtrArray *new_groups;
 };

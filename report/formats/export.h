@@ -1,8 +1,8 @@
 /* What the formats for other tools have in common. */
 #pragma once
 
+#include "report/analysis/blame.h"
 #include "report/formats/format.h"
-#include "report/sites/blame.h"
 
 /* The words of the command with spaces between them, not escaped. Free it with g_free. */
 char *export_command(const struct process *process);

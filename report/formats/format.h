@@ -45,3 +45,6 @@ extern const char *const format_names[];
 
 /* Cuts each command down to the program's name, for a profile that will be shared. */
 void profile_hide_arguments(struct profile *profile);
+
+/* A series with no labels, to go beside those of format_prometheus. The name gets their prefix. */
+void prometheus_write_gauge(struct writer *out, const char *name, const char *help, int64_t value);

@@ -1,14 +1,12 @@
-/* The data of the page that report/html/script/report.js draws. */
-#include "report/fleet/member.h"
+/* The data of the page that report/formats/page/script/report.js draws. */
+#include "report/analysis/processes.h"
+#include "report/analysis/ranking.h"
 #include "report/formats/export.h"
-#include "report/html/flame.h"
-#include "report/html/page.h"
-#include "report/sites/ranking.h"
-#include "report/tree/footprint.h"
-#include "report/tree/tree.h"
+#include "report/formats/page/flame.h"
+#include "report/formats/page/page.h"
 #include "stats/strings.h"
+#include "stats/text/json_fields.h"
 #include "stats/text/phrases.h"
-#include "stats/text/profile_json.h"
 #include "stats/text/resident_parts.h"
 
 /* Only the largest processes have a view of their own. */

@@ -1,8 +1,8 @@
 /* valgrind's massif.out, for ms_print and massif-visualizer: the timeline as snapshots, with a tree
  * of callers at the peak and at the end. */
-#include "report/cli/printable.h"
+#include "report/analysis/processes.h"
 #include "report/formats/export.h"
-#include "report/tree/tree.h"
+#include "report/printable.h"
 #include "stats/sort.h"
 
 /* Massif's own defaults. */

@@ -1,9 +1,8 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
-#include "report/cli/printable.h"
-#include "report/fleet/member.h"
+#include "report/analysis/processes.h"
 #include "report/formats/export.h"
 #include "report/formats/protobuf.h"
-#include "report/tree/tree.h"
+#include "report/printable.h"
 
 #include <errno.h>
 #include <zlib.h>

@@ -1,14 +1,15 @@
 /* Prometheus's text format, with no timestamps, which node_exporter's textfile collector refuses.
  * The series of one process are bounded in number and in the length of their labels. */
-#include "report/formats/prometheus.h"
 
-#include "report/cli/printable.h"
-#include "report/fleet/member.h"
+#include "report/analysis/processes.h"
 #include "report/formats/format.h"
+#include "report/printable.h"
 #include "stats/sort.h"
 #include "stats/text/schema.h"
 
 #include <glib.h>
+
+#define PREFIX "heaptally_"
 
 enum { MAX_NAMED_ROWS = 20, MAX_LABEL_CHARACTERS = 100 };
 
@@ -168,15 +169,22 @@ static void write_rows(struct writer *out, GStringChunk *texts, const struct tar
     }
     for (guint i = 0; i < merged->len; i++) {
         const struct named_value *row = &g_array_index(merged, struct named_value, i);
-        write_format(out, METRIC_PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->metric.name,
-                     target->labels, table->label, row->name, row->value);
+        write_format(out, PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->metric.name, target->labels,
+                     table->label, row->name, row->value);
     }
 }
 
-void prometheus_write_heading(struct writer *out, const char *name, const char *help)
+/* A name that ends in _total is a counter's; any other is a gauge's. */
+static void write_heading(struct writer *out, const char *name, const char *help)
 {
-    write_format(out, "# HELP " METRIC_PREFIX "%s %s\n# TYPE " METRIC_PREFIX "%s %s\n", name, help,
-                 name, g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+    write_format(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", name, help, name,
+                 g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+void prometheus_write_gauge(struct writer *out, const char *name, const char *help, int64_t value)
+{
+    write_heading(out, name, help);
+    write_format(out, PREFIX "%s %ld\n", name, value);
 }
 
 void format_prometheus(const struct profile *profile, const struct format_options *options,
@@ -188,14 +196,14 @@ void format_prometheus(const struct profile *profile, const struct format_option
     LIST(struct target) targets = {(struct target *)array->data, array->len};
     for (size_t i = 0; i < COUNT_OF(process_metrics); i++) {
         const struct metric *metric = &process_metrics[i];
-        prometheus_write_heading(out, metric->name, metric->help);
+        write_heading(out, metric->name, metric->help);
         FOR_EACH (target, targets)
-            write_format(out, METRIC_PREFIX "%s{%s} %ld\n", metric->name, target->labels,
+            write_format(out, PREFIX "%s{%s} %ld\n", metric->name, target->labels,
                          value_in(target->process, metric));
     }
     for (size_t i = 0; i < COUNT_OF(table_metrics); i++) {
         const struct metric *metric = &table_metrics[i].metric;
-        prometheus_write_heading(out, metric->name, metric->help);
+        write_heading(out, metric->name, metric->help);
         FOR_EACH (target, targets)
             write_rows(out, texts, target, &table_metrics[i]);
     }

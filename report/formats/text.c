@@ -1,10 +1,9 @@
-#include "report/fleet/member.h"
-#include "report/fleet/spread.h"
+#include "report/analysis/processes.h"
 #include "report/formats/format.h"
-#include "report/leaks/lost_sites.h"
-#include "report/sites/site_text.h"
-#include "report/text/sections.h"
-#include "report/tree/tree.h"
+#include "report/formats/text/sections.h"
+#include "report/formats/text/site_text.h"
+#include "report/formats/text/spread.h"
+#include "report/formats/text/tree.h"
 #include "stats/text/summary.h"
 
 static void write_process(struct process *process, const struct format_options *options,

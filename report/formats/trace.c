@@ -1,6 +1,6 @@
 /* Trace-event JSON, for Perfetto: each process's footprint as counters, and its phases, epochs and
  * costliest tasks as slices. */
-#include "report/fleet/member.h"
+#include "report/analysis/processes.h"
 #include "report/formats/export.h"
 #include "stats/text/json.h"
 

@@ -1,7 +1,7 @@
 /* Reading JSON objects into structs, as stats/text/schema.h describes them. */
 #pragma once
 
-#include "report/cli/errors.h"
+#include "report/errors.h"
 #include "stats/host/scratch.h"
 #include "stats/text/schema.h"
 

@@ -1,7 +1,7 @@
 #include "report/input/load.h"
 
-#include "report/cli/progress.h"
 #include "report/input/profile_json.h"
+#include "report/progress.h"
 #include "stats/sort.h"
 
 #include <errno.h>

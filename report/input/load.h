@@ -29,3 +29,6 @@ bool profile_from_processes(GArray *processes, struct scratch *scratch, struct p
  * processes up must leave those out. */
 bool process_is_superseded(const struct profile *profile, const struct process *process);
 void profile_drop_superseded(struct profile *profile);
+
+/* Names a process's call sites before its profile is saved. Returns whether that changed it. */
+typedef bool site_namer(struct process *process, struct scratch *scratch);

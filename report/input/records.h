@@ -1,7 +1,7 @@
 /* Finding and reading the records of processes, running or ended. */
 #pragma once
 
-#include "report/cli/errors.h"
+#include "report/errors.h"
 #include "stats/read/recover.h"
 #include "stats/record/registry.h"
 

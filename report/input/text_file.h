@@ -1,7 +1,7 @@
 /* Small files that people write by hand, read as they save them. */
 #pragma once
 
-#include "report/cli/errors.h"
+#include "report/errors.h"
 
 /* Returns a file's bytes, or NULL. The file may be a pipe. */
 GString *text_file_read(const char *path, int64_t most_bytes, GError **error);

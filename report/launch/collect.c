@@ -1,10 +1,8 @@
 #include "report/launch/collect.h"
 
-#include "report/cli/output.h"
-#include "report/input/load.h"
 #include "report/input/records.h"
 #include "report/launch/missing.h"
-#include "report/sites/symbols.h"
+#include "report/output.h"
 #include "stats/text/profile_json.h"
 
 #include <unistd.h>
@@ -51,8 +49,8 @@ static void add_process(struct collector *collector, const struct process *proce
 
 static bool name_sites(struct collector *collector, struct process *process)
 {
-    struct symbols *symbols = collector->plan->symbols;
-    return symbols && symbols_resolve(symbols, process, &collector->launch->scratch);
+    const struct launch_plan *plan = collector->plan;
+    return plan->name_sites && plan->name_sites(process, &collector->launch->scratch);
 }
 
 /* A profile that cannot be replaced is still whole, and `report` can name its sites. */
@@ -135,7 +133,7 @@ static bool any_alive(const GArray *leftovers)
     return false;
 }
 
-static GArray *settled_leftovers(struct collector *collector)
+static GArray *leftovers_after_grace(struct collector *collector)
 {
     GArray *leftovers = find_leftovers(collector);
     if (leftovers->len == 0)
@@ -190,7 +188,7 @@ void launch_collect(const struct launch_plan *plan, struct launch *launch, char 
 
     /* Records first: a process saves its profile before it removes its record, so none is missed.
      */
-    g_autoptr(GArray) leftovers = settled_leftovers(&collector);
+    g_autoptr(GArray) leftovers = leftovers_after_grace(&collector);
     take_new_files(&collector);
     for (guint i = 0; i < leftovers->len; i++)
         take_leftover(&collector, &g_array_index(leftovers, struct leftover, i));

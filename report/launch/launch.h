@@ -1,24 +1,20 @@
-/* Running a command under the shim, and collecting what all its processes measured. */
+/* One run of a command under the shim: what is asked for, and what all its processes measured. */
 #pragma once
 
-#include "report/cli/errors.h"
-#include "stats/host/scratch.h"
-#include "stats/profile/profile.h"
+#include "report/input/load.h"
 
 #include <sys/types.h>
 
 /* As in env and timeout. */
 enum { EXIT_NOT_LAUNCHED = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
-struct symbols;
-
 /* The measuring options travel in heaptally's own environment. */
 struct launch_plan {
     char **command;
-    const char *folder;      /* NULL for heaptally.PROGRAM.PID */
-    bool private_folder;     /* no other run can write there */
-    bool fixed_addresses;    /* turns address randomisation off, where the system allows */
-    struct symbols *symbols; /* names the call sites, in the saved profiles too; may be NULL */
+    const char *folder;     /* NULL for heaptally.PROGRAM.PID */
+    bool private_folder;    /* no other run can write there */
+    bool fixed_addresses;   /* turns address randomisation off, where the system allows */
+    site_namer *name_sites; /* or NULL */
 };
 
 struct launch {
@@ -40,10 +36,6 @@ struct launch {
     GArray *running;        /* struct process, for those that outlive the command */
     struct scratch scratch; /* holds the processes */
 };
-
-/* Waits for the command, but not for its descendants, and passes signals on to it meanwhile.
- * False if it could not be started. Either way `launch` is filled in, and must be cleared. */
-bool launch_run(const struct launch_plan *plan, struct launch *launch, GError **error);
 
 void launch_clear(struct launch *launch);
 

@@ -1,7 +1,7 @@
 /* Drawing on the terminal. Any text may be the user's, and whatever does not fit is cut off. */
 #pragma once
 
-#include "report/cli/errors.h"
+#include "report/errors.h"
 
 enum look {
     LOOK_PLAIN,

@@ -1,6 +1,6 @@
 #include "report/top/grid.h"
 
-#include "report/live/watch.h"
+#include "report/input/watch.h"
 #include "stats/sort.h"
 
 static void free_row(void *data)
@@ -31,7 +31,7 @@ void grid_clear(struct grid *grid)
 {
     g_ptr_array_set_size(grid->rows, 0);
     g_hash_table_remove_all(grid->by_key);
-    grid->readings = grid->time_ns = grid->marked_ns = grid->chosen = 0;
+    grid->readings = grid->time_ns = grid->base_ns = grid->chosen = 0;
     grid->moved = false;
 }
 
@@ -40,7 +40,7 @@ void grid_begin(struct grid *grid, int64_t time_ns)
     grid->interval_ns = time_ns - grid->time_ns;
     grid->time_ns = time_ns;
     if (grid->readings++ == 0)
-        grid->marked_ns = time_ns;
+        grid->base_ns = time_ns;
 }
 
 /* A row that comes after the first reading has grown from nothing. */
@@ -48,9 +48,9 @@ static struct grid_row *add_row(struct grid *grid, uint64_t key, int64_t live_by
 {
     struct grid_row *row = g_new0(struct grid_row, 1);
     row->key = key;
-    row->marked_bytes = grid->readings == 1 ? live_bytes : 0;
+    row->base_bytes = grid->readings == 1 ? live_bytes : 0;
     for (int i = 0; i < TREND_POINTS; i++)
-        row->trend[i] = row->marked_bytes;
+        row->trend[i] = row->base_bytes;
     g_hash_table_insert(grid->by_key, &row->key, row);
     g_ptr_array_add(grid->rows, row);
     return row;
@@ -74,7 +74,7 @@ struct grid_row *grid_put(struct grid *grid, uint64_t key, const char *name, str
     values[MEASURE_BYTE_RATE] =
         per_second(cost.allocated_bytes - values[MEASURE_ALLOCATED], grid->interval_ns);
     values[MEASURE_LIVE] = cost.live_bytes;
-    values[MEASURE_GROWTH] = cost.live_bytes - row->marked_bytes;
+    values[MEASURE_GROWTH] = cost.live_bytes - row->base_bytes;
     values[MEASURE_PEAK] = cost.at_peak_bytes;
     values[MEASURE_BLOCKS] = cost.live_blocks;
     values[MEASURE_ALLOCATIONS] = cost.allocations;
@@ -125,12 +125,12 @@ void grid_end(struct grid *grid)
     sort(grid, chosen);
 }
 
-void grid_mark(struct grid *grid)
+void grid_restart_growth(struct grid *grid)
 {
-    grid->marked_ns = grid->time_ns;
+    grid->base_ns = grid->time_ns;
     for (guint i = 0; i < grid->rows->len; i++) {
         struct grid_row *row = grid->rows->pdata[i];
-        row->marked_bytes = row->values[MEASURE_LIVE];
+        row->base_bytes = row->values[MEASURE_LIVE];
         row->values[MEASURE_GROWTH] = 0;
     }
     sort(grid, grid_chosen(grid));

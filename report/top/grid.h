@@ -38,7 +38,7 @@ struct grid_row {
     bool dormant; /* drawn faintly, after the others; its note says why */
     int64_t values[MEASURE_COUNT];
     int64_t trend[TREND_POINTS]; /* live bytes, the newest last */
-    int64_t marked_bytes;        /* growth counts from this */
+    int64_t base_bytes;          /* growth counts from this */
     bool seen;                   /* it was put in this reading */
 };
 
@@ -53,11 +53,11 @@ struct grid {
     int chosen; /* the index of a row */
     bool moved; /* the user chose it, so the choice follows the row when the order changes */
     int first;  /* the row at the top of the screen */
-    int page;   /* how many were on the screen */
+    int shown;  /* how many were on the screen */
     int64_t readings;
     int64_t time_ns;
     int64_t interval_ns;
-    int64_t marked_ns; /* growth counts from then */
+    int64_t base_ns; /* growth counts from then */
 };
 
 void grid_create(struct grid *grid, const char *name_title, const struct grid_column *columns);
@@ -75,7 +75,7 @@ struct grid_row *grid_put(struct grid *grid, uint64_t key, const char *name, str
 void grid_end(struct grid *grid);
 
 /* Counts growth from the latest reading. */
-void grid_mark(struct grid *grid);
+void grid_restart_growth(struct grid *grid);
 
 void grid_sort_by(struct grid *grid, int column, bool reversed);
 

@@ -138,7 +138,7 @@ static void draw_row(const struct grid *grid, struct layout layout, int index, i
 static void draw_detail(const struct grid *grid, int row)
 {
     struct pen pen = pen_at(row, 1);
-    if ((int)grid->rows->len > grid->page)
+    if ((int)grid->rows->len > grid->shown)
         pen_format(&pen, LOOK_FAINT, "%d/%u  ", grid->chosen + 1, grid->rows->len);
     pen_write(&pen, LOOK_PLAIN, grid_chosen(grid)->detail);
 }
@@ -156,10 +156,10 @@ void grid_draw(struct grid *grid, struct band band, const char *when_empty)
         return;
     }
     bool has_detail = band.rows > 3;
-    grid->page = band.rows - 1 - has_detail;
-    grid->first = CLAMP(grid->first, grid->chosen - grid->page + 1, grid->chosen);
-    grid->first = MAX(MIN(grid->first, count - grid->page), 0);
-    for (int i = 0; i < grid->page && grid->first + i < count; i++)
+    grid->shown = band.rows - 1 - has_detail;
+    grid->first = CLAMP(grid->first, grid->chosen - grid->shown + 1, grid->chosen);
+    grid->first = MAX(MIN(grid->first, count - grid->shown), 0);
+    for (int i = 0; i < grid->shown && grid->first + i < count; i++)
         draw_row(grid, layout, grid->first + i, band.row + 1 + i);
     if (has_detail)
         draw_detail(grid, band.row + band.rows - 1);
@@ -188,8 +188,8 @@ void grid_press(struct grid *grid, int key)
                  {'k', -1},
                  {KEY_DOWN, 1},
                  {'j', 1},
-                 {KEY_PPAGE, -grid->page},
-                 {KEY_NPAGE, grid->page},
+                 {KEY_PPAGE, -grid->shown},
+                 {KEY_NPAGE, grid->shown},
                  {KEY_HOME, -INT_MAX},
                  {KEY_END, INT_MAX}};
     for (size_t i = 0; i < COUNT_OF(moves); i++)

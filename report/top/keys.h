@@ -5,5 +5,5 @@
 
 void keys_draw_help(struct band band);
 
-/* As many of the page's keys as fit on one line. */
+/* As many of the view's keys as fit on one line. */
 void keys_draw_hints(struct pen *pen, bool on_list);

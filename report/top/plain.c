@@ -1,7 +1,7 @@
 #include "report/top/plain.h"
 
-#include "report/cli/output.h"
-#include "report/live/pace.h"
+#include "report/input/interval.h"
+#include "report/output.h"
 #include "stats/text/phrases.h"
 #include "stats/text/units.h"
 
@@ -38,12 +38,12 @@ static void say_ending(const struct process *process)
 }
 
 /* A process caught in exit or exec is unreadable for a moment, so one failure is let pass. */
-static bool read_next(struct watch *watch, struct pace *pace, GError **error)
+static bool read_next(struct watch *watch, struct interval *interval, GError **error)
 {
-    pace_wait(pace);
+    interval_wait(interval);
     if (watch_read(watch, RECORD_WITHOUT_SITES, NULL))
         return true;
-    pace_wait(pace);
+    interval_wait(interval);
     return watch_read(watch, RECORD_WITHOUT_SITES, error);
 }
 
@@ -53,10 +53,10 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GErro
     struct writer *out = output_to_stdout(&output);
     write_format(out, READING_LINE "phase\n", "seconds", "live_bytes", "peak_bytes", "rss_bytes",
                  "blocks", "allocs/s", "frees/s");
-    struct pace pace = pace_begin(interval_us, watch->record.entry.id.pid);
+    struct interval interval = interval_begin(interval_us, watch->record.entry.id.pid);
     bool read = true;
     int last_state = PROCESS_RUNNING;
-    for (int64_t lines = 0; read; read = read_next(watch, &pace, error)) {
+    for (int64_t lines = 0; read; read = read_next(watch, &interval, error)) {
         /* After exec, the next image may be one that is not profiled. */
         int state = watch->process.state;
         if (state != last_state || state == PROCESS_RUNNING) {
@@ -70,7 +70,7 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GErro
         if (out->error || watch->ended || lines == count)
             break;
     }
-    pace_end(&pace);
+    interval_end(&interval);
     return read && output_close(&output, error);
 }
 

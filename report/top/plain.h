@@ -2,7 +2,7 @@
  * is last. */
 #pragma once
 
-#include "report/live/watch.h"
+#include "report/input/watch.h"
 
 /* Prints the watch's reading, then another each interval, until the process ends or `count` are
  * printed. 0 sets no bound. */

@@ -1,8 +1,8 @@
 #include "report/top/screen.h"
 
 #include "report/top/keys.h"
-#include "report/top/list_page.h"
-#include "report/top/process_page.h"
+#include "report/top/list_view.h"
+#include "report/top/process_view.h"
 #include "stats/host/clock.h"
 
 #include <curses.h>
@@ -13,23 +13,23 @@ enum { REST_PER_WORK = 10 };
 enum { KEY_ESCAPE = 27, KEY_CONTROL_L = 12 };
 
 struct top {
-    struct list_page *list;
-    struct process_page *process; /* NULL while the list is shown */
+    struct list_view *list;
+    struct process_view *process; /* NULL while the list is shown */
     int64_t interval_us;
     int64_t due_us;
     char *message; /* stands in place of the hints until the next key */
-    bool paused;
+    bool frozen;
     bool helping;
     bool done;
 };
 
-static void read_page(struct top *top)
+static void read_view(struct top *top)
 {
     int64_t started_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     if (top->process)
-        process_page_read(top->process);
+        process_view_read(top->process);
     else
-        list_page_read(top->list);
+        list_view_read(top->list);
     int64_t work_us = (clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - started_ns) / MICROSECOND_NS;
     top->due_us = g_get_monotonic_time() + larger(top->interval_us, REST_PER_WORK * work_us);
 }
@@ -38,7 +38,7 @@ static void draw_foot(const struct top *top)
 {
     struct pen pen = pen_at(LINES - 1, 0);
     pen_fill(pen, LOOK_PLAIN, " ");
-    if (top->paused)
+    if (top->frozen)
         pen_write(&pen, LOOK_CHOSEN, " PAUSED ");
     pen.column++;
     if (top->message)
@@ -55,9 +55,9 @@ static void draw(struct top *top)
     if (top->helping)
         keys_draw_help(band);
     else if (top->process)
-        process_page_draw(top->process, band);
+        process_view_draw(top->process, band);
     else
-        list_page_draw(top->list, band);
+        list_view_draw(top->list, band);
     if (LINES >= LEAST_ROWS_FOR_FOOT && !top->helping)
         draw_foot(top);
     canvas_show();
@@ -65,18 +65,18 @@ static void draw(struct top *top)
 
 static bool open_process(struct top *top, const struct found_record *record, GError **error)
 {
-    top->process = process_page_open(record, error);
+    top->process = process_view_open(record, error);
     top->due_us = g_get_monotonic_time() + top->interval_us;
-    top->paused = false;
+    top->frozen = false;
     return top->process != NULL;
 }
 
 static void press_on_list(struct top *top, int key)
 {
-    const struct found_record *chosen = list_page_chosen(top->list);
+    const struct found_record *chosen = list_view_chosen(top->list);
     g_autoptr(GError) error = NULL;
     if (key != '\n' && key != KEY_ENTER)
-        list_page_press(top->list, key);
+        list_view_press(top->list, key);
     else if (chosen && !open_process(top, chosen, &error))
         top->message = g_strdup(error->message);
 }
@@ -84,13 +84,13 @@ static void press_on_list(struct top *top, int key)
 static void press_on_process(struct top *top, int key)
 {
     if (key == KEY_ESCAPE || key == KEY_BACKSPACE) {
-        g_clear_pointer(&top->process, process_page_close);
-        top->paused = false;
-        read_page(top);
+        g_clear_pointer(&top->process, process_view_close);
+        top->frozen = false;
+        read_view(top);
     } else if (key == 's') {
-        top->message = process_page_snapshot(top->process);
-    } else if (process_page_press(top->process, key)) {
-        read_page(top);
+        top->message = process_view_snapshot(top->process);
+    } else if (process_view_press(top->process, key)) {
+        read_view(top);
     }
 }
 
@@ -104,7 +104,7 @@ static void press(struct top *top, int key)
     else if (key == '?' || key == 'h' || key == KEY_F(1))
         top->helping = true;
     else if (key == ' ' || key == 'p')
-        top->paused = !top->paused;
+        top->frozen = !top->frozen;
     else if (key == KEY_CONTROL_L)
         clearok(curscr, TRUE);
     else if (top->process)
@@ -115,10 +115,10 @@ static void press(struct top *top, int key)
 
 static void take_turn(struct top *top)
 {
-    if (!top->paused && g_get_monotonic_time() >= top->due_us)
-        read_page(top);
+    if (!top->frozen && g_get_monotonic_time() >= top->due_us)
+        read_view(top);
     draw(top);
-    int64_t wait_us = top->paused ? top->interval_us : top->due_us - g_get_monotonic_time();
+    int64_t wait_us = top->frozen ? top->interval_us : top->due_us - g_get_monotonic_time();
     timeout((int)(larger(wait_us, 0) / G_TIME_SPAN_MILLISECOND + 1));
     int key = getch();
     if (key == ERR)
@@ -129,15 +129,15 @@ static void take_turn(struct top *top)
 
 bool screen_run(const struct found_record *record, int64_t interval_us, GError **error)
 {
-    struct top top = {.list = list_page_open(), .interval_us = interval_us};
+    struct top top = {.list = list_view_open(), .interval_us = interval_us};
     bool opened = (!record || open_process(&top, record, error)) && canvas_open(error);
     if (opened) {
         while (!top.done)
             take_turn(&top);
         canvas_close();
     }
-    g_clear_pointer(&top.process, process_page_close);
-    list_page_close(top.list);
+    g_clear_pointer(&top.process, process_view_close);
+    list_view_close(top.list);
     g_free(top.message);
     return opened;
 }

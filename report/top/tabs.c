@@ -1,6 +1,6 @@
 #include "report/top/tabs.h"
 
-#include "report/sites/ranking.h"
+#include "report/analysis/ranking.h"
 
 enum { CALLERS_SHOWN = 6 };
 

@@ -1,8 +1,10 @@
 #include "stats/settings/option.h"
 
 #include "stats/settings/quantity.h"
-#include "stats/settings/signals.h"
 #include "stats/text/paragraph.h"
+#include "stats/text/signals.h"
+
+#include <signal.h>
 
 static int index_of(const char *text, const char *const *words)
 {
@@ -44,6 +46,37 @@ static const char *set_number(const struct option_row *option, const char *text,
     return NULL;
 }
 
+/* Returns 0 for an unknown name. */
+static int64_t signal_named(const char *text)
+{
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        char name[sizeof "SIGRTMIN+NN"];
+        struct writer out = writer_to_text(name, sizeof name);
+        write_signal(&out, signal);
+        if (same_word(text, name) || same_word(text, name + sizeof "SIG" - 1))
+            return signal;
+    }
+    return 0;
+}
+
+static const char *set_signal(const char *text, int *field)
+{
+    /* These cannot be caught, report a fault, or are needed by jobs and children. */
+    static const int reserved[] = {SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,  SIGKILL,
+                                   SIGSEGV, SIGPIPE, SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP,
+                                   SIGTTIN, SIGTTOU, SIGXFSZ, SIGSYS};
+    int64_t number;
+    if (count_parse(text, &number))
+        number = signal_named(text);
+    if (!is_signal(number) && !same_word(text, "none"))
+        return "is not a signal: try USR2, RTMIN+1 or none";
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (number == reserved[i])
+            return "cannot ask for a snapshot: try USR2, RTMIN+1 or none";
+    *field = (int)number;
+    return NULL;
+}
+
 static const char *add_repeat(const char *text, struct repeated_text *field)
 {
     if (field->count == MAX_REPEATS)
@@ -67,7 +100,7 @@ static const char *set_field(const struct option_row *option, const char *text, 
     case OPTION_SIZE:
         return set_number(option, text, field);
     case OPTION_SIGNAL:
-        return snapshot_signal_parse(text, field);
+        return set_signal(text, field);
     case OPTION_TEXT:
         break;
     }

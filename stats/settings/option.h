@@ -19,7 +19,7 @@ enum option_kind {
     OPTION_CHOICE,   /* int: an index into `choices` */
     OPTION_COUNT,    /* int64_t */
     OPTION_SIZE,     /* int64_t, in bytes */
-    OPTION_SIGNAL,   /* int */
+    OPTION_SIGNAL,   /* int: one that can ask for a snapshot, or 0 for "none" */
 };
 
 /* A table of these ends with an empty row. */

@@ -1,5 +1,6 @@
 #include "stats/settings/settings.h"
 
+#include "stats/strings.h"
 #include "stats/text/sites_schema.h"
 
 #define SETTING(member) .field = offsetof(struct settings, member)
@@ -42,15 +43,6 @@ struct variable_name option_variable(const struct option_row *option)
     for (const char *letter = option->name; *letter; letter++)
         *end++ = (char)(*letter == '-' ? '_' : *letter - 'a' + 'A');
     return name;
-}
-
-const char *environment_value(char *const *environment, const char *name)
-{
-    size_t length = strlen(name);
-    for (; environment && *environment; environment++)
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-            return *environment + length + 1;
-    return NULL;
 }
 
 bool setting_from_environment(const struct option_row *option, struct settings *settings,

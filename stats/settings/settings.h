@@ -46,6 +46,3 @@ bool setting_from_environment(const struct option_row *option, struct settings *
 
 /* Once all are read: --leaks needs every stack. */
 void settings_apply_implications(struct settings *settings);
-
-/* getenv, which the program may have replaced, over a given environment. */
-const char *environment_value(char *const *environment, const char *name);

@@ -1,7 +1,7 @@
 #include "stats/text/phrases.h"
 
-#include "stats/settings/signals.h"
 #include "stats/text/paragraph.h"
+#include "stats/text/signals.h"
 #include "stats/text/units.h"
 
 void write_process_name(struct writer *out, const struct process *process)

@@ -1,68 +1,196 @@
 #include "stats/text/profile_json.h"
 
-#include "stats/text/sites_json.h"
+#include "stats/sort.h"
+#include "stats/text/json_fields.h"
+#include "stats/text/sites_schema.h"
+#include "stats/text/units.h"
 
-#include <string.h>
+enum { LINE_BYTES = 1024, LONGEST_NUMBER_BYTES = 21 };
 
-static void emit_object(struct json_writer *json, const char *key, const struct field *fields,
-                        const void *row)
+/* One stack, over all phases. */
+struct listed_site {
+    struct site_row row;
+    int64_t weight; /* its largest share of any cost, in billionths */
+};
+
+struct listing {
+    LIST(struct listed_site) sites;
+    struct site_row rest;
+    bool has_rest;
+};
+
+/* Errors add as the sides of a right triangle do. The root is taken Heron's way. */
+static int64_t combined_error(int64_t a, int64_t b)
 {
-    emit_open(json, key, '{', JSON_ONE_LINE);
-    emit_fields(json, fields, row);
-    emit_close(json, '}');
+    if (a == 0 || b == 0)
+        return a + b;
+    wide square = (wide)a * a + (wide)b * b;
+    int64_t root = a + b;
+    for (int i = 0; i < 4; i++)
+        root = (root + (int64_t)(square / root)) / 2;
+    return root;
 }
 
-static void emit_list(struct json_writer *json, const struct field *field, const void *value)
+static void add_row(struct site_row *sum, const struct site_row *part)
 {
-    any_list list;
-    memcpy(&list, value, sizeof list);
-    emit_open(json, field->key, '[', field->members ? JSON_LINES : JSON_ONE_LINE);
-    for (size_t i = 0; i < list.count; i++) {
-        const void *row = list.rows + i * field->row_bytes;
-        if (field->members)
-            emit_object(json, NULL, field->members, row);
-        else
-            emit_text(json, NULL, *(const char *const *)row);
+    cost_add(&sum->cost, &part->cost);
+    sum->temporaries += part->temporaries;
+    sum->short_lived_bytes += part->short_lived_bytes;
+    sum->lost_blocks += part->lost_blocks;
+    sum->lost_bytes += part->lost_bytes;
+    sum->allocations_error = combined_error(sum->allocations_error, part->allocations_error);
+    sum->allocated_bytes_error =
+        combined_error(sum->allocated_bytes_error, part->allocated_bytes_error);
+    sum->live_bytes_error = combined_error(sum->live_bytes_error, part->live_bytes_error);
+    sum->at_peak_bytes_error = combined_error(sum->at_peak_bytes_error, part->at_peak_bytes_error);
+}
+
+static int64_t billionths(int64_t part, int64_t whole)
+{
+    return part > 0 ? (int64_t)((wide)part * 1000000000 / larger(whole, part)) : 0;
+}
+
+static int64_t weight_of(const struct site_row *row, const struct site_row *total)
+{
+    int64_t weight = billionths(row->cost.allocations, total->cost.allocations);
+    weight = larger(weight, billionths(row->cost.allocated_bytes, total->cost.allocated_bytes));
+    weight = larger(weight, billionths(row->cost.live_bytes, total->cost.live_bytes));
+    weight = larger(weight, billionths(row->cost.at_peak_bytes, total->cost.at_peak_bytes));
+    return larger(weight, billionths(row->lost_bytes, total->lost_bytes));
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    const struct listed_site *first = a;
+    const struct listed_site *second = b;
+    int order = descending(first->weight, second->weight);
+    return order ? order : descending(second->row.node, first->row.node);
+}
+
+/* Merges phases. Of very many sites, those too light to be listed go straight to the rest. */
+static struct listing list_sites(const struct call_sites *sites, struct scratch *scratch)
+{
+    struct site_row total = {0};
+    FOR_EACH (row, sites->rows)
+        add_row(&total, row);
+    struct listing listing = {0};
+    /* By node + 1: where in the listing it is, from 1. */
+    uint32_t *places = scratch_take(scratch, sites->nodes.count + 1, sizeof *places);
+    if (!places || !LIST_RESERVE(listing.sites, scratch, sites->rows.count))
+        return (struct listing){.rest = total, .has_rest = true};
+
+    int64_t least = sites->rows.count > MAX_LISTED_FRAMES ? billionths(1, MAX_LISTED_FRAMES) : 0;
+    FOR_EACH (row, sites->rows) {
+        if (!places[row->node + 1] && weight_of(row, &total) >= least) {
+            listing.sites.rows[listing.sites.count++].row.node = row->node;
+            places[row->node + 1] = (uint32_t)listing.sites.count;
+        }
     }
+    FOR_EACH (row, sites->rows) {
+        uint32_t place = places[row->node + 1];
+        add_row(place ? &listing.sites.rows[place - 1].row : &listing.rest, row);
+        listing.has_rest |= !place;
+    }
+    FOR_EACH (site, listing.sites)
+        site->weight = weight_of(&site->row, &total);
+    LIST_SORT(listing.sites, heaviest_first);
+    return listing;
+}
+
+/* Returns how many frames it wrote. */
+static size_t emit_location(struct json_writer *json, const struct call_sites *sites,
+                            const struct location_row *location)
+{
+    static const struct source_line unknown;
+    size_t count = location->lines.count ? location->lines.count : 1;
+    for (size_t i = 0; i < count; i++) {
+        emit_open(json, NULL, '{', JSON_ONE_LINE);
+        emit_text(json, "module",
+                  location->module == NO_MODULE ? "" : sites->modules.rows[location->module].path);
+        emit_integer(json, "offset", location->offset);
+        emit_fields(json, source_line_fields,
+                    location->lines.count ? &location->lines.rows[i] : &unknown);
+        emit_close(json, '}');
+    }
+    return count;
+}
+
+static size_t emit_site(struct json_writer *json, const struct call_sites *sites,
+                        const struct site_row *row, bool is_rest)
+{
+    size_t frames = 0;
+    emit_open(json, NULL, '{', JSON_ONE_LINE);
+    emit_fields(json, site_fields, row);
+    emit_flag(json, "estimated", sites->mode == STACKS_SAMPLED);
+    if (is_rest)
+        emit_flag(json, "rest", true);
+    emit_open(json, "frames", '[', JSON_ONE_LINE);
+    for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE;
+         at = sites->nodes.rows[at].caller)
+        frames +=
+            emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
+    emit_close(json, ']');
+    emit_close(json, '}');
+    return frames;
+}
+
+static void emit_sites(struct json_writer *json, const struct call_sites *sites,
+                       struct scratch *scratch)
+{
+    struct listing listing = list_sites(sites, scratch);
+    size_t frames = 0;
+    emit_open(json, "sites", '[', JSON_LINES);
+    FOR_EACH (site, listing.sites) {
+        if (frames < (sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES)) {
+            frames += emit_site(json, sites, &site->row, false);
+        } else {
+            add_row(&listing.rest, &site->row);
+            listing.has_rest = true;
+        }
+    }
+    if (listing.has_rest)
+        emit_site(json, sites, &listing.rest, true);
     emit_close(json, ']');
 }
 
-static void emit_field(struct json_writer *json, const struct field *field, const void *value)
+/* Adds an entry to the line, and emits the line when it is nearly full or the last. */
+static void emit_entry(struct json_writer *json, struct writer *line, const int64_t *columns,
+                       size_t count, bool is_last)
 {
-    switch (field->kind) {
-    case FIELD_AMOUNT:
-    case FIELD_NUMBER: /* kept in range, so that whatever is written can be read */
-        emit_integer(json, field->key,
-                     smaller(larger(*(const int64_t *)value, field->least), field->most));
-        break;
-    case FIELD_FLAG:
-        emit_flag(json, field->key, *(const bool *)value);
-        break;
-    case FIELD_TEXT:
-        emit_text(json, field->key, *(const char *const *)value);
-        break;
-    case FIELD_CHOICE:
-        emit_text(json, field->key, field->choices[*(const int *)value]);
-        break;
-    case FIELD_FLAT:
-        emit_fields(json, field->members, value);
-        break;
-    case FIELD_OBJECT:
-    case FIELD_SECTION:
-        if (field->kind == FIELD_OBJECT || *(const bool *)value)
-            emit_object(json, field->key, field->members, value);
-        break;
-    case FIELD_TEXTS:
-    case FIELD_LIST:
-        emit_list(json, field, value);
-        break;
+    while (count > 1 && columns[count - 1] == 0)
+        count--;
+    for (size_t i = 0; i < count; i++)
+        write_format(line, i + 1 < count ? "%ld " : "%ld;", columns[i]);
+    if (is_last || line->capacity - line->used < (size_t)SITE_COLUMNS * LONGEST_NUMBER_BYTES) {
+        emit_text(json, NULL, line->buffer);
+        line->used = 0;
     }
 }
 
-void emit_fields(struct json_writer *json, const struct field *fields, const void *row)
+static void emit_call_tree(struct json_writer *json, const struct call_sites *sites)
 {
-    for (const struct field *field = fields; field->key; field++)
-        emit_field(json, field, (const char *)row + field->offset);
+    char buffer[LINE_BYTES];
+    struct writer line = writer_to_text(buffer, sizeof buffer);
+    emit_open(json, "call_tree", '{', JSON_LINES);
+    emit_fields(json, call_tree_fields, sites);
+    emit_open(json, "nodes", '[', JSON_LINES);
+    for (size_t i = 0; i < sites->nodes.count; i++) {
+        const struct node_row *node = &sites->nodes.rows[i];
+        int64_t columns[] = {node->location,
+                             node->caller == NO_NODE ? 0 : (int64_t)i - node->caller};
+        emit_entry(json, &line, columns, NODE_COLUMNS, i + 1 == sites->nodes.count);
+    }
+    emit_close(json, ']');
+    emit_open(json, "rows", '[', JSON_LINES);
+    for (size_t i = 0; i < sites->rows.count; i++) {
+        const struct site_row *row = &sites->rows.rows[i];
+        int64_t columns[SITE_COLUMNS] = {row->node, row->phase};
+        for (size_t figure = 0; figure < SITE_FIGURES; figure++)
+            columns[SITE_KEY_COLUMNS + figure] = *site_figure(row, figure);
+        emit_entry(json, &line, columns, SITE_COLUMNS, i + 1 == sites->rows.count);
+    }
+    emit_close(json, ']');
+    emit_close(json, '}');
 }
 
 void profile_write_json(struct writer *out, const struct profile *profile, struct scratch *scratch)
@@ -75,7 +203,9 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
     FOR_EACH (process, profile->processes) {
         emit_open(&json, NULL, '{', JSON_LINES);
         emit_fields(&json, process_fields, process);
-        sites_write_json(&json, &process->sites, scratch);
+        emit_fields(&json, stacks_fields, &process->sites);
+        emit_sites(&json, &process->sites, scratch);
+        emit_call_tree(&json, &process->sites);
         emit_close(&json, '}');
     }
     emit_close(&json, ']');

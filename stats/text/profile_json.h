@@ -2,10 +2,12 @@
 #pragma once
 
 #include "stats/host/scratch.h"
-#include "stats/text/json.h"
-#include "stats/text/schema.h"
+#include "stats/profile/profile.h"
+#include "stats/text/writer.h"
+
+/* "sites" spells out no more frames than this. The costliest stacks come first, and one last row
+ * with "rest" takes the others, so that the list still adds up. Frames with no names yet are of
+ * little use, and the program waits while they are written. */
+enum { MAX_LISTED_FRAMES = 20000, MAX_UNRESOLVED_FRAMES = 2000 };
 
 void profile_write_json(struct writer *out, const struct profile *profile, struct scratch *scratch);
-
-/* Writes the fields of `row` as members of the object that is open. */
-void emit_fields(struct json_writer *json, const struct field *fields, const void *row);

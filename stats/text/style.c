@@ -1,7 +1,7 @@
 #include "stats/text/style.h"
 
 #include "stats/host/sys.h"
-#include "stats/settings/settings.h"
+#include "stats/strings.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -1,8 +1,8 @@
 #include "stats/text/summary.h"
 
 #include "stats/text/cost_table.h"
-#include "stats/text/findings.h"
 #include "stats/text/graph.h"
+#include "stats/text/notices.h"
 #include "stats/text/site_summary.h"
 #include "stats/text/units.h"
 
@@ -106,7 +106,7 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
     write_peak(sheet, process);
     write_totals(sheet, process);
     write_memory(sheet, process);
-    write_findings(sheet, process);
+    write_notices(sheet, process);
     write_warnings(sheet, process, room.warnings);
     const struct page page = {sheet->out, sheet->style, process, scratch};
     write_phase_table(&page, room.phases);

@@ -1,4 +1,4 @@
-#include "report/gate/baseline.h"
+#include "report/check/baseline.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

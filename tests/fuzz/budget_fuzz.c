@@ -1,4 +1,4 @@
-#include "report/gate/budget.h"
+#include "report/check/budget.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

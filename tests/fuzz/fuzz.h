@@ -1,9 +1,9 @@
 /* Each NAME_fuzz.c here is a libFuzzer target for one reader. scripts/sanitize runs them. */
 #pragma once
 
+#include "report/analysis/site_options.h"
 #include "report/diff/diff_formats.h"
 #include "report/formats/format.h"
-#include "report/sites/site_options.h"
 
 #include <fcntl.h>
 

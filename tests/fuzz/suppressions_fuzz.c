@@ -1,4 +1,4 @@
-#include "report/leaks/suppressions.h"
+#include "report/analysis/suppressions.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* What top, snapshot and phase do with a wrong pid or a damaged record. */
-#include "report/live/watch.h"
+#include "report/input/watch.h"
 #include "report/top/tabs.h"
 #include "stats/text/profile_json.h"
 #include "stats/text/summary.h"

@@ -1,4 +1,4 @@
-#include "report/manual/manual.h"
+#include "report/cli/manual/manual.h"
 #include "tests/support/known_heap.h"
 #include "tests/support/test.h"
 

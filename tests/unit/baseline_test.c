@@ -1,4 +1,4 @@
-#include "report/gate/baseline.h"
+#include "report/check/baseline.h"
 #include "tests/support/test.h"
 
 #define FIXTURE SOURCE("tests/fixtures/server.v1.heap")
@@ -111,7 +111,7 @@ static char *rerecorded(const char *old_text, const char *new_text)
     FOR_EACH_NODE (node, seen->scopes)
         ((struct scope *)g_tree_node_value(node))->processes = 1;
     struct tolerances tolerances = tolerances_default();
-    baseline_settle(seen, old, &tolerances);
+    baseline_stabilize(seen, old, &tolerances);
     return keep(baseline_text(seen));
 }
 
@@ -119,7 +119,7 @@ static const struct {
     const char *old;
     const char *new;
     bool is_news;
-} sightings[] = {
+} rerecordings[] = {
     {"3000000..5200000", "3500000..4000000", false},
     {"3000000..5200000", "2900000..5400000", false},
     {"3000000..5200000", "3000000..6400000", true},
@@ -130,11 +130,11 @@ static const struct {
     {"Cache::", "Store::", true},
 };
 
-TEST_EACH(recording_again_changes_the_file_only_for_news, sightings)
+TEST_EACH(recording_again_changes_the_file_only_for_news, rerecordings)
 {
-    const char *old = sightings[_i].old;
-    const char *new = sightings[_i].new;
-    ck_assert_str_eq(rerecorded(old, new), fixture_with(old, sightings[_i].is_news ? new : old));
+    const char *old = rerecordings[_i].old;
+    const char *new = rerecordings[_i].new;
+    ck_assert_str_eq(rerecorded(old, new), fixture_with(old, rerecordings[_i].is_news ? new : old));
 }
 
 TEST(only_functions_with_a_hundredth_of_some_metric_are_listed)
@@ -145,7 +145,7 @@ TEST(only_functions_with_a_hundredth_of_some_metric_are_listed)
     scope_function(command, "large")[METRIC_ALLOCATIONS] = 985;
     scope_function(command, "listed")[METRIC_ALLOCATIONS] = 11;
     scope_function(command, "small")[METRIC_ALLOCATIONS] = 4;
-    baseline_settle(figures, NULL, NULL);
+    baseline_stabilize(figures, NULL, NULL);
     ck_assert_int_eq(g_tree_nnodes(command->functions), 2);
     ck_assert_int_eq(baseline_unlisted(command, METRIC_ALLOCATIONS), 4);
 }

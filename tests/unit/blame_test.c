@@ -1,5 +1,5 @@
-#include "report/sites/holders.h"
-#include "report/sites/site_text.h"
+#include "report/analysis/holders.h"
+#include "report/formats/text/site_text.h"
 #include "stats/text/site_summary.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
@@ -159,7 +159,7 @@ TEST(errors_of_estimates_add_in_squares)
     assert_matches(text, "estimated.*\n +~500 B \\+-10%  100%  add  index.c:7\n");
 }
 
-TEST(hostile_names_cannot_steer_the_terminal)
+TEST(hostile_names_cannot_request_the_terminal)
 {
     struct profile *profile = made_up_profile();
     made_up_site(profile, "evil\033c%s\n@\xff\r.c:1 < caller\a", 1);

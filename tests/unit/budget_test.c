@@ -1,4 +1,4 @@
-#include "report/gate/budget.h"
+#include "report/check/budget.h"
 #include "tests/support/test.h"
 
 /* Each limit as "LINE KIND 'NAME' KEY LIMIT", or the error. */

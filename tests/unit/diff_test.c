@@ -1,5 +1,5 @@
+#include "report/analysis/noise.h"
 #include "report/diff/diff_formats.h"
-#include "report/diff/noise.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
 
@@ -142,7 +142,7 @@ TEST(chance_alone_almost_never_makes_a_finding)
         struct site_figures new = draw(random, blocks, 10000);
         struct change change = sampled_change(&(struct sampled_side){&old, old_sample_bytes},
                                               &(struct sampled_side){&new, 10000}, SITE_BYTES, 1);
-        findings += change_found(&change) > 0;
+        findings += significant_size(&change) > 0;
     }
     ck_assert_int_le(findings, 3);
 }

@@ -1,4 +1,4 @@
-#include "report/sites/function_name.h"
+#include "report/analysis/symbols/function_name.h"
 #include "tests/support/test.h"
 
 static const struct {

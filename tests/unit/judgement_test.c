@@ -1,5 +1,5 @@
-#include "report/gate/findings.h"
-#include "report/gate/sameness.h"
+#include "report/check/findings.h"
+#include "report/check/same_work.h"
 #include "tests/support/test.h"
 
 static struct figures *command_with(enum metric metric, struct range range, int64_t processes)
@@ -37,9 +37,9 @@ static enum outcome outcome_of(int row, struct range seen, bool is_final)
     enum metric metric = limits[row].metric;
     g_autoptr(Figures) baseline = command_with(metric, limits[row].recorded, 0);
     g_autoptr(Figures) figures = command_with(metric, seen, limits[row].processes);
-    struct standard standard = {baseline, .tolerances = tolerances_default()};
-    ck_assert(tolerances_set(&standard.tolerances, limits[row].tolerance, NULL));
-    g_autoptr(GArray) findings = findings_new(figures, &standard, is_final, NULL);
+    struct criteria criteria = {baseline, .tolerances = tolerances_default()};
+    ck_assert(tolerances_set(&criteria.tolerances, limits[row].tolerance, NULL));
+    g_autoptr(GArray) findings = findings_new(figures, &criteria, is_final, NULL);
     return g_array_index(findings, struct finding, metric).outcome;
 }
 

@@ -1,4 +1,4 @@
-#include "report/cli/output.h"
+#include "report/output.h"
 #include "stats/text/save.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 #include "stats/settings/quantity.h"
 #include "stats/settings/settings.h"
-#include "stats/settings/signals.h"
+#include "stats/text/signals.h"
 #include "tests/support/test.h"
 
 #include <signal.h>
@@ -73,9 +73,11 @@ static const struct {
 TEST_EACH(only_a_signal_that_can_serve_is_taken, signals)
 {
     int signal = -1;
-    const char *cause = snapshot_signal_parse(signals[_i].text, &signal);
+    const struct option_row option = {"signal", .kind = OPTION_SIGNAL};
+    char problem[PROBLEM_BYTES];
+    bool taken = option_set(&option, "--signal", signals[_i].text, &signal, problem);
     ck_assert_int_eq(signal, signals[_i].signal);
-    ck_assert_int_eq(cause != NULL, signal == -1);
+    ck_assert_int_eq(taken, signal != -1);
 }
 
 static const char *read_settings(struct settings *settings, const char *const *environment)

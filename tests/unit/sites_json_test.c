@@ -1,8 +1,7 @@
+#include "report/analysis/blame.h"
 #include "report/input/load.h"
 #include "report/input/sites_json.h"
-#include "report/sites/blame.h"
 #include "stats/text/profile_json.h"
-#include "stats/text/sites_json.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "report/leaks/suppressions.h"
+#include "report/analysis/suppressions.h"
 #include "tests/support/test.h"
 
 static const struct {

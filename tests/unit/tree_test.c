@@ -1,5 +1,6 @@
-#include "report/tree/footprint.h"
-#include "report/tree/tree.h"
+#include "report/analysis/footprint.h"
+#include "report/analysis/processes.h"
+#include "report/formats/text/tree.h"
 #include "tests/support/test.h"
 
 static struct process holder(const char *program, int64_t pid, int64_t start_seconds, int64_t bytes)

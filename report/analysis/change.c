@@ -1,0 +1,34 @@
+#include "report/analysis/change.h"
+
+#include "stats/sort.h"
+
+#include <glib.h>
+
+int64_t change_amount(const struct change *change)
+{
+    return change->new - change->old;
+}
+
+int64_t significant_size(const struct change *change)
+{
+    int64_t size = larger(change_amount(change), -change_amount(change));
+    return size > change->noise ? size : 0;
+}
+
+struct figure as_metric_change(enum site_metric metric, int64_t amount)
+{
+    struct figure figure;
+    const char *sign = amount < 0 ? "-" : "+";
+    g_snprintf(figure.text, sizeof figure.text, "%s%s", amount ? sign : "",
+               as_metric(metric, ABS(amount)).text);
+    return figure;
+}
+
+int changes_compare(const struct change first[SITE_METRICS],
+                    const struct change second[SITE_METRICS], int metric)
+{
+    int order = descending(significant_size(&first[metric]), significant_size(&second[metric]));
+    for (metric = 0; metric < SITE_METRICS && order == 0; metric++)
+        order = descending(significant_size(&first[metric]), significant_size(&second[metric]));
+    return order;
+}

@@ -1,0 +1,113 @@
+#include "report/analysis/processes.h"
+
+#include "stats/sort.h"
+
+#include <glib.h>
+
+bool is_fleet(const struct profile *profile)
+{
+    int64_t rank = NO_RANK;
+    FOR_EACH (process, profile->processes) {
+        if (g_strcmp0(process->host, profile->processes.rows->host) != 0)
+            return true;
+        if (rank == NO_RANK)
+            rank = process->rank;
+        else if (process->rank != NO_RANK && process->rank != rank)
+            return true;
+    }
+    return false;
+}
+
+char *member_name(const struct process *process)
+{
+    if (process->rank == NO_RANK)
+        return g_strdup(process->host);
+    return g_strdup_printf("rank %ld on %s", process->rank, process->host);
+}
+
+int64_t own_peak_bytes(const struct process *process)
+{
+    return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
+}
+
+int by_own_peak(const void *a, const void *b)
+{
+    return descending(own_peak_bytes(*(const struct process *const *)a),
+                      own_peak_bytes(*(const struct process *const *)b));
+}
+
+/* A sandbox may give some of a run's processes another host name. */
+static bool same_host(const struct process *a, const struct process *b)
+{
+    return (a->run_id && a->run_id == b->run_id) || strcmp(a->host, b->host) == 0;
+}
+
+static bool same_process(const struct process *a, const struct process *b)
+{
+    return a->pid == b->pid && a->rank == b->rank && same_host(a, b);
+}
+
+bool is_one_process(const struct profile *profile)
+{
+    FOR_EACH (process, profile->processes)
+        if (!same_process(process, profile->processes.rows))
+            return false;
+    return true;
+}
+
+struct process *sole_subject(const struct profile *profile)
+{
+    struct process *last = &profile->processes.rows[profile->processes.count - 1];
+    for (const struct process *earlier = profile->processes.rows; earlier < last; earlier++)
+        if (!same_process(earlier, last) || earlier->state != PROCESS_REPLACED ||
+            own_peak_bytes(earlier) > larger(TRIFLE_BYTES, own_peak_bytes(last)))
+            return NULL;
+    return last;
+}
+
+struct process *largest_process(const struct profile *profile)
+{
+    struct process *largest = profile->processes.rows;
+    FOR_EACH (process, profile->processes)
+        if (own_peak_bytes(process) > own_peak_bytes(largest))
+            largest = process;
+    return largest;
+}
+
+const struct process *root_process(const struct profile *profile)
+{
+    const struct process *root = profile->processes.rows;
+    bool has_children = false;
+    bool is_one_run = root->run_pid != 0;
+    FOR_EACH (process, profile->processes) {
+        has_children |= process->ppid == root->pid;
+        is_one_run &= process->run_pid == root->ppid;
+        if (same_process(process, root))
+            root = process;
+        else if (process->ppid == root->ppid || !same_host(process, root))
+            return NULL;
+    }
+    return has_children || is_one_run || is_one_process(profile) ? root : NULL;
+}
+
+int64_t count_processes(const struct profile *profile)
+{
+    g_autoptr(GHashTable) unended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int64_t count = 0;
+    FOR_EACH (process, profile->processes) {
+        g_autofree char *key = g_strdup_printf("%ld %ld %s", process->pid, process->run_id,
+                                               process->run_id ? "" : process->host);
+        count += !g_hash_table_remove(unended, key);
+        if (process->state == PROCESS_RUNNING || process->state == PROCESS_REPLACED)
+            g_hash_table_add(unended, g_steal_pointer(&key));
+    }
+    return count;
+}
+
+bool has_several_programs(const struct profile *profile)
+{
+    FOR_EACH (process, profile->processes)
+        if (strcmp(process->program, profile->processes.rows->program) != 0)
+            return true;
+    return false;
+}

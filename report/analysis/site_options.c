@@ -1,0 +1,91 @@
+#include "report/analysis/site_options.h"
+
+#include "report/suggest.h"
+
+#define SITE_OPTION(member) .field = offsetof(struct site_options, member)
+
+const struct option_row site_option_rows[] = {
+    {"sort", CHOICES("auto", "peak", "live", "allocations", "bytes", "temporaries", "lost"),
+     SITE_OPTION(sort), .initial = "auto",
+     .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots."},
+    {"group", CHOICES("function", "stack", "module"), SITE_OPTION(group), .initial = "function",
+     .help = "What counts as one call site."},
+    {"top", 'n', OPTION_COUNT, SITE_OPTION(top), .value_name = "N", .initial = "10",
+     .help = "How many call sites to list; 0 lists all."},
+    {"depth", .kind = OPTION_COUNT, SITE_OPTION(depth), .value_name = "N", .least = 1,
+     .help =
+         "How many frames to show of each. The default is 3 for a function and 16 for a stack."},
+    {"phase", .kind = OPTION_TEXT, SITE_OPTION(phase), .value_name = "NAME",
+     .help = "Only the call sites of blocks born in this phase."},
+    {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "WHICH",
+     .help =
+         "Only the processes with this pid, program or host, or of one MPI rank, as in rank:3."},
+    {"wrapper", .kind = OPTION_REPEATED, SITE_OPTION(wrappers), .value_name = "PATTERN",
+     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
+    {0},
+};
+
+enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual)
+{
+    return options->sort ? (enum site_metric)(options->sort - 1) : usual;
+}
+
+static bool refuse(const char *what, const struct suggestion *suggestion, GError **error)
+{
+    if (suggestion->best)
+        return fail(error, "there is no %s '%s'; did you mean '%s'?", what, suggestion->typed,
+                    suggestion->best);
+    return fail(error, "there is no %s '%s'", what, suggestion->typed);
+}
+
+static bool answers_to(const struct process *process, const char *name)
+{
+    g_autofree char *pid = g_strdup_printf("%ld", process->pid);
+    g_autofree char *rank = g_strdup_printf("rank:%ld", process->rank);
+    return strcmp(name, pid) == 0 || strcmp(name, rank) == 0 ||
+           g_strcmp0(name, process->program) == 0 || g_strcmp0(name, process->host) == 0;
+}
+
+static bool keep_processes(struct profile *profile, const char *wanted, GError **error)
+{
+    struct suggestion suggestion = {.typed = wanted};
+    size_t kept = 0;
+    FOR_EACH (process, profile->processes) {
+        if (answers_to(process, wanted))
+            profile->processes.rows[kept++] = *process;
+        else if (process->program)
+            suggestion_consider(&suggestion, process->program);
+    }
+    profile->processes.count = kept;
+    return kept > 0 || refuse("process", &suggestion, error);
+}
+
+static bool find_phase(const struct profile *profile, const char *wanted, GError **error)
+{
+    struct suggestion suggestion = {.typed = wanted};
+    FOR_EACH (process, profile->processes) {
+        FOR_EACH (phase, process->phases) {
+            if (g_strcmp0(wanted, phase->name) == 0)
+                return true;
+            if (phase->name)
+                suggestion_consider(&suggestion, phase->name);
+        }
+    }
+    return refuse("phase", &suggestion, error);
+}
+
+static bool find_leak_scan(const struct profile *profile, GError **error)
+{
+    FOR_EACH (process, profile->processes) {
+        if (process->leaks.measured)
+            return true;
+    }
+    return fail(error, "--sort=lost needs a run with --leaks");
+}
+
+bool profile_select(struct profile *profile, const struct site_options *options, GError **error)
+{
+    return (!options->process || keep_processes(profile, options->process, error)) &&
+           (!options->phase || find_phase(profile, options->phase, error)) &&
+           (site_options_metric(options, SITE_LIVE) != SITE_LOST || find_leak_scan(profile, error));
+}

@@ -1,0 +1,27 @@
+/* Which call sites to show, and how. A zeroed struct asks for every site, by function. */
+#pragma once
+
+#include "report/analysis/site_figures.h"
+#include "report/errors.h"
+#include "stats/profile/profile.h"
+#include "stats/settings/option.h"
+
+enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
+
+struct site_options {
+    int sort; /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
+    enum site_grouping group;
+    const char *phase;   /* or NULL */
+    const char *process; /* a pid, program, host or rank:N; or NULL */
+    int64_t top;         /* 0 for all */
+    int64_t depth;       /* frames to show; 0 for what suits the grouping */
+    struct repeated_text wrappers;
+};
+
+extern const struct option_row site_option_rows[];
+
+/* The metric that was asked for, or else `usual`. */
+enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual);
+
+/* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */
+bool profile_select(struct profile *profile, const struct site_options *options, GError **error);

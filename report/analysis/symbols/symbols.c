@@ -1,0 +1,104 @@
+#include "report/analysis/symbols/symbols.h"
+
+#include "report/analysis/symbols/binary.h"
+#include "report/progress.h"
+#include "stats/sort.h"
+
+/* An open binary may hold two descriptors. */
+enum { MAX_OPEN_BINARIES = 256 };
+
+static GHashTable *binaries; /* by all that a module_row says */
+
+void symbols_forget(void)
+{
+    g_clear_pointer(&binaries, g_hash_table_unref);
+}
+
+static struct binary *binary_of(const struct module_row *module)
+{
+    if (!binaries)
+        binaries =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)binary_close);
+    g_autofree char *key =
+        g_strdup_printf("%ld %ld %s %s", module->file_bytes, module->modified_unix_ns,
+                        module->build_id, module->path);
+    struct binary *binary = g_hash_table_lookup(binaries, key);
+    if (binary)
+        return binary;
+    if (g_hash_table_size(binaries) == MAX_OPEN_BINARIES)
+        g_hash_table_remove_all(binaries);
+    binary = binary_open(module);
+    g_hash_table_insert(binaries, g_steal_pointer(&key), binary);
+    return binary;
+}
+
+static void add_warning(struct process *process, const char *path, const char *fault,
+                        struct scratch *scratch)
+{
+    g_autofree char *text = g_strdup_printf("%s %s, so its frames have no names.", path, fault);
+    __typeof__(process->warnings) warnings;
+    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
+        return;
+    FOR_EACH (warning, process->warnings)
+        warnings.rows[warnings.count++] = *warning;
+    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
+    process->warnings = warnings;
+}
+
+static void copy_lines(struct location_row *location, const GArray *lines, struct scratch *scratch)
+{
+    if (!LIST_RESERVE(location->lines, scratch, lines->len))
+        return;
+    for (guint i = 0; i < lines->len; i++) {
+        struct source_line line = g_array_index(lines, struct source_line, i);
+        line.function = scratch_text(scratch, line.function, SIZE_MAX);
+        line.file = scratch_text(scratch, line.file, SIZE_MAX);
+        location->lines.rows[location->lines.count++] = line;
+    }
+}
+
+static int by_module(const void *a, const void *b)
+{
+    const struct location_row *const *first = a;
+    const struct location_row *const *second = b;
+    return descending((*second)->module, (*first)->module);
+}
+
+bool symbols_resolve(struct process *process, struct scratch *scratch)
+{
+    struct call_sites *sites = &process->sites;
+    if (sites->resolved || sites->locations.count == 0)
+        return false;
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    FOR_EACH (location, sites->locations)
+        if (location->module != NO_MODULE)
+            g_ptr_array_add(locations, location);
+    g_ptr_array_sort(locations, by_module);
+
+    struct progress progress = progress_begin("Naming call sites", locations->len);
+    const struct module_row *module = NULL;
+    struct binary *binary = NULL;
+    for (guint i = 0; i < locations->len; i++) {
+        struct location_row *location = locations->pdata[i];
+        if (module != &sites->modules.rows[location->module]) {
+            module = &sites->modules.rows[location->module];
+            binary = binary_of(module);
+            /* The kernel's own code has a name, but no path. */
+            if (binary_fault(binary) && g_path_is_absolute(module->path))
+                add_warning(process, module->path, binary_fault(binary), scratch);
+        }
+        /* The call is the instruction before the one that it returns to. */
+        copy_lines(location, binary_lines_at(binary, (uint64_t)location->offset - 1), scratch);
+        progress_show(&progress, i);
+    }
+    progress_end(&progress);
+    sites->resolved = true;
+    return true;
+}
+
+void profile_resolve(struct profile *profile, struct scratch *scratch)
+{
+    FOR_EACH (process, profile->processes)
+        symbols_resolve(process, scratch);
+    symbols_forget();
+}

@@ -1,0 +1,66 @@
+#include "report/analysis/wrappers.h"
+
+#include <fnmatch.h>
+#include <glib.h>
+
+/* Regular expressions for whole names. */
+static const char known_wrappers[] =
+    /* C and its libraries */
+    "_*(libc_)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|strn?dup|wcsdup)"
+    "|_*v?asprintf(_chk|_internal)?|_*(IO_)?get(delim|line)|_obstack_(newchunk|begin.*)"
+    "|call_chunkfun"
+    /* gnulib, libiberty, git, the BSDs */
+    "|(rpl_|do_)?x(i?n?m|i?c|2?i?n?re|i?z|p|char)alloc(z|array)?|xi?(str|mem)n?dup[0z]?"
+    "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|bfd_z?(m|re)?alloc|_objalloc_alloc"
+    /* C++ */
+    "|(.*::)?operator new(\\[\\])?|__cxa_allocate_exception"
+    "|(std|__gnu_cxx|boost::(container|unordered)|absl::container_internal)::.*"
+    /* Rust */
+    "|(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)|(alloc|hashbrown|smallvec)::.*"
+    "|core::(alloc|array|clone|convert|fmt|iter|ops|option|result|slice|str)::.*"
+    /* Redis and Valkey, nginx, OpenSSL, jq, Lua */
+    "|z(try)?(m|c|re)alloc(_usable|_num)?(_internal)?|zstrdup"
+    "|_?sds(newlen|trynewlen|new|dup|empty|cat(len)?|Resize|RemoveFreeSpace|MakeRoomFor.*)"
+    "|ngx_(c?alloc|memalign)"
+    "|ngx_p[nc]?alloc(_block|_large|_small)?|CRYPTO_(malloc|zalloc|realloc|strn?dup|memdup)"
+    "|jv_mem_.*|l_alloc|luaM_.*"
+    /* Python */
+    "|_?Py(Mem|Object)_(Raw)?(Malloc|Calloc|Realloc|Strdup)|_PyObject_(GC_)?(New|NewVar|Resize)"
+    "|gc_alloc|_?PyType_(GenericAlloc|AllocNoTrack)"
+    /* Perl and Ruby */
+    "|Perl_(safesys(m|c|re)alloc|saves?(hared)?pvn?|sv_grow(_fresh)?)"
+    "|(ruby|objspace)_(sized_)?x(m|c|re)alloc[02]?"
+    /* SQLite */
+    "|sqlite3(_(m|re)alloc(64)?|(Mem|Db|Page)?(Malloc|Realloc)(Zero|Raw|RawNN|OrFree)?|DbStrN?Dup)"
+    "|db(MallocRaw|Realloc)Finish|mallocWithAlarm"
+    /* GLib */
+    "|g_(try_)?(m|re)alloc0?(_n)?|g_(strn?dup(_v?printf)?|memdup2?|vasprintf|slice_alloc0?)"
+    /* LLVM */
+    "|llvm::(safe_(m|c|re)alloc|allocate_buffer|(MallocAllocator|AllocatorBase|BumpPtrAllocatorImpl"
+    "|SmallVector[A-Za-z]*|SmallPtrSet[A-Za-z]*|(Small)?DenseMap(Base)?|StringMap[A-Za-z]*"
+    "|FoldingSetBase)::.*)";
+
+/* The compiler inlines the user's lambda into these, so without debug information they are all
+ * that is left of it. */
+static const char lambda_hosts[] =
+    "std::(_Function_handler|thread::_State_impl|__function::__func|__thread_proxy).*";
+
+static GRegex *compile(const char *alternatives)
+{
+    g_autofree char *whole = g_strdup_printf("^(?:%s)$", alternatives);
+    return g_regex_new(whole, G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE, 0, NULL);
+}
+
+bool is_wrapper(const char *name, const struct repeated_text *added)
+{
+    static GRegex *wrappers;
+    static GRegex *hosts;
+    if (!wrappers) {
+        wrappers = compile(known_wrappers);
+        hosts = compile(lambda_hosts);
+    }
+    for (size_t i = 0; i < added->count; i++)
+        if (fnmatch(added->rows[i], name, FNM_NOESCAPE) == 0 || strcmp(added->rows[i], name) == 0)
+            return true;
+    return g_regex_match(wrappers, name, 0, NULL) && !g_regex_match(hosts, name, 0, NULL);
+}

@@ -1,0 +1,167 @@
+#include "report/check/baseline.h"
+
+#include "report/check/lines.h"
+#include "stats/text/schema.h"
+
+#define SIGNATURE "heaptally-baseline"
+
+enum { BASELINE_VERSION = 1 };
+
+struct parser {
+    struct figures *figures;
+    struct scope *scope; /* NULL before the first heading */
+    unsigned seen;       /* a bit for each of its metrics */
+};
+
+static bool read_number(const char *text, int64_t *number, GError **error)
+{
+    return g_ascii_string_to_signed(text, 10, 0, MAX_AMOUNT, number, NULL) ||
+           fail(error, "%.40s is too large", text);
+}
+
+static bool read_signature(const char *line, GError **error)
+{
+    g_auto(GStrv) parts = line_match("^" SIGNATURE "\\s+([0-9]{1,9})$", line);
+    if (!parts)
+        return fail(error, "this is not a heaptally baseline");
+    return g_ascii_strtoll(parts[1], NULL, 10) == BASELINE_VERSION ||
+           fail(error, "the baseline has version %s, and this heaptally reads only version %d",
+                parts[1], BASELINE_VERSION);
+}
+
+/* A metric that was left out would never fail. */
+static bool finish_scope(const struct parser *parser, GError **error)
+{
+    if (!parser->scope)
+        return true;
+    g_autofree char *title = scope_title(parser->scope);
+    for (enum metric metric = 0; metric < scope_metrics(parser->figures, parser->scope); metric++)
+        if (!(parser->seen & 1U << metric))
+            return fail(error, "%s has ended without its %s", title, metric_rows[metric].key);
+    return true;
+}
+
+static bool read_heading(struct parser *parser, const char *line, GError **error)
+{
+    enum scope_kind kind;
+    g_autofree char *name = NULL;
+    if (!finish_scope(parser, error) || !heading_parse(line, &kind, &name, error))
+        return false;
+    if (figures_find(parser->figures, kind, name))
+        return fail(error, "%s is there twice", line);
+    if (!parser->scope && kind != SCOPE_COMMAND)
+        return fail(error, "[command] must come first");
+    parser->scope = figures_scope(parser->figures, kind, name);
+    parser->seen = 0;
+    return true;
+}
+
+static bool read_range(struct parser *parser, char **parts, GError **error)
+{
+    enum metric metric;
+    if (!metric_parse(parts[1], &metric, error))
+        return false;
+    parser->figures->scanned |= metric == METRIC_LOST && parser->scope->kind == SCOPE_COMMAND;
+    if (parser->seen & 1U << metric || metric >= scope_metrics(parser->figures, parser->scope))
+        return fail(error, "%s is there twice, or out of place", parts[1]);
+    parser->seen |= 1U << metric;
+    struct range *range = &parser->scope->of[metric];
+    return read_number(parts[2], &range->low, error) &&
+           read_number(parts[3] ? parts[3] : parts[2], &range->high, error) &&
+           (range->low <= range->high || fail(error, "the range runs backwards"));
+}
+
+static bool read_function(struct parser *parser, char **parts, GError **error)
+{
+    g_autofree char *name = quoted_read(parts[1]);
+    int64_t *values = scope_function(parser->scope, name);
+    for (enum metric metric = 0; metric < METRICS && parts[2 + metric]; metric++)
+        if (!read_number(parts[2 + metric], &values[metric], error))
+            return false;
+    return true;
+}
+
+#define DIGITS "\\s*([0-9]++)"
+
+static bool read_line(struct parser *parser, const char *line, GError **error)
+{
+    if (*line == '[')
+        return read_heading(parser, line, error);
+    bool is_function = *line == '"';
+    g_auto(GStrv) parts = line_match(
+        is_function ? "^" QUOTED_PATTERN "\\s*=" DIGITS DIGITS DIGITS DIGITS "(?:" DIGITS ")?$"
+                    : "^(\\w+)\\s*=" DIGITS "(?:\\s*\\.\\." DIGITS ")?$",
+        line);
+    if (!parts || !parser->scope)
+        return fail(error, "'%.80s' is not a line of a baseline", line);
+    return (is_function ? read_function : read_range)(parser, parts, error);
+}
+
+static bool read_lines(struct parser *parser, char **lines, GError **error)
+{
+    int last = 0;
+    for (int i = 0; lines[i]; i++) {
+        if (!*lines[i])
+            continue;
+        if (!(last ? read_line(parser, lines[i], error) : read_signature(lines[i], error)))
+            return at_line(error, i + 1);
+        last = i + 1;
+    }
+    if (!parser->scope)
+        return fail(error, "it holds no figures");
+    return finish_scope(parser, error) || at_line(error, last);
+}
+
+struct figures *baseline_parse(const char *text, size_t length, GError **error)
+{
+    g_auto(GStrv) lines = lines_split(text, length, error);
+    g_autoptr(Figures) figures = figures_new();
+    if (!lines || !read_lines(&(struct parser){.figures = figures}, lines, error))
+        return NULL;
+    return g_steal_pointer(&figures);
+}
+
+/* Only blanks, comments and the mark that opens a merge conflict may come before the signature. */
+#define OPENING "\\A(?:\\xef\\xbb\\xbf)?(?:\\s++|(?:[#;]|<{7})[^\\r\\n]*+)*+" SIGNATURE "\\s+[0-9]"
+
+bool baseline_recognise(const char *text, size_t length)
+{
+    g_autofree char *copy = g_strndup(text, length);
+    return length == 0 || g_regex_match_simple(OPENING, copy, G_REGEX_RAW, 0);
+}
+
+static void write_scope(GString *text, const struct scope *scope, enum metric metrics)
+{
+    heading_write(g_string_append_c(text, '\n'), scope);
+    for (enum metric metric = 0; metric < metrics; metric++) {
+        struct range range = scope->of[metric];
+        g_string_append_printf(text, "%s = %ld", metric_rows[metric].key, range.low);
+        if (range.high > range.low)
+            g_string_append_printf(text, "..%ld", range.high);
+        g_string_append_c(text, '\n');
+    }
+    FOR_EACH_NODE (node, scope->functions) {
+        const int64_t *values = g_tree_node_value(node);
+        quoted_write(text, g_tree_node_key(node));
+        g_string_append(text, " =");
+        for (enum metric metric = 0; metric < metrics; metric++)
+            g_string_append_printf(text, " %ld", values[metric]);
+        g_string_append_c(text, '\n');
+    }
+}
+
+char *baseline_text(const struct figures *figures)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    SIGNATURE
+                    " %d\n"
+                    "# Written by heaptally check --update. Functions are not gated: they "
+                    "explain a failure.\n",
+                    BASELINE_VERSION);
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        write_scope(text, scope, scope_metrics(figures, scope));
+    }
+    return g_string_free(text, FALSE);
+}

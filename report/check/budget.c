@@ -1,0 +1,139 @@
+#include "report/check/budget.h"
+
+#include "report/check/lines.h"
+#include "report/suggest.h"
+
+#include <ini.h>
+
+struct parser {
+    char **lines;
+    int line;                 /* the one being read, from 1 */
+    struct budget_line place; /* what the latest heading says */
+    GArray *budget;
+    GHashTable *taken; /* from a scope and metric to the line that limits it */
+    GError *error;
+};
+
+/* inih cuts a section's name at 49 bytes or at its first ']', and tells no line numbers. So it is
+ * fed one line at a time, and headings are read here. */
+static char *next_line(char *buffer, int capacity, void *data)
+{
+    struct parser *parser = data;
+    const char *line = parser->lines[parser->line];
+    if (!line || parser->error)
+        return NULL;
+    parser->line++;
+    if (*line == '[') {
+        g_clear_pointer(&parser->place.name, g_free);
+        parser->place.heading_line = parser->line;
+        heading_parse(line, &parser->place.kind, &parser->place.name, &parser->error);
+        line = "";
+    }
+    size_t length = strcspn(line, "#;");
+    if (length + 1 >= (size_t)capacity) {
+        fail(&parser->error, "it is too long for a limit");
+        return NULL;
+    }
+    g_strlcpy(buffer, line, length + 1);
+    return buffer;
+}
+
+static bool read_limit(struct parser *parser, const char *key, const char *value, GError **error)
+{
+    struct budget_line line = parser->place;
+    line.line = parser->line;
+    g_autofree char *unquoted = g_shell_unquote(value, NULL);
+    bool is_quoted = unquoted && (*value == '"' || *value == '\'');
+    if (!metric_parse(key, &line.metric, error) ||
+        !amount_parse(line.metric, is_quoted ? unquoted : value, &line.limit, error))
+        return false;
+    if (line.metric == METRIC_LOST && line.kind > SCOPE_PROGRAM)
+        return fail(error, "lost bytes can be limited only for the command or a program");
+    g_autofree char *subject = g_strdup_printf("%d %d %s", line.kind, line.metric, line.name);
+    int earlier = GPOINTER_TO_INT(g_hash_table_lookup(parser->taken, subject));
+    if (earlier)
+        return fail(error, "line %d has set '%s' already", earlier, key);
+    g_hash_table_insert(parser->taken, g_steal_pointer(&subject), GINT_TO_POINTER(line.line));
+    line.name = g_strdup(line.name);
+    g_array_append_val(parser->budget, line);
+    return true;
+}
+
+static int take_pair(void *data, G_GNUC_UNUSED const char *section, const char *key,
+                     const char *value)
+{
+    struct parser *parser = data;
+    read_limit(parser, key, value ? value : "", &parser->error);
+    return true;
+}
+
+static void clear_line(void *data)
+{
+    g_free(((struct budget_line *)data)->name);
+}
+
+static bool read_lines(char **lines, GArray *budget, GError **error)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct parser parser = {lines, .place.name = g_strdup(""), .budget = budget, .taken = taken};
+    int malformed = ini_parse_stream(next_line, &parser, take_pair, &parser);
+    g_free(parser.place.name);
+    if (malformed > 0) {
+        g_clear_error(&parser.error);
+        return fail(error, "line %d: '%.80s' is not a limit such as 'peak = 64M'", malformed,
+                    lines[malformed - 1]);
+    }
+    if (parser.error) {
+        g_propagate_error(error, parser.error);
+        return at_line(error, parser.line);
+    }
+    return budget->len > 0 || fail(error, "it sets no limit, such as 'peak = 64M'");
+}
+
+GArray *budget_parse(const char *text, size_t length, GError **error)
+{
+    g_auto(GStrv) lines = lines_split(text, length, error);
+    g_autoptr(GArray) budget = g_array_new(FALSE, FALSE, sizeof(struct budget_line));
+    g_array_set_clear_func(budget, clear_line);
+    return lines && read_lines(lines, budget, error) ? g_steal_pointer(&budget) : NULL;
+}
+
+bool budget_limits_leaks(const GArray *budget)
+{
+    for (guint i = 0; i < budget->len; i++)
+        if (g_array_index(budget, struct budget_line, i).metric == METRIC_LOST)
+            return true;
+    return false;
+}
+
+const struct scope *budget_scope(const struct budget_line *line, const struct figures *figures,
+                                 GError **error)
+{
+    const struct scope *found = figures_find(figures, line->kind, line->name);
+    if (found)
+        return found;
+    g_autofree char *wanted = g_utf8_casefold(line->name, -1);
+    struct suggestion suggestion = {.typed = line->name};
+    int matches = 0;
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        if (scope->kind != line->kind)
+            continue;
+        g_autofree char *folded = g_utf8_casefold(scope->name, -1);
+        suggestion_consider(&suggestion, scope->name);
+        if (g_str_equal(folded, wanted)) {
+            found = scope;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return found;
+    const char *kind = scope_kind_words[line->kind];
+    const char *nearest = found ? found->name : suggestion.best;
+    if (nearest)
+        fail(error, "%s \"%s\" never ran; did you mean \"%s\"?", kind, line->name, nearest);
+    else
+        fail(error, "%s \"%s\" never ran", kind, line->name);
+    at_line(error, line->heading_line);
+    return NULL;
+}

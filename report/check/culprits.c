@@ -1,0 +1,136 @@
+#include "report/check/culprits.h"
+
+#include "report/analysis/ranking.h"
+#include "report/check/baseline.h"
+#include "report/check/measure.h"
+#include "stats/sort.h"
+
+/* A function is named if it accounts for a twentieth of what needs explaining. */
+enum { MOST_CULPRITS = 3, MOST_EXPLAINED = 50, SHARE_DIVISOR = 20, TRACE_DEPTH = 2 };
+
+struct search {
+    const struct figures *run; /* with its functions */
+    const struct figures *baseline;
+    const struct blame *blame;
+    GPtrArray *site_functions; /* of each of the blame's sites */
+};
+
+static int64_t weight_of(const struct culprit *culprit)
+{
+    return culprit->value - culprit->old;
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    return descending(weight_of(a), weight_of(b));
+}
+
+static char *describe_caller(const struct frame *frame)
+{
+    g_autofree char *place = frame_place(frame);
+    g_autofree char *text =
+        *place ? g_strdup_printf("%s (%s)", frame->name, place) : g_strdup(frame->name);
+    return printable(text);
+}
+
+static void locate(const struct search *search, const struct scope *scope, struct culprit *culprit)
+{
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    for (guint i = 0; i < search->site_functions->len; i++) {
+        struct site *site = &search->blame->sites.rows[i];
+        if (g_str_equal(search->site_functions->pdata[i], culprit->function) &&
+            site_is_in(site, scope))
+            g_ptr_array_add(sites, site);
+    }
+    g_autoptr(GArray) trace =
+        site_group_trace(&(struct site_group){.sites = sites}, metric_rows[culprit->metric].site,
+                         &(struct site_options){.depth = TRACE_DEPTH});
+    const struct trace_step *steps = (struct trace_step *)trace->data;
+    const struct frame *frame = steps[0].frame;
+    bool is_named = *frame->function;
+    bool has_caller = is_named && trace->len > 1 && *steps[1].frame->function;
+    g_autofree char *place = is_named ? frame_place(frame) : g_strdup(frame->module);
+    culprit->function = g_strdup(culprit->function);
+    culprit->place = printable(*culprit->function == '(' && !is_named ? "" : place);
+    culprit->file = g_strdup(frame->file);
+    culprit->line = frame->line;
+    culprit->caller = has_caller ? describe_caller(steps[1].frame) : g_strdup("");
+}
+
+static void clear_culprit(void *data)
+{
+    struct culprit *culprit = data;
+    g_free(culprit->function);
+    g_free(culprit->place);
+    g_free(culprit->file);
+    g_free(culprit->caller);
+}
+
+/* Those that grew by more than `least` or, if `old` is NULL, that have more. NULL if none. */
+static GArray *rank(const struct search *search, const struct scope *scope, const struct scope *old,
+                    enum metric metric, int64_t least)
+{
+    g_autoptr(GArray) culprits = g_array_new(FALSE, FALSE, sizeof(struct culprit));
+    int64_t unlisted = old ? baseline_unlisted(old, metric) : 0;
+    FOR_EACH_NODE (node, scope->functions) {
+        const int64_t *now = g_tree_node_value(node);
+        const int64_t *before = old ? g_tree_lookup(old->functions, g_tree_node_key(node)) : NULL;
+        struct culprit culprit = {g_tree_node_key(node),
+                                  metric,
+                                  now[metric],
+                                  .grew = old != NULL,
+                                  .old = before ? before[metric] : unlisted,
+                                  .old_is_at_most = !before && unlisted > 0};
+        if (weight_of(&culprit) > least)
+            g_array_append_val(culprits, culprit);
+    }
+    g_array_sort(culprits, heaviest_first);
+    g_array_set_size(culprits, MIN(culprits->len, MOST_CULPRITS));
+    for (guint i = 0; i < culprits->len; i++)
+        locate(search, scope, &g_array_index(culprits, struct culprit, i));
+    g_array_set_clear_func(culprits, clear_culprit);
+    return culprits->len ? g_steal_pointer(&culprits) : NULL;
+}
+
+static GArray *grown(const struct search *search, const struct scope *scope, enum metric metric,
+                     int64_t growth)
+{
+    const struct scope *old = g_tree_lookup(search->baseline->scopes, scope);
+    bool comparable = old && (g_tree_nnodes(old->functions) > 0 || old->of[metric].high == 0);
+    return comparable ? rank(search, scope, old, metric, growth / SHARE_DIVISOR) : NULL;
+}
+
+static GArray *explain(const struct search *search, const struct finding *finding)
+{
+    const struct scope *scope = g_tree_lookup(search->run->scopes, finding->scope);
+    if (!scope)
+        return NULL;
+    bool is_rise = finding->metric == METRIC_PEAK && scope->kind >= SCOPE_PHASE;
+    enum metric metric =
+        is_rise || !finding_has_figures(finding) ? METRIC_ALLOCATED : finding->metric;
+    GArray *culprits = NULL;
+    if (search->baseline && finding_has_figures(finding)) {
+        int64_t growth =
+            finding->value - (finding->from_baseline ? finding->recorded.high : finding->limit);
+        culprits = grown(search, scope, metric, growth);
+        /* A task has no sites of its own, and a phase also rises by those of phases inside it. */
+        if (!culprits)
+            culprits = grown(search, figures_find(search->run, SCOPE_COMMAND, ""), metric, growth);
+    }
+    return culprits ? culprits
+                    : rank(search, scope, NULL, metric, scope->of[metric].high / SHARE_DIVISOR);
+}
+
+void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
+                   const struct figures *baseline)
+{
+    g_autoptr(Figures) run = figures_measure(profile, blame, false);
+    g_autoptr(GPtrArray) site_functions = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (site, blame->sites)
+        g_ptr_array_add(site_functions, site_function(site));
+    const struct search search = {run, baseline, blame, site_functions};
+    int explained = 0;
+    FOR_EACH_FINDING (finding, findings)
+        if (finding_fails(finding) && explained++ < MOST_EXPLAINED)
+            finding->culprits = explain(&search, finding);
+}

@@ -1,0 +1,29 @@
+/* The functions behind a failure. */
+#pragma once
+
+#include "report/analysis/blame.h"
+#include "report/check/findings.h"
+
+struct culprit {
+    char *function;
+    enum metric metric; /* not always the finding's: call sites know no phase's rise */
+    int64_t value;
+    bool grew;           /* otherwise it is merely among the largest */
+    int64_t old;         /* if it grew */
+    bool old_is_at_most; /* the baseline does not list it */
+    char *place;         /* "parse.c:12", a module, or "" */
+    char *file;          /* in full, or "" */
+    int64_t line;
+    char *caller; /* "main (main.c:40)", or "" */
+};
+
+/* Gives the failing findings their culprits, from one run. `baseline` may be NULL. */
+void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
+                   const struct figures *baseline);
+
+#define FOR_EACH_CULPRIT(culprit, finding)                                                 \
+    for (const struct culprit *culprit =                                                   \
+             (finding)->culprits ? (struct culprit *)(finding)->culprits->data : NULL;     \
+         culprit &&                                                                        \
+         culprit < (struct culprit *)(finding)->culprits->data + (finding)->culprits->len; \
+         culprit++)

@@ -1,0 +1,116 @@
+#include "report/check/figures.h"
+
+const char *const scope_kind_words[SCOPE_KINDS] = {"command", "program", "phase", "task"};
+
+static int by_kind_then_name(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    const struct scope *first = a;
+    const struct scope *second = b;
+    int order = (int)first->kind - (int)second->kind;
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static int by_text(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    return strcmp(a, b);
+}
+
+static void free_scope(void *data)
+{
+    struct scope *scope = data;
+    g_tree_unref(scope->functions);
+    g_free(scope->name);
+    g_free(scope);
+}
+
+struct figures *figures_new(void)
+{
+    struct figures *figures = g_new0(struct figures, 1);
+    figures->scopes = g_tree_new_full(by_kind_then_name, NULL, NULL, free_scope);
+    return figures;
+}
+
+void figures_free(struct figures *figures)
+{
+    g_tree_unref(figures->scopes);
+    g_free(figures);
+}
+
+struct scope *figures_find(const struct figures *figures, enum scope_kind kind, const char *name)
+{
+    return g_tree_lookup(figures->scopes, &(struct scope){.kind = kind, .name = (char *)name});
+}
+
+struct scope *figures_scope(struct figures *figures, enum scope_kind kind, const char *name)
+{
+    struct scope *scope = figures_find(figures, kind, name);
+    if (scope)
+        return scope;
+    scope = g_new(struct scope, 1);
+    *scope = (struct scope){.kind = kind,
+                            .name = g_strdup(name),
+                            .functions = g_tree_new_full(by_text, NULL, g_free, g_free)};
+    g_tree_insert(figures->scopes, scope, scope);
+    return scope;
+}
+
+static void widen_scope(struct scope *scope, const struct scope *other)
+{
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        scope->of[metric].low = smaller(scope->of[metric].low, other->of[metric].low);
+        scope->of[metric].high = larger(scope->of[metric].high, other->of[metric].high);
+    }
+    scope->threaded |= other->threaded;
+    FOR_EACH_NODE (node, other->functions) {
+        const int64_t *seen = g_tree_node_value(node);
+        int64_t *highest = scope_function(scope, g_tree_node_key(node));
+        for (enum metric metric = 0; metric < METRICS; metric++)
+            highest[metric] = larger(highest[metric], seen[metric]);
+    }
+}
+
+void figures_widen(struct figures *figures, const struct figures *run)
+{
+    FOR_EACH_NODE (node, run->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        widen_scope(g_tree_lookup(figures->scopes, scope), scope);
+    }
+}
+
+const struct scope *figures_extra(const struct figures *figures, const struct figures *other)
+{
+    FOR_EACH_NODE (node, figures->scopes)
+        if (!g_tree_lookup(other->scopes, g_tree_node_key(node)))
+            return g_tree_node_value(node);
+    return NULL;
+}
+
+bool has_one_program(const struct figures *figures)
+{
+    int programs = 0;
+    FOR_EACH_NODE (node, figures->scopes)
+        programs += ((const struct scope *)g_tree_node_value(node))->kind == SCOPE_PROGRAM;
+    return programs == 1;
+}
+
+enum metric scope_metrics(const struct figures *figures, const struct scope *scope)
+{
+    return figures->scanned && scope->kind <= SCOPE_PROGRAM ? METRICS : METRIC_LOST;
+}
+
+int64_t *scope_function(struct scope *scope, const char *name)
+{
+    int64_t *values = g_tree_lookup(scope->functions, name);
+    if (!values) {
+        values = g_new0(int64_t, METRICS);
+        g_tree_insert(scope->functions, g_strdup(name), values);
+    }
+    return values;
+}
+
+char *scope_title(const struct scope *scope)
+{
+    if (scope->kind == SCOPE_COMMAND)
+        return g_strdup("the command");
+    return g_strdup_printf("%s \"%s\"", scope_kind_words[scope->kind], scope->name);
+}

@@ -1,0 +1,149 @@
+#include "report/check/findings.h"
+
+#include "report/check/budget.h"
+
+bool finding_fails(const struct finding *finding)
+{
+    return finding->outcome >= OUTCOME_GREW;
+}
+
+bool finding_has_figures(const struct finding *finding)
+{
+    return finding->outcome < OUTCOME_APPEARED;
+}
+
+int findings_with(const GArray *findings, enum outcome outcome)
+{
+    int count = 0;
+    FOR_EACH_FINDING (finding, findings)
+        count += finding->outcome == outcome;
+    return count;
+}
+
+int findings_failing(const GArray *findings)
+{
+    int count = 0;
+    FOR_EACH_FINDING (finding, findings)
+        count += finding_fails(finding);
+    return count;
+}
+
+static struct finding against_range(const struct scope *scope, enum metric metric,
+                                    struct range recorded, const struct tolerances *tolerances,
+                                    bool is_final)
+{
+    struct bounds bounds = bounds_of(tolerances, scope, metric, recorded);
+    struct finding finding = {scope,
+                              OUTCOME_PASSED,
+                              metric,
+                              scope->of[metric].low,
+                              bounds.limit,
+                              .from_baseline = true,
+                              .recorded = recorded,
+                              .unsteady = bounds.unsteady};
+    /* Threads that happened not to overlap while it was recorded make a peak look steady. */
+    bool noisy = bounds.unsteady || (scope->threaded && metric == METRIC_PEAK);
+    if (finding.value > bounds.limit)
+        finding.outcome = noisy && !is_final ? OUTCOME_UNCONFIRMED : OUTCOME_GREW;
+    else if (scope->of[metric].high < recorded.low - bounds.margin)
+        finding.outcome = OUTCOME_IMPROVED;
+    return finding;
+}
+
+static void add_missing(GArray *findings, const struct figures *having,
+                        const struct figures *lacking, enum outcome outcome)
+{
+    FOR_EACH_NODE (node, having->scopes) {
+        struct finding finding = {g_tree_node_value(node), outcome, .from_baseline = true};
+        if (!g_tree_lookup(lacking->scopes, finding.scope))
+            g_array_append_val(findings, finding);
+    }
+}
+
+static void add_baseline(GArray *findings, const struct figures *figures,
+                         const struct criteria *criteria, bool is_final)
+{
+    const struct figures *baseline = criteria->baseline;
+    bool repeats_command = has_one_program(figures) && has_one_program(baseline);
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        const struct scope *old = g_tree_lookup(baseline->scopes, scope);
+        if (!old || (repeats_command && scope->kind == SCOPE_PROGRAM))
+            continue;
+        for (enum metric metric = 0; metric < scope_metrics(baseline, old); metric++) {
+            struct finding finding =
+                against_range(scope, metric, old->of[metric], &criteria->tolerances, is_final);
+            g_array_append_val(findings, finding);
+        }
+    }
+    add_missing(findings, figures, baseline, OUTCOME_APPEARED);
+    add_missing(findings, baseline, figures, OUTCOME_VANISHED);
+}
+
+static void add_limit(GArray *findings, const struct scope *scope, const struct budget_line *line)
+{
+    int64_t value = scope->of[line->metric].high;
+    struct finding finding = {
+        scope,        value > line->limit ? OUTCOME_OVER_BUDGET : OUTCOME_PASSED,
+        line->metric, value,
+        line->limit,  .budget_line = line->line};
+    g_array_append_val(findings, finding);
+}
+
+static bool add_budget(GArray *findings, const struct figures *figures, const GArray *budget,
+                       GError **error)
+{
+    for (guint i = 0; i < budget->len; i++) {
+        const struct budget_line *line = &g_array_index(budget, struct budget_line, i);
+        const struct scope *scope = budget_scope(line, figures, error);
+        if (!scope)
+            return false;
+        add_limit(findings, scope, line);
+    }
+    return true;
+}
+
+/* A program that the budget does not name may lose nothing, unless the whole command has
+ * a limit. */
+static void forbid_leaks(GArray *findings, const struct figures *figures)
+{
+    g_autoptr(GHashTable) limited = g_hash_table_new(NULL, NULL);
+    FOR_EACH_FINDING (finding, findings)
+        if (finding->metric == METRIC_LOST)
+            g_hash_table_add(limited, (void *)finding->scope);
+    if (g_hash_table_contains(limited, figures_find(figures, SCOPE_COMMAND, "")))
+        return;
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        if (scope->kind == SCOPE_PROGRAM && !g_hash_table_contains(limited, scope))
+            add_limit(findings, scope, &(struct budget_line){.metric = METRIC_LOST});
+    }
+}
+
+static int narrowest_first(const void *a, const void *b)
+{
+    const struct scope *first = ((const struct finding *)a)->scope;
+    const struct scope *second = ((const struct finding *)b)->scope;
+    int order = (int)second->kind - (int)first->kind;
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static void clear_finding(void *data)
+{
+    g_clear_pointer(&((struct finding *)data)->culprits, g_array_unref);
+}
+
+GArray *findings_new(const struct figures *figures, const struct criteria *criteria, bool is_final,
+                     GError **error)
+{
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    g_array_set_clear_func(findings, clear_finding);
+    if (criteria->baseline)
+        add_baseline(findings, figures, criteria, is_final);
+    if (criteria->budget && !add_budget(findings, figures, criteria->budget, error))
+        return NULL;
+    if (figures->scanned)
+        forbid_leaks(findings, figures);
+    g_array_sort(findings, narrowest_first);
+    return g_steal_pointer(&findings);
+}

@@ -1,0 +1,88 @@
+#include "report/check/lines.h"
+
+#include "report/input/text_file.h"
+#include "stats/settings/quantity.h"
+
+bool at_line(GError **error, int line)
+{
+    g_prefix_error(error, "line %d: ", line);
+    return false;
+}
+
+static bool clean_line(char *line, GError **error)
+{
+    if (*line == '#' || *line == ';')
+        *line = '\0';
+    if (strspn(line, "<") >= strlen("<<<<<<<") || strspn(line, ">") >= strlen(">>>>>>>"))
+        return fail(error, "a merge conflict is not resolved");
+    return g_utf8_validate(line, -1, NULL) ||
+           fail(error, "this is not UTF-8; save the file as that");
+}
+
+GStrv lines_split(const char *text, size_t length, GError **error)
+{
+    g_auto(GStrv) lines = text_lines(text, length, error);
+    for (int i = 0; lines && lines[i]; i++) {
+        if (!clean_line(lines[i], error)) {
+            at_line(error, i + 1);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&lines);
+}
+
+GStrv line_match(const char *pattern, const char *line)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, line, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+}
+
+void quoted_write(GString *text, const char *name)
+{
+    g_string_append_c(text, '"');
+    for (; *name; name++) {
+        /* Any other backslash stands for itself, so that \xNN reads as it does in reports. */
+        if (*name == '"' || (*name == '\\' && strchr("\"\\", name[1])))
+            g_string_append_c(text, '\\');
+        g_string_append_c(text, *name);
+    }
+    g_string_append_c(text, '"');
+}
+
+char *quoted_read(const char *inside)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (; *inside; inside++) {
+        inside += *inside == '\\' && (inside[1] == '"' || inside[1] == '\\');
+        g_string_append_c(name, *inside);
+    }
+    return printable(name->str);
+}
+
+/* A name needs no quotes if its brackets pair up. */
+#define BARE_PATTERN "((?:[^][]++|\\[[^][]*+\\])*+)"
+#define HEADING(name) "^\\[\\s*+([A-Za-z]++)\\s*+[:.]?+\\s*+" name "\\]\\s*(?:[#;].*)?$"
+
+bool heading_parse(const char *line, enum scope_kind *kind, char **name, GError **error)
+{
+    g_auto(GStrv) quoted = line_match(HEADING(QUOTED_PATTERN "\\s*"), line);
+    g_auto(GStrv) bare = quoted ? NULL : line_match(HEADING(BARE_PATTERN), line);
+    char **parts = quoted ? quoted : bare;
+    for (*kind = 0; parts && *kind < SCOPE_KINDS; ++*kind) {
+        bool has_name = quoted || *g_strchomp(parts[2]);
+        if (same_word(parts[1], scope_kind_words[*kind]) && has_name == (*kind != SCOPE_COMMAND)) {
+            *name = quoted ? quoted_read(parts[2]) : printable(parts[2]);
+            return true;
+        }
+    }
+    return fail(error, "%.80s is not [command], [program NAME], [phase NAME] or [task NAME]", line);
+}
+
+void heading_write(GString *text, const struct scope *scope)
+{
+    g_string_append_printf(text, "[%s", scope_kind_words[scope->kind]);
+    if (scope->kind != SCOPE_COMMAND)
+        quoted_write(g_string_append_c(text, ' '), scope->name);
+    g_string_append(text, "]\n");
+}

@@ -1,0 +1,29 @@
+/* What budgets and baselines share: lines as people save them, and headings that name a scope. */
+#pragma once
+
+#include "report/check/figures.h"
+
+#define MAX_CHECK_FILE_BYTES (4 * MIB)
+
+/* text_lines, with each comment as an empty line. Also refuses what is not UTF-8, and the marks of
+ * a merge conflict. */
+GStrv lines_split(const char *text, size_t length, GError **error);
+
+/* Puts "line N: " before the error, and returns false. */
+bool at_line(GError **error, int line);
+
+/* Reads `[command]`, `[phase parse]` or `[phase "parse"]`. The caller frees the name. */
+bool heading_parse(const char *line, enum scope_kind *kind, char **name, GError **error);
+
+void heading_write(GString *text, const struct scope *scope);
+
+/* A printable name between double quotes, as a regular expression with one group. */
+#define QUOTED_PATTERN "\"((?:[^\"\\\\]++|\\\\.)*+)\""
+
+void quoted_write(GString *text, const char *name);
+
+/* Returns the name that the group of QUOTED_PATTERN stands for. */
+char *quoted_read(const char *inside);
+
+/* Returns the whole match and each group that took part, or NULL. */
+GStrv line_match(const char *pattern, const char *line);

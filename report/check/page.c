@@ -1,0 +1,140 @@
+/* A baseline has functions but no stacks, so both sides of the diff are given the same coarse ones:
+ * a function, called by its phase or, in a process tree, by its program. */
+#include "report/check/page.h"
+
+#include "report/check/baseline.h"
+#include "report/check/measure.h"
+#include "report/diff/diff_formats.h"
+#include "report/formats/format.h"
+
+#include <errno.h>
+
+static struct cost cost_of(const int64_t values[METRICS])
+{
+    return (struct cost){.allocations = values[METRIC_ALLOCATIONS],
+                         .allocated_bytes = values[METRIC_ALLOCATED],
+                         .live_bytes = values[METRIC_LIVE],
+                         .at_peak_bytes = values[METRIC_PEAK]};
+}
+
+static struct cost highest_of(const struct scope *scope)
+{
+    int64_t values[METRICS];
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        values[metric] = scope->of[metric].high;
+    return cost_of(values);
+}
+
+static int32_t add_frame(struct call_sites *sites, const char *name, int32_t caller,
+                         struct source_line *lines)
+{
+    size_t index = sites->nodes.count++;
+    lines[index] = (struct source_line){.function = name, .file = ""};
+    sites->locations.rows[sites->locations.count++] =
+        (struct location_row){.lines = {&lines[index], 1}};
+    sites->nodes.rows[index] = (struct node_row){(int32_t)index, caller};
+    return (int32_t)index;
+}
+
+static bool add_sites(struct call_sites *sites, const struct figures *figures, enum scope_kind kind,
+                      struct scratch *scratch)
+{
+    size_t count = 0;
+    FOR_EACH_NODE (node, figures->scopes)
+        count += 1 + (size_t)g_tree_nnodes(((struct scope *)g_tree_node_value(node))->functions);
+    struct source_line *lines = scratch_take(scratch, count, sizeof *lines);
+    if (!lines || !LIST_RESERVE(sites->locations, scratch, count) ||
+        !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count))
+        return false;
+    static struct module_row nameless = {.path = "", .build_id = ""};
+    sites->modules.rows = &nameless;
+    sites->modules.count = 1;
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        if (scope->kind != kind)
+            continue;
+        int32_t caller = add_frame(sites, scope->name, NO_NODE, lines);
+        FOR_EACH_NODE (function, scope->functions)
+            sites->rows.rows[sites->rows.count++] =
+                (struct site_row){add_frame(sites, g_tree_node_key(function), caller, lines),
+                                  NO_PHASE, .cost = cost_of(g_tree_node_value(function))};
+    }
+    return true;
+}
+
+/* A process for each program. The first also carries the phases and the sites of them all. */
+static bool make_profile(const struct figures *figures, enum scope_kind callers,
+                         struct scratch *scratch, struct profile *profile)
+{
+    size_t count = (size_t)g_tree_nnodes(figures->scopes);
+    if (!LIST_RESERVE(profile->processes, scratch, count))
+        return false;
+    struct process *first = profile->processes.rows;
+    if (!LIST_RESERVE(first->phases, scratch, count))
+        return false;
+    first->program = "";
+    first->sites.mode = STACKS_ALL;
+    FOR_EACH_NODE (node, figures->scopes) {
+        const struct scope *scope = g_tree_node_value(node);
+        struct cost cost = highest_of(scope);
+        if (scope->kind == SCOPE_PHASE)
+            first->phases.rows[first->phases.count++] =
+                (struct phase_row){scope->name, cost, .peak_bytes = cost.at_peak_bytes};
+        if (scope->kind != SCOPE_PROGRAM)
+            continue;
+        struct process *process = &profile->processes.rows[profile->processes.count++];
+        process->program = scope->name;
+        process->state = PROCESS_EXITED;
+        process->rank = NO_RANK;
+        process->sites.mode = STACKS_ALL;
+        process->totals = (struct totals){.allocations = cost.allocations,
+                                          .allocated_bytes = cost.allocated_bytes,
+                                          .live_bytes = cost.live_bytes,
+                                          .peak_bytes = cost.at_peak_bytes};
+    }
+    /* A baseline that was cut down by hand may have no program. */
+    profile->processes.count = MAX(profile->processes.count, 1);
+    return add_sites(&first->sites, figures, callers, scratch);
+}
+
+static void write_diff(struct writer *out, const struct check *check)
+{
+    g_autoptr(Blame) blame = runs_blame(check->runs);
+    g_autoptr(Figures) now =
+        figures_measure(&check->runs->latest.profile, blame, check->baseline->scanned);
+    /* As it would be recorded, so that small functions and noise do not show as changes. */
+    baseline_stabilize(now, check->baseline, &check->plan.tolerances);
+    enum scope_kind callers =
+        has_one_program(now) || has_one_program(check->baseline) ? SCOPE_PHASE : SCOPE_PROGRAM;
+    struct scratch scratch = {0};
+    struct profile old;
+    struct profile new;
+    if (make_profile(check->baseline, callers, &scratch, &old) &&
+        make_profile(now, callers, &scratch, &new)) {
+        bool peak_grew = false;
+        FOR_EACH_FINDING (finding, check->verdict.findings)
+            peak_grew |= finding->outcome == OUTCOME_GREW && finding->metric == METRIC_PEAK &&
+                         finding->scope->kind == SCOPE_COMMAND;
+        const struct site_options options = {.sort = 1 + (peak_grew ? SITE_PEAK : SITE_BYTES)};
+        g_autoptr(Diff) diff = diff_new(&old, &new, &options);
+        diff_write_html(out, diff, (struct text_style){0});
+    } else {
+        out->error = -ENOMEM;
+    }
+    scratch_release(&scratch);
+}
+
+void check_write_page(struct writer *out, const struct check *check)
+{
+    if (check->baseline) {
+        write_diff(out, check);
+        return;
+    }
+    struct profile *profile = &check->runs->latest.profile;
+    bool show_arguments = check->verdict.show_arguments;
+    runs_name_sites(check->runs);
+    if (!show_arguments)
+        profile_hide_arguments(profile);
+    format_html(profile, &(struct format_options){show_arguments, .sites = &check->plan.runs.sites},
+                out);
+}

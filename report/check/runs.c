@@ -1,0 +1,183 @@
+#include "report/check/runs.h"
+
+#include "report/analysis/suppressions.h"
+#include "report/analysis/symbols/symbols.h"
+#include "report/check/coverage.h"
+#include "report/check/measure.h"
+#include "report/check/same_work.h"
+#include "report/input/records.h"
+#include "report/launch/relay.h"
+#include "report/launch/start.h"
+#include "stats/text/save.h"
+
+#include <unistd.h>
+
+struct runs *runs_new(const struct runs_plan *plan)
+{
+    struct runs *runs = g_new(struct runs, 1);
+    *runs = (struct runs){.plan = plan,
+                          .notes = g_ptr_array_new_with_free_func(g_free),
+                          .work = g_array_new(FALSE, FALSE, sizeof(struct work)),
+                          .input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    return runs;
+}
+
+static void forget_latest(struct runs *runs)
+{
+    if (runs->launched)
+        launch_clear(&runs->latest);
+    runs->launched = false;
+}
+
+void runs_free(struct runs *runs)
+{
+    forget_latest(runs);
+    g_clear_pointer(&runs->figures, figures_free);
+    g_ptr_array_unref(runs->notes);
+    g_array_unref(runs->work);
+    symbols_forget();
+    g_free(runs);
+}
+
+/* A command that is asked to stop may do so early and with success, which is no improvement. */
+static bool is_undisturbed(GError **error)
+{
+    return !relay_was_interrupted() || fail(error, "the check was interrupted by a signal");
+}
+
+static void restore_signals(G_GNUC_UNUSED void *data)
+{
+    relay_undo();
+}
+
+static bool prepare(const char *script, GError **error)
+{
+    const char *words[] = {"/bin/sh", "-c", script, NULL};
+    GPid child;
+    relay_begin();
+    bool started = g_spawn_async(NULL, (char **)words, NULL,
+                                 G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                                 restore_signals, NULL, &child, error);
+    int wait_status = started ? relay_until_exit(child) : 0;
+    relay_end();
+    return started && is_undisturbed(error) &&
+           (wait_status == 0 || fail(error, "the --prepare command failed"));
+}
+
+static void remove_folder(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        unlink(path);
+    }
+    rmdir(folder);
+}
+
+static GStrv few_variables(void)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = environ; *variable; variable++)
+        if (g_regex_match_simple("^((PATH|HOME|TMPDIR)=|LD_|HEAPTALLY_)", *variable, G_REGEX_RAW,
+                                 0))
+            g_strv_builder_add(kept, *variable);
+    return g_strv_builder_end(kept);
+}
+
+/* The profiles go to a folder that the command does not look at, with a name of one length. */
+static bool launch(struct runs *runs, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("heaptally-check-XXXXXX", error);
+    if (!folder)
+        return false;
+    if (runs->input_offset >= 0)
+        lseek(STDIN_FILENO, runs->input_offset, SEEK_SET);
+    const struct launch_plan plan = {runs->plan->command, folder, .private_folder = true,
+                                     .fixed_addresses = true};
+    char **inherited = environ;
+    g_auto(GStrv) few = runs->plan->clean_environment ? few_variables() : NULL;
+    environ = few ? few : inherited;
+    bool started = launch_run(&plan, &runs->latest, error);
+    environ = inherited;
+    runs->launched = true;
+    remove_folder(folder);
+    return started && is_undisturbed(error);
+}
+
+void runs_name_sites(struct runs *runs)
+{
+    FOR_EACH (process, runs->latest.profile.processes)
+        symbols_resolve(process, &runs->latest.scratch);
+}
+
+struct blame *runs_blame(struct runs *runs)
+{
+    runs_name_sites(runs);
+    return blame_new(&runs->latest.profile, &runs->plan->sites);
+}
+
+static bool repeats_earlier(struct runs *runs, const struct figures *run, GError **error)
+{
+    g_autoptr(GError) difference = NULL;
+    if (has_same_scopes(runs->figures, run, runs->count, &difference) &&
+        is_same_work((struct work *)runs->work->data, runs->count, &difference))
+        return true;
+    return fail(error,
+                "the runs did not do the same work: %s. Undo each run with --prepare COMMAND, give "
+                "input as a file and not a pipe, or use --runs 1",
+                difference->message);
+}
+
+static bool take_figures(struct runs *runs, GError **error)
+{
+    if (runs->plan->suppressions->len > 0) {
+        runs_name_sites(runs);
+        suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
+    }
+    g_autoptr(Blame) blame = runs->plan->with_functions ? runs_blame(runs) : NULL;
+    g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blame, runs->plan->scanned);
+    struct work work = work_of(run);
+    g_array_append_val(runs->work, work);
+    if (!runs->figures)
+        runs->figures = g_steal_pointer(&run);
+    else if (repeats_earlier(runs, run, error))
+        figures_widen(runs->figures, run);
+    else
+        return false;
+    return true;
+}
+
+bool runs_add(struct runs *runs, GError **error)
+{
+    const struct runs_plan *plan = runs->plan;
+    forget_latest(runs);
+    if (plan->prepare && !prepare(plan->prepare, error))
+        return false;
+    runs->count++;
+    if (launch(runs, error) &&
+        launch_is_covered(&runs->latest, &plan->ignored, plan->scanned, runs->notes, error))
+        return take_figures(runs, error);
+    if (runs->count > 1)
+        g_prefix_error(error, "in run %d%s, ", runs->count,
+                       plan->prepare ? "" : ", with no --prepare command to undo the run before");
+    return false;
+}
+
+char *runs_keep(struct runs *runs, const char *folder)
+{
+    g_autofree char *program = g_path_get_basename(runs->plan->command[0]);
+    g_autofree char *kept =
+        folder ? g_strdup(folder) : default_output_folder(program, runs->latest.pid);
+    runs_name_sites(runs);
+    FOR_EACH (process, runs->latest.profile.processes) {
+        char path[PATH_MAX];
+        struct scratch scratch = {0};
+        int cause = -profile_save(kept, process, &scratch, path);
+        scratch_release(&scratch);
+        if (cause) {
+            note_add(runs->notes, "cannot keep the profile in %s: %s", kept, g_strerror(cause));
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&kept);
+}

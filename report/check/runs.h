@@ -1,0 +1,44 @@
+/* Running the command again and again, the same way each time. */
+#pragma once
+
+#include "report/analysis/blame.h"
+#include "report/check/figures.h"
+#include "report/launch/launch.h"
+
+struct runs_plan {
+    char **command;
+    const char *prepare; /* a shell command, or NULL */
+    struct repeated_text ignored;
+    struct site_options sites;
+    GPtrArray *suppressions;
+    bool clean_environment;
+    bool scanned;        /* for leaks */
+    bool with_functions; /* in the figures of every run */
+};
+
+struct runs {
+    const struct runs_plan *plan;
+    int count;
+    struct figures *figures; /* the ranges over all of them; NULL before the first */
+    struct launch latest;
+    bool launched;      /* `latest` is filled in */
+    GPtrArray *notes;   /* sentences on how the figures fall short */
+    GArray *work;       /* a struct work for each run */
+    off_t input_offset; /* where each run starts to read stdin, or -1 if it cannot be rewound */
+};
+
+struct runs *runs_new(const struct runs_plan *plan);
+void runs_free(struct runs *runs);
+
+/* Runs the command once more. Fails if that gave no figures to judge, or did other work. */
+bool runs_add(struct runs *runs, GError **error);
+
+/* Resolves the latest run's symbols, which a check that passes can do without. */
+void runs_name_sites(struct runs *runs);
+
+/* The latest run's call sites, with names. The caller frees them. */
+struct blame *runs_blame(struct runs *runs);
+
+/* Saves the latest run's profiles in `folder`, or in heaptally.PROGRAM.PID if that is NULL. Returns
+ * the folder, or NULL after adding a note. */
+char *runs_keep(struct runs *runs, const char *folder);

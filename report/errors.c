@@ -1,0 +1,43 @@
+#include "report/errors.h"
+
+#include "stats/text/writer.h"
+
+#include <unistd.h>
+
+G_GNUC_PRINTF(1, 0) static void say_list(const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    char buffer[4 * KIB];
+    struct writer out = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    write_text(&out, "heaptally: ");
+    write_escaped(&out, message);
+    write_text(&out, "\n");
+    writer_flush(&out);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
+}
+
+int complain(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_list(format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+bool fail(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(
+        error, g_error_new_valist(g_quark_from_static_string("heaptally"), 0, format, arguments));
+    va_end(arguments);
+    return false;
+}

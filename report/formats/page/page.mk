@@ -1,0 +1,20 @@
+# The page's script and style are embedded in the command, with the system's copy of Chart.js.
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+PAGE_SCRIPTS := $(addprefix report/formats/page/script/,units.js elements.js charts.js timeline.js \
+    flame.js calls.js sections.js report.js diff.js main.js)
+GENERATED_HEADERS += $(BUILD)/generated/page_script.inc $(BUILD)/generated/page_style.inc
+
+# As the numbers of an array's initialiser.
+EMBED = mkdir -p $(@D) && cat $^ | od -An -v -tu1 | sed 's/[0-9]\+/&,/g' >$@
+
+$(BUILD)/generated/page_script.inc: $(CHART_JS) $(PAGE_SCRIPTS)
+	$(EMBED)
+
+$(BUILD)/generated/page_style.inc: report/formats/page/page.css
+	$(EMBED)
+
+$(CHART_JS):
+	@echo "Missing Debian package: libjs-chart.js (or set CHART_JS to Chart.js 3)" >&2; exit 1
+
+$(BUILD)/command/report/formats/page/page.o: $(BUILD)/generated/page_script.inc \
+    $(BUILD)/generated/page_style.inc

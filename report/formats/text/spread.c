@@ -1,0 +1,195 @@
+#include "report/formats/text/spread.h"
+
+#include "report/analysis/processes.h"
+#include "report/analysis/ranking.h"
+#include "report/formats/text/sections.h"
+#include "stats/sort.h"
+#include "stats/text/table.h"
+
+enum { MAX_PHASES = 10, NO_MEMBER = -1 };
+
+struct fleet {
+    struct page page;
+    const struct profile *profile;
+    GPtrArray *names; /* of the members */
+    GArray *members;  /* for each process, an index into `names`, or NO_MEMBER */
+};
+
+static bool has_ranks(const struct profile *profile)
+{
+    FOR_EACH (process, profile->processes)
+        if (process->rank != NO_RANK)
+            return true;
+    return false;
+}
+
+/* Beside ranks, a process with none is the launcher, and would only be the least of everything. */
+static void find_members(struct fleet *fleet)
+{
+    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
+    bool ranked = has_ranks(fleet->profile);
+    FOR_EACH (process, fleet->profile->processes) {
+        g_autofree char *name = member_name(process);
+        void *index = GINT_TO_POINTER(NO_MEMBER);
+        if ((!ranked || process->rank != NO_RANK) &&
+            !g_hash_table_lookup_extended(indexes, name, NULL, &index)) {
+            index = GUINT_TO_POINTER(fleet->names->len);
+            g_hash_table_insert(indexes, name, index);
+            g_ptr_array_add(fleet->names, g_steal_pointer(&name));
+        }
+        int member = GPOINTER_TO_INT(index);
+        g_array_append_val(fleet->members, member);
+    }
+}
+
+static int64_t sum(int64_t a, int64_t b)
+{
+    return a + b;
+}
+
+/* One figure for each member. One that lacks it has 0. */
+static int64_t *values_new(const struct fleet *fleet)
+{
+    return g_new0(int64_t, fleet->names->len);
+}
+
+static void observe(const struct fleet *fleet, int64_t *values, const struct process *process,
+                    int64_t value, int64_t (*combine)(int64_t, int64_t))
+{
+    int member = g_array_index(fleet->members, int, process - fleet->profile->processes.rows);
+    if (member != NO_MEMBER)
+        values[member] = combine(values[member], value);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return descending(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+/* Sorts the values. */
+static void write_row(const struct fleet *fleet, const struct table *table, const char *name,
+                      int64_t *values, struct figure (*as_unit)(int64_t))
+{
+    guint count = fleet->names->len;
+    guint most = 0;
+    for (guint i = 0; i < count; i++)
+        most = values[i] > values[most] ? i : most;
+    qsort(values, count, sizeof *values, ascending);
+    int64_t median = (values[(count - 1) / 2] + values[count / 2]) / 2;
+    TABLE_ROW(table, name, as_unit(values[0]).text, as_unit(median).text,
+              as_unit(values[count - 1]).text,
+              values[0] == values[count - 1] ? "all alike" : fleet->names->pdata[most]);
+}
+
+#define SPREAD_COLUMNS(title)                                                            \
+    {                                                                                    \
+        NAMES(title, 24), FIGURES("Least", 8), FIGURES("Median", 8), FIGURES("Most", 8), \
+            NAMES("The most is in", 24),                                                 \
+        {                                                                                \
+            0                                                                            \
+        }                                                                                \
+    }
+
+static void write_totals(const struct fleet *fleet)
+{
+    static const struct column columns[] = SPREAD_COLUMNS("Figure");
+    g_autofree int64_t *peaks = values_new(fleet);
+    g_autofree int64_t *residents = values_new(fleet);
+    g_autofree int64_t *lives = values_new(fleet);
+    g_autofree int64_t *allocations = values_new(fleet);
+    FOR_EACH (process, fleet->profile->processes) {
+        observe(fleet, peaks, process, own_peak_bytes(process), larger);
+        observe(fleet, residents, process, process->memory.max_rss_bytes, larger);
+        observe(fleet, lives, process, process->totals.live_bytes, larger);
+        observe(fleet, allocations, process, process->totals.allocations, sum);
+    }
+    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    write_row(fleet, &table, "Peak heap", peaks, as_bytes);
+    write_row(fleet, &table, "Max RSS", residents, as_bytes);
+    write_row(fleet, &table, "Live at the end", lives, as_bytes);
+    write_row(fleet, &table, "Allocations", allocations, as_rough_count);
+}
+
+static int by_peak(const void *a, const void *b)
+{
+    const struct phase_row *first = a;
+    const struct phase_row *second = b;
+    int order = descending(first->peak_bytes, second->peak_bytes);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+/* For each name, the row with the highest peak; the highest first. */
+static GList *highest_phases(const struct profile *profile)
+{
+    g_autoptr(GHashTable) highest = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (process, profile->processes) {
+        FOR_EACH (phase, process->phases) {
+            const struct phase_row *known = g_hash_table_lookup(highest, phase->name);
+            if (!known || phase->peak_bytes > known->peak_bytes)
+                g_hash_table_insert(highest, (void *)phase->name, phase);
+        }
+    }
+    return g_list_sort(g_hash_table_get_values(highest), by_peak);
+}
+
+static void write_phases(const struct fleet *fleet)
+{
+    static const struct column columns[] = SPREAD_COLUMNS("Peak heap in phase");
+    g_autoptr(GList) phases = highest_phases(fleet->profile);
+    if (!phases || !phases->next)
+        return;
+    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    int shown = 0;
+    for (const GList *link = phases; link && shown++ < MAX_PHASES; link = link->next) {
+        const char *name = ((const struct phase_row *)link->data)->name;
+        g_autofree int64_t *peaks = values_new(fleet);
+        FOR_EACH (process, fleet->profile->processes)
+            FOR_EACH (phase, process->phases)
+                if (strcmp(phase->name, name) == 0)
+                    observe(fleet, peaks, process, phase->peak_bytes, larger);
+        write_row(fleet, &table, name, peaks, as_bytes);
+    }
+}
+
+static void write_sites(const struct fleet *fleet, const struct site_options *options)
+{
+    enum site_metric metric = site_options_metric(options, SITE_PEAK);
+    g_autoptr(Blame) blame = blame_new(fleet->profile, options);
+    if (blame->total.value[metric] <= 0)
+        return;
+    g_autoptr(GPtrArray) groups = site_groups_new(blame, options->group, LINES_IGNORED);
+    site_groups_sort(groups, metric);
+    g_autofree char *title = g_strconcat(site_metric_words[metric].title, ", by site",
+                                         blame->estimated ? " (est.)" : "", NULL);
+    const struct column columns[] = SPREAD_COLUMNS(title);
+    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    for (guint i = 0; i < groups->len && (!options->top || i < options->top); i++) {
+        const struct site_group *group = groups->pdata[i];
+        if (group->figures.value[metric] <= 0)
+            break;
+        g_autofree int64_t *values = values_new(fleet);
+        for (guint j = 0; j < group->sites->len; j++) {
+            const struct site *site = group->sites->pdata[j];
+            observe(fleet, values, site->process, site_figures_of(site->row).value[metric], sum);
+        }
+        const struct frame *frame = site_group_frame(group);
+        write_row(fleet, &table, options->group == GROUP_MODULE ? frame->module : frame->name,
+                  values, site_metric_words[metric].in_bytes ? as_bytes : as_rough_count);
+    }
+}
+
+void spread_write(struct writer *out, struct text_style style, const struct profile *profile,
+                  const struct site_options *options)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(int));
+    struct fleet fleet = {{.out = out, .style = style}, profile, names, members};
+    find_members(&fleet);
+    g_autofree char *title =
+        g_strdup_printf("Spread over %s %s%s", as_count(names->len).text,
+                        has_ranks(profile) ? "rank" : "host", plural(names->len));
+    write_section_title(&fleet.page, title, NULL);
+    write_totals(&fleet);
+    write_phases(&fleet);
+    write_sites(&fleet, options);
+}

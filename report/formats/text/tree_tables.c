@@ -1,0 +1,158 @@
+#include "report/formats/text/tree_tables.h"
+
+#include "report/analysis/processes.h"
+#include "stats/sort.h"
+#include "stats/text/table.h"
+#include "stats/text/units.h"
+
+#include <glib.h>
+
+struct program {
+    const char *name;
+    int64_t runs;
+    int64_t peak_bytes;
+    int64_t max_rss_bytes;
+    int64_t allocations;
+    int64_t allocated_bytes;
+};
+
+static void program_add(struct program *sum, const struct program *part)
+{
+    sum->runs += part->runs;
+    sum->peak_bytes = larger(sum->peak_bytes, part->peak_bytes);
+    sum->max_rss_bytes = larger(sum->max_rss_bytes, part->max_rss_bytes);
+    sum->allocations += part->allocations;
+    sum->allocated_bytes += part->allocated_bytes;
+}
+
+static int by_program_peak(const void *a, const void *b)
+{
+    return descending((*(struct program *const *)a)->peak_bytes,
+                      (*(struct program *const *)b)->peak_bytes);
+}
+
+/* The copy that a program forks only to call exec is no run of that program. */
+static GPtrArray *group_by_program(const struct profile *profile)
+{
+    GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (process, profile->processes) {
+        struct program *program = g_hash_table_lookup(by_name, process->program);
+        if (!program) {
+            program = g_new0(struct program, 1);
+            program->name = process->program;
+            g_hash_table_insert(by_name, (void *)program->name, program);
+            g_ptr_array_add(programs, program);
+        }
+        const struct program run = {.runs =
+                                        !(process->forked && process->state == PROCESS_REPLACED),
+                                    .peak_bytes = own_peak_bytes(process),
+                                    .max_rss_bytes = process->memory.max_rss_bytes,
+                                    .allocations = process->totals.allocations,
+                                    .allocated_bytes = process->totals.allocated_bytes};
+        program_add(program, &run);
+    }
+    g_ptr_array_sort(programs, by_program_peak);
+    return programs;
+}
+
+static void write_program(const struct table *table, const struct program *program)
+{
+    TABLE_ROW(table, program->name, as_count(program->runs).text,
+              as_bytes(program->peak_bytes).text, as_bytes_or_dash(program->max_rss_bytes).text,
+              as_short_count(program->allocations).text, as_bytes(program->allocated_bytes).text);
+}
+
+void write_program_table(struct writer *out, struct text_style style, const struct profile *profile,
+                         size_t most_rows)
+{
+    static const struct column columns[] = {NAMES("Program", 20),
+                                            FIGURES("Runs", 7),
+                                            FIGURES("Largest peak", 12),
+                                            FIGURES("Largest RSS", 11),
+                                            FIGURES("Allocations", 11),
+                                            FIGURES("Allocated", 9),
+                                            {0}};
+    g_autoptr(GPtrArray) programs = group_by_program(profile);
+    size_t shown = programs->len > most_rows ? most_rows - 1 : programs->len;
+    g_autofree char *rest_name = g_strdup_printf("(%zu more)", programs->len - shown);
+    struct program rest = {.name = rest_name};
+    struct table table = table_begin(out, style, columns);
+    for (size_t i = 0; i < programs->len; i++) {
+        if (i < shown)
+            write_program(&table, programs->pdata[i]);
+        else
+            program_add(&rest, programs->pdata[i]);
+    }
+    if (shown < programs->len)
+        write_program(&table, &rest);
+}
+
+struct ranked {
+    const struct process *process; /* first, for by_own_peak */
+    size_t rss_rank;
+};
+
+static int by_rss(const void *a, const void *b)
+{
+    return descending(((const struct ranked *)a)->process->memory.max_rss_bytes,
+                      ((const struct ranked *)b)->process->memory.max_rss_bytes);
+}
+
+/* Appends the arguments that are not options, without their folders. Returns whether there were
+ * any. A word after an option may be only its value. */
+static bool add_operands(GString *text, const struct process *process, bool also_after_options)
+{
+    size_t length = text->len;
+    for (size_t i = 1; i < process->command.count; i++) {
+        const char *word = process->command.rows[i];
+        const char *slash = strchr(word, ' ') ? NULL : strrchr(word, '/');
+        if (*word != '-' && (also_after_options || *process->command.rows[i - 1] != '-'))
+            g_string_append_printf(text, " %s", slash && slash[1] ? slash + 1 : word);
+    }
+    return text->len > length;
+}
+
+/* Options seldom tell two runs of a program apart, but the files that it works on do. */
+static char *short_command(const struct process *process, bool in_fleet)
+{
+    g_autofree char *member = member_name(process);
+    GString *text = g_string_new(process->program);
+    if (in_fleet)
+        g_string_printf(text, "%s: %s", member, process->program);
+    if (process->forked)
+        g_string_append(text, " (fork)");
+    else if (!add_operands(text, process, false))
+        add_operands(text, process, true);
+    return g_string_free(text, FALSE);
+}
+
+void write_process_table(struct writer *out, struct text_style style, const struct profile *profile,
+                         size_t top)
+{
+    static const struct column columns[] = {
+        NAMES("Process", 29),  FIGURES("Pid", 7), FIGURES("Peak heap", 9), FIGURES("#", 4),
+        FIGURES("Max RSS", 8), FIGURES("#", 4),   FIGURES("Time", 7),      {0}};
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
+    FOR_EACH (process, profile->processes)
+        g_array_append_vals(order, &(struct ranked){.process = process}, 1);
+    g_array_sort(order, by_rss);
+    for (size_t i = 0; i < order->len; i++)
+        g_array_index(order, struct ranked, i).rss_rank = i + 1;
+    g_array_sort(order, by_own_peak);
+
+    bool in_fleet = is_fleet(profile);
+    struct table table = table_begin(out, style, columns);
+    for (size_t i = 0; i < order->len; i++) {
+        const struct ranked *row = &g_array_index(order, struct ranked, i);
+        if (i >= top && row->rss_rank > top)
+            continue;
+        const struct process *process = row->process;
+        g_autofree char *command = short_command(process, in_fleet);
+        TABLE_ROW(&table, command, as_digits(process->pid).text,
+                  as_bytes(own_peak_bytes(process)).text, as_digits((int64_t)i + 1).text,
+                  as_bytes_or_dash(process->memory.max_rss_bytes).text,
+                  process->memory.max_rss_bytes ? as_digits((int64_t)row->rss_rank).text : "-",
+                  as_duration(process->duration_ns).text);
+    }
+}

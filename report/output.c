@@ -1,0 +1,114 @@
+#include "report/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, 0};
+
+struct writer *output_to_stdout(struct output *output)
+{
+    output->path = output->temporary = NULL;
+    output->writer = writer_to_file(STDOUT_FILENO, output->buffer, sizeof output->buffer);
+    return &output->writer;
+}
+
+static bool leads_to(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+bool names_stdout(const char *path)
+{
+    struct stat file;
+    if (strcmp(path, "-") == 0)
+        return true;
+    return fstat(STDOUT_FILENO, &file) == 0 && leads_to(path, &file) &&
+           !leads_to("/dev/null", &file);
+}
+
+static const char *volatile unfinished; /* the temporary file, while there is one */
+
+static void remove_unfinished_and_die(int number)
+{
+    if (unfinished)
+        unlink(unfinished);
+    (void)raise(number);
+}
+
+/* A signal that is ignored or handled is left as it is. */
+static void remove_if_interrupted(const char *temporary)
+{
+    unfinished = temporary;
+    const struct sigaction once = {.sa_handler = remove_unfinished_and_die,
+                                   .sa_flags = (int)SA_RESETHAND};
+    for (const int *number = interruptions; *number; number++) {
+        struct sigaction present;
+        if (sigaction(*number, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(*number, &once, NULL);
+    }
+}
+
+static void forget_names(struct output *output)
+{
+    unfinished = NULL;
+    g_clear_pointer(&output->path, g_free);
+    g_clear_pointer(&output->temporary, g_free);
+}
+
+/* Beside the file that a link leads to, so that the link stays and the rename is atomic. */
+static int open_temporary(struct output *output, const char *path, mode_t mode)
+{
+    char real[PATH_MAX];
+    output->path = g_strdup(realpath(path, real) ? real : path);
+    g_autofree char *folder = g_path_get_dirname(output->path);
+    output->temporary = g_build_filename(folder, ".heaptally-XXXXXX", NULL);
+    remove_if_interrupted(output->temporary);
+    return g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, (int)mode);
+}
+
+bool output_open(struct output *output, const char *path, char *const *inputs, mode_t mode,
+                 GError **error)
+{
+    output_to_stdout(output);
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    for (; exists && inputs && *inputs; inputs++)
+        if (leads_to(*inputs, &file))
+            return fail(error, "%s is an input, and will not be overwritten", path);
+    if (names_stdout(path))
+        return true;
+    if (exists && !S_ISREG(file.st_mode)) {
+        output->path = g_strdup(path);
+        output->writer.fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    } else {
+        output->writer.fd = open_temporary(output, path, mode);
+    }
+    if (output->writer.fd >= 0)
+        return true;
+    fail(error, "cannot write %s: %s", path, g_strerror(errno));
+    forget_names(output);
+    return false;
+}
+
+bool output_close(struct output *output, GError **error)
+{
+    int cause = -writer_flush(&output->writer);
+    if (output->path && close(output->writer.fd) != 0 && !cause)
+        cause = errno;
+    if (output->temporary && !cause && rename(output->temporary, output->path) != 0)
+        cause = errno;
+    if (output->temporary && cause)
+        unlink(output->temporary);
+    if (cause)
+        fail(error, "cannot write %s: %s", output->path ? output->path : "the output",
+             g_strerror(cause));
+    forget_names(output);
+    return !cause;
+}

@@ -1,0 +1,259 @@
+#include "report/top/process_view.h"
+
+#include "report/analysis/symbols/symbols.h"
+#include "report/input/request.h"
+#include "report/top/chart.h"
+#include "report/top/grid_view.h"
+#include "report/top/tabs.h"
+#include "stats/text/phrases.h"
+
+#include <curses.h>
+
+enum {
+    MAX_READINGS = 1024,
+    HEAD_ROWS = 4,
+    LEAST_CHART_ROWS = 4,
+    MOST_CHART_ROWS = 16,
+    LEAST_CHART_COLUMNS = 30
+};
+
+struct process_view {
+    struct watch watch;
+    GError *trouble; /* why the latest reading failed */
+    struct grid grids[TAB_COUNT];
+    enum tab_id tab;
+    bool zoomed;
+    GArray *readings; /* of struct timeline_point */
+    struct timeline_point base;
+};
+
+static struct timeline_point present(const struct process *process)
+{
+    return (struct timeline_point){process->duration_ns, process->totals.live_bytes,
+                                   process->totals.peak_bytes, process->memory.rss_bytes};
+}
+
+static void fill(struct process_view *view, enum tab_id tab)
+{
+    struct process *process = &view->watch.process;
+    if (tab == TAB_SITES)
+        symbols_resolve(process, &view->watch.scratch);
+    grid_begin(&view->grids[tab], process->duration_ns);
+    tabs[tab].fill(&view->grids[tab], process);
+    grid_end(&view->grids[tab]);
+}
+
+static void start_afresh(struct process_view *view)
+{
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+        grid_clear(&view->grids[tab]);
+    g_array_set_size(view->readings, 0);
+    view->base = present(&view->watch.process);
+}
+
+static void remember(struct process_view *view)
+{
+    struct timeline_point point = present(&view->watch.process);
+    if (view->readings->len == MAX_READINGS)
+        g_array_remove_index(view->readings, 0);
+    g_array_append_val(view->readings, point);
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+        if (tab != TAB_SITES)
+            fill(view, tab);
+}
+
+/* Sites are the costly part of a record, so they are read only while they are shown. */
+void process_view_read(struct process_view *view)
+{
+    struct watch *watch = &view->watch;
+    int64_t readings = watch->readings;
+    int64_t start_unix_ns = watch->process.start_unix_ns;
+    bool wants_sites = view->tab == TAB_SITES;
+    g_clear_error(&view->trouble);
+    if (!watch_read(watch, wants_sites ? RECORD_WHOLE : RECORD_WITHOUT_SITES, &view->trouble))
+        return;
+    bool is_new_image = readings == 0 || watch->process.start_unix_ns != start_unix_ns;
+    if (is_new_image)
+        start_afresh(view);
+    if (is_new_image || watch->readings != readings)
+        remember(view);
+    const struct grid *sites = &view->grids[TAB_SITES];
+    if (wants_sites && watch->has_sites &&
+        (sites->readings == 0 || sites->time_ns != watch->process.duration_ns))
+        fill(view, TAB_SITES);
+}
+
+struct process_view *process_view_open(const struct found_record *record, GError **error)
+{
+    struct process_view *view = g_new0(struct process_view, 1);
+    view->watch.record = *record;
+    view->readings = g_array_new(FALSE, FALSE, sizeof(struct timeline_point));
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+        grid_create(&view->grids[tab], tabs[tab].name_title, tabs[tab].columns);
+    grid_sort_by(&view->grids[TAB_EPOCHS], BY_NAME, true);
+    process_view_read(view);
+    if (!view->trouble)
+        return view;
+    fail(error, "%s", view->trouble->message);
+    process_view_close(view);
+    return NULL;
+}
+
+void process_view_close(struct process_view *view)
+{
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+        grid_destroy(&view->grids[tab]);
+    g_array_unref(view->readings);
+    symbols_forget();
+    g_clear_error(&view->trouble);
+    watch_release(&view->watch);
+    g_free(view);
+}
+
+static void draw_title(const struct process *process, int row)
+{
+    char text[1024];
+    struct writer out = writer_to_text(text, sizeof text);
+    write_process_name(&out, process);
+    write_text(&out, " ");
+    if (process->state == PROCESS_RUNNING)
+        write_text(&out, "up");
+    else
+        write_ending(&out, process);
+    struct pen pen = pen_at(row, 0);
+    pen_fill(pen, LOOK_BAR, " ");
+    pen_format(&pen, LOOK_BAR, " %s%s %s, in phase %s", text,
+               process->state == PROCESS_RUNNING ? "" : " after",
+               as_duration(process->duration_ns).text,
+               process->current_phase ? process->current_phase : "");
+}
+
+/* Figures stand in fixed places, so that they do not jump as they change. One that does not fit is
+ * left out. */
+static void draw_figure(int row, int place, const char *label, enum look look, struct figure figure)
+{
+    static const int starts[] = {1, 20, 39, 57};
+    enum { FIGURE_COLUMNS = 9 };
+    struct pen pen = pen_at(row, starts[place]);
+    if (place > 0 && pen.column + (int)strlen(label) + FIGURE_COLUMNS > pen.end)
+        return;
+    pen_write(&pen, LOOK_FAINT, label);
+    pen_write(&pen, look, figure.text);
+}
+
+static void draw_sizes(const struct process_view *view, int row)
+{
+    struct timeline_point now = present(&view->watch.process);
+    int64_t growth = now.live_bytes - view->base.live_bytes;
+    draw_figure(row, 0, "Heap     ", LOOK_STRONG, as_bytes(now.live_bytes));
+    draw_figure(row, 1, "Peak    ", LOOK_STRONG, as_bytes(now.peak_bytes));
+    draw_figure(row, 2, "RSS     ", LOOK_STRONG, as_bytes_or_dash(now.rss_bytes));
+    draw_figure(row, 3, "Growth ", look_of_growth(growth), as_bytes_change(growth));
+}
+
+static void draw_rates(const struct watch *watch, int row)
+{
+    struct rates rates = watch->process.state == PROCESS_RUNNING ? watch->rates : (struct rates){0};
+    draw_figure(row, 0, "Allocs/s ", LOOK_PLAIN, as_rough_count(rates.allocations));
+    draw_figure(row, 1, "Frees/s ", LOOK_PLAIN, as_rough_count(rates.frees));
+    draw_figure(row, 2, "Bytes/s ", LOOK_PLAIN, as_bytes(rates.allocated_bytes));
+    draw_figure(row, 3, "Blocks ", LOOK_PLAIN, as_short_count(watch->process.totals.live_blocks));
+}
+
+/* The one thing that the user most needs to know, if there is any. */
+static void draw_notice(const struct process_view *view, int row)
+{
+    const struct process *process = &view->watch.process;
+    struct pen pen = pen_at(row, 1);
+    if (view->trouble)
+        pen_format(&pen, LOOK_WARNING, "Not updated: %s", view->trouble->message);
+    else if (process->state == PROCESS_KILLED && !process->signal)
+        pen_format(&pen, LOOK_WARNING, "To save these figures: heaptally report %d",
+                   view->watch.record.entry.id.pid);
+    else if (process->limit.measured)
+        pen_format(&pen, LOOK_WARNING, "A limit of %s was met at %s; failed requests: %s",
+                   as_bytes(process->limit.limit_bytes).text,
+                   as_duration(process->limit.time_ns).text, as_count(process->totals.failed).text);
+    else if (process->warnings.count > 0)
+        pen_format(&pen, LOOK_WARNING, "Warning: %s", process->warnings.rows[0]);
+}
+
+static void draw_tabs(const struct process_view *view, int row)
+{
+    enum { ALL_TABS_COLUMNS = 58 };
+    struct pen pen = pen_at(row, 0);
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
+        if (tab == view->tab)
+            pen_format(&pen, LOOK_BAR, " %u %s ", tab + 1, tabs[tab].title);
+        else if (COLS >= ALL_TABS_COLUMNS)
+            pen_format(&pen, LOOK_FAINT, " %u %s ", tab + 1, tabs[tab].title);
+    }
+    const struct grid *grid = &view->grids[view->tab];
+    g_autofree char *span =
+        g_strdup_printf("growth over %s ", as_duration(grid->time_ns - grid->base_ns).text);
+    if (grid->time_ns > grid->base_ns)
+        pen_write_right(&pen, LOOK_FAINT, span);
+}
+
+void process_view_draw(struct process_view *view, struct band band)
+{
+    draw_title(&view->watch.process, band.row);
+    draw_sizes(view, band.row + 1);
+    draw_rates(&view->watch, band.row + 2);
+    draw_notice(view, band.row + 3);
+    struct band chart = {band.row + HEAD_ROWS,
+                         MIN((band.rows - HEAD_ROWS) * 2 / 5, MOST_CHART_ROWS)};
+    if (chart.rows < LEAST_CHART_ROWS || COLS < LEAST_CHART_COLUMNS)
+        chart.rows = 0;
+    else if (view->zoomed)
+        chart_draw_recent(view->readings, view->watch.process.totals.peak_bytes, chart);
+    else
+        chart_draw_life(&view->watch.process, chart);
+    int row = chart.row + chart.rows + (chart.rows > LEAST_CHART_ROWS);
+    draw_tabs(view, row);
+    grid_draw(&view->grids[view->tab], (struct band){row + 1, band.row + band.rows - row - 1},
+              tabs[view->tab].when_empty);
+}
+
+static void restart_growth(struct process_view *view)
+{
+    view->base = present(&view->watch.process);
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+        grid_restart_growth(&view->grids[tab]);
+    if (view->tab != TAB_SITES)
+        grid_clear(&view->grids[TAB_SITES]);
+}
+
+bool process_view_press(struct process_view *view, int key)
+{
+    enum tab_id before = view->tab;
+    if (key >= '1' && key < '1' + TAB_COUNT)
+        view->tab = (enum tab_id)(key - '1');
+    else if (key == '\t' || key == KEY_RIGHT)
+        view->tab = (view->tab + 1) % TAB_COUNT;
+    else if (key == KEY_BTAB || key == KEY_LEFT)
+        view->tab = (view->tab + TAB_COUNT - 1) % TAB_COUNT;
+    else if (key == 'z')
+        view->zoomed = !view->zoomed;
+    else if (key == '0')
+        restart_growth(view);
+    else
+        grid_press(&view->grids[view->tab], key);
+    return view->tab == TAB_SITES && before != TAB_SITES;
+}
+
+char *process_view_snapshot(struct process_view *view)
+{
+    struct scratch scratch = {0};
+    struct snapshot snapshot;
+    g_autoptr(GError) error = NULL;
+    bool saved = request_snapshot(&view->watch.record,
+                                  &(struct snapshot_plan){.name_sites = symbols_resolve}, &scratch,
+                                  &snapshot, &error);
+    scratch_release(&scratch);
+    if (!saved)
+        return g_strdup_printf("No snapshot: %s", error->message);
+    g_autofree char *name = g_path_get_basename(snapshot.path);
+    g_autofree char *folder = g_path_get_dirname(snapshot.path);
+    return g_strdup_printf("Saved %s in %s", name, folder);
+}
