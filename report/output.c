@@ -1,5 +1,7 @@
 #include "report/output.h"
 
+#include "stats/text/style.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -9,11 +11,22 @@
 
 const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, 0};
 
-struct writer *output_to_stdout(struct output *output)
+static struct writer *output_to(struct output *output, int fd)
 {
     output->path = output->temporary = NULL;
-    output->writer = writer_to_file(STDOUT_FILENO, output->buffer, sizeof output->buffer);
+    output->writer = writer_to_file(fd, output->buffer, sizeof output->buffer);
+    output->writer.style = text_style_for(fd, environ);
     return &output->writer;
+}
+
+struct writer *output_to_stdout(struct output *output)
+{
+    return output_to(output, STDOUT_FILENO);
+}
+
+struct writer *output_to_stderr(struct output *output)
+{
+    return output_to(output, STDERR_FILENO);
 }
 
 static bool leads_to(const char *path, const struct stat *file)
@@ -90,6 +103,7 @@ bool output_open(struct output *output, const char *path, char *const *inputs, m
     } else {
         output->writer.fd = open_temporary(output, path, mode);
     }
+    output->writer.style = text_style_for(output->writer.fd, environ);
     if (output->writer.fd >= 0)
         return true;
     fail(error, "cannot write %s: %s", path, g_strerror(errno));

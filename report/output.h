@@ -20,7 +20,9 @@ struct output {
 /* The signals that must not leave a temporary file behind. Ends with 0. */
 extern const int interruptions[];
 
+/* Each output's writer has the style that suits its destination. */
 struct writer *output_to_stdout(struct output *output);
+struct writer *output_to_stderr(struct output *output);
 
 /* True for "-", and for any path that leads to the file which is open as stdout, unless that
  * is /dev/null. */

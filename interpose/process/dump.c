@@ -101,8 +101,9 @@ static bool save_and_show(struct dump *dump, const struct process *process, bool
     if (!text)
         return !error;
     struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
+    out.style = console_style();
     if (with_summary) {
-        summary_write(&out, process, console_style(), error ? NULL : saved_path, &dump->scratch);
+        summary_write(&out, process, error ? NULL : saved_path, &dump->scratch);
         if (!error && !process->snapshot)
             mention_other_processes(&out);
     }

@@ -117,7 +117,7 @@ static void write_diff(struct writer *out, const struct check *check)
                          finding->scope->kind == SCOPE_COMMAND;
         const struct site_options options = {.sort = 1 + (peak_grew ? SITE_PEAK : SITE_BYTES)};
         g_autoptr(Diff) diff = diff_new(&old, &new, &options);
-        diff_write_html(out, diff, (struct text_style){0});
+        diff_write_html(out, diff);
     } else {
         out->error = -ENOMEM;
     }

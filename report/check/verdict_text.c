@@ -4,16 +4,6 @@
 
 enum { TITLE_COLUMNS = 24, MOST_REMARKS = 6 };
 
-static const struct column columns[] = {
-    NAMES("", TITLE_COLUMNS),
-    FIGURES("Baseline", 11),
-    FIGURES("Now", 11),
-    FIGURES("Change", 9),
-    FIGURES("Limit", 11),
-    NAMES("", 4),
-    {0},
-};
-
 /* Writes a labelled paragraph, and frees its text. */
 static void write_remark(struct writer *out, const char *label, char *text)
 {
@@ -21,18 +11,16 @@ static void write_remark(struct writer *out, const char *label, char *text)
     g_free(text);
 }
 
-static void write_titles(const struct table *table, const struct scope *scope,
-                         struct text_style style)
+static void write_titles(const struct table *table, const struct scope *scope)
 {
     g_autofree char *title = scope_title(scope);
     bool fits = text_columns(title) <= TITLE_COLUMNS;
     write_text(table->out, "\n");
-    write_ink(table->out, style, INK_STRONG);
+    write_ink(table->out, INK_STRONG);
     if (!fits)
         write_format(table->out, "%s\n", title);
-    TABLE_ROW(table, fits ? title : "", columns[1].title, columns[2].title, columns[3].title,
-              columns[4].title, "");
-    write_ink(table->out, style, INK_PLAIN);
+    TABLE_ROW(table, fits ? title : "", "Baseline", "Now", "Change", "Limit", "");
+    write_ink(table->out, INK_PLAIN);
 }
 
 static void write_row(const struct table *table, const struct finding *finding)
@@ -54,20 +42,26 @@ static bool is_shown(const struct verdict *verdict, const struct finding *findin
 }
 
 static void write_figures(struct writer *out, const struct verdict *verdict,
-                          struct text_style style, const struct finding *first,
-                          const struct finding *end)
+                          const struct finding *first, const struct finding *end)
 {
+    const struct column columns[] = {NAMES("", TITLE_COLUMNS),
+                                     FIGURES("", 11),
+                                     FIGURES("", 11),
+                                     FIGURES("", 9),
+                                     FIGURES("", 11),
+                                     NAMES("", 4),
+                                     {0}};
     const struct table table = {out, columns};
     bool titled = false;
     for (const struct finding *finding = first; finding < end; finding++) {
         if (!finding_has_figures(finding)) {
             g_autofree char *sentence = finding_sentence(finding);
             write_text(out, "\n");
-            write_inked(out, style, INK_STRONG, sentence);
+            write_inked(out, INK_STRONG, sentence);
             write_text(out, "\n");
         } else if (is_shown(verdict, finding)) {
             if (!titled)
-                write_titles(&table, finding->scope, style);
+                write_titles(&table, finding->scope);
             titled = true;
             write_row(&table, finding);
         }
@@ -82,7 +76,7 @@ static void write_culprits(struct writer *out, const struct finding *finding, GH
             write_remark(out, culprit->grew ? "  Grew" : "  Largest", culprit_sentence(culprit));
 }
 
-static void write_scopes(struct writer *out, const struct verdict *verdict, struct text_style style)
+static void write_scopes(struct writer *out, const struct verdict *verdict)
 {
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     const struct finding *first = (struct finding *)verdict->findings->data;
@@ -90,7 +84,7 @@ static void write_scopes(struct writer *out, const struct verdict *verdict, stru
     for (const struct finding *end = first; first < last;) {
         while (end < last && end->scope == first->scope)
             end++;
-        write_figures(out, verdict, style, first, end);
+        write_figures(out, verdict, first, end);
         for (; first < end; first++)
             write_culprits(out, first, named);
     }
@@ -126,17 +120,17 @@ static void write_asides(struct writer *out, const struct verdict *verdict)
     write_remarks(out, "Note", verdict->notes);
 }
 
-void verdict_write_text(struct writer *out, const struct verdict *verdict, struct text_style style)
+void verdict_write_text(struct writer *out, const struct verdict *verdict)
 {
     g_autofree char *headline = verdict_headline(verdict);
     write_text(out, "heaptally: ");
-    write_inked(out, style, verdict->status ? INK_WARNING : INK_PLAIN, headline);
+    write_inked(out, verdict->status ? INK_WARNING : INK_PLAIN, headline);
     write_text(out, "\n");
-    write_scopes(out, verdict, style);
+    write_scopes(out, verdict);
     write_asides(out, verdict);
     if (verdict->kept_folder) {
         struct sheet sheet;
-        sheet_begin(&sheet, out, style);
+        sheet_begin(&sheet, out);
         sheet_next(&sheet, "", verdict->kept_folder);
     }
     if (verdict->update_command)

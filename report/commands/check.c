@@ -1,9 +1,8 @@
 #include "report/analysis/suppressions.h"
 #include "report/check/reports.h"
 #include "report/cli/command.h"
+#include "report/output.h"
 #include "stats/text/paragraph.h"
-
-#include <unistd.h>
 
 static struct check_options {
     struct check_plan plan;
@@ -110,13 +109,13 @@ static bool calls_for_update(const struct verdict *verdict)
 
 static void print_verdict(const struct verdict *verdict, bool quiet)
 {
-    char buffer[16 * KIB];
-    struct writer out = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    struct output output;
+    struct writer *out = output_to_stderr(&output);
     if (verdict->problem)
         say("%s", verdict->problem);
     else if (verdict->status || !quiet)
-        verdict_write_text(&out, verdict, text_style_for(STDERR_FILENO, environ));
-    writer_flush(&out);
+        verdict_write_text(out, verdict);
+    writer_flush(out);
 }
 
 static int run_check(const struct call *call)

@@ -4,8 +4,6 @@
 #include "report/input/load.h"
 #include "report/output.h"
 
-#include <unistd.h>
-
 #define DIFF_FORMATS(X) X(text) X(json) X(html)
 #define FORMAT_NAME(name) #name,
 #define FORMAT_WRITER(name) diff_write_##name,
@@ -57,7 +55,7 @@ static bool compare(char *const *paths, struct scratch *scratch, GError **error)
     if (!output_open(&output, options.output, files, MODE_SHARED, error))
         return false;
     g_autoptr(Diff) diff = diff_new(&old, &new, &site_options);
-    format_writers[options.format](&output.writer, diff, text_style_for(output.writer.fd, environ));
+    format_writers[options.format](&output.writer, diff);
     return output_close(&output, error);
 }
 

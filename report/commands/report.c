@@ -104,8 +104,7 @@ static bool write_report(struct profile *profile, char *const *files, const char
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))
         return false;
-    const struct format_options how = {show_arguments, &site_options,
-                                       text_style_for(output.writer.fd, environ), source};
+    const struct format_options how = {show_arguments, &site_options, source};
     format->write(profile, &how, &output.writer);
     return output_close(&output, error);
 }

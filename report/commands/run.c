@@ -7,12 +7,11 @@
 #include "report/formats/text/tree.h"
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
+#include "report/output.h"
 #include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
 #include "stats/text/summary.h"
 #include "stats/text/units.h"
-
-#include <unistd.h>
 
 enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3 };
 
@@ -20,9 +19,8 @@ static struct repeated_text suppression_files;
 
 static void write_report(struct launch *launch)
 {
-    char buffer[16 * KIB];
-    struct writer out = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
-    struct text_style style = text_style_for(STDERR_FILENO, environ);
+    struct output output;
+    struct writer *out = output_to_stderr(&output);
     struct process *sole = sole_subject(&launch->profile);
     struct process *subject = sole ? sole : largest_process(&launch->profile);
     if (!has_losses(&launch->profile))
@@ -30,15 +28,15 @@ static void write_report(struct launch *launch)
     if (sole) {
         bool is_command = sole->pid == launch->pid;
         bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
-        summary_write(&out, sole, style, needs_file ? launch->command_file : launch->folder,
+        summary_write(out, sole, needs_file ? launch->command_file : launch->folder,
                       &launch->scratch);
     } else {
-        tree_write(&out, style, &launch->profile, TREE_ONE_SCREEN);
-        site_summary_write(&out, subject, style);
-        tree_write_next(&out, style, &launch->profile, launch->folder);
+        tree_write(out, &launch->profile, TREE_ONE_SCREEN);
+        site_summary_write(out, subject);
+        tree_write_next(out, &launch->profile, launch->folder);
     }
-    lost_sites_write(&out, &launch->profile, (struct site_options){.top = MOST_LOST_SITES}, style);
-    writer_flush(&out);
+    lost_sites_write(out, &launch->profile, (struct site_options){.top = MOST_LOST_SITES});
+    writer_flush(out);
 }
 
 static void mention_running(const GArray *running)

@@ -38,12 +38,11 @@ static const struct option_row option_rows[] = {
 
 static void summarize(struct snapshot *snapshot, struct scratch *scratch)
 {
-    char buffer[4 * KIB];
-    struct writer err = writer_to_file(STDERR_FILENO, buffer, sizeof buffer);
+    struct output output;
+    struct writer *out = output_to_stderr(&output);
     holders_find(&snapshot->process, &(struct site_options){0}, scratch);
-    summary_write(&err, &snapshot->process, text_style_for(err.fd, environ), snapshot->path,
-                  scratch);
-    writer_flush(&err);
+    summary_write(out, &snapshot->process, snapshot->path, scratch);
+    writer_flush(out);
 }
 
 static bool show(struct snapshot *snapshot, struct scratch *scratch, GError **error)

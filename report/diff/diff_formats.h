@@ -4,7 +4,7 @@
 #include "report/diff/diff.h"
 #include "stats/text/style.h"
 
-typedef void diff_format(struct writer *out, const struct diff *diff, struct text_style style);
+typedef void diff_format(struct writer *out, const struct diff *diff);
 
 diff_format diff_write_text;
 diff_format diff_write_json;

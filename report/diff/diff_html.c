@@ -13,13 +13,13 @@ static void emit_calls(struct json_writer *json, const struct diff *diff)
     emit_close(json, '}');
 }
 
-void diff_write_html(struct writer *out, const struct diff *diff, struct text_style style)
+void diff_write_html(struct writer *out, const struct diff *diff)
 {
     struct json_writer json = page_begin(out, "diff", diff->metric);
     emit_combined_timeline(&json, "old_timeline", diff->old);
     emit_combined_timeline(&json, "new_timeline", diff->new);
     emit_calls(&json, diff);
     write_text(out, ",\n\"diff\": ");
-    diff_write_json(out, diff, style);
+    diff_write_json(out, diff);
     page_end(&json);
 }

@@ -86,9 +86,8 @@ static void emit_side(struct json_writer *json, const char *key, const struct pr
     emit_close(json, '}');
 }
 
-void diff_write_json(struct writer *out, const struct diff *diff, struct text_style style)
+void diff_write_json(struct writer *out, const struct diff *diff)
 {
-    (void)style;
     struct json_writer json = {.out = out};
     emit_open(&json, NULL, '{', JSON_LINES);
     emit_text(&json, "format", "heaptally-diff");

@@ -50,13 +50,12 @@ static bool has_several_processes(const struct diff *diff)
     return diff->old->processes.count > 1 || diff->new->processes.count > 1;
 }
 
-static void write_totals(struct writer *out, const struct diff *diff, struct text_style style)
+static void write_totals(struct writer *out, const struct diff *diff)
 {
-    static const struct column columns[] = {NAMES("Total", 20), FIGURES("Old", 13),
-                                            FIGURES("New", 13), FIGURES("Change", 13),
-                                            FIGURES("", 8),     {0}};
+
     const char *peak = has_several_processes(diff) ? "Largest peak" : "Peak";
-    struct table table = table_begin(out, style, columns);
+    struct table table = TABLE_BEGIN(out, NAMES("Total", 20), FIGURES("Old", 13),
+                                     FIGURES("New", 13), FIGURES("Change", 13), FIGURES("", 8));
     for (enum site_metric metric = 0; metric <= SITE_BYTES; metric++) {
         const struct change *change = &diff->totals.of[metric];
         TABLE_ROW(&table, metric == SITE_PEAK ? peak : site_metric_words[metric].title,
@@ -74,8 +73,7 @@ static void write_row(const struct table *table, const struct row_change *row)
               as_significant(SITE_BYTES, &row->of[SITE_BYTES]).text, row->in_old ? gone : "new");
 }
 
-static void write_table(struct writer *out, const struct diff *diff, enum diff_table_name name,
-                        struct text_style style)
+static void write_table(struct writer *out, const struct diff *diff, enum diff_table_name name)
 {
     const struct diff_table *source = &diff->tables[name];
     const struct column columns[] = {
@@ -98,7 +96,7 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
         if (!row_changed(source->rows->pdata[i]) || ++changed > most)
             continue;
         if (changed == 1)
-            table = table_begin(out, style, columns);
+            table = table_begin(out, columns);
         write_row(&table, source->rows->pdata[i]);
     }
     if (changed > most)
@@ -126,27 +124,25 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
     }
 }
 
-static void write_site(struct writer *out, const struct diff *diff, const struct site_change *site,
-                       struct text_style style)
+static void write_site(struct writer *out, const struct diff *diff, const struct site_change *site)
 {
     const struct change *change = &site->of[site->leading];
     g_autoptr(GArray) trace = site_change_trace(site, diff->options);
     write_estimate(
-        out, style,
-        &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
-                           .value = significant_size(change),
-                           .error = change->error,
-                           .sampled = diff->estimated});
+        out, &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
+                                .value = significant_size(change),
+                                .error = change->error,
+                                .sampled = diff->estimated});
     write_text(out, site->pooled ? "unnamed code in " : "");
-    write_site_name(out, style, trace, site->pooled ? GROUP_MODULE : diff->options->group);
-    write_site_callers(out, style, trace, larger(change->old, change->new), DETAIL_INDENT);
-    write_ink(out, style, INK_FAINT);
+    write_site_name(out, trace, site->pooled ? GROUP_MODULE : diff->options->group);
+    write_site_callers(out, trace, larger(change->old, change->new), DETAIL_INDENT);
+    write_ink(out, INK_FAINT);
     write_figures(out, site, diff->estimated);
-    write_ink(out, style, INK_PLAIN);
+    write_ink(out, INK_PLAIN);
     write_text(out, "\n");
 }
 
-static void write_sites(struct writer *out, const struct diff *diff, struct text_style style)
+static void write_sites(struct writer *out, const struct diff *diff)
 {
     const GPtrArray *significant = diff->sites.significant;
     if (!significant) {
@@ -158,8 +154,8 @@ static void write_sites(struct writer *out, const struct diff *diff, struct text
     for (guint i = 0; i < listed; i++) {
         const struct site_change *site = significant->pdata[i];
         if (!previous || previous->leading != site->leading)
-            write_sites_heading(out, style, diff->options, "by change in", site->leading);
-        write_site(out, diff, site, style);
+            write_sites_heading(out, diff->options, "by change in", site->leading);
+        write_site(out, diff, site);
         previous = site;
     }
     write_text(out, "\n");
@@ -175,7 +171,7 @@ static void write_sites(struct writer *out, const struct diff *diff, struct text
                      as_count(diff->sites.within_noise).text,
                      diff->sites.within_noise == 1 ? "s" : "");
     if (diff->estimated)
-        write_estimate_note(out, style);
+        write_estimate_note(out);
 }
 
 static void write_warnings(struct writer *out, const char *label, const struct profile *profile)
@@ -187,14 +183,14 @@ static void write_warnings(struct writer *out, const char *label, const struct p
                 write_paragraph(out, label, (int)strlen(label) + 1, *warning);
 }
 
-void diff_write_text(struct writer *out, const struct diff *diff, struct text_style style)
+void diff_write_text(struct writer *out, const struct diff *diff)
 {
     write_side(out, "Old", diff->old);
     write_side(out, "New", diff->new);
     write_warnings(out, "Warning (old):", diff->old);
     write_warnings(out, "Warning (new):", diff->new);
-    write_totals(out, diff, style);
+    write_totals(out, diff);
     for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
-        write_table(out, diff, name, style);
-    write_sites(out, diff, style);
+        write_table(out, diff, name);
+    write_sites(out, diff);
 }

@@ -11,8 +11,7 @@ struct site_options;
 struct format_options {
     bool show_arguments;              /* otherwise each command holds just the program's name */
     const struct site_options *sites; /* how to rank, group and filter call sites */
-    struct text_style style;
-    const char *source; /* the one path that the profile was read from, or NULL */
+    const char *source;               /* the one path that the profile was read from, or NULL */
 };
 
 /* Who it is for. Formats for sharing leave command-line arguments out, unless asked. */

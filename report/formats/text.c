@@ -10,10 +10,10 @@ static void write_process(struct process *process, const struct format_options *
                           struct writer *out)
 {
     struct scratch scratch = {0};
-    summary_write_in_full(out, process, options->style, &scratch);
-    sites_write_text(out, &(struct profile){{process, 1}}, options->sites, options->style);
-    lost_sites_write(out, &(struct profile){{process, 1}}, *options->sites, options->style);
-    write_sections(&(struct page){out, options->style, process, &scratch});
+    summary_write_in_full(out, process, &scratch);
+    sites_write_text(out, &(struct profile){{process, 1}}, options->sites);
+    lost_sites_write(out, &(struct profile){{process, 1}}, *options->sites);
+    write_sections(out, process);
     scratch_release(&scratch);
 }
 
@@ -29,12 +29,12 @@ void format_text(const struct profile *profile, const struct format_options *opt
             write_process(process, options, out);
         }
     } else {
-        tree_write(out, options->style, profile, TREE_IN_FULL);
+        tree_write(out, profile, TREE_IN_FULL);
         if (is_fleet(profile))
-            spread_write(out, options->style, profile, options->sites);
-        sites_write_text(out, profile, options->sites, options->style);
-        lost_sites_write(out, profile, *options->sites, options->style);
+            spread_write(out, profile, options->sites);
+        sites_write_text(out, profile, options->sites);
+        lost_sites_write(out, profile, *options->sites);
         if (options->source)
-            tree_write_next(out, options->style, profile, options->source);
+            tree_write_next(out, profile, options->source);
     }
 }

@@ -60,60 +60,59 @@ static void fold(struct entries *entries, size_t most_rows, struct figure *name)
     entries->list.count = most_rows;
 }
 
-static void write_entries(const struct page *page, struct entries *entries, size_t most_rows)
+static void write_entries(struct writer *out, const struct process *process,
+                          struct entries *entries, size_t most_rows)
 {
     struct figure rest_name;
     if (entries->list.count == 0)
         return;
     if (entries->list.count > most_rows)
         fold(entries, most_rows, &rest_name);
-    const struct column columns[] = {NAMES(entries->title, 20),
-                                     FIGURES("At peak", 8),
-                                     FIGURES("", 4),
-                                     FIGURES(moment_title(page->process), 8),
-                                     FIGURES("Allocations", 11),
-                                     FIGURES("Allocated", 9),
-                                     FIGURES(entries->last_title, 8),
-                                     {0}};
-    struct table table = table_begin(page->out, page->style, columns);
+    struct table table =
+        TABLE_BEGIN(out, NAMES(entries->title, 20), FIGURES("At peak", 8), FIGURES("", 4),
+                    FIGURES(moment_title(process), 8), FIGURES("Allocations", 11),
+                    FIGURES("Allocated", 9), FIGURES(entries->last_title, 8));
     FOR_EACH (entry, entries->list) {
         const struct cost *cost = &entry->cost;
         TABLE_ROW(&table, entry->name, as_bytes(cost->at_peak_bytes).text,
-                  as_share(cost->at_peak_bytes, page->process->totals.peak_bytes).text,
+                  as_share(cost->at_peak_bytes, process->totals.peak_bytes).text,
                   as_bytes(cost->live_bytes).text, as_short_count(cost->allocations).text,
                   as_bytes(cost->allocated_bytes).text, entry->last_cell.text);
     }
 }
 
-void write_phase_table(const struct page *page, size_t most_rows)
+void write_phase_table(struct writer *out, const struct process *process, size_t most_rows,
+                       struct scratch *scratch)
 {
     struct entries entries = {.title = "Phase", .last_title = "Highest"};
-    if (!LIST_RESERVE(entries.list, page->scratch, page->process->phases.count))
+    if (!LIST_RESERVE(entries.list, scratch, process->phases.count))
         return;
-    FOR_EACH (phase, page->process->phases)
+    FOR_EACH (phase, process->phases)
         add_entry(&entries, phase->name, &phase->cost,
                   phase->entries ? as_bytes(phase->peak_bytes) : (struct figure){""},
                   phase->rise_bytes);
-    write_entries(page, &entries, most_rows);
+    write_entries(out, process, &entries, most_rows);
 }
 
-void write_arena_table(const struct page *page, size_t most_rows)
+void write_arena_table(struct writer *out, const struct process *process, size_t most_rows,
+                       struct scratch *scratch)
 {
     struct entries entries = {.title = "Arena", .last_title = "Threads"};
-    if (!LIST_RESERVE(entries.list, page->scratch, page->process->arenas.count))
+    if (!LIST_RESERVE(entries.list, scratch, process->arenas.count))
         return;
-    FOR_EACH (arena, page->process->arenas)
+    FOR_EACH (arena, process->arenas)
         add_entry(&entries, arena->name, &arena->cost,
                   arena->threads ? as_count(arena->threads) : (struct figure){""}, 0);
-    write_entries(page, &entries, most_rows);
+    write_entries(out, process, &entries, most_rows);
 }
 
-void write_tag_table(const struct page *page, size_t most_rows)
+void write_tag_table(struct writer *out, const struct process *process, size_t most_rows,
+                     struct scratch *scratch)
 {
     struct entries entries = {.title = "Tag", .last_title = ""};
-    if (!LIST_RESERVE(entries.list, page->scratch, page->process->tags.count))
+    if (!LIST_RESERVE(entries.list, scratch, process->tags.count))
         return;
-    FOR_EACH (tag, page->process->tags)
+    FOR_EACH (tag, process->tags)
         add_entry(&entries, tag->name, &tag->cost, (struct figure){""}, 0);
-    write_entries(page, &entries, most_rows);
+    write_entries(out, process, &entries, most_rows);
 }

@@ -3,8 +3,13 @@
  */
 #pragma once
 
-#include "stats/text/page.h"
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
+#include "stats/text/writer.h"
 
-void write_phase_table(const struct page *page, size_t most_rows);
-void write_arena_table(const struct page *page, size_t most_rows);
-void write_tag_table(const struct page *page, size_t most_rows);
+void write_phase_table(struct writer *out, const struct process *process, size_t most_rows,
+                       struct scratch *scratch);
+void write_arena_table(struct writer *out, const struct process *process, size_t most_rows,
+                       struct scratch *scratch);
+void write_tag_table(struct writer *out, const struct process *process, size_t most_rows,
+                     struct scratch *scratch);

@@ -11,15 +11,14 @@ size_t step_of(int64_t part, int64_t whole, size_t count)
     return part < whole ? (size_t)((wide)count * part / whole) : count - 1;
 }
 
-void write_sparkline(struct writer *out, struct text_style style, const int64_t *values,
-                     size_t count, int64_t top)
+void write_sparkline(struct writer *out, const int64_t *values, size_t count, int64_t top)
 {
     static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[LEVELS] = {"_", ".", ":", "-", "=", "+", "*", "#"};
-    write_ink(out, style, INK_GRAPH);
+    write_ink(out, INK_GRAPH);
     for (size_t i = 0; i < count; i++)
-        write_text(out, (style.unicode ? blocks : plain)[step_of(values[i], top, LEVELS)]);
-    write_ink(out, style, INK_PLAIN);
+        write_text(out, (out->style.unicode ? blocks : plain)[step_of(values[i], top, LEVELS)]);
+    write_ink(out, INK_PLAIN);
 }
 
 /* A point tells its interval's peak but not when that was, except for the process's own peak. The

@@ -8,8 +8,7 @@
 size_t step_of(int64_t part, int64_t whole, size_t count);
 
 /* Writes one character for each value, the tallest for `top`. */
-void write_sparkline(struct writer *out, struct text_style style, const int64_t *values,
-                     size_t count, int64_t top);
+void write_sparkline(struct writer *out, const int64_t *values, size_t count, int64_t top);
 
 /* Cuts the process's life into `count` equal times, and gives the highest footprint of each. */
 void footprint_columns(const struct process *process, int64_t *values, size_t count);

@@ -7,20 +7,20 @@ static void clear_line(struct sheet *sheet)
     sheet->line = writer_to_text(sheet->line_text, sizeof sheet->line_text);
 }
 
-void sheet_begin(struct sheet *sheet, struct writer *out, struct text_style style)
+void sheet_begin(struct sheet *sheet, struct writer *out)
 {
     sheet->out = out;
-    sheet->style = style;
+
     clear_line(sheet);
 }
 
 void sheet_line(struct sheet *sheet, const char *label, enum ink ink)
 {
     if (ink != INK_PLAIN)
-        write_ink(sheet->out, sheet->style, ink);
+        write_ink(sheet->out, ink);
     write_paragraph(sheet->out, label, LABEL_COLUMNS, sheet->line_text);
     if (ink != INK_PLAIN)
-        write_ink(sheet->out, sheet->style, INK_PLAIN);
+        write_ink(sheet->out, INK_PLAIN);
     clear_line(sheet);
 }
 
@@ -33,7 +33,7 @@ void sheet_heading(struct sheet *sheet)
 void sheet_graph(struct sheet *sheet, const int64_t *values, int64_t top)
 {
     write_format(sheet->out, "%*s", LABEL_COLUMNS, "");
-    write_sparkline(sheet->out, sheet->style, values, GRAPH_COLUMNS, top);
+    write_sparkline(sheet->out, values, GRAPH_COLUMNS, top);
     write_text(sheet->out, "\n");
 }
 

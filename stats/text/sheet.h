@@ -9,12 +9,11 @@ enum { LABEL_COLUMNS = 11, GRAPH_COLUMNS = SCREEN_COLUMNS - LABEL_COLUMNS };
 
 struct sheet {
     struct writer *out;
-    struct text_style style;
     struct writer line; /* build a line here, users' text included, then call sheet_line */
     char line_text[1024];
 };
 
-void sheet_begin(struct sheet *sheet, struct writer *out, struct text_style style);
+void sheet_begin(struct sheet *sheet, struct writer *out);
 
 /* Writes the line that was built, escaped and wrapped, and starts the next. */
 void sheet_line(struct sheet *sheet, const char *label, enum ink ink);

@@ -11,13 +11,14 @@ const char *plus_or_minus(struct text_style style)
     return style.unicode ? "±" : "+-";
 }
 
-void write_estimate(struct writer *out, struct text_style style, const struct estimate *estimate)
+void write_estimate(struct writer *out, const struct estimate *estimate)
 {
     int padding = FIGURE_COLUMNS - (int)strlen(estimate->figure.text);
     write_format(out, "%*s%s", padding, estimate->sampled ? "~" : "", estimate->figure.text);
     if (estimate->sampled) {
         struct figure error = as_share(smaller(estimate->error, estimate->value), estimate->value);
-        write_format(out, " %s%-4s", plus_or_minus(style), error.text + strspn(error.text, "<>"));
+        write_format(out, " %s%-4s", plus_or_minus(out->style),
+                     error.text + strspn(error.text, "<>"));
     }
     if (estimate->whole)
         write_format(out, " %4s", as_share(estimate->value, estimate->whole).text);
@@ -25,20 +26,19 @@ void write_estimate(struct writer *out, struct text_style style, const struct es
 }
 
 /* A place gives way to a long function, since half of either says little. */
-static void write_holder(struct writer *out, struct text_style style,
-                         const struct holder_row *holder)
+static void write_holder(struct writer *out, const struct holder_row *holder)
 {
     int room = HOLDER_COLUMNS - write_clipped(out, holder->function, HOLDER_COLUMNS) - 2;
     if (*holder->place && room >= smaller(text_columns(holder->place), LEAST_CUT_COLUMNS)) {
         write_text(out, "  ");
-        write_ink(out, style, INK_FAINT);
+        write_ink(out, INK_FAINT);
         write_clipped(out, holder->place, room);
-        write_ink(out, style, INK_PLAIN);
+        write_ink(out, INK_PLAIN);
     }
     write_text(out, "\n");
 }
 
-void site_summary_write(struct writer *out, const struct process *process, struct text_style style)
+void site_summary_write(struct writer *out, const struct process *process)
 {
     const struct call_sites *sites = &process->sites;
     if (sites->holders.count == 0)
@@ -48,13 +48,13 @@ void site_summary_write(struct writer *out, const struct process *process, struc
         estimate.whole += row->cost.at_peak_bytes;
 
     write_text(out, "\n");
-    write_inked(out, style, INK_STRONG, "Top holders at the peak");
+    write_inked(out, INK_STRONG, "Top holders at the peak");
     write_text(out, estimate.sampled ? " (estimated from sampled stacks)\n" : "\n");
     FOR_EACH (holder, sites->holders) {
         estimate.figure = as_bytes(holder->at_peak_bytes);
         estimate.value = holder->at_peak_bytes;
         estimate.error = holder->at_peak_bytes_error;
-        write_estimate(out, style, &estimate);
-        write_holder(out, style, holder);
+        write_estimate(out, &estimate);
+        write_holder(out, holder);
     }
 }

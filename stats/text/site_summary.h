@@ -6,7 +6,7 @@
 #include "stats/text/units.h"
 
 /* Writes nothing until the command has found the holders: the shim knows no names. */
-void site_summary_write(struct writer *out, const struct process *process, struct text_style style);
+void site_summary_write(struct writer *out, const struct process *process);
 
 struct estimate {
     struct figure figure; /* the value, for people */
@@ -17,6 +17,6 @@ struct estimate {
 };
 
 /* Starts a line of a list of sites: the figure, its error, and its share of the whole. */
-void write_estimate(struct writer *out, struct text_style style, const struct estimate *estimate);
+void write_estimate(struct writer *out, const struct estimate *estimate);
 
 const char *plus_or_minus(struct text_style style);

@@ -32,20 +32,20 @@ struct text_style text_style_for(int fd, char *const *environment)
                                .unicode = locale_is_utf8(environment)};
 }
 
-void write_ink(struct writer *out, struct text_style style, enum ink ink)
+void write_ink(struct writer *out, enum ink ink)
 {
     static const char *const codes[] = {[INK_PLAIN] = "0",
                                         [INK_STRONG] = "1",
                                         [INK_FAINT] = "2",
                                         [INK_GRAPH] = "36",
                                         [INK_WARNING] = "33"};
-    if (style.colour)
+    if (out->style.colour)
         write_format(out, "\033[%sm", codes[ink]);
 }
 
-void write_inked(struct writer *out, struct text_style style, enum ink ink, const char *text)
+void write_inked(struct writer *out, enum ink ink, const char *text)
 {
-    write_ink(out, style, ink);
+    write_ink(out, ink);
     write_escaped(out, text);
-    write_ink(out, style, INK_PLAIN);
+    write_ink(out, INK_PLAIN);
 }

@@ -1,12 +1,7 @@
-/* What a terminal can show. */
+/* Colour and emphasis, where a terminal can show them. */
 #pragma once
 
 #include "stats/text/writer.h"
-
-struct text_style {
-    bool colour;
-    bool unicode;
-};
 
 /* How text should look on `fd`, given an environment such as `environ`. */
 struct text_style text_style_for(int fd, char *const *environment);
@@ -14,7 +9,7 @@ struct text_style text_style_for(int fd, char *const *environment);
 enum ink { INK_PLAIN, INK_STRONG, INK_FAINT, INK_GRAPH, INK_WARNING };
 
 /* Changes the look of what follows, if the style has colour. */
-void write_ink(struct writer *out, struct text_style style, enum ink ink);
+void write_ink(struct writer *out, enum ink ink);
 
 /* Writes users' text in an ink, and goes back to plain. */
-void write_inked(struct writer *out, struct text_style style, enum ink ink, const char *text);
+void write_inked(struct writer *out, enum ink ink, const char *text);

@@ -108,21 +108,20 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
     write_memory(sheet, process);
     write_notices(sheet, process);
     write_warnings(sheet, process, room.warnings);
-    const struct page page = {sheet->out, sheet->style, process, scratch};
-    write_phase_table(&page, room.phases);
-    write_arena_table(&page, room.arenas);
+    write_phase_table(sheet->out, process, room.phases, scratch);
+    write_arena_table(sheet->out, process, room.arenas, scratch);
 }
 
-void summary_write(struct writer *out, const struct process *process, struct text_style style,
-                   const char *saved_at, struct scratch *scratch)
+void summary_write(struct writer *out, const struct process *process, const char *saved_at,
+                   struct scratch *scratch)
 {
     struct sheet sheet;
-    sheet_begin(&sheet, out, style);
+    sheet_begin(&sheet, out);
     /* The two tables share ten rows. */
     size_t arenas = (size_t)smaller((int64_t)process->arenas.count, 4);
     write_body(&sheet, process, (struct room){.phases = 10 - arenas, .arenas = 4, .warnings = 2},
                scratch);
-    site_summary_write(out, process, style);
+    site_summary_write(out, process);
     if (!saved_at)
         return;
     sheet_next(&sheet, "", saved_at);
@@ -133,9 +132,9 @@ void summary_write(struct writer *out, const struct process *process, struct tex
 }
 
 void summary_write_in_full(struct writer *out, const struct process *process,
-                           struct text_style style, struct scratch *scratch)
+                           struct scratch *scratch)
 {
     struct sheet sheet;
-    sheet_begin(&sheet, out, style);
+    sheet_begin(&sheet, out);
     write_body(&sheet, process, (struct room){SIZE_MAX, SIZE_MAX, SIZE_MAX}, scratch);
 }

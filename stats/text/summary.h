@@ -6,9 +6,9 @@
 #include "stats/text/style.h"
 
 /* `saved_at` is the profile or folder to name in the next command to try, or NULL. */
-void summary_write(struct writer *out, const struct process *process, struct text_style style,
-                   const char *saved_at, struct scratch *scratch);
+void summary_write(struct writer *out, const struct process *process, const char *saved_at,
+                   struct scratch *scratch);
 
 /* The same with nothing folded away, to head a full report. */
 void summary_write_in_full(struct writer *out, const struct process *process,
-                           struct text_style style, struct scratch *scratch);
+                           struct scratch *scratch);

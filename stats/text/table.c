@@ -21,14 +21,14 @@ static void write_cell(struct writer *out, const struct column *column, const ch
     *owed += GAP_COLUMNS;
 }
 
-struct table table_begin(struct writer *out, struct text_style style, const struct column *columns)
+struct table table_begin(struct writer *out, const struct column *columns)
 {
     int owed = 0;
     write_text(out, "\n");
-    write_ink(out, style, INK_STRONG);
+    write_ink(out, INK_STRONG);
     for (const struct column *column = columns; column->title; column++)
         write_cell(out, column, column->title, &owed);
-    write_ink(out, style, INK_PLAIN);
+    write_ink(out, INK_PLAIN);
     write_text(out, "\n");
     return (struct table){out, columns};
 }

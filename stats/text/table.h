@@ -12,14 +12,8 @@ struct column {
     bool names;
 };
 
-#define NAMES(title, width) \
-    {                       \
-        title, width, true  \
-    }
-#define FIGURES(title, width) \
-    {                         \
-        title, width, false   \
-    }
+#define NAMES(title, width) ((struct column){title, width, true})
+#define FIGURES(title, width) ((struct column){title, width, false})
 
 struct table {
     struct writer *out;
@@ -27,7 +21,8 @@ struct table {
 };
 
 /* Writes a blank line and the titles. */
-struct table table_begin(struct writer *out, struct text_style style, const struct column *columns);
+struct table table_begin(struct writer *out, const struct column *columns);
+#define TABLE_BEGIN(out, ...) table_begin(out, (const struct column[]){__VA_ARGS__, {0}})
 
 /* Takes a cell for each column. Any of them may be users' text. */
 void table_row(const struct table *table, const char *const *cells);

@@ -10,12 +10,19 @@
 
 #include <string.h>
 
+/* What the destination can show. */
+struct text_style {
+    bool colour;
+    bool unicode;
+};
+
 struct writer {
     char *buffer;
     size_t capacity;
     size_t used;
-    int fd;    /* -1: the text stays in the buffer, and is cut when that is full */
-    int error; /* the first failure, as -errno; later output is dropped */
+    int fd;                  /* -1: the text stays in the buffer, and is cut when that is full */
+    int error;               /* the first failure, as -errno; later output is dropped */
+    struct text_style style; /* plain ASCII until it is set */
 };
 
 struct writer writer_to_file(int fd, char *buffer, size_t capacity);

@@ -24,6 +24,6 @@ static inline void write_every_format(const struct profile *profile)
     struct process empty = {.program = "", .host = "", .sites.mode = STACKS_ALL};
     const struct profile nothing = {{&empty, 1}};
     g_autoptr(Diff) diff = diff_new(&nothing, profile, &sites);
-    diff_write_text(&out, diff, (struct text_style){0});
-    diff_write_html(&out, diff, (struct text_style){0});
+    diff_write_text(&out, diff);
+    diff_write_html(&out, diff);
 }

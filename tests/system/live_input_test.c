@@ -139,7 +139,7 @@ static bool read_and_show(const struct found_record *record)
         return false;
     static char text[MIB];
     struct writer out = writer_to_text(text, sizeof text);
-    summary_write(&out, &watch.process, (struct text_style){0}, NULL, &watch.scratch);
+    summary_write(&out, &watch.process, NULL, &watch.scratch);
     profile_write_json(&out, &(struct profile){{&watch.process, 1}}, &watch.scratch);
     for (const struct tab *tab = tabs; tab < tabs + TAB_COUNT; tab++) {
         struct grid grid;

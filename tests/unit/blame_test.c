@@ -9,7 +9,7 @@ static char text[16 * KIB];
 static const char *report_of(const struct profile *profile, struct site_options options)
 {
     struct writer out = writer_to_text(text, sizeof text);
-    sites_write_text(&out, profile, &options, (struct text_style){0});
+    sites_write_text(&out, profile, &options);
     return text;
 }
 
@@ -155,7 +155,7 @@ TEST(errors_of_estimates_add_in_squares)
     struct scratch scratch = {0};
     holders_find(process, &(struct site_options){0}, &scratch);
     struct writer out = writer_to_text(text, sizeof text);
-    site_summary_write(&out, process, (struct text_style){0});
+    site_summary_write(&out, process);
     assert_matches(text, "estimated.*\n +~500 B \\+-10%  100%  add  index.c:7\n");
 }
 

@@ -12,7 +12,7 @@ static const char *written(diff_format *format, const struct profile *old,
 {
     g_autoptr(Diff) diff = diff_new(old, new, &options);
     struct writer out = writer_to_text(text, sizeof text);
-    format(&out, diff, (struct text_style){0});
+    format(&out, diff);
     return text;
 }
 

@@ -19,7 +19,7 @@ static const char *summary_of(const struct process *process)
 {
     static char text[16 * KIB];
     struct writer out = writer_to_text(text, sizeof text);
-    summary_write(&out, process, (struct text_style){0}, "my profiles", &scratch);
+    summary_write(&out, process, "my profiles", &scratch);
     return text;
 }
 

@@ -89,7 +89,7 @@ TEST(a_brief_peak_is_drawn_where_it_happened)
     int64_t values[10];
     footprint_columns(&process, values, COUNT_OF(values));
     struct writer out = writer_to_text(text, sizeof text);
-    write_sparkline(&out, (struct text_style){0}, values, COUNT_OF(values), 80);
+    write_sparkline(&out, values, COUNT_OF(values), 80);
     ck_assert_str_eq(text, "...#......");
 }
 

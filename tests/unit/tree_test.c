@@ -21,8 +21,7 @@ static const char *tree_of(struct process *processes, size_t count)
 {
     static char text[16 * KIB];
     struct writer out = writer_to_text(text, sizeof text);
-    tree_write(&out, (struct text_style){0}, &(struct profile){{processes, count}},
-               TREE_ONE_SCREEN);
+    tree_write(&out, &(struct profile){{processes, count}}, TREE_ONE_SCREEN);
     return text;
 }
 

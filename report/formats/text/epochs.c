@@ -11,14 +11,13 @@ static char *epoch_name(const struct process *process, const struct epoch_row *e
         g_strdup_printf("%s%ld %s", merged ? "1-" : "", epoch->number, label ? label : ""));
 }
 
-static void write_heap_table(const struct page *page)
+static void write_heap_table(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {
-        NAMES("Epoch", 19), FIGURES("From", 8),  FIGURES("Until", 8),  FIGURES("Before", 8),
-        FIGURES("Peak", 8), FIGURES("After", 8), FIGURES("Change", 9), {0}};
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (epoch, page->process->epochs) {
-        g_autofree char *name = epoch_name(page->process, epoch);
+    struct table table = TABLE_BEGIN(out, NAMES("Epoch", 19), FIGURES("From", 8),
+                                     FIGURES("Until", 8), FIGURES("Before", 8), FIGURES("Peak", 8),
+                                     FIGURES("After", 8), FIGURES("Change", 9));
+    FOR_EACH (epoch, process->epochs) {
+        g_autofree char *name = epoch_name(process, epoch);
         TABLE_ROW(&table, name, as_duration(epoch->start_ns).text, as_duration(epoch->end_ns).text,
                   as_bytes(epoch->before_bytes).text, as_bytes(epoch->peak_bytes).text,
                   as_bytes(epoch->after_bytes).text,
@@ -26,15 +25,13 @@ static void write_heap_table(const struct page *page)
     }
 }
 
-static void write_calls_table(const struct page *page)
+static void write_calls_table(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {NAMES("Epoch", 13),      FIGURES("Allocations", 11),
-                                            FIGURES("Allocated", 9), FIGURES("Freed", 8),
-                                            FIGURES("Kept", 8),      FIGURES("Kept blocks", 11),
-                                            FIGURES("Pause", 8),     {0}};
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (epoch, page->process->epochs) {
-        g_autofree char *name = epoch_name(page->process, epoch);
+    struct table table = TABLE_BEGIN(
+        out, NAMES("Epoch", 13), FIGURES("Allocations", 11), FIGURES("Allocated", 9),
+        FIGURES("Freed", 8), FIGURES("Kept", 8), FIGURES("Kept blocks", 11), FIGURES("Pause", 8));
+    FOR_EACH (epoch, process->epochs) {
+        g_autofree char *name = epoch_name(process, epoch);
         TABLE_ROW(&table, name, as_short_count(epoch->allocations).text,
                   as_bytes(epoch->allocated_bytes).text, as_bytes(epoch->freed_bytes).text,
                   as_bytes(epoch->kept_bytes).text, as_short_count(epoch->kept_blocks).text,
@@ -42,14 +39,14 @@ static void write_calls_table(const struct page *page)
     }
 }
 
-void write_epochs_section(const struct page *page)
+void write_epochs_section(struct writer *out, const struct process *process)
 {
-    if (page->process->epochs.count < 2)
+    if (process->epochs.count < 2)
         return;
     write_section_title(
-        page, "Epochs",
+        out, "Epochs",
         "Each snapshot closes an epoch. Kept is what was allocated in it and is still live: a "
         "cache keeps from the early epochs, steady growth from all of them.");
-    write_heap_table(page);
-    write_calls_table(page);
+    write_heap_table(out, process);
+    write_calls_table(out, process);
 }

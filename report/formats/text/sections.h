@@ -2,19 +2,19 @@
  * to say. */
 #pragma once
 
-#include "stats/text/page.h"
+#include "stats/profile/profile.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
 
 /* Starts a section. `note` says how to read it, and may be NULL. */
-void write_section_title(const struct page *page, const char *title, const char *note);
+void write_section_title(struct writer *out, const char *title, const char *note);
 
 /* A sentence under a table. It may hold users' text. */
-__attribute__((format(printf, 2, 3))) void write_remark(const struct page *page, const char *format,
+__attribute__((format(printf, 2, 3))) void write_remark(struct writer *out, const char *format,
                                                         ...);
 
 /* The table of spans, which tasks have too. */
-void write_span_table(const struct page *page, const struct span_row *spans, size_t count);
+void write_span_table(struct writer *out, const struct span_row *spans, size_t count);
 
 /* In the order of the report. */
 #define SECTIONS(X) \
@@ -25,7 +25,8 @@ void write_span_table(const struct page *page, const struct span_row *spans, siz
     X(phase_arenas) \
     X(tags) X(spans) X(timeline) X(epochs) X(traffic) X(tasks) X(lifetimes) X(pauses)
 
-#define DECLARE_SECTION(name) void write_##name##_section(const struct page *page);
+#define DECLARE_SECTION(name) \
+    void write_##name##_section(struct writer *out, const struct process *process);
 SECTIONS(DECLARE_SECTION)
 
-void write_sections(const struct page *page);
+void write_sections(struct writer *out, const struct process *process);

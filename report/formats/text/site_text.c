@@ -9,72 +9,67 @@ enum { DETAIL_INDENT = 6 };
 /* What every row of one ranking needs. */
 struct listing {
     struct writer *out;
-    struct text_style style;
     const struct site_options *options;
     enum site_metric metric;
     const struct blame *blame;
 };
 
-void write_frame(struct writer *out, struct text_style style, const struct frame *frame,
-                 enum ink ink)
+void write_frame(struct writer *out, const struct frame *frame, enum ink ink)
 {
     g_autofree char *place = frame_place(frame);
-    write_inked(out, style, ink, frame->name);
+    write_inked(out, ink, frame->name);
     write_text(out, *place ? "  " : "");
-    write_inked(out, style, INK_FAINT, place);
+    write_inked(out, INK_FAINT, place);
 }
 
-void write_site_name(struct writer *out, struct text_style style, const GArray *trace,
-                     enum site_grouping grouping)
+void write_site_name(struct writer *out, const GArray *trace, enum site_grouping grouping)
 {
     const struct frame *frame = g_array_index(trace, struct trace_step, 0).frame;
     if (grouping == GROUP_MODULE)
-        write_inked(out, style, INK_STRONG, frame->module);
+        write_inked(out, INK_STRONG, frame->module);
     else
-        write_frame(out, style, frame, INK_STRONG);
+        write_frame(out, frame, INK_STRONG);
     write_text(out, "\n");
 }
 
-void write_site_callers(struct writer *out, struct text_style style, const GArray *trace,
-                        int64_t whole, int indent)
+void write_site_callers(struct writer *out, const GArray *trace, int64_t whole, int indent)
 {
     for (guint i = 1; i < trace->len; i++) {
         const struct trace_step *step = &g_array_index(trace, struct trace_step, i);
         write_format(out, "%*s%s ", indent, "", step->distant ? "under" : "from");
-        write_frame(out, style, step->frame, INK_PLAIN);
+        write_frame(out, step->frame, INK_PLAIN);
         if (step->value < whole)
             write_format(out, "  (%s)", as_share(step->value, whole).text);
         write_text(out, "\n");
     }
 }
 
-void write_sites_heading(struct writer *out, struct text_style style,
-                         const struct site_options *options, const char *order,
+void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
                          enum site_metric metric)
 {
     static const char *const subjects[] = {
         [GROUP_FUNCTION] = "Functions", [GROUP_STACK] = "Stacks", [GROUP_MODULE] = "Modules"};
     write_text(out, "\n");
-    write_ink(out, style, INK_STRONG);
+    write_ink(out, INK_STRONG);
     write_format(out, "%s %s %s", subjects[options->group], order,
                  site_metric_words[metric].meaning);
     write_text(out, options->phase ? ", born in phase " : "");
     write_escaped(out, options->phase);
-    write_ink(out, style, INK_PLAIN);
+    write_ink(out, INK_PLAIN);
     write_text(out, "\n");
 }
 
-void write_estimate_note(struct writer *out, struct text_style style)
+void write_estimate_note(struct writer *out)
 {
     write_format(out,
                  "~ is estimated from samples, %s one standard error; --stacks=all is exact.\n",
-                 plus_or_minus(style));
+                 plus_or_minus(out->style));
 }
 
 static void write_figure(const struct listing *listing, const struct site_figures *figures)
 {
     enum site_metric metric = listing->metric;
-    write_estimate(listing->out, listing->style,
+    write_estimate(listing->out,
                    &(struct estimate){.figure = as_metric(metric, figures->value[metric]),
                                       .value = figures->value[metric],
                                       .error = error_of_variance(figures->variance[metric]),
@@ -89,7 +84,7 @@ static void write_details(const struct listing *listing, const struct site_figur
     const int64_t *value = figures->value;
     const char *mark = listing->blame->estimated ? "~" : "";
     write_format(out, "%*s", DETAIL_INDENT, "");
-    write_ink(out, listing->style, INK_FAINT);
+    write_ink(out, INK_FAINT);
     write_format(out, "%s%s in %s%s allocation%s", mark, as_bytes(value[SITE_BYTES]).text, mark,
                  as_short_count(value[SITE_ALLOCATIONS]).text, plural(value[SITE_ALLOCATIONS]));
     if (value[SITE_TEMPORARIES] > 0)
@@ -105,7 +100,7 @@ static void write_details(const struct listing *listing, const struct site_figur
     if (figures->lost_blocks > 0)
         write_format(out, ", %s lost in %s block%s", as_bytes(value[SITE_LOST]).text,
                      as_count(figures->lost_blocks).text, plural(figures->lost_blocks));
-    write_ink(out, listing->style, INK_PLAIN);
+    write_ink(out, INK_PLAIN);
     write_text(out, "\n");
 }
 
@@ -113,9 +108,8 @@ static void write_group(const struct listing *listing, const struct site_group *
 {
     g_autoptr(GArray) trace = site_group_trace(group, listing->metric, listing->options);
     write_figure(listing, &group->figures);
-    write_site_name(listing->out, listing->style, trace, listing->options->group);
-    write_site_callers(listing->out, listing->style, trace, group->figures.value[listing->metric],
-                       DETAIL_INDENT);
+    write_site_name(listing->out, trace, listing->options->group);
+    write_site_callers(listing->out, trace, group->figures.value[listing->metric], DETAIL_INDENT);
     write_details(listing, &group->figures);
 }
 
@@ -144,15 +138,15 @@ static void write_groups(const struct listing *listing)
 }
 
 void sites_write_text(struct writer *out, const struct profile *profile,
-                      const struct site_options *options, struct text_style style)
+                      const struct site_options *options)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    struct listing listing = {out, style, options, site_options_metric(options, SITE_PEAK), blame};
+    struct listing listing = {out, options, site_options_metric(options, SITE_PEAK), blame};
     if (!blame->has_stacks) {
         write_text(out, "\nThere are no call sites: the run took no stacks.\n");
         return;
     }
-    write_sites_heading(out, style, options, "by", listing.metric);
+    write_sites_heading(out, options, "by", listing.metric);
     if (listing.metric == SITE_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
     else if (blame->total.value[listing.metric] <= 0)
@@ -160,15 +154,15 @@ void sites_write_text(struct writer *out, const struct profile *profile,
     else
         write_groups(&listing);
     if (blame->estimated)
-        write_estimate_note(out, style);
+        write_estimate_note(out);
 }
 
 void lost_sites_write(struct writer *out, const struct profile *profile,
-                      struct site_options options, struct text_style style)
+                      struct site_options options)
 {
     /* A report that was asked for this ranking has it already. */
     if (!has_losses(profile) || site_options_metric(&options, SITE_PEAK) == SITE_LOST)
         return;
     options.sort = 1 + SITE_LOST;
-    sites_write_text(out, profile, &options, style);
+    sites_write_text(out, profile, &options);
 }

@@ -6,28 +6,24 @@
 
 /* One ranking over all the profile's processes. */
 void sites_write_text(struct writer *out, const struct profile *profile,
-                      const struct site_options *options, struct text_style style);
+                      const struct site_options *options);
 
 /* A blank line, then "Functions ORDER live bytes" or the like. */
-void write_sites_heading(struct writer *out, struct text_style style,
-                         const struct site_options *options, const char *order,
+void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
                          enum site_metric metric);
 
 /* The line that explains the marks on estimates. */
-void write_estimate_note(struct writer *out, struct text_style style);
+void write_estimate_note(struct writer *out);
 
 /* Its name in `ink`, and its place. */
-void write_frame(struct writer *out, struct text_style style, const struct frame *frame,
-                 enum ink ink);
+void write_frame(struct writer *out, const struct frame *frame, enum ink ink);
 
 /* Ends the current line with the group's name and place, whole, so that they can be searched. */
-void write_site_name(struct writer *out, struct text_style style, const GArray *trace,
-                     enum site_grouping grouping);
+void write_site_name(struct writer *out, const GArray *trace, enum site_grouping grouping);
 
 /* A line for each caller of a trace. One that has only a part of `whole` says how large a part. */
-void write_site_callers(struct writer *out, struct text_style style, const GArray *trace,
-                        int64_t whole, int indent);
+void write_site_callers(struct writer *out, const GArray *trace, int64_t whole, int indent);
 
 /* The ranking by lost bytes, if there are any. */
 void lost_sites_write(struct writer *out, const struct profile *profile,
-                      struct site_options options, struct text_style style);
+                      struct site_options options);

@@ -10,50 +10,36 @@ static void write_group(const struct table *table, const char *name, const struc
               as_bytes(group->allocated_bytes).text);
 }
 
-static void write_groups(const struct page *page)
+static void write_groups(struct writer *out, const struct process *process)
 {
-    const struct column columns[] = {NAMES("Blocks", 23),
-                                     FIGURES("Own peak", 8),
-                                     FIGURES(moment_title(page->process), 8),
-                                     FIGURES("Live blocks", 11),
-                                     FIGURES("Allocations", 11),
-                                     FIGURES("Allocated", 9),
-                                     {0}};
-    struct table table = table_begin(page->out, page->style, columns);
+    struct table table = TABLE_BEGIN(out, NAMES("Blocks", 23), FIGURES("Own peak", 8),
+                                     FIGURES(moment_title(process), 8), FIGURES("Live blocks", 11),
+                                     FIGURES("Allocations", 11), FIGURES("Allocated", 9));
     _Static_assert(SMALL_MAX_BYTES == 4 * KIB, "the row's name gives the size");
-    write_group(&table, "small, up to 4 KiB", &page->process->small);
-    write_group(&table, "large", &page->process->large);
+    write_group(&table, "small, up to 4 KiB", &process->small);
+    write_group(&table, "large", &process->large);
 }
 
-static void write_histogram(const struct page *page)
+static void write_histogram(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {FIGURES("Up to", 8),
-                                            FIGURES("Allocations", 11),
-                                            FIGURES("", 4),
-                                            NAMES("", MAX_BAR_COLUMNS),
-                                            {0}};
     int64_t most = 0;
-    FOR_EACH (bucket, page->process->sizes)
+    FOR_EACH (bucket, process->sizes)
         most = larger(most, bucket->allocations);
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (bucket, page->process->sizes)
+    struct table table = TABLE_BEGIN(out, FIGURES("Up to", 8), FIGURES("Allocations", 11),
+                                     FIGURES("", 4), NAMES("", MAX_BAR_COLUMNS));
+    FOR_EACH (bucket, process->sizes)
         TABLE_ROW(&table, as_bytes(bucket->max_bytes).text,
                   as_short_count(bucket->allocations).text,
-                  as_share(bucket->allocations, page->process->totals.allocations).text,
-                  as_bar(page->style, bucket->allocations, most, MAX_BAR_COLUMNS).text);
+                  as_share(bucket->allocations, process->totals.allocations).text,
+                  as_bar(out->style, bucket->allocations, most, MAX_BAR_COLUMNS).text);
 }
 
-static void write_arena_groups(const struct page *page)
+static void write_arena_groups(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {NAMES("Arena", 18),
-                                            FIGURES("Small", 11),
-                                            FIGURES("Small peak", 10),
-                                            FIGURES("Large", 11),
-                                            FIGURES("Large peak", 10),
-                                            FIGURES("Rounding", 10),
-                                            {0}};
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (arena, page->process->arenas)
+    struct table table =
+        TABLE_BEGIN(out, NAMES("Arena", 18), FIGURES("Small", 11), FIGURES("Small peak", 10),
+                    FIGURES("Large", 11), FIGURES("Large peak", 10), FIGURES("Rounding", 10));
+    FOR_EACH (arena, process->arenas)
         if (arena->cost.allocations)
             TABLE_ROW(&table, arena->name, as_short_count(arena->small.allocations).text,
                       as_bytes(arena->small.peak_bytes).text,
@@ -61,19 +47,19 @@ static void write_arena_groups(const struct page *page)
                       as_bytes(arena->large.peak_bytes).text, as_bytes(arena->rounding_bytes).text);
 }
 
-void write_sizes_section(const struct page *page)
+void write_sizes_section(struct writer *out, const struct process *process)
 {
-    const struct totals *totals = &page->process->totals;
-    if (page->process->sizes.count == 0)
+    const struct totals *totals = &process->totals;
+    if (process->sizes.count == 0)
         return;
-    write_section_title(page, "Sizes", NULL);
-    write_groups(page);
-    write_histogram(page);
-    if (page->process->arenas.count > 1)
-        write_arena_groups(page);
+    write_section_title(out, "Sizes", NULL);
+    write_groups(out, process);
+    write_histogram(out, process);
+    if (process->arenas.count > 1)
+        write_arena_groups(out, process);
     if (totals->rounding_bytes && totals->allocated_bytes)
         write_remark(
-            page,
+            out,
             "Rounding up to size classes added %s (%s) to all requests, and %s to the live blocks.",
             as_bytes(totals->rounding_bytes).text,
             as_share(totals->rounding_bytes, totals->allocated_bytes).text,

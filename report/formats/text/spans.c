@@ -19,18 +19,16 @@ static int by_start(const void *a, const void *b)
                       ((const struct span_row *)a)->start_ns);
 }
 
-void write_span_table(const struct page *page, const struct span_row *spans, size_t count)
+void write_span_table(struct writer *out, const struct span_row *spans, size_t count)
 {
-    static const struct column columns[] = {
-        NAMES("Phase", 14),  FIGURES("From", 7),   FIGURES("For", 7),
-        FIGURES("Start", 8), FIGURES("Peak", 8),   FIGURES("End", 8),
-        FIGURES("Spike", 8), FIGURES("Blocks", 6), {0}};
     g_autofree struct span_row *shown = g_memdup2(spans, count * sizeof *spans);
     if (count > MOST_SPANS) {
         qsort(shown, count, sizeof *shown, by_spike);
         qsort(shown, MOST_SPANS, sizeof *shown, by_start);
     }
-    struct table table = table_begin(page->out, page->style, columns);
+    struct table table = TABLE_BEGIN(out, NAMES("Phase", 14), FIGURES("From", 7), FIGURES("For", 7),
+                                     FIGURES("Start", 8), FIGURES("Peak", 8), FIGURES("End", 8),
+                                     FIGURES("Spike", 8), FIGURES("Blocks", 6));
     for (size_t i = 0; i < MIN(count, MOST_SPANS); i++) {
         const struct span_row *span = &shown[i];
         g_autofree char *name =
@@ -41,20 +39,19 @@ void write_span_table(const struct page *page, const struct span_row *spans, siz
                   as_bytes_or_dash(span->spike_bytes).text, as_rough_count(span->live_blocks).text);
     }
     if (count > MOST_SPANS)
-        write_remark(page,
+        write_remark(out,
                      "These are the %d largest spikes of %zu spans; --format=json has them all.",
                      MOST_SPANS, count);
 }
 
-void write_spans_section(const struct page *page)
+void write_spans_section(struct writer *out, const struct process *process)
 {
-    const struct process *process = page->process;
     if (process->spans.count == 0)
         return;
     write_section_title(
-        page, "Spans", "A spike is how far the heap rose above both the span's start and its end.");
-    write_span_table(page, process->spans.rows, process->spans.count);
+        out, "Spans", "A spike is how far the heap rose above both the span's start and its end.");
+    write_span_table(out, process->spans.rows, process->spans.count);
     if (process->dropped_spans)
-        write_remark(page, "Earlier spans that were not kept: %s.",
+        write_remark(out, "Earlier spans that were not kept: %s.",
                      as_count(process->dropped_spans).text);
 }

@@ -9,7 +9,7 @@
 enum { MAX_PHASES = 10, NO_MEMBER = -1 };
 
 struct fleet {
-    struct page page;
+    struct writer *out;
     const struct profile *profile;
     GPtrArray *names; /* of the members */
     GArray *members;  /* for each process, an index into `names`, or NO_MEMBER */
@@ -81,18 +81,12 @@ static void write_row(const struct fleet *fleet, const struct table *table, cons
               values[0] == values[count - 1] ? "all alike" : fleet->names->pdata[most]);
 }
 
-#define SPREAD_COLUMNS(title)                                                            \
-    {                                                                                    \
-        NAMES(title, 24), FIGURES("Least", 8), FIGURES("Median", 8), FIGURES("Most", 8), \
-            NAMES("The most is in", 24),                                                 \
-        {                                                                                \
-            0                                                                            \
-        }                                                                                \
-    }
+#define SPREAD_TABLE_BEGIN(out, title)                                            \
+    TABLE_BEGIN(out, NAMES(title, 24), FIGURES("Least", 8), FIGURES("Median", 8), \
+                FIGURES("Most", 8), NAMES("The most is in", 24))
 
 static void write_totals(const struct fleet *fleet)
 {
-    static const struct column columns[] = SPREAD_COLUMNS("Figure");
     g_autofree int64_t *peaks = values_new(fleet);
     g_autofree int64_t *residents = values_new(fleet);
     g_autofree int64_t *lives = values_new(fleet);
@@ -103,7 +97,7 @@ static void write_totals(const struct fleet *fleet)
         observe(fleet, lives, process, process->totals.live_bytes, larger);
         observe(fleet, allocations, process, process->totals.allocations, sum);
     }
-    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    struct table table = SPREAD_TABLE_BEGIN(fleet->out, "Figure");
     write_row(fleet, &table, "Peak heap", peaks, as_bytes);
     write_row(fleet, &table, "Max RSS", residents, as_bytes);
     write_row(fleet, &table, "Live at the end", lives, as_bytes);
@@ -134,11 +128,10 @@ static GList *highest_phases(const struct profile *profile)
 
 static void write_phases(const struct fleet *fleet)
 {
-    static const struct column columns[] = SPREAD_COLUMNS("Peak heap in phase");
     g_autoptr(GList) phases = highest_phases(fleet->profile);
     if (!phases || !phases->next)
         return;
-    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    struct table table = SPREAD_TABLE_BEGIN(fleet->out, "Peak heap in phase");
     int shown = 0;
     for (const GList *link = phases; link && shown++ < MAX_PHASES; link = link->next) {
         const char *name = ((const struct phase_row *)link->data)->name;
@@ -161,8 +154,7 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
     site_groups_sort(groups, metric);
     g_autofree char *title = g_strconcat(site_metric_words[metric].title, ", by site",
                                          blame->estimated ? " (est.)" : "", NULL);
-    const struct column columns[] = SPREAD_COLUMNS(title);
-    struct table table = table_begin(fleet->page.out, fleet->page.style, columns);
+    struct table table = SPREAD_TABLE_BEGIN(fleet->out, title);
     for (guint i = 0; i < groups->len && (!options->top || i < options->top); i++) {
         const struct site_group *group = groups->pdata[i];
         if (group->figures.value[metric] <= 0)
@@ -178,17 +170,17 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
     }
 }
 
-void spread_write(struct writer *out, struct text_style style, const struct profile *profile,
+void spread_write(struct writer *out, const struct profile *profile,
                   const struct site_options *options)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(int));
-    struct fleet fleet = {{.out = out, .style = style}, profile, names, members};
+    struct fleet fleet = {out, profile, names, members};
     find_members(&fleet);
     g_autofree char *title =
         g_strdup_printf("Spread over %s %s%s", as_count(names->len).text,
                         has_ranks(profile) ? "rank" : "host", plural(names->len));
-    write_section_title(&fleet.page, title, NULL);
+    write_section_title(out, title, NULL);
     write_totals(&fleet);
     write_phases(&fleet);
     write_sites(&fleet, options);

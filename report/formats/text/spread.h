@@ -6,5 +6,5 @@
 
 /* The least, median and most of the totals, the phases and the top call sites, and who has the
  * most. */
-void spread_write(struct writer *out, struct text_style style, const struct profile *profile,
+void spread_write(struct writer *out, const struct profile *profile,
                   const struct site_options *options);

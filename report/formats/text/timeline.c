@@ -4,16 +4,14 @@
 enum { MOST_ROWS = 16, BAR_COLUMNS = 36 };
 
 /* Points merge into rows of about equal time, and no row loses a peak. */
-void write_timeline_section(const struct page *page)
+void write_timeline_section(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {FIGURES("Until", 8),    FIGURES("Heap", 8),
-                                            FIGURES("Highest", 8),  FIGURES("RSS", 8),
-                                            NAMES("", BAR_COLUMNS), {0}};
-    const struct process *process = page->process;
     if (process->timeline.count < 2)
         return;
-    write_section_title(page, "Timeline", NULL);
-    struct table table = table_begin(page->out, page->style, columns);
+    write_section_title(out, "Timeline", NULL);
+    struct table table =
+        TABLE_BEGIN(out, FIGURES("Until", 8), FIGURES("Heap", 8), FIGURES("Highest", 8),
+                    FIGURES("RSS", 8), NAMES("", BAR_COLUMNS));
     const struct timeline_point *last = &process->timeline.rows[process->timeline.count - 1];
     int64_t step_ns = last->time_ns / MOST_ROWS + 1;
     int64_t peak_bytes = 0;
@@ -23,7 +21,7 @@ void write_timeline_section(const struct page *page)
             continue;
         TABLE_ROW(&table, as_duration(point->time_ns).text, as_bytes(point->live_bytes).text,
                   as_bytes(peak_bytes).text, as_bytes_or_dash(point->rss_bytes).text,
-                  as_bar(page->style, peak_bytes, process->totals.peak_bytes, BAR_COLUMNS).text);
+                  as_bar(out->style, peak_bytes, process->totals.peak_bytes, BAR_COLUMNS).text);
         peak_bytes = 0;
     }
 }

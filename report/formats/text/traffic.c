@@ -1,14 +1,10 @@
 #include "report/formats/text/sections.h"
 
-static void write_escapes(const struct page *page)
+static void write_escapes(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {NAMES("Arena", 24),
-                                            FIGURES("Freed by itself", 15),
-                                            FIGURES("Escaped", 11),
-                                            FIGURES("", 4),
-                                            {0}};
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (arena, page->process->arenas)
+    struct table table = TABLE_BEGIN(out, NAMES("Arena", 24), FIGURES("Freed by itself", 15),
+                                     FIGURES("Escaped", 11), FIGURES("", 4));
+    FOR_EACH (arena, process->arenas)
         if (arena->frees)
             TABLE_ROW(&table, arena->name,
                       as_short_count(arena->frees - arena->escaped_blocks).text,
@@ -16,19 +12,15 @@ static void write_escapes(const struct page *page)
                       as_share(arena->escaped_blocks, arena->frees).text);
 }
 
-void write_traffic_section(const struct page *page)
+void write_traffic_section(struct writer *out, const struct process *process)
 {
-    static const struct column columns[] = {NAMES("Allocated by", 24),
-                                            NAMES("Freed by", 24),
-                                            FIGURES("Blocks", 11),
-                                            FIGURES("Bytes", 8),
-                                            {0}};
-    if (page->process->traffic.count == 0)
+    if (process->traffic.count == 0)
         return;
-    write_section_title(page, "Thread traffic", "A block escapes when another thread frees it.");
-    write_escapes(page);
-    struct table table = table_begin(page->out, page->style, columns);
-    FOR_EACH (row, page->process->traffic)
+    write_section_title(out, "Thread traffic", "A block escapes when another thread frees it.");
+    write_escapes(out, process);
+    struct table table = TABLE_BEGIN(out, NAMES("Allocated by", 24), NAMES("Freed by", 24),
+                                     FIGURES("Blocks", 11), FIGURES("Bytes", 8));
+    FOR_EACH (row, process->traffic)
         TABLE_ROW(&table, row->allocated_by, row->freed_by, as_short_count(row->blocks).text,
                   as_bytes(row->bytes).text);
 }

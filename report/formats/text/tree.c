@@ -103,11 +103,10 @@ static void write_troubles(struct sheet *sheet, const struct profile *profile, s
     }
 }
 
-void tree_write(struct writer *out, struct text_style style, const struct profile *profile,
-                enum tree_length length)
+void tree_write(struct writer *out, const struct profile *profile, enum tree_length length)
 {
     struct sheet sheet;
-    sheet_begin(&sheet, out, style);
+    sheet_begin(&sheet, out);
     int64_t values[GRAPH_COLUMNS];
     struct footprint footprint = combined_footprint(profile, values, GRAPH_COLUMNS);
     write_heading(&sheet, profile, footprint.duration_ns);
@@ -122,8 +121,8 @@ void tree_write(struct writer *out, struct text_style style, const struct profil
     sheet_graph(&sheet, values, footprint.peak_bytes);
     write_totals(&sheet, profile);
     write_troubles(&sheet, profile, rooms[length].troubles);
-    write_program_table(out, style, profile, rooms[length].programs);
-    write_process_table(out, style, profile, rooms[length].top_processes);
+    write_program_table(out, profile, rooms[length].programs);
+    write_process_table(out, profile, rooms[length].top_processes);
 }
 
 /* Pids repeat from host to host. A host's name is used only if a shell needs no quotes for it. */
@@ -136,11 +135,10 @@ static char *option_for(const struct process *process, bool in_fleet)
     return g_strdup_printf("--process=%ld", process->pid);
 }
 
-void tree_write_next(struct writer *out, struct text_style style, const struct profile *profile,
-                     const char *saved_at)
+void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at)
 {
     struct sheet sheet;
-    sheet_begin(&sheet, out, style);
+    sheet_begin(&sheet, out);
     g_autofree char *option = option_for(largest_process(profile), is_fleet(profile));
     sheet_next(&sheet, option, saved_at);
 }

@@ -6,9 +6,7 @@
 
 enum tree_length { TREE_ONE_SCREEN, TREE_IN_FULL };
 
-void tree_write(struct writer *out, struct text_style style, const struct profile *profile,
-                enum tree_length length);
+void tree_write(struct writer *out, const struct profile *profile, enum tree_length length);
 
 /* Ends a tree report with the command that shows its largest process. */
-void tree_write_next(struct writer *out, struct text_style style, const struct profile *profile,
-                     const char *saved_at);
+void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at);

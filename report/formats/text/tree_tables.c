@@ -63,21 +63,15 @@ static void write_program(const struct table *table, const struct program *progr
               as_short_count(program->allocations).text, as_bytes(program->allocated_bytes).text);
 }
 
-void write_program_table(struct writer *out, struct text_style style, const struct profile *profile,
-                         size_t most_rows)
+void write_program_table(struct writer *out, const struct profile *profile, size_t most_rows)
 {
-    static const struct column columns[] = {NAMES("Program", 20),
-                                            FIGURES("Runs", 7),
-                                            FIGURES("Largest peak", 12),
-                                            FIGURES("Largest RSS", 11),
-                                            FIGURES("Allocations", 11),
-                                            FIGURES("Allocated", 9),
-                                            {0}};
     g_autoptr(GPtrArray) programs = group_by_program(profile);
     size_t shown = programs->len > most_rows ? most_rows - 1 : programs->len;
     g_autofree char *rest_name = g_strdup_printf("(%zu more)", programs->len - shown);
     struct program rest = {.name = rest_name};
-    struct table table = table_begin(out, style, columns);
+    struct table table = TABLE_BEGIN(out, NAMES("Program", 20), FIGURES("Runs", 7),
+                                     FIGURES("Largest peak", 12), FIGURES("Largest RSS", 11),
+                                     FIGURES("Allocations", 11), FIGURES("Allocated", 9));
     for (size_t i = 0; i < programs->len; i++) {
         if (i < shown)
             write_program(&table, programs->pdata[i]);
@@ -127,12 +121,8 @@ static char *short_command(const struct process *process, bool in_fleet)
     return g_string_free(text, FALSE);
 }
 
-void write_process_table(struct writer *out, struct text_style style, const struct profile *profile,
-                         size_t top)
+void write_process_table(struct writer *out, const struct profile *profile, size_t top)
 {
-    static const struct column columns[] = {
-        NAMES("Process", 29),  FIGURES("Pid", 7), FIGURES("Peak heap", 9), FIGURES("#", 4),
-        FIGURES("Max RSS", 8), FIGURES("#", 4),   FIGURES("Time", 7),      {0}};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     FOR_EACH (process, profile->processes)
         g_array_append_vals(order, &(struct ranked){.process = process}, 1);
@@ -142,7 +132,9 @@ void write_process_table(struct writer *out, struct text_style style, const stru
     g_array_sort(order, by_own_peak);
 
     bool in_fleet = is_fleet(profile);
-    struct table table = table_begin(out, style, columns);
+    struct table table =
+        TABLE_BEGIN(out, NAMES("Process", 29), FIGURES("Pid", 7), FIGURES("Peak heap", 9),
+                    FIGURES("#", 4), FIGURES("Max RSS", 8), FIGURES("#", 4), FIGURES("Time", 7));
     for (size_t i = 0; i < order->len; i++) {
         const struct ranked *row = &g_array_index(order, struct ranked, i);
         if (i >= top && row->rss_rank > top)
