@@ -6,16 +6,18 @@
 
 static const struct real_program {
     const char *argv[6];
+    bool may_leave_record; /* forbids itself to make files, and so a profile */
 } programs[] = {
-    {{"/usr/bin/sort", "--parallel=1", "--buffer-size=1M", "words"}},
-    {{"/usr/bin/xz", "-T1", "-1", "--stdout", "words"}},
-    {{"/usr/bin/sed", "-E", "s/([a-z]+)-([0-9]+)/\\2 \\1/", "words"}},
-    {{"/usr/bin/grep", "-E", "(1|22)+7$", "words"}},
-    {{"/usr/bin/jq", "-Rn", "[inputs | split(\"-\")] | group_by(.[1]) | length", "words"}},
-    {{"/usr/bin/sqlite3", "-init", "/dev/null", ":memory:",
-      "create table t as select value, hex(value) from generate_series(1, 3000); "
-      "select count(distinct value % 97) from t"}},
-    {{"/usr/bin/objdump", "--disassemble", "/usr/bin/true"}},
+    {.argv = {"/usr/bin/sort", "--parallel=1", "--buffer-size=1M", "words"}},
+    /* Version 5.8 confines itself with Landlock, where the kernel has that. */
+    {.argv = {"/usr/bin/xz", "-T1", "-1", "--stdout", "words"}, .may_leave_record = true},
+    {.argv = {"/usr/bin/sed", "-E", "s/([a-z]+)-([0-9]+)/\\2 \\1/", "words"}},
+    {.argv = {"/usr/bin/grep", "-E", "(1|22)+7$", "words"}},
+    {.argv = {"/usr/bin/jq", "-Rn", "[inputs | split(\"-\")] | group_by(.[1]) | length", "words"}},
+    {.argv = {"/usr/bin/sqlite3", "-init", "/dev/null", ":memory:",
+              "create table t as select value, hex(value) from generate_series(1, 3000); "
+              "select count(distinct value % 97) from t"}},
+    {.argv = {"/usr/bin/objdump", "--disassemble", "/usr/bin/true"}},
 };
 
 static void write_words(void)
@@ -69,7 +71,10 @@ TEST_EACH(figures_equal_valgrinds_under_both_allocators, programs)
         assert_status(job, 0);
         ck_assert_uint_eq(job->out_bytes, memcheck->out_bytes);
         ck_assert_mem_eq(job->out, memcheck->out, job->out_bytes);
-        json_t *process = process_with_pid(final_processes(PROFILES), job->pid);
+        bool saved = files_count(textf(PROFILES "/*.%d.json", job->pid)) > 0;
+        json_t *process = program->may_leave_record && !saved
+                              ? recovered_process(job->pid)
+                              : process_with_pid(final_processes(PROFILES), job->pid);
         assert_same_figures(value_at(process, "totals"), memcheck, dhat);
         assert_tables_add_up(process);
     }
