@@ -10,6 +10,7 @@ static int be_daemon(void)
     int release = dup(STDIN_FILENO);
     CHECK(daemon(0, 0) == 0);
     CHECK(dup2(release, STDIN_FILENO) == STDIN_FILENO);
+    stagger(0);
     leave_live(100, 5001);
     await_end_of_input();
     return 0;
@@ -35,6 +36,7 @@ int main(int argc, char **argv)
 
     int status = -1;
     CHECK(wait_for(starter) == 0 && waitpid(-1, &status, WNOHANG) == 0);
+    stagger(1);
     CHECK(close(release[1]) == 0 && wait(&status) > 0 && status == 0);
     leave_live(1000, 4001);
     say("the pipe closed before the daemon ended");

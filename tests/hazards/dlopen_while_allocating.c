@@ -45,6 +45,7 @@ int main(void)
         CHECK(library != NULL);
         int *ready = dlsym(library, "plugin_ready");
         CHECK(ready != NULL && *ready == 1);
+        stagger(i);
         CHECK(dlclose(library) == 0);
     }
     stop = 1;

@@ -31,7 +31,7 @@ int main(void)
         pid_t child = fork();
         if (child == 0) {
             signal(SIGALRM, i % 4 ? leave : replace);
-            ualarm(1 + 100 * i, 0);
+            ualarm(1 + 100 * i + seeded((int)i, 100), 0);
             allocate_until_interrupted(i % 3 ? 3000 : 30000);
         }
         CHECK(wait_for(child) == 0);

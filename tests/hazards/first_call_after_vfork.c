@@ -19,8 +19,9 @@ static void *work(void *is_first)
     CHECK(child < 0 || wait_for(child) == 0);
     sem_post(&started);
     pthread_barrier_wait(&all_started);
+    size_t size = 40 + seeded(0, 200);
     for (int i = 0; i < 20000; i++)
-        free(malloc(40));
+        free(malloc(size));
     leave_live(1000 / THREADS, 4001);
     return NULL;
 }
@@ -32,6 +33,7 @@ int main(void)
     for (int i = 0; i < THREADS; i++) {
         threads[i] = start_thread(work, i == 0 ? threads : NULL);
         sem_wait(&started);
+        stagger(i);
     }
     for (int i = 0; i < THREADS; i++)
         join(threads[i]);

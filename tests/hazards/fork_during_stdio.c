@@ -35,6 +35,7 @@ int main(void)
     pthread_t reader = start_thread(read_long_lines, NULL);
     pthread_t flusher = start_thread(flush_all, NULL);
     for (int i = 0; i < 200; i++) {
+        stagger(i);
         pid_t child = fork();
         if (child == 0)
             raise(SIGKILL);

@@ -25,6 +25,7 @@ int main(void)
     for (int i = 0; i < 2; i++)
         threads[i] = start_thread(allocate, NULL);
     for (int i = 0; i < 100; i++) {
+        stagger(i);
         pid_t child = fork();
         if (child == 0) {
             churn(200);

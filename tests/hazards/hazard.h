@@ -44,11 +44,33 @@ static inline void leave_live(int count, size_t size)
     }
 }
 
+/* A number below `bound` that follows from $SEED and `step` alone, so that no other thread or
+ * process disturbs it. Without a seed it is 0. */
+static inline unsigned seeded(int step, unsigned bound)
+{
+    const char *seed = getenv("SEED");
+    if (!seed)
+        return 0;
+    uint64_t bits = strtoull(seed, NULL, 10) << 32 | (uint32_t)step;
+    for (int round = 0; round < 2; round++)
+        bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+    return (unsigned)(bits >> 32) % bound;
+}
+
+/* Shifts the caller against other threads and processes: at half of the steps, by up to 0.4 ms. */
+static inline void stagger(int step)
+{
+    unsigned choice = seeded(step, 800);
+    if (choice % 2)
+        usleep(choice / 2);
+}
+
 /* Allocates and frees blocks of 16 bytes to 64 KiB. */
 static inline void churn(int count)
 {
+    size_t first = seeded(count, 4096);
     for (int i = 0; i < count; i++) {
-        size_t size = 16 * (1 + (size_t)i * 613 % 4096);
+        size_t size = 16 * (1 + (first + (size_t)i * 613) % 4096);
         char *block = (char *)malloc(size);
         CHECK(block != NULL);
         block[0] = block[size - 1] = 1;

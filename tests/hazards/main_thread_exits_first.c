@@ -6,6 +6,7 @@ static pthread_t main_thread;
 
 static void *outlive_main(void *unused)
 {
+    stagger(0);
     join(main_thread);
     churn(500);
     leave_live(500, 4001);
@@ -18,5 +19,6 @@ int main(void)
     main_thread = pthread_self();
     leave_live(500, 4001);
     start_thread(outlive_main, NULL);
+    stagger(1);
     pthread_exit(NULL);
 }

@@ -33,6 +33,7 @@ static int wait_under_signals(int use_poll)
     pid_t child = fork();
     if (child == 0) {
         for (int i = 0; i < 20; i++) {
+            stagger(i);
             while (!is_asleep(parent))
                 usleep(100);
             kill(parent, SIGUSR1);

@@ -20,6 +20,7 @@ int main(void)
     pthread_t first = start_thread(allocate, NULL);
     pthread_t second = start_thread(allocate, NULL);
     for (int i = 0; i < 30; i++) {
+        stagger(i);
         pid_t child = i % 2 ? _Fork() : raw_clone();
         if (child == 0) {
             churn(200);

@@ -20,9 +20,9 @@ static size_t *resize(size_t *block, size_t size)
     return resized;
 }
 
-static void *swap_blocks(void *first_seed)
+static void *swap_blocks(void *number)
 {
-    unsigned seed = (unsigned)(uintptr_t)first_seed;
+    unsigned seed = (unsigned)(uintptr_t)number + seeded(0, UINT_MAX);
     for (int i = 0; i < 20000; i++) {
         size_t size = 9 + (size_t)rand_r(&seed) % (i % 16 ? 200 : 40000);
         size_t *taken = atomic_exchange(&slots[rand_r(&seed) % SLOTS], NULL);

@@ -25,7 +25,7 @@ int main(void)
     struct pollfd watched = {.fd = signalfd(-1, &set, SFD_NONBLOCK), .events = POLLIN};
     CHECK(watched.fd >= 0);
     for (int i = 0; i < 10; i++) {
-        int number = i % 2 == 0 ? SIGUSR1 : SIGTERM;
+        int number = ((unsigned)i + seeded(i, 2)) % 2 == 0 ? SIGUSR1 : SIGTERM;
         send_to_process(number);
         CHECK(sigtimedwait(&set, NULL, &patience) == number);
 

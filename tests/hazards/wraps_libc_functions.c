@@ -120,6 +120,7 @@ static void *work(void *unused)
 int main(void)
 {
     pthread_t thread = start_thread(work, NULL);
+    stagger(0);
     work(NULL);
     join(thread);
     say("wrappers did not recurse");

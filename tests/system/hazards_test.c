@@ -1,5 +1,6 @@
 /* Runs every program in tests/hazards in every mode. It must behave as it does without the shim,
- * and its profile must show the figure in its first comment. REPEAT=100 repeats the racy ones. */
+ * and its profile must show the figure in its first comment. The racy ones run again with a new
+ * seed, or with $SEED, in $REPEAT rounds. */
 #include "tests/support/test.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ enum {
     THREAD_BYTES = 272,
     LOADER_BYTES = 2304,
     LIBGCC_BYTES = 4126,
-    CXX_POOL_BYTES = __GNUC__ >= 13 ? 73728 : 72704,
+    CXX_POOL_BYTES = LIBSTDCXX_RELEASE >= 13 ? 73728 : 72704,
     RUNTIME_SLACK_BYTES = 1000,
 };
 
@@ -25,19 +26,26 @@ struct hazard {
     int other_images;      /* how many profiles show 100 blocks of 5,001 bytes as their own */
     int status;
     const char *complaint; /* expected on stderr */
+    const char *warning;   /* part of one that its profile must have */
+    const char *may_warn;  /* part of one that it has in some modes, or for some users */
     bool racy;
     bool may_leave_record; /* cannot write its profile */
-    bool may_warn;
+    bool keeps_pointers;   /* to its blocks, which the others lose */
+    bool asks_for_gigabytes;
 };
 
+#define UNKNOWN_HEAP "the leak scan cannot tell this allocator's own memory"
+
 static const struct hazard hazards[] = {
-    {.name = "address_space_limit", .may_warn = true},
+    {.name = "address_space_limit", .may_warn = "heaptally ran out of memory"},
     {.name = "allocate_outside_main", .runtime_bytes = 632},
-    {.name = "asks_for_too_much"},
+    {.name = "asks_for_too_much", .asks_for_gigabytes = true},
     {.name = "cancel_and_throw", .runtime_bytes = CXX_POOL_BYTES + 15529},
     {.name = "cancellation_pending", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES},
-    {.name = "chdir_and_drop_privileges", .may_leave_record = true},
-    {.name = "children_without_exec", .other_images = 1},
+    {.name = "chdir_and_drop_privileges",
+     .may_warn = "could not search all shared memory",
+     .may_leave_record = true},
+    {.name = "children_without_exec", .other_images = 1, .keeps_pointers = true},
     {.name = "closes_stderr_at_exit"},
     {.name = "daemon_reuses_descriptors", .runtime_bytes = THREAD_BYTES},
     {.name = "deepbind_free", .runtime_bytes = LOADER_BYTES + 1535},
@@ -53,38 +61,120 @@ static const struct hazard hazards[] = {
     {.name = "exec_chain", .other_images = 9},
     {.name = "exit_without_handlers", .other_images = 2},
     {.name = "exits_from_signal_handler", .racy = true},
-    {.name = "file_size_limit", .runtime_bytes = THREAD_BYTES, .may_warn = true},
-    {.name = "fills_shared_memory", .may_warn = true},
+    {.name = "file_size_limit", .runtime_bytes = THREAD_BYTES, .warning = "private memory"},
+    {.name = "fills_shared_memory", .warning = "private memory"},
     {.name = "first_call_after_vfork", .runtime_bytes = 4 * THREAD_BYTES, .racy = true},
     {.name = "fork_during_stdio", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
     {.name = "fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
-    {.name = "jemalloc_extended_api", .runtime_bytes = CXX_POOL_BYTES},
+    {.name = "jemalloc_extended_api", .runtime_bytes = CXX_POOL_BYTES, .may_warn = UNKNOWN_HEAP},
     {.name = "main_thread_exits_first", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES, .racy = true},
     {.name = "mallinfo_and_trim"},
     {.name = "many_short_threads", .runtime_bytes = CXX_POOL_BYTES + THREAD_BYTES},
     {.name = "new_handler_and_aligned_new", .runtime_bytes = CXX_POOL_BYTES},
     {.name = "odd_alignments_and_pvalloc"},
     {.name = "own_sigusr1_handler", .racy = true},
-    {.name = "pointer_from_glibc", .may_warn = true},
+    {.name = "pointer_from_glibc"},
     {.name = "raw_fork_while_allocating", .runtime_bytes = 2 * THREAD_BYTES, .racy = true},
     {.name = "replaces_operator_new", .runtime_bytes = CXX_POOL_BYTES},
     {.name = "resets_sigusr1"},
-    {.name = "resized_across_threads", .runtime_bytes = 4 * THREAD_BYTES, .racy = true},
+    {.name = "resized_across_threads",
+     .runtime_bytes = 4 * THREAD_BYTES,
+     .racy = true,
+     .keeps_pointers = true},
     {.name = "signal_stack_and_coroutines", .runtime_bytes = THREAD_BYTES},
     {.name = "sigwait_and_signalfd", .racy = true},
     {.name = "spawned_children", .other_images = 2},
     {.name = "tiny_thread_stacks", .runtime_bytes = THREAD_BYTES},
     {.name = "unshare_namespaces"},
-    {.name = "usable_size_written_in_full"},
+    {.name = "usable_size_written_in_full", .keeps_pointers = true},
     {.name = "wraps_libc_functions", .runtime_bytes = THREAD_BYTES, .racy = true},
     {.name = "zero_and_oversized_requests"},
 };
 
-static const char *const modes[][3] = {
-    {"HEAPTALLY_ALLOCATOR=jemalloc", "HEAPTALLY_STACKS=sampled"},
-    {"HEAPTALLY_ALLOCATOR=jemalloc", "HEAPTALLY_STACKS=all"},
-    {"HEAPTALLY_ALLOCATOR=native", "HEAPTALLY_STACKS=sampled"},
-    {"HEAPTALLY_ALLOCATOR=native", "HEAPTALLY_STACKS=all"},
+/* What one run left. */
+struct outcome {
+    const struct hazard *hazard;
+    const char *label;
+    json_t *process;
+    bool recovered; /* from its record, for want of a profile */
+};
+
+#define EXPECT(outcome, condition) ck_assert_msg(condition, "%s: not " #condition, (outcome)->label)
+
+static bool has_warning(json_t *process, const char *part)
+{
+    size_t index;
+    json_t *warning;
+    json_array_foreach (json_object_get(process, "warnings"), index, warning) {
+        if (part && strstr(json_string_value(warning), part))
+            return true;
+    }
+    return false;
+}
+
+static void check_leaks(const struct outcome *outcome)
+{
+    json_t *leaks = json_object_get(outcome->process, "leaks");
+    EXPECT(outcome, !leaks == outcome->recovered);
+    if (!leaks)
+        return;
+    EXPECT(outcome, !json_is_true(json_object_get(leaks, "incomplete")));
+    EXPECT(outcome, int_at(leaks, "lost_bytes") + int_at(leaks, "reachable_bytes") ==
+                        int_at(outcome->process, "totals.live_bytes"));
+    /* The runtimes lose nothing. A stale pointer or two on each stack hides a block. */
+    int64_t most = outcome->hazard->keeps_pointers ? 0 : KEPT_BLOCKS;
+    int64_t least = has_warning(outcome->process, UNKNOWN_HEAP) ? 0 : most * 3 / 4;
+    int64_t lost = int_at(leaks, "lost_blocks");
+    ck_assert_msg(lost >= least && lost <= most, "%s: %" PRId64 " blocks lost", outcome->label,
+                  lost);
+}
+
+/* With no error allowed, assert_tables_add_up has held each table to the peak's very byte. */
+static void check_exact_peak(const struct outcome *outcome)
+{
+    json_t *totals = value_at(outcome->process, "totals");
+    EXPECT(outcome, int_at(totals, "peak_error_bytes") == 0);
+    EXPECT(outcome, int_at(totals, "peak_bytes") >= int_at(totals, "live_bytes"));
+}
+
+/* The kept blocks alone pass it, so each hazard takes a snapshot inside one of its heap calls. */
+static void check_low_limit(const struct outcome *outcome)
+{
+    json_t *limit = json_object_get(outcome->process, "limit");
+    EXPECT(outcome, limit && int_at(limit, "limit_bytes") == 2 * MIB);
+    /* Other threads go on while the figure is noted. */
+    int64_t slack_bytes = sum_of(value_at(outcome->process, "arenas"), "threads") > 1 ? MIB / 2 : 0;
+    int64_t room_bytes = 2 * MIB - int_at(limit, "live_bytes");
+    EXPECT(outcome, room_bytes >= -slack_bytes);
+    EXPECT(outcome, int_at(limit, "request_bytes") > room_bytes - slack_bytes);
+    if (!outcome->recovered)
+        EXPECT(outcome, find_row(load_processes(PROFILES "/*.snapshot-*"), "label", "limit"));
+}
+
+static void check_high_limit(const struct outcome *outcome)
+{
+    json_t *limit = json_object_get(outcome->process, "limit");
+    EXPECT(outcome, !limit == !outcome->hazard->asks_for_gigabytes);
+    if (limit)
+        EXPECT(outcome, int_at(limit, "request_bytes") > 1024 * MIB);
+}
+
+#define JEMALLOC "HEAPTALLY_ALLOCATOR=jemalloc"
+#define NATIVE "HEAPTALLY_ALLOCATOR=native"
+
+static const struct mode {
+    const char *env[4];
+    void (*check)(const struct outcome *outcome);
+} modes[] = {
+    {.env = {JEMALLOC, "HEAPTALLY_STACKS=sampled"}},
+    {.env = {JEMALLOC, "HEAPTALLY_STACKS=all"}},
+    {.env = {NATIVE, "HEAPTALLY_STACKS=sampled"}},
+    {.env = {NATIVE, "HEAPTALLY_STACKS=all"}},
+    {{JEMALLOC, "HEAPTALLY_LEAKS=1"}, check_leaks},
+    {{NATIVE, "HEAPTALLY_LEAKS=1"}, check_leaks},
+    {{JEMALLOC, "HEAPTALLY_PEAK=exact"}, check_exact_peak},
+    {{JEMALLOC, "HEAPTALLY_LIMIT=2M", "HEAPTALLY_ON_LIMIT=snapshot"}, check_low_limit},
+    {{NATIVE, "HEAPTALLY_LIMIT=1G", "HEAPTALLY_ON_LIMIT=fail"}, check_high_limit},
 };
 
 static void assert_kept_blocks(const char *label, json_t *process, int64_t runtime_bytes)
@@ -110,33 +200,46 @@ static int count_other_images(json_t *processes)
     return count;
 }
 
-static void check_profiles(const struct hazard *hazard, const char *label, pid_t pid)
+static void check_warnings(const struct outcome *outcome)
+{
+    json_t *warnings = json_object_get(outcome->process, "warnings");
+    bool warned = has_warning(outcome->process, outcome->hazard->warning);
+    size_t expected = (size_t)warned + has_warning(outcome->process, outcome->hazard->may_warn);
+    EXPECT(outcome, warned || !outcome->hazard->warning);
+    ck_assert_msg(json_array_size(warnings) == expected, "%s warned: %s", outcome->label,
+                  (char *)keep(json_dumps(warnings, 0)));
+}
+
+static void check_profiles(const struct hazard *hazard, const struct mode *mode,
+                           const struct job *job)
 {
     json_t *processes = final_processes(PROFILES);
-    json_t *process = hazard->may_leave_record && json_array_size(processes) == 0
-                          ? recovered_process(pid)
-                          : process_with_pid(processes, pid);
-    assert_kept_blocks(label, process, hazard->runtime_bytes);
+    struct outcome outcome = {.hazard = hazard, .label = job->name};
+    outcome.recovered = hazard->may_leave_record && json_array_size(processes) == 0;
+    outcome.process =
+        outcome.recovered ? recovered_process(job->pid) : process_with_pid(processes, job->pid);
+    assert_kept_blocks(job->name, outcome.process, hazard->runtime_bytes);
 
     int others = count_other_images(processes);
     ck_assert_msg(!hazard->other_images || others == hazard->other_images,
-                  "%s: %d other images have the right figure", label, others);
-    const char *warning =
-        json_string_value(json_array_get(json_object_get(process, "warnings"), 0));
-    ck_assert_msg(hazard->may_warn || !warning, "%s: %s", label, warning);
+                  "%s: %d other images have the right figure", job->name, others);
+    check_warnings(&outcome);
+    if (mode->check)
+        mode->check(&outcome);
 }
 
 static void check_mode(const struct hazard *hazard, const struct job *native,
-                       const char *const *mode)
+                       const struct mode *mode)
 {
-    const char *label = textf("%s %s %s", mode[0], mode[1], hazard->name);
-    struct job *job = JOB_START(.argv = ARGS(native->name), .preload = true, .env = mode);
+    const char *label =
+        textf("%s %s", (char *)keep(g_strjoinv(" ", (char **)mode->env)), hazard->name);
+    struct job *job = JOB_START(.argv = ARGS(native->name), .preload = true, .env = mode->env);
     job->name = label;
     assert_status(job_finish(job), native->status);
     ck_assert_msg(strcmp(job->out, native->out) == 0, "%s printed:\n%s", label, job->out);
     if (hazard->complaint)
         assert_contains(job->err, hazard->complaint);
-    check_profiles(hazard, label, job->pid);
+    check_profiles(hazard, mode, job);
     assert_status(RUN("rm", "-rf", PROFILES), 0);
 }
 
@@ -145,7 +248,7 @@ static void check_hazard(const struct hazard *hazard)
     sandbox_private_shared_memory("size=64m");
     struct job *native = assert_status(RUN(textf(HAZARD("%s"), hazard->name)), hazard->status);
     for (size_t i = 0; i < COUNT_OF(modes); i++)
-        check_mode(hazard, native, modes[i]);
+        check_mode(hazard, native, &modes[i]);
 }
 
 TEST_EACH(hazard_is_unharmed_and_counted, hazards)
@@ -153,8 +256,21 @@ TEST_EACH(hazard_is_unharmed_and_counted, hazards)
     check_hazard(&hazards[_i]);
 }
 
-TEST_TIMES(racy_hazards_pass_again, getenv("REPEAT") ? atoi(getenv("REPEAT")) : 0)
+static uint32_t first_seed;
+
+/* Before the runner empties the environment. */
+__attribute__((constructor)) static void choose_first_seed(void)
 {
+    const char *seed = getenv("SEED");
+    first_seed = seed ? (uint32_t)strtoul(seed, NULL, 10) : g_random_int();
+}
+
+TEST_TIMES(racy_hazards_pass_with_other_timing, getenv("REPEAT") ? atoi(getenv("REPEAT")) : 1)
+{
+    const char *seed = textf("%" PRIu32, first_seed + (uint32_t)_i);
+    g_setenv("SEED", seed, true);
+    /* Said first, so that it is there however the round fails. */
+    fprintf(stderr, "To repeat round %d: SEED=%s scripts/test hazards\n", _i, seed);
     for (size_t i = 0; i < COUNT_OF(hazards); i++) {
         if (hazards[i].racy)
             check_hazard(&hazards[i]);
