@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # What the benchmark's sections measure with. Sourced by scripts/bench, which sets $build,
-# $programs, and $work to a temporary folder.
-: "${build:?}" "${work:?}" "${programs:?}"
+# and $work to a temporary folder.
+: "${build:?}" "${work:?}"
 
+library=$build/libheaptally.so
 baseline=jemalloc
 slow_contenders="memusage heaptrack"
 
@@ -14,14 +15,26 @@ launcher() {
     glibc) ;;
     jemalloc) echo LD_PRELOAD=libjemalloc.so.2 ;;
     jemalloc-prof) printf '%s\n' LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true ;;
-    table-only) echo "LD_PRELOAD=$build/tests/bench/table_only_plugin.so" ;;
     memusage) echo LD_PRELOAD=libmemusage.so ;;
     heaptrack) printf '%s\n' heaptrack --output "$work/output/heaptrack" ;;
     heaptally) printf '%s\n' "${heaptally[@]}" ;;
     heaptally-all) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all ;;
     heaptally-none) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=none ;;
     heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
+    heaptally-check) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all HEAPTALLY_PEAK=exact ;;
+    heaptally-own) printf '%s\n' "${heaptally[0]} libjemalloc.so.2" "${heaptally[@]:1}" ;;
     heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
+    *) return 1 ;;
+    esac
+}
+
+# Prints the contender that a mode of the section steady stands for, and the one it is divided by.
+mode_contenders() {
+    case $1 in
+    default) echo heaptally jemalloc ;;
+    all | none | check | own) echo "heaptally-$1 jemalloc" ;;
+    native) echo heaptally-native glibc ;;
+    glibc | jemalloc | jemalloc-prof) echo "$1 jemalloc" ;;
     *) return 1 ;;
     esac
 }
@@ -29,7 +42,8 @@ launcher() {
 # describe WORKLOAD CONTENDER: sets `command`. The slow contenders get a tenth of each loop.
 # shellcheck disable=SC2034
 describe() {
-    local inputs=tests/workloads churn=$build/tests/workloads/churn million=1000000
+    local inputs=tests/workloads built=$build/tests/workloads million=1000000
+    local churn=$built/churn
     ! is_slow "$2" || million=100000
     case $1 in
     python) command=(python3 "$inputs/records.py") ;;
@@ -38,6 +52,13 @@ describe() {
     sqlite) command=(sqlite3 :memory: ".read $inputs/orders.sql") ;;
     jq) command=(jq -n -f "$inputs/groups.jq") ;;
     clang) command=(clang++ -O0 -c "$inputs/templates.cpp" -o /dev/null) ;;
+    maps | cache) command=("$built/$1") ;;
+    xml) command=(xmllint --xpath 'sum(//item[tag = "t7"]/price)' "$built/catalogue.xml") ;;
+    bash) command=(bash "$inputs/settings.sh") ;;
+    graph) command=(python3 "$inputs/graph.py") ;;
+    elements) command=(python3 "$inputs/elements.py") ;;
+    zsh) command=(zsh -f "$inputs/paths.zsh") ;;
+    routes) command=(lua5.4 "$inputs/routes.lua") ;;
     local-1) command=("$churn" local 1 $((20 * million))) ;;
     local-2) command=("$churn" local 2 $((20 * million))) ;;
     handoff) command=("$churn" handoff 1 $((10 * million))) ;;
@@ -58,7 +79,7 @@ give_up() {
 # Two copies of the same library can differ by a fifth on the loops, each of them steadily. With a new
 # copy for every run, a median does not rest on the luck of one.
 renew_library() {
-    cp "$build/libheaptally.so" "$work/next.so"
+    cp "$library" "$work/next.so"
     mv "$work/next.so" "$work/libheaptally.so"
 }
 
@@ -68,7 +89,8 @@ in_plain_environment() {
 }
 
 # time_runs CONTENDER RUNS COMMAND...
-# Prints "NANOSECONDS KIB". Leaves the stdout in $work/CONTENDER.out and profiles in $work/output.
+# Prints "NANOSECONDS KIB". Leaves the stdout in $work/CONTENDER.out, profiles in $work/output, and all
+# the stopwatch's figures in $work/result.
 time_runs() {
     local contender=$1 runs=$2 words
     shift 2
@@ -87,7 +109,7 @@ time_runs() {
     if [[ $contender == heaptrack ]]; then
         sed -i '1,/^starting application/d; /^Heaptrack finished/,$d' "$work/heaptrack.out"
     fi
-    cat "$work/result"
+    cut -d ' ' -f 1,2 "$work/result"
 }
 
 # time_pairs REFERENCE CONTENDER PAIRS RUNS COMMAND...
@@ -123,14 +145,14 @@ time_ratio() {
     printf '%.2f' "$(median_of '$3 / $1' "$1")"
 }
 
-# geometric_mean NAME: of the time ratios in $work/NAME.PROGRAM, when all the real programs ran.
-# shellcheck disable=SC2016 # awk's fields
+# geometric_mean NAME EXPRESSION WORKLOADS DECIMALS
+# Of its medians over the files $work/NAME.WORKLOAD, or "-" unless all those workloads ran.
 geometric_mean() {
-    local program
-    for program in $programs; do
-        [[ ! -f $work/$1.$program ]] || median_of '$3 / $1' "$work/$1.$program"
-    done | awk -v all="$(wc -w <<<"$programs")" '{ sum += log($1) }
-        END { if (NR == all) printf "%.2f", exp(sum / NR); else printf "-" }'
+    local workload
+    for workload in $3; do
+        [[ ! -f $work/$1.$workload ]] || median_of "$2" "$work/$1.$workload"
+    done | awk -v all="$(wc -w <<<"$3")" -v format="%.$4f" '{ sum += log($1) }
+        END { if (NR == all) printf format, exp(sum / NR); else printf "-" }'
 }
 
 table_row() {

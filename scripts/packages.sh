@@ -11,7 +11,8 @@ declare -A packages=(
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint"
-    [bench]="python3 perl lua5.4 sqlite3 jq clang libjemalloc2 heaptrack chromium"
+    [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
+        chromium"
 )
 
 as_root() {

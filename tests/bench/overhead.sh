@@ -1,10 +1,8 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # Time and memory of each workload under each contender. A section of scripts/bench.
 
+workloads=${workloads:-$programs $loops}
 read -ra columns <<<"$workloads"
-for workload in $workloads; do
-    describe "$workload" "$baseline"
-done
 
 table_head "Wall time over bare jemalloc's" "" "${columns[@]}" "Geometric mean of the six programs"
 for contender in $contenders; do
@@ -14,7 +12,7 @@ for contender in $contenders; do
         pair_with_baseline "$contender" "$work/$contender.$workload" "${command[@]}"
         cells+=("$(time_ratio "$work/$contender.$workload")")
     done
-    table_row "$contender" "${cells[@]}" "$(geometric_mean "$contender")"
+    table_row "$contender" "${cells[@]}" "$(geometric_mean "$contender" '$3 / $1' "$programs" 2)"
 done
 
 table_head "Maximum RSS over bare jemalloc's (and the difference in MiB)" "" "${columns[@]}"

@@ -1,7 +1,8 @@
 /* stopwatch RESULT_FILE RUNS [NAME=VALUE...] COMMAND...
  *
  * Runs a command RUNS times with those variables, which unlike with env(1) cost it no extra exec.
- * Writes its mean wall time in nanoseconds and its largest resident size in KiB. */
+ * Writes its mean wall time in nanoseconds, its largest resident size in KiB, and its mean
+ * processor time in nanoseconds. */
 #include "stats/basics.h"
 
 #include <err.h>
@@ -19,6 +20,11 @@ static int64_t now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+static int64_t as_ns(struct timeval time)
+{
+    return time.tv_sec * SECOND_NS + time.tv_usec * 1000;
 }
 
 static void run(char **command)
@@ -48,8 +54,10 @@ int main(int argc, char **argv)
 
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
+    long processor_ns = (as_ns(usage.ru_utime) + as_ns(usage.ru_stime)) / runs;
     FILE *result = fopen(argv[1], "w");
-    if (!result || fprintf(result, "%ld %ld\n", mean_ns, usage.ru_maxrss) < 0 || fclose(result))
+    if (!result || fprintf(result, "%ld %ld %ld\n", mean_ns, usage.ru_maxrss, processor_ns) < 0 ||
+        fclose(result))
         err(EXIT_FAILURE, "%s", argv[1]);
     return EXIT_SUCCESS;
 }
