@@ -41,3 +41,13 @@ bool fail(GError **error, const char *format, ...)
     va_end(arguments);
     return false;
 }
+
+bool fail_within(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *prefix = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_prefix_error(error, "%s", prefix);
+    return false;
+}

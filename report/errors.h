@@ -19,3 +19,6 @@ G_GNUC_PRINTF(2, 3) int complain(int status, const char *format, ...);
 
 /* Sets `error`, which may be NULL, and returns false. */
 G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
+
+/* Puts words before an error that is set already, and returns false. */
+G_GNUC_PRINTF(2, 3) bool fail_within(GError **error, const char *format, ...);

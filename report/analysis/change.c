@@ -15,7 +15,7 @@ int64_t significant_size(const struct change *change)
     return size > change->noise ? size : 0;
 }
 
-struct figure as_metric_change(enum site_metric metric, int64_t amount)
+struct figure as_metric_change(enum metric metric, int64_t amount)
 {
     struct figure figure;
     const char *sign = amount < 0 ? "-" : "+";
@@ -31,4 +31,19 @@ int changes_compare(const struct change first[SITE_METRICS],
     for (metric = 0; metric < SITE_METRICS && order == 0; metric++)
         order = descending(significant_size(&first[metric]), significant_size(&second[metric]));
     return order;
+}
+
+struct figure as_growth(const struct change *change)
+{
+    struct figure figure = {""};
+    if (!significant_size(change) || change->old <= 0)
+        return figure;
+    double ratio = (double)change->new / (double)change->old;
+    if (ratio >= 10)
+        g_snprintf(figure.text, sizeof figure.text, "%.0fx", ratio);
+    else if (ABS(ratio - 1) < 0.001)
+        figure = (struct figure){"<0.1%"};
+    else
+        g_snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * (ratio - 1));
+    return figure;
 }

@@ -16,7 +16,10 @@ int64_t change_amount(const struct change *change);
 int64_t significant_size(const struct change *change);
 
 /* As bytes or as a count, with its sign. */
-struct figure as_metric_change(enum site_metric metric, int64_t amount);
+struct figure as_metric_change(enum metric metric, int64_t amount);
+
+/* "+3.0%", "12x" or "<0.1%"; "" unless it is significant and there was something before. */
+struct figure as_growth(const struct change *change);
 
 /* Puts the larger significant change in `metric` first. Ties go by the other metrics. */
 int changes_compare(const struct change first[SITE_METRICS],

@@ -21,20 +21,20 @@ void holders_find(struct process *process, const struct site_options *options,
     struct site_options all_phases = {.wrappers = options->wrappers};
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, &all_phases);
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
-    site_groups_sort(groups, SITE_PEAK);
+    site_groups_sort(groups, METRIC_PEAK);
     if (!LIST_RESERVE(process->sites.holders, scratch, MAX_HOLDERS) || !blame->has_stacks)
         return;
     for (guint i = 0; i < MIN(groups->len, MAX_HOLDERS); i++) {
         const struct site_group *group = groups->pdata[i];
-        if (group->figures.value[SITE_PEAK] <= 0)
+        if (group->figures.value[METRIC_PEAK] <= 0)
             break;
-        g_autoptr(GArray) trace = site_group_trace(group, SITE_PEAK, &all_phases);
+        g_autoptr(GArray) trace = site_group_trace(group, METRIC_PEAK, &all_phases);
         g_autofree char *place = place_of(trace);
         process->sites.holders.rows[process->sites.holders.count++] = (struct holder_row){
             .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
             .place = scratch_text(scratch, place, SIZE_MAX),
-            .at_peak_bytes = group->figures.value[SITE_PEAK],
-            .at_peak_bytes_error = error_of_variance(group->figures.variance[SITE_PEAK]),
+            .at_peak_bytes = group->figures.value[METRIC_PEAK],
+            .at_peak_bytes_error = error_of_variance(group->figures.variance[METRIC_PEAK]),
         };
     }
 }

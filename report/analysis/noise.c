@@ -16,14 +16,14 @@ static const double finest_worth = 1e-3;
 
 /* What a sample of the site's average block adds to the variance, for each unit of its value. */
 static double worth_of_a_sample(const struct site_figures *site, int64_t sample_bytes,
-                                enum site_metric metric)
+                                enum metric metric)
 {
-    if (sample_bytes == 0 || metric == SITE_LOST)
+    if (sample_bytes == 0 || metric == METRIC_LOST)
         return 0;
-    double block_bytes = (double)larger(site->value[SITE_BYTES], 1) /
-                         (double)larger(site->value[SITE_ALLOCATIONS], 1);
+    double block_bytes = (double)larger(site->value[METRIC_ALLOCATED], 1) /
+                         (double)larger(site->value[METRIC_ALLOCATIONS], 1);
     double odds_of_a_miss = 1 / expm1(block_bytes / (double)sample_bytes);
-    return odds_of_a_miss * (site_metric_words[metric].in_bytes ? block_bytes : 1);
+    return odds_of_a_miss * (metric_rows[metric].unit == UNIT_BYTES ? block_bytes : 1);
 }
 
 static double deviance(double value, double expected, double worth)
@@ -34,7 +34,7 @@ static double deviance(double value, double expected, double worth)
 
 /* The variance that would make the difference as surprising as it is, were it normal. */
 static double effective_variance(const struct sampled_side *less, const struct sampled_side *more,
-                                 enum site_metric metric)
+                                 enum metric metric)
 {
     double low = (double)larger(less->figures->value[metric], 0);
     double high = (double)larger(more->figures->value[metric], 1);
@@ -54,7 +54,7 @@ static double effective_variance(const struct sampled_side *less, const struct s
 }
 
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
-                             enum site_metric metric, size_t compared)
+                             enum metric metric, size_t compared)
 {
     struct change change = {.old = old->figures->value[metric], .new = new->figures->value[metric]};
     double variance = old->figures->variance[metric] + new->figures->variance[metric];

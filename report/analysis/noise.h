@@ -11,4 +11,4 @@ struct sampled_side {
 /* A significant change is as unlikely by chance as four standard errors, about 1 in 16,000. Among
  * more than a hundred `compared` sites the bar rises, so that a whole diff is rarely wrong. */
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
-                             enum site_metric metric, size_t compared);
+                             enum metric metric, size_t compared);

@@ -30,6 +30,22 @@ int64_t own_peak_bytes(const struct process *process)
     return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
 }
 
+int64_t own_metric(const struct process *process, enum metric metric)
+{
+    if (metric == METRIC_PEAK)
+        return own_peak_bytes(process);
+    return process_metric(process, metric) -
+           (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
+}
+
+int64_t merged_metric(const struct profile *profile, enum metric metric)
+{
+    int64_t merged = 0;
+    FOR_EACH (process, profile->processes)
+        merged = metric_merge(metric, merged, own_metric(process, metric));
+    return merged;
+}
+
 int by_own_peak(const void *a, const void *b)
 {
     return descending(own_peak_bytes(*(const struct process *const *)a),

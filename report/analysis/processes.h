@@ -1,13 +1,18 @@
 /* Questions about the processes of a profile, which has at least one, and no NULL text. */
 #pragma once
 
-#include "stats/profile/profile.h"
+#include "stats/profile/metrics.h"
 
 /* Less heap than this is not what anyone came to see. */
 #define TRIFLE_BYTES MIB
 
-/* A process's peak, without what it inherited. */
+/* What a process answers for: its peak is without what it inherited, and its lost bytes without
+ * those that are suppressed. */
+int64_t own_metric(const struct process *process, enum metric metric);
 int64_t own_peak_bytes(const struct process *process);
+
+/* That of all the processes, merged as the metric says. */
+int64_t merged_metric(const struct profile *profile, enum metric metric);
 
 /* Orders things that begin with a pointer to a process, the highest own peak first. */
 int by_own_peak(const void *a, const void *b);

@@ -58,7 +58,7 @@ static int by_metric(const void *a, const void *b, void *data)
     return order ? order : strcmp(site_group_frame(first)->name, site_group_frame(second)->name);
 }
 
-void site_groups_sort(GPtrArray *groups, enum site_metric metric)
+void site_groups_sort(GPtrArray *groups, enum metric metric)
 {
     g_ptr_array_sort_with_data(groups, by_metric, GINT_TO_POINTER(metric));
 }
@@ -129,7 +129,7 @@ static int64_t depth_for(const struct site_options *options)
     return options->group == GROUP_STACK ? STACK_DEPTH : FUNCTION_DEPTH;
 }
 
-GArray *site_group_trace(const struct site_group *group, enum site_metric metric,
+GArray *site_group_trace(const struct site_group *group, enum metric metric,
                          const struct site_options *options)
 {
     g_autoptr(GArray) walkers = g_array_new(false, false, sizeof(struct walker));

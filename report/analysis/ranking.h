@@ -18,7 +18,7 @@ GPtrArray *site_groups_new(const struct blame *blame, enum site_grouping groupin
                            enum line_rule lines);
 
 /* Largest first. Ties go by the other metrics, then by name. */
-void site_groups_sort(GPtrArray *groups, enum site_metric metric);
+void site_groups_sort(GPtrArray *groups, enum metric metric);
 
 /* The blamed frame of the group's first site. */
 const struct frame *site_group_frame(const struct site_group *group);
@@ -32,5 +32,5 @@ struct trace_step {
 
 /* Returns at least one trace_step: the line that has most of the metric, then the caller that has
  * most of that, and so on. The options say how far. */
-GArray *site_group_trace(const struct site_group *group, enum site_metric metric,
+GArray *site_group_trace(const struct site_group *group, enum metric metric,
                          const struct site_options *options);

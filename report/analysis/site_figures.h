@@ -1,27 +1,8 @@
 /* What a group of call sites cost, and how sure that is. */
 #pragma once
 
-#include "stats/profile/sites.h"
-#include "stats/text/units.h"
-
-enum site_metric {
-    SITE_PEAK,
-    SITE_LIVE,
-    SITE_ALLOCATIONS,
-    SITE_BYTES,
-    SITE_TEMPORARIES,
-    SITE_LOST,
-    SITE_METRICS
-};
-
-struct metric_words {
-    const char *key;     /* in JSON */
-    const char *title;   /* of a column */
-    const char *meaning; /* in a sentence */
-    bool in_bytes;
-};
-
-extern const struct metric_words site_metric_words[SITE_METRICS];
+#include "stats/profile/metrics.h"
+#include "stats/text/phrases.h"
 
 struct site_figures {
     int64_t value[SITE_METRICS];
@@ -36,6 +17,3 @@ void site_figures_add(struct site_figures *sum, const struct site_figures *part)
 
 /* One standard error. */
 int64_t error_of_variance(double variance);
-
-/* As bytes or as a count, whichever the metric is. */
-struct figure as_metric(enum site_metric metric, int64_t value);

@@ -4,9 +4,13 @@
 
 #define SITE_OPTION(member) .field = offsetof(struct site_options, member)
 
+/* NULL follows the metrics of a call site. Here the bytes allocated are just "bytes". */
+#define SORT_WORD(name, key, word, ...) \
+    METRIC_##name >= SITE_METRICS ? NULL : METRIC_##name == METRIC_ALLOCATED ? "bytes" : (word),
+static const char *const sort_words[] = {"auto", METRIC_LIST(SORT_WORD, SORT_WORD)};
+
 const struct option_row site_option_rows[] = {
-    {"sort", CHOICES("auto", "peak", "live", "allocations", "bytes", "temporaries", "lost"),
-     SITE_OPTION(sort), .initial = "auto",
+    {"sort", .kind = OPTION_CHOICE, .choices = sort_words, SITE_OPTION(sort), .initial = "auto",
      .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots."},
     {"group", CHOICES("function", "stack", "module"), SITE_OPTION(group), .initial = "function",
      .help = "What counts as one call site."},
@@ -25,9 +29,9 @@ const struct option_row site_option_rows[] = {
     {0},
 };
 
-enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual)
+enum metric site_options_metric(const struct site_options *options, enum metric usual)
 {
-    return options->sort ? (enum site_metric)(options->sort - 1) : usual;
+    return options->sort ? (enum metric)(options->sort - 1) : usual;
 }
 
 static bool refuse(const char *what, const struct suggestion *suggestion, GError **error)
@@ -87,5 +91,6 @@ bool profile_select(struct profile *profile, const struct site_options *options,
 {
     return (!options->process || keep_processes(profile, options->process, error)) &&
            (!options->phase || find_phase(profile, options->phase, error)) &&
-           (site_options_metric(options, SITE_LIVE) != SITE_LOST || find_leak_scan(profile, error));
+           (site_options_metric(options, METRIC_LIVE) != METRIC_LOST ||
+            find_leak_scan(profile, error));
 }

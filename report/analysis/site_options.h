@@ -9,7 +9,7 @@
 enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
 
 struct site_options {
-    int sort; /* 0 leaves it to the report; otherwise 1 + an enum site_metric */
+    int sort; /* 0 leaves it to the report; otherwise 1 + an enum metric */
     enum site_grouping group;
     const char *phase;   /* or NULL */
     const char *process; /* a pid, program, host or rank:N; or NULL */
@@ -21,7 +21,7 @@ struct site_options {
 extern const struct option_row site_option_rows[];
 
 /* The metric that was asked for, or else `usual`. */
-enum site_metric site_options_metric(const struct site_options *options, enum site_metric usual);
+enum metric site_options_metric(const struct site_options *options, enum metric usual);
 
 /* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error);

@@ -10,7 +10,7 @@ enum { BASELINE_VERSION = 1 };
 struct parser {
     struct figures *figures;
     struct scope *scope; /* NULL before the first heading */
-    unsigned seen;       /* a bit for each of its metrics */
+    bool seen[METRICS];  /* in that scope */
 };
 
 static bool read_number(const char *text, int64_t *number, GError **error)
@@ -35,8 +35,8 @@ static bool finish_scope(const struct parser *parser, GError **error)
     if (!parser->scope)
         return true;
     g_autofree char *title = scope_title(parser->scope);
-    for (enum metric metric = 0; metric < scope_metrics(parser->figures, parser->scope); metric++)
-        if (!(parser->seen & 1U << metric))
+    FOR_EACH_METRIC (metric, check)
+        if (scope_has(parser->figures, parser->scope->kind, metric) && !parser->seen[metric])
             return fail(error, "%s has ended without its %s", title, metric_rows[metric].key);
     return true;
 }
@@ -52,7 +52,7 @@ static bool read_heading(struct parser *parser, const char *line, GError **error
     if (!parser->scope && kind != SCOPE_COMMAND)
         return fail(error, "[command] must come first");
     parser->scope = figures_scope(parser->figures, kind, name);
-    parser->seen = 0;
+    memset(parser->seen, 0, sizeof parser->seen);
     return true;
 }
 
@@ -61,24 +61,37 @@ static bool read_range(struct parser *parser, char **parts, GError **error)
     enum metric metric;
     if (!metric_parse(parts[1], &metric, error))
         return false;
-    parser->figures->scanned |= metric == METRIC_LOST && parser->scope->kind == SCOPE_COMMAND;
-    if (parser->seen & 1U << metric || metric >= scope_metrics(parser->figures, parser->scope))
+    parser->figures->has[metric] |= parser->scope->kind == SCOPE_COMMAND;
+    if (parser->seen[metric] || !scope_has(parser->figures, parser->scope->kind, metric))
         return fail(error, "%s is there twice, or out of place", parts[1]);
-    parser->seen |= 1U << metric;
+    parser->seen[metric] = true;
     struct range *range = &parser->scope->of[metric];
     return read_number(parts[2], &range->low, error) &&
            read_number(parts[3] ? parts[3] : parts[2], &range->high, error) &&
            (range->low <= range->high || fail(error, "the range runs backwards"));
 }
 
+static bool refuse_line(const char *line, GError **error)
+{
+    return fail(error, "'%.80s' is not a line of a baseline", line);
+}
+
+/* The numbers follow the order of the metrics, and the last may be missing in an older baseline. */
 static bool read_function(struct parser *parser, char **parts, GError **error)
 {
     g_autofree char *name = quoted_read(parts[1]);
+    g_auto(GStrv) numbers = g_regex_split_simple("\\s+", g_strchug(parts[2]), G_REGEX_RAW, 0);
     int64_t *values = scope_function(parser->scope, name);
-    for (enum metric metric = 0; metric < METRICS && parts[2 + metric]; metric++)
-        if (!read_number(parts[2 + metric], &values[metric], error))
+    char **next = numbers;
+    FOR_EACH_METRIC (metric, check) {
+        if (metric >= SITE_METRICS || (!*next && !metric_rows[metric].in_every_baseline))
+            continue;
+        if (!*next)
+            return refuse_line(parts[0], error);
+        if (!read_number(*next++, &values[metric], error))
             return false;
-    return true;
+    }
+    return !*next || refuse_line(parts[0], error);
 }
 
 #define DIGITS "\\s*([0-9]++)"
@@ -88,12 +101,12 @@ static bool read_line(struct parser *parser, const char *line, GError **error)
     if (*line == '[')
         return read_heading(parser, line, error);
     bool is_function = *line == '"';
-    g_auto(GStrv) parts = line_match(
-        is_function ? "^" QUOTED_PATTERN "\\s*=" DIGITS DIGITS DIGITS DIGITS "(?:" DIGITS ")?$"
-                    : "^(\\w+)\\s*=" DIGITS "(?:\\s*\\.\\." DIGITS ")?$",
-        line);
+    g_auto(GStrv) parts =
+        line_match(is_function ? "^" QUOTED_PATTERN "\\s*=([\\s0-9]++)$"
+                               : "^(\\w+)\\s*=" DIGITS "(?:\\s*\\.\\." DIGITS ")?$",
+                   line);
     if (!parts || !parser->scope)
-        return fail(error, "'%.80s' is not a line of a baseline", line);
+        return refuse_line(line, error);
     return (is_function ? read_function : read_range)(parser, parts, error);
 }
 
@@ -130,10 +143,12 @@ bool baseline_recognise(const char *text, size_t length)
     return length == 0 || g_regex_match_simple(OPENING, copy, G_REGEX_RAW, 0);
 }
 
-static void write_scope(GString *text, const struct scope *scope, enum metric metrics)
+static void write_scope(GString *text, const struct figures *figures, const struct scope *scope)
 {
     heading_write(g_string_append_c(text, '\n'), scope);
-    for (enum metric metric = 0; metric < metrics; metric++) {
+    FOR_EACH_METRIC (metric, check) {
+        if (!scope_has(figures, scope->kind, metric))
+            continue;
         struct range range = scope->of[metric];
         g_string_append_printf(text, "%s = %ld", metric_rows[metric].key, range.low);
         if (range.high > range.low)
@@ -144,8 +159,9 @@ static void write_scope(GString *text, const struct scope *scope, enum metric me
         const int64_t *values = g_tree_node_value(node);
         quoted_write(text, g_tree_node_key(node));
         g_string_append(text, " =");
-        for (enum metric metric = 0; metric < metrics; metric++)
-            g_string_append_printf(text, " %ld", values[metric]);
+        FOR_EACH_METRIC (metric, check)
+            if (metric < SITE_METRICS && scope_has(figures, scope->kind, metric))
+                g_string_append_printf(text, " %ld", values[metric]);
         g_string_append_c(text, '\n');
     }
 }
@@ -161,7 +177,7 @@ char *baseline_text(const struct figures *figures)
                     BASELINE_VERSION);
     FOR_EACH_NODE (node, figures->scopes) {
         const struct scope *scope = g_tree_node_value(node);
-        write_scope(text, scope, scope_metrics(figures, scope));
+        write_scope(text, figures, scope);
     }
     return g_string_free(text, FALSE);
 }

@@ -47,8 +47,9 @@ static bool read_limit(struct parser *parser, const char *key, const char *value
     if (!metric_parse(key, &line.metric, error) ||
         !amount_parse(line.metric, is_quoted ? unquoted : value, &line.limit, error))
         return false;
-    if (line.metric == METRIC_LOST && line.kind > SCOPE_PROGRAM)
-        return fail(error, "lost bytes can be limited only for the command or a program");
+    if (line.metric >= COST_METRICS && line.kind > SCOPE_PROGRAM)
+        return fail(error, "%s can be limited only for the command or a program",
+                    metric_rows[line.metric].phrase);
     g_autofree char *subject = g_strdup_printf("%d %d %s", line.kind, line.metric, line.name);
     int earlier = GPOINTER_TO_INT(g_hash_table_lookup(parser->taken, subject));
     if (earlier)

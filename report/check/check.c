@@ -62,8 +62,14 @@ static bool read_criteria(struct check *check, GError **error)
     if (plan->baseline_path && !(plan->update ? open_for_update : read_baseline)(check, error))
         return false;
     plan->runs.with_functions = plan->update;
-    plan->runs.scanned |= (check->baseline && check->baseline->scanned) ||
+    plan->runs.scanned |= (check->baseline && check->baseline->has[METRIC_LOST]) ||
                           (check->budget && budget_limits_leaks(check->budget));
+    FOR_EACH_METRIC (metric, check)
+        if (check->baseline && !check->baseline->has[metric] && metric != METRIC_LOST &&
+            !plan->update)
+            note_add(check->runs->notes,
+                     "the baseline has no %s, so that is not gated; --update records it",
+                     metric_rows[metric].key);
     if (plan->runs.scanned)
         g_setenv("HEAPTALLY_LEAKS", "1", TRUE);
     else if (plan->suppression_paths.count > 0)
@@ -156,8 +162,8 @@ enum { ALLOCATIONS_PER_VARIABLE = 8, BYTES_PER_VARIABLE = 512 };
 static bool environment_could_explain(const GArray *findings)
 {
     FOR_EACH_FINDING (finding, findings) {
-        int64_t each =
-            finding->metric == METRIC_ALLOCATIONS ? ALLOCATIONS_PER_VARIABLE : BYTES_PER_VARIABLE;
+        int64_t each = metric_rows[finding->metric].unit == UNIT_COUNT ? ALLOCATIONS_PER_VARIABLE
+                                                                       : BYTES_PER_VARIABLE;
         int64_t most = each * g_strv_length(environ) * finding->scope->processes;
         if (finding_fails(finding) &&
             (finding->outcome != OUTCOME_GREW || finding->metric == METRIC_LOST ||

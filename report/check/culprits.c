@@ -43,7 +43,7 @@ static void locate(const struct search *search, const struct scope *scope, struc
             g_ptr_array_add(sites, site);
     }
     g_autoptr(GArray) trace =
-        site_group_trace(&(struct site_group){.sites = sites}, metric_rows[culprit->metric].site,
+        site_group_trace(&(struct site_group){.sites = sites}, culprit->metric,
                          &(struct site_options){.depth = TRACE_DEPTH});
     const struct trace_step *steps = (struct trace_step *)trace->data;
     const struct frame *frame = steps[0].frame;
@@ -103,7 +103,7 @@ static GArray *grown(const struct search *search, const struct scope *scope, enu
 static GArray *explain(const struct search *search, const struct finding *finding)
 {
     const struct scope *scope = g_tree_lookup(search->run->scopes, finding->scope);
-    if (!scope)
+    if (!scope || finding->metric >= SITE_METRICS)
         return NULL;
     bool is_rise = finding->metric == METRIC_PEAK && scope->kind >= SCOPE_PHASE;
     enum metric metric =

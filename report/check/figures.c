@@ -27,6 +27,8 @@ struct figures *figures_new(void)
 {
     struct figures *figures = g_new0(struct figures, 1);
     figures->scopes = g_tree_new_full(by_kind_then_name, NULL, NULL, free_scope);
+    FOR_EACH_METRIC (metric, check)
+        figures->has[metric] = metric_rows[metric].in_every_baseline;
     return figures;
 }
 
@@ -93,9 +95,9 @@ bool has_one_program(const struct figures *figures)
     return programs == 1;
 }
 
-enum metric scope_metrics(const struct figures *figures, const struct scope *scope)
+bool scope_has(const struct figures *figures, enum scope_kind kind, enum metric metric)
 {
-    return figures->scanned && scope->kind <= SCOPE_PROGRAM ? METRICS : METRIC_LOST;
+    return figures->has[metric] && (metric < COST_METRICS || kind <= SCOPE_PROGRAM);
 }
 
 int64_t *scope_function(struct scope *scope, const char *name)

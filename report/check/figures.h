@@ -3,6 +3,7 @@
 
 #include "report/check/metric.h"
 #include "report/printable.h"
+#include "stats/text/phrases.h"
 
 /* Walks a GTree in order. */
 #define FOR_EACH_NODE(node, tree) \
@@ -30,7 +31,8 @@ struct scope {
 
 typedef struct figures {
     GTree *scopes; /* by kind, then name; each is its own key and value */
-    bool scanned;  /* for leaks */
+    /* Lost bytes are known only after a leak scan, and a baseline may be older than a metric. */
+    bool has[METRICS];
 } Figures;
 
 struct figures *figures_new(void);
@@ -53,8 +55,8 @@ const struct scope *figures_extra(const struct figures *figures, const struct fi
 /* Whether there is just one program, whose figures are then the command's. */
 bool has_one_program(const struct figures *figures);
 
-/* The metrics of a scope are those below this. */
-enum metric scope_metrics(const struct figures *figures, const struct scope *scope);
+/* Whether a scope of this kind has a figure for the metric. */
+bool scope_has(const struct figures *figures, enum scope_kind kind, enum metric metric);
 
 /* Finds a function's figures, or adds them as zeros. */
 int64_t *scope_function(struct scope *scope, const char *name);

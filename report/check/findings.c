@@ -70,7 +70,9 @@ static void add_baseline(GArray *findings, const struct figures *figures,
         const struct scope *old = g_tree_lookup(baseline->scopes, scope);
         if (!old || (repeats_command && scope->kind == SCOPE_PROGRAM))
             continue;
-        for (enum metric metric = 0; metric < scope_metrics(baseline, old); metric++) {
+        FOR_EACH_METRIC (metric, check) {
+            if (!scope_has(baseline, old->kind, metric))
+                continue;
             struct finding finding =
                 against_range(scope, metric, old->of[metric], &criteria->tolerances, is_final);
             g_array_append_val(findings, finding);
@@ -142,7 +144,7 @@ GArray *findings_new(const struct figures *figures, const struct criteria *crite
         add_baseline(findings, figures, criteria, is_final);
     if (criteria->budget && !add_budget(findings, figures, criteria->budget, error))
         return NULL;
-    if (figures->scanned)
+    if (figures->has[METRIC_LOST])
         forbid_leaks(findings, figures);
     g_array_sort(findings, narrowest_first);
     return g_steal_pointer(&findings);

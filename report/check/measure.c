@@ -31,11 +31,9 @@ static struct scope *scope_named(struct figures *figures, enum scope_kind kind, 
 static void add_part(struct scope *scope, const struct process *process,
                      const int64_t part[METRICS])
 {
-    for (enum metric metric = 0; metric < METRICS; metric++) {
+    FOR_EACH_METRIC (metric, check) {
         struct range *range = &scope->of[metric];
-        range->high = metric == METRIC_PEAK ? larger(range->high, part[metric])
-                                            : range->high + larger(part[metric], 0);
-        range->low = range->high;
+        range->low = range->high = metric_merge(metric, range->high, larger(part[metric], 0));
     }
     scope->processes++;
     scope->threaded |= is_threaded(process);
@@ -43,27 +41,30 @@ static void add_part(struct scope *scope, const struct process *process,
 
 static void add_process(struct figures *figures, const struct process *process)
 {
-    const struct totals *totals = &process->totals;
-    int64_t own_live_bytes = totals->live_bytes;
+    int64_t whole[METRICS];
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        whole[metric] = own_metric(process, metric);
     FOR_EACH (phase, process->phases) {
         if (is_inherited(process, phase)) {
-            own_live_bytes -= phase->cost.live_bytes;
+            whole[METRIC_LIVE] -= phase->cost.live_bytes;
             continue;
         }
-        add_part(scope_named(figures, SCOPE_PHASE, phase->name), process,
-                 (int64_t[METRICS]){phase->rise_bytes + totals->peak_error_bytes,
-                                    phase->cost.allocations, phase->cost.allocated_bytes,
-                                    at_exit(process, phase->cost.live_bytes)});
+        int64_t part[METRICS] = {0};
+        for (enum metric metric = 0; metric < COST_METRICS; metric++)
+            part[metric] = cost_metric(&phase->cost, metric);
+        part[METRIC_PEAK] = phase->rise_bytes + process->totals.peak_error_bytes;
+        part[METRIC_LIVE] = at_exit(process, part[METRIC_LIVE]);
+        add_part(scope_named(figures, SCOPE_PHASE, phase->name), process, part);
     }
     FOR_EACH (task, process->tasks)
         if (task->count > 0)
             add_part(scope_named(figures, SCOPE_TASK, task->name), process,
-                     (int64_t[METRICS]){task->figures.peak_bytes, task->figures.allocations,
-                                        task->figures.allocated_bytes, task->figures.net_bytes});
-    const int64_t whole[METRICS] = {own_peak_bytes(process) + totals->peak_error_bytes,
-                                    totals->allocations, totals->allocated_bytes,
-                                    at_exit(process, own_live_bytes),
-                                    process->leaks.lost_bytes - process->leaks.suppressed_bytes};
+                     (int64_t[METRICS]){[METRIC_PEAK] = task->figures.peak_bytes,
+                                        [METRIC_LIVE] = task->figures.net_bytes,
+                                        [METRIC_ALLOCATIONS] = task->figures.allocations,
+                                        [METRIC_ALLOCATED] = task->figures.allocated_bytes});
+    whole[METRIC_PEAK] += process->totals.peak_error_bytes;
+    whole[METRIC_LIVE] = at_exit(process, whole[METRIC_LIVE]);
     add_part(scope_named(figures, SCOPE_PROGRAM, process->program), process, whole);
     add_part(figures_scope(figures, SCOPE_COMMAND, ""), process, whole);
 }
@@ -115,8 +116,7 @@ static void take_functions(struct figures *figures, const struct figures *part)
             const int64_t *values = g_tree_node_value(function);
             int64_t *sums = scope_function(to, g_tree_node_key(function));
             for (enum metric metric = 0; metric < METRICS; metric++)
-                sums[metric] = metric == METRIC_PEAK ? larger(sums[metric], values[metric])
-                                                     : sums[metric] + values[metric];
+                sums[metric] = metric_merge(metric, sums[metric], values[metric]);
         }
     }
 }
@@ -125,14 +125,14 @@ static void add_site(struct figures *figures, const struct site *site)
 {
     g_autofree char *function = site_function(site);
     struct site_figures cost = site_figures_of(site->row);
-    cost.value[SITE_LIVE] = at_exit(site->process, cost.value[SITE_LIVE]);
+    cost.value[METRIC_LIVE] = at_exit(site->process, cost.value[METRIC_LIVE]);
     for (enum scope_kind kind = 0; kind < SCOPE_KINDS; kind++) {
         g_autofree char *name = scope_name_of(site, kind);
         if (!name)
             continue;
         int64_t *sums = scope_function(figures_scope(figures, kind, name), function);
-        for (enum metric metric = 0; metric < METRICS; metric++)
-            sums[metric] += larger(cost.value[metric_rows[metric].site], 0);
+        for (enum metric metric = 0; metric < SITE_METRICS; metric++)
+            sums[metric] += metric_rows[metric].place.check ? larger(cost.value[metric], 0) : 0;
     }
 }
 
@@ -151,7 +151,8 @@ struct figures *figures_measure(const struct profile *profile, const struct blam
                                 bool scanned)
 {
     struct figures *figures = figures_new();
-    figures->scanned = scanned;
+    FOR_EACH_METRIC (metric, check)
+        figures->has[metric] = metric != METRIC_LOST || scanned;
     FOR_EACH (process, profile->processes)
         add_process(figures, process);
     if (blame)

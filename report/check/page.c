@@ -101,7 +101,7 @@ static void write_diff(struct writer *out, const struct check *check)
 {
     g_autoptr(Blame) blame = runs_blame(check->runs);
     g_autoptr(Figures) now =
-        figures_measure(&check->runs->latest.profile, blame, check->baseline->scanned);
+        figures_measure(&check->runs->latest.profile, blame, check->baseline->has[METRIC_LOST]);
     /* As it would be recorded, so that small functions and noise do not show as changes. */
     baseline_stabilize(now, check->baseline, &check->plan.tolerances);
     enum scope_kind callers =
@@ -115,7 +115,8 @@ static void write_diff(struct writer *out, const struct check *check)
         FOR_EACH_FINDING (finding, check->verdict.findings)
             peak_grew |= finding->outcome == OUTCOME_GREW && finding->metric == METRIC_PEAK &&
                          finding->scope->kind == SCOPE_COMMAND;
-        const struct site_options options = {.sort = 1 + (peak_grew ? SITE_PEAK : SITE_BYTES)};
+        const struct site_options options = {.sort =
+                                                 1 + (peak_grew ? METRIC_PEAK : METRIC_ALLOCATED)};
         g_autoptr(Diff) diff = diff_new(&old, &new, &options);
         diff_write_html(out, diff);
     } else {

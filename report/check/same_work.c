@@ -65,8 +65,8 @@ bool is_same_work(const struct work *runs, int count, GError **error)
         enum metric metric = counted[i];
         if (differs_plainly(runs, count, metric))
             return fail(error, "%s went from %s in run 1 to %s in run %d",
-                        metric_rows[metric].title, as_amount(metric, runs[0].of[metric]).text,
-                        as_amount(metric, runs[count - 1].of[metric]).text, count);
+                        metric_rows[metric].phrase, as_metric(metric, runs[0].of[metric]).text,
+                        as_metric(metric, runs[count - 1].of[metric]).text, count);
     }
     return true;
 }

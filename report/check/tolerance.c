@@ -8,7 +8,7 @@ enum { MOST_PERCENT = 1000 };
 static struct tolerance in_percent(enum metric metric, double percent)
 {
     return (struct tolerance){percent, percent > 0 ? metric_rows[metric].floor : 0,
-                              .floor_per_process = metric != METRIC_PEAK};
+                              .floor_per_process = metric_rows[metric].merge == MERGE_SUM};
 }
 
 struct tolerances tolerances_default(void)

@@ -37,7 +37,7 @@ const char *finding_metric_title(const struct finding *finding)
         return "peak rise";
     if (finding->metric == METRIC_LIVE && finding->scope->kind == SCOPE_TASK)
         return "net growth";
-    return metric_rows[finding->metric].title;
+    return metric_rows[finding->metric].phrase;
 }
 
 static struct figure as_change(enum metric metric, int64_t from, int64_t to)
@@ -46,7 +46,7 @@ static struct figure as_change(enum metric metric, int64_t from, int64_t to)
     if (from == to)
         return (struct figure){"0%"};
     if (to / MOST_FACTOR >= from)
-        return as_metric_change(metric_rows[metric].site, to - from);
+        return as_metric_change(metric, to - from);
     struct figure figure;
     double percent = 100 * (double)(to - from) / (double)from;
     g_snprintf(figure.text, sizeof figure.text, "%+.*f%%", ABS(percent) < 100 ? 1 : 0, percent);
@@ -61,7 +61,7 @@ static int64_t nearest_recorded(const struct finding *finding)
 
 struct figure finding_recorded(const struct finding *finding)
 {
-    return finding->from_baseline ? as_amount(finding->metric, nearest_recorded(finding))
+    return finding->from_baseline ? as_metric(finding->metric, nearest_recorded(finding))
                                   : (struct figure){""};
 }
 
@@ -75,14 +75,14 @@ struct figure finding_change(const struct finding *finding)
 static char *budget_predicate(const struct finding *finding)
 {
     enum metric metric = finding->metric;
-    struct figure value = as_amount(metric, finding->value);
+    struct figure value = as_metric(metric, finding->value);
     if (!finding->budget_line)
         return g_strdup_printf("%s, where none is allowed", value.text);
     int64_t distance = ABS(finding->value - finding->limit);
     return g_strdup_printf("%s, which is %s %s the budget of %s on line %d", value.text,
-                           as_amount(metric, distance).text,
+                           as_metric(metric, distance).text,
                            finding_fails(finding) ? "over" : "under",
-                           as_amount(metric, finding->limit).text, finding->budget_line);
+                           as_metric(metric, finding->limit).text, finding->budget_line);
 }
 
 char *finding_sentence(const struct finding *finding)
@@ -101,11 +101,11 @@ char *finding_sentence(const struct finding *finding)
     if (finding->outcome == OUTCOME_PASSED)
         return g_strdup_printf(
             "%s: %s %s, within the limit of %s", title, finding_metric_title(finding),
-            as_amount(metric, finding->value).text, as_amount(metric, finding->limit).text);
+            as_metric(metric, finding->value).text, as_metric(metric, finding->limit).text);
     return g_strdup_printf("%s: %s went from %s to %s (%s); the limit is %s", title,
                            finding_metric_title(finding), finding_recorded(finding).text,
-                           as_amount(metric, finding->value).text, finding_change(finding).text,
-                           as_amount(metric, finding->limit).text);
+                           as_metric(metric, finding->value).text, finding_change(finding).text,
+                           as_metric(metric, finding->limit).text);
 }
 
 char *finding_reach(const struct finding *finding)
@@ -115,19 +115,19 @@ char *finding_reach(const struct finding *finding)
     struct range range = finding->recorded;
     return g_strdup_printf("%s: %s varies from %s to %s, so only growth beyond %s is sure to be "
                            "caught",
-                           title, finding_metric_title(finding), as_amount(metric, range.low).text,
-                           as_amount(metric, range.high).text,
+                           title, finding_metric_title(finding), as_metric(metric, range.low).text,
+                           as_metric(metric, range.high).text,
                            as_change(metric, range.low, finding->limit).text);
 }
 
 char *culprit_sentence(const struct culprit *culprit)
 {
-    const struct metric_row *row = &metric_rows[culprit->metric];
-    struct figure amount = culprit->grew
-                               ? as_metric_change(row->site, culprit->value - culprit->old)
-                               : as_metric(row->site, culprit->value);
+    enum metric metric = culprit->metric;
+    struct figure amount = culprit->grew ? as_metric_change(metric, culprit->value - culprit->old)
+                                         : as_metric(metric, culprit->value);
     GString *text = g_string_new(culprit->old_is_at_most ? "at least " : "");
-    g_string_append_printf(text, "%s %s in %s", amount.text, row->of_site, culprit->function);
+    g_string_append_printf(text, "%s %s in %s", amount.text, metric_rows[metric].site.suffix,
+                           culprit->function);
     if (*culprit->place)
         g_string_append_printf(text, " (%s)", culprit->place);
     if (*culprit->caller)

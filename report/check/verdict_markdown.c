@@ -35,8 +35,8 @@ static void write_row(struct writer *out, const struct finding *finding)
     write_literally(out, title);
     if (finding_has_figures(finding))
         write_format(out, " | %s | %s | %s | %s | %s", finding_metric_title(finding),
-                     finding_recorded(finding).text, as_amount(metric, finding->value).text,
-                     finding_change(finding).text, as_amount(metric, finding->limit).text);
+                     finding_recorded(finding).text, as_metric(metric, finding->value).text,
+                     finding_change(finding).text, as_metric(metric, finding->limit).text);
     else
         write_text(out, " | | | | |");
     write_format(out, " | %s |\n", results[finding->outcome]);

@@ -28,8 +28,8 @@ static void write_row(const struct table *table, const struct finding *finding)
     enum metric metric = finding->metric;
     g_autofree char *title = g_strdup_printf("  %s%s", finding_metric_title(finding),
                                              finding->budget_line ? ", budget" : "");
-    TABLE_ROW(table, title, finding_recorded(finding).text, as_amount(metric, finding->value).text,
-              finding_change(finding).text, as_amount(metric, finding->limit).text,
+    TABLE_ROW(table, title, finding_recorded(finding).text, as_metric(metric, finding->value).text,
+              finding_change(finding).text, as_metric(metric, finding->limit).text,
               finding_fails(finding) ? "FAIL" : "");
 }
 

@@ -10,31 +10,31 @@ struct tally {
 
 /* What one process adds to a row. */
 struct part {
+    const struct process *process;
     bool is_new;
-    struct cost cost;
-    int64_t peak_bytes;
-    int64_t peak_error_bytes;
+    const struct cost *cost; /* NULL for the whole process */
+    int64_t peak_bytes;      /* for a table with peaks of its own */
 };
 
-static void add_part(struct row_change *row, const struct part *part, bool own_peak)
+static void add_part(struct row_change *row, struct part part, bool own_peak)
 {
-    const int64_t values[ROW_METRICS] = {
-        [SITE_PEAK] = own_peak ? part->peak_bytes : part->cost.at_peak_bytes,
-        [SITE_LIVE] = part->cost.live_bytes,
-        [SITE_ALLOCATIONS] = part->cost.allocations,
-        [SITE_BYTES] = part->cost.allocated_bytes,
-    };
-    *(part->is_new ? &row->in_new : &row->in_old) = true;
-    for (int metric = 0; metric < ROW_METRICS; metric++) {
-        int64_t *sum = part->is_new ? &row->of[metric].new : &row->of[metric].old;
-        *sum =
-            metric == SITE_PEAK && own_peak ? larger(*sum, values[metric]) : *sum + values[metric];
+    *(part.is_new ? &row->in_new : &row->in_old) = true;
+    row->is_process = !part.cost;
+    FOR_EACH_METRIC (metric, diff) {
+        int64_t *sum = part.is_new ? &row->of[metric].new : &row->of[metric].old;
+        if (!part.cost)
+            *sum = metric_merge(metric, *sum, process_metric(part.process, metric));
+        else if (metric == METRIC_PEAK && own_peak)
+            *sum = larger(*sum, part.peak_bytes);
+        else
+            *sum += cost_metric(part.cost, metric);
     }
     /* Either side's peak may be off by its bound. */
-    row->of[SITE_PEAK].noise = larger(row->of[SITE_PEAK].noise, 2 * part->peak_error_bytes);
+    row->of[METRIC_PEAK].noise =
+        larger(row->of[METRIC_PEAK].noise, 2 * part.process->totals.peak_error_bytes);
 }
 
-static void add_named(const struct tally *tally, const char *name, const struct part *part)
+static void add_named(const struct tally *tally, const char *name, struct part part)
 {
     name = name ? name : "";
     struct row_change *row = g_hash_table_lookup(tally->by_name, name);
@@ -50,28 +50,17 @@ static void add_named(const struct tally *tally, const char *name, const struct 
 static void add_process(struct diff *diff, const struct tally *tallies,
                         const struct process *process, bool is_new)
 {
-    const struct totals *totals = &process->totals;
-    struct part part = {.is_new = is_new,
-                        .cost = {.allocations = totals->allocations,
-                                 .allocated_bytes = totals->allocated_bytes,
-                                 .live_bytes = totals->live_bytes},
-                        .peak_bytes = totals->peak_bytes,
-                        .peak_error_bytes = totals->peak_error_bytes};
-    add_part(&diff->totals, &part, true);
-    add_named(&tallies[DIFF_PROGRAMS], process->program, &part);
-    FOR_EACH (phase, process->phases) {
-        part.cost = phase->cost;
-        part.peak_bytes = phase->peak_bytes;
-        add_named(&tallies[DIFF_PHASES], phase->name, &part);
-    }
-    FOR_EACH (arena, process->arenas) {
-        part.cost = arena->cost;
-        add_named(&tallies[DIFF_ARENAS], arena->name, &part);
-    }
-    FOR_EACH (tag, process->tags) {
-        part.cost = tag->cost;
-        add_named(&tallies[DIFF_TAGS], tag->name, &part);
-    }
+    const struct part whole = {.process = process, .is_new = is_new};
+    add_part(&diff->totals, whole, true);
+    add_named(&tallies[DIFF_PROGRAMS], process->program, whole);
+    FOR_EACH (phase, process->phases)
+        add_named(&tallies[DIFF_PHASES], phase->name,
+                  (struct part){process, is_new, &phase->cost, phase->peak_bytes});
+    FOR_EACH (arena, process->arenas)
+        add_named(&tallies[DIFF_ARENAS], arena->name,
+                  (struct part){process, is_new, &arena->cost, 0});
+    FOR_EACH (tag, process->tags)
+        add_named(&tallies[DIFF_TAGS], tag->name, (struct part){process, is_new, &tag->cost, 0});
 }
 
 static int largest_first(const void *a, const void *b, void *metric)
@@ -114,8 +103,8 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
         .old = old,
         .new = new,
         .options = options,
-        .metric = site_options_metric(options,
-                                      is_snapshot(old) && is_snapshot(new) ? SITE_LIVE : SITE_PEAK),
+        .metric = site_options_metric(options, is_snapshot(old) && is_snapshot(new) ? METRIC_LIVE
+                                                                                    : METRIC_PEAK),
         .tables = {[DIFF_PROGRAMS] = {"programs", "Program", .own_peak = true},
                    [DIFF_PHASES] = {"phases", "Phase", .own_peak = true},
                    [DIFF_ARENAS] = {"arenas", "Arena", .own_peak = false},
@@ -143,7 +132,7 @@ void diff_free(struct diff *diff)
 
 bool row_changed(const struct row_change *row)
 {
-    for (int metric = 0; metric < ROW_METRICS; metric++)
+    for (int metric = 0; metric < COST_METRICS; metric++)
         if (significant_size(&row->of[metric]))
             return true;
     return row->in_old != row->in_new;

@@ -3,16 +3,14 @@
 
 #include "report/diff/site_changes.h"
 
-/* Rows have the metrics up to here; sites have them all. */
-enum { ROW_METRICS = SITE_BYTES + 1 };
-
 /* All that has one name, over the processes of each side. Figures are sums, but a true peak is the
  * largest process's. */
 struct row_change {
     const char *name;
     bool in_old;
     bool in_new;
-    struct change of[SITE_METRICS];
+    bool is_process; /* the totals or a program; other rows have only the COST_METRICS */
+    struct change of[METRICS];
 };
 
 enum diff_table_name { DIFF_PROGRAMS, DIFF_PHASES, DIFF_ARENAS, DIFF_TAGS, DIFF_TABLES };
@@ -20,7 +18,7 @@ enum diff_table_name { DIFF_PROGRAMS, DIFF_PHASES, DIFF_ARENAS, DIFF_TAGS, DIFF_
 struct diff_table {
     const char *key;   /* in JSON */
     const char *title; /* of its names */
-    bool own_peak;     /* SITE_PEAK is the row's peak_bytes, and not its at_peak_bytes */
+    bool own_peak;     /* METRIC_PEAK is the row's peak_bytes, and not its at_peak_bytes */
     GPtrArray *rows;   /* row_changes, largest change first; also those that did not change */
 };
 
@@ -28,7 +26,7 @@ typedef struct diff {
     const struct profile *old;
     const struct profile *new;
     const struct site_options *options;
-    enum site_metric metric; /* what orders the rows and sites */
+    enum metric metric; /* what orders the rows and sites */
     struct row_change totals;
     struct diff_table tables[DIFF_TABLES];
     struct blame *old_blame;

@@ -18,10 +18,10 @@ static void emit_change(struct json_writer *json, const char *key, const struct 
 
 static void emit_row_figures(struct json_writer *json, const struct row_change *row, bool own_peak)
 {
-    for (int metric = 0; metric < ROW_METRICS; metric++)
-        emit_change(json,
-                    own_peak && metric == SITE_PEAK ? "peak_bytes" : site_metric_words[metric].key,
-                    &row->of[metric]);
+    FOR_EACH_METRIC (metric, diff)
+        if (metric < COST_METRICS || row->is_process)
+            emit_change(json, own_peak ? metric_rows[metric].key : metric_rows[metric].site.key,
+                        &row->of[metric]);
 }
 
 static void emit_table(struct json_writer *json, const struct diff_table *table)
@@ -66,7 +66,7 @@ static void emit_site(struct json_writer *json, const struct diff *diff,
     emit_flag(json, "in_new", site->new);
     emit_frames(json, trace);
     for (int metric = 0; metric < SITE_METRICS; metric++)
-        emit_change(json, site_metric_words[metric].key, &site->of[metric]);
+        emit_change(json, metric_rows[metric].site.key, &site->of[metric]);
     emit_close(json, '}');
 }
 
@@ -94,7 +94,7 @@ void diff_write_json(struct writer *out, const struct diff *diff)
     emit_integer(&json, "version", DIFF_VERSION);
     emit_side(&json, "old", diff->old, diff->old_blame);
     emit_side(&json, "new", diff->new, diff->new_blame);
-    emit_text(&json, "sorted_by", site_metric_words[diff->metric].key);
+    emit_text(&json, "sorted_by", metric_rows[diff->metric].site.key);
     emit_open(&json, "totals", '{', JSON_LINES);
     emit_row_figures(&json, &diff->totals, true);
     emit_close(&json, '}');

@@ -7,26 +7,11 @@
 
 enum { DETAIL_INDENT = 6, LABEL_COLUMNS = 5, MAX_TABLE_ROWS = 20 };
 
-static struct figure as_significant(enum site_metric metric, const struct change *change)
+static struct figure as_significant(enum metric metric, const struct change *change)
 {
     if (significant_size(change))
         return as_metric_change(metric, change_amount(change));
     return change_amount(change) ? (struct figure){"noise"} : (struct figure){"same"};
-}
-
-static struct figure as_growth(const struct change *change)
-{
-    struct figure figure = {""};
-    if (!significant_size(change) || change->old <= 0)
-        return figure;
-    double ratio = (double)change->new / (double)change->old;
-    if (ratio >= 10)
-        g_snprintf(figure.text, sizeof figure.text, "%.0fx", ratio);
-    else if (ABS(ratio - 1) < 0.001)
-        figure = (struct figure){"<0.1%"};
-    else
-        g_snprintf(figure.text, sizeof figure.text, "%+.1f%%", 100 * (ratio - 1));
-    return figure;
 }
 
 static void write_side(struct writer *out, const char *label, const struct profile *profile)
@@ -53,12 +38,12 @@ static bool has_several_processes(const struct diff *diff)
 static void write_totals(struct writer *out, const struct diff *diff)
 {
 
-    const char *peak = has_several_processes(diff) ? "Largest peak" : "Peak";
     struct table table = TABLE_BEGIN(out, NAMES("Total", 20), FIGURES("Old", 13),
                                      FIGURES("New", 13), FIGURES("Change", 13), FIGURES("", 8));
-    for (enum site_metric metric = 0; metric <= SITE_BYTES; metric++) {
+    FOR_EACH_METRIC (metric, diff) {
+        bool is_largest = metric == METRIC_PEAK && has_several_processes(diff);
         const struct change *change = &diff->totals.of[metric];
-        TABLE_ROW(&table, metric == SITE_PEAK ? peak : site_metric_words[metric].title,
+        TABLE_ROW(&table, is_largest ? "Largest peak" : metric_rows[metric].label,
                   as_metric(metric, change->old).text, as_metric(metric, change->new).text,
                   as_significant(metric, change).text, as_growth(change).text);
     }
@@ -67,10 +52,11 @@ static void write_totals(struct writer *out, const struct diff *diff)
 static void write_row(const struct table *table, const struct row_change *row)
 {
     const char *gone = row->in_new ? "" : "gone";
-    TABLE_ROW(table, row->name, as_significant(SITE_PEAK, &row->of[SITE_PEAK]).text,
-              as_significant(SITE_LIVE, &row->of[SITE_LIVE]).text,
-              as_significant(SITE_ALLOCATIONS, &row->of[SITE_ALLOCATIONS]).text,
-              as_significant(SITE_BYTES, &row->of[SITE_BYTES]).text, row->in_old ? gone : "new");
+    TABLE_ROW(table, row->name, as_significant(METRIC_PEAK, &row->of[METRIC_PEAK]).text,
+              as_significant(METRIC_LIVE, &row->of[METRIC_LIVE]).text,
+              as_significant(METRIC_ALLOCATIONS, &row->of[METRIC_ALLOCATIONS]).text,
+              as_significant(METRIC_ALLOCATED, &row->of[METRIC_ALLOCATED]).text,
+              row->in_old ? gone : "new");
 }
 
 static void write_table(struct writer *out, const struct diff *diff, enum diff_table_name name)
@@ -78,10 +64,10 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
     const struct diff_table *source = &diff->tables[name];
     const struct column columns[] = {
         NAMES(source->title, 20),
-        FIGURES(source->own_peak ? "Peak" : site_metric_words[SITE_PEAK].title, 10),
-        FIGURES(site_metric_words[SITE_LIVE].title, 10),
-        FIGURES(site_metric_words[SITE_ALLOCATIONS].title, 13),
-        FIGURES(site_metric_words[SITE_BYTES].title, 10),
+        FIGURES(source->own_peak ? "Peak" : metric_rows[METRIC_PEAK].site.label, 10),
+        FIGURES(metric_rows[METRIC_LIVE].site.label, 10),
+        FIGURES(metric_rows[METRIC_ALLOCATIONS].site.label, 13),
+        FIGURES(metric_rows[METRIC_ALLOCATED].site.label, 10),
         NAMES("", 4),
         {0},
     };
@@ -111,13 +97,13 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
                  as_metric(site->leading, leading->old).text, leading->new ? mark : "",
                  as_metric(site->leading, leading->new).text);
     const char *separator = "; ";
-    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
         /* What is held at the peak is often all still live. */
-        bool repeats = metric <= SITE_LIVE && site->leading <= SITE_LIVE &&
+        bool repeats = metric <= METRIC_LIVE && site->leading <= METRIC_LIVE &&
                        change_amount(&site->of[metric]) == change_amount(leading);
         if (metric == site->leading || repeats || !significant_size(&site->of[metric]))
             continue;
-        g_autofree char *title = g_ascii_strdown(site_metric_words[metric].title, -1);
+        g_autofree char *title = g_ascii_strdown(metric_rows[metric].site.label, -1);
         write_format(out, "%s%s%s %s", separator, mark,
                      as_metric_change(metric, change_amount(&site->of[metric])).text, title);
         separator = ", ";

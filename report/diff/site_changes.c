@@ -115,21 +115,21 @@ static void measure(struct site_change *site, const struct blame *old_blame,
     static const struct site_figures nothing;
     const struct site_figures *old = site->old ? &site->old->figures : &nothing;
     const struct site_figures *new = site->new ? &site->new->figures : &nothing;
-    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++)
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++)
         site->of[metric] =
             sampled_change(&(struct sampled_side){old, old_blame->sample_bytes},
                            &(struct sampled_side){new, new_blame->sample_bytes}, metric, compared);
     /* Lost bytes compare only if both runs looked for them. */
     if (!old_blame->scanned || !new_blame->scanned)
-        site->of[SITE_LOST] = (struct change){0};
+        site->of[METRIC_LOST] = (struct change){0};
 }
 
 /* Returns false if no change is significant. */
-static bool choose_leading(struct site_change *site, enum site_metric wanted)
+static bool choose_leading(struct site_change *site, enum metric wanted)
 {
     site->leading = wanted;
-    for (enum site_metric next = 0;
-         next < SITE_METRICS && !significant_size(&site->of[site->leading]); next++)
+    for (enum metric next = 0; next < SITE_METRICS && !significant_size(&site->of[site->leading]);
+         next++)
         site->leading = next;
     return significant_size(&site->of[site->leading]);
 }
@@ -149,7 +149,7 @@ static int largest_first(const void *a, const void *b, void *wanted)
 }
 
 struct site_changes site_changes_new(const struct blame *old, const struct blame *new,
-                                     enum site_grouping grouping, enum site_metric metric)
+                                     enum site_grouping grouping, enum metric metric)
 {
     struct side old_side = side_of(old, grouping);
     struct side new_side = side_of(new, grouping);

@@ -9,7 +9,7 @@ struct site_change {
     struct site_group *new; /* NULL if it is gone */
     struct change of[SITE_METRICS];
     /* The metric that was asked for if its change is significant, or else the first that is. */
-    enum site_metric leading;
+    enum metric leading;
     bool pooled; /* all the unnamed code of a rebuilt module, whose offsets cannot be matched */
 };
 
@@ -22,7 +22,7 @@ struct site_changes {
 
 /* The result points into both blames. */
 struct site_changes site_changes_new(const struct blame *old, const struct blame *new,
-                                     enum site_grouping grouping, enum site_metric metric);
+                                     enum site_grouping grouping, enum metric metric);
 void site_changes_clear(struct site_changes *changes);
 
 /* site_group_trace of the side that has more of the leading metric. */

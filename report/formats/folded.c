@@ -34,7 +34,7 @@ static void write_path(struct writer *out, const struct call_tree *tree, guint i
 void format_folded(const struct profile *profile, const struct format_options *options,
                    struct writer *out)
 {
-    enum site_metric metric = site_options_metric(options->sites, SITE_PEAK);
+    enum metric metric = site_options_metric(options->sites, METRIC_PEAK);
     g_autoptr(Blame) blame = export_blame(profile, options);
     g_autoptr(CallTree) tree = call_tree_new(has_several_programs(profile));
     g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -13,7 +13,7 @@
 enum { MAX_VIEWS = 30, MAX_LISTED = 1000, FUNCTIONS_PER_METRIC = 25 };
 
 /* Where it is, and its main callers that have a name. */
-static char *place_of(const struct site_group *group, enum site_metric metric)
+static char *place_of(const struct site_group *group, enum metric metric)
 {
     g_autoptr(GArray) trace = site_group_trace(group, metric, &(struct site_options){0});
     g_autofree char *own = frame_place(g_array_index(trace, struct trace_step, 0).frame);
@@ -27,7 +27,7 @@ static char *place_of(const struct site_group *group, enum site_metric metric)
 }
 
 static void emit_function(struct json_writer *json, const struct site_group *group,
-                          enum site_metric leading)
+                          enum metric leading)
 {
     const struct frame *frame = site_group_frame(group);
     g_autofree char *place = place_of(group, leading);
@@ -51,7 +51,7 @@ static void emit_functions(struct json_writer *json, const struct blame *blame)
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_IGNORED);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     emit_open(json, "functions", '[', JSON_LINES);
-    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
         site_groups_sort(groups, metric);
         for (guint i = 0; i < MIN(groups->len, FUNCTIONS_PER_METRIC); i++)
             if (g_hash_table_add(listed, groups->pdata[i]))
@@ -121,18 +121,15 @@ static void emit_view(struct json_writer *json, const struct process *process,
 static void emit_overview(struct json_writer *json, const struct profile *profile,
                           const GPtrArray *ranked, const struct site_options *options)
 {
-    int64_t allocations = 0;
-    int64_t allocated_bytes = 0;
-    FOR_EACH (process, profile->processes) {
-        allocations += process->totals.allocations;
-        allocated_bytes += process->totals.allocated_bytes;
-    }
+
     g_autofree char *command = export_command(profile->processes.rows);
     emit_open(json, "overview", '{', JSON_LINES);
     emit_text(json, "first_command", command);
     emit_integer(json, "count", ranked->len);
-    emit_integer(json, "allocations", allocations);
-    emit_integer(json, "allocated_bytes", allocated_bytes);
+    emit_integer(json, "allocations", merged_metric(profile, METRIC_ALLOCATIONS));
+    emit_integer(json, "allocated_bytes", merged_metric(profile, METRIC_ALLOCATED));
+    FOR_EACH_METRIC (metric, summary)
+        emit_integer(json, metric_rows[metric].key, merged_metric(profile, metric));
     emit_integer(json, "median_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len / 2]));
     emit_integer(json, "least_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len - 1]));
     emit_combined_timeline(json, "together", profile);
@@ -171,7 +168,7 @@ void format_html(const struct profile *profile, const struct format_options *opt
             g_ptr_array_add(ranked, process);
     g_ptr_array_sort(ranked, by_own_peak);
 
-    struct json_writer json = page_begin(out, "report", site_options_metric(sites, SITE_PEAK));
+    struct json_writer json = page_begin(out, "report", site_options_metric(sites, METRIC_PEAK));
     emit_list(&json, ranked, is_fleet(profile));
     /* Snapshots of one process do not add up to anything. */
     if (!is_one_process(profile))

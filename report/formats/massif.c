@@ -113,7 +113,7 @@ static void write_branch(const struct massif *massif, const struct branch *branc
 }
 
 /* Estimates may add up to more than the heap, which ms_print refuses. They are then scaled. */
-static void write_tree(struct massif *massif, enum site_metric metric, int64_t heap_bytes)
+static void write_tree(struct massif *massif, enum metric metric, int64_t heap_bytes)
 {
     int64_t sum = 0;
     FOR_EACH (site, massif->blame->sites)
@@ -153,13 +153,13 @@ static void write_snapshots(struct massif *massif, const struct process *process
         write_snapshot(massif, points[next].time_ns, CLAMP(points[next].peak_bytes, 0, peak_bytes),
                        "empty");
     write_snapshot(massif, totals->peak_time_ns, peak_bytes, "peak");
-    write_tree(massif, SITE_PEAK, peak_bytes);
+    write_tree(massif, METRIC_PEAK, peak_bytes);
     /* The peak has stood for its own interval. */
     for (next++; next < process->timeline.count; next++)
         write_snapshot(massif, points[next].time_ns, CLAMP(points[next].peak_bytes, 0, peak_bytes),
                        "empty");
     write_snapshot(massif, process->duration_ns, live_bytes, "detailed");
-    write_tree(massif, SITE_LIVE, live_bytes);
+    write_tree(massif, METRIC_LIVE, live_bytes);
 }
 
 void format_massif(const struct profile *profile, const struct format_options *options,

@@ -13,63 +13,29 @@
 
 enum { MAX_NAMED_ROWS = 20, MAX_LABEL_CHARACTERS = 100 };
 
-struct metric {
-    const char *name;
-    const char *help;
-    size_t offset; /* of its value, in the process or in a row */
-};
-
-#define OF_PROCESS(member) offsetof(struct process, member)
-
-static const struct metric process_metrics[] = {
-    {"live_bytes", "Requested bytes in live heap blocks.", OF_PROCESS(totals.live_bytes)},
-    {"live_blocks", "Live heap blocks.", OF_PROCESS(totals.live_blocks)},
-    {"peak_bytes", "The most live bytes since the start.", OF_PROCESS(totals.peak_bytes)},
-    {"peak_error_bytes", "How far the true peak may be from heaptally_peak_bytes.",
-     OF_PROCESS(totals.peak_error_bytes)},
-    {"allocations_total", "Successful allocations.", OF_PROCESS(totals.allocations)},
-    {"frees_total", "Blocks freed.", OF_PROCESS(totals.frees)},
-    {"failed_allocations_total", "Requests that were refused.", OF_PROCESS(totals.failed)},
-    {"allocated_bytes_total", "Bytes requested by all allocations.",
-     OF_PROCESS(totals.allocated_bytes)},
-    {"resident_bytes", "Resident memory at the latest reading, or 0.",
-     OF_PROCESS(memory.rss_bytes)},
-};
-
 /* A series for each row of a table. Every such row begins with its name. */
-struct table_metric {
-    struct metric metric;
+struct table_series {
+    const char *name;
     const char *label;
-    size_t table_offset;
+    size_t table_offset; /* in a struct process */
     size_t row_bytes;
-    bool is_highest; /* rows that merge keep the highest value, not the sum */
+    size_t value_offset;
+    enum metric metric; /* says how rows merge */
+    const char *help;
 };
 
-static const struct table_metric table_metrics[] = {
-    {{"phase_live_bytes", "Live bytes, by the phase that allocated them.",
-      offsetof(struct phase_row, cost.live_bytes)},
-     "phase",
-     OF_PROCESS(phases),
-     sizeof(struct phase_row),
-     false},
-    {{"phase_peak_bytes", "The most live bytes while a phase was open.",
-      offsetof(struct phase_row, peak_bytes)},
-     "phase",
-     OF_PROCESS(phases),
-     sizeof(struct phase_row),
-     true},
-    {{"arena_live_bytes", "Live bytes, by the name of the thread that allocated them.",
-      offsetof(struct arena_row, cost.live_bytes)},
-     "arena",
-     OF_PROCESS(arenas),
-     sizeof(struct arena_row),
-     false},
-    {{"tag_live_bytes", "Live bytes, by the tag that they were allocated under.",
-      offsetof(struct tag_row, cost.live_bytes)},
-     "tag",
-     OF_PROCESS(tags),
-     sizeof(struct tag_row),
-     false},
+#define OF_ROWS(table, type, member) \
+    offsetof(struct process, table), sizeof(type), offsetof(type, member)
+
+static const struct table_series tables[] = {
+    {"phase_live_bytes", "phase", OF_ROWS(phases, struct phase_row, cost.live_bytes), METRIC_LIVE,
+     "Live bytes, by the phase that allocated them."},
+    {"phase_peak_bytes", "phase", OF_ROWS(phases, struct phase_row, peak_bytes), METRIC_PEAK,
+     "The most live bytes while a phase was open."},
+    {"arena_live_bytes", "arena", OF_ROWS(arenas, struct arena_row, cost.live_bytes), METRIC_LIVE,
+     "Live bytes, by the name of the thread that allocated them."},
+    {"tag_live_bytes", "tag", OF_ROWS(tags, struct tag_row, cost.live_bytes), METRIC_LIVE,
+     "Live bytes, by the tag that they were allocated under."},
 };
 
 /* A process, and the labels that tell it from the others. */
@@ -82,11 +48,6 @@ struct named_value {
     const char *name; /* as a label's value */
     int64_t value;
 };
-
-static int64_t value_in(const void *row, const struct metric *metric)
-{
-    return *(const int64_t *)((const char *)row + metric->offset);
-}
 
 static const char *label_value(GStringChunk *texts, const char *text)
 {
@@ -136,12 +97,12 @@ static int by_value(const void *a, const void *b)
 }
 
 /* Names that were cut may have become equal, and a table may have its own "other". */
-static void merge_row(GArray *merged, struct named_value row, bool is_highest)
+static void merge_row(GArray *merged, struct named_value row, enum metric metric)
 {
     for (guint i = 0; i < merged->len; i++) {
         struct named_value *known = &g_array_index(merged, struct named_value, i);
         if (strcmp(known->name, row.name) == 0) {
-            known->value = is_highest ? larger(known->value, row.value) : known->value + row.value;
+            known->value = metric_merge(metric, known->value, row.value);
             return;
         }
     }
@@ -149,14 +110,14 @@ static void merge_row(GArray *merged, struct named_value row, bool is_highest)
 }
 
 static void write_rows(struct writer *out, GStringChunk *texts, const struct target *target,
-                       const struct table_metric *table)
+                       const struct table_series *table)
 {
     any_list list;
     memcpy(&list, (const char *)target->process + table->table_offset, sizeof list);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct named_value));
     for (size_t i = 0; i < list.count; i++) {
         const void *row = list.rows + i * table->row_bytes;
-        struct named_value named = {*(const char *const *)row, value_in(row, &table->metric)};
+        struct named_value named = {*(const char *const *)row, figure_at(row, table->value_offset)};
         g_array_append_val(rows, named);
     }
     g_array_sort(rows, by_value);
@@ -165,11 +126,11 @@ static void write_rows(struct writer *out, GStringChunk *texts, const struct tar
     for (guint i = 0; i < rows->len; i++) {
         struct named_value row = g_array_index(rows, struct named_value, i);
         row.name = i < MAX_NAMED_ROWS ? label_value(texts, row.name) : OTHER_NAME;
-        merge_row(merged, row, table->is_highest);
+        merge_row(merged, row, table->metric);
     }
     for (guint i = 0; i < merged->len; i++) {
         const struct named_value *row = &g_array_index(merged, struct named_value, i);
-        write_format(out, PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->metric.name, target->labels,
+        write_format(out, PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->name, target->labels,
                      table->label, row->name, row->value);
     }
 }
@@ -194,17 +155,17 @@ void format_prometheus(const struct profile *profile, const struct format_option
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4 * KIB);
     g_autoptr(GArray) array = targets_of(texts, profile);
     LIST(struct target) targets = {(struct target *)array->data, array->len};
-    for (size_t i = 0; i < COUNT_OF(process_metrics); i++) {
-        const struct metric *metric = &process_metrics[i];
-        write_heading(out, metric->name, metric->help);
+    FOR_EACH_METRIC (metric, prometheus) {
+        const struct metric_row *row = &metric_rows[metric];
+        const char *name = row->series ? row->series : row->key;
+        write_heading(out, name, row->help);
         FOR_EACH (target, targets)
-            write_format(out, PREFIX "%s{%s} %ld\n", metric->name, target->labels,
-                         value_in(target->process, metric));
+            write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
+                         process_metric(target->process, metric));
     }
-    for (size_t i = 0; i < COUNT_OF(table_metrics); i++) {
-        const struct metric *metric = &table_metrics[i].metric;
-        write_heading(out, metric->name, metric->help);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        write_heading(out, tables[i].name, tables[i].help);
         FOR_EACH (target, targets)
-            write_rows(out, texts, target, &table_metrics[i]);
+            write_rows(out, texts, target, &tables[i]);
     }
 }

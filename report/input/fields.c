@@ -108,10 +108,27 @@ static bool read_field(struct field_reader *reader, const json_t *json, const st
         *(bool *)value = json != NULL;
         break;
     case FIELD_FLAT:
+    case FIELD_METRICS:
     case FIELD_OBJECT:
         break;
     }
     return read_fields(reader, json, field->members, value, error);
+}
+
+static bool read_member(struct field_reader *reader, const json_t *object,
+                        const struct field *field, void *row, GError **error)
+{
+    if (field->kind == FIELD_FLAT)
+        return read_fields(reader, object, field->members, (char *)row + field->offset, error);
+    if (field->kind == FIELD_METRICS) {
+        FOR_EACH_METRIC (metric, totals)
+            if (!read_member(reader, object, &field->members[metric], row, error))
+                return false;
+        return true;
+    }
+    return read_field(reader, json_object_get(object, field->key), field,
+                      (char *)row + field->offset, error) ||
+           fail_within(error, ".%s", field->key);
 }
 
 bool read_fields(struct field_reader *reader, const json_t *object, const struct field *fields,
@@ -119,14 +136,8 @@ bool read_fields(struct field_reader *reader, const json_t *object, const struct
 {
     if (object && !json_is_object(object))
         return fail(error, " is not an object");
-    for (const struct field *field = fields; field->key; field++) {
-        bool flat = field->kind == FIELD_FLAT;
-        const json_t *json = flat ? object : json_object_get(object, field->key);
-        if (read_field(reader, json, field, (char *)row + field->offset, error))
-            continue;
-        if (!flat)
-            g_prefix_error(error, ".%s", field->key);
-        return false;
-    }
+    for (const struct field *field = fields; field->key; field++)
+        if (!read_member(reader, object, field, row, error))
+            return false;
     return true;
 }

@@ -51,13 +51,14 @@ static char *describe_trace(const GArray *trace)
 static void put_site(struct grid *grid, const struct site_group *group)
 {
     const int64_t *value = group->figures.value;
-    struct cost cost = {.allocations = value[SITE_ALLOCATIONS],
-                        .allocated_bytes = value[SITE_BYTES],
+    struct cost cost = {.allocations = value[METRIC_ALLOCATIONS],
+                        .allocated_bytes = value[METRIC_ALLOCATED],
                         .live_blocks = group->figures.live_blocks,
-                        .live_bytes = value[SITE_LIVE],
-                        .at_peak_bytes = value[SITE_PEAK]};
-    g_autoptr(GArray) trace = site_group_trace(group, cost.live_bytes ? SITE_LIVE : SITE_BYTES,
-                                               &(struct site_options){.depth = CALLERS_SHOWN});
+                        .live_bytes = value[METRIC_LIVE],
+                        .at_peak_bytes = value[METRIC_PEAK]};
+    g_autoptr(GArray) trace =
+        site_group_trace(group, cost.live_bytes ? METRIC_LIVE : METRIC_ALLOCATED,
+                         &(struct site_options){.depth = CALLERS_SHOWN});
     const struct frame *frame = g_array_index(trace, struct trace_step, 0).frame;
     struct grid_row *row = grid_put(grid, group->key, frame->name, cost);
     row->note = frame_place(frame);

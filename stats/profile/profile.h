@@ -9,6 +9,7 @@
 #pragma once
 
 #include "stats/cost.h"
+#include "stats/profile/metric_list.h"
 #include "stats/profile/sites.h"
 
 /* The name of the row that takes what a full table cannot hold. */
@@ -19,15 +20,10 @@
 /* A block of up to this many requested bytes is small. */
 enum { SMALL_MAX_BYTES = 4096 };
 
+/* Frees, and live and peak figures, include what is inherited. */
 struct totals {
-    int64_t allocations;
-    int64_t frees; /* also of inherited blocks */
-    int64_t failed;
-    int64_t allocated_bytes;
-    int64_t live_blocks; /* live and peak figures include what is inherited */
-    int64_t live_bytes;
-    int64_t peak_bytes;
-    int64_t peak_error_bytes; /* the true peak is within this much, either way */
+#define TOTAL_MEMBER(name, key, ...) int64_t key;
+    METRIC_LIST(TOTAL_MEMBER, SKIP_METRIC)
     int64_t peak_blocks;
     int64_t peak_time_ns;
     int64_t inherited_blocks; /* live at the fork */

@@ -25,8 +25,9 @@ static void emit_list(struct json_writer *json, const struct field *field, const
     emit_close(json, ']');
 }
 
-static void emit_field(struct json_writer *json, const struct field *field, const void *value)
+static void emit_field(struct json_writer *json, const struct field *field, const void *row)
 {
+    const void *value = (const char *)row + field->offset;
     switch (field->kind) {
     case FIELD_AMOUNT:
     case FIELD_NUMBER: /* kept in range, so that whatever is written can be read */
@@ -45,6 +46,10 @@ static void emit_field(struct json_writer *json, const struct field *field, cons
     case FIELD_FLAT:
         emit_fields(json, field->members, value);
         break;
+    case FIELD_METRICS:
+        FOR_EACH_METRIC (metric, totals)
+            emit_field(json, &field->members[metric], row);
+        break;
     case FIELD_OBJECT:
     case FIELD_SECTION:
         if (field->kind == FIELD_OBJECT || *(const bool *)value)
@@ -60,5 +65,5 @@ static void emit_field(struct json_writer *json, const struct field *field, cons
 void emit_fields(struct json_writer *json, const struct field *fields, const void *row)
 {
     for (const struct field *field = fields; field->key; field++)
-        emit_field(json, field, (const char *)row + field->offset);
+        emit_field(json, field, row);
 }

@@ -2,7 +2,6 @@
 
 #include "stats/text/paragraph.h"
 #include "stats/text/signals.h"
-#include "stats/text/units.h"
 
 void write_process_name(struct writer *out, const struct process *process)
 {
@@ -55,4 +54,9 @@ const char *moment_title(const struct process *process)
                                          [PROCESS_REPLACED] = "At exec",
                                          [PROCESS_KILLED] = "At end"};
     return titles[process->state];
+}
+
+struct figure as_metric(enum metric metric, int64_t value)
+{
+    return metric_rows[metric].unit == UNIT_BYTES ? as_bytes(value) : as_short_count(value);
 }

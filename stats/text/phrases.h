@@ -1,7 +1,8 @@
 /* The words that every report uses for a process and its figures. Users' text is escaped. */
 #pragma once
 
-#include "stats/profile/profile.h"
+#include "stats/profile/metrics.h"
+#include "stats/text/units.h"
 #include "stats/text/writer.h"
 
 /* Where a name within a sentence is cut. */
@@ -21,3 +22,6 @@ void write_calls(struct writer *out, const struct totals *totals);
 
 /* What to call the moment of a profile: "At exit", "Now". */
 const char *moment_title(const struct process *process);
+
+/* As bytes or as a count, whichever the metric is. */
+struct figure as_metric(enum metric metric, int64_t value);

@@ -16,11 +16,12 @@ const struct field cost_fields[] = {
 #undef ROW
 
 #define ROW struct totals
+#define METRIC_FIELD(name, key, word, range, ...) [METRIC_##name] = range(key),
+static const struct field metric_fields[METRICS] = {METRIC_LIST(METRIC_FIELD, SKIP_METRIC)};
 static const struct field totals_fields[] = {
-    AMOUNT(allocations), AMOUNT(frees), AMOUNT(failed), AMOUNT(allocated_bytes),
-    BALANCE(live_blocks), BALANCE(live_bytes), AMOUNT(peak_bytes), AMOUNT(peak_error_bytes),
-    BALANCE(peak_blocks), TIME(peak_time_ns), AMOUNT(inherited_blocks), AMOUNT(inherited_bytes),
-    AMOUNT(rounding_bytes), BALANCE(live_rounding_bytes), {0},
+    {"", FIELD_METRICS, .members = metric_fields}, BALANCE(peak_blocks), TIME(peak_time_ns),
+    AMOUNT(inherited_blocks), AMOUNT(inherited_bytes), AMOUNT(rounding_bytes),
+    BALANCE(live_rounding_bytes), {0},
 };
 #undef ROW
 

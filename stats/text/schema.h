@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "stats/profile/profile.h"
+#include "stats/profile/metrics.h"
 
 #define PROFILE_FORMAT "heaptally-profile"
 enum { PROFILE_VERSION = 1 };
@@ -20,6 +20,7 @@ enum field_kind {
     FIELD_CHOICE,  /* int, written as a word */
     FIELD_TEXTS,   /* LIST(const char *) */
     FIELD_FLAT,    /* a struct whose members join those of the row */
+    FIELD_METRICS, /* the same, with `members` by metric, for those that have a place in totals */
     FIELD_OBJECT,  /* a struct */
     FIELD_SECTION, /* a struct that begins with `bool measured`, and is left out without it */
     FIELD_LIST,    /* a LIST of structs */

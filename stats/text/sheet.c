@@ -45,3 +45,9 @@ void sheet_next(struct sheet *sheet, const char *options, const char *path)
     write_shell_word(sheet->out, path);
     write_text(sheet->out, "\n");
 }
+
+void sheet_metric(struct sheet *sheet, enum metric metric, int64_t value)
+{
+    write_format(&sheet->line, "%s: %s", metric_rows[metric].phrase, as_metric(metric, value).text);
+    sheet_line(sheet, "Also", INK_PLAIN);
+}

@@ -21,7 +21,7 @@ static char *fixture_with(const char *old, const char *new)
 TEST(version_1_opens)
 {
     g_autoptr(Figures) figures = parsed(file_text(FIXTURE));
-    ck_assert(figures->scanned);
+    ck_assert(figures->has[METRIC_LOST]);
     const struct scope *command = figures_find(figures, SCOPE_COMMAND, "");
     ck_assert_int_eq(command->of[METRIC_PEAK].low, 3000000);
     ck_assert_int_eq(command->of[METRIC_PEAK].high, 5200000);

@@ -100,7 +100,7 @@ TEST(unnamed_callers_give_way_to_named_ones_unless_depth_is_asked)
 
 TEST(churn_ranks_by_temporaries)
 {
-    report_of(small_program(), (struct site_options){.sort = 1 + SITE_TEMPORARIES});
+    report_of(small_program(), (struct site_options){.sort = 1 + METRIC_TEMPORARIES});
     assert_contains(text, "40 100%  format  log.c:3\n");
     assert_contains(text, "in 50 allocations, 80% temporary, 90% short-lived\n");
     assert_lacks(text, "index.c");
@@ -116,7 +116,7 @@ TEST(phase_keeps_only_the_blocks_born_in_it)
 TEST(lost_bytes_are_unknown_without_a_scan)
 {
     struct profile *profile = small_program();
-    struct site_options by_loss = {.sort = 1 + SITE_LOST};
+    struct site_options by_loss = {.sort = 1 + METRIC_LOST};
     assert_contains(report_of(profile, by_loss), "did not have --leaks");
     profile->processes.rows[0].leaks.measured = true;
     struct site_row *leak = made_up_site(profile, "forget", 64);

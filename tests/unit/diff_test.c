@@ -124,9 +124,9 @@ static struct site_figures draw(GRand *random, int blocks, int64_t sample_bytes)
     for (int i = 0; i < blocks; i++) {
         if (g_rand_double(random) >= chance)
             continue;
-        figures.value[SITE_ALLOCATIONS] += llround(1 / chance);
-        figures.value[SITE_BYTES] += llround(100 / chance);
-        figures.variance[SITE_BYTES] += (1 - chance) * pow(100 / chance, 2);
+        figures.value[METRIC_ALLOCATIONS] += llround(1 / chance);
+        figures.value[METRIC_ALLOCATED] += llround(100 / chance);
+        figures.variance[METRIC_ALLOCATED] += (1 - chance) * pow(100 / chance, 2);
     }
     return figures;
 }
@@ -140,8 +140,9 @@ TEST(chance_alone_almost_never_makes_a_finding)
         int64_t old_sample_bytes = i % 2 ? 10000 : 300;
         struct site_figures old = draw(random, blocks, old_sample_bytes);
         struct site_figures new = draw(random, blocks, 10000);
-        struct change change = sampled_change(&(struct sampled_side){&old, old_sample_bytes},
-                                              &(struct sampled_side){&new, 10000}, SITE_BYTES, 1);
+        struct change change =
+            sampled_change(&(struct sampled_side){&old, old_sample_bytes},
+                           &(struct sampled_side){&new, 10000}, METRIC_ALLOCATED, 1);
         findings += significant_size(&change) > 0;
     }
     ck_assert_int_le(findings, 3);

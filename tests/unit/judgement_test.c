@@ -40,7 +40,10 @@ static enum outcome outcome_of(int row, struct range seen, bool is_final)
     struct criteria criteria = {baseline, .tolerances = tolerances_default()};
     ck_assert(tolerances_set(&criteria.tolerances, limits[row].tolerance, NULL));
     g_autoptr(GArray) findings = findings_new(figures, &criteria, is_final, NULL);
-    return g_array_index(findings, struct finding, metric).outcome;
+    FOR_EACH_FINDING (finding, findings)
+        if (finding->metric == metric)
+            return finding->outcome;
+    return OUTCOMES;
 }
 
 TEST_EACH(the_limit_passes_and_one_more_does_not, limits)

@@ -37,6 +37,12 @@ static size_t bytes_of(const struct field *field)
         ck_assert_msg(covered_bytes(field->members, 0) == field->row_bytes, "%s lacks a field",
                       field->key);
         return sizeof(any_list);
+    case FIELD_METRICS: {
+        size_t bytes = 0;
+        FOR_EACH_METRIC (metric, totals)
+            bytes += bytes_of(&field->members[metric]);
+        return bytes;
+    }
     case FIELD_TEXTS:
         return sizeof(any_list);
     default:
@@ -69,6 +75,9 @@ static void fill(const struct field *fields, char *row)
             fill(field->members, list.rows);
             fill(field->members, list.rows + field->row_bytes);
             memcpy(value, &list, sizeof list);
+        } else if (field->kind == FIELD_METRICS) {
+            FOR_EACH_METRIC (metric, totals)
+                *(int64_t *)(row + field->members[metric].offset) = next++;
         } else if (field->members) {
             fill(field->members, value);
         }

@@ -104,7 +104,7 @@ TEST(profile_with_only_the_list_reads)
         NULL);
     g_autoptr(Blame) blame = blame_new(&profile, &(struct site_options){0});
     ck_assert(!blame->estimated);
-    ck_assert_int_eq(blame->total.value[SITE_PEAK], 5);
+    ck_assert_int_eq(blame->total.value[METRIC_PEAK], 5);
     ck_assert_str_eq(keep(frame_place(blame->sites.rows[0].stack->frame)), "a.c:7");
 }
 

@@ -74,7 +74,7 @@ static void emit_changes(const struct flame *flame, uint64_t key)
 {
     struct sampled_side old = side_at(flame->old, key);
     struct sampled_side new = side_at(flame->new, key);
-    for (enum site_metric metric = 0; metric < SITE_METRICS; metric++) {
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
         struct change change = sampled_change(&old, &new, metric, flame->tree->nodes->len);
         emit_integer(flame->json, NULL, change.new);
         emit_integer(flame->json, NULL, change.old);

@@ -24,23 +24,28 @@ static char *hash_of(const unsigned char *text)
     return g_base64_encode(digest, sizeof digest);
 }
 
-static void emit_metrics(struct json_writer *json)
+/* Those from `first` up to `end`, in the words for a call site if they have any. */
+static void emit_metrics(struct json_writer *json, const char *key, enum metric first,
+                         enum metric end)
 {
-    emit_open(json, "metrics", '[', JSON_LINES);
-    for (int metric = 0; metric < SITE_METRICS; metric++) {
-        const struct metric_words *words = &site_metric_words[metric];
+    emit_open(json, key, '[', JSON_LINES);
+    for (enum metric metric = first; metric < end; metric++) {
+        const struct metric_row *row = &metric_rows[metric];
+        bool of_site = metric < SITE_METRICS;
         emit_open(json, NULL, '{', JSON_ONE_LINE);
         emit_integer(json, "index", metric);
-        emit_text(json, "key", words->key);
-        emit_text(json, "title", words->title);
-        emit_text(json, "meaning", words->meaning);
-        emit_flag(json, "in_bytes", words->in_bytes);
+        emit_text(json, "key", of_site ? row->site.key : row->key);
+        emit_text(json, "title", of_site ? row->site.label : row->label);
+        emit_text(json, "meaning", of_site ? row->site.phrase : row->help);
+        emit_flag(json, "in_bytes", row->unit == UNIT_BYTES);
+        if (!of_site)
+            emit_flag(json, "in_summary", row->place.summary);
         emit_close(json, '}');
     }
     emit_close(json, ']');
 }
 
-struct json_writer page_begin(struct writer *out, const char *kind, enum site_metric metric)
+struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric)
 {
     g_autofree char *script_hash = hash_of(script);
     g_autofree char *style_hash = hash_of(style);
@@ -60,7 +65,8 @@ struct json_writer page_begin(struct writer *out, const char *kind, enum site_me
     emit_text(&json, "kind", kind);
     emit_text(&json, "version", HEAPTALLY_VERSION);
     emit_integer(&json, "first_metric", metric);
-    emit_metrics(&json);
+    emit_metrics(&json, "process_metrics", SITE_METRICS, METRICS);
+    emit_metrics(&json, "metrics", 0, SITE_METRICS);
     return json;
 }
 

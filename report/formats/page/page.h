@@ -9,7 +9,7 @@
 
 /* Writes the file up to its data, which is an object that this opens. `kind` picks the script's
  * view, and `metric` is the one that it shows first. */
-struct json_writer page_begin(struct writer *out, const char *kind, enum site_metric metric);
+struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric);
 
 /* Closes the object and the file. */
 void page_end(struct json_writer *json);

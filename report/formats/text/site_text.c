@@ -10,7 +10,7 @@ enum { DETAIL_INDENT = 6 };
 struct listing {
     struct writer *out;
     const struct site_options *options;
-    enum site_metric metric;
+    enum metric metric;
     const struct blame *blame;
 };
 
@@ -45,14 +45,13 @@ void write_site_callers(struct writer *out, const GArray *trace, int64_t whole, 
 }
 
 void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
-                         enum site_metric metric)
+                         enum metric metric)
 {
     static const char *const subjects[] = {
         [GROUP_FUNCTION] = "Functions", [GROUP_STACK] = "Stacks", [GROUP_MODULE] = "Modules"};
     write_text(out, "\n");
     write_ink(out, INK_STRONG);
-    write_format(out, "%s %s %s", subjects[options->group], order,
-                 site_metric_words[metric].meaning);
+    write_format(out, "%s %s %s", subjects[options->group], order, metric_rows[metric].site.phrase);
     write_text(out, options->phase ? ", born in phase " : "");
     write_escaped(out, options->phase);
     write_ink(out, INK_PLAIN);
@@ -68,7 +67,7 @@ void write_estimate_note(struct writer *out)
 
 static void write_figure(const struct listing *listing, const struct site_figures *figures)
 {
-    enum site_metric metric = listing->metric;
+    enum metric metric = listing->metric;
     write_estimate(listing->out,
                    &(struct estimate){.figure = as_metric(metric, figures->value[metric]),
                                       .value = figures->value[metric],
@@ -85,20 +84,21 @@ static void write_details(const struct listing *listing, const struct site_figur
     const char *mark = listing->blame->estimated ? "~" : "";
     write_format(out, "%*s", DETAIL_INDENT, "");
     write_ink(out, INK_FAINT);
-    write_format(out, "%s%s in %s%s allocation%s", mark, as_bytes(value[SITE_BYTES]).text, mark,
-                 as_short_count(value[SITE_ALLOCATIONS]).text, plural(value[SITE_ALLOCATIONS]));
-    if (value[SITE_TEMPORARIES] > 0)
+    write_format(out, "%s%s in %s%s allocation%s", mark, as_bytes(value[METRIC_ALLOCATED]).text,
+                 mark, as_short_count(value[METRIC_ALLOCATIONS]).text,
+                 plural(value[METRIC_ALLOCATIONS]));
+    if (value[METRIC_TEMPORARIES] > 0)
         write_format(out, ", %s temporary",
-                     as_share(value[SITE_TEMPORARIES], value[SITE_ALLOCATIONS]).text);
+                     as_share(value[METRIC_TEMPORARIES], value[METRIC_ALLOCATIONS]).text);
     if (figures->short_lived_bytes > 0)
         write_format(out, ", %s short-lived",
-                     as_share(figures->short_lived_bytes, value[SITE_BYTES]).text);
-    if (listing->metric != SITE_PEAK && value[SITE_PEAK] > 0)
-        write_format(out, ", %s%s at peak", mark, as_bytes(value[SITE_PEAK]).text);
-    if (listing->metric != SITE_LIVE && value[SITE_LIVE] > 0)
-        write_format(out, ", %s%s live", mark, as_bytes(value[SITE_LIVE]).text);
+                     as_share(figures->short_lived_bytes, value[METRIC_ALLOCATED]).text);
+    if (listing->metric != METRIC_PEAK && value[METRIC_PEAK] > 0)
+        write_format(out, ", %s%s at peak", mark, as_bytes(value[METRIC_PEAK]).text);
+    if (listing->metric != METRIC_LIVE && value[METRIC_LIVE] > 0)
+        write_format(out, ", %s%s live", mark, as_bytes(value[METRIC_LIVE]).text);
     if (figures->lost_blocks > 0)
-        write_format(out, ", %s lost in %s block%s", as_bytes(value[SITE_LOST]).text,
+        write_format(out, ", %s lost in %s block%s", as_bytes(value[METRIC_LOST]).text,
                      as_count(figures->lost_blocks).text, plural(figures->lost_blocks));
     write_ink(out, INK_PLAIN);
     write_text(out, "\n");
@@ -141,13 +141,13 @@ void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    struct listing listing = {out, options, site_options_metric(options, SITE_PEAK), blame};
+    struct listing listing = {out, options, site_options_metric(options, METRIC_PEAK), blame};
     if (!blame->has_stacks) {
         write_text(out, "\nThere are no call sites: the run took no stacks.\n");
         return;
     }
     write_sites_heading(out, options, "by", listing.metric);
-    if (listing.metric == SITE_LOST && !blame->scanned)
+    if (listing.metric == METRIC_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
     else if (blame->total.value[listing.metric] <= 0)
         write_text(out, "  None.\n");
@@ -161,8 +161,8 @@ void lost_sites_write(struct writer *out, const struct profile *profile,
                       struct site_options options)
 {
     /* A report that was asked for this ranking has it already. */
-    if (!has_losses(profile) || site_options_metric(&options, SITE_PEAK) == SITE_LOST)
+    if (!has_losses(profile) || site_options_metric(&options, METRIC_PEAK) == METRIC_LOST)
         return;
-    options.sort = 1 + SITE_LOST;
+    options.sort = 1 + METRIC_LOST;
     sites_write_text(out, profile, &options);
 }

@@ -10,7 +10,7 @@ void sites_write_text(struct writer *out, const struct profile *profile,
 
 /* A blank line, then "Functions ORDER live bytes" or the like. */
 void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
-                         enum site_metric metric);
+                         enum metric metric);
 
 /* The line that explains the marks on estimates. */
 void write_estimate_note(struct writer *out);

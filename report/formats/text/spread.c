@@ -42,11 +42,6 @@ static void find_members(struct fleet *fleet)
     }
 }
 
-static int64_t sum(int64_t a, int64_t b)
-{
-    return a + b;
-}
-
 /* One figure for each member. One that lacks it has 0. */
 static int64_t *values_new(const struct fleet *fleet)
 {
@@ -54,11 +49,11 @@ static int64_t *values_new(const struct fleet *fleet)
 }
 
 static void observe(const struct fleet *fleet, int64_t *values, const struct process *process,
-                    int64_t value, int64_t (*combine)(int64_t, int64_t))
+                    int64_t value, bool keeps_highest)
 {
     int member = g_array_index(fleet->members, int, process - fleet->profile->processes.rows);
     if (member != NO_MEMBER)
-        values[member] = combine(values[member], value);
+        values[member] = keeps_highest ? larger(values[member], value) : values[member] + value;
 }
 
 static int ascending(const void *a, const void *b)
@@ -68,8 +63,10 @@ static int ascending(const void *a, const void *b)
 
 /* Sorts the values. */
 static void write_row(const struct fleet *fleet, const struct table *table, const char *name,
-                      int64_t *values, struct figure (*as_unit)(int64_t))
+                      int64_t *values, enum metric metric)
 {
+    struct figure (*as_unit)(int64_t) =
+        metric_rows[metric].unit == UNIT_BYTES ? as_bytes : as_rough_count;
     guint count = fleet->names->len;
     guint most = 0;
     for (guint i = 0; i < count; i++)
@@ -87,21 +84,16 @@ static void write_row(const struct fleet *fleet, const struct table *table, cons
 
 static void write_totals(const struct fleet *fleet)
 {
-    g_autofree int64_t *peaks = values_new(fleet);
-    g_autofree int64_t *residents = values_new(fleet);
-    g_autofree int64_t *lives = values_new(fleet);
-    g_autofree int64_t *allocations = values_new(fleet);
-    FOR_EACH (process, fleet->profile->processes) {
-        observe(fleet, peaks, process, own_peak_bytes(process), larger);
-        observe(fleet, residents, process, process->memory.max_rss_bytes, larger);
-        observe(fleet, lives, process, process->totals.live_bytes, larger);
-        observe(fleet, allocations, process, process->totals.allocations, sum);
-    }
     struct table table = SPREAD_TABLE_BEGIN(fleet->out, "Figure");
-    write_row(fleet, &table, "Peak heap", peaks, as_bytes);
-    write_row(fleet, &table, "Max RSS", residents, as_bytes);
-    write_row(fleet, &table, "Live at the end", lives, as_bytes);
-    write_row(fleet, &table, "Allocations", allocations, as_rough_count);
+    FOR_EACH_METRIC (metric, spread) {
+        const struct metric_row *row = &metric_rows[metric];
+        /* A member's processes end at different times, so their live bytes are not added. */
+        bool keeps_highest = row->merge == MERGE_HIGHEST || metric == METRIC_LIVE;
+        g_autofree int64_t *values = values_new(fleet);
+        FOR_EACH (process, fleet->profile->processes)
+            observe(fleet, values, process, own_metric(process, metric), keeps_highest);
+        write_row(fleet, &table, row->long_label ? row->long_label : row->label, values, metric);
+    }
 }
 
 static int by_peak(const void *a, const void *b)
@@ -139,20 +131,20 @@ static void write_phases(const struct fleet *fleet)
         FOR_EACH (process, fleet->profile->processes)
             FOR_EACH (phase, process->phases)
                 if (strcmp(phase->name, name) == 0)
-                    observe(fleet, peaks, process, phase->peak_bytes, larger);
-        write_row(fleet, &table, name, peaks, as_bytes);
+                    observe(fleet, peaks, process, phase->peak_bytes, true);
+        write_row(fleet, &table, name, peaks, METRIC_PEAK);
     }
 }
 
 static void write_sites(const struct fleet *fleet, const struct site_options *options)
 {
-    enum site_metric metric = site_options_metric(options, SITE_PEAK);
+    enum metric metric = site_options_metric(options, METRIC_PEAK);
     g_autoptr(Blame) blame = blame_new(fleet->profile, options);
     if (blame->total.value[metric] <= 0)
         return;
     g_autoptr(GPtrArray) groups = site_groups_new(blame, options->group, LINES_IGNORED);
     site_groups_sort(groups, metric);
-    g_autofree char *title = g_strconcat(site_metric_words[metric].title, ", by site",
+    g_autofree char *title = g_strconcat(metric_rows[metric].site.label, ", by site",
                                          blame->estimated ? " (est.)" : "", NULL);
     struct table table = SPREAD_TABLE_BEGIN(fleet->out, title);
     for (guint i = 0; i < groups->len && (!options->top || i < options->top); i++) {
@@ -162,11 +154,11 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
         g_autofree int64_t *values = values_new(fleet);
         for (guint j = 0; j < group->sites->len; j++) {
             const struct site *site = group->sites->pdata[j];
-            observe(fleet, values, site->process, site_figures_of(site->row).value[metric], sum);
+            observe(fleet, values, site->process, site_figures_of(site->row).value[metric], false);
         }
         const struct frame *frame = site_group_frame(group);
         write_row(fleet, &table, options->group == GROUP_MODULE ? frame->module : frame->name,
-                  values, site_metric_words[metric].in_bytes ? as_bytes : as_rough_count);
+                  values, metric);
     }
 }
 

@@ -32,20 +32,21 @@ static void write_heading(struct sheet *sheet, const struct profile *profile, in
 
 static void write_totals(struct sheet *sheet, const struct profile *profile)
 {
-    struct totals sum = {0};
-    FOR_EACH (process, profile->processes) {
-        sum.allocations += process->totals.allocations;
-        sum.frees += process->totals.frees;
-        sum.failed += process->totals.failed;
-        sum.allocated_bytes += process->totals.allocated_bytes;
-        sum.inherited_bytes = larger(sum.inherited_bytes, process->totals.inherited_bytes);
-    }
-    write_calls(&sheet->line, &sum);
-    write_format(&sheet->line, ", %s allocated", as_bytes(sum.allocated_bytes).text);
+    write_calls(&sheet->line,
+                &(struct totals){.allocations = merged_metric(profile, METRIC_ALLOCATIONS),
+                                 .frees = merged_metric(profile, METRIC_FREES),
+                                 .failed = merged_metric(profile, METRIC_FAILED)});
+    write_format(&sheet->line, ", %s allocated",
+                 as_bytes(merged_metric(profile, METRIC_ALLOCATED)).text);
     sheet_line(sheet, "Calls", INK_PLAIN);
-    if (sum.inherited_bytes > TRIFLE_BYTES) {
+    FOR_EACH_METRIC (metric, summary)
+        sheet_metric(sheet, metric, merged_metric(profile, metric));
+    int64_t inherited_bytes = 0;
+    FOR_EACH (process, profile->processes)
+        inherited_bytes = larger(inherited_bytes, process->totals.inherited_bytes);
+    if (inherited_bytes > TRIFLE_BYTES) {
         write_format(&sheet->line, "up to %s for each fork, left out of the peaks here",
-                     as_bytes(sum.inherited_bytes).text);
+                     as_bytes(inherited_bytes).text);
         sheet_line(sheet, "Inherited", INK_PLAIN);
     }
 }

@@ -10,25 +10,20 @@
 struct program {
     const char *name;
     int64_t runs;
-    int64_t peak_bytes;
-    int64_t max_rss_bytes;
-    int64_t allocations;
-    int64_t allocated_bytes;
+    int64_t of[METRICS];
 };
 
 static void program_add(struct program *sum, const struct program *part)
 {
     sum->runs += part->runs;
-    sum->peak_bytes = larger(sum->peak_bytes, part->peak_bytes);
-    sum->max_rss_bytes = larger(sum->max_rss_bytes, part->max_rss_bytes);
-    sum->allocations += part->allocations;
-    sum->allocated_bytes += part->allocated_bytes;
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        sum->of[metric] = metric_merge(metric, sum->of[metric], part->of[metric]);
 }
 
 static int by_program_peak(const void *a, const void *b)
 {
-    return descending((*(struct program *const *)a)->peak_bytes,
-                      (*(struct program *const *)b)->peak_bytes);
+    return descending((*(struct program *const *)a)->of[METRIC_PEAK],
+                      (*(struct program *const *)b)->of[METRIC_PEAK]);
 }
 
 /* The copy that a program forks only to call exec is no run of that program. */
@@ -44,13 +39,10 @@ static GPtrArray *group_by_program(const struct profile *profile)
             g_hash_table_insert(by_name, (void *)program->name, program);
             g_ptr_array_add(programs, program);
         }
-        const struct program run = {.runs =
-                                        !(process->forked && process->state == PROCESS_REPLACED),
-                                    .peak_bytes = own_peak_bytes(process),
-                                    .max_rss_bytes = process->memory.max_rss_bytes,
-                                    .allocations = process->totals.allocations,
-                                    .allocated_bytes = process->totals.allocated_bytes};
-        program_add(program, &run);
+        program->runs += !(process->forked && process->state == PROCESS_REPLACED);
+        for (enum metric metric = 0; metric < METRICS; metric++)
+            program->of[metric] =
+                metric_merge(metric, program->of[metric], own_metric(process, metric));
     }
     g_ptr_array_sort(programs, by_program_peak);
     return programs;
@@ -59,8 +51,10 @@ static GPtrArray *group_by_program(const struct profile *profile)
 static void write_program(const struct table *table, const struct program *program)
 {
     TABLE_ROW(table, program->name, as_count(program->runs).text,
-              as_bytes(program->peak_bytes).text, as_bytes_or_dash(program->max_rss_bytes).text,
-              as_short_count(program->allocations).text, as_bytes(program->allocated_bytes).text);
+              as_bytes(program->of[METRIC_PEAK]).text,
+              as_bytes_or_dash(program->of[METRIC_MAX_RSS]).text,
+              as_short_count(program->of[METRIC_ALLOCATIONS]).text,
+              as_bytes(program->of[METRIC_ALLOCATED]).text);
 }
 
 void write_program_table(struct writer *out, const struct profile *profile, size_t most_rows)

@@ -98,14 +98,16 @@ function bothTimelines({old_timeline, new_timeline}) {
 
 function diffView(page) {
     const {diff} = page;
-    const metrics = page.metrics.filter(metric => changeOf(diff.totals, metric));
+    const compared = metric => changeOf(diff.totals, metric);
+    const metrics = page.metrics.filter(compared);
+    const totals = [...metrics, ...page.process_metrics.filter(compared)];
     return {
         title: [...new Set([diff.old.program, diff.new.program])].join(' → '),
         subtitle: 'What grew and shrank, from the old profile to the new',
         picker: null,
         parts: [
             ...warnings([...new Set([...diff.old.warnings, ...diff.new.warnings])]),
-            element('div.tiles', metrics.map(metric => changeTile(diff.totals, metric))),
+            element('div.tiles', totals.map(metric => changeTile(diff.totals, metric))),
             bothTimelines(page),
             changesCard(page, metrics),
             callsCard(page.calls, page),

@@ -1,7 +1,7 @@
 // The views of a report: one process, or all of them together.
 /* global element, card, tile, button, table, named, bar, warnings, timelineCard, heapLine,
    combinedPoints, callsCard, heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard,
-   asBytes, asCount, asDuration */
+   unitOf, asBytes, asCount, asDuration */
 /* exported reportView */
 'use strict';
 
@@ -18,7 +18,13 @@ function lostTile({lost_bytes, lost_blocks, suppressed_bytes, suppressed_blocks}
         `in ${asCount(lost_blocks - suppressed_blocks)} blocks${suppressed}`);
 }
 
-function processTiles({totals, memory, moment, leaks, allocator}) {
+// For the metrics that have no tile of their own making.
+function metricTiles(figures, page) {
+    return page.process_metrics.filter(metric => metric.in_summary)
+        .map(metric => tile(metric.title, unitOf(metric)(figures[metric.key]), metric.meaning));
+}
+
+function processTiles({totals, memory, moment, leaks, allocator}, page) {
     const bound = totals.peak_error_bytes ? `, ±${asBytes(totals.peak_error_bytes)}` : '';
     const failed = totals.failed ? `, ${asCount(totals.failed)} failed` : '';
     return element(
@@ -32,6 +38,7 @@ function processTiles({totals, memory, moment, leaks, allocator}) {
             `${asBytes(totals.allocated_bytes)} in all${failed}`),
         memory.max_rss_bytes > 0 &&
             tile('Max RSS', asBytes(memory.max_rss_bytes), `allocator: ${allocator}`),
+        metricTiles({...memory, ...totals}, page),
         leaks ? lostTile(leaks) : null);
 }
 
@@ -65,7 +72,7 @@ function processView(process, listed, page) {
         subtitle: `${identity(listed)} · ${process.ending} · ${asDuration(process.duration_ns)}`,
         parts: [
             ...warnings(process.warnings),
-            processTiles(process),
+            processTiles(process, page),
             processTimeline(process),
             callsCard(process.calls, page),
             heatMapCard('Phase by arena', process.phase_arenas, page),
@@ -105,7 +112,8 @@ function overviewView(page, pick) {
         tile('Together', asBytes(together.peak_bytes), 'an estimate'),
         tile(
             'Allocations', asCount(overview.allocations),
-            `${asBytes(overview.allocated_bytes)} in all`));
+            `${asBytes(overview.allocated_bytes)} in all`),
+        metricTiles(overview, page));
     const lines = [heapLine('Heap of all processes', 'heap', combinedPoints(together))];
     return {
         title: overview.first_command,

@@ -1,0 +1,72 @@
+/* The metrics, one row each. A new one needs its row, at the end, and the code that counts it:
+ *
+ *     TOTAL(REMAPS, remaps, "remaps", AMOUNT, .label = "Remaps", .phrase = "remaps",
+ *           .place = EVERYWHERE, .help = "Blocks that were moved by remapping.")
+ *
+ * TOTAL(NAME, key, word, range, ...) also makes `key` a member of struct totals, whose range is an
+ * AMOUNT or, if it can be below zero, a BALANCE. OTHER(NAME, key, word, ...) is a figure that is
+ * kept elsewhere in a profile. The rest of a row is that of a struct metric_row (metrics.h).
+ */
+#pragma once
+
+// clang-format off
+#define METRIC_LIST(TOTAL, OTHER)                                                                  \
+    TOTAL(PEAK, peak_bytes, "peak", AMOUNT, .label = "Peak", .long_label = "Peak heap",            \
+          .phrase = "peak", .unit = UNIT_BYTES, .merge = MERGE_HIGHEST,                            \
+          .place = {.totals = 7, .diff = 1, .check = 1, .prometheus = 3, .spread = 1},             \
+          .floor = 8 * KIB, .in_every_baseline = true,                                             \
+          .help = "The most live bytes since the start.",                                          \
+          .site = {"at_peak_bytes", "At peak", "bytes held at the peak", "at the peak",            \
+                   OF_SITE(cost.at_peak_bytes), OF_SITE(at_peak_bytes_error)})                     \
+    TOTAL(LIVE, live_bytes, "live", BALANCE, .label = "Live", .long_label = "Live at the end",     \
+          .phrase = "live at exit", .unit = UNIT_BYTES,                                            \
+          .place = {.totals = 6, .diff = 2, .check = 4, .prometheus = 1, .spread = 3},             \
+          .floor = 8 * KIB, .in_every_baseline = true,                                             \
+          .help = "Requested bytes in live heap blocks.",                                          \
+          .site = {"live_bytes", "Live", "live bytes", "live at exit",                             \
+                   OF_SITE(cost.live_bytes), OF_SITE(live_bytes_error)})                           \
+    TOTAL(ALLOCATIONS, allocations, "allocations", AMOUNT, .label = "Allocations",                 \
+          .phrase = "allocations",                                                                 \
+          .place = {.totals = 1, .diff = 3, .check = 2, .prometheus = 5, .spread = 4},             \
+          .floor = 32, .in_every_baseline = true,                                                  \
+          .series = "allocations_total", .help = "Successful allocations.",                        \
+          .site = {"allocations", "Allocations", "allocations", "allocations",                     \
+                   OF_SITE(cost.allocations), OF_SITE(allocations_error)})                         \
+    TOTAL(ALLOCATED, allocated_bytes, "allocated", AMOUNT, .label = "Allocated",                   \
+          .phrase = "bytes allocated", .unit = UNIT_BYTES,                                         \
+          .place = {.totals = 4, .diff = 4, .check = 3, .prometheus = 8},                          \
+          .floor = 8 * KIB, .in_every_baseline = true,                                             \
+          .series = "allocated_bytes_total", .help = "Bytes requested by all allocations.",        \
+          .site = {"allocated_bytes", "Allocated", "bytes allocated", "allocated",                 \
+                   OF_SITE(cost.allocated_bytes), OF_SITE(allocated_bytes_error)})                 \
+    OTHER(TEMPORARIES, temporaries, "temporaries", .label = "Temporary",                           \
+          .site = {"temporaries", "Temporary", "temporary allocations", "temporary",               \
+                   OF_SITE(temporaries)})                                                          \
+    OTHER(LOST, lost_bytes, "lost", OF_PROCESS(leaks.lost_bytes), .label = "Lost",                 \
+          .phrase = "lost bytes", .unit = UNIT_BYTES,                                              \
+          .place = {.check = 5},                                                                   \
+          .site = {"lost_bytes", "Lost", "lost bytes", "lost", OF_SITE(lost_bytes)})               \
+    TOTAL(LIVE_BLOCKS, live_blocks, "blocks", BALANCE, .label = "Live blocks",                     \
+          .place = {.totals = 5, .prometheus = 2},                                                 \
+          .help = "Live heap blocks.")                                                             \
+    TOTAL(PEAK_ERROR, peak_error_bytes, "peak_error", AMOUNT, .label = "Peak error",               \
+          .unit = UNIT_BYTES, .merge = MERGE_HIGHEST,                                              \
+          .place = {.totals = 8, .prometheus = 4},                                                 \
+          .help = "How far the true peak may be from heaptally_peak_bytes.")                       \
+    TOTAL(FREES, frees, "frees", AMOUNT, .label = "Frees",                                         \
+          .place = {.totals = 2, .prometheus = 6},                                                 \
+          .series = "frees_total", .help = "Blocks freed.")                                        \
+    TOTAL(FAILED, failed, "failed", AMOUNT, .label = "Failed",                                     \
+          .place = {.totals = 3, .prometheus = 7},                                                 \
+          .series = "failed_allocations_total", .help = "Requests that were refused.")             \
+    OTHER(RSS, rss_bytes, "rss", OF_PROCESS(memory.rss_bytes), .label = "RSS",                     \
+          .unit = UNIT_BYTES,                                                                      \
+          .place = {.prometheus = 9},                                                              \
+          .series = "resident_bytes", .help = "Resident memory at the latest reading, or 0.")      \
+    OTHER(MAX_RSS, max_rss_bytes, "max_rss", OF_PROCESS(memory.max_rss_bytes), .label = "Max RSS", \
+          .unit = UNIT_BYTES, .merge = MERGE_HIGHEST,                                              \
+          .place = {.spread = 2})
+// clang-format on
+
+/* For a walk that passes over one kind of row. */
+#define SKIP_METRIC(...)

@@ -1,0 +1,43 @@
+#include "stats/profile/metrics.h"
+
+#define OF_PROCESS(member) .offset = offsetof(struct process, member)
+#define OF_SITE(member) offsetof(struct site_row, member)
+#define OTHER_ROW(name, key, word, ...) [METRIC_##name] = {#key, word, __VA_ARGS__},
+#define TOTAL_ROW(name, key, word, range, ...) \
+    OTHER_ROW(name, key, word, OF_PROCESS(totals.key), __VA_ARGS__)
+
+const struct metric_row metric_rows[METRICS] = {METRIC_LIST(TOTAL_ROW, OTHER_ROW)};
+
+/* Orders by place, then by row. It is below METRICS for a metric that is left out. */
+static int rank_of(enum metric metric, size_t place_offset)
+{
+    return *(const int *)((const char *)&metric_rows[metric].place + place_offset) * METRICS +
+           (int)metric;
+}
+
+enum metric metric_after(enum metric previous, size_t place_offset)
+{
+    int least = previous == METRICS ? METRICS : rank_of(previous, place_offset) + 1;
+    enum metric next = METRICS;
+    for (enum metric metric = 0; metric < METRICS; metric++) {
+        int rank = rank_of(metric, place_offset);
+        if (rank >= least && (next == METRICS || rank < rank_of(next, place_offset)))
+            next = metric;
+    }
+    return next;
+}
+
+int64_t process_metric(const struct process *process, enum metric metric)
+{
+    return figure_at(process, metric_rows[metric].offset);
+}
+
+int64_t cost_metric(const struct cost *cost, enum metric metric)
+{
+    return figure_at(&(struct site_row){.cost = *cost}, metric_rows[metric].site.offset);
+}
+
+int64_t metric_merge(enum metric metric, int64_t a, int64_t b)
+{
+    return metric_rows[metric].merge == MERGE_HIGHEST ? larger(a, b) : a + b;
+}
