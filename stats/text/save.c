@@ -1,7 +1,9 @@
 #include "stats/text/save.h"
 
 #include "stats/host/sys.h"
+#include "stats/text/json_find.h"
 #include "stats/text/profile_json.h"
+#include "stats/text/units.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -164,17 +166,6 @@ int profile_save(const char *folder, const struct process *process, struct scrat
     return error ? error : join(path, folder, name);
 }
 
-/* A namesake's snapshot has another start time, which stands near the top of the file. */
-static bool is_snapshot_of(int fd, const struct process *process)
-{
-    char wanted[NAME_BYTES];
-    struct writer out = writer_to_text(wanted, sizeof wanted);
-    write_format(&out, "\"start_unix_ns\": %ld,", process->start_unix_ns);
-    char head[4 * NAME_BYTES] = {0};
-    SYS(read, fd, head, sizeof head - 1);
-    return strstr(head, wanted);
-}
-
 /* False when there is no such snapshot. */
 static bool remove_snapshot(int folder, const struct process *process)
 {
@@ -186,7 +177,9 @@ static bool remove_snapshot(int folder, const struct process *process)
             gaps++;
             continue;
         }
-        bool ours = is_snapshot_of(fd, process);
+        /* A namesake's snapshot has another start time. */
+        static const char *const start[] = {"processes", "", "start_unix_ns", NULL};
+        bool ours = json_file_has(fd, start, as_digits(process->start_unix_ns).text);
         SYS(close, fd);
         if (ours)
             return SYS(unlinkat, folder, name, 0) == 0;

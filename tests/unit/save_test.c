@@ -108,3 +108,28 @@ TEST(pruning_spares_the_snapshots_of_a_namesake)
     ck_assert_str_eq(RUN("ls", "out")->out,
                      "db.7.snapshot-1.json\ndb.7.snapshot-3.json\ndb.7.snapshot-4.json\n");
 }
+
+static const struct {
+    const char *filter; /* what jq makes of the snapshot */
+    const char *layout;
+    bool is_ours;
+} rewritings[] = {
+    {".", "--compact-output", true},
+    {".", "--sort-keys", true},
+    {"{note: (\"\\\"]}\\\\\" * 300), more: [{}, [1]]} + .", "--tab", true},
+    {"{before: .processes[0]} + . | .processes[0].start_unix_ns = 123", "--ascii-output", false},
+    {".processes[0] |= {parent: .} + . + {start_unix_ns: 1}", "--ascii-output", false},
+    {".processes[0]", "--ascii-output", false},
+    {"tojson | .[:index(\"12,\") + 2]", "--join-output", false},
+};
+
+TEST_EACH(pruning_knows_a_snapshot_by_its_meaning_and_not_its_layout, rewritings)
+{
+    struct process process = {.program = "db", .pid = 7, .snapshot = 1, .start_unix_ns = 12};
+    save("out", &process);
+    file_put(path,
+             assert_status(RUN("jq", rewritings[_i].layout, rewritings[_i].filter, path), 0)->out);
+    process.snapshot = 2;
+    snapshots_prune("out", &process, 1);
+    ck_assert_uint_eq(files_count("out/*"), !rewritings[_i].is_ours);
+}
