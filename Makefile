@@ -8,12 +8,13 @@ OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
+    -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings -Werror=switch -Werror=format \
+    $(if $(WERROR),-Werror)
 LANGUAGE := -std=c17 -D_GNU_SOURCE -DHEAPTALLY_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The command's libraries, as pkg-config name:Debian package.
-LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev inih:libinih-dev \
+LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
     ncursesw:libncurses-dev zlib:zlib1g-dev libmicrohttpd:libmicrohttpd-dev
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
@@ -32,11 +33,14 @@ sources_in = $(sort $(shell find $(1) -name '*.c'))
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(call sources_in,stats report))
 SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(call sources_in,interpose stats))
 
-.PHONY: all clean requirements
+.PHONY: all clean formats requirements
 .DELETE_ON_ERROR:
 all: $(BUILD)/heaptally $(BUILD)/libheaptally.so
 
-requirements:
+formats:
+	@scripts/check-formats interpose report stats
+
+requirements: formats
 	@missing=; \
 	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
 	for library in $(LIBRARIES); do \

@@ -4,7 +4,7 @@
 
 declare -A packages=(
     [build]="gcc libc6-dev make binutils pkg-config libjemalloc-dev libunwind-dev libiberty-dev
-        libglib2.0-dev libjansson-dev libdw-dev libinih-dev libncurses-dev zlib1g-dev
+        libglib2.0-dev libjansson-dev libdw-dev libncurses-dev zlib1g-dev
         libmicrohttpd-dev libjs-chart.js"
     [test]="check g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4

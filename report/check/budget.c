@@ -3,45 +3,16 @@
 #include "report/check/lines.h"
 #include "report/suggest.h"
 
-#include <ini.h>
-
 struct parser {
-    char **lines;
-    int line;                 /* the one being read, from 1 */
-    struct budget_line place; /* what the latest heading says */
+    struct budget_line place; /* the line being read, and what the latest heading says */
     GArray *budget;
     GHashTable *taken; /* from a scope and metric to the line that limits it */
-    GError *error;
 };
-
-/* inih cuts a section's name at 49 bytes or at its first ']', and tells no line numbers. So it is
- * fed one line at a time, and headings are read here. */
-static char *next_line(char *buffer, int capacity, void *data)
-{
-    struct parser *parser = data;
-    const char *line = parser->lines[parser->line];
-    if (!line || parser->error)
-        return NULL;
-    parser->line++;
-    if (*line == '[') {
-        g_clear_pointer(&parser->place.name, g_free);
-        parser->place.heading_line = parser->line;
-        heading_parse(line, &parser->place.kind, &parser->place.name, &parser->error);
-        line = "";
-    }
-    size_t length = strcspn(line, "#;");
-    if (length + 1 >= (size_t)capacity) {
-        fail(&parser->error, "it is too long for a limit");
-        return NULL;
-    }
-    g_strlcpy(buffer, line, length + 1);
-    return buffer;
-}
 
 static bool read_limit(struct parser *parser, const char *key, const char *value, GError **error)
 {
     struct budget_line line = parser->place;
-    line.line = parser->line;
+
     g_autofree char *unquoted = g_shell_unquote(value, NULL);
     bool is_quoted = unquoted && (*value == '"' || *value == '\'');
     if (!metric_parse(key, &line.metric, error) ||
@@ -60,12 +31,22 @@ static bool read_limit(struct parser *parser, const char *key, const char *value
     return true;
 }
 
-static int take_pair(void *data, G_GNUC_UNUSED const char *section, const char *key,
-                     const char *value)
+/* GLib's key files would not do: they give no line numbers, and refuse a limit before any heading
+ * or with a colon. */
+static bool read_line(struct parser *parser, char *line, GError **error)
 {
-    struct parser *parser = data;
-    read_limit(parser, key, value ? value : "", &parser->error);
-    return true;
+    struct budget_line *place = &parser->place;
+    if (*line == '[') {
+        g_clear_pointer(&place->name, g_free);
+        place->heading_line = place->line;
+        return heading_parse(line, &place->kind, &place->name, error);
+    }
+    char *sign = line + strcspn(line, "=:#;");
+    if (*sign != '=' && *sign != ':')
+        return !*line || fail(error, "'%.80s' is not a limit such as 'peak = 64M'", line);
+    sign[strcspn(sign, "#;")] = '\0';
+    *sign = '\0';
+    return read_limit(parser, g_strchomp(line), g_strstrip(sign + 1), error);
 }
 
 static void clear_line(void *data)
@@ -76,18 +57,13 @@ static void clear_line(void *data)
 static bool read_lines(char **lines, GArray *budget, GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct parser parser = {lines, .place.name = g_strdup(""), .budget = budget, .taken = taken};
-    int malformed = ini_parse_stream(next_line, &parser, take_pair, &parser);
+    struct parser parser = {{.name = g_strdup("")}, budget, taken};
+    bool sound = true;
+    while (sound && lines[parser.place.line])
+        sound = read_line(&parser, lines[parser.place.line++], error);
     g_free(parser.place.name);
-    if (malformed > 0) {
-        g_clear_error(&parser.error);
-        return fail(error, "line %d: '%.80s' is not a limit such as 'peak = 64M'", malformed,
-                    lines[malformed - 1]);
-    }
-    if (parser.error) {
-        g_propagate_error(error, parser.error);
-        return at_line(error, parser.line);
-    }
+    if (!sound)
+        return at_line(error, parser.place.line);
     return budget->len > 0 || fail(error, "it sets no limit, such as 'peak = 64M'");
 }
 

@@ -57,7 +57,8 @@ static inline void write_text(struct writer *out, const char *text)
 void write_integer(struct writer *out, int64_t value);
 
 /* printf for %s, %c, %d, %u, %x and %%, with the lengths l and z, the flags - and 0, and a width
- * or *. int64_t is %ld. It escapes nothing, so users' text does not go through it. */
+ * or *. Any other conversion fails the build. int64_t is %ld. It escapes nothing, so users' text
+ * does not go through it. */
 __attribute__((format(printf, 2, 3))) void write_format(struct writer *out, const char *format,
                                                         ...);
 

@@ -48,7 +48,7 @@ TEST(a_name_may_be_long_and_hold_anything)
     assert_contains(reading_of("[task \" \\\"] ; x\\x0a\"] # \"y\"]\npeak=1"), "' \"] ; x\\x0a'");
 }
 
-TEST(a_comment_may_be_longer_than_a_line_of_inih)
+TEST(a_comment_may_be_long_and_in_any_encoding)
 {
     const char *filler = keep(g_strnfill(500, 'c'));
     ck_assert_str_eq(reading_of(textf("# %s \xe9\npeak = 1 ; %s", filler, filler)),
@@ -65,6 +65,7 @@ static const struct {
     {"peak = 1,5M", "line 1: '1,5M' is ambiguous"},
     {"allocations = 1.500", "line 1: '1.500' is ambiguous"},
     {"peak =", "line 1: '' is not a number"},
+    {"peak # = 1", "line 1: 'peak # = 1' is not a limit"},
     {"peak = -1", "line 1: '-1' is negative"},
     {"peak = 1\npeak 2\npeek = 3", "line 2: 'peak 2' is not a limit"},
     {"peak = 1\n[command]\npeak_bytes = 2", "line 3: line 1 has set 'peak_bytes' already"},

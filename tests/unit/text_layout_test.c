@@ -109,3 +109,22 @@ TEST(colour_needs_a_terminal_that_wants_it)
     ck_assert(!has_colour(terminal, ARGS("TERM=dumb")));
     ck_assert(!has_colour(pipe_ends[1], ARGS("TERM=xterm")));
 }
+
+static const struct {
+    const char *format;
+    int status;
+} conversions[] = {
+    {"%-*s %02ld%% %zu %c; \\\"%04x", 0},
+    {"%s %f", 1},
+    {"%5.2s", 1},
+    {"%lld", 1},
+    {"%+d", 1},
+    {"%s\"\n\"%X", 1},
+};
+
+TEST_EACH(a_conversion_that_write_format_lacks_fails_the_build, conversions)
+{
+    file_put("a.c", textf("write_format(out,\n\"%s\", '\"', a %% b);\nprintf(\"%%f\");",
+                          conversions[_i].format));
+    assert_status(RUN(SOURCE("scripts/check-formats"), "."), conversions[_i].status);
+}
