@@ -3,9 +3,8 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "report/arrays.h"
 
-#include <glib.h>
 #include <stdlib.h>
 
 /* A wrong call: a bad option or argument. Other failures are EXIT_FAILURE. */

@@ -1,6 +1,10 @@
+#include "report/analysis/change.h"
+#include "report/arrays.h"
 #include "tests/support/browser.h"
 #include "tests/support/known_heap.h"
 #include "tests/support/test.h"
+
+#include <math.h>
 
 #define SERVER SOURCE("tests/fixtures/server.v1.json")
 #define BOXES "'.flame > div > div'"
@@ -67,7 +71,7 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
     assert_shows("texts('.tile:last-child')", "Lost300 Bin 3 blocks, 200 B suppressed");
     assert_shows("texts('.heatmap tbody tr').split('|').slice(0, 2)",
                  "serve6.00 MiB–6.00 MiB,load–2.00 MiB2.00 MiB");
-    assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated, but not resident−1.00 "
+    assert_shows("texts('.grid tbody tr')", "Live heap2.00 MiB33%|Allocated, but not resident-1.00 "
                                             "MiB|Mapped files, code included5.00 MiB83%");
 
     const char *shown =
@@ -84,8 +88,8 @@ TEST(a_diff_is_coloured_by_growth)
     const char *new = known_heap_profile("new.json", 1400000);
     struct browser *browser =
         open_page(quiet_output(ARGS(HEAPTALLY, "diff", "-f", "html", old, new)));
-    assert_shows("texts('.tile.worse')", "Peak heap+684 KiB977 KiB → 1.62 MiB, +70%|"
-                                         "Allocated+684 KiB1.05 MiB → 1.72 MiB, +64%");
+    assert_shows("texts('.tile.worse')", "Peak heap+684 KiB977 KiB → 1.62 MiB, +70.0%|"
+                                         "Allocated+684 KiB1.05 MiB → 1.72 MiB, +63.6%");
     assert_shows("texts('.changes th:first-child')", "Call site|Phase|Tag");
     assert_shows("texts('.flame .grew')", "all|main|parse_input|" ODD_FUNCTION);
     assert_shows("texts('.flame .plain')", "load_index");
@@ -140,4 +144,52 @@ TEST(the_page_names_no_host_or_folder_and_credits_its_charts)
     const char *html = REPORT("-f", "html", "b.json");
     ck_assert(!strstr(html, "secret-host") && !strstr(html, SOURCE_FOLDER));
     ck_assert(strstr(html, "Chart.js Contributors\n * Released under the MIT License"));
+}
+
+/* Around every power of 2 and of 10, where a digit or a unit rounds over, and at random. All are
+ * exact in a double. */
+static GArray *telling_values(void)
+{
+    static const double edges[] = {1, 1.005, 1.0625, 1.125, 1.5,   3.6,
+                                   6, 1.728, 9.995,  10.5,  99.95, 999.5};
+    GArray *values = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int power = 0; power < 53 + 16; power++) {
+        double unit = power < 53 ? ldexp(1, power) : pow(10, power - 53);
+        for (size_t i = 0; i < 2 * COUNT_OF(edges); i++) {
+            double edge = i < COUNT_OF(edges) ? edges[i] : g_rand_double_range(random, 1, 10);
+            for (int near = -1; near <= 1 && edge * unit < 0x1p52; near++)
+                g_array_append_vals(values, &(int64_t){llround(edge * unit) + near}, 1);
+        }
+    }
+    return values;
+}
+
+TEST(the_page_writes_every_unit_as_the_text_does)
+{
+    struct browser *browser = open_page(REPORT("-f", "html", SERVER));
+    g_autoptr(GArray) values = telling_values();
+    g_autoptr(GString) list = g_string_new(NULL);
+    FOR_EACH_ITEM (const int64_t, value, values)
+        g_string_append_printf(list, "%ld,", *value);
+    g_auto(GStrv) lines = g_strsplit(
+        browser_value(
+            browser,
+            textf("[%s].map(n => [asBytes(n), asBytes(-n), asChange(n, asBytes), asCount(-n), "
+                  "asShortCount(n), asRoughCount(n), asDuration(n), asShare(n, 1000), "
+                  "asShare(1024, n), "
+                  "asGrowth(1024, n)].join('|')).join(';')",
+                  list->str)),
+        ";", 0);
+    ck_assert_uint_eq(g_strv_length(lines), values->len);
+    for (guint i = 0; i < values->len; i++) {
+        int64_t n = g_array_index(values, int64_t, i);
+        ck_assert_str_eq(
+            lines[i],
+            textf("%s|%s|%s|%s|%s|%s|%s|%s|%s|%s", as_bytes(n).text, as_bytes(-n).text,
+                  as_bytes_change(n).text, as_count(-n).text, as_short_count(n).text,
+                  as_rough_count(n).text, as_duration(n).text, as_share(n, 1000).text,
+                  as_share(1024, n).text,
+                  n == 1024 ? "<0.1%" : as_growth(&(struct change){.old = 1024, .new = n}).text));
+    }
 }

@@ -1,21 +1,21 @@
 // The card of the call stacks: the flame graph, its controls, and the functions that allocate.
 /* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare,
-   asRoughCount */
+   asError */
 /* exported callsCard */
 'use strict';
 
 const FUNCTIONS_SHOWN = 25;
 const SIDES = [{title: 'New', side: 0}, {title: 'Old', side: 1}];
 
-function functionsTable({functions, estimated}, metrics, metric, whole, find) {
+function functionsTable({functions}, metrics, metric, whole, find) {
     const valueOf = row => row.values[metric.index];
     const rows = functions.filter(row => valueOf(row) > 0).sort((a, b) => valueOf(b) - valueOf(a));
     const figure = (row, column) => {
         const [value, error] = [row.values[column.index], row.errors[column.index]];
-        const asUnit = estimated && !column.in_bytes ? asRoughCount : unitOf(column);
+        const asUnit = unitOf(column);
         return element(
             column === metric ? 'td.leading' : 'td', value ? asUnit(value) : '–',
-            column === metric && error > 0 && element('small', `±${asShare(error, value)}`));
+            column === metric && error > 0 && element('small', asError(error, value)));
     };
     const cells = row => [
         named(button(row.name, () => find(row.name)), row.place),

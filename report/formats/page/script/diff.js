@@ -1,6 +1,6 @@
 // The view of a diff, coloured by growth.
 /* global element, card, tile, switcher, table, named, warnings, timelineCard, heapLine,
-   combinedPoints, callsCard, unitOf, asChange, asShare */
+   combinedPoints, callsCard, unitOf, asChange, asGrowth */
 /* exported diffView */
 'use strict';
 
@@ -28,10 +28,7 @@ function relativeChange({old, change, significant}) {
     if (!significant) {
         return change ? 'within noise' : 'no change';
     }
-    if (Math.abs(change) < old / 1000) {
-        return 'under 0.1%';
-    }
-    return old > 0 ? `${change > 0 ? '+' : '−'}${asShare(Math.abs(change), old)}` : 'new';
+    return old > 0 ? asGrowth(old, old + change) : 'new';
 }
 
 function changeTile(totals, metric) {

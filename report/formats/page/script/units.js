@@ -1,48 +1,94 @@
-// Figures for people, in the words of the text report.
-/* exported asBytes, asCount, asRoughCount, asDuration, asShare, asChange, asBound, unitOf, sum */
+// Figures for people, to the letter as stats/text/units.c writes them. A test compares the two.
+/* exported asBytes, asCount, asRoughCount, asDuration, asShare, asError, asGrowth, asChange,
+   asBound, unitOf, sum */
 'use strict';
 
-function inUnits(value, base, units) {
-    let size = Math.abs(value);
-    let step = 0;
-    for (; size >= 999.5 && step < units.length - 1; step++) {
-        size /= base;
+// Of BigInts, since a double would round some halves the other way.
+function roundedRatio(part, whole) {
+    return Number((2n * part + whole) / (2n * whole));
+}
+
+// Three significant digits, in the first unit that brings the value under 1000.
+function scaled(value, step, units) {
+    const amount = BigInt(Math.round(Math.abs(value)));
+    let perUnit = 1n;
+    let unit = 0;
+    for (; 10n * amount >= 9995n * perUnit && unit < units.length - 1; unit++) {
+        perUnit *= step;
     }
-    const digits = step === 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-    return `${value < 0 ? '−' : ''}${size.toFixed(digits)} ${units[step]}`.trim();
+    const rounded = [1n, 10n, 100n].map(times => roundedRatio(times * amount, perUnit));
+    const decimals = unit === 0 || rounded[1] >= 1000 ? 0 : rounded[2] >= 1000 ? 1 : 2;
+    const digits = (rounded[decimals] / 10 ** decimals).toFixed(decimals);
+    return `${value < 0 ? '-' : ''}${digits} ${units[unit]}`;
 }
 
 function asBytes(bytes) {
-    return inUnits(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB']);
+    return scaled(bytes, 1024n, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB']);
 }
 
 function asCount(count) {
-    return count.toLocaleString('en-US').replace('-', '−');
+    return BigInt(Math.round(count)).toLocaleString('en-US');
 }
 
 function asRoughCount(count) {
-    return inUnits(count, 1000, ['', 'k', 'M', 'G', 'T', 'P', 'E']);
+    return count < 1e5 ? asCount(count) : scaled(count, 1000n, ['', 'k', 'M', 'G', 'T', 'P', 'E']);
+}
+
+function asShortCount(count) {
+    return count < 1e9 ? asCount(count) : asRoughCount(count);
 }
 
 function asDuration(ns) {
-    const seconds = Math.round(ns / 1e9);
+    const seconds = BigInt(Math.round(ns)) / 1000000000n;
+    const [minutes, hours] = [seconds / 60n, seconds / 3600n];
     const pair = (large, small) => `${large} ${small.padStart(3, '0')}`;
-    if (seconds >= 3600) {
-        return pair(`${Math.floor(seconds / 3600)}h`, `${Math.floor(seconds / 60) % 60}m`);
+    if (seconds < 100n) {
+        return scaled(ns, 1000n, ['ns', 'us', 'ms', 's']);
     }
-    if (seconds >= 600) {
-        return pair(`${Math.floor(seconds / 60)}m`, `${seconds % 60}s`);
+    if (hours === 0n) {
+        return pair(`${minutes}m`, `${seconds % 60n}s`);
     }
-    return inUnits(ns, 1000, ['ns', 'µs', 'ms', 's']);
+    return hours < 48n ? pair(`${hours}h`, `${minutes % 60n}m`) :
+        pair(`${hours / 24n}d`, `${hours % 24n}h`);
 }
 
 function asShare(part, whole) {
-    const percent = whole > 0 ? 100 * part / whole : 0;
-    return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent < 10 ? 1 : 0)}%`;
+    const [hundredfold, all] = [100n * BigInt(Math.max(part, 0)), BigInt(whole)];
+    if (whole <= 0) {
+        return '';
+    }
+    if (part > 0 && hundredfold < all) {
+        return '<1%';
+    }
+    if (part < whole && hundredfold > 99n * all) {
+        return '>99%';
+    }
+    return `${Math.min(roundedRatio(hundredfold, all), 999)}%`;
+}
+
+function asError(error, value) {
+    return `±${asShare(Math.min(error, value), value).replace(/[<>]/, '')}`;
+}
+
+// As printf does, an exact half goes to the even digit.
+function fixed(size, decimals) {
+    const isHalf = size * 2 ** (decimals + 1) % 2 === 1;
+    const even = 2 * Math.round(size * 10 ** decimals / 2) / 10 ** decimals;
+    return (isHalf ? even : size).toFixed(decimals);
+}
+
+// As as_growth in report/analysis/change.c.
+function asGrowth(old, now) {
+    const ratio = now / old;
+    if (ratio >= 10) {
+        return `${fixed(ratio, 0)}x`;
+    }
+    const size = Math.abs(ratio - 1);
+    return size < 0.001 ? '<0.1%' : `${ratio < 1 ? '-' : '+'}${fixed(100 * size, 1)}%`;
 }
 
 function asChange(amount, asUnit) {
-    return (amount > 0 ? '+' : '') + asUnit(amount);
+    return (amount > 0 ? '+' : amount < 0 ? '-' : '') + asUnit(Math.abs(amount));
 }
 
 // The upper end of a bucket, or a tick of an axis: a round figure needs no decimals.
@@ -52,7 +98,7 @@ function asBound(bound, asUnit) {
 }
 
 function unitOf(metric) {
-    return metric.in_bytes ? asBytes : asCount;
+    return metric.in_bytes ? asBytes : asShortCount;
 }
 
 function sum(values) {
