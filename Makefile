@@ -31,7 +31,7 @@ ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-x86_64.a:libunwind-dev l
 
 sources_in = $(sort $(shell find $(1) -name '*.c'))
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(call sources_in,stats report))
-SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(call sources_in,interpose stats))
+SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(filter-out %/sys_libc.c,$(call sources_in,interpose stats)))
 
 .PHONY: all clean formats requirements
 .DELETE_ON_ERROR:

@@ -2,9 +2,12 @@
  * the bytes lost to rounding. Large blocks have one class per power of two. */
 #pragma once
 
-#include "stats/profile/profile.h"
+#include "stats/basics.h"
 
 enum { GRANULE_BYTES = 16, SMALL_CLASSES = 28, SIZE_CLASSES = 64 };
+
+/* A block of up to this many requested bytes is small. */
+enum { SMALL_MAX_BYTES = 4096 };
 
 enum size_kind { SMALL, LARGE, SIZE_KINDS };
 

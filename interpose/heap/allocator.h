@@ -4,10 +4,11 @@
  */
 #pragma once
 
-#include "interpose/loader/objects.h"
-#include "stats/settings/settings.h"
+#include "interpose/platform/linkage.h"
+#include "interpose/platform/mappings.h"
+#include "interpose/platform/page_map.h"
 
-#pragma GCC visibility push(hidden)
+#include <malloc.h>
 
 enum {
     ALIGNMENT_LOG_BITS = 0x3f,
@@ -27,35 +28,49 @@ static inline size_t alignment_in(int flags)
     return (size_t)1 << (flags & ALIGNMENT_LOG_BITS);
 }
 
+struct memory_survey;
+
+/* All that heaptally knows of one allocator. No other code asks which one it is. */
 struct allocator {
-    bool is_jemalloc;   /* the private one */
-    bool is_glibc;      /* whose blocks always start at least 32 bytes apart */
-    bool is_library;    /* one that the program brought */
-    bool knows_sizes;   /* it has malloc_usable_size */
-    bool left_jemalloc; /* see allocator_leave_jemalloc */
     const char *name;
+
+    /* These two return NULL on failure, with errno as it may be. */
+    void *(*allocate)(size_t size, int flags);
+    void *(*resize)(void *block, size_t size, int flags);
+    void (*release)(void *block, int flags);
+    size_t (*usable_bytes)(void *block, size_t size);
+    struct mallinfo2 (*describe)(void);
+    int (*trim)(size_t padding);
+
+    /* The least that it sets aside for a request. It is not asked: it may be locked. */
+    size_t (*least_usable_bytes)(size_t size);
+    size_t header_bytes;        /* before each block, where its lists of free ones point */
+    size_t least_spacing_bytes; /* between the starts of two blocks, however small */
+
+    bool is_cached;  /* its classes are those of size_class.h, and cache.h stands in front of it */
+    bool is_library; /* the program brought it, and it may itself stand on glibc's */
+    bool shows_all_memory; /* to `survey`; else some of it looks like the program's */
+    bool is_the_systems;   /* it shares sbrk with the program, and maps memory unseen */
+
+    /* The rest may be NULL. */
+
+    /* With this, every block of its own is stamped, and any other pointer is the native one's. */
+    bool (*owns)(const void *block);
+    void (*survey)(const struct memory_survey *survey);
+    void (*before_thread_ends)(void);
+    /* In the child of a fork that ran no handlers, while other threads may have held its locks. */
+    void (*after_bare_fork)(struct allocator *allocator);
 };
 
-extern struct allocator allocator;
+/* The one in use. */
+INTERNAL extern struct allocator allocator;
 
-/* Chooses the allocator, starts it, and captures the calls that would go around us. Unless
- * `measures`, it is the native one, left as it is. */
-void allocator_start(const struct objects *objects, enum allocator_choice choice, bool measures);
-
-/* The lower of the limits on address space and on data, or UINT64_MAX. */
-uint64_t address_space_limit_bytes(void);
-
-/* For the child of a fork that ran no handlers, whose jemalloc may be locked for ever by threads
- * that are gone. New blocks come from the native allocator, and old ones are never given back. */
-void allocator_leave_jemalloc(void);
-
-/* These return NULL on failure, with errno as it may be. `size` is not 0 for jemalloc. */
-void *allocator_allocate(size_t size, int flags);
-void *allocator_resize(void *block, size_t size, int flags);
-
-void allocator_release(void *block, int flags);
-
-/* `size` is the answer when the allocator has none. */
-size_t allocator_usable_bytes(void *block, size_t size);
-
-#pragma GCC visibility pop
+/* How an allocator points out its memory, without a lock. */
+struct memory_survey {
+    void (*claim)(void *context, struct range memory, bool is_metadata);
+    /* False for a page that was never used, since reading it would make it look resident. */
+    bool (*peek)(void *context, void *copy, uintptr_t address, size_t bytes);
+    void *context;
+    mapping_list mappings;
+    struct page_map *side_table_pages;
+};

@@ -8,8 +8,6 @@
 
 #include "interpose/heap/stamp.h"
 
-#pragma GCC visibility push(hidden)
-
 /* A class keeps CACHE_CLASS_BYTES of blocks, within these bounds: under 200 KiB in all. */
 enum { CACHE_CLASS_BYTES = 8 * KIB, CACHE_LEAST_BLOCKS = 4, CACHE_MOST_BLOCKS = 32 };
 
@@ -54,5 +52,3 @@ static inline bool cache_put(struct block_cache *cache, size_t size_class,
     slot->entries = freed.entries;
     return true;
 }
-
-#pragma GCC visibility pop

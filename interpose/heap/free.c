@@ -1,30 +1,19 @@
 #include "interpose/heap/quick.h"
 
-static INLINE bool try_count_free(struct arena *arena, uint32_t origin, struct small_size size)
-{
-    if (unlikely(!arena_can_free_quickly(arena, size.bytes)))
-        return false;
-    if (arena_is_above_crest(arena))
-        arena_note_crest(arena);
-    if (origin != arena->origin)
-        return arena_try_free_elsewhere(arena, origin, size);
-    arena_free_quickly(arena, size);
-    return true;
-}
-
 /* A block that is sampled, or of another thread, phase, tag or epoch. */
 static APART void free_otherwise(struct cached_block freed, size_t size_class)
 {
     struct thread *thread = self.thread;
     struct stamp stamp = stamp_read_if_regular(freed.entries);
-    if (unlikely(!stamp.regular || !try_count_free(&thread->arena, stamp.origin - shim.first_origin,
-                                                   (struct small_size){stamp.size, size_class}))) {
+    if (unlikely(!stamp.regular ||
+                 !arena_try_count_free(&thread->arena, stamp.origin - first_origin,
+                                       (struct small_size){stamp.size, size_class}))) {
         heap_free(freed.block, 0);
     } else if (stamp.sampled) {
-        int64_t gate = shim_step_in(thread);
+        int64_t quick_generation = shim_step_in(thread);
         sampling_end(thread, freed.block, stamp, size_class);
         give_back(thread, freed, size_class);
-        shim_step_back(thread, gate);
+        shim_step_back(thread, quick_generation);
     } else {
         give_back(thread, freed, size_class);
     }
@@ -33,7 +22,7 @@ static APART void free_otherwise(struct cached_block freed, size_t size_class)
 static APART void free_from_crest(struct cached_block freed, struct small_size size)
 {
     struct thread *thread = self.thread;
-    if (likely(try_count_free(&thread->arena, thread->arena.origin, size)))
+    if (likely(arena_try_count_free(&thread->arena, thread->arena.origin, size)))
         give_back(thread, freed, size.size_class);
     else
         heap_free(freed.block, 0);
@@ -60,7 +49,7 @@ EXPORTED void free(void *block)
     struct thread *thread = self.thread;
     struct cached_block freed;
     size_t size_class;
-    if (unlikely(!look_up(block, &freed, &size_class) || !gate_is_open(thread)))
+    if (unlikely(!look_up(block, &freed, &size_class) || !may_go_quickly(thread)))
         heap_free(block, 0);
     else if (likely(size_class != TINY_CLASS))
         free_small(thread, freed, size_class);

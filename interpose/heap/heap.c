@@ -1,12 +1,12 @@
 #include "interpose/heap/heap.h"
 
-#include "interpose/heap/jemalloc.h"
 #include "interpose/heap/limit.h"
+#include "interpose/heap/sampling.h"
 #include "interpose/heap/side_table.h"
 #include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
-#include "interpose/process/console.h"
-#include "interpose/sampling.h"
+#include "interpose/platform/console.h"
+#include "interpose/platform/environment.h"
 
 #include <errno.h>
 
@@ -16,42 +16,42 @@ static int64_t unstamped_blocks;
 
 static uint32_t origin_for(const struct thread *thread)
 {
-    return thread ? shim.first_origin + thread->arena.origin : UNCOUNTED_ORIGIN;
+    return thread ? first_origin + thread->arena.origin : UNCOUNTED_ORIGIN;
 }
 
 /* Only jemalloc needs heaptally's own blocks stamped, to tell them from a double free. */
 static bool needs_stamp(const struct thread *thread)
 {
-    return thread || allocator.is_jemalloc;
+    return thread || allocator.owns;
 }
 
 static size_t request_for(const struct thread *thread, size_t size)
 {
     size_t room = needs_stamp(thread) ? stamp_room_bytes(size, origin_for(thread)) : 0;
-    if (allocator.is_glibc && room <= 2 * GRANULE_BYTES)
+    if (room <= allocator.least_spacing_bytes)
         return size;
     return size > room ? size : room;
 }
 
 static size_t usable_bytes(void *block, struct stamp stamp)
 {
-    if (stamp.origin < shim.first_origin)
+    if (stamp.origin < first_origin)
         return inherited_usable_bytes(stamp.size);
-    if (stamp.regular && allocator.is_jemalloc)
+    if (stamp.regular && allocator.is_cached)
         return (size_t)size_class_bytes(small_class_of(stamp.size));
-    return allocator_usable_bytes(block, stamp.size);
+    return allocator.usable_bytes(block, stamp.size);
 }
 
 static void note_uncounted(void)
 {
-    if (this_process.record)
-        record_note(this_process.record, SHORTFALL_UNCOUNTED_CALLS);
+    if (own_record)
+        record_note(own_record, SHORTFALL_UNCOUNTED_CALLS);
 }
 
 /* jemalloc aligns by choosing a larger size class. */
 static bool widens_class(int flags)
 {
-    return allocator.is_jemalloc && alignment_in(flags) > GRANULE_BYTES;
+    return allocator.is_cached && alignment_in(flags) > GRANULE_BYTES;
 }
 
 static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,
@@ -69,7 +69,7 @@ static void stamp_and_count(struct thread *thread, void *block, size_t size, int
         stamp.sampled = sampling_consider(thread, block, size, frame);
         arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));
     }
-    if (stamp.regular && allocator.is_jemalloc)
+    if (stamp.regular && allocator.is_cached)
         place_note_class(place, small_class_of(size));
     stamp_write(place.entries, stamp);
 }
@@ -92,18 +92,18 @@ void *heap_refuse(int error)
 /* The long way uses the thread's cache too, so that the calls that it times are typical. */
 static bool uses_cache(const struct thread *thread, bool is_regular)
 {
-    return thread && is_regular && allocator.is_jemalloc;
+    return thread && is_regular && allocator.is_cached;
 }
 
 static void *obtain(struct thread *thread, size_t size, int flags)
 {
     /* A pointer that an earlier block left there would hide a leak. */
-    if (unlikely(shim.settings.leaks) && flags == 0)
+    if (unlikely(shim_settings.leaks) && flags == 0)
         flags = ZEROED;
     void *block = NULL;
     if (uses_cache(thread, flags == 0 && stamp_can_be_regular(size, origin_for(thread))))
         block = cache_take(&thread->cache, small_class_of(size)).block;
-    return block ? block : allocator_allocate(request_for(thread, size), flags);
+    return block ? block : allocator.allocate(request_for(thread, size), flags);
 }
 
 void *heap_allocate(size_t size, int flags)
@@ -155,17 +155,16 @@ static bool is_aligned(const void *block)
 static stamp_entry *stamp_of(const void *block)
 {
     stamp_entry *entries = side_table_entries(block);
-    return entries && stamp_begins_at(entries) && (is_aligned(block) || !allocator.is_jemalloc)
-               ? entries
-               : NULL;
+    return entries && stamp_begins_at(entries) && (is_aligned(block) || !allocator.owns) ? entries
+                                                                                         : NULL;
 }
 
 /* Whether a block with no stamp must go to the native allocator instead of ours. */
 static bool is_native_stray(const char *function, const void *block)
 {
-    if (!allocator.is_jemalloc)
+    if (!allocator.owns)
         return false;
-    if (!jemalloc_owns(block))
+    if (!allocator.owns(block))
         return true;
     if (shared_read(&unstamped_blocks) == 0)
         abort_on_bad_pointer(function, block);
@@ -199,8 +198,7 @@ static void count_departure(struct thread *thread, const struct departure *depar
         note_uncounted();
         return;
     }
-    uint32_t origin =
-        stamp.origin < shim.first_origin ? INHERITED_ORIGIN : stamp.origin - shim.first_origin;
+    uint32_t origin = stamp.origin < first_origin ? INHERITED_ORIGIN : stamp.origin - first_origin;
     arena_count_free(&thread->arena, origin, stamp.size, departure->usable_bytes);
     if (stamp.sampled)
         sampling_count_free(thread, stamp.size, &departure->sample);
@@ -212,7 +210,7 @@ static void give_back(struct thread *thread, void *block, const struct departure
     struct cached_block freed = {block, departure->entries};
     if (!uses_cache(thread, departure->stamp.regular) ||
         !cache_put(&thread->cache, small_class_of(departure->stamp.size), freed))
-        allocator_release(block, flags);
+        allocator.release(block, flags);
 }
 
 static __attribute__((noinline)) void free_block(void *block, int flags)
@@ -225,13 +223,13 @@ static __attribute__((noinline)) void free_block(void *block, int flags)
         bool is_timed = tick_if_due(thread, PAUSE_FREE);
         /* First, since counting may read RSS for the time in which the block was live. */
         count_departure(thread, &departure);
-        int64_t started_ns = is_timed ? shim_now_ns() : NOT_TIMED;
+        int64_t started_ns = is_timed ? clock_now_ns() : NOT_TIMED;
         give_back(thread, block, &departure, flags);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
     } else if (is_native_stray("free", block)) {
         next.free(block);
     } else {
-        allocator_release(block, flags);
+        allocator.release(block, flags);
     }
     if (thread)
         shim_leave(thread);
@@ -247,7 +245,7 @@ void heap_free(void *block, int flags)
 static void *resize_unstamped(void *block, size_t size, int flags)
 {
     return is_native_stray("realloc", block) ? next.realloc(block, size)
-                                             : allocator_resize(block, size, flags);
+                                             : allocator.resize(block, size, flags);
 }
 
 /* For small blocks, a new one and a copy cost a third of jemalloc's own way. */
@@ -257,7 +255,7 @@ static void *move(struct thread *thread, void *block, const struct departure *de
     bool stays_regular =
         departure->stamp.regular && flags == 0 && stamp_can_be_regular(size, origin_for(thread));
     if (!uses_cache(thread, stays_regular))
-        return allocator_resize(block, request_for(thread, size), flags);
+        return allocator.resize(block, request_for(thread, size), flags);
     size_t old_class = small_class_of(departure->stamp.size);
     void *moved = small_class_of(size) == old_class ? block : obtain(thread, size, 0);
     if (moved && moved != block) {
@@ -311,7 +309,7 @@ size_t heap_usable_bytes(void *block)
 {
     shim_boot();
     stamp_entry *entries = stamp_of(block);
-    if (!entries && allocator.is_jemalloc && !jemalloc_owns(block))
+    if (!entries && allocator.owns && !allocator.owns(block))
         return next.malloc_usable_size(block);
-    return allocator_usable_bytes(block, entries ? stamp_read(entries).size : 0);
+    return allocator.usable_bytes(block, entries ? stamp_read(entries).size : 0);
 }

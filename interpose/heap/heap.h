@@ -7,8 +7,6 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/stamp.h"
 
-#pragma GCC visibility push(hidden)
-
 void *heap_allocate(size_t size, int flags);
 
 /* `block` is not NULL, and `size` is not 0. */
@@ -43,5 +41,3 @@ static inline size_t inherited_usable_bytes(size_t size)
 {
     return size_kind_of(size) == SMALL ? (size_t)size_class_bytes(size_class_of(size)) : size;
 }
-
-#pragma GCC visibility pop

@@ -1,15 +1,15 @@
-/* What the private jemalloc sees of the system. Standing in between keeps it from touching errno or
- * reading settings that are meant for the program's own jemalloc, and shows which memory is its. */
-#include "interpose/heap/allocator.h"
-#include "interpose/heap/jemalloc.h"
+#include "interpose/heap/jemalloc_host.h"
+
+#include "interpose/heap/own_record.h"
 #include "interpose/loader/next.h"
-#include "interpose/range.h"
-#include "interpose/shim.h"
+#include "interpose/platform/range.h"
 #include "stats/strings.h"
+#include "stats/text/writer.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum { MAX_RANGES = 1 << 16, ARENAS_PER_CPU = 4, LEAST_ARENAS = 16, MOST_ARENAS = 1024 };
 
@@ -17,6 +17,16 @@ enum { MAX_RANGES = 1 << 16, ARENAS_PER_CPU = 4, LEAST_ARENAS = 16, MOST_ARENAS 
 static struct range ranges[MAX_RANGES];
 static size_t range_count;
 static int64_t mapped_bytes;
+WIPED_ON_FORK static struct lock mappings_lock;
+
+uint64_t address_space_limit_bytes(void)
+{
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit data = space;
+    SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
+    SYS(prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    return space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
+}
 
 void jemalloc_visit_mappings(void (*visit)(void *context, uintptr_t start, size_t bytes),
                              void *context)
@@ -40,7 +50,7 @@ bool jemalloc_owns(const void *address)
 
 void jemalloc_report_mapped_bytes(void)
 {
-    struct record *record = shared_read(&this_process.record);
+    struct record *record = shared_read(&own_record);
     if (record)
         shared_write(&record->header->mapped_bytes, shared_read(&mapped_bytes));
 }
@@ -84,11 +94,11 @@ static void remove_range(uintptr_t start, uintptr_t end)
 static void note_mapping(void (*change)(uintptr_t start, uintptr_t end), uintptr_t start,
                          size_t bytes)
 {
-    lock_take(&this_process.mappings_lock);
+    lock_take(&mappings_lock);
     change(start, start + bytes);
     shared_add(&mapped_bytes, change == add_range ? (int64_t)bytes : -(int64_t)bytes);
     jemalloc_report_mapped_bytes();
-    lock_release(&this_process.mappings_lock);
+    lock_release(&mappings_lock);
 }
 
 /* Only jemalloc.syms refers to the functions below. */

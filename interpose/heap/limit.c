@@ -1,49 +1,52 @@
 #include "interpose/heap/limit.h"
 
-#include "interpose/process/console.h"
-#include "interpose/process/dump.h"
-#include "interpose/sampling.h"
-#include "stats/count/arena_quick.h"
+#include "interpose/heap/sampling.h"
+#include "interpose/platform/clock.h"
+#include "interpose/platform/console.h"
+#include "interpose/platform/environment.h"
+#include "stats/count/counting.h"
 #include "stats/count/tasks.h"
 
 #include <stdlib.h>
 
+WIPED_ON_FORK struct lock limit_lock;
+
 static void report_once(struct thread *thread, const struct task *task, size_t size,
                         const void *frame)
 {
+    WIPED_ON_FORK static bool reported[2]; /* for the process, and for any task */
     struct arena *arena = &thread->arena;
-    if (shared_swap(task ? &this_process.task_limit_reported : &this_process.process_limit_reported,
-                    true))
+    if (shared_swap(&reported[task != NULL], true))
         return;
     struct stored_limit limit = {
         .limit_bytes = task ? task->limit_bytes : arena->record->limit_bytes,
         .request_bytes = (int64_t)size,
         .live_bytes =
             task ? arena_net_bytes(arena) - task->start_net_bytes : arena_sees_bytes(arena),
-        .time_ns = shim_now_ns(),
+        .time_ns = clock_now_ns(),
         .task = task ? task->story.name : NO_ROW,
         .stack = sampling_stack(thread, frame),
     };
     record_lock(arena->record);
     arena->record->header->limit = limit;
     record_unlock(arena->record);
-    dump_snapshot("limit", DUMP_WAIT);
+    heap_hooks.take_snapshot("limit");
 }
 
 /* Returns whether the request goes ahead. */
 static bool meet_limit(struct thread *thread, struct task *task, size_t size, const void *frame)
 {
     report_once(thread, task, size, frame);
-    if (shim.settings.on_limit == LIMIT_ABORT) {
+    if (shim_settings.on_limit == LIMIT_ABORT) {
         console_write("heaptally: the heap limit is reached; aborting, as asked\n");
         shim_leave(thread);
         abort();
     }
-    if (shim.settings.on_limit == LIMIT_FAIL)
+    if (shim_settings.on_limit == LIMIT_FAIL)
         return false;
     /* The limit has done its work, and would now only keep calls off the quick way. */
     shared_write(task ? &task->limit_bytes : &thread->arena.record->limit_bytes, 0);
-    record_alert(thread->arena.record);
+    record_notify_threads(thread->arena.record);
     return true;
 }
 
@@ -65,7 +68,7 @@ bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const
         return true;
     permit->locked = size_kind_of(size) == LARGE || !arena_stays_under_ceiling(arena, size);
     if (permit->locked)
-        lock_take(&this_process.limit_lock);
+        lock_take(&limit_lock);
     if (growth <= limit - arena_sees_bytes(arena))
         return true;
     limit_release(*permit);

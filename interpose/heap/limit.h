@@ -1,14 +1,14 @@
 /* Limits on the heap of the process and of a task. */
 #pragma once
 
-#include "interpose/shim.h"
-
-#pragma GCC visibility push(hidden)
+#include "interpose/heap/thread.h"
 
 /* Held from the check until the block is counted, so that two large requests cannot both pass. */
 struct permit {
     bool locked;
 };
+
+INTERNAL extern struct lock limit_lock;
 
 bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const void *frame,
                  struct permit *permit);
@@ -27,7 +27,5 @@ static inline bool limit_permits(struct thread *thread, size_t size, size_t repl
 static inline void limit_release(struct permit permit)
 {
     if (unlikely(permit.locked))
-        lock_release(&this_process.limit_lock);
+        lock_release(&limit_lock);
 }
-
-#pragma GCC visibility pop

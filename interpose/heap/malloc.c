@@ -22,9 +22,9 @@ static APART void *allocate_sampled(struct small_size size, int flags)
     struct cached_block taken = take(thread, size);
     if (unlikely(!taken.block))
         return heap_allocate(size.bytes, flags);
-    int64_t gate = shim_step_in(thread);
+    int64_t quick_generation = shim_step_in(thread);
     sample_count_and_stamp(thread, taken, size);
-    shim_step_back(thread, gate);
+    shim_step_back(thread, quick_generation);
     return zero_if_asked(taken.block, size.bytes, flags);
 }
 

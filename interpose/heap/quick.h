@@ -9,8 +9,8 @@
 
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc.h"
+#include "interpose/heap/sampling.h"
 #include "interpose/heap/side_table.h"
-#include "interpose/sampling.h"
 #include "stats/count/arena_quick.h"
 
 #include <stdlib.h>
@@ -19,9 +19,9 @@
 #define APART __attribute__((noinline))
 
 /* It is shut at start-up, after a fork, inside the shim, and whenever the process has news. */
-static INLINE bool gate_is_open(const struct thread *thread)
+static INLINE bool may_go_quickly(const struct thread *thread)
 {
-    return likely(thread->gate == current_generation());
+    return likely(thread->quick_generation == current_generation());
 }
 
 static INLINE bool is_tiny(size_t size)
@@ -37,7 +37,7 @@ static INLINE size_t in_granules(size_t size)
 
 static INLINE bool may_allocate(const struct thread *thread, size_t size)
 {
-    return likely(size - 1 < SMALL_MAX_BYTES) && gate_is_open(thread) &&
+    return likely(size - 1 < SMALL_MAX_BYTES) && may_go_quickly(thread) &&
            arena_can_allocate_quickly(&thread->arena, size) &&
            likely(!is_tiny(size) || thread->tiny_key);
 }

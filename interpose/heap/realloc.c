@@ -32,19 +32,19 @@ static APART void *resize_otherwise(struct cached_block old, size_t old_class,
 {
     struct thread *thread = self.thread;
     struct stamp stamp = stamp_read_if_regular(old.entries);
-    if (!stamp.regular || stamp.origin != shim.first_origin + thread->arena.origin)
+    if (!stamp.regular || stamp.origin != first_origin + thread->arena.origin)
         return heap_resize(old.block, size.bytes, 0);
     struct small_size old_size = {stamp.size, old_class};
     struct cached_block resized = find_room(thread, old, old_size, size);
     if (unlikely(!resized.block))
         return heap_resize(old.block, size.bytes, 0);
-    int64_t gate = shim_step_in(thread);
+    int64_t quick_generation = shim_step_in(thread);
     count_free(&thread->arena, old_size);
     if (stamp.sampled)
         sampling_end(thread, old.block, stamp, old_class);
     move(thread, old, old_class, resized.block, size.bytes);
     sample_count_and_stamp(thread, resized, size);
-    shim_step_back(thread, gate);
+    shim_step_back(thread, quick_generation);
     return resized.block;
 }
 

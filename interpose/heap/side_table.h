@@ -6,10 +6,9 @@
 #pragma once
 
 #include "interpose/heap/stamp.h"
+#include "interpose/platform/linkage.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
-
-#pragma GCC visibility push(hidden)
 
 enum {
     REGION_SHIFT = 24,
@@ -32,7 +31,7 @@ struct region_slot {
     struct leaf *leaf; /* claimed by one swap, so no thread or forked child waits for another */
 };
 
-extern struct region_slot region_slots[REGION_SLOTS];
+INTERNAL extern struct region_slot region_slots[REGION_SLOTS];
 
 /* What the table holds of one block. */
 struct table_place {
@@ -89,5 +88,3 @@ static inline stamp_entry *side_table_entries(const void *block)
 
 /* The others follow through `older`. */
 const struct leaf *side_table_newest_leaf(void);
-
-#pragma GCC visibility pop

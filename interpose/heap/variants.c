@@ -1,7 +1,8 @@
 /* The rest of glibc's allocation entry points, with its behaviour at their edges. */
 #include "interpose/heap/heap.h"
+#include "interpose/heap/thread.h"
 #include "interpose/loader/next.h"
-#include "interpose/shim.h"
+#include "interpose/platform/linkage.h"
 
 #include <errno.h>
 

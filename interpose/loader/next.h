@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interpose/loader/objects.h"
+#include "interpose/platform/linkage.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -49,7 +50,7 @@ struct next_functions {
 #undef X
 };
 
-extern struct next_functions next __attribute__((visibility("hidden")));
+INTERNAL extern struct next_functions next;
 
 /* Fills in `next`, and binds the shim's own calls to libc, past any wrappers that the program has
  * for them: those may allocate, or may not be ready yet. */

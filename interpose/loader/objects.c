@@ -1,5 +1,6 @@
 #include "interpose/loader/objects.h"
 
+#include "interpose/platform/cpu.h"
 #include "stats/host/sys.h"
 
 #include <sys/mman.h>
@@ -225,8 +226,7 @@ void object_rebind(const struct object *object,
     const Elf64_Phdr *opened = NULL;
     for (size_t kind = 0; kind < COUNT_OF(object->relocations); kind++) {
         FOR_EACH (relocation, object->relocations[kind]) {
-            uint32_t type = ELF64_R_TYPE(relocation->r_info);
-            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
+            if (!cpu_binds_symbol(ELF64_R_TYPE(relocation->r_info)))
                 continue;
             void **slot = (void **)(object->bias + relocation->r_offset);
             void *target = choose(
@@ -244,4 +244,18 @@ void object_rebind(const struct object *object,
     }
     if (opened)
         protect(object, opened, 0);
+}
+
+const void *objects_variable(const void *objects, const char *name)
+{
+    const struct object *object = objects_definer(objects, NULL, name);
+    return object ? (const void *)(object->bias + object_symbol(object, name)->st_value) : NULL;
+}
+
+size_t object_storage_bytes(const struct object *object)
+{
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_TLS)
+            return object->segments[i].p_memsz;
+    return 0;
 }

@@ -45,6 +45,12 @@ void *object_function(const struct object *object, const char *name);
 const struct object *objects_definer(const struct objects *objects, const struct object *previous,
                                      const char *name);
 
+/* The address of the first definition of `name` in a struct objects, or NULL. */
+const void *objects_variable(const void *objects, const char *name);
+
+/* The size of the object's thread-local storage. */
+size_t object_storage_bytes(const struct object *object);
+
 struct redirect {
     const char *name;
     void *target;

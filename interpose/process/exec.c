@@ -1,10 +1,12 @@
 /* The exec family. An image saves its profile first, since the next may not be profiled. */
+#include "interpose/dump/dump.h"
+#include "interpose/heap/thread.h"
+#include "interpose/lineage/awaited.h"
+#include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
-#include "interpose/process/dump.h"
-#include "interpose/process/hush.h"
-#include "interpose/process/lineage.h"
-#include "interpose/process/roll.h"
-#include "interpose/shim.h"
+#include "interpose/platform/fork.h"
+#include "interpose/platform/signal_mask.h"
+#include "stats/host/sys.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -22,16 +24,16 @@ static struct parting prepare(const char *path)
 {
     shim_boot();
     struct parting parting = {NOTHING_DONE, {0}};
-    if (shared_read(&this_process.stage) == STAGE_COUNTING && !shim_is_borrowed()) {
+    if (shared_read(&own_stage) == STAGE_COUNTING && !is_vfork_child()) {
         dump_before_exec(path);
         parting.farewell = PROFILE_SAVED;
-    } else if (lineage.layout && !shim.sandboxed && process_identify(0, &parting.id, NULL) == 0) {
+    } else if (lineage.layout && process_identify(0, &parting.id, NULL) == 0) {
         /* A child that has not touched the heap has nothing to save. But its parent may be gone
          * before the next image looks for it. */
-        struct hush hush = hush_begin();
+        struct saved_signals signals = signals_block();
         lineage_leave_note(&parting.id, false, NO_IMAGE);
-        roll_enter(parting.id.pid, path);
-        hush_end(hush);
+        awaited_add(parting.id.pid, path);
+        signals_restore(signals);
         parting.farewell = NOTE_LEFT;
     }
     return parting;
@@ -43,7 +45,7 @@ static int come_back(struct parting parting, int result)
         dump_undo_exec();
     } else if (parting.farewell == NOTE_LEFT) {
         lineage_remove_note(&parting.id);
-        roll_strike(parting.id.pid);
+        awaited_remove(parting.id.pid);
     }
     return result;
 }
@@ -52,7 +54,7 @@ EXPORTED int execve(const char *path, char *const arguments[], char *const envir
 {
     shim_boot();
     /* Shells search the path by trying each folder. */
-    if (!shim.sandboxed && SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
+    if (SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return next.execve(path, arguments, environment);
     struct parting parting = prepare(path);
     return come_back(parting, next.execve(path, arguments, environment));

@@ -1,13 +1,17 @@
 /* The automatic phases, and every way in which a process can leave of its own accord. */
 #include "interpose/process/exit.h"
 
-#include "interpose/leaks/leaks.h"
+#include "interpose/dump/dump.h"
+#include "interpose/heap/thread.h"
+#include "interpose/lineage/image.h"
+#include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
-#include "interpose/process/console.h"
-#include "interpose/process/dump.h"
-#include "interpose/process/image.h"
-#include "interpose/process/lineage.h"
-#include "interpose/shim.h"
+#include "interpose/platform/console.h"
+#include "interpose/platform/fork.h"
+#include "interpose/platform/sandbox.h"
+#include "interpose/process/record_start.h"
+#include "interpose/scan/leaks.h"
+#include "stats/count/phases.h"
 
 #include <errno.h>
 
@@ -16,23 +20,35 @@ int __cxa_at_quick_exit(void (*handler)(void *), void *owner);
 
 static main_function *program_main;
 static int quick_exit_status;
-static _Thread_local bool becoming_daemon __attribute__((tls_model("initial-exec")));
+static _Thread_local bool becoming_daemon;
 
 static void switch_phase(const char *name, bool on_top)
 {
     struct thread *thread = shim_enter();
     if (!thread)
         return;
-    if (shared_swap(&shim.phase, name) != name)
+    if (shared_swap(&automatic_phase, name) != name)
         scope_switch_phase(&thread->arena, name, on_top);
     shim_leave(thread);
+}
+
+/* Under a filter, even asking could kill the program. */
+static bool is_known_vfork_child(void)
+{
+    return sandbox_allows_files() && is_vfork_child();
+}
+
+static inline __attribute__((always_inline)) void note_exit_point(void)
+{
+    if (shim_settings.leaks && dump_is_possible())
+        cpu_save_registers(&exit_point);
 }
 
 static int enter_main(int count, char **arguments, char **environment)
 {
     switch_phase("main", false);
     int status = program_main(count, arguments, environment);
-    leaks_note_exit();
+    note_exit_point();
     return status;
 }
 
@@ -44,28 +60,22 @@ EXPORTED int __libc_start_main(main_function *main, int count, char **arguments,
     return next.__libc_start_main(enter_main, count, arguments, init, fini, loader_fini, stack_end);
 }
 
-/* Under a filter, even asking could kill the program. */
-static bool is_vfork_child(void)
-{
-    return !shim.sandboxed && shim_is_borrowed();
-}
-
 static void begin_exit(void *unused)
 {
     (void)unused;
-    if (is_vfork_child() || !shim_start())
+    if (is_known_vfork_child() || !shim_start())
         return;
     if (!record_is_stuck())
         switch_phase("exit", true);
-    if (lineage.is_root && !image.run_pid && !shim.sandboxed)
+    if (lineage.is_root && !image.run_pid)
         console_hold();
 }
 
 static void finish(int status)
 {
     if (!exit_point.stack_pointer)
-        leaks_note_exit(); /* libc called exit itself */
-    if (!is_vfork_child() && shim_start())
+        note_exit_point(); /* libc called exit itself */
+    if (!is_known_vfork_child() && shim_start())
         dump_at_exit(status);
 }
 
@@ -101,7 +111,7 @@ __attribute__((constructor)) static void register_for_exit(void)
 EXPORTED void exit(int status)
 {
     shim_boot();
-    leaks_note_exit();
+    note_exit_point();
     register_for_exit(); /* a library's constructor may exit before ours has run */
     begin_exit(NULL);
     next.exit(status);
@@ -111,7 +121,7 @@ EXPORTED void exit(int status)
 EXPORTED void quick_exit(int status)
 {
     shim_boot();
-    leaks_note_exit();
+    note_exit_point();
     quick_exit_status = status;
     register_for_exit();
     begin_exit(NULL);
@@ -122,7 +132,7 @@ EXPORTED void quick_exit(int status)
 EXPORTED void _exit(int status)
 {
     shim_boot();
-    leaks_note_exit();
+    note_exit_point();
     finish(status);
     next._exit(status);
     __builtin_unreachable();

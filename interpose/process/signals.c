@@ -1,10 +1,13 @@
 #include "interpose/process/signals.h"
 
+#include "interpose/dump/dump.h"
+#include "interpose/heap/thread.h"
+#include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
-#include "interpose/process/dump.h"
-#include "interpose/process/hush.h"
-#include "interpose/process/lineage.h"
-#include "interpose/shim.h"
+#include "interpose/platform/environment.h"
+#include "interpose/platform/fork.h"
+#include "interpose/platform/signal_mask.h"
+#include "stats/host/sys.h"
 
 #include <errno.h>
 
@@ -16,6 +19,7 @@ static int snapshot_signal; /* 0 until it is ours */
 /* A handler reads this with no lock, so a new action goes into the next slot. */
 static struct sigaction program_actions[8];
 static unsigned latest_action;
+WIPED_ON_FORK static struct lock signal_lock;
 
 static const struct sigaction *program_action(void)
 {
@@ -25,15 +29,15 @@ static const struct sigaction *program_action(void)
 void signals_take_snapshot(void)
 {
     if (self.inside)
-        self.snapshot_waits = true;
-    else if (!shim.sandboxed && !shim_is_borrowed() && shim_start())
-        dump_snapshot("", DUMP_OR_MERGE);
+        self.signal_waits = true;
+    else if (dump_is_possible() && shim_start())
+        dump_on_signal();
 }
 
 static bool came_from_outside(const siginfo_t *info)
 {
     bool was_sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
-    return was_sent && !shim.sandboxed && info->si_pid != (pid_t)SYS(getpid) &&
+    return was_sent && dump_is_possible() && info->si_pid != (pid_t)SYS(getpid) &&
            !lineage_is_kin(info->si_pid);
 }
 
@@ -71,8 +75,8 @@ static int install(const struct sigaction *wanted)
 void signals_boot(void)
 {
     struct sigaction inherited;
-    if (shim.settings.signal && next.sigaction(shim.settings.signal, NULL, &inherited) == 0) {
-        snapshot_signal = shim.settings.signal;
+    if (shim_settings.signal && next.sigaction(shim_settings.signal, NULL, &inherited) == 0) {
+        snapshot_signal = shim_settings.signal;
         install(&inherited);
     }
 }
@@ -87,17 +91,17 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 {
     if (!is_shared(number))
         return next.sigaction(number, action, old_action);
-    struct hush hush = hush_begin();
-    lock_take(&this_process.signal_lock);
+    struct saved_signals signals = signals_block();
+    lock_take(&signal_lock);
     /* The kernel is asked, since the program may have gone around us. */
     struct sigaction old;
     int result = next.sigaction(number, NULL, &old);
     if (old.sa_sigaction == on_signal)
         old = *program_action();
     if (action)
-        result = shim_is_borrowed() ? next.sigaction(number, action, NULL) : install(action);
-    lock_release(&this_process.signal_lock);
-    hush_end(hush);
+        result = is_vfork_child() ? next.sigaction(number, action, NULL) : install(action);
+    lock_release(&signal_lock);
+    signals_restore(signals);
     if (old_action && result == 0)
         *old_action = old;
     return result;

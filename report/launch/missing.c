@@ -2,8 +2,8 @@
 
 #include "report/launch/obstacle.h"
 #include "stats/host/folder.h"
+#include "stats/record/awaited.h"
 #include "stats/record/registry.h"
-#include "stats/record/roll.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -35,25 +35,25 @@ static void note_started(struct launch *launch, const char *name)
                     "it could begin");
 }
 
-/* A launcher locks a byte of the registry for its roll, before it makes that. The lock ends with
+/* A launcher locks a byte of the registry for its list, before it makes that. The lock ends with
  * the launcher, and unlike a pid it means the same in every namespace. */
-static struct flock claim_on(const char *roll, short type)
+static struct flock claim_on(const char *list, short type)
 {
-    off_t byte = (off_t)(hash_text(roll, strlen(roll)) % INT64_MAX);
+    off_t byte = (off_t)(hash_text(list, strlen(list)) % INT64_MAX);
     return (struct flock){.l_type = type, .l_start = byte, .l_len = 1};
 }
 
-static bool is_abandoned(int registry, const char *roll)
+static bool is_abandoned(int registry, const char *list)
 {
-    struct flock claim = claim_on(roll, F_WRLCK);
+    struct flock claim = claim_on(list, F_WRLCK);
     return fcntl(registry, F_OFD_GETLK, &claim) == 0 && claim.l_type == F_UNLCK;
 }
 
 /* Without a registry, every call on it fails. */
-int roll_open(const struct launch *launch)
+int awaited_open(const struct launch *launch)
 {
-    char name[ROLL_NAME_BYTES];
-    roll_name(name, getpid(), launch->id, launch->absolute_folder);
+    char name[AWAITED_NAME_BYTES];
+    awaited_folder_name(name, getpid(), launch->id, launch->absolute_folder);
     int registry = registry_open(geteuid(), true);
     struct flock claim = claim_on(name, F_RDLCK);
     fcntl(registry, F_OFD_SETLK, &claim);
@@ -61,60 +61,60 @@ int roll_open(const struct launch *launch)
     return registry;
 }
 
-static int open_roll(int registry, const char *name)
+static int open_list(int registry, const char *name)
 {
     return openat(registry, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static void remove_entry(void *roll, const char *name)
+static void remove_entry(void *list, const char *name)
 {
-    unlinkat(*(int *)roll, name, 0);
+    unlinkat(*(int *)list, name, 0);
 }
 
 static void remove_if_abandoned(void *context, const char *name)
 {
     int registry = *(int *)context;
-    if (!g_str_has_prefix(name, ROLL_PREFIX) || !is_abandoned(registry, name))
+    if (!g_str_has_prefix(name, AWAITED_PREFIX) || !is_abandoned(registry, name))
         return;
-    int roll = open_roll(registry, name);
-    folder_visit(roll, remove_entry, &roll);
-    close(roll);
+    int list = open_list(registry, name);
+    folder_visit(list, remove_entry, &list);
+    close(list);
     unlinkat(registry, name, AT_REMOVEDIR);
 }
 
 /* A lock does not show through the open file that holds it, hence another. */
-void rolls_sweep(void)
+void awaited_sweep(void)
 {
     int registry = registry_open(geteuid(), false);
     folder_visit(registry, remove_if_abandoned, &registry);
     close(registry);
 }
 
-static void call_roll(struct launch *launch, DIR *roll)
+static void read_list(struct launch *launch, DIR *list)
 {
     g_autoptr(GHashTable) present = g_hash_table_new(g_int64_hash, g_int64_equal);
     FOR_EACH (process, launch->profile.processes)
         g_hash_table_add(present, &process->pid);
     for (guint i = 0; i < launch->running->len; i++)
         g_hash_table_add(present, &g_array_index(launch->running, struct process, i).pid);
-    for (const struct dirent *entry; (entry = readdir(roll));) {
+    for (const struct dirent *entry; (entry = readdir(list));) {
         char path[PATH_MAX] = "";
         int64_t pid = g_ascii_strtoll(entry->d_name, NULL, 10);
-        if (readlinkat(dirfd(roll), entry->d_name, path, sizeof path - 1) > 0 &&
+        if (readlinkat(dirfd(list), entry->d_name, path, sizeof path - 1) > 0 &&
             !g_hash_table_contains(present, &pid))
             note_started(launch, path);
-        unlinkat(dirfd(roll), entry->d_name, 0);
+        unlinkat(dirfd(list), entry->d_name, 0);
     }
 }
 
-void roll_close(struct launch *launch, int registry)
+void awaited_close(struct launch *launch, int registry)
 {
-    char name[ROLL_NAME_BYTES];
-    roll_name(name, getpid(), launch->id, launch->absolute_folder);
-    DIR *roll = fdopendir(open_roll(registry, name));
-    if (roll) {
-        call_roll(launch, roll);
-        closedir(roll);
+    char name[AWAITED_NAME_BYTES];
+    awaited_folder_name(name, getpid(), launch->id, launch->absolute_folder);
+    DIR *list = fdopendir(open_list(registry, name));
+    if (list) {
+        read_list(launch, list);
+        closedir(list);
     }
     unlinkat(registry, name, AT_REMOVEDIR);
     close(registry);

@@ -6,15 +6,15 @@
 /* Adds a sentence to `unmeasured`, unless it is there already. */
 G_GNUC_PRINTF(2, 3) void note_missing(struct launch *launch, const char *format, ...);
 
-/* Makes the roll (stats/record/roll.h), before the command starts. Returns the registry, whose
- * descriptor keeps the roll from being swept. */
-int roll_open(const struct launch *launch);
+/* Makes the list (stats/record/awaited.h), before the command starts. Returns the registry, whose
+ * descriptor keeps the list from being swept. */
+int awaited_open(const struct launch *launch);
 
 /* Removes it, notes the programs on it that left no profile, and closes the registry. */
-void roll_close(struct launch *launch, int registry);
+void awaited_close(struct launch *launch, int registry);
 
-/* Removes the rolls of launchers that were killed. */
-void rolls_sweep(void);
+/* Removes the lists of launchers that were killed. */
+void awaited_sweep(void);
 
 /* Notes each process whose last image left no profile, and gives the command's its true ending. */
 void account_for_endings(struct launch *launch);

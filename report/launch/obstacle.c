@@ -57,15 +57,16 @@ static bool defines_malloc(Elf *elf)
 
 static struct obstacle judge_elf(Elf *elf)
 {
-    static const char glibc_loader[] = "ld-linux-x86-64";
+    static const char glibc_loader[] = "ld-linux";
+    extern const Elf64_Ehdr __ehdr_start; /* the linker's name for our own header */
     GElf_Ehdr header;
     if (!gelf_getehdr(elf, &header))
         return (struct obstacle){0};
     const Elf_Data *loader = loader_name(elf);
     if (gelf_getclass(elf) == ELFCLASS32)
         return (struct obstacle){"is a 32-bit program, and heaptally is 64-bit", loader != NULL};
-    if (header.e_machine != EM_X86_64)
-        return (struct obstacle){"is built for another processor than x86-64", loader != NULL};
+    if (header.e_machine != __ehdr_start.e_machine)
+        return (struct obstacle){"is built for another processor than heaptally", loader != NULL};
     if (!loader)
         return (struct obstacle){.cause =
                                      "is statically linked, so nothing can be preloaded into it"};

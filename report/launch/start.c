@@ -92,9 +92,9 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     g_auto(GStrv) older = profiles_in(launch->folder, WITH_SNAPSHOTS, NULL);
     struct process_id command = {0};
     process_identify(launch->pid, &command, NULL);
-    int registry = roll_open(launch);
+    int registry = awaited_open(launch);
     send(channel, "", 1, MSG_NOSIGNAL);
-    rolls_sweep();
+    awaited_sweep();
     launch->wait_status = relay_until_exit(launch->pid);
     launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
     relay_end();
@@ -102,7 +102,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;
     if (started)
         launch_collect(plan, launch, older, command.start_ticks);
-    roll_close(launch, registry);
+    awaited_close(launch, registry);
     return started || refuse_program(launch, plan->command[0], cause, error);
 }
 

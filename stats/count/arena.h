@@ -10,9 +10,6 @@
 
 enum { FIRST_ACCOUNTS = 128, RECENT_BIRTHPLACES = 64, ESCAPE_REPORT_BYTES = 4096 };
 
-/* One call of each kind in this many is a tick, on average. */
-enum { CALLS_PER_TICK = 1024 };
-
 /* Each is a reading of the current account's meters, and so moves when anything else is counted. */
 struct marks {
     int64_t ceiling; /* balance: an allocation past it must be published */
@@ -51,60 +48,6 @@ struct arena {
     struct account *first_accounts[FIRST_ACCOUNTS];
     struct scopes scopes;
 };
-
-/* Makes `arena` a new thread's. False without memory. */
-bool arena_open(struct arena *arena, struct record *record, const char *name);
-
-/* The thread is ending. Its phases end, and any later call is published at once. */
-void arena_retire(struct arena *arena);
-
-/* The thread is gone; any thread may call this. Its figures stay under its name. */
-void arena_close(struct arena *arena);
-
-/* Any thread may call this. Blocks that the thread has already allocated take the new name too. */
-void arena_rename(struct arena *arena, const char *name);
-
-/* Catches up with the phase, epoch, peak and requests of the process. An arena is stale, and needs
- * this before any other call, when its generation is not the record's. */
-void arena_refresh(struct arena *arena);
-
-/* Points `origin` and `account` at the current phase and tag. */
-void arena_choose_origin(struct arena *arena);
-
-void arena_release_accounts(struct arena *arena);
-
-/* Publishes the thread's drift, and returns the footprint as it then is. */
-struct moment arena_publish(struct arena *arena);
-
-/* For a call that is a tick, before it is counted. Lets the timeline move on even though the
- * footprint is steady, keeps the meters from filling, and draws the gap to the next such call. */
-void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns);
-
-/* The gaps are random, so that ticks do not fall in step with the allocator's own rhythms. */
-void arena_draw_tick(struct arena *arena, enum pause_call call);
-
-/* Notes the present level in every high that it beats. Takes no lock. */
-void arena_note_crest(struct arena *arena);
-
-/* Sets the ceiling, the floor and the crest. */
-void arena_aim(struct arena *arena);
-
-/* The footprint as well as this thread knows it: exactly, when it is alone. */
-int64_t arena_sees_bytes(const struct arena *arena);
-
-/* Count any call. The new block's origin is arena->origin. */
-void arena_count_allocation(struct arena *arena, size_t size, size_t usable_bytes);
-void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t usable_bytes);
-void arena_count_failure(struct arena *arena);
-
-void arena_carry_meters_over(struct arena *arena);
-
-/* At each tick, and on coming to an account: every tick may have fallen on another. */
-static inline void arena_keep_room_in_meters(struct arena *arena)
-{
-    if (unlikely(meters_are_half_full(arena->account->meters)))
-        arena_carry_meters_over(arena);
-}
 
 /* All that this thread has allocated and freed. */
 static inline struct tally arena_tally(const struct arena *arena)
@@ -168,4 +111,39 @@ static inline int64_t arena_bytes_to_sample(const struct arena *arena)
 static inline void arena_sample_after(struct arena *arena, int64_t bytes)
 {
     arena->marks.sample = meter_bytes(arena->account->meters.allocated) + bytes;
+}
+
+static inline bool arena_tick_is_due(const struct arena *arena, enum pause_call call)
+{
+    const struct meters *meters = &arena->account->meters;
+    return call == PAUSE_FREE ? meters->freed >= arena->marks.tick.freed
+                              : meters->allocated >= arena->marks.tick.allocated;
+}
+
+/* realloc is counted as a free too, but is no nearer to timing one. */
+static inline void arena_put_off_free_tick(struct arena *arena)
+{
+    arena->marks.tick.freed += METER_CALL;
+}
+
+static inline bool arena_stays_under_ceiling(const struct arena *arena, size_t size)
+{
+    struct meters after = arena->account->meters;
+    after.allocated = meter_after(after.allocated, size);
+    return meters_balance(after) <= arena->marks.ceiling;
+}
+
+static inline bool arena_stays_over_floor(const struct arena *arena, size_t size)
+{
+    return meters_balance(arena->account->meters) - (int64_t)size >= arena->marks.floor;
+}
+
+static inline bool arena_is_above_crest(const struct arena *arena)
+{
+    return meters_balance(arena->account->meters) > arena->marks.crest;
+}
+
+static inline bool arena_reaches_sample(const struct arena *arena, size_t size)
+{
+    return meter_bytes(meter_after(arena->account->meters.allocated, size)) >= arena->marks.sample;
 }

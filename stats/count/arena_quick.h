@@ -1,46 +1,11 @@
 /* Counting a call the quick way: a few comparisons with the marks, and two additions.
  *
  * It needs an arena that is not stale, and a block of 1 to SMALL_MAX_BYTES that fills exactly its
- * size class. A call that passes any mark but the crest is counted by arena_count.c instead.
+ * size class. A call that passes any mark but the crest is counted by counting.c instead.
  */
 #pragma once
 
-#include "stats/count/arena.h"
-
-static inline bool arena_tick_is_due(const struct arena *arena, enum pause_call call)
-{
-    const struct meters *meters = &arena->account->meters;
-    return call == PAUSE_FREE ? meters->freed >= arena->marks.tick.freed
-                              : meters->allocated >= arena->marks.tick.allocated;
-}
-
-/* realloc is counted as a free too, but is no nearer to timing one. */
-static inline void arena_put_off_free_tick(struct arena *arena)
-{
-    arena->marks.tick.freed += METER_CALL;
-}
-
-static inline bool arena_stays_under_ceiling(const struct arena *arena, size_t size)
-{
-    struct meters after = arena->account->meters;
-    after.allocated = meter_after(after.allocated, size);
-    return meters_balance(after) <= arena->marks.ceiling;
-}
-
-static inline bool arena_stays_over_floor(const struct arena *arena, size_t size)
-{
-    return meters_balance(arena->account->meters) - (int64_t)size >= arena->marks.floor;
-}
-
-static inline bool arena_is_above_crest(const struct arena *arena)
-{
-    return meters_balance(arena->account->meters) > arena->marks.crest;
-}
-
-static inline bool arena_reaches_sample(const struct arena *arena, size_t size)
-{
-    return meter_bytes(meter_after(arena->account->meters.allocated, size)) >= arena->marks.sample;
-}
+#include "stats/count/counting.h"
 
 static inline bool arena_can_allocate_quickly(const struct arena *arena, size_t size)
 {
@@ -90,5 +55,19 @@ static inline bool arena_try_free_elsewhere(struct arena *arena, uint32_t origin
     struct tally *tally = &account->tallies[SMALL];
     tally->freed_bytes += bytes;
     shared_write(&tally->frees, tally->frees + 1);
+    return true;
+}
+
+/* For a block of any origin. False, with the block not counted, if it needs the long way. */
+static inline __attribute__((always_inline)) bool
+arena_try_count_free(struct arena *arena, uint32_t origin, struct small_size size)
+{
+    if (unlikely(!arena_can_free_quickly(arena, size.bytes)))
+        return false;
+    if (arena_is_above_crest(arena))
+        arena_note_crest(arena);
+    if (origin != arena->origin)
+        return arena_try_free_elsewhere(arena, origin, size);
+    arena_free_quickly(arena, size);
     return true;
 }

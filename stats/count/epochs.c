@@ -47,7 +47,7 @@ int64_t epoch_close(struct record *record, const char *label, int64_t time_ns)
         history->epoch_peak_bytes = tally_level(&epoch.totals).bytes;
     }
     shared_write(&history->epoch, epoch.number + 1);
-    record_alert(record);
+    record_notify_threads(record);
     return epoch.number;
 }
 

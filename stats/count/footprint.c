@@ -7,17 +7,18 @@ int64_t footprint_error_bytes(const struct record *record)
     return larger(larger(shared_read(&footprint->peak_error_bytes), unseen), 0);
 }
 
-struct sighting footprint_publish(struct record *record, enum size_kind kind, struct level change)
+struct observation footprint_publish(struct record *record, enum size_kind kind,
+                                     struct level change)
 {
     struct footprint *footprint = &record->header->footprint;
-    struct sighting sighting = {.level = {threads_add(&footprint->bytes, change.bytes),
-                                          threads_add(&footprint->blocks, change.blocks)}};
+    struct observation observation = {.level = {threads_add(&footprint->bytes, change.bytes),
+                                                threads_add(&footprint->blocks, change.blocks)}};
     int64_t kind_bytes = threads_add(&footprint->kind_bytes[kind], change.bytes);
     if (kind == SMALL)
-        sighting.small_bytes = kind_bytes;
+        observation.small_bytes = kind_bytes;
     else
         threads_raise(&footprint->large_peak_bytes, kind_bytes);
-    return sighting;
+    return observation;
 }
 
 void footprint_allow_for_drift(struct record *record, int64_t published_bytes)
@@ -32,7 +33,7 @@ int64_t footprint_join(struct record *record)
         return 0;
     if (threads_add(&record->header->footprint.threads, 1) > 1)
         footprint_allow_for_drift(record, footprint_level(record).bytes);
-    record_alert(record);
+    record_notify_threads(record);
     return LEAST_STEP_BYTES;
 }
 
@@ -42,7 +43,7 @@ void footprint_leave(struct record *record, int64_t step_bytes)
         return;
     threads_add(&record->header->footprint.extra_step_bytes, LEAST_STEP_BYTES - step_bytes);
     threads_add(&record->header->footprint.threads, -1);
-    record_alert(record);
+    record_notify_threads(record);
 }
 
 int64_t footprint_renew_step(struct record *record, int64_t step_bytes)

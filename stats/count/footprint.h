@@ -18,7 +18,7 @@ struct level {
     int64_t blocks;
 };
 
-struct sighting {
+struct observation {
     struct level level;
     int64_t small_bytes;
     int64_t time_ns;
@@ -42,21 +42,23 @@ static inline int64_t footprint_slack_bytes(const struct record *record)
 /* How far the true peak may be from the one that was seen. */
 int64_t footprint_error_bytes(const struct record *record);
 
-/* Adds a thread's drift, all of one kind of block. Returns the sighting that results. */
-struct sighting footprint_publish(struct record *record, enum size_kind kind, struct level change);
+/* Adds a thread's drift, all of one kind of block. Returns the observation that results. */
+struct observation footprint_publish(struct record *record, enum size_kind kind,
+                                     struct level change);
 
-/* Raises the highs. Returns whether the peak number moved; the caller alerts the other threads. */
-static inline bool footprint_observe(struct record *record, const struct sighting *sighting)
+/* Raises the highs. Returns whether the peak number moved; the caller notifies the other threads.
+ */
+static inline bool footprint_observe(struct record *record, const struct observation *observation)
 {
     struct footprint *footprint = &record->header->footprint;
-    threads_raise(&footprint->small_peak_bytes, sighting->small_bytes);
-    threads_raise(&footprint->window_peak_bytes, sighting->level.bytes);
-    if (!threads_raise(&footprint->peak_bytes, sighting->level.bytes))
+    threads_raise(&footprint->small_peak_bytes, observation->small_bytes);
+    threads_raise(&footprint->window_peak_bytes, observation->level.bytes);
+    if (!threads_raise(&footprint->peak_bytes, observation->level.bytes))
         return false;
-    shared_write(&footprint->peak_blocks, sighting->level.blocks);
-    shared_write(&footprint->peak_time_ns, sighting->time_ns);
+    shared_write(&footprint->peak_blocks, observation->level.blocks);
+    shared_write(&footprint->peak_time_ns, observation->time_ns);
     shared_write(&footprint->peak_error_bytes,
-                 footprint_slack_bytes(record) - sighting->known_step_bytes);
+                 footprint_slack_bytes(record) - observation->known_step_bytes);
     threads_add(&record->header->peak_number, 1);
     return true;
 }

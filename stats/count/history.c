@@ -18,7 +18,7 @@ static void close_window(struct record *record, int64_t live_bytes)
         threads_raise(&phase->peak_bytes, peak);
         threads_raise(&phase->rise_bytes, peak - open->start_bytes);
     }
-    record_alert(record);
+    record_notify_threads(record);
 }
 
 struct moment history_advance(struct record *record, struct moment now)
@@ -55,7 +55,7 @@ static void start_span(struct record *record, struct moment now)
         .peak_bytes = now.level.bytes,
     };
     shared_write(&history->phase, current->phase);
-    record_alert(record);
+    record_notify_threads(record);
 }
 
 static void insert_phase(struct record *record, uint32_t at, struct open_phase open)

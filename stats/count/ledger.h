@@ -1,10 +1,11 @@
-/* Origins and accounts: finding them, and summing them. Callers hold the record's lock. */
+/* The record's origins and accounts: adding them, and summing them.
+ * Callers hold the record's lock. */
 #pragma once
 
 #include "stats/count/account.h"
 #include "stats/count/timeline.h"
 
-struct arena;
+enum { LEAST_ORIGINS_BETWEEN_SWEEPS = 256 };
 
 /* What a thread's next blocks are born into, beside its arena and epoch. */
 struct birthplace {
@@ -27,15 +28,19 @@ static inline struct stored_arena *stored_arena_at(const struct record *record, 
     return table_row(record, TABLE_ARENAS, row);
 }
 
+/* Stores an origin under the lowest free number, since low ones fit the smallest stamps. NO_ROW
+ * when the table is full. */
+uint32_t origin_add(struct record *record, struct origin origin);
+
+/* The origin with the name, phase and tag of `like` but no thread or epoch; else SPILL_ORIGIN. */
+uint32_t origin_of_name(struct record *record, const struct origin *like);
+
+/* An empty account. NO_ROW without memory. */
+uint32_t account_add(struct record *record, uint32_t origin, uint32_t arena);
+
 /* Makes the rows that every record has. `inherited` holds, as allocations, the blocks that came
  * through fork. False without memory. */
 bool ledger_start(struct record *record, const struct tally inherited[SIZE_KINDS]);
-
-/* The origin for the arena's new blocks. Never fails: full tables give a coarser origin. */
-uint32_t ledger_origin_for(struct arena *arena, struct birthplace place);
-
-/* The arena's account with an origin. NULL without memory. */
-struct account *ledger_account_for(struct arena *arena, uint32_t origin);
 
 /* Tells a foreign account's origin of the small bytes freed since last time. Needs no lock. */
 void ledger_report_escapes(struct record *record, struct account *account);

@@ -31,24 +31,13 @@ struct scopes {
     uint32_t tag_depth;
     uint32_t phase_depth;
     uint32_t ignored_phases;
-    int64_t booked_net_bytes; /* the part of the thread's net that is in its tasks' cells */
+    int64_t charged_net_bytes; /* the part of the thread's net that is in its tasks' cells */
     struct name_memo tag_names;
     struct name_memo task_names;
     uint16_t tags[MAX_TAG_DEPTH];
     struct own_phase phases[MAX_OWN_PHASES];
     struct task tasks[MAX_TASK_DEPTH];
 };
-
-void scope_begin_phase(struct arena *arena, const char *name);
-void scope_end_phase(struct arena *arena);
-
-/* Moves the process on to its next automatic phase: see phase_switch. */
-void scope_switch_phase(struct arena *arena, const char *name, bool on_top);
-
-void scopes_end_all(struct arena *arena);
-
-/* Begins in a forked child what the forking thread had open in `parent`, and so will end. */
-void scopes_inherit(struct arena *arena, const struct arena *parent);
 
 static inline uint16_t scopes_tag(const struct scopes *scopes)
 {

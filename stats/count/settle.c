@@ -1,48 +1,6 @@
 #include "stats/count/settle.h"
 
-#include "stats/count/arena.h"
 #include "stats/record/row_index.h"
-
-uint32_t origin_add(struct record *record, struct origin origin)
-{
-    uint32_t number = record->lowest_vacant_origin;
-    while (number < table_rows(record, TABLE_ORIGINS) &&
-           origin_at(record, number)->kind != ORIGIN_VACANT)
-        number++;
-    record->lowest_vacant_origin = number;
-    if (number == table_rows(record, TABLE_ORIGINS) &&
-        table_append(record, TABLE_ORIGINS) == NO_ROW)
-        return NO_ROW;
-    origin.settled = NO_ROW;
-    if (origin.kind == ORIGIN_OF_THREAD)
-        record->thread_origins++;
-    else
-        origin.arena = NO_ROW;
-    *origin_at(record, number) = origin;
-    return number;
-}
-
-uint32_t origin_of_name(struct record *record, const struct origin *like)
-{
-    struct origin wanted = {
-        .kind = ORIGIN_OF_NAME, .name = like->name, .phase = like->phase, .tag = like->tag};
-    uint64_t key = (uint64_t)wanted.name << 32 | (uint64_t)wanted.phase << 16 | wanted.tag;
-    uint16_t *slot;
-    for (uint32_t attempt = 0;
-         *(slot = index_probe(INDEX_OVER(record->origin_slots), key, attempt)); attempt++) {
-        const struct origin *origin = origin_at(record, *slot - 1U);
-        if (origin->name == wanted.name && origin->phase == wanted.phase &&
-            origin->tag == wanted.tag)
-            return *slot - 1U;
-    }
-    uint32_t number = origin_add(record, wanted);
-    if (number == NO_ROW) {
-        record_note(record, SHORTFALL_ORIGINS_SPILLED);
-        return SPILL_ORIGIN;
-    }
-    *slot = (uint16_t)(number + 1);
-    return number;
-}
 
 static struct stored_traffic *traffic_between(struct record *record, uint32_t allocated_by,
                                               uint32_t freed_by)

@@ -6,14 +6,7 @@
  */
 #pragma once
 
-#include "stats/count/ledger.h"
-
-/* Stores an origin under the lowest free number, since low ones fit the smallest stamps. NO_ROW
- * when the table is full. */
-uint32_t origin_add(struct record *record, struct origin origin);
-
-/* The origin with the name, phase and tag of `like` but no thread or epoch; else SPILL_ORIGIN. */
-uint32_t origin_of_name(struct record *record, const struct origin *like);
+#include "stats/count/arena.h"
 
 void origins_sweep(struct record *record);
 

@@ -2,7 +2,7 @@
  * a recent one is inline. */
 #pragma once
 
-#include "stats/count/arena.h"
+#include "stats/count/refresh.h"
 
 static inline void choose_tag(struct arena *arena, uint16_t tag)
 {

@@ -21,7 +21,7 @@ static bool take(struct lock *lock, const struct timespec *patience)
     for (int i = 0; i < SPINS; i++) {
         if (lock->state == FREE && lock_try(lock))
             return true;
-        __builtin_ia32_pause();
+        sys_spin_once();
     }
     while (atomic_exchange(&lock->state, HELD_WITH_SLEEPERS) != FREE) {
         if (SYS(futex, &lock->state, FUTEX_WAIT_PRIVATE, HELD_WITH_SLEEPERS, patience) ==

@@ -53,14 +53,6 @@ void *pages_map(size_t bytes)
     return (void *)start;
 }
 
-void *pages_map_wiped_on_fork(size_t bytes)
-{
-    void *pages = pages_map(bytes);
-    if (pages)
-        SYS(madvise, pages, bytes, MADV_WIPEONFORK);
-    return pages;
-}
-
 void pages_unmap(void *pages, size_t bytes)
 {
     if (!pages)

@@ -6,9 +6,6 @@
 /* Returns zeroed private pages, or NULL. */
 void *pages_map(size_t bytes);
 
-/* The same, but a forked child sees zeroes again. */
-void *pages_map_wiped_on_fork(size_t bytes);
-
 void pages_unmap(void *pages, size_t bytes);
 
 /* Visits every mapping made here and not yet unmapped, so that heaptally's own memory can be told

@@ -138,15 +138,6 @@ struct procfs_status procfs_read_status(pid_t pid)
     return status;
 }
 
-void procfs_read_memory(pid_t pid, struct memory *memory)
-{
-    struct procfs_status status = procfs_read_status(pid);
-    if (status.rss_kib >= 0 && status.max_rss_kib >= 0) {
-        memory->rss_bytes = status.rss_kib * KIB;
-        memory->max_rss_bytes = status.max_rss_kib * KIB;
-    }
-}
-
 int64_t procfs_rss_bytes(void)
 {
     char pages[2 * MAX_DIGITS + 2];

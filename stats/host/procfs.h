@@ -3,7 +3,6 @@
 #pragma once
 
 #include "stats/host/digits.h"
-#include "stats/profile/profile.h"
 
 #include <sys/types.h>
 
@@ -46,8 +45,5 @@ struct procfs_status {
 
 struct procfs_status procfs_read_status(pid_t pid);
 
-/* Fills in the resident figures, or leaves them as they are. */
-void procfs_read_memory(pid_t pid, struct memory *memory);
-
-/* The caller's resident bytes, or 0. Cheaper than procfs_read_memory. */
+/* The caller's resident bytes, or 0. Cheaper than procfs_read_status. */
 int64_t procfs_rss_bytes(void);

@@ -10,24 +10,12 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#ifndef __x86_64__
-#error "heaptally runs on x86-64 only"
-#endif
-
 enum { PAGE_BYTES = 4096 };
 
-static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
-{
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
-}
+/* The shim defines these two in interpose/platform/sandbox.c, where a call that a filter might
+ * punish is refused with -EPERM. Other programs get them from sys_libc.c. */
+long sys_call(long number, long a, long b, long c, long d, long e, long f);
+void sys_spin_once(void);
 
 /* SYS(close, fd) makes the named call, with up to six arguments. */
 #define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

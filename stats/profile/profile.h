@@ -11,14 +11,7 @@
 #include "stats/cost.h"
 #include "stats/profile/metric_list.h"
 #include "stats/profile/sites.h"
-
-/* The name of the row that takes what a full table cannot hold. */
-#define OTHER_NAME "other"
-/* The arena and phase of blocks that came through fork. */
-#define INHERITED_NAME "inherited"
-
-/* A block of up to this many requested bytes is small. */
-enum { SMALL_MAX_BYTES = 4096 };
+#include "stats/size_class.h"
 
 /* Frees, and live and peak figures, include what is inherited. */
 struct totals {
@@ -90,14 +83,6 @@ struct traffic_row {
     int64_t bytes;
 };
 
-/* The interval that ends at time_ns and starts at the point before. */
-struct timeline_point {
-    int64_t time_ns;
-    int64_t live_bytes; /* at its end */
-    int64_t peak_bytes;
-    int64_t rss_bytes; /* the latest reading; 0 when there is none */
-};
-
 /* A stretch of time with one current phase. A parent resumes as a new span. */
 struct span_row {
     const char *phase;
@@ -109,32 +94,6 @@ struct span_row {
     int64_t peak_bytes;
     int64_t spike_bytes; /* how far the peak rose above both start and end */
     int64_t live_blocks; /* at its end */
-};
-
-/* The time between two snapshots. The last row is the epoch still open. */
-struct epoch_row {
-    int64_t number;    /* from 1; snapshot N closes epoch N */
-    const char *label; /* of the snapshot that closed it */
-    int64_t start_ns;
-    int64_t end_ns;
-    int64_t before_bytes;
-    int64_t after_bytes;
-    int64_t peak_bytes;
-    int64_t allocations;
-    int64_t allocated_bytes;
-    int64_t frees;
-    int64_t freed_bytes;
-    int64_t kept_blocks; /* born in it and live now */
-    int64_t kept_bytes;
-    int64_t pause_ns; /* how long its dump held up the program */
-};
-
-/* A task counts its own thread's calls, from zero at its start. */
-struct task_figures {
-    int64_t allocations;
-    int64_t allocated_bytes;
-    int64_t peak_bytes;
-    int64_t net_bytes;
 };
 
 /* All finished tasks of one name: sums, but the highest peak. */
@@ -200,11 +159,6 @@ struct duration_bucket {
     int64_t samples;
 };
 
-enum pause_call { PAUSE_ALLOCATE, PAUSE_FREE };
-
-/* The bound of the last group of sizes: all the address space. */
-#define ANY_SIZE_BYTES (INT64_C(1) << 47)
-
 /* Sampled time inside the allocator, for one call and one group of sizes. */
 struct pause_row {
     int call; /* enum pause_call */
@@ -257,10 +211,6 @@ struct leaks {
     LIST(struct root_row) roots;
     LIST(struct indirect_row) indirect; /* so that a suppression covers what its blocks hold */
 };
-
-enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED, PROCESS_KILLED };
-
-enum { STATUS_UNKNOWN = -1, NO_RANK = -1 };
 
 /* One process image. */
 struct process {

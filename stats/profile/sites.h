@@ -4,18 +4,9 @@
 #pragma once
 
 #include "stats/cost.h"
+#include "stats/figures.h"
 
 enum { NO_NODE = -1, NO_MODULE = -1, NO_PHASE = -1 };
-
-enum stacks_mode { STACKS_SAMPLED, STACKS_ALL, STACKS_NONE };
-
-/* An executable or library, with what tells it from a rebuilt one. */
-struct module_row {
-    const char *path;
-    const char *build_id; /* hex, or "" */
-    int64_t file_bytes;
-    int64_t modified_unix_ns;
-};
 
 struct source_line {
     const char *function; /* demangled, in full */

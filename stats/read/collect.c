@@ -3,10 +3,10 @@
 #include "stats/count/epochs.h"
 #include "stats/count/history.h"
 #include "stats/count/ledger.h"
-#include "stats/count/pauses.h"
+#include "stats/count/requests.h"
+#include "stats/host/procfs.h"
+#include "stats/read/collection.h"
 #include "stats/record/names.h"
-#include "stats/record/requests.h"
-#include "stats/sites/sites.h"
 
 #include <string.h>
 
@@ -132,12 +132,12 @@ static void observe_present(struct record *copy, int64_t time_ns)
     struct tally totals = ledger_totals(copy);
     ledger_observe(copy, &totals, time_ns);
     struct footprint *footprint = &copy->header->footprint;
-    struct sighting sighting = {.level = tally_level(&totals), .time_ns = time_ns};
-    int64_t excess = sighting.level.bytes - footprint->peak_bytes;
-    if (footprint_observe(copy, &sighting))
+    struct observation observation = {.level = tally_level(&totals), .time_ns = time_ns};
+    int64_t excess = observation.level.bytes - footprint->peak_bytes;
+    if (footprint_observe(copy, &observation))
         footprint->peak_error_bytes += excess;
-    footprint->bytes = sighting.level.bytes;
-    footprint->blocks = sighting.level.blocks;
+    footprint->bytes = observation.level.bytes;
+    footprint->blocks = observation.level.blocks;
 }
 
 static struct stored_epoch bring_up_to_date(struct record *copy, int64_t time_ns,
@@ -157,6 +157,13 @@ static struct stored_epoch bring_up_to_date(struct record *copy, int64_t time_ns
     return open_epoch;
 }
 
+struct memory memory_of_process(pid_t pid)
+{
+    struct procfs_status status = procfs_read_status(pid);
+    return (struct memory){.rss_bytes = larger(status.rss_kib, 0) * KIB,
+                           .max_rss_bytes = larger(status.max_rss_kib, 0) * KIB};
+}
+
 enum record_status record_collect(struct record *copy, int64_t time_ns, struct memory memory,
                                   struct scratch *scratch, struct recovered *result)
 {
@@ -166,13 +173,13 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
     struct collection collection = {.copy = copy, .scratch = scratch, .process = process};
     if (!collect_names(&collection) || !collect_command(&collection) ||
         !collect_history(&collection, open_epoch) || !collect_costs(&collection) ||
-        !collect_warnings(&collection) || !pauses_collect(copy, scratch, process))
+        !collect_warnings(&collection) || !collect_pauses(&collection))
         return RECORD_NO_MEMORY;
     result->output_folder = TEXT_OF(scratch, copy->header->lineage.output_folder);
     result->keep_snapshots = larger(copy->header->identity.keep_snapshots, 1);
     collect_identity(&collection);
     collect_peak(&collection);
     collect_limit(&collection);
-    bool sound = sites_collect(copy, collection.phase_rows, scratch, process);
+    bool sound = collect_sites(&collection);
     return scratch->exhausted ? RECORD_NO_MEMORY : sound ? RECORD_OK : RECORD_DAMAGED;
 }

@@ -1,25 +1,23 @@
 /* Turning a copy of a record into a profile. Every total and table is derived here. */
 #pragma once
 
-#include "stats/read/recover.h"
+#include "stats/profile/profile.h"
+#include "stats/read/status.h"
 #include "stats/record/record.h"
+#include "stats/record/site_rows.h"
 
-/* Brings the copy up to `time_ns`, which spends it, and fills in `result` from `scratch`. `memory`
- * holds what the kernel said of the process just now, or zeroes. */
+struct recovered {
+    struct process process;
+    const char *output_folder; /* absolute */
+    int64_t keep_snapshots;
+};
+
+/* What the kernel says of a process just now, or zeroes. Pid 0 is the caller. */
+struct memory memory_of_process(pid_t pid);
+
+/* Brings the copy up to `time_ns`, which spends it, and fills in `result` from `scratch`. */
 enum record_status record_collect(struct record *copy, int64_t time_ns, struct memory memory,
                                   struct scratch *scratch, struct recovered *result);
 
-/* The rest is for the files that do a part of it. */
-
-struct collection {
-    struct record *copy;
-    struct scratch *scratch;
-    struct process *process;
-    const char **names[NAMED_TABLES]; /* by row, in the scratch */
-    int32_t *phase_rows;              /* by stored phase: its row in process->phases, or -1 */
-};
-
-/* Epochs come first, since the blocks that they kept are added to them. */
-bool collect_history(struct collection *collection, struct stored_epoch open_epoch);
-bool collect_costs(struct collection *collection);
-bool collect_threads(struct collection *collection, struct arena_row *by_name);
+/* Adds a live block to the lifetimes of a collected process. */
+void lifetimes_add_live(struct process *process, const struct sample *sample);

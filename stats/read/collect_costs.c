@@ -1,37 +1,37 @@
 /* The totals, and the tables by arena, phase and tag. All are sums of the same origins, so they
  * add up whenever the copy was taken. */
 #include "stats/count/ledger.h"
-#include "stats/read/collect.h"
+#include "stats/read/collection.h"
 #include "stats/sort.h"
 
 #include <string.h>
 
 /* The blocks of one origin, whoever freed them. */
-struct brood {
+struct origin_sum {
     const struct origin *origin;
     struct tally tallies[SIZE_KINDS];
     int64_t frees;
     struct cost cost;
 };
 
-typedef LIST(struct brood) brood_list;
+typedef LIST(struct origin_sum) origin_sums;
 
-static bool sum_accounts(const struct collection *collection, brood_list *broods)
+static bool sum_accounts(const struct collection *collection, origin_sums *sums)
 {
     const struct record *copy = collection->copy;
-    if (!LIST_RESERVE(*broods, collection->scratch, table_rows(copy, TABLE_ORIGINS)))
+    if (!LIST_RESERVE(*sums, collection->scratch, table_rows(copy, TABLE_ORIGINS)))
         return false;
-    for (; broods->count < table_rows(copy, TABLE_ORIGINS); broods->count++)
-        broods->rows[broods->count].origin = origin_at(copy, (uint32_t)broods->count);
+    for (; sums->count < table_rows(copy, TABLE_ORIGINS); sums->count++)
+        sums->rows[sums->count].origin = origin_at(copy, (uint32_t)sums->count);
     for (uint32_t row = 0; row < table_rows(copy, TABLE_ACCOUNTS); row++) {
         struct account *account = account_at(copy, row);
         if (account->origin == NO_ROW)
             continue;
-        struct brood *brood = &broods->rows[account->origin];
+        struct origin_sum *born = &sums->rows[account->origin];
         account_catch_up(account, copy->header->peak_number);
-        brood->cost.at_peak_bytes += account->at_peak_bytes;
+        born->cost.at_peak_bytes += account->at_peak_bytes;
         for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
-            tally_add(&brood->tallies[kind], account_tally(account, kind));
+            tally_add(&born->tallies[kind], account_tally(account, kind));
     }
     return true;
 }
@@ -44,50 +44,50 @@ static void add_to_group(struct size_group *group, const struct size_group *part
     group->live_bytes += part->live_bytes;
 }
 
-static struct size_group group_of(const struct brood *brood, enum size_kind kind)
+static struct size_group group_of(const struct origin_sum *born, enum size_kind kind)
 {
-    struct tally tally = brood->tallies[kind];
+    struct tally tally = born->tallies[kind];
     /* A running thread's free may have been copied later than the allocation that it undid. */
     tally.allocations = larger(tally.allocations, tally.frees);
     tally.allocated_bytes = larger(tally.allocated_bytes, tally.freed_bytes);
     struct level live = tally_level(&tally);
-    if (brood->origin->kind == ORIGIN_INHERITED)
+    if (born->origin->kind == ORIGIN_INHERITED)
         tally.allocations = tally.allocated_bytes = 0;
     return (struct size_group){tally.allocations, tally.allocated_bytes, live.blocks, live.bytes,
                                0};
 }
 
 static void add_to_arena_and_totals(struct process *process, struct arena_row *arena,
-                                    struct brood *brood)
+                                    struct origin_sum *born)
 {
-    brood->cost.at_peak_bytes = larger(brood->cost.at_peak_bytes, 0);
+    born->cost.at_peak_bytes = larger(born->cost.at_peak_bytes, 0);
     for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++) {
-        struct size_group group = group_of(brood, kind);
+        struct size_group group = group_of(born, kind);
         add_to_group(kind == SMALL ? &arena->small : &arena->large, &group);
         add_to_group(kind == SMALL ? &process->small : &process->large, &group);
-        cost_add(&brood->cost, &(struct cost){group.allocations, group.allocated_bytes,
-                                              group.live_blocks, group.live_bytes, 0});
-        brood->frees += brood->tallies[kind].frees;
+        cost_add(&born->cost, &(struct cost){group.allocations, group.allocated_bytes,
+                                             group.live_blocks, group.live_bytes, 0});
+        born->frees += born->tallies[kind].frees;
     }
-    cost_add(&arena->cost, &brood->cost);
-    arena->frees += brood->frees;
-    process->totals.allocations += brood->cost.allocations;
-    process->totals.allocated_bytes += brood->cost.allocated_bytes;
-    process->totals.live_blocks += brood->cost.live_blocks;
-    process->totals.live_bytes += brood->cost.live_bytes;
-    process->totals.frees += brood->frees;
+    cost_add(&arena->cost, &born->cost);
+    arena->frees += born->frees;
+    process->totals.allocations += born->cost.allocations;
+    process->totals.allocated_bytes += born->cost.allocated_bytes;
+    process->totals.live_blocks += born->cost.live_blocks;
+    process->totals.live_bytes += born->cost.live_bytes;
+    process->totals.frees += born->frees;
 }
 
 /* The first row also stands for the epochs that were merged into it, and for origins with none. */
-static void add_to_epoch(struct process *process, const struct brood *brood)
+static void add_to_epoch(struct process *process, const struct origin_sum *born)
 {
     size_t row = 0;
     while (row + 1 < process->epochs.count &&
-           process->epochs.rows[row].number < brood->origin->epoch)
+           process->epochs.rows[row].number < born->origin->epoch)
         row++;
-    if (brood->origin->kind != ORIGIN_INHERITED) {
-        process->epochs.rows[row].kept_blocks += brood->cost.live_blocks;
-        process->epochs.rows[row].kept_bytes += brood->cost.live_bytes;
+    if (born->origin->kind != ORIGIN_INHERITED) {
+        process->epochs.rows[row].kept_blocks += born->cost.live_blocks;
+        process->epochs.rows[row].kept_bytes += born->cost.live_bytes;
     }
 }
 
@@ -97,7 +97,7 @@ static bool is_used(const struct cost *cost)
            cost->at_peak_bytes;
 }
 
-static bool collect_phases(struct collection *collection, brood_list broods)
+static bool collect_phases(struct collection *collection, origin_sums sums)
 {
     struct process *process = collection->process;
     uint32_t count = table_rows(collection->copy, TABLE_PHASES);
@@ -106,8 +106,8 @@ static bool collect_phases(struct collection *collection, brood_list broods)
     if (!collection->phase_rows || !costs ||
         !LIST_RESERVE(process->phases, collection->scratch, count))
         return false;
-    FOR_EACH (brood, broods)
-        cost_add(&costs[brood->origin->phase], &brood->cost);
+    FOR_EACH (born, sums)
+        cost_add(&costs[born->origin->phase], &born->cost);
     /* "other" is stored first, but listed last. */
     for (uint32_t i = 1; i <= count; i++) {
         uint32_t row = i % count;
@@ -144,15 +144,15 @@ static int by_arena_cost(const void *a, const void *b)
     return by_cost_then_name(&first->cost, first->name, &second->cost, second->name);
 }
 
-static bool collect_tags(const struct collection *collection, brood_list broods)
+static bool collect_tags(const struct collection *collection, origin_sums sums)
 {
     struct process *process = collection->process;
     uint32_t count = table_rows(collection->copy, TABLE_TAGS);
     if (!LIST_RESERVE(process->tags, collection->scratch, count))
         return false;
     struct tag_row *tags = process->tags.rows;
-    FOR_EACH (brood, broods)
-        cost_add(&tags[brood->origin->tag].cost, &brood->cost);
+    FOR_EACH (born, sums)
+        cost_add(&tags[born->origin->tag].cost, &born->cost);
     for (uint32_t row = 0; row < count; row++) {
         tags[row].name = collection->names[TABLE_TAGS][row];
         if (row > UNTAGGED || (row == OTHER_ROW && is_used(&tags[row].cost)))
@@ -164,50 +164,50 @@ static bool collect_tags(const struct collection *collection, brood_list broods)
 
 static int by_phase_then_name(const void *a, const void *b)
 {
-    const struct origin *first = ((const struct brood *)a)->origin;
-    const struct origin *second = ((const struct brood *)b)->origin;
+    const struct origin *first = ((const struct origin_sum *)a)->origin;
+    const struct origin *second = ((const struct origin_sum *)b)->origin;
     return first->phase != second->phase ? first->phase - second->phase
                                          : first->name - second->name;
 }
 
 static int by_phase_then_tag(const void *a, const void *b)
 {
-    const struct origin *first = ((const struct brood *)a)->origin;
-    const struct origin *second = ((const struct brood *)b)->origin;
+    const struct origin *first = ((const struct origin_sum *)a)->origin;
+    const struct origin *second = ((const struct origin_sum *)b)->origin;
     return first->phase != second->phase ? first->phase - second->phase : first->tag - second->tag;
 }
 
 /* Fills `cells` with phases against the names of `columns`, and returns how many there are. */
-static size_t cross_with_phases(const struct collection *collection, brood_list broods,
+static size_t cross_with_phases(const struct collection *collection, origin_sums sums,
                                 enum table_id columns, struct cell_row *cells)
 {
     size_t count = 0;
-    LIST_SORT(broods, columns == TABLE_TAGS ? by_phase_then_tag : by_phase_then_name);
-    FOR_EACH (brood, broods) {
-        if (!is_used(&brood->cost))
+    LIST_SORT(sums, columns == TABLE_TAGS ? by_phase_then_tag : by_phase_then_name);
+    FOR_EACH (born, sums) {
+        if (!is_used(&born->cost))
             continue;
-        const char *phase = collection->names[TABLE_PHASES][brood->origin->phase];
+        const char *phase = collection->names[TABLE_PHASES][born->origin->phase];
         const char *name =
             collection
-                ->names[columns][columns == TABLE_TAGS ? brood->origin->tag : brood->origin->name];
+                ->names[columns][columns == TABLE_TAGS ? born->origin->tag : born->origin->name];
         if (count == 0 || cells[count - 1].phase != phase || cells[count - 1].name != name)
             cells[count++] = (struct cell_row){.phase = phase, .name = name};
-        cost_add(&cells[count - 1].cost, &brood->cost);
+        cost_add(&cells[count - 1].cost, &born->cost);
     }
     return count;
 }
 
-static bool collect_cells(const struct collection *collection, brood_list broods)
+static bool collect_cells(const struct collection *collection, origin_sums sums)
 {
     struct process *process = collection->process;
-    if (!LIST_RESERVE(process->phase_arenas, collection->scratch, broods.count) ||
-        !LIST_RESERVE(process->phase_tags, collection->scratch, broods.count))
+    if (!LIST_RESERVE(process->phase_arenas, collection->scratch, sums.count) ||
+        !LIST_RESERVE(process->phase_tags, collection->scratch, sums.count))
         return false;
     process->phase_arenas.count =
-        cross_with_phases(collection, broods, TABLE_THREAD_NAMES, process->phase_arenas.rows);
+        cross_with_phases(collection, sums, TABLE_THREAD_NAMES, process->phase_arenas.rows);
     if (process->tags.count > 0)
         process->phase_tags.count =
-            cross_with_phases(collection, broods, TABLE_TAGS, process->phase_tags.rows);
+            cross_with_phases(collection, sums, TABLE_TAGS, process->phase_tags.rows);
     return true;
 }
 
@@ -215,14 +215,14 @@ bool collect_costs(struct collection *collection)
 {
     struct process *process = collection->process;
     uint32_t names = table_rows(collection->copy, TABLE_THREAD_NAMES);
-    brood_list broods;
-    if (!sum_accounts(collection, &broods) ||
+    origin_sums sums;
+    if (!sum_accounts(collection, &sums) ||
         !LIST_RESERVE(process->arenas, collection->scratch, names))
         return false;
     struct arena_row *by_name = process->arenas.rows;
-    FOR_EACH (brood, broods) {
-        add_to_arena_and_totals(process, &by_name[brood->origin->name], brood);
-        add_to_epoch(process, brood);
+    FOR_EACH (born, sums) {
+        add_to_arena_and_totals(process, &by_name[born->origin->name], born);
+        add_to_epoch(process, born);
     }
     process->totals.inherited_blocks = collection->copy->header->inherited_blocks;
     process->totals.inherited_bytes = collection->copy->header->inherited_bytes;
@@ -233,6 +233,6 @@ bool collect_costs(struct collection *collection)
             process->arenas.rows[process->arenas.count++] = by_name[row];
     }
     LIST_SORT(process->arenas, by_arena_cost);
-    return collect_phases(collection, broods) && collect_tags(collection, broods) &&
-           collect_cells(collection, broods);
+    return collect_phases(collection, sums) && collect_tags(collection, sums) &&
+           collect_cells(collection, sums);
 }

@@ -1,6 +1,6 @@
 /* The timeline, spans, epochs and tasks of a profile. */
 #include "stats/count/epochs.h"
-#include "stats/read/collect.h"
+#include "stats/read/collection.h"
 #include "stats/sort.h"
 
 static bool collect_timeline(const struct collection *collection)

@@ -1,6 +1,6 @@
 /* What threads did, by name: sizes, rounding, failures, and who freed whose blocks. */
 #include "stats/count/settle.h"
-#include "stats/read/collect.h"
+#include "stats/read/collection.h"
 #include "stats/sort.h"
 
 enum { SIZE_BUCKETS = 48 };

@@ -2,7 +2,7 @@
  * and it can be brought up to date with the writers' own code. Free it with record_destroy. */
 #pragma once
 
-#include "stats/read/recover.h"
+#include "stats/read/status.h"
 #include "stats/record/record.h"
 
 /* Copies a record of this process. Takes its lock, unless the caller may be holding it. */

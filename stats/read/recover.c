@@ -1,10 +1,9 @@
 #include "stats/read/recover.h"
 
+#include "stats/count/requests.h"
 #include "stats/host/clock.h"
-#include "stats/host/procfs.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
-#include "stats/record/requests.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -36,10 +35,8 @@ enum record_status record_recover(int fd, bool alive, enum record_part part,
     if (status != RECORD_OK)
         return status;
     struct identity *identity = &copy->header->identity;
-    struct memory memory = {0};
-    if (alive)
-        procfs_read_memory(identity->id.pid, &memory);
-    else if (identity->state == PROCESS_RUNNING)
+    struct memory memory = alive ? memory_of_process(identity->id.pid) : (struct memory){0};
+    if (!alive && identity->state == PROCESS_RUNNING)
         identity->state = PROCESS_KILLED;
     status = record_collect(copy, alive ? age_ns(identity) : 0, memory, scratch, result);
     record_destroy(copy);

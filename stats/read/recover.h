@@ -1,29 +1,10 @@
 /* Reading and steering a record from outside its process. */
 #pragma once
 
-#include "stats/host/scratch.h"
-#include "stats/record/layout.h"
-
-enum record_status {
-    RECORD_OK,
-    RECORD_FOREIGN,       /* not a record, or one still being set up */
-    RECORD_OTHER_VERSION, /* made by another heaptally */
-    RECORD_DAMAGED,
-    RECORD_DETACHED, /* shared memory ran out, and the process went on in private memory */
-    RECORD_NO_MEMORY,
-};
+#include "stats/read/collect.h"
 
 /* Completes "the record of PID ...". */
 const char *record_status_text(enum record_status status);
-
-struct recovered {
-    struct process process;
-    const char *output_folder; /* absolute */
-    int64_t keep_snapshots;
-};
-
-/* The call sites can be far larger than the rest, so a reader that comes often leaves them out. */
-enum record_part { RECORD_WHOLE, RECORD_WITHOUT_SITES };
 
 /* Collects the record open at `fd`, which is treated as untrusted bytes. Never waits for the
  * process, which may be running, stopped or dead. Unless `alive`, time ends at its last event, and

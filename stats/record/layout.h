@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "stats/profile/profile.h"
+#include "stats/figures.h"
 #include "stats/record/registry.h"
 #include "stats/record/shortfall.h"
 #include "stats/size_class.h"
@@ -44,7 +44,7 @@ enum table_id {
     TABLE_COSTLY_TASKS,
     TABLE_TEXT,
     TABLE_PAUSES,
-    /* The rows of these are in stats/sites/sites.h. */
+    /* The rows of these are in stats/record/site_rows.h. */
     TABLE_LIFETIMES,
     TABLE_SAMPLES,
     TABLE_SITES,

@@ -1,6 +1,6 @@
 #include "stats/record/record.h"
 
-#include "stats/sites/sites.h"
+#include "stats/record/site_rows.h"
 
 enum { FIRST_CHUNK_BYTES = 512 };
 
@@ -127,4 +127,11 @@ uint32_t table_append(struct record *record, enum table_id id)
     shared_write(&table->rows, row + 1);
     shared_write(&record->header->tables[id].rows, row + 1);
     return row;
+}
+
+void *table_append_link(struct record *record, enum table_id id, uint32_t *link)
+{
+    uint32_t row = table_append(record, id);
+    *link = row == NO_ROW ? 0 : row + 1;
+    return *link ? table_row(record, id, row) : NULL;
 }

@@ -72,7 +72,7 @@ bool record_try_lock(struct record *record);
 void record_unlock(struct record *record);
 
 /* Makes every thread take the long way through its next call. */
-static inline void record_alert(struct record *record)
+static inline void record_notify_threads(struct record *record)
 {
     shared_add(&record->header->generation, 1);
 }
@@ -84,6 +84,10 @@ static inline void record_note(struct record *record, enum shortfall shortfall)
 
 /* Adds a zeroed row, under the lock. NO_ROW when the table is full or there is no memory. */
 uint32_t table_append(struct record *record, enum table_id id);
+
+/* The same for the site tables, which need only record->lock: no reader is disturbed, so none has
+ * to start again. Gives the row and a link to it, or NULL and 0. */
+void *table_append_link(struct record *record, enum table_id id, uint32_t *link);
 
 uint32_t table_max_rows(enum table_id id);
 

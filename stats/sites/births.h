@@ -6,8 +6,9 @@
  */
 #pragma once
 
+#include "stats/record/record.h"
+#include "stats/record/site_rows.h"
 #include "stats/sites/number_map.h"
-#include "stats/sites/sites.h"
 
 /* Zeroed, it is empty. */
 struct births {

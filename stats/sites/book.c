@@ -10,7 +10,7 @@ bool site_book_lane(struct site_book *book, uint32_t thread, struct lane *lane)
     lane->number = thread % SITE_LANES;
     lock_take(&record->lock);
     while (table_rows(record, TABLE_LIFETIMES) <= lane->number &&
-           sites_append(record, TABLE_LIFETIMES, &link))
+           table_append_link(record, TABLE_LIFETIMES, &link))
         continue;
     lock_release(&record->lock);
     if (table_rows(record, TABLE_LIFETIMES) <= lane->number)
@@ -23,7 +23,7 @@ static uint32_t add(struct site_book *book, uint32_t stack, uint32_t phase, uint
 {
     lock_take(&book->record->lock);
     uint32_t link = (uint32_t)map_get(&book->sites, site_key(stack, phase, lane));
-    struct stored_site *site = link ? NULL : sites_append(book->record, TABLE_SITES, &link);
+    struct stored_site *site = link ? NULL : table_append_link(book->record, TABLE_SITES, &link);
     if (site) {
         site->node = stack;
         site->phase = phase;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "stats/sites/lifetimes.h"
+#include "stats/sites/sampler.h"
 #include "stats/sites/tree.h"
 
 #define SHORT_LIFE_NS MILLISECOND_NS

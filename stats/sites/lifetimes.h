@@ -1,7 +1,7 @@
 /* Blocks by age, in powers of ten. */
 #pragma once
 
-#include "stats/sites/sites.h"
+#include "stats/record/site_rows.h"
 
 #define FIRST_LIFETIME_NS (10 * MICROSECOND_NS)
 
@@ -13,10 +13,3 @@ static inline size_t lifetime_bucket_of(int64_t age_ns)
         bucket++;
     return bucket;
 }
-
-/* Gives the process its buckets, up to the last that is used, with the freed blocks and the live
- * samples of a copy of its record. False without memory. */
-bool lifetimes_collect(const struct record *copy, struct scratch *scratch, struct process *process);
-
-/* Adds a live block to collected buckets. */
-void lifetimes_add_live(struct process *process, const struct sample *sample);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/record/site_rows.h"
 
 enum { MAX_MEAN_BYTES = GIB };
 
@@ -15,12 +15,6 @@ struct sampler {
     uint64_t random;
     int64_t mean_bytes;   /* of the distance now running */
     int64_t passed_bytes; /* all distances so far */
-};
-
-/* What a sampled block stands for. */
-struct weight {
-    int64_t blocks;
-    int64_t bytes;
 };
 
 /* How far a block moves the thread towards its next sample. An empty one needs a chance too. */

@@ -47,7 +47,7 @@ static uint32_t take_vacant(struct samples *samples)
     }
     grow_buckets(samples);
     if (samples->buckets)
-        sites_append(samples->record, TABLE_SAMPLES, &link);
+        table_append_link(samples->record, TABLE_SAMPLES, &link);
     return link;
 }
 

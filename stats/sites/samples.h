@@ -2,7 +2,8 @@
  * sees their ages. Any thread may call these, which take the record's lock. */
 #pragma once
 
-#include "stats/sites/sites.h"
+#include "stats/record/record.h"
+#include "stats/record/site_rows.h"
 
 /* Zeroed but for `record`, it is empty. */
 struct samples {

@@ -52,7 +52,7 @@ static uint32_t store_module(struct record *record, const struct module_row *fil
     for (link = table_rows(record, TABLE_MODULES); link; link--)
         if (is_same_file(table_row(record, TABLE_MODULES, link - 1), file))
             return link;
-    struct stored_module *module = sites_append(record, TABLE_MODULES, &link);
+    struct stored_module *module = table_append_link(record, TABLE_MODULES, &link);
     if (module) {
         module->file_bytes = file->file_bytes;
         module->modified_unix_ns = file->modified_unix_ns;
@@ -79,7 +79,7 @@ static uint32_t add_location(struct call_tree *tree, const struct module_row *fi
     uint32_t link = (uint32_t)map_get(&tree->locations, location_key(module, offset));
     if (link)
         return link;
-    struct stored_location *location = sites_append(tree->record, TABLE_LOCATIONS, &link);
+    struct stored_location *location = table_append_link(tree->record, TABLE_LOCATIONS, &link);
     if (!location)
         return 0;
     *location = (struct stored_location){.module = module, .offset = offset};
@@ -95,7 +95,7 @@ static uint32_t add_node(struct call_tree *tree, uint32_t caller, const struct m
     uint32_t link = find_callee(tree, caller, location);
     if (link)
         return link;
-    struct stored_node *node = sites_append(tree->record, TABLE_NODES, &link);
+    struct stored_node *node = table_append_link(tree->record, TABLE_NODES, &link);
     if (!node)
         return 0;
     node->location = location - 1;

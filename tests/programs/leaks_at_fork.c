@@ -1,13 +1,15 @@
 /* Forks in the way that its argument names. */
-#include "stats/host/sys.h"
+#include "interpose/platform/cpu.h"
 #include "tests/hazards/hazard.h"
 #include "tests/programs/stories.h"
 
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum { SHARED_BYTES = 64 * MIB, SHARED_WORDS = SHARED_BYTES / sizeof(void *) };
@@ -56,7 +58,7 @@ static void shared_memory_under_filter(void)
     };
     struct sock_fprog filter = {COUNT_OF(rules), rules};
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(SYS(seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+    CHECK(cpu_system_call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&filter, 0, 0, 0) == 0);
     shared_memory();
 }
 
@@ -78,7 +80,7 @@ static void *fork_for_ever(void *unused)
 {
     for (;; __atomic_add_fetch(&forks, 1, __ATOMIC_RELAXED)) {
         if (fork() == 0)
-            SYS(exit_group, 0);
+            cpu_system_call(SYS_exit_group, 0, 0, 0, 0, 0, 0);
         wait(NULL);
     }
     return unused;

@@ -1,15 +1,17 @@
 /* Awkward ways to start another program and to end, chosen by its argument. Each story leaves 1,000
  * blocks of 4,001 bytes live. */
-#include "stats/host/sys.h"
+#include "interpose/platform/cpu.h"
 #include "tests/hazards/hazard.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <spawn.h>
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 /* The filter lasts until the next call. */
 static struct sock_fprog *filter_for(unsigned call, unsigned answer)
@@ -31,7 +33,7 @@ static struct sock_fprog *filter_for(unsigned call, unsigned answer)
 static void fail_to_become_a_daemon(void)
 {
     struct sock_fprog *filter = filter_for(SYS_clone, SECCOMP_RET_ERRNO | EAGAIN);
-    CHECK(SYS(seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) == 0);
+    CHECK(cpu_system_call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)filter, 0, 0, 0) == 0);
     CHECK(daemon(1, 1) == -1 && errno == EAGAIN);
 }
 

@@ -245,5 +245,5 @@ TEST(run_also_names_a_spawned_program_that_was_not_measured)
     struct job *job = assert_status(RUN(HEAPTALLY, "run", "make"), 0);
     assert_contains(job->err, "bare_static was not measured: it is statically linked");
     ck_assert_int_eq(count_occurrences(job->err, "not measured"), 1);
-    ck_assert_uint_eq(files_count("/dev/shm/heaptally-*/.roll*"), 0);
+    ck_assert_uint_eq(files_count("/dev/shm/heaptally-*/.awaited*"), 0);
 }

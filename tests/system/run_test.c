@@ -105,20 +105,20 @@ TEST(another_run_with_the_same_pid_and_host_name_is_left_out)
     assert_lacks(waiting->err, "hold_then");
 }
 
-#define ROLLS "/dev/shm/heaptally-*/.roll-*"
+#define AWAITED_LISTS "/dev/shm/heaptally-*/.awaited-*"
 
-TEST(the_next_run_removes_the_roll_of_a_killed_run_and_no_other)
+TEST(the_next_run_removes_the_awaited_list_of_a_killed_run_and_no_other)
 {
     sandbox_private_shared_memory("size=64m");
     const char *script = "\"$0\"; echo ready; read x";
     struct job *waiting = JOB_START(.argv = RUN_ARGS("sh", "-c", script, PROGRAM("bare_static")));
     job_await(waiting, "ready");
     MEASURE("sh", "-c", "\"$0\"; kill -KILL $PPID", PROGRAM("bare_static"));
-    ck_assert_uint_eq(files_count(ROLLS), 2);
+    ck_assert_uint_eq(files_count(AWAITED_LISTS), 2);
     RUN(AS_PID_1, HEAPTALLY, "run", "true");
-    ck_assert_uint_eq(files_count(ROLLS), 1);
+    ck_assert_uint_eq(files_count(AWAITED_LISTS), 1);
     assert_contains(job_finish(waiting)->err, "bare_static was not measured");
-    ck_assert_uint_eq(files_count(ROLLS), 0);
+    ck_assert_uint_eq(files_count(AWAITED_LISTS), 0);
 }
 
 TEST(a_snapshot_signal_reaches_the_command_and_shows_its_summary)

@@ -1,4 +1,4 @@
-#include "stats/sites/sites.h"
+#include "stats/record/site_rows.h"
 #include "tests/support/test.h"
 
 #include <signal.h>

@@ -1,11 +1,13 @@
 /* Drives the stats core as the shim does, with made-up sizes and a made-up clock. */
 #pragma once
 
+#include "stats/count/arena_life.h"
 #include "stats/count/arena_quick.h"
+#include "stats/count/phases.h"
+#include "stats/count/start.h"
 #include "stats/count/tags.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
-#include "stats/record/start.h"
 #include "tests/support/test.h"
 
 struct block {
@@ -99,17 +101,9 @@ static inline struct block allocate(struct arena *arena, size_t size)
 static inline void release(struct arena *arena, struct block block)
 {
     tick_if_due(fresh(arena), PAUSE_FREE);
-    if (suits_quick_way(arena, block.size) && arena_can_free_quickly(arena, block.size)) {
-        if (arena_is_above_crest(arena))
-            arena_note_crest(arena);
-        if (block.origin == arena->origin) {
-            arena_free_quickly(arena, small_size_of(block.size));
-            return;
-        }
-        if (arena_try_free_elsewhere(arena, block.origin, small_size_of(block.size)))
-            return;
-    }
-    arena_count_free(arena, block.origin, block.size, usable_for(block.size));
+    if (!suits_quick_way(arena, block.size) ||
+        !arena_try_count_free(arena, block.origin, small_size_of(block.size)))
+        arena_count_free(arena, block.origin, block.size, usable_for(block.size));
 }
 
 /* Valid until the next call. */

@@ -1,4 +1,5 @@
 /* Stories of meters that fill up, and of the ticks that carry them over. */
+#include "stats/count/pauses.h"
 #include "stats/count/tasks.h"
 #include "tests/unit/made_up_heap.h"
 
@@ -9,7 +10,7 @@ TEST(small_blocks_are_counted_past_what_a_meter_holds)
     struct record *record = new_record();
     struct arena *main = keep(new_thread(record, "main"));
     main->step_bytes = 8 * GIB; /* so that no call is counted the long way */
-    arena_aim(main);
+    arena_set_marks(main);
     struct block block = {0};
     for (int i = 0; i < BLOCKS_IN_5_GIB; i++)
         block = allocate(main, SMALL_MAX_BYTES);

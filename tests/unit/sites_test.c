@@ -1,3 +1,5 @@
+#include "stats/read/collect.h"
+#include "stats/read/collection.h"
 #include "stats/sites/births.h"
 #include "stats/sites/book.h"
 #include "stats/sites/samples.h"
@@ -22,9 +24,10 @@ static void start(void)
 
 static bool collect(void)
 {
-    static const int32_t phase_rows[PHASES] = {0, 1};
+    static int32_t phase_rows[PHASES] = {0, 1};
     process = (struct process){.duration_ns = SECOND_NS};
-    return sites_collect(record, phase_rows, &scratch, &process);
+    return collect_sites(&(struct collection){
+        .copy = record, .scratch = &scratch, .process = &process, .phase_rows = phase_rows});
 }
 
 static struct sample allocate(uint32_t stack, uint32_t phase, uint32_t lane, int64_t bytes)

@@ -1,3 +1,4 @@
-UNWINDER_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(wildcard interpose/unwind/*.c))
+UNWINDER_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(wildcard interpose/stacks/*.c) \
+    interpose/platform/unwind_rule.c interpose/platform/libunwind_host.c)
 $(BUILD)/tests/unit/unwind_test: $(UNWINDER_OBJECTS) $(DECODER)
 -include $(UNWINDER_OBJECTS:.o=.d)

@@ -1,5 +1,5 @@
 /* glibc's backtrace, which is libgcc's unwinder, gives the known answers. */
-#include "interpose/unwind/trace.h"
+#include "interpose/stacks/trace.h"
 #include "tests/support/test.h"
 
 #include <alloca.h>
@@ -26,7 +26,7 @@ static volatile int traces;
 static volatile int mismatches;
 static int last_depth;
 
-static uint32_t extend(uint32_t caller, const struct point *point)
+static uint32_t extend(uint32_t caller, const struct return_point *point)
 {
     node_count++;
     nodes[node_count].caller = caller;
@@ -38,8 +38,7 @@ static void start(bool remembers)
 {
     void *warm_up;
     backtrace(&warm_up, 1);
-    static const bool sandboxed;
-    points_start(&sandboxed);
+    points_boot();
     tracer = tracer_create(extend, remembers);
 }
 

@@ -1,0 +1,31 @@
+/* Writing this process's profile and summary.
+ *
+ * A dump runs on a stack of its own with signals blocked, one at a time, and takes nothing from the
+ * heap. So it is safe in a signal handler, on a tiny stack, and while jemalloc is locked. The
+ * process must have a record. Signals that came meanwhile are delivered before these return, and
+ * their handlers may never come back, so callers should not be inside the shim.
+ */
+#pragma once
+
+#include "stats/basics.h"
+
+/* Not in a child of vfork, nor under a system call filter. Then the record stays instead. */
+bool dump_is_possible(void);
+
+/* Closes the epoch and saves a snapshot. The caller holds none of the shim's locks. */
+void dump_snapshot(const char *label);
+
+/* The same, unless a dump is under way. */
+void dump_on_signal(void);
+
+/* Whether the record's lock may never come free: a signal handler has interrupted this thread in
+ * the shim, or has parked another there, as collectors do to stop the world. */
+bool record_is_stuck(void);
+
+/* Saves the final profile, once, and removes the record. If the profile cannot be saved, the record
+ * stays for `heaptally run` or `heaptally report`. */
+void dump_at_exit(int status);
+
+/* The same before an exec. If that fails, dump_undo_exec takes the profile back. */
+void dump_before_exec(const char *path);
+void dump_undo_exec(void);

@@ -1,0 +1,135 @@
+#include "interpose/heap/native.h"
+
+#include "interpose/heap/blocks.h"
+#include "interpose/heap/side_table.h"
+#include "interpose/loader/next.h"
+#include "stats/strings.h"
+
+enum {
+    GLIBC_HEADER_BYTES = 8,
+    GLIBC_HEAP_BYTES = 64 * MIB, /* the size and alignment of a thread's heap */
+};
+
+static void *allocate(size_t size, int flags)
+{
+    if (flags == 0)
+        return next.malloc(size);
+    if (flags == ZEROED)
+        return next.calloc(1, size);
+    if ((flags & ~ALIGNMENT_LOG_BITS) && next.mallocx)
+        return next.mallocx(size, flags);
+    void *block;
+    return next.posix_memalign(&block, alignment_in(flags), size) == 0 ? block : NULL;
+}
+
+static void *resize(void *block, size_t size, int flags)
+{
+    return flags ? next.rallocx(block, size, flags) : next.realloc(block, size);
+}
+
+static void release(void *block, int flags)
+{
+    if (flags)
+        next.dallocx(block, flags);
+    else
+        next.free(block);
+}
+
+static size_t usable_as_told(void *block, size_t size)
+{
+    (void)size;
+    return next.malloc_usable_size(block);
+}
+
+static size_t usable_as_requested(void *block, size_t size)
+{
+    (void)block;
+    return size;
+}
+
+static size_t as_requested(size_t size)
+{
+    return size;
+}
+
+static size_t glibc_usable_bytes(size_t size)
+{
+    return round_up(higher(size, GRANULE_BYTES) + GLIBC_HEADER_BYTES, GRANULE_BYTES) -
+           GLIBC_HEADER_BYTES;
+}
+
+/* A thread's heap begins with its arena, which lies at the start of some such heap. */
+static bool is_glibc_heap(const struct memory_survey *survey, uintptr_t address)
+{
+    struct {
+        uintptr_t arena;
+        uintptr_t previous;
+        size_t bytes;
+        size_t writable_bytes;
+    } header;
+    return address % GLIBC_HEAP_BYTES == 0 && side_table_entries((void *)address) &&
+           survey->peek(survey->context, &header, address, sizeof header) && header.arena &&
+           header.arena % GLIBC_HEAP_BYTES < PAGE_BYTES &&
+           header.previous % GLIBC_HEAP_BYTES == 0 && header.bytes > 0 &&
+           header.bytes <= header.writable_bytes && header.writable_bytes <= GLIBC_HEAP_BYTES;
+}
+
+static void claim(const struct memory_survey *survey, uintptr_t start, size_t bytes)
+{
+    survey->claim(survey->context, (struct range){start, start + bytes}, false);
+}
+
+static void claim_block(void *survey, uintptr_t address, struct stamp stamp)
+{
+    claim(survey, address, glibc_usable_bytes(stamp.size));
+}
+
+/* Outside its heaps, glibc maps each large block by itself. */
+static void survey_glibc(const struct memory_survey *survey)
+{
+    FOR_EACH (mapping, survey->mappings) {
+        if (!mapping_may_be_heap(mapping))
+            continue;
+        for (uintptr_t at = mapping->start, stop; at < mapping->end; at = stop) {
+            stop = lower(round_up(at + 1, GLIBC_HEAP_BYTES), mapping->end);
+            if (mapping->kind == MAPPING_BREAK)
+                claim(survey, at, stop - at);
+            else if (is_glibc_heap(survey, at))
+                claim(survey, at, GLIBC_HEAP_BYTES);
+            else
+                blocks_visit(survey->side_table_pages, at, stop, claim_block, (void *)survey);
+        }
+    }
+}
+
+const struct object *native_library(const struct objects *objects)
+{
+    const struct object *definer = objects_definer(objects, objects->shim, "malloc");
+    return definer == objects->libc ? NULL : definer;
+}
+
+struct allocator native_allocator(const struct objects *objects)
+{
+    const struct object *library = native_library(objects);
+    struct allocator native = {.allocate = allocate,
+                               .resize = resize,
+                               .release = release,
+                               .usable_bytes = usable_as_told,
+                               .describe = next.mallinfo2,
+                               .trim = next.malloc_trim};
+    if (library) {
+        native.name = base_name(library->path);
+        native.least_usable_bytes = as_requested;
+        native.is_library = true;
+        if (!object_symbol(library, "malloc_usable_size"))
+            native.usable_bytes = usable_as_requested;
+    } else {
+        native.name = "glibc";
+        native.least_usable_bytes = glibc_usable_bytes;
+        native.header_bytes = GLIBC_HEADER_BYTES;
+        native.least_spacing_bytes = 2 * GRANULE_BYTES;
+        native.shows_all_memory = native.is_the_systems = true;
+        native.survey = survey_glibc;
+    }
+    return native;
+}

@@ -1,0 +1,23 @@
+/* The life of a thread, as the shim sees it:
+ *
+ *   new      it has made no heap call, and has no struct thread
+ *   active   it has an arena, and a step of drift
+ *   ending   its destructors are running; later calls still count, each published at once
+ *   gone     the kernel no longer knows it; the next new thread closes its arena and reuses it
+ *
+ * Nothing marks a thread's last call, which is why only the kernel can say that it is gone.
+ */
+#pragma once
+
+#include "interpose/heap/thread.h"
+
+void threads_boot(void);
+
+/* Gives the calling thread an arena. NULL without memory. */
+struct thread *thread_start(void);
+
+/* Reads the names of all threads again, since they can also be set through /proc. */
+void threads_read_names(void);
+
+/* The kernel has taken this name. A thread that has not allocated yet reads it when it does. */
+void thread_follow_renaming(pthread_t handle, const char *name);

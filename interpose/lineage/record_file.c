@@ -1,0 +1,148 @@
+#include "interpose/lineage/record_file.h"
+
+#include "stats/hash.h"
+#include "stats/host/clock.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+
+enum {
+    SHARE_DIVISOR = 8,
+    SWEEP_ODDS_BITS = 5, /* one in 32 */
+    TICKS_PER_SECOND = 100,
+    DAY_SECONDS = 24 * 60 * 60,
+};
+
+static struct registry_entry own_entry;
+static uid_t owner;
+static bool exists;
+
+struct census {
+    int folder;
+    int64_t bytes;
+};
+
+static void add_size(void *context, const struct registry_entry *entry)
+{
+    struct census *census = context;
+    char name[REGISTRY_NAME_BYTES];
+    struct stat status = {0};
+    registry_name(entry, name);
+    SYS(newfstatat, census->folder, name, &status, AT_SYMLINK_NOFOLLOW);
+    census->bytes += status.st_blocks * S_BLKSIZE;
+}
+
+static int64_t bytes_in_records(void)
+{
+    struct census census = {.folder = registry_open(owner, false)};
+    if (census.folder >= 0) {
+        registry_visit(census.folder, add_size, &census);
+        SYS(close, census.folder);
+    }
+    return census.bytes;
+}
+
+/* Where the filesystem is out of sight, as after chroot, only its being full stops the record. */
+static bool may_commit(size_t bytes)
+{
+    struct statfs space = {0};
+    if (SYS(statfs, SHARED_MEMORY, &space) < 0 || space.f_blocks == 0)
+        return true;
+    int64_t total = (int64_t)space.f_blocks * space.f_bsize;
+    int64_t left = (int64_t)space.f_bavail * space.f_bsize - (int64_t)bytes;
+    int64_t share = total / SHARE_DIVISOR;
+    return total - left <= share || (left >= share && bytes_in_records() + (int64_t)bytes <= share);
+}
+
+struct sweep {
+    int folder;
+    int64_t oldest_kept_ticks;
+};
+
+/* A replaced image's profile is saved, so its record is of use only to its successor. */
+static void remove_if_stale(void *context, const struct registry_entry *entry)
+{
+    const struct sweep *sweep = context;
+    if ((entry->replaced || entry->id.start_ticks < sweep->oldest_kept_ticks) &&
+        !process_is_alive(&entry->id))
+        registry_remove(sweep->folder, entry);
+}
+
+/* A root sweeps, and so does one other process in some dozens: a server that keeps starting
+ * programs that are not profiled would otherwise fill the folder with what it leaves for them. */
+static void sweep_now_and_then(int folder, bool is_root)
+{
+    int64_t uptime_ns = clock_read_ns(CLOCK_BOOTTIME);
+    if (!is_root && hash_bits((uint64_t)uptime_ns, SWEEP_ODDS_BITS) != 0)
+        return;
+    int64_t seconds = uptime_ns / SECOND_NS - (int64_t)REGISTRY_KEEP_DAYS * DAY_SECONDS;
+    registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});
+}
+
+struct record *record_file_create(const struct process_id *id, bool is_root)
+{
+    own_entry = (struct registry_entry){.id = *id};
+    owner = (uid_t)SYS(geteuid);
+    int folder = registry_open(owner, true);
+    if (folder >= 0)
+        sweep_now_and_then(folder, is_root);
+    int fd =
+        folder < 0 ? folder : registry_open_record(folder, &own_entry, O_RDWR | O_CREAT | O_EXCL);
+    struct record *record = record_create(fd, may_commit);
+    exists = record && record->backing.is_shared;
+    if (fd >= 0 && !exists)
+        registry_remove(folder, &own_entry);
+    if (fd >= 0)
+        SYS(close, fd);
+    if (folder >= 0)
+        SYS(close, folder);
+    if (record && !exists)
+        record_note(record, SHORTFALL_PRIVATE_RECORD);
+    return record;
+}
+
+int record_file_create_note(const struct process_id *id)
+{
+    int folder = registry_open((uid_t)SYS(geteuid), true);
+    if (folder < 0)
+        return folder;
+    sweep_now_and_then(folder, false);
+    struct registry_entry entry = {*id, .replaced = true};
+    int fd = may_commit(sizeof(struct record_header))
+                 ? registry_open_record(folder, &entry, O_WRONLY | O_CREAT | O_EXCL)
+                 : -ENOSPC;
+    SYS(close, folder);
+    return fd;
+}
+
+bool record_file_is_within_reach(void)
+{
+    return exists && owner == (uid_t)SYS(geteuid);
+}
+
+void record_file_set_replaced(bool replaced)
+{
+    int folder = exists ? registry_open(owner, false) : -1;
+    if (folder < 0)
+        return;
+    char old_name[REGISTRY_NAME_BYTES];
+    char new_name[REGISTRY_NAME_BYTES];
+    registry_name(&own_entry, old_name);
+    registry_name(&(struct registry_entry){own_entry.id, replaced}, new_name);
+    if (SYS(renameat, folder, old_name, folder, new_name) == 0)
+        own_entry.replaced = replaced;
+    SYS(close, folder);
+}
+
+void record_file_remove(struct record *record)
+{
+    /* After setuid or chroot the file stays. Without its magic, at least nobody reads it again. */
+    shared_write(&record->header->magic, 0);
+    int folder = exists ? registry_open(owner, false) : -1;
+    if (folder >= 0) {
+        registry_remove(folder, &own_entry);
+        SYS(close, folder);
+    }
+    exists = false;
+}

@@ -1,0 +1,22 @@
+/* The arguments and the environment that this image started with, and the settings in them. */
+#pragma once
+
+#include "interpose/platform/linkage.h"
+#include "stats/settings/settings.h"
+
+/* Points at the argument count, which the arguments and the environment follow. libc's `environ`
+ * is not set until its constructor has run, and the first allocation may come earlier. */
+extern void *__libc_stack_end;
+
+/* Set at boot, and never changed. */
+INTERNAL extern struct settings shim_settings;
+
+/* Reads the settings, and starts the console to complain of bad ones. */
+void environment_boot(void);
+
+/* Read these only at boot. A privileged image has an empty environment. */
+char *const *first_arguments(void);
+char *const *first_environment(void);
+
+/* Setuid or the like: its user must not control it or read its heap. */
+bool is_privileged(void);

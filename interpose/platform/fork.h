@@ -1,0 +1,23 @@
+/* Which process this is, whichever way it was forked. */
+#pragma once
+
+#include "interpose/platform/linkage.h"
+#include "stats/basics.h"
+
+#include <sys/types.h>
+
+/* 0 in a child whose fork ran no handlers, until it starts counting. */
+INTERNAL extern pid_t own_pid;
+INTERNAL extern bool forked_by_libc;
+
+/* How many of this image's ancestors counted before they forked. */
+INTERNAL extern int64_t fork_depth;
+
+/* Arranges for WIPED_ON_FORK. */
+void fork_boot(void);
+
+/* The first handler to run in a child of fork. */
+void fork_note_child(void);
+
+/* Such a child shares its parent's memory, and must leave that alone. */
+bool is_vfork_child(void);

@@ -1,0 +1,36 @@
+/* The kernel's list of this process's mappings. Safe in a signal handler, and while other threads
+ * map and unmap. */
+#pragma once
+
+#include "stats/host/scratch.h"
+
+enum mapping_kind {
+    MAPPING_ANONYMOUS,
+    MAPPING_BREAK,
+    MAPPING_FIRST_STACK,
+    MAPPING_FILE,
+    MAPPING_DEVICE, /* or the kernel's own: even reading it may have effects */
+};
+
+struct mapping {
+    uintptr_t start;
+    uintptr_t end;
+    enum mapping_kind kind;
+    bool readable;
+    bool writable;
+    bool shared;
+    int64_t rss_bytes;
+    int64_t swapped_bytes;
+};
+
+/* Whether an allocator may have taken it from the kernel. */
+static inline bool mapping_may_be_heap(const struct mapping *mapping)
+{
+    return mapping->kind == MAPPING_ANONYMOUS || mapping->kind == MAPPING_BREAK;
+}
+
+typedef LIST(struct mapping) mapping_list;
+
+/* Lists the mappings by address, for which the kernel looks at every resident page. False without
+ * /proc, a descriptor or memory. */
+bool mappings_read(mapping_list *mappings, struct scratch *scratch);

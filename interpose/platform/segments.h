@@ -1,0 +1,36 @@
+/* The memory of a loaded file, as its program headers describe it. */
+#pragma once
+
+#include "interpose/platform/range.h"
+
+#include <elf.h>
+
+struct segments {
+    uintptr_t bias;
+    const Elf64_Phdr *headers;
+    size_t header_count;
+};
+
+static inline struct range segment_bytes(const struct segments *segments, const Elf64_Phdr *header)
+{
+    uintptr_t start = segments->bias + header->p_vaddr;
+    return (struct range){start, start + header->p_memsz};
+}
+
+static inline struct range segment_pages(const struct segments *segments, const Elf64_Phdr *header)
+{
+    struct range bytes = segment_bytes(segments, header);
+    return (struct range){page_of(bytes.start), round_up(bytes.end, PAGE_BYTES)};
+}
+
+/* The readable segment around `address`, or an empty range. */
+static inline struct range readable_segment(const struct segments *segments, uintptr_t address)
+{
+    for (size_t i = 0; i < segments->header_count; i++) {
+        const Elf64_Phdr *header = &segments->headers[i];
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_R) &&
+            range_holds_word(segment_pages(segments, header), address))
+            return segment_pages(segments, header);
+    }
+    return (struct range){0};
+}

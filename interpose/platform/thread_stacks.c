@@ -1,0 +1,99 @@
+#include "interpose/platform/thread_stacks.h"
+
+#include "interpose/platform/cpu.h"
+#include "interpose/platform/environment.h"
+#include "interpose/platform/page_map.h"
+
+enum { MAX_THREADS = 1 << 17, MAX_DESCRIPTOR_WORDS = 512, LIST_HEAD_BYTES = 16 };
+
+static struct layout {
+    uintptr_t lists[2]; /* by enum stack_use */
+    size_t link_offset; /* in a descriptor */
+    size_t descriptor_bytes;
+    size_t storage_bytes; /* the descriptor included */
+    size_t shim_storage_bytes;
+    struct first_thread first;
+} layout;
+
+/* For debuggers, glibc describes a field by its width, its count and its offset. */
+static size_t offset_in(const uint32_t *field)
+{
+    return field ? field[2] : 0;
+}
+
+void thread_stacks_boot(const void *(*find)(const void *context, const char *name),
+                        const void *context, size_t shim_storage_bytes)
+{
+    const uint32_t *descriptor_bytes = find(context, "_thread_db_sizeof_pthread");
+    void (*measure_storage)(size_t * bytes, size_t * alignment) = NULL;
+    *(const void **)&measure_storage = find(context, "_dl_get_tls_static_info");
+    if (!descriptor_bytes || !measure_storage)
+        return;
+    layout.first =
+        (struct first_thread){(uintptr_t)__builtin_thread_pointer(), (uintptr_t)__libc_stack_end};
+    size_t alignment;
+    measure_storage(&layout.storage_bytes, &alignment);
+    layout.descriptor_bytes = lower(*descriptor_bytes, MAX_DESCRIPTOR_WORDS * sizeof(uintptr_t));
+    layout.link_offset = offset_in(find(context, "_thread_db_pthread_list"));
+    uintptr_t globals = (uintptr_t)find(context, "_rtld_global");
+    layout.lists[STACK_IN_USE] =
+        globals + offset_in(find(context, "_thread_db_rtld_global__dl_stack_used"));
+    /* The cache has no description, but follows the list of stacks that the program gave. */
+    layout.lists[STACK_CACHED] = globals +
+                                 offset_in(find(context, "_thread_db_rtld_global__dl_stack_user")) +
+                                 LIST_HEAD_BYTES;
+    layout.shim_storage_bytes = shim_storage_bytes;
+}
+
+/* A descriptor begins with its own address. */
+static bool is_descriptor(uintptr_t address)
+{
+    uintptr_t first;
+    return memory_peek(&first, address, sizeof first) && first == address;
+}
+
+void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum stack_use use),
+                         void *context)
+{
+    for (enum stack_use use = STACK_IN_USE; use <= STACK_CACHED; use++) {
+        uintptr_t link = layout.lists[use];
+        for (size_t count = 0; count < MAX_THREADS && memory_peek(&link, link, sizeof link) &&
+                               is_descriptor(link - layout.link_offset);
+             count++)
+            visit(context, link - layout.link_offset, use);
+    }
+}
+
+/* Where a descriptor keeps its stack's start and size is private. But only those two words give a
+ * range that ends just above it. */
+struct range thread_stack(uintptr_t thread)
+{
+    uintptr_t words[MAX_DESCRIPTOR_WORDS];
+    struct range storage = thread_storage(thread);
+    if (!memory_peek(words, thread, layout.descriptor_bytes))
+        return (struct range){0};
+    for (size_t i = layout.descriptor_bytes / sizeof *words; i-- > 1;) {
+        struct range stack = {words[i - 1], words[i - 1] + words[i]};
+        if (stack.start > words[i] && stack.start < storage.start &&
+            stack.end - storage.end < PAGE_BYTES)
+            return stack;
+    }
+    return (struct range){0};
+}
+
+struct first_thread thread_first(void)
+{
+    return layout.first;
+}
+
+struct range thread_storage(uintptr_t thread)
+{
+    uintptr_t end = thread + layout.descriptor_bytes;
+    return (struct range){end - layout.storage_bytes, end};
+}
+
+struct range thread_shim_storage(uintptr_t thread)
+{
+    uintptr_t start = thread + (uintptr_t)cpu_own_storage_offset();
+    return (struct range){start, start + layout.shim_storage_bytes};
+}

@@ -1,0 +1,35 @@
+/* The stacks and thread-local storage that glibc has set up, found the way a debugger finds them.
+ * So they include threads that never allocate, and those that have ended. */
+#pragma once
+
+#include "interpose/platform/range.h"
+
+enum stack_use {
+    STACK_IN_USE, /* its thread runs, or has yet to be joined */
+    STACK_CACHED, /* for a later thread */
+};
+
+/* `find` gives the address of a symbol of libc's or the loader's, or NULL. */
+void thread_stacks_boot(const void *(*find)(const void *context, const char *name),
+                        const void *context, size_t shim_storage_bytes);
+
+/* Visits the threads whose stacks glibc mapped: not the first, nor one that was given a stack.
+ * `thread` is its thread pointer. While threads start and end, some may be missed. */
+void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum stack_use use),
+                         void *context);
+
+/* The stack of any thread, with its storage at the top. Empty for the first thread. */
+struct range thread_stack(uintptr_t thread);
+
+struct first_thread {
+    uintptr_t pointer;
+    uintptr_t frames_end; /* above, its stack holds only the arguments and the environment */
+};
+
+struct first_thread thread_first(void);
+
+/* A thread's static thread-local storage, and then its descriptor. */
+struct range thread_storage(uintptr_t thread);
+
+/* The part of that which is the shim's and jemalloc's. */
+struct range thread_shim_storage(uintptr_t thread);

@@ -1,0 +1,49 @@
+/* How to get from a frame to its caller's, boiled down from the unwind tables to a few numbers. */
+#pragma once
+
+#include "interpose/platform/segments.h"
+
+enum rule_kind {
+    RULE_END,      /* the outermost frame, or one that cannot be followed */
+    RULE_DIRECT,   /* the caller's rsp is base + sp_offset */
+    RULE_INDIRECT, /* it is stored at base + sp_offset, less sp_addend: a realigned frame */
+    RULE_SIGNAL,   /* it is stored there too, followed by the interrupted instruction's address */
+};
+
+/* Where the caller's rbp is. */
+enum saved_bp { BP_UNCHANGED, BP_BY_CALLER_SP, BP_BY_BASE };
+
+struct rule {
+    uint8_t kind;     /* enum rule_kind */
+    uint8_t saved_bp; /* enum saved_bp */
+    bool base_is_bp;  /* else the base is rsp */
+    int32_t sp_offset;
+    int32_t sp_addend;
+    int32_t bp_offset;
+};
+
+/* The rule for the frame that will resume at `return_address`, in a file whose .eh_frame_hdr is
+ * `table`, or NULL. Reads only that file's memory. Makes no system call. One thread at a time. */
+struct rule rule_decode(const struct segments *segments, const void *table,
+                        uintptr_t return_address);
+
+struct registers {
+    uintptr_t address; /* where the frame resumes */
+    uintptr_t sp;
+    uintptr_t bp;
+};
+
+/* Of whoever called the running function that has this __builtin_frame_address. */
+static inline struct registers registers_of_caller(const void *frame_address)
+{
+    const uintptr_t *frame = frame_address;
+    return (struct registers){.bp = frame[0], .address = frame[1], .sp = (uintptr_t)(frame + 2)};
+}
+
+/* Where the address is kept at which the caller resumes. `sp_slot` is where its stack pointer was
+ * read from, unless the rule is direct. */
+static inline uintptr_t rule_address_slot(const struct rule *rule, uintptr_t caller_sp,
+                                          const uintptr_t *sp_slot)
+{
+    return rule->kind == RULE_SIGNAL ? (uintptr_t)(sp_slot + 1) : caller_sp - sizeof(uintptr_t);
+}

@@ -1,0 +1,121 @@
+#include "interpose/process/record_start.h"
+
+#include "interpose/heap/blocks.h"
+#include "interpose/heap/heap.h"
+#include "interpose/heap/jemalloc_host.h"
+#include "interpose/heap/sampling.h"
+#include "interpose/lineage/image.h"
+#include "interpose/lineage/lineage.h"
+#include "interpose/lineage/record_file.h"
+#include "interpose/platform/clock.h"
+#include "interpose/platform/fork.h"
+#include "stats/host/procfs.h"
+#include "stats/host/sys.h"
+#include "stats/record/names.h"
+
+#include <sys/single_threaded.h>
+#include <sys/utsname.h>
+
+/* Generations of a child never equal those of its ancestors. */
+enum { GENERATION_BITS_PER_FORK = 44, FORK_DEPTHS = 1 << 13 };
+
+const char *automatic_phase = "startup";
+static struct record *latest_record; /* a forked child finds its parent's here */
+
+static void count_inherited(void *context, uintptr_t address, struct stamp stamp)
+{
+    (void)address;
+    struct record_start *start = context;
+    if (stamp.origin == UNCOUNTED_ORIGIN)
+        return;
+    struct tally *tally = &start->inherited[size_kind_of(stamp.size)];
+    tally->allocations++;
+    tally->allocated_bytes += (int64_t)stamp.size;
+    start->inherited_usable_bytes += (int64_t)inherited_usable_bytes(stamp.size);
+}
+
+/* The parent's record goes on changing, so what the child holds is read from its own stamps. Its
+ * origins are numbered on from the parent's, which tells the two apart without a write. */
+static void take_over_from_parent(const struct record *parent, struct record_start *start)
+{
+    fork_depth++;
+    first_origin += table_rows(parent, TABLE_ORIGINS);
+    blocks_visit_all(count_inherited, start);
+    if (!forked_by_libc && !__libc_single_threaded && allocator.after_bare_fork)
+        allocator.after_bare_fork(&allocator);
+    lineage_fork();
+}
+
+static void describe(struct identity *identity, bool forked)
+{
+    struct utsname system = {0};
+    SYS(uname, &system);
+    identity->forked = forked;
+    identity->run_pid = image.run_pid;
+    identity->run_id = image.run_id;
+    identity->rank = image.rank;
+    identity->exit_status = STATUS_UNKNOWN;
+    identity->keep_snapshots = shim_settings.keep_snapshots;
+    identity->stacks_mode = shim_settings.stacks;
+    identity->start_monotonic_ns = clock_start_ns();
+    identity->start_unix_ns = clock_unix_ns();
+    name_copy(identity->program, sizeof identity->program, image.program);
+    name_copy(identity->host, sizeof identity->host, system.nodename);
+    name_copy(identity->allocator, sizeof identity->allocator, allocator.name);
+}
+
+static struct record *make_record(const struct record *parent)
+{
+    struct record_start start = {
+        .phase = automatic_phase, .text = image.arguments, .text_bytes = image.argument_bytes};
+    struct process_id id = {.pid = own_pid};
+    pid_t ppid = 0;
+    process_identify(own_pid, &id, &ppid);
+    if (parent)
+        take_over_from_parent(parent, &start);
+    else
+        lineage_find(&id, ppid);
+
+    struct record *record = record_file_create(&id, lineage.is_root);
+    if (!record)
+        return NULL;
+    if (!record->backing.is_shared && ppid > 0)
+        lineage_ask_parent(ppid);
+    record->host = (struct record_host){clock_now_ns, clock_recent_ns, procfs_rss_bytes};
+    record->exact_peak = shim_settings.peak == PEAK_EXACT;
+    record->limit_bytes = shim_settings.limit;
+    record->header->generation += fork_depth % FORK_DEPTHS << GENERATION_BITS_PER_FORK;
+    record->header->identity.id = id;
+    record->header->identity.ppid = (pid_t)larger(ppid, 0);
+    record->header->lineage = lineage;
+    describe(&record->header->identity, parent != NULL);
+    if (record_start(record, &start))
+        return record;
+    record_file_remove(record);
+    record_destroy(record);
+    return NULL;
+}
+
+struct record *process_start(void)
+{
+    struct record *parent = latest_record;
+    bool parent_was_unmeasured = !parent && clock_start_ns() != 0;
+    clock_restart();
+    if (!own_pid)
+        own_pid = (pid_t)SYS(getpid);
+    bool measurable = image_is_measurable() && !parent_was_unmeasured;
+    latest_record = measurable ? make_record(parent) : NULL;
+    if (!latest_record) {
+        if (!parent_was_unmeasured)
+            image_explain_unmeasured();
+        quick_calls = false;
+        shared_write(&own_stage, STAGE_UNMEASURED);
+        return parent;
+    }
+    /* The leak scan can only stop a thread between calls if it sees the thread step in and out. */
+    quick_calls = allocator.is_cached && shim_settings.peak != PEAK_EXACT && !shim_settings.leaks;
+    sampling_start(latest_record);
+    own_record_open(latest_record);
+    jemalloc_report_mapped_bytes();
+    return parent;
+}

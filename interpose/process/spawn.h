@@ -1,6 +1,0 @@
-/* Children of posix_spawn, popen and system, which run none of our code before their exec. */
-#pragma once
-
-/* A child that has not got as far as looking for its parent would take itself for a root once that
- * is gone. This leaves each such child a note. For the last dump of an image. */
-void spawn_leave_notes(void);

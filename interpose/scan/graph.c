@@ -1,0 +1,267 @@
+#include "interpose/scan/graph.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/blocks.h"
+#include "interpose/loader/next.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+enum {
+    WORD_BYTES = sizeof(uintptr_t),
+    SLOT_GRANULES = 64,
+    LONGEST_GAP_BYTES = MIB, /* between the starts of two blocks in one region */
+    SPARE_BLOCKS = 1 << 16,  /* for threads that could not be stopped */
+};
+
+/* Counting bits gives the row of the block at any address, with no search among the rows. */
+struct slot {
+    uint64_t starts; /* a bit for each granule where a block begins */
+    size_t blocks_before;
+};
+
+/* Blocks that lie close enough together to share a run of slots. */
+struct region {
+    uintptr_t first_start;
+    uintptr_t last_start;
+    struct slot *slots;
+};
+
+struct builder {
+    struct graph *graph;
+    const struct area *area;
+    bool others_run;
+    size_t block_room;
+};
+
+static void count_block(void *context, uintptr_t address, struct stamp stamp)
+{
+    (void)address, (void)stamp;
+    struct builder *builder = context;
+    builder->block_room++;
+}
+
+static void add_block(void *context, uintptr_t address, struct stamp stamp)
+{
+    const struct builder *builder = context;
+    struct graph *graph = builder->graph;
+    size_t usable_bytes = allocator.least_usable_bytes(stamp.size);
+    /* A program can protect the pages of a block in more ways than its mappings show. */
+    bool plain = !builder->others_run && builder->area->mapping->readable &&
+                 usable_bytes < PAGE_BYTES && address % PAGE_BYTES != 0 &&
+                 address + usable_bytes <= builder->area->end;
+    if (graph->blocks.count < builder->block_room)
+        graph->blocks.rows[graph->blocks.count++] =
+            (struct block){address, stamp.size & MAX_BLOCK_BYTES, UNREACHED,
+                           stamp.origin != UNCOUNTED_ORIGIN, plain};
+}
+
+static void visit_blocks(struct builder *builder, block_visitor *visit)
+{
+    struct space *space = builder->graph->space;
+    FOR_EACH (area, space->areas) {
+        builder->area = area;
+        blocks_visit(&space->side_table_pages, area->start, area->end, visit, builder);
+    }
+}
+
+/* Unlike heaptally's other tables, the scan's are full, and read at random. */
+static void prefer_huge_pages(const void *table, size_t bytes)
+{
+    if (bytes >= 2 * MIB)
+        SYS(madvise, page_of((uintptr_t)table), bytes, MADV_HUGEPAGE);
+}
+
+static bool add_region(struct graph *graph, const struct block *first, const struct block *last,
+                       struct scratch *scratch)
+{
+    size_t slot_count = (last->start - first->start) / GRANULE_BYTES / SLOT_GRANULES + 1;
+    struct slot *slots = scratch_take(scratch, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    prefer_huge_pages(slots, slot_count * sizeof *slots);
+    size_t filled = 0;
+    for (const struct block *block = first; block <= last; block++) {
+        size_t granule = (block->start - first->start) / GRANULE_BYTES;
+        while (filled <= granule / SLOT_GRANULES)
+            slots[filled++].blocks_before = (size_t)(block - graph->blocks.rows);
+        slots[granule / SLOT_GRANULES].starts |= UINT64_C(1) << granule % SLOT_GRANULES;
+    }
+    graph->regions.rows[graph->regions.count++] = (struct region){first->start, last->start, slots};
+    graph->bounds = (struct range){graph->blocks.rows->start, last->start + last->size + 1};
+    return true;
+}
+
+static bool ends_region(const struct graph *graph, const struct block *block)
+{
+    return block + 1 == graph->blocks.rows + graph->blocks.count ||
+           block[1].start - block->start > LONGEST_GAP_BYTES;
+}
+
+static bool index_blocks(struct graph *graph, struct scratch *scratch)
+{
+    size_t region_count = 0;
+    FOR_EACH (block, graph->blocks)
+        region_count += ends_region(graph, block);
+    if (!LIST_RESERVE(graph->regions, scratch, region_count))
+        return false;
+    const struct block *first = graph->blocks.rows;
+    FOR_EACH (block, graph->blocks) {
+        if (!ends_region(graph, block))
+            continue;
+        if (!add_region(graph, first, block, scratch))
+            return false;
+        first = block + 1;
+    }
+    return true;
+}
+
+static struct range range_of_libc(void)
+{
+    struct dl_find_object libc;
+    if (_dl_find_object(*(void **)&next.__libc_malloc, &libc) != 0)
+        return (struct range){0};
+    return (struct range){(uintptr_t)libc.dlfo_map_start, (uintptr_t)libc.dlfo_map_end};
+}
+
+bool graph_build(struct graph *graph, struct space *space, bool others_run, struct scratch *scratch)
+{
+    struct builder builder = {.graph = graph, .others_run = others_run, .block_room = SPARE_BLOCKS};
+    *graph = (struct graph){.space = space};
+    page_cache_open(&graph->page_cache);
+    if (allocator.is_the_systems)
+        graph->libc = range_of_libc();
+    visit_blocks(&builder, count_block);
+    if (builder.block_room > UINT32_MAX ||
+        !LIST_RESERVE(graph->blocks, scratch, builder.block_room) ||
+        !LIST_RESERVE(graph->waiting, scratch, builder.block_room))
+        return false;
+    prefer_huge_pages(graph->blocks.rows,
+                      (builder.block_room - SPARE_BLOCKS) * sizeof(struct block));
+    visit_blocks(&builder, add_block);
+    return index_blocks(graph, scratch);
+}
+
+static struct block *block_holding(const struct graph *graph, uintptr_t address)
+{
+    if (address < graph->bounds.start || address >= graph->bounds.end)
+        return NULL;
+    __builtin_prefetch((const void *)address); /* while the index misses the cache too */
+    const struct region *region = graph->regions.rows;
+    for (size_t count = graph->regions.count; count > 1; count -= count / 2)
+        region += region[count / 2].first_start <= address ? count / 2 : 0;
+    size_t granule = (lower(address, region->last_start) - region->first_start) / GRANULE_BYTES;
+    const struct slot *slot = &region->slots[granule / SLOT_GRANULES];
+    uint64_t starts_so_far = slot->starts << (SLOT_GRANULES - 1 - granule % SLOT_GRANULES);
+    struct block *block =
+        &graph->blocks.rows[slot->blocks_before + (size_t)__builtin_popcountl(starts_so_far) - 1];
+    return address - block->start < higher(block->size, 1) ? block : NULL;
+}
+
+/* glibc's lists point at the header of a free chunk, which overlaps the block before it. */
+static bool is_next_header(const struct block *block, uintptr_t address)
+{
+    return address ==
+           block->start + allocator.least_usable_bytes(block->size) - allocator.header_bytes;
+}
+
+static void mark_words(struct graph *graph, const char *words, size_t bytes, bool are_libcs)
+{
+    graph->scanned_bytes += (int64_t)bytes;
+    for (size_t at = 0; at + WORD_BYTES <= bytes; at += WORD_BYTES) {
+        uintptr_t word;
+        memcpy(&word, words + at, sizeof word);
+        struct block *block = block_holding(graph, word);
+        if (!block || (are_libcs && is_next_header(block, word)))
+            continue;
+        graph->search.visit(graph->search.context, block);
+        if (block->fate == graph->search.from) {
+            block->fate = graph->search.to & 7U;
+            graph->waiting.rows[graph->waiting.count++] = (uint32_t)(block - graph->blocks.rows);
+        }
+    }
+}
+
+/* A process that has changed its user loses its pagemap. It may also have lost the right to write a
+ * file, and then the kernel calls every page of that file cached. */
+static bool can_ask_cache(const struct graph *graph, const struct mapping *mapping)
+{
+    return mapping->shared && graph->page_cache.is_usable &&
+           (mapping->kind != MAPPING_FILE || graph->space->pages.fd >= 0);
+}
+
+static bool hides_pages(const struct graph *graph, const struct mapping *mapping)
+{
+    bool is_all_mapped = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
+    return mapping->shared && !is_all_mapped &&
+           (mapping->swapped_bytes > 0 || !can_ask_cache(graph, mapping));
+}
+
+static void mark_pages(struct graph *graph, struct range memory, bool asks_cache)
+{
+    bool is_libcs = range_holds_word(graph->libc, memory.start);
+    /* For less than a page, asking whether it is in use costs more than reading it. */
+    bool is_short = memory.end - memory.start < PAGE_BYTES;
+    for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
+        char copy[PAGE_BYTES];
+        stop = lower(page_of(at) + PAGE_BYTES, memory.end);
+        bool is_used = asks_cache ? page_is_cached(&graph->page_cache, at, memory.end)
+                                  : is_short || page_map_state(&graph->space->pages, at,
+                                                               memory.end) != PAGE_UNUSED;
+        if (is_used && memory_peek(copy, at, stop - at))
+            mark_words(graph, copy, stop - at, is_libcs);
+    }
+}
+
+static void mark_memory(struct graph *graph, struct range memory)
+{
+    const struct area *area;
+    for (uintptr_t at = round_up(memory.start, WORD_BYTES);
+         at < memory.end && (area = space_area_at(graph->space, at)); at = area->end) {
+        const struct mapping *mapping = area->mapping;
+        if (!mapping->readable)
+            continue;
+        bool asks_cache = can_ask_cache(graph, mapping);
+        graph->missed_shared_pages |= hides_pages(graph, mapping);
+        if (asks_cache || mapping->rss_bytes + mapping->swapped_bytes > 0)
+            mark_pages(graph, (struct range){at, lower(area->end, memory.end)}, asks_cache);
+    }
+}
+
+/* A program may use all that malloc_usable_size promised. */
+static void mark_block(struct graph *graph, const struct block *block)
+{
+    size_t bytes = allocator.least_usable_bytes(block->size);
+    if (block->plain)
+        mark_words(graph, (const char *)block->start, bytes, false);
+    else
+        mark_memory(graph, (struct range){block->start, block->start + bytes});
+}
+
+static void mark_waiting(struct graph *graph)
+{
+    while (graph->waiting.count > 0)
+        mark_block(graph, &graph->blocks.rows[graph->waiting.rows[--graph->waiting.count]]);
+}
+
+int64_t graph_search_words(struct graph *graph, const void *words, size_t bytes)
+{
+    mark_words(graph, words, bytes, false);
+    mark_waiting(graph);
+    return (int64_t)bytes;
+}
+
+int64_t graph_search_memory(struct graph *graph, struct range memory)
+{
+    int64_t before = graph->scanned_bytes;
+    mark_memory(graph, memory);
+    int64_t bytes = graph->scanned_bytes - before;
+    mark_waiting(graph);
+    return bytes;
+}
+
+void graph_search_block(struct graph *graph, const struct block *block)
+{
+    mark_block(graph, block);
+    mark_waiting(graph);
+}

@@ -1,0 +1,217 @@
+#include "interpose/scan/residency.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/blocks.h"
+#include "interpose/scan/space.h"
+#include "stats/host/clock.h"
+
+enum { BYTES_BETWEEN_CLOCKS = 16 * MIB };
+
+/* The kernel's own count cannot be cut short, so it is bounded by size. The rest is bounded by the
+ * thread's processor time, which a busy machine does not use up. */
+static const struct effort {
+    int64_t least_rss_bytes;
+    int64_t most_rss_bytes;
+    int64_t most_ns;
+} efforts[] = {
+    [RESIDENCY_AT_EXIT] = {16 * MIB, INT64_MAX, SECOND_NS},
+    [RESIDENCY_IN_SNAPSHOT] = {0, 16 * GIB, 100 * MILLISECOND_NS},
+};
+
+struct census {
+    struct space *space;
+    int64_t deadline_ns;
+    bool late;
+    bool incomplete; /* some of the heap was not looked at */
+    int64_t resident_bytes[OWNERS];
+    int64_t file_bytes;
+    int64_t unsplit_bytes;
+    int64_t untouched_bytes;
+
+    /* The search for untouched bytes goes up through the address space. */
+    struct range absent;    /* the pages that are being looked at */
+    uintptr_t searched_end; /* no block that begins below this is unknown */
+    uintptr_t block_end;    /* of the last block that does */
+};
+
+static bool may_look(struct census *census)
+{
+    census->late = census->late || clock_read_ns(CLOCK_THREAD_CPUTIME_ID) > census->deadline_ns;
+    return !census->late && census->space->pages.is_usable;
+}
+
+static void add_untouched(struct census *census, uintptr_t block_start)
+{
+    uintptr_t start = higher(block_start, census->absent.start);
+    uintptr_t end = lower(census->block_end, census->absent.end);
+    census->untouched_bytes += end > start ? (int64_t)(end - start) : 0;
+}
+
+static void note_block(void *context, uintptr_t address, struct stamp stamp)
+{
+    struct census *census = context;
+    bool counted = stamp.origin != UNCOUNTED_ORIGIN;
+    census->block_end = address + (counted ? allocator.least_usable_bytes(stamp.size) : 0);
+    add_untouched(census, address);
+}
+
+/* Only blocks on pages that are not resident need a visit, which keeps a full heap cheap. */
+static void search_absent_pages(struct census *census, uintptr_t start, uintptr_t end)
+{
+    struct page_map *map = &census->space->side_table_pages;
+    census->absent = (struct range){0};
+    blocks_visit_last(map, census->searched_end, start, note_block, census);
+    census->absent = (struct range){start, end};
+    add_untouched(census, 0);
+    blocks_visit(map, start, end, note_block, census);
+    census->searched_end = end;
+}
+
+static bool may_hold_blocks(const struct area *area)
+{
+    return area->owner == OWNER_HEAP ||
+           (!allocator.shows_all_memory && area->owner == OWNER_PROGRAM &&
+            area->mapping->writable && mapping_may_be_heap(area->mapping));
+}
+
+/* Returns the resident bytes, and adds up the untouched ones on the way. */
+static int64_t count_pages(struct census *census, const struct area *area, uintptr_t start,
+                           uintptr_t end)
+{
+    int64_t resident_bytes = 0;
+    for (uintptr_t at = start; at < end; at += PAGE_BYTES) {
+        uintptr_t absent = at;
+        while (at < end && (area->mapping->rss_bytes == 0 ||
+                            page_map_state(&census->space->pages, at, end) != PAGE_RESIDENT))
+            at += PAGE_BYTES;
+        if (absent < at && may_hold_blocks(area))
+            search_absent_pages(census, absent, at);
+        resident_bytes += at < end ? PAGE_BYTES : 0;
+    }
+    return resident_bytes;
+}
+
+/* Returns false if it had to give up. */
+static bool look_at(struct census *census, const struct area *area, int64_t *resident_bytes)
+{
+    for (uintptr_t at = area->start; at < area->end; at += BYTES_BETWEEN_CLOCKS) {
+        if (!may_look(census)) {
+            census->incomplete = true;
+            return false;
+        }
+        *resident_bytes +=
+            count_pages(census, area, at, lower(at + BYTES_BETWEEN_CLOCKS, area->end));
+    }
+    return true;
+}
+
+static int64_t *part_for(struct census *census, const struct area *area)
+{
+    enum mapping_kind kind = area->mapping->kind;
+    bool is_file = area->owner == OWNER_PROGRAM && (kind == MAPPING_FILE || kind == MAPPING_DEVICE);
+    return is_file ? &census->file_bytes : &census->resident_bytes[area->owner];
+}
+
+/* Shares a mapping's resident bytes, of which the kernel's count is exact, among its areas. The
+ * page tables can show more: the shared page of zeroes, wherever a page was read but never written.
+ */
+static void count_mapping(struct census *census, const struct area *first, const struct area *end)
+{
+    const struct mapping *mapping = first->mapping;
+    bool is_full = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
+    int64_t left_bytes = mapping->rss_bytes;
+    int64_t heap_bytes = 0;
+    int64_t *rest = NULL; /* the part that gets left_bytes */
+    for (const struct area *area = first; area < end; area++) {
+        int64_t bytes = is_full ? (int64_t)(area->end - area->start) : 0;
+        /* The program's part is what is left, since it may be a vast reservation. */
+        bool is_rest = !may_hold_blocks(area) && (area->owner == OWNER_PROGRAM || end - first == 1);
+        if (is_rest) {
+            rest = rest ? rest : part_for(census, area);
+        } else if (!is_full && !look_at(census, area, &bytes)) {
+            rest = &census->unsplit_bytes;
+        } else {
+            *part_for(census, area) += bytes;
+            left_bytes -= bytes;
+            heap_bytes += may_hold_blocks(area) ? bytes : 0;
+        }
+    }
+    int64_t zero_bytes = smaller(larger(-left_bytes, 0), heap_bytes);
+    census->untouched_bytes += zero_bytes;
+    census->resident_bytes[allocator.shows_all_memory ? OWNER_HEAP : OWNER_PROGRAM] -= zero_bytes;
+    *(rest ? rest : part_for(census, first)) += left_bytes + zero_bytes;
+}
+
+static void take_census(struct census *census)
+{
+    const struct area *end = census->space->areas.rows + census->space->areas.count;
+    for (const struct area *first = census->space->areas.rows, *area = first; first < end;
+         first = area) {
+        while (area < end && area->mapping == first->mapping)
+            area++;
+        /* No block reaches across a hole. */
+        if (first == census->space->areas.rows || first[-1].end != first->start)
+            census->searched_end = first->start;
+        count_mapping(census, first, area);
+    }
+}
+
+/* What the heap's pages hold beside live blocks is free, if all of them are known. */
+static void split_heap(const struct census *census, const struct totals *totals,
+                       struct residency *residency)
+{
+    int64_t held_bytes = totals->live_bytes + totals->live_rounding_bytes;
+    int64_t header_bytes = (int64_t)allocator.header_bytes * totals->live_blocks;
+    int64_t heap_bytes = census->resident_bytes[OWNER_HEAP] + census->unsplit_bytes;
+    if (allocator.shows_all_memory)
+        residency->other_anonymous_bytes = census->resident_bytes[OWNER_PROGRAM];
+    else
+        heap_bytes += census->resident_bytes[OWNER_PROGRAM];
+
+    int64_t spare_bytes = heap_bytes - header_bytes - held_bytes;
+    residency->live_bytes = totals->live_bytes;
+    residency->rounding_bytes = totals->live_rounding_bytes;
+    residency->allocator_metadata_bytes = census->resident_bytes[OWNER_METADATA] + header_bytes;
+    residency->untouched_bytes = larger(smaller(census->untouched_bytes, held_bytes), -spare_bytes);
+    spare_bytes += residency->untouched_bytes;
+    if (allocator.shows_all_memory && !census->incomplete)
+        residency->allocator_free_bytes = spare_bytes;
+    else
+        residency->unsplit_bytes = spare_bytes;
+}
+
+static void fill_in(const struct census *census, struct process *process)
+{
+    struct residency *residency = &process->residency;
+    *residency = (struct residency){.measured = true,
+                                    .rss_bytes = census->file_bytes + census->unsplit_bytes,
+                                    .heaptally_bytes = census->resident_bytes[OWNER_HEAPTALLY],
+                                    .stack_bytes = census->resident_bytes[OWNER_STACK],
+                                    .file_bytes = census->file_bytes};
+    for (int owner = 0; owner < OWNERS; owner++)
+        residency->rss_bytes += census->resident_bytes[owner];
+    process->memory.max_rss_bytes = larger(process->memory.max_rss_bytes, residency->rss_bytes);
+    split_heap(census, &process->totals, residency);
+    FOR_EACH (area, census->space->areas)
+        if (allocator.is_the_systems && area->owner == OWNER_HEAP && area->mapping->readable)
+            process->memory.mapped_bytes += (int64_t)(area->end - area->start);
+}
+
+void residency_measure(struct process *process, enum residency_occasion occasion,
+                       struct scratch *scratch)
+{
+    const struct effort *effort = &efforts[occasion];
+    int64_t rss_bytes = process->memory.rss_bytes;
+    /* Under glibc's allocator, resident memory is what the user came for. */
+    if ((rss_bytes < effort->least_rss_bytes && !allocator.is_the_systems) ||
+        rss_bytes > effort->most_rss_bytes)
+        return;
+    struct census census = {.deadline_ns =
+                                clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + effort->most_ns};
+    census.space = space_open(scratch);
+    if (!census.space)
+        return;
+    take_census(&census);
+    fill_in(&census, process);
+    space_close(census.space);
+}

@@ -1,0 +1,248 @@
+#include "interpose/scan/roots.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/platform/fork.h"
+#include "interpose/platform/thread_stacks.h"
+#include "interpose/scan/own_break.h"
+#include "stats/sort.h"
+
+#include <dlfcn.h>
+
+enum { WORD_BYTES = sizeof(uintptr_t) };
+
+struct thread_roots {
+    uintptr_t pointer;
+    uintptr_t stack_pointer;
+    struct range stack; /* its own, though it may be running on another; empty for the first */
+    const mcontext_t *registers; /* NULL unless it was stopped */
+};
+
+struct roots {
+    struct graph *graph;
+    const struct kept_registers *exit;
+    bool others_run;
+    LIST(struct thread_roots) threads; /* by pointer */
+    struct root_row *row;              /* of the kind being searched */
+};
+
+static void search(struct roots *roots, uintptr_t start, uintptr_t end)
+{
+    roots->row->scanned_bytes += graph_search_memory(roots->graph, (struct range){start, end});
+}
+
+static void search_words(void *context, const void *words, size_t bytes)
+{
+    struct roots *roots = context;
+    roots->row->scanned_bytes += graph_search_words(roots->graph, words, bytes);
+}
+
+/* The first thread whose storage ends above the address, or the end of the list. */
+static const struct thread_roots *thread_above(const struct roots *roots, uintptr_t address)
+{
+    const struct thread_roots *thread = roots->threads.rows;
+    for (size_t count = roots->threads.count; count > 0; count /= 2) {
+        if (thread_storage(thread[count / 2].pointer).end <= address) {
+            thread += count / 2 + 1;
+            count--;
+        }
+    }
+    return thread;
+}
+
+/* The first thread's storage, and a stack that the program gave, lie amid its other memory. */
+static void search_around_threads(struct roots *roots, uintptr_t start, uintptr_t end)
+{
+    const struct thread_roots *last = roots->threads.rows + roots->threads.count;
+    for (const struct thread_roots *thread = thread_above(roots, start); start < end; thread++) {
+        struct range own =
+            thread < last ? thread_storage(thread->pointer) : (struct range){end, end};
+        if (thread < last && thread->stack.start)
+            own.start = thread->stack.start;
+        search(roots, start, lower(own.start, end));
+        start = own.end;
+    }
+}
+
+/* Read-only memory may have been written before it was protected, unless it is a file's. */
+static bool may_hold_pointers(const struct area *area)
+{
+    const struct mapping *mapping = area->mapping;
+    return area->owner == OWNER_PROGRAM && mapping->kind != MAPPING_DEVICE &&
+           (mapping->kind != MAPPING_FILE || mapping->writable);
+}
+
+/* The kernel may have joined a mapping of the program's to an object's zeroed data. */
+static uintptr_t end_of_globals(const struct area *area)
+{
+    struct dl_find_object object;
+    if (_dl_find_object((void *)area->start, &object) != 0)
+        return area->start;
+    return lower((uintptr_t)object.dlfo_map_end, area->end);
+}
+
+static void search_globals(struct roots *roots)
+{
+    FOR_EACH (area, roots->graph->space->areas)
+        if (may_hold_pointers(area))
+            search_around_threads(roots, area->start, end_of_globals(area));
+}
+
+static void search_mappings(struct roots *roots)
+{
+    FOR_EACH (area, roots->graph->space->areas)
+        if (may_hold_pointers(area))
+            search_around_threads(roots, end_of_globals(area), area->end);
+    if (allocator.is_the_systems)
+        search(roots, own_break_range().start, own_break_range().end);
+}
+
+/* A thread that runs on another stack, a coroutine's or a signal's, may come back to any frame. */
+static uintptr_t live_start(struct range stack, const struct thread_roots *thread)
+{
+    return range_holds_word(stack, thread->stack_pointer) ? thread->stack_pointer : stack.start;
+}
+
+static void search_first_stack(struct roots *roots, const struct thread_roots *thread)
+{
+    FOR_EACH (area, roots->graph->space->areas)
+        if (area->mapping->kind == MAPPING_FIRST_STACK)
+            search(roots, live_start((struct range){area->start, area->end}, thread), area->end);
+}
+
+static void search_storage(struct roots *roots, uintptr_t thread)
+{
+    struct range storage = thread_storage(thread);
+    struct range own = thread_shim_storage(thread);
+    search(roots, storage.start, own.start);
+    search(roots, own.end, storage.end);
+}
+
+static bool is_listed(const struct roots *roots, uintptr_t pointer)
+{
+    const struct thread_roots *thread = thread_above(roots, pointer);
+    return thread < roots->threads.rows + roots->threads.count && thread->pointer == pointer;
+}
+
+/* In a forked child, the parent's other threads look as if they had ended. What they held is no
+ * more lost than it is in the parent. */
+static bool may_be_at_work(const struct roots *roots, enum stack_use use)
+{
+    return use == STACK_CACHED ? fork_depth > 0 : roots->others_run;
+}
+
+static void search_unlisted_stack(void *context, uintptr_t thread, enum stack_use use)
+{
+    struct roots *roots = context;
+    if (is_listed(roots, thread) || !may_be_at_work(roots, use))
+        return;
+    struct range stack = thread_stack(thread);
+    if (stack.start)
+        search(roots, stack.start, thread_storage(thread).start);
+}
+
+static void search_stacks(struct roots *roots)
+{
+    FOR_EACH (thread, roots->threads) {
+        if (thread->pointer == thread_first().pointer)
+            search_first_stack(roots, thread);
+        else if (thread->stack.start)
+            search(roots, live_start(thread->stack, thread), thread_storage(thread->pointer).start);
+    }
+    thread_stacks_visit(search_unlisted_stack, roots);
+}
+
+/* An ended thread keeps its result until it is joined. After that only its table of dynamic
+ * storage, the descriptor's second word, waits to be used again. */
+static void search_unlisted_storage(void *context, uintptr_t thread, enum stack_use use)
+{
+    struct roots *roots = context;
+    if (is_listed(roots, thread))
+        return;
+    if (may_be_at_work(roots, use))
+        search_storage(roots, thread);
+    else
+        search(roots, thread,
+               use == STACK_CACHED ? thread + 2 * WORD_BYTES : thread_storage(thread).end);
+}
+
+static void search_thread_storage(struct roots *roots)
+{
+    FOR_EACH (thread, roots->threads)
+        search_storage(roots, thread->pointer);
+    thread_stacks_visit(search_unlisted_storage, roots);
+}
+
+static void search_registers(struct roots *roots)
+{
+    search_words(roots, roots->exit, sizeof *roots->exit);
+    FOR_EACH (thread, roots->threads)
+        if (thread->registers)
+            cpu_visit_registers(thread->registers, search_words, roots);
+}
+
+static int by_pointer(const void *a, const void *b)
+{
+    return descending((int64_t)((const struct thread_roots *)b)->pointer,
+                      (int64_t)((const struct thread_roots *)a)->pointer);
+}
+
+static void list_thread(struct roots *roots, uintptr_t pointer, uintptr_t stack_pointer,
+                        const mcontext_t *registers)
+{
+    roots->threads.rows[roots->threads.count++] =
+        (struct thread_roots){pointer, stack_pointer, thread_stack(pointer), registers};
+}
+
+static bool list_threads(struct roots *roots, const struct stop *stop, struct scratch *scratch)
+{
+    struct first_thread first = thread_first();
+    uintptr_t own = (uintptr_t)__builtin_thread_pointer();
+    bool has_first = own == first.pointer;
+    size_t count = 2;
+    for (const struct stopped_thread *thread = stop->threads; thread; thread = thread->next) {
+        has_first |= thread->pointer == first.pointer;
+        count++;
+    }
+    if (!LIST_RESERVE(roots->threads, scratch, count))
+        return false;
+    list_thread(roots, own, roots->exit->stack_pointer, NULL);
+    if (!has_first) {
+        bool has_ended = stop->complete && fork_depth == 0;
+        list_thread(roots, first.pointer, has_ended ? first.frames_end : 0, NULL);
+    }
+    for (const struct stopped_thread *thread = stop->threads; thread; thread = thread->next)
+        list_thread(roots, thread->pointer, cpu_stack_floor(thread->registers), thread->registers);
+    LIST_SORT(roots->threads, by_pointer);
+    return true;
+}
+
+static void count_marked(void *context, struct block *block)
+{
+    struct roots *roots = context;
+    roots->row->marked_blocks += block->fate == UNREACHED && block->counted;
+}
+
+bool roots_search(struct graph *graph, const struct stop *stop, const struct kept_registers *exit,
+                  struct leaks *leaks, struct scratch *scratch)
+{
+    static const struct {
+        const char *name;
+        void (*search)(struct roots *roots);
+    } kinds[] = {
+        {"globals", search_globals},    {"stacks", search_stacks},
+        {"tls", search_thread_storage}, {"registers", search_registers},
+        {"mappings", search_mappings},
+    };
+    struct roots roots = {.graph = graph, .exit = exit, .others_run = !stop->complete};
+    if (!list_threads(&roots, stop, scratch) ||
+        !LIST_RESERVE(leaks->roots, scratch, COUNT_OF(kinds)))
+        return false;
+    graph->search = (struct search){UNREACHED, REACHABLE, count_marked, &roots};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        roots.row = &leaks->roots.rows[leaks->roots.count++];
+        roots.row->kind = kinds[i].name;
+        kinds[i].search(&roots);
+    }
+    graph->search = (struct search){0};
+    return true;
+}

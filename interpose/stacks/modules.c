@@ -1,0 +1,181 @@
+#include "interpose/stacks/modules.h"
+
+#include "interpose/stacks/readable.h"
+#include "stats/host/clock.h"
+#include "stats/host/shared.h"
+#include "stats/text/writer.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+enum { MAX_BUILD_ID_BYTES = 64 };
+
+static const struct link_map *last_permanent;
+static const struct module *newest;
+
+uintptr_t modules_start(void)
+{
+    struct dl_find_object self;
+    if (_dl_find_object(&last_permanent, &self) == 0)
+        for (const struct link_map *map = self.dlfo_link_map; map; map = map->l_next)
+            last_permanent = map;
+    return getauxval(AT_ENTRY);
+}
+
+static bool is_permanent(const struct link_map *wanted)
+{
+    const struct link_map *map = last_permanent;
+    while (map && map != wanted)
+        map = map->l_prev;
+    return map != NULL;
+}
+
+/* A library loaded after a dlclose often gets the same address, and even the same link_map. */
+static bool matches(const struct module *module, const struct dl_find_object *found)
+{
+    const struct link_map *map = found->dlfo_link_map;
+    if (module->segments.bias != map->l_addr || module->unwind_table != found->dlfo_eh_frame)
+        return false;
+    if (module->permanent)
+        return true;
+    if ((uintptr_t)module->mark_at - (uintptr_t)found->dlfo_map_start < PAGE_BYTES)
+        return memcmp(module->mark_at, module->mark, sizeof module->mark) == 0;
+    return strcmp(module->loaded_as, map->l_name) == 0;
+}
+
+bool module_is_at(const struct module *module, uintptr_t address)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return !module;
+    return module && matches(module, &found);
+}
+
+static bool is_executable(const struct link_map *map)
+{
+    return map->l_name[0] == '\0';
+}
+
+static void find_headers(struct module *module, const struct dl_find_object *found)
+{
+    /* An executable may have gaps, and is then found one segment at a time. */
+    if (is_executable(found->dlfo_link_map)) {
+        module->segments.headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
+        module->segments.header_count = getauxval(AT_PHNUM);
+        return;
+    }
+    const Elf64_Ehdr *elf = found->dlfo_map_start;
+    if (memcmp(elf->e_ident, ELFMAG, SELFMAG) != 0)
+        return;
+    /* patchelf moves the headers out of the first page, to an address equal to their offset. */
+    uintptr_t headers = (uintptr_t)elf + elf->e_phoff;
+    uintptr_t last = headers + elf->e_phnum * sizeof(Elf64_Phdr) - 1;
+    if (last < (uintptr_t)found->dlfo_map_end && is_readable(headers) && is_readable(last)) {
+        module->segments.headers = (const Elf64_Phdr *)headers;
+        module->segments.header_count = elf->e_phnum;
+    }
+}
+
+/* Returns the bytes of the build id among some notes, or an empty range. */
+static struct range build_id_in(struct range notes, size_t alignment)
+{
+    struct gnu_note {
+        Elf64_Nhdr header;
+        char name[sizeof ELF_NOTE_GNU];
+    };
+    while (notes.start + sizeof(struct gnu_note) <= notes.end) {
+        const struct gnu_note note = *(const struct gnu_note *)notes.start;
+        uintptr_t start =
+            round_up(notes.start + sizeof note.header + note.header.n_namesz, alignment);
+        struct range id = {start, start + note.header.n_descsz};
+        if (id.end <= notes.end && note.header.n_type == NT_GNU_BUILD_ID &&
+            note.header.n_descsz <= MAX_BUILD_ID_BYTES &&
+            memcmp(note.name, ELF_NOTE_GNU, sizeof note.name) == 0)
+            return id;
+        notes.start = round_up(id.end, alignment);
+    }
+    return (struct range){0};
+}
+
+static struct range find_build_id(const struct module *module)
+{
+    struct range id = {0};
+    for (size_t i = 0; i < module->segments.header_count && !id.start; i++) {
+        const Elf64_Phdr *header = &module->segments.headers[i];
+        struct range notes = segment_bytes(&module->segments, header);
+        if (header->p_type == PT_NOTE &&
+            notes.end <= readable_segment(&module->segments, notes.start).end)
+            id = build_id_in(notes, header->p_align == 8 ? 8 : 4);
+    }
+    return id;
+}
+
+static const char *hex_of(struct range bytes, struct scratch *memory)
+{
+    char text[2 * MAX_BUILD_ID_BYTES + 1];
+    struct writer out = writer_to_text(text, sizeof text);
+    for (const uint8_t *byte = (const uint8_t *)bytes.start; (uintptr_t)byte < bytes.end; byte++)
+        write_format(&out, "%02x", *byte);
+    return scratch_text(memory, text, sizeof text);
+}
+
+/* The loader's name may be relative to a folder that the program has left. The kernel knows the
+ * file, and this way tells without a descriptor. */
+static const char *path_of(const struct module *module, const char *name, struct scratch *memory)
+{
+    static char path[PATH_MAX];
+    for (size_t i = 0; i < module->segments.header_count && name[0] != '/'; i++) {
+        if (module->segments.headers[i].p_type != PT_LOAD)
+            continue;
+        struct range pages = segment_pages(&module->segments, &module->segments.headers[i]);
+        char link[64];
+        struct writer out = writer_to_text(link, sizeof link);
+        write_format(&out, "/proc/self/map_files/%lx-%lx", pages.start, pages.end);
+        long length = SYS(readlink, link, path, sizeof path);
+        if (length > 0)
+            return scratch_text(memory, path, (size_t)length);
+    }
+    return scratch_text(memory, name[0] ? name : (const char *)getauxval(AT_EXECFN), PATH_MAX);
+}
+
+static void identify(struct module *module, uintptr_t first_page, struct scratch *memory)
+{
+    struct range id = find_build_id(module);
+    module->file.path = path_of(module, module->loaded_as, memory);
+    module->file.build_id = hex_of(id, memory);
+    if (id.start && id.start - first_page <= PAGE_BYTES - sizeof module->mark) {
+        module->mark_at = (const uint8_t *)id.start;
+        memcpy(module->mark, module->mark_at, sizeof module->mark);
+    }
+    struct stat status = {0};
+    if (!id.start && SYS(stat, module->file.path, &status) == 0) {
+        module->file.file_bytes = status.st_size;
+        module->file.modified_unix_ns = timespec_ns(status.st_mtim);
+    }
+}
+
+const struct module *module_at(uintptr_t address, struct scratch *memory)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return NULL;
+    for (const struct module *known = newest; known; known = known->older)
+        if (matches(known, &found))
+            return known;
+
+    struct module *module = scratch_take(memory, 1, sizeof *module);
+    if (!module)
+        return NULL;
+    module->segments.bias = found.dlfo_link_map->l_addr;
+    module->unwind_table = found.dlfo_eh_frame;
+    module->permanent = is_permanent(found.dlfo_link_map);
+    module->loaded_as = scratch_text(memory, found.dlfo_link_map->l_name, PATH_MAX);
+    module->older = newest;
+    find_headers(module, &found);
+    identify(module, (uintptr_t)found.dlfo_map_start, memory);
+    shared_write(&newest, module);
+    return module;
+}

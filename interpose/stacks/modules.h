@@ -1,0 +1,32 @@
+/* The executable and its libraries, as the loader has them, without taking the loader's lock. */
+#pragma once
+
+#include "interpose/platform/segments.h"
+#include "stats/figures.h"
+#include "stats/host/scratch.h"
+
+#include <link.h>
+
+/* One file at one address. It never changes, and outlives dlclose. */
+struct module {
+    struct module_row file;
+    struct segments segments;
+    const void *unwind_table; /* .eh_frame_hdr, or NULL */
+    bool permanent;           /* it came with the program, and cannot be unloaded */
+
+    const char *loaded_as;
+    const uint8_t *mark_at; /* its build id, if that is in its first page */
+    uint8_t mark[16];
+    const struct module *older;
+};
+
+/* Notes which modules are permanent. Call it before the program's first allocation returns, since
+ * dlopen allocates before it loads. Returns an address in the executable. */
+uintptr_t modules_start(void);
+
+/* The module that holds `address` now, or NULL. The caller must be sure that it stays loaded, as
+ * when the address is on its own stack. One thread at a time. */
+const struct module *module_at(uintptr_t address, struct scratch *memory);
+
+/* Whether `address` lies in `module` now, or in no module if that is NULL. Any thread may ask. */
+bool module_is_at(const struct module *module, uintptr_t address);

@@ -1,0 +1,32 @@
+/* The places in the code that calls return to. Each is decoded once, for all threads. */
+#pragma once
+
+#include "interpose/platform/linkage.h"
+#include "interpose/platform/unwind_rule.h"
+#include "interpose/stacks/modules.h"
+#include "stats/sites/number_map.h"
+
+/* It never changes and is never freed, so its own address can serve as its name. */
+struct return_point {
+    struct rule rule;
+    bool permanent; /* its module cannot be unloaded */
+    bool own;       /* it is in heaptally */
+    uintptr_t address;
+    const struct module *module;      /* NULL for all code that is in no file */
+    const struct return_point *older; /* at the same address, in a module that was there before */
+};
+
+INTERNAL extern struct number_map points_by_address;
+
+/* Call it once, on the first thread, before the program's first allocation returns. */
+void points_boot(void);
+
+const struct return_point *point_look_up(uintptr_t return_address);
+
+/* Never NULL. Only an address not seen before takes a lock. */
+static inline const struct return_point *point_at(uintptr_t return_address)
+{
+    const struct return_point *point =
+        (const struct return_point *)map_get(&points_by_address, return_address);
+    return likely(point && point->permanent) ? point : point_look_up(return_address);
+}

@@ -1,0 +1,52 @@
+#include "interpose/stacks/readable.h"
+
+#include "stats/host/sys.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/auxv.h>
+
+/* Nothing else is mapped this close below the first thread's stack, where a probe would make the
+ * stack grow. */
+enum { LONGEST_EXTENSION_BYTES = 64 * MIB };
+
+static const void *first_thread;
+
+bool is_readable(uintptr_t address)
+{
+    /* It reads one word, wakes nobody, and is a call that even strict sandboxes allow. */
+    uintptr_t word = page_of(address);
+    long status = SYS(futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
+    return status == 0 || status == -EAGAIN;
+}
+
+void own_stack_start(void)
+{
+    first_thread = __builtin_thread_pointer();
+}
+
+/* The kernel puts its random bytes above the first thread's frames, and glibc puts another thread's
+ * descriptor above that thread's. */
+static uintptr_t stack_top(void)
+{
+    const void *thread = __builtin_thread_pointer();
+    return thread == first_thread ? getauxval(AT_RANDOM) : (uintptr_t)thread;
+}
+
+bool own_stack_extend(struct own_stack *stack, uintptr_t sp)
+{
+    struct range seen = stack->seen;
+    if (!seen.end)
+        seen.start = seen.end = stack_top();
+    if (sp >= seen.end || sp <= stack->gap || seen.start - sp > LONGEST_EXTENSION_BYTES)
+        return false;
+    for (uintptr_t page = page_of(sp) + PAGE_BYTES; page < page_of(seen.start);
+         page += PAGE_BYTES) {
+        if (!is_readable(page)) {
+            stack->gap = page;
+            return false;
+        }
+    }
+    stack->seen = (struct range){page_of(sp), seen.end};
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Which memory can be read without a fault. Unwind tables can be wrong, so a walk trusts none. */
+#pragma once
+
+#include "interpose/platform/range.h"
+
+/* Asks the kernel about the page of `address`. */
+bool is_readable(uintptr_t address);
+
+/* The stack that a thread was born with, as far down as it has been seen. Zeroed at first. */
+struct own_stack {
+    struct range seen;
+    uintptr_t gap; /* an unreadable page below it, once one is found */
+};
+
+/* Called once, on the first thread. */
+void own_stack_start(void);
+
+/* Extends `seen` down to `sp`. False if that is on another stack: a coroutine's or a signal's. */
+bool own_stack_extend(struct own_stack *stack, uintptr_t sp);

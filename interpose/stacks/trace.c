@@ -1,0 +1,292 @@
+/* A walk is decided by the registers that it starts from and the words of the stack that it reads.
+ * So a frame that was walked before, with the same registers, has the same callers if those words
+ * are unchanged. Comparing them is several times cheaper than walking and naming the frames. */
+#include "interpose/stacks/trace.h"
+
+#include "interpose/stacks/readable.h"
+#include "stats/host/pages.h"
+#include "stats/host/sys.h"
+
+#include <string.h>
+
+enum {
+    BUCKET_BITS = 12,
+    MAX_CANDIDATES = 4,
+    MAX_KNOWN_FRAMES = 8192,
+    MAX_WITNESSES = 32768,
+    WITNESSES_PER_FRAME = 3,
+};
+
+/* A frame of the walk in progress, and the words that led on to its caller (NULL: not read). */
+struct step {
+    struct registers at;
+    const struct return_point *point;
+    const uintptr_t *sp_slot;
+    const uintptr_t *address_slot;
+    const uintptr_t *bp_slot;
+};
+
+/* A word that a walk depended on. */
+struct witness {
+    const uintptr_t *slot;
+    uintptr_t value;
+};
+
+/* A frame whose callers are known. */
+struct known_frame {
+    struct registers at;
+    const struct known_frame *older; /* in its bucket */
+    /* The nearest caller whose module could have been unloaded, and is not this frame's. */
+    const struct known_frame *unloadable;
+    const struct return_point *point;
+    uint32_t node;
+    uint16_t witnesses_start; /* they run from the outermost inwards */
+    uint16_t witnesses_end;
+    uint16_t depth;
+    bool needs_bp;  /* else the frame pointer is just a variable, and may differ */
+    bool permanent; /* no module of its own or its callers' can be unloaded */
+};
+
+struct tracer {
+    extend_stack extend;
+    bool remembers;
+    struct own_stack stack;
+    struct range readable; /* in this walk */
+    bool strayed;          /* this walk read outside the thread's own stack */
+    uint16_t frame_count;
+    uint16_t witness_count;
+    struct step steps[MAX_FRAMES];
+    /* Mapped only if it remembers. */
+    const struct known_frame *buckets[1 << BUCKET_BITS];
+    struct known_frame frames[MAX_KNOWN_FRAMES];
+    struct witness witnesses[MAX_WITNESSES];
+};
+
+static const struct known_frame no_caller = {.permanent = true};
+
+struct tracer *tracer_create(extend_stack extend, bool remembers)
+{
+    struct tracer *tracer =
+        pages_map(remembers ? sizeof *tracer : offsetof(struct tracer, buckets));
+    if (tracer) {
+        tracer->extend = extend;
+        tracer->remembers = remembers;
+    }
+    return tracer;
+}
+
+static void forget_frames(struct tracer *tracer)
+{
+    if (tracer->frame_count)
+        memset(tracer->buckets, 0, sizeof tracer->buckets);
+    tracer->frame_count = tracer->witness_count = 0;
+}
+
+void tracer_forget(struct tracer *tracer)
+{
+    tracer->stack = (struct own_stack){0};
+    forget_frames(tracer);
+}
+
+static const struct known_frame **bucket_of(struct tracer *tracer, const struct registers *at)
+{
+    return &tracer->buckets[hash_bits(at->address + (at->sp << 20), BUCKET_BITS)];
+}
+
+static inline uintptr_t change_in(const struct witness *witness)
+{
+    return *witness->slot ^ witness->value;
+}
+
+/* The first word that has changed, or NULL. All of them lie in the thread's own stack. */
+static inline const uintptr_t *first_change(const struct tracer *tracer,
+                                            const struct known_frame *frame)
+{
+    const struct witness *outermost = &tracer->witnesses[frame->witnesses_start];
+    const struct witness *end = &tracer->witnesses[frame->witnesses_end];
+    while (end - outermost >= 4 && likely(!(change_in(&end[-1]) | change_in(&end[-2]) |
+                                            change_in(&end[-3]) | change_in(&end[-4]))))
+        end -= 4;
+    for (; end > outermost; end--)
+        if (unlikely(change_in(&end[-1])))
+            return end[-1].slot;
+    return NULL;
+}
+
+static bool still_loaded(const struct known_frame *frame)
+{
+    while (frame &&
+           (frame->point->permanent || module_is_at(frame->point->module, frame->at.address)))
+        frame = frame->unloadable;
+    return !frame;
+}
+
+/* Frames below `*changed_at` were remembered together with one that has just failed to match, so
+ * the walk does not try them. That keeps it linear. */
+static inline __attribute__((always_inline)) const struct known_frame *
+recognise(struct tracer *tracer, const struct registers *at, uintptr_t *changed_at)
+{
+    const struct known_frame *frame = *bucket_of(tracer, at);
+    for (int tried = 0; frame && tried < MAX_CANDIDATES; tried++, frame = frame->older) {
+        if (frame->at.sp != at->sp || frame->at.address != at->address ||
+            (frame->needs_bp && frame->at.bp != at->bp))
+            continue;
+        const uintptr_t *change = first_change(tracer, frame);
+        if (!change && (frame->permanent || still_loaded(frame)))
+            return frame;
+        if ((uintptr_t)change > *changed_at)
+            *changed_at = (uintptr_t)change;
+    }
+    return NULL;
+}
+
+static bool stray(struct tracer *tracer, uintptr_t address)
+{
+    uintptr_t page = page_of(address);
+    tracer->strayed = true;
+    if (range_holds_word(tracer->stack.seen, address))
+        tracer->readable = tracer->stack.seen;
+    else if (address % sizeof address == 0 && is_readable(address))
+        tracer->readable = (struct range){page, page + PAGE_BYTES};
+    else
+        return false;
+    return true;
+}
+
+static inline bool read_word(struct tracer *tracer, uintptr_t address, const uintptr_t **slot,
+                             uintptr_t *value)
+{
+    if (unlikely(!range_holds_word(tracer->readable, address)) && !stray(tracer, address))
+        return false;
+    *slot = (const uintptr_t *)address;
+    memcpy(value, *slot, sizeof *value);
+    return true;
+}
+
+/* Finds the caller's registers. False if the stack is not what the tables say. */
+static bool follow(struct tracer *tracer, struct step *step, struct registers *caller)
+{
+    const struct rule *rule = &step->point->rule;
+    uintptr_t base = rule->base_is_bp ? step->at.bp : step->at.sp;
+    caller->sp = base + (uintptr_t)rule->sp_offset;
+    if (unlikely(rule->kind != RULE_DIRECT)) {
+        if (!read_word(tracer, caller->sp, &step->sp_slot, &caller->sp))
+            return false;
+        caller->sp += (uintptr_t)rule->sp_addend;
+    }
+    uintptr_t address_at = rule_address_slot(rule, caller->sp, step->sp_slot);
+    if (!read_word(tracer, address_at, &step->address_slot, &caller->address))
+        return false;
+    if (rule->saved_bp != BP_UNCHANGED) {
+        uintptr_t from = rule->saved_bp == BP_BY_BASE ? base : caller->sp;
+        if (!read_word(tracer, from + (uintptr_t)rule->bp_offset, &step->bp_slot, &caller->bp))
+            return false;
+    }
+    if (unlikely(rule->kind == RULE_SIGNAL)) {
+        caller->address++; /* like a return address, it now follows the instruction's start */
+        return true;
+    }
+    return caller->address != 0 && caller->sp > step->at.sp;
+}
+
+static void add_witness(struct tracer *tracer, const uintptr_t *slot)
+{
+    if (slot)
+        tracer->witnesses[tracer->witness_count++] = (struct witness){slot, *slot};
+}
+
+/* The caller's witnesses are the last in the array, from `witnesses_start` on. */
+static const struct known_frame *remember(struct tracer *tracer, const struct step *step,
+                                          const struct known_frame *caller,
+                                          uint16_t witnesses_start)
+{
+    const struct return_point *point = step->point;
+    add_witness(tracer, caller->needs_bp ? step->bp_slot : NULL);
+    add_witness(tracer, step->sp_slot);
+    add_witness(tracer, step->address_slot);
+    bool adds_module =
+        !caller->permanent && !caller->point->permanent && caller->point->module != point->module;
+
+    const struct known_frame **bucket = bucket_of(tracer, &step->at);
+    struct known_frame *frame = &tracer->frames[tracer->frame_count++];
+    *frame = (struct known_frame){
+        .at = step->at,
+        .older = *bucket,
+        .unloadable = adds_module ? caller : caller->unloadable,
+        .point = point,
+        .node = tracer->extend(caller->node, point),
+        .witnesses_start = witnesses_start,
+        .witnesses_end = tracer->witness_count,
+        .depth = (uint16_t)(caller->depth + 1),
+        .needs_bp = point->rule.base_is_bp || (caller->needs_bp && !step->bp_slot),
+        .permanent = point->permanent && caller->permanent,
+    };
+    *bucket = frame;
+    return frame;
+}
+
+/* Copying the caller's witnesses keeps each frame's in one run, which is the quickest to check. */
+static uint32_t remember_steps(struct tracer *tracer, size_t count,
+                               const struct known_frame *caller)
+{
+    uint16_t start = tracer->witness_count;
+    size_t inherited = (size_t)(caller->witnesses_end - caller->witnesses_start);
+    memcpy(&tracer->witnesses[start], &tracer->witnesses[caller->witnesses_start],
+           inherited * sizeof(struct witness));
+    tracer->witness_count = (uint16_t)(start + inherited);
+    while (count > 0)
+        caller = remember(tracer, &tracer->steps[--count], caller, start);
+    return caller->node;
+}
+
+/* Names the first `count` steps, which `caller` called. Only a whole stack is remembered. */
+static uint32_t name_steps(struct tracer *tracer, size_t count, const struct known_frame *caller,
+                           bool whole)
+{
+    if (whole && tracer->remembers && !tracer->strayed)
+        return remember_steps(tracer, count, caller);
+    uint32_t node = caller->node;
+    while (count > 0)
+        node = tracer->extend(node, tracer->steps[--count].point);
+    return node;
+}
+
+/* Does not try to recognise frames below `changed_at`. */
+__attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct registers at,
+                                               uintptr_t changed_at)
+{
+    tracer->strayed =
+        !range_holds_word(tracer->stack.seen, at.sp) && !own_stack_extend(&tracer->stack, at.sp);
+    /* What lies below is this walk's own frames, and will not stay as it is. */
+    tracer->readable = (struct range){at.sp, tracer->strayed ? round_up(at.sp, PAGE_BYTES)
+                                                             : tracer->stack.seen.end};
+    if (tracer->frame_count > MAX_KNOWN_FRAMES - MAX_FRAMES ||
+        tracer->witness_count > MAX_WITNESSES - WITNESSES_PER_FRAME * MAX_FRAMES)
+        forget_frames(tracer);
+
+    for (size_t count = 1;; count++) {
+        struct step *step = &tracer->steps[count - 1];
+        *step = (struct step){.at = at, .point = point_at(at.address)};
+        if (step->point->rule.kind == RULE_END)
+            return name_steps(tracer, count, &no_caller, true);
+        if (count == MAX_FRAMES || !follow(tracer, step, &at))
+            return name_steps(tracer, count, &no_caller, false);
+        if (at.sp <= changed_at)
+            continue;
+        const struct known_frame *known = recognise(tracer, &at, &changed_at);
+        if (known && count + known->depth <= MAX_FRAMES)
+            return name_steps(tracer, count, known, true);
+        if (known)
+            changed_at = UINTPTR_MAX;
+    }
+}
+
+uint32_t tracer_take(struct tracer *tracer, const void *frame_address)
+{
+    struct registers at = registers_of_caller(frame_address);
+    if (!tracer->remembers)
+        return walk(tracer, at, UINTPTR_MAX);
+    uintptr_t changed_at = 0;
+    const struct known_frame *known = recognise(tracer, &at, &changed_at);
+    return likely(known) ? known->node : walk(tracer, at, changed_at);
+}

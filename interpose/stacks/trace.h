@@ -1,0 +1,24 @@
+/* Takes a thread's stack from inside malloc, and names it by a node of the caller's call tree.
+ *
+ * It never faults, allocates from the heap or takes the loader's lock. Where all return addresses
+ * have been seen before, it takes no lock at all, and on the thread's own stack makes no system
+ * call. A stack ends at the first frame that has no unwind table, or after MAX_FRAMES.
+ */
+#pragma once
+
+#include "interpose/stacks/points.h"
+#include "stats/record/site_rows.h"
+
+/* Returns the node for `point` called from the node `caller`. The outermost frame's caller is 0.
+ * The answer must not change until tracer_forget. */
+typedef uint32_t (*extend_stack)(uint32_t caller, const struct return_point *point);
+
+/* One thread's. Returns NULL without memory. A tracer that `remembers` recognises the stacks that
+ * it has walked, and their outer parts, for up to about a megabyte of memory. */
+struct tracer *tracer_create(extend_stack extend, bool remembers);
+
+/* For when another thread takes the tracer over, or the call tree starts again. */
+void tracer_forget(struct tracer *tracer);
+
+/* The stack of whoever called the running function that has this __builtin_frame_address. */
+uint32_t tracer_take(struct tracer *tracer, const void *frame_address);

@@ -1,0 +1,127 @@
+#include "stats/count/arena_life.h"
+
+#include "stats/count/origins.h"
+#include "stats/count/phases.h"
+#include "stats/count/settle.h"
+#include "stats/count/tags.h"
+#include "stats/count/tasks.h"
+
+#include <string.h>
+
+static bool claim_row(struct arena *arena, const char *name)
+{
+    struct record *record = arena->record;
+    arena->row = record->vacant_arena;
+    if (arena->row != NO_ROW)
+        record->vacant_arena = stored_arena_at(record, arena->row)->next_vacant;
+    else if ((arena->row = table_append(record, TABLE_ARENAS)) == NO_ROW)
+        return false;
+    arena->stored = stored_arena_at(record, arena->row);
+    memset(&arena->stored->counts, 0, sizeof arena->stored->counts);
+    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
+        shared_write(&arena->stored->escaped_bytes[kind], 0);
+    arena->stored->writer = arena;
+    arena->stored->name = name_intern_locked(record, TABLE_THREAD_NAMES, name);
+    return true;
+}
+
+static void release_row(struct arena *arena)
+{
+    arena->stored->name = NO_ROW;
+    arena->stored->next_vacant = arena->record->vacant_arena;
+    arena->record->vacant_arena = arena->row;
+}
+
+bool arena_open(struct arena *arena, struct record *record, const char *name)
+{
+    /* The scopes' stacks are large, and need no clearing above their depth. */
+    memset(arena, 0, offsetof(struct arena, scopes.tags));
+    arena->record = record;
+    arena->accounts = arena->first_accounts;
+    arena->account_capacity = FIRST_ACCOUNTS;
+
+    record_lock(record);
+    if (claim_row(arena, name)) {
+        /* The account to fall back on when there is no memory for another. */
+        arena->account = arena_account_for(arena, SPILL_ORIGIN);
+        if (!arena->account)
+            release_row(arena);
+    }
+    record_unlock(record);
+    if (!arena->account)
+        return false;
+    /* Threads that make few calls must not all draw the same gaps. Each moves the generation. */
+    arena->random = (uint64_t)shared_read(&record->header->generation);
+    arena_draw_tick(arena, PAUSE_ALLOCATE);
+    arena_draw_tick(arena, PAUSE_FREE);
+    arena->step_bytes = footprint_join(record);
+    arena_refresh(arena);
+    return true;
+}
+
+void scopes_inherit(struct arena *arena, const struct arena *parent)
+{
+    const struct scopes *open = &parent->scopes;
+    uint32_t task = 0;
+    for (uint32_t depth = 0; depth <= open->phase_depth; depth++) {
+        for (; task < smaller(open->task_depth, MAX_TASK_DEPTH) &&
+               open->tasks[task].phase_depth <= depth;
+             task++) {
+            task_begin(arena,
+                       name_at(parent->record, TABLE_TASK_NAMES, open->tasks[task].story.name));
+            task_set_limit(arena, open->tasks[task].limit_bytes);
+        }
+        if (depth < open->phase_depth)
+            scope_begin_phase(arena,
+                              name_at(parent->record, TABLE_PHASES, open->phases[depth].phase));
+    }
+    for (uint32_t depth = 0; depth < smaller(open->tag_depth, MAX_TAG_DEPTH); depth++)
+        scope_begin_tag(arena, name_at(parent->record, TABLE_TAGS, open->tags[depth]));
+    arena->scopes.task_depth = open->task_depth;
+    arena->scopes.tag_depth = open->tag_depth;
+    arena->scopes.ignored_phases = open->ignored_phases;
+}
+
+static void scopes_end_all(struct arena *arena)
+{
+    struct task_figures unwanted;
+    while (arena->scopes.task_depth > 0)
+        task_end(arena, &unwanted);
+    while (arena->scopes.phase_depth > 0)
+        scope_end_phase(arena);
+}
+
+void arena_retire(struct arena *arena)
+{
+    arena_refresh(arena);
+    scopes_end_all(arena);
+    arena_publish(arena);
+    footprint_leave(arena->record, arena->step_bytes);
+    arena->step_bytes = 0;
+    arena_refresh(arena);
+}
+
+void arena_close(struct arena *arena)
+{
+    struct record *record = arena->record;
+    if (arena->step_bytes > 0)
+        arena_retire(arena);
+    record_lock(record);
+    accounts_settle(arena);
+    stored_arena_add_to_name(record, arena->stored);
+    release_row(arena);
+    record_unlock(record);
+    arena_release_accounts(arena);
+}
+
+void arena_rename(struct arena *arena, const char *name)
+{
+    struct record *record = arena->record;
+    record_lock(record);
+    shared_write(&arena->stored->name, name_intern_locked(record, TABLE_THREAD_NAMES, name));
+    for (uint32_t number = 0; number < arena->account_capacity; number++) {
+        if (arena->accounts[number] && origin_at(record, number)->arena == arena->row)
+            origin_at(record, number)->name = (uint16_t)arena->stored->name;
+    }
+    record_unlock(record);
+}
