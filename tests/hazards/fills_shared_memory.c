@@ -45,6 +45,8 @@ int main(void)
     }
     for (int i = 0; i < THREADS; i++)
         join(threads[i]);
+    /* They are globals, so what the threads left on them would hide blocks from a leak scan. */
+    explicit_bzero(stacks, sizeof stacks);
     say("went on with shared memory full");
     return 0;
 }

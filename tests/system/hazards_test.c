@@ -121,9 +121,9 @@ static void check_leaks(const struct outcome *outcome)
     EXPECT(outcome, !json_is_true(json_object_get(leaks, "incomplete")));
     EXPECT(outcome, int_at(leaks, "lost_bytes") + int_at(leaks, "reachable_bytes") ==
                         int_at(outcome->process, "totals.live_bytes"));
-    /* The runtimes lose nothing. A stale pointer or two on each stack hides a block. */
+    /* The runtimes lose nothing. A stale pointer can hide one of the hazard's blocks. */
     int64_t most = outcome->hazard->keeps_pointers ? 0 : KEPT_BLOCKS;
-    int64_t least = has_warning(outcome->process, UNKNOWN_HEAP) ? 0 : most * 3 / 4;
+    int64_t least = has_warning(outcome->process, UNKNOWN_HEAP) ? 0 : most * 9 / 10;
     int64_t lost = int_at(leaks, "lost_blocks");
     ck_assert_msg(lost >= least && lost <= most, "%s: %" PRId64 " blocks lost", outcome->label,
                   lost);
