@@ -60,7 +60,7 @@ struct change sampled_change(const struct sampled_side *old, const struct sample
     double variance = old->figures->variance[metric] + new->figures->variance[metric];
     double effective = change.new > change.old ? effective_variance(old, new, metric)
                                                : effective_variance(new, old, metric);
-    double bar = pow(NOISE_ERRORS, 2) + 2 * log(fmax((double)compared / FEW_SITES, 1));
+    double bar = pow(NOISE_ERRORS, 2) + 2 * log(fmax((double)compared / (double)FEW_SITES, 1));
     change.error = error_of_variance(variance);
     change.noise = error_of_variance(fmax(bar * effective, pow(least_errors, 2) * variance));
     return change;

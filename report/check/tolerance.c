@@ -28,7 +28,7 @@ static bool set_one(struct tolerance *tolerance, enum metric metric, const char 
     }
     double percent = g_ascii_strtod(text, NULL);
     if (!g_regex_match_simple("^ *[0-9]*\\.?[0-9]+ *% *$", text, G_REGEX_RAW, 0) ||
-        percent > MOST_PERCENT)
+        percent > (double)MOST_PERCENT)
         return fail(error, "'%s' is not a percentage from 0%% to %d%%, such as 2.5%%", text,
                     MOST_PERCENT);
     *tolerance = in_percent(metric, percent);

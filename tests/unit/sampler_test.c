@@ -67,11 +67,11 @@ static void assert_unbiased(const struct estimate runs[RUNS], int64_t truth)
     double claimed_variance = 0;
     for (int i = 0; i < RUNS; i++) {
         double miss = runs[i].value - (double)truth;
-        bias += miss / RUNS;
-        seen_variance += miss * miss / RUNS;
-        claimed_variance += runs[i].error * runs[i].error / RUNS;
+        bias += miss / (double)RUNS;
+        seen_variance += miss * miss / (double)RUNS;
+        claimed_variance += runs[i].error * runs[i].error / (double)RUNS;
     }
-    ck_assert_double_le(fabs(bias), 3.5 * sqrt(seen_variance / RUNS));
+    ck_assert_double_le(fabs(bias), 3.5 * sqrt(seen_variance / (double)RUNS));
     ck_assert_double_le(fabs(sqrt(claimed_variance) - sqrt(seen_variance)),
                         0.15 * sqrt(seen_variance));
 }

@@ -254,10 +254,11 @@ TEST(wrong_or_missing_tables_end_the_stack)
 TEST(generated_code_ends_the_stack)
 {
     start(true);
-    void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *code = page + 16; /* UBSan reads the bytes before a function that it calls */
     uintptr_t original = (uintptr_t)without_table;
     memcpy(code, (const void *)original, (uintptr_t)without_table_end - original);
-    mprotect(code, 4096, PROT_READ | PROT_EXEC);
+    mprotect(page, 4096, PROT_READ | PROT_EXEC);
     ((trampoline *)(uintptr_t)code)(coroutine, 0);
     ck_assert_int_eq(last_depth, 2);
 }
