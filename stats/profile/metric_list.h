@@ -41,11 +41,11 @@
                    OF_SITE(cost.allocated_bytes), OF_SITE(allocated_bytes_error)})                 \
     OTHER(TEMPORARIES, temporaries, "temporaries", .label = "Temporary",                           \
           .site = {"temporaries", "Temporary", "temporary allocations", "temporary",               \
-                   OF_SITE(temporaries)})                                                          \
+                   OF_SITE(temporaries), 0})                                                       \
     OTHER(LOST, lost_bytes, "lost", OF_PROCESS(leaks.lost_bytes), .label = "Lost",                 \
           .phrase = "lost bytes", .unit = UNIT_BYTES,                                              \
           .place = {.check = 5},                                                                   \
-          .site = {"lost_bytes", "Lost", "lost bytes", "lost", OF_SITE(lost_bytes)})               \
+          .site = {"lost_bytes", "Lost", "lost bytes", "lost", OF_SITE(lost_bytes), 0})            \
     TOTAL(LIVE_BLOCKS, live_blocks, "blocks", BALANCE, .label = "Live blocks",                     \
           .place = {.totals = 5, .prometheus = 2},                                                 \
           .help = "Live heap blocks.")                                                             \
