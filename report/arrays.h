@@ -1,11 +1,10 @@
 /* Walking and filling GLib's arrays. */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/sort.h"
 
 #include <glib.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): types and declared names take none
 /* `item` points to each element of a GArray, which may be NULL. */
 #define FOR_EACH_ITEM(type, item, array)                      \
     for (type *item = (array) ? (type *)(array)->data : NULL; \
@@ -16,7 +15,6 @@
     for (type **item##_at = (type **)(array)->pdata, *item;                                      \
          item##_at && (void **)item##_at < (array)->pdata + (array)->len && (item = *item##_at); \
          item##_at++)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* Whether a condition holds for some row of a LIST. */
 #define ANY(row, list, condition)         \
@@ -26,6 +24,31 @@
             found = found || (condition); \
         found;                            \
     })
+
+enum direction { SMALLEST_FIRST = -1, LARGEST_FIRST = 1 };
+
+/* A stable sort by an int64_t member, of a GArray's elements or of what a GPtrArray points to. */
+#define SORT_ITEMS(array, type, member, direction) \
+    g_array_sort_with_data(array, by_member,       \
+                           &(struct sort_key){offsetof(type, member), direction, false})
+#define SORT_POINTERS(array, type, member, direction) \
+    g_ptr_array_sort_with_data(array, by_member,      \
+                               &(struct sort_key){offsetof(type, member), direction, true})
+
+struct sort_key {
+    size_t offset;
+    enum direction direction;
+    bool of_pointers;
+};
+
+static inline int by_member(const void *a, const void *b, void *data)
+{
+    const struct sort_key *key = data;
+    const char *first = key->of_pointers ? *(char *const *)a : a;
+    const char *second = key->of_pointers ? *(char *const *)b : b;
+    return key->direction * descending(*(const int64_t *)(first + key->offset),
+                                       *(const int64_t *)(second + key->offset));
+}
 
 /* Finds the row with this key, or adds a zeroed one of `row_bytes` to `rows`, which so stay in the
  * order in which they were first seen. `by_key` hashes directly. */

@@ -14,10 +14,13 @@ enum { EXIT_USAGE = 2 };
 G_GNUC_PRINTF(1, 2) void say(const char *format, ...);
 
 /* Says what went wrong, and returns `status`. */
-G_GNUC_PRINTF(2, 3) int complain(int status, const char *format, ...);
+#define complain(status, ...) (say(__VA_ARGS__), status)
 
 /* Sets `error`, which may be NULL, and returns false. */
 G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
 
 /* Puts words before an error that is set already, and returns false. */
 G_GNUC_PRINTF(2, 3) bool fail_within(GError **error, const char *format, ...);
+
+/* Adds a sentence to those that will be said later, unless it is there already. */
+G_GNUC_PRINTF(2, 3) void note_add(GPtrArray *notes, const char *format, ...);

@@ -11,9 +11,10 @@
 
 const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, 0};
 
-static struct writer *output_to(struct output *output, int fd)
+struct writer *output_to_open_file(struct output *output, int fd, const char *path)
 {
-    output->path = output->temporary = NULL;
+    output->path = g_strdup(path);
+    output->temporary = NULL;
     output->writer = writer_to_file(fd, output->buffer, sizeof output->buffer);
     output->writer.style = text_style_for(fd, environ);
     return &output->writer;
@@ -21,12 +22,12 @@ static struct writer *output_to(struct output *output, int fd)
 
 struct writer *output_to_stdout(struct output *output)
 {
-    return output_to(output, STDOUT_FILENO);
+    return output_to_open_file(output, STDOUT_FILENO, NULL);
 }
 
 struct writer *output_to_stderr(struct output *output)
 {
-    return output_to(output, STDERR_FILENO);
+    return output_to_open_file(output, STDERR_FILENO, NULL);
 }
 
 static bool leads_to(const char *path, const struct stat *file)

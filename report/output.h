@@ -23,6 +23,8 @@ extern const int interruptions[];
 /* Each output's writer has the style that suits its destination. */
 struct writer *output_to_stdout(struct output *output);
 struct writer *output_to_stderr(struct output *output);
+/* With a path, output_close closes `fd`. */
+struct writer *output_to_open_file(struct output *output, int fd, const char *path);
 
 /* True for "-", and for any path that leads to the file which is open as stdout, unless that
  * is /dev/null. */

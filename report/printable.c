@@ -1,7 +1,5 @@
 #include "report/printable.h"
 
-#include "stats/text/writer.h"
-
 #include <glib.h>
 
 char *printable(const char *text)
@@ -23,4 +21,12 @@ char *printable_without(const char *text, const char *reserved)
             g_string_append_c(result, *at);
     }
     return g_string_free(result, FALSE);
+}
+
+char *phrase_of(void (*write)(struct writer *, const struct process *),
+                const struct process *process)
+{
+    struct writer out = writer_to_text(g_malloc(KIB), KIB);
+    write(&out, process);
+    return out.buffer;
 }

@@ -24,9 +24,11 @@ struct figure as_metric_change(enum metric metric, int64_t amount)
     return figure;
 }
 
-int changes_compare(const struct change first[SITE_METRICS],
-                    const struct change second[SITE_METRICS], int metric)
+int by_significant_change(const void *a, const void *b, void *wanted)
 {
+    const struct change *first = *(struct change *const *)a;
+    const struct change *second = *(struct change *const *)b;
+    int metric = GPOINTER_TO_INT(wanted);
     int order = descending(significant_size(&first[metric]), significant_size(&second[metric]));
     for (metric = 0; metric < SITE_METRICS && order == 0; metric++)
         order = descending(significant_size(&first[metric]), significant_size(&second[metric]));

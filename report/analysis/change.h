@@ -1,4 +1,4 @@
-/* One figure, before and after. */
+/* One figure before and after, and whether the difference is more than chance. */
 #pragma once
 
 #include "report/analysis/site_figures.h"
@@ -21,6 +21,16 @@ struct figure as_metric_change(enum metric metric, int64_t amount);
 /* "+3.0%", "12x" or "<0.1%"; "" unless it is significant and there was something before. */
 struct figure as_growth(const struct change *change);
 
-/* Puts the larger significant change in `metric` first. Ties go by the other metrics. */
-int changes_compare(const struct change first[SITE_METRICS],
-                    const struct change second[SITE_METRICS], int metric);
+/* Orders pointers to things that begin with a change for each metric: the larger significant change
+ * in the `wanted` metric first. Ties go by the other metrics. */
+int by_significant_change(const void *a, const void *b, void *wanted);
+
+struct sampled_side {
+    const struct site_figures *figures;
+    int64_t sample_bytes; /* 0 if it is exact */
+};
+
+/* A significant change is as unlikely by chance as four standard errors, about 1 in 16,000. Among
+ * more than a hundred `compared` sites the bar rises, so that a whole diff is rarely wrong. */
+struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
+                             enum metric metric, size_t compared);

@@ -1,10 +1,8 @@
 #include "report/analysis/footprint.h"
 
 #include "report/analysis/processes.h"
-#include "stats/sort.h"
+#include "report/arrays.h"
 #include "stats/text/graph.h"
-
-#include <glib.h>
 
 enum { COLUMNS_PER_PROCESS = 256 };
 
@@ -34,27 +32,20 @@ static void add_steps(GArray *steps, const struct process *process, int64_t star
     g_array_append_val(steps, end);
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return descending(((const struct heap_change *)b)->time_ns,
-                      ((const struct heap_change *)a)->time_ns);
-}
-
 struct footprint combined_footprint(const struct profile *profile, int64_t *values, size_t count)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct heap_change));
     FOR_EACH (process, profile->processes)
         add_steps(steps, process, process->start_unix_ns - profile->processes.rows->start_unix_ns);
     /* Stable, so an image that exec replaced ends before its successor begins. */
-    g_array_sort(steps, by_time);
+    SORT_ITEMS(steps, struct heap_change, time_ns, SMALLEST_FIRST);
 
     struct footprint footprint = {
         .duration_ns = g_array_index(steps, struct heap_change, steps->len - 1).time_ns};
     int64_t sum = 0;
     size_t column = 0;
     values[0] = 0;
-    for (guint i = 0; i < steps->len; i++) {
-        const struct heap_change *step = &g_array_index(steps, struct heap_change, i);
+    FOR_EACH_ITEM (const struct heap_change, step, steps) {
         while (column < step_of(step->time_ns, footprint.duration_ns, count))
             values[++column] = sum;
         sum += step->bytes;

@@ -34,6 +34,11 @@ uint64_t key_with_text(uint64_t key, const char *text)
     return key;
 }
 
+uint64_t frame_line_key(const struct frame *frame)
+{
+    return key_with_number(frame->key, (uint64_t)frame->line);
+}
+
 uint64_t module_build(const struct module_row *module)
 {
     if (*module->build_id)

@@ -28,4 +28,7 @@ bool frame_in_libc(const struct frame *frame);
 uint64_t key_with_number(uint64_t key, uint64_t number);
 uint64_t key_with_text(uint64_t key, const char *text);
 
+/* The same for frames of one function and line. */
+uint64_t frame_line_key(const struct frame *frame);
+
 uint64_t module_build(const struct module_row *module);

@@ -1,4 +1,3 @@
-#include "report/analysis/holders.h"
 
 #include "report/analysis/ranking.h"
 
@@ -7,12 +6,12 @@ enum { MAX_HOLDERS = 3 };
 /* An offset alone says little, so its place is the nearest caller that has a name. */
 static char *place_of(const GArray *trace)
 {
-    for (guint i = 0; i < trace->len; i++) {
-        const struct frame *frame = g_array_index(trace, struct trace_step, i).frame;
-        if (*frame->function)
-            return i == 0 ? frame_place(frame) : g_strconcat("under ", frame->name, NULL);
-    }
-    return frame_place(g_array_index(trace, struct trace_step, 0).frame);
+    const struct trace_step *first = &g_array_index(trace, struct trace_step, 0);
+    FOR_EACH_ITEM (const struct trace_step, step, trace)
+        if (*step->frame->function)
+            return step == first ? frame_place(step->frame)
+                                 : g_strconcat("under ", step->frame->name, NULL);
+    return frame_place(first->frame);
 }
 
 void holders_find(struct process *process, const struct site_options *options,

@@ -2,7 +2,7 @@
  * each estimate is taken as a Poisson count times the worth of one sample, and a likelihood-ratio
  * test asks whether one true value could have given both.
  */
-#include "report/analysis/noise.h"
+#include "report/analysis/change.h"
 
 #include <math.h>
 

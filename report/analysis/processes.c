@@ -1,8 +1,7 @@
 #include "report/analysis/processes.h"
 
+#include "report/arrays.h"
 #include "stats/sort.h"
-
-#include <glib.h>
 
 bool is_fleet(const struct profile *profile)
 {
@@ -65,10 +64,7 @@ static bool same_process(const struct process *a, const struct process *b)
 
 bool is_one_process(const struct profile *profile)
 {
-    FOR_EACH (process, profile->processes)
-        if (!same_process(process, profile->processes.rows))
-            return false;
-    return true;
+    return !ANY(process, profile->processes, !same_process(process, profile->processes.rows));
 }
 
 struct process *sole_subject(const struct profile *profile)
@@ -122,8 +118,19 @@ int64_t count_processes(const struct profile *profile)
 
 bool has_several_programs(const struct profile *profile)
 {
-    FOR_EACH (process, profile->processes)
-        if (strcmp(process->program, profile->processes.rows->program) != 0)
-            return true;
-    return false;
+    const struct process *first = profile->processes.rows;
+    return ANY(process, profile->processes, strcmp(process->program, first->program) != 0);
+}
+
+bool has_losses(const struct profile *profile)
+{
+    return ANY(process, profile->processes, own_metric(process, METRIC_LOST) > 0);
+}
+
+char *command_text(const struct process *process)
+{
+    GString *line = g_string_new(NULL);
+    FOR_EACH (word, process->command)
+        g_string_append_printf(line, "%s%s", word == process->command.rows ? "" : " ", *word);
+    return g_string_free(line, FALSE);
 }

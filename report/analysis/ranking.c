@@ -27,13 +27,9 @@ GPtrArray *site_groups_new(const struct blame *blame, enum site_grouping groupin
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
     FOR_EACH (site, blame->sites) {
         uint64_t key = key_of(site->stack, grouping, lines);
-        struct site_group *group = g_hash_table_lookup(by_key, GSIZE_TO_POINTER(key));
-        if (!group) {
-            group = g_new(struct site_group, 1);
+        struct site_group *group = row_with_key(by_key, groups, key, sizeof *group);
+        if (!group->sites)
             *group = (struct site_group){.key = key, .sites = g_ptr_array_new()};
-            g_hash_table_insert(by_key, GSIZE_TO_POINTER(key), group);
-            g_ptr_array_add(groups, group);
-        }
         struct site_figures figures = site_figures_of(site->row);
         site_figures_add(&group->figures, &figures);
         g_ptr_array_add(group->sites, site);
@@ -70,18 +66,12 @@ struct walker {
     bool distant;
 };
 
-static void *line_key(const struct frame *frame)
-{
-    return GSIZE_TO_POINTER(key_with_number(frame->key, (uint64_t)frame->line));
-}
-
 static struct trace_step heaviest_step(const GArray *walkers)
 {
     g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
     struct trace_step heaviest = {0};
-    for (guint i = 0; i < walkers->len; i++) {
-        const struct walker *walker = &g_array_index(walkers, struct walker, i);
-        void *key = line_key(walker->at->frame);
+    FOR_EACH_ITEM (const struct walker, walker, walkers) {
+        void *key = GSIZE_TO_POINTER(frame_line_key(walker->at->frame));
         int64_t sum = (int64_t)g_hash_table_lookup(sums, key) + walker->value;
         g_hash_table_insert(sums, key, GSIZE_TO_POINTER(sum));
         if (!heaviest.frame || sum > heaviest.value)
@@ -111,7 +101,7 @@ static void step_outwards(GArray *walkers, const struct frame *frame, bool brief
     for (guint i = 0; i < walkers->len; i++) {
         struct walker walker = g_array_index(walkers, struct walker, i);
         const struct stack *caller = next_caller(walker.at);
-        if (!caller || line_key(walker.at->frame) != line_key(frame))
+        if (!caller || frame_line_key(walker.at->frame) != frame_line_key(frame))
             continue;
         walker.at = brief ? next_named(caller) : caller;
         walker.distant = walker.at != caller;
@@ -133,8 +123,7 @@ GArray *site_group_trace(const struct site_group *group, enum metric metric,
                          const struct site_options *options)
 {
     g_autoptr(GArray) walkers = g_array_new(false, false, sizeof(struct walker));
-    for (guint i = 0; i < group->sites->len; i++) {
-        const struct site *site = group->sites->pdata[i];
+    FOR_EACH_POINTER (const struct site, site, group->sites) {
         struct walker walker = {site->stack, site_figures_of(site->row).value[metric], false};
         g_array_append_val(walkers, walker);
     }

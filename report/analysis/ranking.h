@@ -34,3 +34,7 @@ struct trace_step {
  * most of that, and so on. The options say how far. */
 GArray *site_group_trace(const struct site_group *group, enum metric metric,
                          const struct site_options *options);
+
+/* Fills in the few holders that a summary shows, in `scratch`. Reads the options' wrappers. */
+void holders_find(struct process *process, const struct site_options *options,
+                  struct scratch *scratch);

@@ -80,11 +80,8 @@ static bool find_phase(const struct profile *profile, const char *wanted, GError
 
 static bool find_leak_scan(const struct profile *profile, GError **error)
 {
-    FOR_EACH (process, profile->processes) {
-        if (process->leaks.measured)
-            return true;
-    }
-    return fail(error, "--sort=lost needs a run with --leaks");
+    return ANY(process, profile->processes, process->leaks.measured) ||
+           fail(error, "--sort=lost needs a run with --leaks");
 }
 
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error)

@@ -31,10 +31,7 @@ bool suppressions_parse(const char *text, size_t bytes, GPtrArray *patterns, GEr
     int at = 0;
     while (lines && lines[at] && parse_line(lines[at], patterns, error))
         at++;
-    if (lines && !lines[at])
-        return true;
-    g_prefix_error(error, "%d: ", at + 1);
-    return false;
+    return (lines && !lines[at]) || fail_within(error, "%d: ", at + 1);
 }
 
 static bool load_file(const char *path, GPtrArray *patterns, GError **error)
@@ -42,10 +39,8 @@ static bool load_file(const char *path, GPtrArray *patterns, GError **error)
     g_autoptr(GString) text = text_file_read(path, MAX_FILE_BYTES, error);
     if (!text)
         return false;
-    if (suppressions_parse(text->str, text->len, patterns, error))
-        return true;
-    g_prefix_error(error, "%s:", path);
-    return false;
+    return suppressions_parse(text->str, text->len, patterns, error) ||
+           fail_within(error, "%s:", path);
 }
 
 GPtrArray *suppressions_load(const struct repeated_text *paths, GError **error)

@@ -107,11 +107,3 @@ void suppressions_apply(const GPtrArray *patterns, struct profile *profile)
         if (patterns->len > 0 && process->leaks.measured)
             suppress(patterns, process);
 }
-
-bool has_losses(const struct profile *profile)
-{
-    FOR_EACH (process, profile->processes)
-        if (process->leaks.lost_bytes > process->leaks.suppressed_bytes)
-            return true;
-    return false;
-}

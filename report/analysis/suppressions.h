@@ -27,6 +27,3 @@ bool suppression_matches(const char *pattern, const char *text);
  * only they lead to, leave their sites' lost figures for leaks.suppressed_blocks and _bytes.
  * leaks.lost_blocks and _bytes still include them. */
 void suppressions_apply(const GPtrArray *patterns, struct profile *profile);
-
-/* Whether any bytes are lost that no suppression has set aside. */
-bool has_losses(const struct profile *profile);

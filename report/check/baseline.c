@@ -175,9 +175,7 @@ char *baseline_text(const struct figures *figures)
                     "# Written by heaptally check --update. Functions are not gated: they "
                     "explain a failure.\n",
                     BASELINE_VERSION);
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures)
         write_scope(text, figures, scope);
-    }
     return g_string_free(text, FALSE);
 }

@@ -75,8 +75,7 @@ void baseline_stabilize(struct figures *figures, const struct figures *old,
                         const struct tolerances *tolerances)
 {
     bool one_program = has_one_program(figures);
-    FOR_EACH_NODE (node, figures->scopes) {
-        struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures) {
         const struct scope *before = old ? g_tree_lookup(old->scopes, scope) : NULL;
         if (one_program && scope->kind == SCOPE_PROGRAM)
             g_tree_remove_all(scope->functions);

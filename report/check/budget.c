@@ -77,8 +77,8 @@ GArray *budget_parse(const char *text, size_t length, GError **error)
 
 bool budget_limits_leaks(const GArray *budget)
 {
-    for (guint i = 0; i < budget->len; i++)
-        if (g_array_index(budget, struct budget_line, i).metric == METRIC_LOST)
+    FOR_EACH_ITEM (const struct budget_line, line, budget)
+        if (line->metric == METRIC_LOST)
             return true;
     return false;
 }
@@ -92,8 +92,7 @@ const struct scope *budget_scope(const struct budget_line *line, const struct fi
     g_autofree char *wanted = g_utf8_casefold(line->name, -1);
     struct suggestion suggestion = {.typed = line->name};
     int matches = 0;
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures) {
         if (scope->kind != line->kind)
             continue;
         g_autofree char *folded = g_utf8_casefold(scope->name, -1);

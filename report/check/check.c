@@ -3,7 +3,6 @@
 #include "report/analysis/suppressions.h"
 #include "report/check/baseline.h"
 #include "report/check/budget.h"
-#include "report/check/coverage.h"
 #include "report/check/lines.h"
 #include "report/input/text_file.h"
 #include "report/output.h"
@@ -21,8 +20,7 @@ static bool read_budget(struct check *check, GError **error)
     if (!text)
         return false;
     check->budget = budget_parse(text->str, text->len, error);
-    g_prefix_error(error, "%s: ", path);
-    return check->budget;
+    return check->budget || fail_within(error, "%s: ", path);
 }
 
 static bool read_baseline(struct check *check, GError **error)
@@ -83,10 +81,8 @@ static bool judge(struct check *check, const struct figures *baseline, bool is_f
 {
     const struct criteria criteria = {baseline, check->budget, check->plan.tolerances};
     GArray *findings = findings_new(check->runs->figures, &criteria, is_final, error);
-    if (!findings) {
-        g_prefix_error(error, "%s: ", check->plan.budget_path);
-        return false;
-    }
+    if (!findings)
+        return fail_within(error, "%s: ", check->plan.budget_path);
     g_array_unref(check->verdict.findings);
     check->verdict.findings = findings;
     return true;
@@ -102,7 +98,7 @@ static enum check_status compare(struct check *check, GError **error)
             return CHECK_WRONG_CALL;
         if (findings_failing(check->verdict.findings))
             return CHECK_FAILED;
-    } while (findings_with(check->verdict.findings, OUTCOME_UNCONFIRMED));
+    } while (findings_from(check->verdict.findings, OUTCOME_UNCONFIRMED));
     return CHECK_PASSED;
 }
 
@@ -185,8 +181,7 @@ static void explain(struct check *check)
             note_add(runs->notes, "a program that copies its environment can grow this much with "
                                   "more variables; to rule that out, record with --clean-env");
     }
-    bool has_profile = runs->launched && profile->processes.count > 0;
-    if (has_profile && (verdict->status == CHECK_FAILED || check->plan.folder))
+    if (profile->processes.count > 0 && (verdict->status == CHECK_FAILED || check->plan.folder))
         verdict->kept_folder = runs_keep(runs, check->plan.folder);
 }
 
@@ -197,7 +192,7 @@ void check_run(struct check *check)
     *verdict = (struct verdict){.status = CHECK_WRONG_CALL,
                                 .program = printable(base_name(check->plan.runs.command[0])),
                                 .findings = g_array_new(FALSE, FALSE, sizeof(struct finding)),
-                                .notes = check->runs->notes,
+                                .notes = g_ptr_array_new_with_free_func(g_free),
                                 .baseline_path = check->plan.baseline_path};
     g_autoptr(GError) error = NULL;
     if (read_criteria(check, &error))
@@ -208,6 +203,8 @@ void check_run(struct check *check)
         g_array_set_size(verdict->findings, 0);
     }
     explain(check);
+    FOR_EACH_POINTER (char, note, check->runs->notes)
+        g_ptr_array_add(verdict->notes, printable(note));
 }
 
 void check_clear(struct check *check)
@@ -216,6 +213,7 @@ void check_clear(struct check *check)
     g_free(check->verdict.problem);
     g_free(check->verdict.kept_folder);
     g_array_unref(check->verdict.findings);
+    g_ptr_array_unref(check->verdict.notes);
     runs_free(check->runs);
     g_clear_pointer(&check->plan.runs.suppressions, g_ptr_array_unref);
     g_clear_pointer(&check->budget, g_array_unref);

@@ -1,6 +1,5 @@
 #include "report/check/coverage.h"
 
-#include "report/check/figures.h"
 #include "stats/record/shortfall.h"
 #include "stats/strings.h"
 
@@ -23,23 +22,10 @@ static const bool is_harmless[SHORTFALL_COUNT] = {
     [SHORTFALL_UNBALANCED_TASK_END] = true,  [SHORTFALL_SITES_SPILLED] = true,
 };
 
-void note_add(GPtrArray *notes, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *sentence = printable(raw);
-    if (!g_ptr_array_find_with_equal_func(notes, sentence, g_str_equal, NULL))
-        g_ptr_array_add(notes, g_steal_pointer(&sentence));
-}
-
 static bool is_ignored(const char *program, const struct repeated_text *ignored)
 {
-    for (size_t i = 0; i < ignored->count; i++)
-        if (fnmatch(ignored->rows[i], program, 0) == 0 || g_str_equal(ignored->rows[i], program))
-            return true;
-    return false;
+    return ANY(pattern, *ignored,
+               fnmatch(*pattern, program, 0) == 0 || g_str_equal(*pattern, program));
 }
 
 static bool succeeded(const struct launch *launch, GError **error)
@@ -53,8 +39,7 @@ static bool succeeded(const struct launch *launch, GError **error)
 static bool none_is_missing(const struct launch *launch, const struct repeated_text *ignored,
                             GError **error)
 {
-    for (guint i = 0; i < launch->unmeasured->len; i++) {
-        const char *sentence = launch->unmeasured->pdata[i];
+    FOR_EACH_POINTER (const char, sentence, launch->unmeasured) {
         const char *cause = strstr(sentence, NOT_MEASURED);
         if (!cause)
             return fail(error, "%s", sentence);
@@ -63,12 +48,10 @@ static bool none_is_missing(const struct launch *launch, const struct repeated_t
             return fail(error, "%s%s%s", base_name(path), cause,
                         launch->command_measured ? "; " IGNORE_ADVICE : "");
     }
-    for (guint i = 0; i < launch->running->len; i++) {
-        const char *program = g_array_index(launch->running, struct process, i).program;
-        if (!is_ignored(program, ignored))
+    FOR_EACH_ITEM (const struct process, process, launch->running)
+        if (!is_ignored(process->program, ignored))
             return fail(error, "%s was still running when the command ended; wait for it or, %s",
-                        program, IGNORE_ADVICE);
-    }
+                        process->program, IGNORE_ADVICE);
     return true;
 }
 

@@ -9,6 +9,3 @@
  * succeeded and every other process was counted to its end. Lesser faults are added to `notes`. */
 bool launch_is_covered(struct launch *launch, const struct repeated_text *ignored, bool scanned,
                        GPtrArray *notes, GError **error);
-
-/* Adds a printable sentence, unless it is there already. */
-G_GNUC_PRINTF(2, 3) void note_add(GPtrArray *notes, const char *format, ...);

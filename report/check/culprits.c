@@ -3,7 +3,6 @@
 #include "report/analysis/ranking.h"
 #include "report/check/baseline.h"
 #include "report/check/measure.h"
-#include "stats/sort.h"
 
 /* A function is named if it accounts for a twentieth of what needs explaining. */
 enum { MOST_CULPRITS = 3, MOST_EXPLAINED = 50, SHARE_DIVISOR = 20, TRACE_DEPTH = 2 };
@@ -14,16 +13,6 @@ struct search {
     const struct blame *blame;
     GPtrArray *site_functions; /* of each of the blame's sites */
 };
-
-static int64_t weight_of(const struct culprit *culprit)
-{
-    return culprit->value - culprit->old;
-}
-
-static int heaviest_first(const void *a, const void *b)
-{
-    return descending(weight_of(a), weight_of(b));
-}
 
 static char *describe_caller(const struct frame *frame)
 {
@@ -81,10 +70,11 @@ static GArray *rank(const struct search *search, const struct scope *scope, cons
                                   .grew = old != NULL,
                                   .old = before ? before[metric] : unlisted,
                                   .old_is_at_most = !before && unlisted > 0};
-        if (weight_of(&culprit) > least)
+        culprit.amount = culprit.value - culprit.old;
+        if (culprit.amount > least)
             g_array_append_val(culprits, culprit);
     }
-    g_array_sort(culprits, heaviest_first);
+    SORT_ITEMS(culprits, struct culprit, amount, LARGEST_FIRST);
     g_array_set_size(culprits, MIN(culprits->len, MOST_CULPRITS));
     for (guint i = 0; i < culprits->len; i++)
         locate(search, scope, &g_array_index(culprits, struct culprit, i));

@@ -10,6 +10,7 @@ struct culprit {
     int64_t value;
     bool grew;           /* otherwise it is merely among the largest */
     int64_t old;         /* if it grew */
+    int64_t amount;      /* what it explains: its growth, or else its value */
     bool old_is_at_most; /* the baseline does not list it */
     char *place;         /* "parse.c:12", a module, or "" */
     char *file;          /* in full, or "" */
@@ -21,9 +22,5 @@ struct culprit {
 void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
                    const struct figures *baseline);
 
-#define FOR_EACH_CULPRIT(culprit, finding)                                                 \
-    for (const struct culprit *culprit =                                                   \
-             (finding)->culprits ? (struct culprit *)(finding)->culprits->data : NULL;     \
-         culprit &&                                                                        \
-         culprit < (struct culprit *)(finding)->culprits->data + (finding)->culprits->len; \
-         culprit++)
+#define FOR_EACH_CULPRIT(each, finding) \
+    FOR_EACH_ITEM (const struct culprit, each, (finding)->culprits)

@@ -43,6 +43,13 @@ struct scope *figures_find(const struct figures *figures, enum scope_kind kind, 
     return g_tree_lookup(figures->scopes, &(struct scope){.kind = kind, .name = (char *)name});
 }
 
+struct scope *scope_after(const struct figures *figures, const struct scope *scope)
+{
+    GTreeNode *node =
+        scope ? g_tree_upper_bound(figures->scopes, scope) : g_tree_node_first(figures->scopes);
+    return node ? g_tree_node_value(node) : NULL;
+}
+
 struct scope *figures_scope(struct figures *figures, enum scope_kind kind, const char *name)
 {
     struct scope *scope = figures_find(figures, kind, name);
@@ -56,6 +63,17 @@ struct scope *figures_scope(struct figures *figures, enum scope_kind kind, const
     return scope;
 }
 
+void scope_add_functions(struct scope *scope, const struct scope *other, bool keep_highest)
+{
+    FOR_EACH_NODE (node, other->functions) {
+        const int64_t *seen = g_tree_node_value(node);
+        int64_t *known = scope_function(scope, g_tree_node_key(node));
+        for (enum metric metric = 0; metric < SITE_METRICS; metric++)
+            known[metric] = keep_highest ? larger(known[metric], seen[metric])
+                                         : metric_merge(metric, known[metric], seen[metric]);
+    }
+}
+
 static void widen_scope(struct scope *scope, const struct scope *other)
 {
     for (enum metric metric = 0; metric < METRICS; metric++) {
@@ -63,35 +81,28 @@ static void widen_scope(struct scope *scope, const struct scope *other)
         scope->of[metric].high = larger(scope->of[metric].high, other->of[metric].high);
     }
     scope->threaded |= other->threaded;
-    FOR_EACH_NODE (node, other->functions) {
-        const int64_t *seen = g_tree_node_value(node);
-        int64_t *highest = scope_function(scope, g_tree_node_key(node));
-        for (enum metric metric = 0; metric < METRICS; metric++)
-            highest[metric] = larger(highest[metric], seen[metric]);
-    }
+    scope_add_functions(scope, other, true);
 }
 
 void figures_widen(struct figures *figures, const struct figures *run)
 {
-    FOR_EACH_NODE (node, run->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, run)
         widen_scope(g_tree_lookup(figures->scopes, scope), scope);
-    }
 }
 
 const struct scope *figures_extra(const struct figures *figures, const struct figures *other)
 {
-    FOR_EACH_NODE (node, figures->scopes)
-        if (!g_tree_lookup(other->scopes, g_tree_node_key(node)))
-            return g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures)
+        if (!g_tree_lookup(other->scopes, scope))
+            return scope;
     return NULL;
 }
 
 bool has_one_program(const struct figures *figures)
 {
     int programs = 0;
-    FOR_EACH_NODE (node, figures->scopes)
-        programs += ((const struct scope *)g_tree_node_value(node))->kind == SCOPE_PROGRAM;
+    FOR_EACH_SCOPE (scope, figures)
+        programs += scope->kind == SCOPE_PROGRAM;
     return programs == 1;
 }
 

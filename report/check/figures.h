@@ -1,9 +1,8 @@
 /* What a check knows of a command: from one run, from several, or from a baseline. */
 #pragma once
 
-#include "report/check/metric.h"
+#include "report/errors.h"
 #include "report/printable.h"
-#include "stats/text/phrases.h"
 
 /* Walks a GTree in order. */
 #define FOR_EACH_NODE(node, tree) \
@@ -43,6 +42,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Figures, figures_free)
 /* Returns NULL if there is none. */
 struct scope *figures_find(const struct figures *figures, enum scope_kind kind, const char *name);
 
+/* NULL stands both before the first and after the last. */
+struct scope *scope_after(const struct figures *figures, const struct scope *scope);
+#define FOR_EACH_SCOPE(each, figures) \
+    for (struct scope * (each) = NULL; ((each) = scope_after(figures, each));)
+
 /* Finds the scope, or adds it with zeros. */
 struct scope *figures_scope(struct figures *figures, enum scope_kind kind, const char *name);
 
@@ -60,6 +64,9 @@ bool scope_has(const struct figures *figures, enum scope_kind kind, enum metric 
 
 /* Finds a function's figures, or adds them as zeros. */
 int64_t *scope_function(struct scope *scope, const char *name);
+
+/* Takes in the functions of another process or, with `keep_highest`, of another run. */
+void scope_add_functions(struct scope *scope, const struct scope *other, bool keep_highest);
 
 /* `the command`, or `phase "parse"`. The caller frees it. */
 char *scope_title(const struct scope *scope);

@@ -12,19 +12,11 @@ bool finding_has_figures(const struct finding *finding)
     return finding->outcome < OUTCOME_APPEARED;
 }
 
-int findings_with(const GArray *findings, enum outcome outcome)
+int findings_from(const GArray *findings, enum outcome least)
 {
     int count = 0;
     FOR_EACH_FINDING (finding, findings)
-        count += finding->outcome == outcome;
-    return count;
-}
-
-int findings_failing(const GArray *findings)
-{
-    int count = 0;
-    FOR_EACH_FINDING (finding, findings)
-        count += finding_fails(finding);
+        count += finding->outcome >= least;
     return count;
 }
 
@@ -53,8 +45,8 @@ static struct finding against_range(const struct scope *scope, enum metric metri
 static void add_missing(GArray *findings, const struct figures *having,
                         const struct figures *lacking, enum outcome outcome)
 {
-    FOR_EACH_NODE (node, having->scopes) {
-        struct finding finding = {g_tree_node_value(node), outcome, .from_baseline = true};
+    FOR_EACH_SCOPE (scope, having) {
+        struct finding finding = {scope, outcome, .from_baseline = true};
         if (!g_tree_lookup(lacking->scopes, finding.scope))
             g_array_append_val(findings, finding);
     }
@@ -65,8 +57,7 @@ static void add_baseline(GArray *findings, const struct figures *figures,
 {
     const struct figures *baseline = criteria->baseline;
     bool repeats_command = has_one_program(figures) && has_one_program(baseline);
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures) {
         const struct scope *old = g_tree_lookup(baseline->scopes, scope);
         if (!old || (repeats_command && scope->kind == SCOPE_PROGRAM))
             continue;
@@ -95,8 +86,7 @@ static void add_limit(GArray *findings, const struct scope *scope, const struct 
 static bool add_budget(GArray *findings, const struct figures *figures, const GArray *budget,
                        GError **error)
 {
-    for (guint i = 0; i < budget->len; i++) {
-        const struct budget_line *line = &g_array_index(budget, struct budget_line, i);
+    FOR_EACH_ITEM (const struct budget_line, line, budget) {
         const struct scope *scope = budget_scope(line, figures, error);
         if (!scope)
             return false;
@@ -115,11 +105,9 @@ static void forbid_leaks(GArray *findings, const struct figures *figures)
             g_hash_table_add(limited, (void *)finding->scope);
     if (g_hash_table_contains(limited, figures_find(figures, SCOPE_COMMAND, "")))
         return;
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures)
         if (scope->kind == SCOPE_PROGRAM && !g_hash_table_contains(limited, scope))
             add_limit(findings, scope, &(struct budget_line){.metric = METRIC_LOST});
-    }
 }
 
 static int narrowest_first(const void *a, const void *b)

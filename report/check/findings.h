@@ -41,12 +41,11 @@ struct criteria {
 GArray *findings_new(const struct figures *figures, const struct criteria *criteria, bool is_final,
                      GError **error);
 
-#define FOR_EACH_FINDING(finding, findings)                            \
-    for (struct finding *finding = (struct finding *)(findings)->data; \
-         finding && finding < (struct finding *)(findings)->data + (findings)->len; finding++)
+#define FOR_EACH_FINDING(each, findings) FOR_EACH_ITEM (struct finding, each, findings)
 
 bool finding_fails(const struct finding *finding);
 bool finding_has_figures(const struct finding *finding);
 
-int findings_with(const GArray *findings, enum outcome outcome);
-int findings_failing(const GArray *findings);
+/* How many have this outcome or a worse one. */
+int findings_from(const GArray *findings, enum outcome least);
+#define findings_failing(findings) findings_from(findings, OUTCOME_GREW)

@@ -1,4 +1,5 @@
-/* What budgets and baselines share: lines as people save them, and headings that name a scope. */
+/* What budgets and baselines share: lines as people save them, headings that name a scope, and
+ * metrics. */
 #pragma once
 
 #include "report/check/figures.h"
@@ -10,7 +11,7 @@
 GStrv lines_split(const char *text, size_t length, GError **error);
 
 /* Puts "line N: " before the error, and returns false. */
-bool at_line(GError **error, int line);
+#define at_line(error, line) fail_within(error, "line %d: ", line)
 
 /* Reads `[command]`, `[phase parse]` or `[phase "parse"]`. The caller frees the name. */
 bool heading_parse(const char *line, enum scope_kind *kind, char **name, GError **error);
@@ -27,3 +28,9 @@ char *quoted_read(const char *inside);
 
 /* Returns the whole match and each group that took part, or NULL. */
 GStrv line_match(const char *pattern, const char *line);
+
+/* Reads the word or the key of a gated metric, in any letter case. */
+bool metric_parse(const char *text, enum metric *metric, GError **error);
+
+/* Reads a size or a count, whichever the metric is. */
+bool amount_parse(enum metric metric, const char *text, int64_t *amount, GError **error);

@@ -106,21 +106,6 @@ bool site_is_in(const struct site *site, const struct scope *scope)
     return g_strcmp0(name, scope->name) == 0;
 }
 
-/* Adds one process's functions: as in a scope, peaks are not summed across processes. */
-static void take_functions(struct figures *figures, const struct figures *part)
-{
-    FOR_EACH_NODE (node, part->scopes) {
-        const struct scope *from = g_tree_node_value(node);
-        struct scope *to = figures_scope(figures, from->kind, from->name);
-        FOR_EACH_NODE (function, from->functions) {
-            const int64_t *values = g_tree_node_value(function);
-            int64_t *sums = scope_function(to, g_tree_node_key(function));
-            for (enum metric metric = 0; metric < METRICS; metric++)
-                sums[metric] = metric_merge(metric, sums[metric], values[metric]);
-        }
-    }
-}
-
 static void add_site(struct figures *figures, const struct site *site)
 {
     g_autofree char *function = site_function(site);
@@ -143,7 +128,8 @@ static void add_functions(struct figures *figures, const struct blame *blame)
         const struct process *process = blame->sites.rows[i].process;
         for (; i < blame->sites.count && blame->sites.rows[i].process == process; i++)
             add_site(part, &blame->sites.rows[i]);
-        take_functions(figures, part);
+        FOR_EACH_SCOPE (scope, part)
+            scope_add_functions(figures_scope(figures, scope->kind, scope->name), scope, false);
     }
 }
 

@@ -1,28 +1,21 @@
 /* A baseline has functions but no stacks, so both sides of the diff are given the same coarse ones:
  * a function, called by its phase or, in a process tree, by its program. */
-#include "report/check/page.h"
+#include "report/check/reports.h"
 
+#include "report/analysis/symbols/symbols.h"
 #include "report/check/baseline.h"
 #include "report/check/measure.h"
-#include "report/diff/diff_formats.h"
+#include "report/diff/diff.h"
 #include "report/formats/format.h"
 
 #include <errno.h>
-
-static struct cost cost_of(const int64_t values[METRICS])
-{
-    return (struct cost){.allocations = values[METRIC_ALLOCATIONS],
-                         .allocated_bytes = values[METRIC_ALLOCATED],
-                         .live_bytes = values[METRIC_LIVE],
-                         .at_peak_bytes = values[METRIC_PEAK]};
-}
 
 static struct cost highest_of(const struct scope *scope)
 {
     int64_t values[METRICS];
     for (enum metric metric = 0; metric < METRICS; metric++)
         values[metric] = scope->of[metric].high;
-    return cost_of(values);
+    return cost_of_metrics(values);
 }
 
 static int32_t add_frame(struct call_sites *sites, const char *name, int32_t caller,
@@ -40,8 +33,8 @@ static bool add_sites(struct call_sites *sites, const struct figures *figures, e
                       struct scratch *scratch)
 {
     size_t count = 0;
-    FOR_EACH_NODE (node, figures->scopes)
-        count += 1 + (size_t)g_tree_nnodes(((struct scope *)g_tree_node_value(node))->functions);
+    FOR_EACH_SCOPE (scope, figures)
+        count += 1 + (size_t)g_tree_nnodes(scope->functions);
     struct source_line *lines = scratch_take(scratch, count, sizeof *lines);
     if (!lines || !LIST_RESERVE(sites->locations, scratch, count) ||
         !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count))
@@ -49,15 +42,14 @@ static bool add_sites(struct call_sites *sites, const struct figures *figures, e
     static struct module_row nameless = {.path = "", .build_id = ""};
     sites->modules.rows = &nameless;
     sites->modules.count = 1;
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures) {
         if (scope->kind != kind)
             continue;
         int32_t caller = add_frame(sites, scope->name, NO_NODE, lines);
         FOR_EACH_NODE (function, scope->functions)
             sites->rows.rows[sites->rows.count++] =
                 (struct site_row){add_frame(sites, g_tree_node_key(function), caller, lines),
-                                  NO_PHASE, .cost = cost_of(g_tree_node_value(function))};
+                                  NO_PHASE, .cost = cost_of_metrics(g_tree_node_value(function))};
     }
     return true;
 }
@@ -74,8 +66,7 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
         return false;
     first->program = "";
     first->sites.mode = STACKS_ALL;
-    FOR_EACH_NODE (node, figures->scopes) {
-        const struct scope *scope = g_tree_node_value(node);
+    FOR_EACH_SCOPE (scope, figures) {
         struct cost cost = highest_of(scope);
         if (scope->kind == SCOPE_PHASE)
             first->phases.rows[first->phases.count++] =
@@ -132,10 +123,9 @@ void check_write_page(struct writer *out, const struct check *check)
         return;
     }
     struct profile *profile = &check->runs->latest.profile;
-    bool show_arguments = check->verdict.show_arguments;
-    runs_name_sites(check->runs);
-    if (!show_arguments)
+
+    profile_resolve(&check->runs->latest.profile, &check->runs->latest.scratch);
+    if (!check->verdict.show_arguments)
         profile_hide_arguments(profile);
-    format_html(profile, &(struct format_options){show_arguments, .sites = &check->plan.runs.sites},
-                out);
+    format_html(profile, &(struct format_options){.sites = &check->plan.runs.sites}, out);
 }

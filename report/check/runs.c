@@ -22,16 +22,9 @@ struct runs *runs_new(const struct runs_plan *plan)
     return runs;
 }
 
-static void forget_latest(struct runs *runs)
-{
-    if (runs->launched)
-        launch_clear(&runs->latest);
-    runs->launched = false;
-}
-
 void runs_free(struct runs *runs)
 {
-    forget_latest(runs);
+    launch_clear(&runs->latest);
     g_clear_pointer(&runs->figures, figures_free);
     g_ptr_array_unref(runs->notes);
     g_array_unref(runs->work);
@@ -99,20 +92,14 @@ static bool launch(struct runs *runs, GError **error)
     environ = few ? few : inherited;
     bool started = launch_run(&plan, &runs->latest, error);
     environ = inherited;
-    runs->launched = true;
+
     remove_folder(folder);
     return started && is_undisturbed(error);
 }
 
-void runs_name_sites(struct runs *runs)
-{
-    FOR_EACH (process, runs->latest.profile.processes)
-        symbols_resolve(process, &runs->latest.scratch);
-}
-
 struct blame *runs_blame(struct runs *runs)
 {
-    runs_name_sites(runs);
+    profile_resolve(&runs->latest.profile, &runs->latest.scratch);
     return blame_new(&runs->latest.profile, &runs->plan->sites);
 }
 
@@ -131,12 +118,14 @@ static bool repeats_earlier(struct runs *runs, const struct figures *run, GError
 static bool take_figures(struct runs *runs, GError **error)
 {
     if (runs->plan->suppressions->len > 0) {
-        runs_name_sites(runs);
+        profile_resolve(&runs->latest.profile, &runs->latest.scratch);
         suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
     }
     g_autoptr(Blame) blame = runs->plan->with_functions ? runs_blame(runs) : NULL;
     g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blame, runs->plan->scanned);
-    struct work work = work_of(run);
+    struct work work;
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        work.of[metric] = figures_find(run, SCOPE_COMMAND, "")->of[metric].high;
     g_array_append_val(runs->work, work);
     if (!runs->figures)
         runs->figures = g_steal_pointer(&run);
@@ -150,7 +139,7 @@ static bool take_figures(struct runs *runs, GError **error)
 bool runs_add(struct runs *runs, GError **error)
 {
     const struct runs_plan *plan = runs->plan;
-    forget_latest(runs);
+    launch_clear(&runs->latest);
     if (plan->prepare && !prepare(plan->prepare, error))
         return false;
     runs->count++;
@@ -168,7 +157,7 @@ char *runs_keep(struct runs *runs, const char *folder)
     g_autofree char *program = g_path_get_basename(runs->plan->command[0]);
     g_autofree char *kept =
         folder ? g_strdup(folder) : default_output_folder(program, runs->latest.pid);
-    runs_name_sites(runs);
+    profile_resolve(&runs->latest.profile, &runs->latest.scratch);
     FOR_EACH (process, runs->latest.profile.processes) {
         char path[PATH_MAX];
         struct scratch scratch = {0};

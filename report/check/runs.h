@@ -20,8 +20,8 @@ struct runs {
     const struct runs_plan *plan;
     int count;
     struct figures *figures; /* the ranges over all of them; NULL before the first */
-    struct launch latest;
-    bool launched;      /* `latest` is filled in */
+    struct launch latest;    /* zeroed before the first */
+
     GPtrArray *notes;   /* sentences on how the figures fall short */
     GArray *work;       /* a struct work for each run */
     off_t input_offset; /* where each run starts to read stdin, or -1 if it cannot be rewound */
@@ -32,9 +32,6 @@ void runs_free(struct runs *runs);
 
 /* Runs the command once more. Fails if that gave no figures to judge, or did other work. */
 bool runs_add(struct runs *runs, GError **error);
-
-/* Resolves the latest run's symbols, which a check that passes can do without. */
-void runs_name_sites(struct runs *runs);
 
 /* The latest run's call sites, with names. The caller frees them. */
 struct blame *runs_blame(struct runs *runs);

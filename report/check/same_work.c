@@ -9,14 +9,6 @@ enum {
     RUNS_FOR_TREND = 12,
 };
 
-struct work work_of(const struct figures *run)
-{
-    struct work work;
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        work.of[metric] = figures_find(run, SCOPE_COMMAND, "")->of[metric].high;
-    return work;
-}
-
 bool has_same_scopes(const struct figures *earlier, const struct figures *run, int number,
                      GError **error)
 {

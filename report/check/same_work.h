@@ -9,8 +9,6 @@ struct work {
     int64_t of[METRICS];
 };
 
-struct work work_of(const struct figures *run);
-
 /* Whether run `number` had the programs, phases and tasks of the earlier ones. */
 bool has_same_scopes(const struct figures *earlier, const struct figures *run, int number,
                      GError **error);

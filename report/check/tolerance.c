@@ -1,5 +1,7 @@
 #include "report/check/tolerance.h"
 
+#include "report/check/lines.h"
+
 enum { MOST_PERCENT = 1000 };
 
 /* Far above any measured figure, and safe to add to one. */

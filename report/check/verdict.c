@@ -123,8 +123,7 @@ char *finding_reach(const struct finding *finding)
 char *culprit_sentence(const struct culprit *culprit)
 {
     enum metric metric = culprit->metric;
-    struct figure amount = culprit->grew ? as_metric_change(metric, culprit->value - culprit->old)
-                                         : as_metric(metric, culprit->value);
+    struct figure amount = (culprit->grew ? as_metric_change : as_metric)(metric, culprit->amount);
     GString *text = g_string_new(culprit->old_is_at_most ? "at least " : "");
     g_string_append_printf(text, "%s %s in %s", amount.text, metric_rows[metric].site.suffix,
                            culprit->function);

@@ -128,11 +128,8 @@ void verdict_write_text(struct writer *out, const struct verdict *verdict)
     write_text(out, "\n");
     write_scopes(out, verdict);
     write_asides(out, verdict);
-    if (verdict->kept_folder) {
-        struct sheet sheet;
-        sheet_begin(&sheet, out);
-        sheet_next(&sheet, "", verdict->kept_folder);
-    }
+    if (verdict->kept_folder)
+        write_next_command(out, "", verdict->kept_folder);
     if (verdict->update_command)
         write_format(out, "%s%-*s%s\n", verdict->kept_folder ? "" : "\n", LABEL_COLUMNS,
                      verdict->status ? "Accept" : "Tighten", verdict->update_command);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report/errors.h"
+#include "stats/host/scratch.h"
 #include "stats/settings/settings.h"
 
 #include <limits.h>
@@ -17,12 +18,16 @@ struct option_group {
     void *target;
 };
 
+/* In a row, names a member of the command's static struct `options`. */
+#define OPTION(member) .field = offsetof(__typeof__(options), member)
+
 struct call {
     char **arguments; /* what is not an option; ends with NULL */
     int count;
     /* For a command that measures. Each measuring option that was given is also in the command's
      * environment, as HEAPTALLY_NAME, for the programs that it starts. */
     struct settings settings;
+    struct scratch *scratch; /* released when the command is over */
 };
 
 struct command {
@@ -35,7 +40,8 @@ struct command {
     bool measures; /* it takes the measuring options, and starts the COMMAND that follows them */
     int least_arguments;
     int most_arguments;
-    int (*run)(const struct call *call); /* returns the exit status */
+    /* Returns the exit status. Its caller says the error, if one is set. */
+    int (*run)(const struct call *call, GError **error);
 };
 
 /* In the order of the help. Ends with NULL. */

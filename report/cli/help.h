@@ -1,4 +1,5 @@
-/* --help and --version, on stdout. The print functions return the exit status. */
+/* --help and --version, and their words for the manual. The print functions return the exit status.
+ */
 #pragma once
 
 #include "report/cli/command.h"
@@ -12,3 +13,9 @@ char *option_usage(const struct option_row *option);
 
 /* What it does, and its default. Free it with g_free. */
 char *option_help(const struct option_row *option);
+
+/* A command's own options, in the order of its help: pointers to option_rows. */
+GPtrArray *own_options(const struct command *command);
+
+/* The sentence that introduces the measuring options. Free it with g_free. */
+char *measuring_note(void);

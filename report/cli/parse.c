@@ -114,7 +114,8 @@ static bool check_call(const struct command *command, struct call *call, GError 
 int command_main(const struct command *command, int count, char **words)
 {
     g_autoptr(GError) error = NULL;
-    struct parser parser = {.command = command};
+    struct scratch scratch = {0};
+    struct parser parser = {.command = command, .call.scratch = &scratch};
     prepare(&parser);
     for (int code; (code = getopt_long(count, words, parser.letters, parser.names, NULL)) != -1;) {
         if (code == 'h')
@@ -124,7 +125,8 @@ int command_main(const struct command *command, int count, char **words)
     }
     parser.call.arguments = words + optind;
     parser.call.count = count - optind;
-    if (!check_call(command, &parser.call, &error))
-        return complain(EXIT_USAGE, "%s", error->message);
-    return command->run(&parser.call);
+    int status =
+        check_call(command, &parser.call, &error) ? command->run(&parser.call, &error) : EXIT_USAGE;
+    scratch_release(&scratch);
+    return error ? complain(status, "%s", error->message) : status;
 }

@@ -4,14 +4,13 @@
 #include "report/output.h"
 #include "stats/text/paragraph.h"
 
-static struct check_options {
+static struct {
     struct check_plan plan;
     struct repeated_text tolerances;
     struct report_requests reports;
     bool show_arguments;
 } options;
 
-#define OPTION(member) .field = offsetof(struct check_options, member)
 #define FILE_OPTION(member) .kind = OPTION_TEXT, OPTION(member), .value_name = "FILE"
 
 static const struct option_row option_rows[] = {
@@ -62,10 +61,8 @@ static bool make_plan(const struct call *call, struct check_plan *plan, GError *
         return fail(error, "there is nothing to check: give --baseline FILE, --budget FILE or "
                            "--leaks");
     FOR_EACH (text, options.tolerances) {
-        if (!tolerances_set(&plan->tolerances, *text, error)) {
-            g_prefix_error(error, "--tolerance: ");
-            return false;
-        }
+        if (!tolerances_set(&plan->tolerances, *text, error))
+            return fail_within(error, "--tolerance: ");
     }
     return true;
 }
@@ -118,12 +115,11 @@ static void print_verdict(const struct verdict *verdict, bool quiet)
     writer_flush(out);
 }
 
-static int run_check(const struct call *call)
+static int run_check(const struct call *call, GError **error)
 {
     struct check check = {0};
-    g_autoptr(GError) error = NULL;
-    if (!make_plan(call, &check.plan, &error))
-        return complain(CHECK_WRONG_CALL, "%s", error->message);
+    if (!make_plan(call, &check.plan, error))
+        return CHECK_WRONG_CALL;
     default_to("HEAPTALLY_PEAK", "exact");
     default_to("HEAPTALLY_STACKS", "all");
     check_run(&check);
@@ -133,8 +129,8 @@ static int run_check(const struct call *call)
     check.verdict.show_arguments = options.show_arguments;
     print_verdict(&check.verdict, call->settings.quiet);
     int status = (int)check.verdict.status;
-    if (!reports_save(&options.reports, &check, &error))
-        status = complain(status ? status : CHECK_WRONG_CALL, "%s", error->message);
+    if (!reports_save(&options.reports, &check, error))
+        status = status ? status : CHECK_WRONG_CALL;
     check_clear(&check);
     return status;
 }

@@ -1,6 +1,6 @@
+#include "report/diff/diff.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
-#include "report/diff/diff_formats.h"
 #include "report/input/load.h"
 #include "report/output.h"
 
@@ -11,7 +11,7 @@
 static const char *const format_names[] = {DIFF_FORMATS(FORMAT_NAME) NULL};
 static diff_format *const format_writers[] = {DIFF_FORMATS(FORMAT_WRITER)};
 
-static struct diff_options {
+static struct {
     int format;
     const char *output;
 } options;
@@ -19,10 +19,10 @@ static struct diff_options {
 static struct site_options site_options;
 
 static const struct option_row option_rows[] = {
-    {"format", 'f', OPTION_CHOICE, .field = offsetof(struct diff_options, format),
-     .choices = format_names, .initial = "text", .help = "The form of the result."},
-    {"output", 'o', OPTION_TEXT, .field = offsetof(struct diff_options, output),
-     .value_name = "FILE", .help = "Write to this file, not to stdout."},
+    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names, .initial = "text",
+     .help = "The form of the result."},
+    {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
+     .help = "Write to this file, not to stdout."},
     {0},
 };
 
@@ -31,41 +31,31 @@ static bool load_side(char *path, struct scratch *scratch, struct profile *profi
     if (!profile_load((char *[]){path, NULL}, scratch, profile, error))
         return false;
     profile_drop_superseded(profile);
-    if (profile_select(profile, &(struct site_options){.process = site_options.process}, error))
-        return true;
-    g_prefix_error(error, "%s: ", path);
-    return false;
+    const struct site_options which = {.process = site_options.process};
+    return profile_select(profile, &which, error) || fail_within(error, "%s: ", path);
 }
 
-static bool compare(char *const *paths, struct scratch *scratch, GError **error)
+static int run_diff(const struct call *call, GError **error)
 {
-    g_auto(GStrv) files = profile_files(paths, error);
+    g_auto(GStrv) files = profile_files(call->arguments, error);
     struct profile old = {0};
     struct profile new = {0};
-    if (!files || !load_side(paths[0], scratch, &old, error) ||
-        !load_side(paths[1], scratch, &new, error))
-        return false;
+    if (!files || !load_side(call->arguments[0], call->scratch, &old, error) ||
+        !load_side(call->arguments[1], call->scratch, &new, error))
+        return EXIT_FAILURE;
     /* A phase may be new, or gone. */
     if (!profile_select(&old, &site_options, NULL) && !profile_select(&new, &site_options, error))
-        return false;
-    profile_resolve(&old, scratch);
-    profile_resolve(&new, scratch);
+        return EXIT_FAILURE;
+    profile_resolve(&old, call->scratch);
+    profile_resolve(&new, call->scratch);
+    symbols_forget();
 
     struct output output;
     if (!output_open(&output, options.output, files, MODE_SHARED, error))
-        return false;
+        return EXIT_FAILURE;
     g_autoptr(Diff) diff = diff_new(&old, &new, &site_options);
     format_writers[options.format](&output.writer, diff);
-    return output_close(&output, error);
-}
-
-static int run_diff(const struct call *call)
-{
-    struct scratch scratch = {0};
-    g_autoptr(GError) error = NULL;
-    bool done = compare(call->arguments, &scratch, &error);
-    scratch_release(&scratch);
-    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+    return output_close(&output, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command diff_command = {

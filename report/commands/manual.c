@@ -9,29 +9,27 @@
 static const char *const form_names[] = {MANUAL_FORMS(FORM_NAME) NULL};
 static manual_form *const form_writers[] = {MANUAL_FORMS(FORM_WRITER)};
 
-static struct manual_options {
+static struct {
     int format;
     const char *output;
 } options;
 
 static const struct option_row option_rows[] = {
-    {"format", 'f', OPTION_CHOICE, offsetof(struct manual_options, format), .choices = form_names,
-     .initial = "man", .help = "A manual page, the same in Markdown, or completion for bash."},
-    {"output", 'o', OPTION_TEXT, offsetof(struct manual_options, output), .value_name = "FILE",
+    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = form_names, .initial = "man",
+     .help = "A manual page, the same in Markdown, or completion for bash."},
+    {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
      .help = "Write to this file, not to stdout."},
     {0},
 };
 
-static int run_manual(const struct call *call)
+static int run_manual(const struct call *call, GError **error)
 {
     (void)call;
     struct output output;
-    g_autoptr(GError) error = NULL;
-    if (!output_open(&output, options.output, NULL, MODE_SHARED, &error))
-        return complain(EXIT_FAILURE, "%s", error->message);
+    if (!output_open(&output, options.output, NULL, MODE_SHARED, error))
+        return EXIT_FAILURE;
     form_writers[options.format](&output.writer);
-    return output_close(&output, &error) ? EXIT_SUCCESS
-                                         : complain(EXIT_FAILURE, "%s", error->message);
+    return output_close(&output, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command manual_command = {

@@ -9,7 +9,7 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static int run_phase(const struct call *call)
+static int run_phase(const struct call *call, GError **error)
 {
     const char *name = call->count > 1 ? call->arguments[1] : "";
     if (only_end && call->count > 1)
@@ -18,9 +18,8 @@ static int run_phase(const struct call *call)
         return complain(EXIT_USAGE, "the phase needs a name; --end ends the last one");
     struct found_record record;
     int status = request_find_target(call->arguments[0], &record);
-    g_autoptr(GError) error = NULL;
-    if (status == EXIT_SUCCESS && !request_phase(&record, name, &error))
-        return complain(EXIT_FAILURE, "%s", error->message);
+    if (status == EXIT_SUCCESS && !request_send(&record, REQUEST_PHASE, name, error))
+        return EXIT_FAILURE;
     return status;
 }
 

@@ -12,7 +12,7 @@
 
 enum { FORMAT_NOT_CHOSEN = -1 };
 
-static struct report_options {
+static struct {
     int format;
     const char *output;
     bool show_arguments;
@@ -20,8 +20,6 @@ static struct report_options {
 
 static struct site_options site_options;
 static struct repeated_text suppression_files;
-
-#define OPTION(member) offsetof(struct report_options, member)
 
 static const struct option_row option_rows[] = {
     {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names,
@@ -59,9 +57,10 @@ static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GE
 {
     struct found_record record;
     struct recovered found;
-    if (!record_find(pid, &record, error) || !record_read(&record, scratch, &found, error))
+    if (!record_find(pid, &record, error) ||
+        !record_read(&record, RECORD_WHOLE, scratch, &found, error))
         return false;
-    profile_resolve(&(struct profile){{&found.process, 1}}, scratch);
+    symbols_resolve(&found.process, scratch);
     if (record.alive) {
         say("process %d is still running; these are its figures so far", record.entry.id.pid);
     } else {
@@ -104,12 +103,12 @@ static bool write_report(struct profile *profile, char *const *files, const char
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))
         return false;
-    const struct format_options how = {show_arguments, &site_options, source};
+    const struct format_options how = {&site_options, source};
     format->write(profile, &how, &output.writer);
     return output_close(&output, error);
 }
 
-static bool report(const struct call *call, struct scratch *scratch, GError **error)
+static bool report(const struct call *call, GError **error)
 {
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
@@ -126,9 +125,10 @@ static bool report(const struct call *call, struct scratch *scratch, GError **er
     g_ptr_array_add(paths, NULL);
     g_auto(GStrv) files = profile_files((char **)paths->pdata, error);
     struct profile profile;
-    if (!files || !load(files, pids, scratch, &profile, error))
+    if (!files || !load(files, pids, call->scratch, &profile, error))
         return false;
-    profile_resolve(&profile, scratch);
+    profile_resolve(&profile, call->scratch);
+    symbols_forget();
     suppressions_apply(suppressions, &profile);
     bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
@@ -144,7 +144,7 @@ static int format_for_file(const char *path)
     return 0;
 }
 
-static int run_report(const struct call *call)
+static int run_report(const struct call *call, GError **error)
 {
     if (options.format == FORMAT_NOT_CHOSEN)
         options.format = format_for_file(options.output);
@@ -152,11 +152,7 @@ static int run_report(const struct call *call)
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
         isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "%s is a binary format; name a file for it with -o", name);
-    struct scratch scratch = {0};
-    g_autoptr(GError) error = NULL;
-    bool done = report(call, &scratch, &error);
-    scratch_release(&scratch);
-    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+    return report(call, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command report_command = {

@@ -1,5 +1,5 @@
-#include "report/analysis/holders.h"
 #include "report/analysis/processes.h"
+#include "report/analysis/ranking.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
@@ -8,10 +8,8 @@
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
 #include "report/output.h"
-#include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
 #include "stats/text/summary.h"
-#include "stats/text/units.h"
 
 enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3 };
 
@@ -70,12 +68,6 @@ static void mention_unscanned(const struct profile *profile)
         say("%ld process%s ended without a leak scan", count, count == 1 ? "" : "es");
 }
 
-static void mention_ending(const struct launch *launch, const char *name)
-{
-    g_autofree char *ending = launch_ending(launch);
-    say("%s %s", name, ending);
-}
-
 /* A launcher such as env, whose successor was not measured, would only mislead. */
 static bool has_report(const struct launch *launch)
 {
@@ -95,28 +87,28 @@ static void report_launch(struct launch *launch, const struct call *call)
         mention_unscanned(&launch->profile);
     if (!quiet && launch->running->len > 0)
         mention_running(launch->running);
+    g_autofree char *ending = launch_ending(launch);
     if (!quiet && !launch->command_measured)
-        mention_ending(launch, call->arguments[0]);
+        say("%s %s", call->arguments[0], ending);
 }
 
-static int run(const struct call *call)
+static int run(const struct call *call, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     if (suppression_files.count > 0 && !call->settings.leaks)
         return complain(EXIT_USAGE, "--suppressions needs --leaks");
-    g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, &error);
+    g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
-        return complain(EXIT_USAGE, "%s", error->message);
+        return EXIT_USAGE;
     const struct launch_plan plan = {
         .command = call->arguments, .folder = call->settings.output, .name_sites = symbols_resolve};
     struct launch launch;
-    bool started = launch_run(&plan, &launch, &error);
+    bool started = launch_run(&plan, &launch, error);
     suppressions_apply(suppressions, &launch.profile);
     if (started)
         report_launch(&launch, call);
+    int status = started ? launch.wait_status : launch.failure_status;
     launch_clear(&launch);
-    return started ? relay_exit_status(launch.wait_status)
-                   : complain(launch.failure_status, "%s", error->message);
+    return started ? relay_exit_status(status) : status;
 }
 
 const struct command run_command = {

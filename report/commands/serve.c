@@ -12,13 +12,13 @@
 
 enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 30 };
 
-static struct serve_options {
+static struct {
     const char *listen;
 } options;
 
 static const struct option_row option_rows[] = {
-    {"listen", 'l', OPTION_TEXT, offsetof(struct serve_options, listen),
-     .value_name = "ADDRESS:PORT", .initial = "127.0.0.1:9477",
+    {"listen", 'l', OPTION_TEXT, OPTION(listen), .value_name = "ADDRESS:PORT",
+     .initial = "127.0.0.1:9477",
      .help = "Where to listen. With no address it is loopback; 0.0.0.0 or [::] is open to anyone "
              "who can reach this host. Port 0 takes a free one."},
     {0},
@@ -31,12 +31,11 @@ static void write_running(struct writer *out)
     g_autoptr(GArray) records = records_list();
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     guint unreadable = 0;
-    for (guint i = 0; i < records->len; i++) {
-        const struct found_record *record = &g_array_index(records, struct found_record, i);
+    FOR_EACH_ITEM (const struct found_record, record, records) {
         if (record->user != geteuid() || !record->alive || record->entry.replaced)
             continue;
         struct recovered found;
-        if (record_read_part(record, RECORD_WITHOUT_SITES, &scratch, &found, NULL))
+        if (record_read(record, RECORD_WITHOUT_SITES, &scratch, &found, NULL))
             g_array_append_val(processes, found.process);
         else
             unreadable += process_is_alive(&record->entry.id);
@@ -102,14 +101,13 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return send_metrics(connection);
 }
 
-static int run_serve(const struct call *call)
+static int run_serve(const struct call *call, GError **error)
 {
     (void)call;
     struct listener listener;
-    g_autoptr(GError) error = NULL;
-    int status = listener_open(&listener, options.listen, &error);
+    int status = listener_open(&listener, options.listen, error);
     if (status != EXIT_SUCCESS)
-        return complain(status, "%s", error->message);
+        return status;
     g_autofree char *url = listener.url;
 
     /* Before the server's thread starts, so that it inherits the mask. */

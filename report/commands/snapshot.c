@@ -1,4 +1,4 @@
-#include "report/analysis/holders.h"
+#include "report/analysis/ranking.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
 #include "report/input/interval.h"
@@ -8,7 +8,7 @@
 
 #include <unistd.h>
 
-static struct snapshot_options {
+static struct {
     const char *output;
     const char *label;
     const char *interval;
@@ -16,8 +16,6 @@ static struct snapshot_options {
     int64_t keep;
     bool quiet;
 } options;
-
-#define OPTION(member) offsetof(struct snapshot_options, member)
 
 static const struct option_row option_rows[] = {
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
@@ -100,12 +98,11 @@ static bool names_folder(const char *path)
     return options.interval || g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-static int run_snapshot(const struct call *call)
+static int run_snapshot(const struct call *call, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     int64_t interval_us = 0;
-    if (options.interval && !interval_parse(options.interval, &interval_us, &error))
-        return complain(EXIT_USAGE, "%s", error->message);
+    if (options.interval && !interval_parse(options.interval, &interval_us, error))
+        return EXIT_USAGE;
     if (options.count && !options.interval)
         return complain(EXIT_USAGE, "--count needs --interval");
     if (options.interval && options.output && names_stdout(options.output))
@@ -119,9 +116,9 @@ static int run_snapshot(const struct call *call)
         .label = options.label, .keep = options.keep, .name_sites = symbols_resolve};
     if (options.output)
         *(names_folder(options.output) ? &plan.folder : &plan.file) = options.output;
-    bool done = options.interval ? take_series(&record, &plan, interval_us, &error)
-                                 : take_one(&record, &plan, &error);
-    return done ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+    bool done = options.interval ? take_series(&record, &plan, interval_us, error)
+                                 : take_one(&record, &plan, error);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command snapshot_command = {

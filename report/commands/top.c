@@ -1,17 +1,14 @@
+#include "report/top/top.h"
 #include "report/cli/command.h"
 #include "report/input/interval.h"
-#include "report/top/plain.h"
-#include "report/top/screen.h"
 
 #include <unistd.h>
 
-static struct top_options {
+static struct {
     const char *interval;
     int64_t count;
     bool plain;
 } options;
-
-#define OPTION(member) offsetof(struct top_options, member)
 
 static const struct option_row option_rows[] = {
     {"interval", 'i', OPTION_TEXT, OPTION(interval), .value_name = "TIME", .initial = "1s",
@@ -40,23 +37,19 @@ static bool show_process(pid_t pid, int64_t interval_us, GError **error)
     return shown;
 }
 
-static bool show_list(int64_t interval_us, GError **error)
+static int run_top(const struct call *call, GError **error)
 {
-    return wants_screen() ? screen_run(NULL, interval_us, error) : plain_list(error);
-}
-
-static int run_top(const struct call *call)
-{
-    g_autoptr(GError) error = NULL;
     int64_t interval_us;
     pid_t pid = 0;
-    if (!interval_parse(options.interval, &interval_us, &error))
-        return complain(EXIT_USAGE, "%s", error->message);
+    if (!interval_parse(options.interval, &interval_us, error))
+        return EXIT_USAGE;
     if (call->count > 0 && !pid_parse(call->arguments[0], &pid))
         return complain(EXIT_USAGE, "'%s' is not a pid; without one, top lists the processes",
                         call->arguments[0]);
-    bool shown = pid ? show_process(pid, interval_us, &error) : show_list(interval_us, &error);
-    return shown ? EXIT_SUCCESS : complain(EXIT_FAILURE, "%s", error->message);
+    bool shown = pid              ? show_process(pid, interval_us, error)
+                 : wants_screen() ? screen_run(NULL, interval_us, error)
+                                  : plain_list(error);
+    return shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command top_command = {

@@ -1,13 +1,5 @@
 #include "report/diff/diff.h"
 
-#include "report/analysis/processes.h"
-
-/* Collects one table's rows from both sides. */
-struct tally {
-    GHashTable *by_name;
-    struct diff_table *table;
-};
-
 /* What one process adds to a row. */
 struct part {
     const struct process *process;
@@ -34,77 +26,60 @@ static void add_part(struct row_change *row, struct part part, bool own_peak)
         larger(row->of[METRIC_PEAK].noise, 2 * part.process->totals.peak_error_bytes);
 }
 
-static void add_named(const struct tally *tally, const char *name, struct part part)
+static void add_named(struct diff_table *table, const char *name, struct part part)
 {
     name = name ? name : "";
-    struct row_change *row = g_hash_table_lookup(tally->by_name, name);
-    if (!row) {
-        row = g_new0(struct row_change, 1);
-        row->name = name;
-        g_hash_table_insert(tally->by_name, (void *)name, row);
-        g_ptr_array_add(tally->table->rows, row);
-    }
-    add_part(row, part, tally->table->own_peak);
+    struct row_change *row =
+        row_with_key(table->by_name, table->rows, key_with_text(0, name), sizeof *row);
+    row->name = name;
+    add_part(row, part, table->own_peak);
 }
 
-static void add_process(struct diff *diff, const struct tally *tallies,
-                        const struct process *process, bool is_new)
+static void add_process(struct diff *diff, const struct process *process, bool is_new)
 {
     const struct part whole = {.process = process, .is_new = is_new};
     add_part(&diff->totals, whole, true);
-    add_named(&tallies[DIFF_PROGRAMS], process->program, whole);
+    add_named(&diff->tables[DIFF_PROGRAMS], process->program, whole);
     FOR_EACH (phase, process->phases)
-        add_named(&tallies[DIFF_PHASES], phase->name,
+        add_named(&diff->tables[DIFF_PHASES], phase->name,
                   (struct part){process, is_new, &phase->cost, phase->peak_bytes});
     FOR_EACH (arena, process->arenas)
-        add_named(&tallies[DIFF_ARENAS], arena->name,
+        add_named(&diff->tables[DIFF_ARENAS], arena->name,
                   (struct part){process, is_new, &arena->cost, 0});
     FOR_EACH (tag, process->tags)
-        add_named(&tallies[DIFF_TAGS], tag->name, (struct part){process, is_new, &tag->cost, 0});
-}
-
-static int largest_first(const void *a, const void *b, void *metric)
-{
-    return changes_compare((*(struct row_change *const *)a)->of,
-                           (*(struct row_change *const *)b)->of, GPOINTER_TO_INT(metric));
+        add_named(&diff->tables[DIFF_TAGS], tag->name,
+                  (struct part){process, is_new, &tag->cost, 0});
 }
 
 static void compare_tables(struct diff *diff)
 {
-    struct tally tallies[DIFF_TABLES];
+
     for (int i = 0; i < DIFF_TABLES; i++) {
         diff->tables[i].rows = g_ptr_array_new_with_free_func(g_free);
-        tallies[i] = (struct tally){g_hash_table_new(g_str_hash, g_str_equal), &diff->tables[i]};
+        diff->tables[i].by_name = g_hash_table_new(NULL, NULL);
     }
     FOR_EACH (process, diff->old->processes)
-        add_process(diff, tallies, process, false);
+        add_process(diff, process, false);
     FOR_EACH (process, diff->new->processes)
-        add_process(diff, tallies, process, true);
+        add_process(diff, process, true);
     for (int i = 0; i < DIFF_TABLES; i++) {
-        g_ptr_array_sort_with_data(diff->tables[i].rows, largest_first,
+        g_ptr_array_sort_with_data(diff->tables[i].rows, by_significant_change,
                                    GINT_TO_POINTER(diff->metric));
-        g_hash_table_unref(tallies[i].by_name);
+        g_clear_pointer(&diff->tables[i].by_name, g_hash_table_unref);
     }
-}
-
-static bool is_snapshot(const struct profile *profile)
-{
-    FOR_EACH (process, profile->processes)
-        if (process->state != PROCESS_RUNNING)
-            return false;
-    return true;
 }
 
 struct diff *diff_new(const struct profile *old, const struct profile *new,
                       const struct site_options *options)
 {
+    bool has_ended = ANY(process, old->processes, process->state != PROCESS_RUNNING) ||
+                     ANY(process, new->processes, process->state != PROCESS_RUNNING);
     struct diff *diff = g_new(struct diff, 1);
     *diff = (struct diff){
         .old = old,
         .new = new,
         .options = options,
-        .metric = site_options_metric(options, is_snapshot(old) && is_snapshot(new) ? METRIC_LIVE
-                                                                                    : METRIC_PEAK),
+        .metric = site_options_metric(options, has_ended ? METRIC_PEAK : METRIC_LIVE),
         .tables = {[DIFF_PROGRAMS] = {"programs", "Program", .own_peak = true},
                    [DIFF_PHASES] = {"phases", "Phase", .own_peak = true},
                    [DIFF_ARENAS] = {"arenas", "Arena", .own_peak = false},

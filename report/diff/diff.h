@@ -6,20 +6,21 @@
 /* All that has one name, over the processes of each side. Figures are sums, but a true peak is the
  * largest process's. */
 struct row_change {
+    struct change of[METRICS]; /* first, for by_significant_change */
     const char *name;
     bool in_old;
     bool in_new;
     bool is_process; /* the totals or a program; other rows have only the COST_METRICS */
-    struct change of[METRICS];
 };
 
 enum diff_table_name { DIFF_PROGRAMS, DIFF_PHASES, DIFF_ARENAS, DIFF_TAGS, DIFF_TABLES };
 
 struct diff_table {
-    const char *key;   /* in JSON */
-    const char *title; /* of its names */
-    bool own_peak;     /* METRIC_PEAK is the row's peak_bytes, and not its at_peak_bytes */
-    GPtrArray *rows;   /* row_changes, largest change first; also those that did not change */
+    const char *key;     /* in JSON */
+    const char *title;   /* of its names */
+    bool own_peak;       /* METRIC_PEAK is the row's peak_bytes, and not its at_peak_bytes */
+    GPtrArray *rows;     /* row_changes, largest change first; also those that did not change */
+    GHashTable *by_name; /* while they are collected */
 };
 
 typedef struct diff {
@@ -47,3 +48,10 @@ bool row_changed(const struct row_change *row);
 
 /* How many of the significant changes the options ask for. */
 guint diff_sites_listed(const struct diff *diff);
+
+/* The forms of a diff. NAME is in diff_NAME.c. */
+typedef void diff_format(struct writer *out, const struct diff *diff);
+
+diff_format diff_write_text;
+diff_format diff_write_json;
+diff_format diff_write_html;

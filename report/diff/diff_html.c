@@ -1,5 +1,5 @@
 /* The data of the page that report/formats/page/script/diff.js draws. */
-#include "report/diff/diff_formats.h"
+#include "report/diff/diff.h"
 #include "report/formats/page/flame.h"
 #include "report/formats/page/page.h"
 

@@ -1,5 +1,4 @@
-#include "report/analysis/processes.h"
-#include "report/diff/diff_formats.h"
+#include "report/diff/diff.h"
 #include "stats/text/json.h"
 
 enum { DIFF_VERSION = 1 };
@@ -27,8 +26,7 @@ static void emit_row_figures(struct json_writer *json, const struct row_change *
 static void emit_table(struct json_writer *json, const struct diff_table *table)
 {
     emit_open(json, table->key, '[', JSON_LINES);
-    for (guint i = 0; i < table->rows->len; i++) {
-        const struct row_change *row = table->rows->pdata[i];
+    FOR_EACH_POINTER (const struct row_change, row, table->rows) {
         emit_open(json, NULL, '{', JSON_LINES);
         emit_text(json, "name", row->name);
         emit_flag(json, "in_old", row->in_old);

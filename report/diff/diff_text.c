@@ -1,5 +1,4 @@
-#include "report/analysis/processes.h"
-#include "report/diff/diff_formats.h"
+#include "report/diff/diff.h"
 #include "report/formats/text/site_text.h"
 #include "stats/text/paragraph.h"
 #include "stats/text/site_summary.h"
@@ -91,10 +90,10 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
 
 static void write_figures(struct writer *out, const struct site_change *site, bool estimated)
 {
-    const char *mark = estimated ? "~" : "";
+    const char *tilde = estimated ? "~" : "";
     const struct change *leading = &site->of[site->leading];
-    write_format(out, "%*swas %s%s, now %s%s", DETAIL_INDENT, "", leading->old ? mark : "",
-                 as_metric(site->leading, leading->old).text, leading->new ? mark : "",
+    write_format(out, "%*swas %s%s, now %s%s", DETAIL_INDENT, "", leading->old ? tilde : "",
+                 as_metric(site->leading, leading->old).text, leading->new ? tilde : "",
                  as_metric(site->leading, leading->new).text);
     const char *separator = "; ";
     for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
@@ -104,7 +103,7 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
         if (metric == site->leading || repeats || !significant_size(&site->of[metric]))
             continue;
         g_autofree char *title = g_ascii_strdown(metric_rows[metric].site.label, -1);
-        write_format(out, "%s%s%s %s", separator, mark,
+        write_format(out, "%s%s%s %s", separator, tilde,
                      as_metric_change(metric, change_amount(&site->of[metric])).text, title);
         separator = ", ";
     }

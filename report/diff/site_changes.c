@@ -1,7 +1,5 @@
 #include "report/diff/site_changes.h"
 
-#include "report/analysis/noise.h"
-
 /* One profile's part in the matching. */
 struct side {
     const struct blame *blame;
@@ -13,10 +11,8 @@ static struct side side_of(const struct blame *blame, enum site_grouping groupin
 {
     struct side side = {blame, site_groups_new(blame, grouping, LINES_IGNORED),
                         g_hash_table_new(NULL, NULL)};
-    for (guint i = 0; i < side.groups->len; i++) {
-        const struct site_group *group = side.groups->pdata[i];
+    FOR_EACH_POINTER (const struct site_group, group, side.groups)
         g_hash_table_add(side.keys, GSIZE_TO_POINTER(group->key));
-    }
     const struct process *process = NULL;
     FOR_EACH (site, blame->sites) {
         if (process == site->process)
@@ -68,17 +64,6 @@ static uint64_t loose_key(const struct site_group *group, enum site_grouping gro
     return key;
 }
 
-static struct site_change *change_for(GHashTable *by_key, GPtrArray *changes, uint64_t key)
-{
-    struct site_change *change = g_hash_table_lookup(by_key, GSIZE_TO_POINTER(key));
-    if (!change) {
-        change = g_new0(struct site_change, 1);
-        g_hash_table_insert(by_key, GSIZE_TO_POINTER(key), change);
-        g_ptr_array_add(changes, change);
-    }
-    return change;
-}
-
 static void join(struct site_group **slot, struct site_group *group)
 {
     if (!*slot) {
@@ -100,7 +85,7 @@ static GPtrArray *match(const struct side *old, const struct side *new, enum sit
             struct site_group *group = sides[which]->groups->pdata[i];
             uint64_t key =
                 has_key(other, group->key) ? group->key : loose_key(group, grouping, other);
-            struct site_change *change = change_for(by_key, changes, key);
+            struct site_change *change = row_with_key(by_key, changes, key, sizeof *change);
             join(other == new ? &change->old : &change->new, group);
             change->pooled =
                 grouping == GROUP_FUNCTION && is_unmatchable(site_group_frame(group), other);
@@ -142,12 +127,6 @@ static bool differs(const struct site_change *site)
     return false;
 }
 
-static int largest_first(const void *a, const void *b, void *wanted)
-{
-    return changes_compare((*(struct site_change *const *)a)->of,
-                           (*(struct site_change *const *)b)->of, GPOINTER_TO_INT(wanted));
-}
-
 struct site_changes site_changes_new(const struct blame *old, const struct blame *new,
                                      enum site_grouping grouping, enum metric metric)
 {
@@ -165,7 +144,7 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
         else
             result.within_noise += differs(site);
     }
-    g_ptr_array_sort_with_data(result.significant, largest_first, GINT_TO_POINTER(metric));
+    g_ptr_array_sort_with_data(result.significant, by_significant_change, GINT_TO_POINTER(metric));
     g_hash_table_unref(old_side.keys);
     g_hash_table_unref(new_side.keys);
     return result;

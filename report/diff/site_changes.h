@@ -5,9 +5,10 @@
 #include "report/analysis/ranking.h"
 
 struct site_change {
-    struct site_group *old; /* NULL if the site is new */
-    struct site_group *new; /* NULL if it is gone */
-    struct change of[SITE_METRICS];
+    struct change of[SITE_METRICS]; /* first, for by_significant_change */
+    struct site_group *old;         /* NULL if the site is new */
+    struct site_group *new;         /* NULL if it is gone */
+
     /* The metric that was asked for if its change is significant, or else the first that is. */
     enum metric leading;
     bool pooled; /* all the unnamed code of a rebuilt module, whose offsets cannot be matched */

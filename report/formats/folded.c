@@ -1,7 +1,7 @@
 /* One line for each stack, "main;load;parse 4096", for flamegraph.pl and the like. */
 #include "report/analysis/call_tree.h"
 #include "report/analysis/processes.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/printable.h"
 
 /* flamegraph.pl would take a name's last word for a figure, as in its differential input. */

@@ -13,3 +13,11 @@ void profile_hide_arguments(struct profile *profile)
         process->command.count = 1;
     }
 }
+
+struct blame *export_blame(const struct profile *profile, const struct format_options *options)
+{
+    struct blame *blame = blame_new(profile, options->sites);
+    if (!blame->has_stacks)
+        say("there are no call stacks to export: the program ran with --stacks=none");
+    return blame;
+}

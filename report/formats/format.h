@@ -3,13 +3,11 @@
  */
 #pragma once
 
-#include "stats/profile/profile.h"
-#include "stats/text/style.h"
-
-struct site_options;
+#include "report/analysis/blame.h"
+#include "report/analysis/processes.h"
 
 struct format_options {
-    bool show_arguments;              /* otherwise each command holds just the program's name */
+
     const struct site_options *sites; /* how to rank, group and filter call sites */
     const char *source;               /* the one path that the profile was read from, or NULL */
 };
@@ -47,3 +45,6 @@ void profile_hide_arguments(struct profile *profile);
 
 /* A series with no labels, to go beside those of format_prometheus. The name gets their prefix. */
 void prometheus_write_gauge(struct writer *out, const char *name, const char *help, int64_t value);
+
+/* blame_new, for a format that is nothing but stacks: it warns if none were taken. */
+struct blame *export_blame(const struct profile *profile, const struct format_options *options);

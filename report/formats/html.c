@@ -1,12 +1,12 @@
 /* The data of the page that report/formats/page/script/report.js draws. */
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/formats/page/flame.h"
 #include "report/formats/page/page.h"
+#include "report/printable.h"
 #include "stats/strings.h"
 #include "stats/text/json_fields.h"
-#include "stats/text/phrases.h"
 #include "stats/text/resident_parts.h"
 
 /* Only the largest processes have a view of their own. */
@@ -73,15 +73,6 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
     emit_close(json, '}');
 }
 
-static void emit_ending(struct json_writer *json, const struct process *process)
-{
-    char ending[PATH_MAX];
-    struct writer out = writer_to_text(ending, sizeof ending);
-    write_ending(&out, process);
-    emit_text(json, "ending", ending);
-    emit_text(json, "moment", moment_title(process));
-}
-
 static void emit_resident_parts(struct json_writer *json, const struct residency *residency)
 {
     struct resident_part parts[RESIDENT_PARTS];
@@ -110,8 +101,10 @@ static void emit_view(struct json_writer *json, const struct process *process,
                       const struct site_options *options, guint most_nodes)
 {
     struct process shown = shown_part(process);
+    g_autofree char *ending = phrase_of(write_ending, &shown);
     emit_open(json, NULL, '{', JSON_LINES);
-    emit_ending(json, &shown);
+    emit_text(json, "ending", ending);
+    emit_text(json, "moment", moment_title(&shown));
     emit_resident_parts(json, &shown.residency);
     emit_fields(json, process_fields, &shown);
     emit_calls(json, &(struct profile){{&shown, 1}}, options, most_nodes);
@@ -122,7 +115,7 @@ static void emit_overview(struct json_writer *json, const struct profile *profil
                           const GPtrArray *ranked, const struct site_options *options)
 {
 
-    g_autofree char *command = export_command(profile->processes.rows);
+    g_autofree char *command = command_text(profile->processes.rows);
     emit_open(json, "overview", '{', JSON_LINES);
     emit_text(json, "first_command", command);
     emit_integer(json, "count", ranked->len);

@@ -1,9 +1,8 @@
 /* valgrind's massif.out, for ms_print and massif-visualizer: the timeline as snapshots, with a tree
  * of callers at the peak and at the end. */
 #include "report/analysis/processes.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/printable.h"
-#include "stats/sort.h"
 
 /* Massif's own defaults. */
 enum { USUAL_DEPTH = 30, MAX_DEPTH = 200, THRESHOLD_PERCENT = 1 };
@@ -32,13 +31,6 @@ struct branch {
     GArray *walkers; /* at that line's callers */
 };
 
-static struct branch *branch_new(const struct frame *frame)
-{
-    struct branch *branch = g_new(struct branch, 1);
-    *branch = (struct branch){frame, 0, g_array_new(FALSE, FALSE, sizeof(struct walker))};
-    return branch;
-}
-
 static void branch_free(void *data)
 {
     struct branch *branch = data;
@@ -46,33 +38,24 @@ static void branch_free(void *data)
     g_free(branch);
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    return descending((*(struct branch *const *)a)->bytes, (*(struct branch *const *)b)->bytes);
-}
-
 /* Returns the branches of its callers, largest first. */
 static GPtrArray *split(const struct branch *callee)
 {
     GPtrArray *branches = g_ptr_array_new_with_free_func(branch_free);
     g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < callee->walkers->len; i++) {
-        struct walker walker = g_array_index(callee->walkers, struct walker, i);
-        if (!walker.at)
+    FOR_EACH_ITEM (const struct walker, walker, callee->walkers) {
+        if (!walker->at)
             continue;
-        const struct frame *frame = walker.at->frame;
-        void *key = GSIZE_TO_POINTER(key_with_number(frame->key, (uint64_t)frame->line));
-        struct branch *branch = g_hash_table_lookup(by_line, key);
-        if (!branch) {
-            branch = branch_new(frame);
-            g_hash_table_insert(by_line, key, branch);
-            g_ptr_array_add(branches, branch);
-        }
-        branch->bytes += walker.bytes;
-        walker.at = walker.at->caller;
-        g_array_append_val(branch->walkers, walker);
+        const struct frame *frame = walker->at->frame;
+        struct branch *branch =
+            row_with_key(by_line, branches, frame_line_key(frame), sizeof *branch);
+        if (!branch->walkers)
+            *branch = (struct branch){frame, 0, g_array_new(FALSE, FALSE, sizeof *walker)};
+        branch->bytes += walker->bytes;
+        g_array_append_vals(branch->walkers, &((struct walker){walker->at->caller, walker->bytes}),
+                            1);
     }
-    g_ptr_array_sort(branches, by_bytes);
+    SORT_POINTERS(branches, struct branch, bytes, LARGEST_FIRST);
     return branches;
 }
 
@@ -94,8 +77,7 @@ static void write_branch(const struct massif *massif, const struct branch *branc
     g_autoptr(GPtrArray) callers = depth < massif->most_depth ? split(branch) : g_ptr_array_new();
     guint shown = 0;
     int64_t rest_bytes = 0;
-    for (guint i = 0; i < callers->len; i++) {
-        const struct branch *caller = callers->pdata[i];
+    FOR_EACH_POINTER (const struct branch, caller, callers) {
         if (caller->bytes >= massif->least_bytes)
             shown++;
         else
@@ -118,18 +100,16 @@ static void write_tree(struct massif *massif, enum metric metric, int64_t heap_b
     int64_t sum = 0;
     FOR_EACH (site, massif->blame->sites)
         sum += larger(site_figures_of(site->row).value[metric], 0);
-    struct branch *root = branch_new(NULL);
-    root->bytes = heap_bytes;
+    g_autoptr(GArray) walkers = g_array_new(FALSE, FALSE, sizeof(struct walker));
     FOR_EACH (site, massif->blame->sites) {
         struct walker walker = {site->stack, site_figures_of(site->row).value[metric]};
         if (sum > heap_bytes)
             walker.bytes = (int64_t)((long double)walker.bytes * heap_bytes / sum);
         if (walker.bytes > 0)
-            g_array_append_val(root->walkers, walker);
+            g_array_append_val(walkers, walker);
     }
     massif->least_bytes = heap_bytes / 100 * THRESHOLD_PERCENT;
-    write_branch(massif, root, 0);
-    branch_free(root);
+    write_branch(massif, &(struct branch){NULL, heap_bytes, walkers}, 0);
 }
 
 static void write_snapshot(struct massif *massif, int64_t time_ns, int64_t bytes, const char *tree)
@@ -172,10 +152,10 @@ void format_massif(const struct profile *profile, const struct format_options *o
             process->program, process->pid);
     }
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, options->sites);
-    g_autofree char *command = export_command(process);
-    g_autofree char *command_text = printable_without(command, COMMENT_MARK);
+    g_autofree char *command = command_text(process);
+    g_autofree char *title = printable_without(command, COMMENT_MARK);
     write_format(out, "desc: heaptally " HEAPTALLY_VERSION "%s\ncmd: %s\ntime_unit: ms\n",
-                 blame->estimated ? "; call sites are estimates from samples" : "", command_text);
+                 blame->estimated ? "; call sites are estimates from samples" : "", title);
     int depth =
         (int)smaller(options->sites->depth ? options->sites->depth : USUAL_DEPTH, MAX_DEPTH);
     write_snapshots(&(struct massif){.out = out, .blame = blame, .most_depth = depth}, process);

@@ -1,6 +1,6 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
 #include "report/analysis/processes.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "report/formats/protobuf.h"
 #include "report/printable.h"
 
@@ -190,7 +190,7 @@ static void add_heading(struct pprof *pprof, const struct process *largest,
     protobuf_number(message, PROFILE_PERIOD, larger(blame->sample_bytes, 1));
     protobuf_number(message, PROFILE_TIME, largest->start_unix_ns);
     protobuf_number(message, PROFILE_DURATION, largest->duration_ns);
-    g_autofree char *command = export_command(largest);
+    g_autofree char *command = command_text(largest);
     protobuf_number(message, PROFILE_COMMENT, string_index(pprof, command));
     if (blame->estimated)
         protobuf_number(message, PROFILE_COMMENT,

@@ -4,10 +4,7 @@
 #include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
-#include "stats/sort.h"
 #include "stats/text/schema.h"
-
-#include <glib.h>
 
 #define PREFIX "heaptally_"
 
@@ -90,17 +87,10 @@ static GArray *targets_of(GStringChunk *texts, const struct profile *profile)
     return targets;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return descending(((const struct named_value *)a)->value,
-                      ((const struct named_value *)b)->value);
-}
-
 /* Names that were cut may have become equal, and a table may have its own "other". */
 static void merge_row(GArray *merged, struct named_value row, enum metric metric)
 {
-    for (guint i = 0; i < merged->len; i++) {
-        struct named_value *known = &g_array_index(merged, struct named_value, i);
+    FOR_EACH_ITEM (struct named_value, known, merged) {
         if (strcmp(known->name, row.name) == 0) {
             known->value = metric_merge(metric, known->value, row.value);
             return;
@@ -120,7 +110,7 @@ static void write_rows(struct writer *out, GStringChunk *texts, const struct tar
         struct named_value named = {*(const char *const *)row, figure_at(row, table->value_offset)};
         g_array_append_val(rows, named);
     }
-    g_array_sort(rows, by_value);
+    SORT_ITEMS(rows, struct named_value, value, LARGEST_FIRST);
 
     g_autoptr(GArray) merged = g_array_new(FALSE, FALSE, sizeof(struct named_value));
     for (guint i = 0; i < rows->len; i++) {
@@ -128,11 +118,9 @@ static void write_rows(struct writer *out, GStringChunk *texts, const struct tar
         row.name = i < MAX_NAMED_ROWS ? label_value(texts, row.name) : OTHER_NAME;
         merge_row(merged, row, table->metric);
     }
-    for (guint i = 0; i < merged->len; i++) {
-        const struct named_value *row = &g_array_index(merged, struct named_value, i);
+    FOR_EACH_ITEM (const struct named_value, row, merged)
         write_format(out, PREFIX "%s{%s,%s=\"%s\"} %ld\n", table->name, target->labels,
                      table->label, row->name, row->value);
-    }
 }
 
 /* A name that ends in _total is a counter's; any other is a gauge's. */
@@ -153,19 +141,18 @@ void format_prometheus(const struct profile *profile, const struct format_option
 {
     (void)options;
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4 * KIB);
-    g_autoptr(GArray) array = targets_of(texts, profile);
-    LIST(struct target) targets = {(struct target *)array->data, array->len};
+    g_autoptr(GArray) targets = targets_of(texts, profile);
     FOR_EACH_METRIC (metric, prometheus) {
         const struct metric_row *row = &metric_rows[metric];
         const char *name = row->series ? row->series : row->key;
         write_heading(out, name, row->help);
-        FOR_EACH (target, targets)
+        FOR_EACH_ITEM (const struct target, target, targets)
             write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
                          process_metric(target->process, metric));
     }
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         write_heading(out, tables[i].name, tables[i].help);
-        FOR_EACH (target, targets)
+        FOR_EACH_ITEM (const struct target, target, targets)
             write_rows(out, texts, target, &tables[i]);
     }
 }

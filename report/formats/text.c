@@ -2,7 +2,6 @@
 #include "report/formats/format.h"
 #include "report/formats/text/sections.h"
 #include "report/formats/text/site_text.h"
-#include "report/formats/text/spread.h"
 #include "report/formats/text/tree.h"
 #include "stats/text/summary.h"
 

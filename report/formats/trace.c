@@ -1,7 +1,7 @@
 /* Trace-event JSON, for Perfetto: each process's footprint as counters, and its phases, epochs and
  * costliest tasks as slices. */
 #include "report/analysis/processes.h"
-#include "report/formats/export.h"
+#include "report/formats/format.h"
 #include "stats/text/json.h"
 
 /* Above every pid that Linux gives. */
@@ -130,7 +130,7 @@ static void emit_tasks(struct trace *trace, const struct process *process)
 
 static void emit_process(struct trace *trace, const struct process *process, bool in_fleet)
 {
-    g_autofree char *command = export_command(process);
+    g_autofree char *command = command_text(process);
     g_autofree char *member = member_name(process);
     g_autofree char *title = g_strdup_printf("%s (%s)", command, member);
     emit_name(trace, "process_name", TRACK_PHASES, in_fleet ? title : command);

@@ -2,16 +2,6 @@
 
 #include <math.h>
 
-struct field_reader field_reader_new(struct scratch *scratch)
-{
-    return (struct field_reader){scratch, g_hash_table_new(NULL, NULL)};
-}
-
-void field_reader_clear(struct field_reader *reader)
-{
-    g_clear_pointer(&reader->sums, g_hash_table_unref);
-}
-
 bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount)
 {
     int64_t sum = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->sums, field)) + ABS(amount);
@@ -76,10 +66,8 @@ static bool read_list(struct field_reader *reader, const json_t *json, const str
         void *row = list.rows + i * field->row_bytes;
         const json_t *item = json_array_get(json, i);
         if (field->members ? !read_fields(reader, item, field->members, row, error)
-                           : !read_text(reader, item, row, error)) {
-            g_prefix_error(error, "[%zu]", i);
-            return false;
-        }
+                           : !read_text(reader, item, row, error))
+            return fail_within(error, "[%zu]", i);
     }
     return true;
 }

@@ -10,11 +10,8 @@
 /* One for all that is read together. */
 struct field_reader {
     struct scratch *scratch; /* takes the text and the lists */
-    GHashTable *sums;        /* of each field's amounts so far */
+    GHashTable *sums;        /* of each field's amounts so far; it hashes directly */
 };
-
-struct field_reader field_reader_new(struct scratch *scratch);
-void field_reader_clear(struct field_reader *reader);
 
 /* Also takes 1.0 and 1e+18, which is how tools such as jq may write integers back. */
 bool whole_number(const json_t *json, int64_t *value);

@@ -1,8 +1,10 @@
 #include "report/input/load.h"
 
 #include "report/input/profile_json.h"
+#include "report/output.h"
 #include "report/progress.h"
 #include "stats/sort.h"
+#include "stats/text/profile_json.h"
 
 #include <errno.h>
 
@@ -66,9 +68,7 @@ bool profile_read_file(struct field_reader *reader, const char *path, GArray *pr
     bool done = profile_read_json(reader, file, processes, error);
     if (!is_stdin)
         (void)fclose(file);
-    if (!done)
-        g_prefix_error(error, "%s ", is_stdin ? "the input" : path);
-    return done;
+    return done || fail_within(error, "%s ", is_stdin ? "the input" : path);
 }
 
 /* Equal only for two copies of one process at one moment. */
@@ -130,7 +130,8 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
 {
     g_auto(GStrv) files = profile_files(paths, error);
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
-    struct field_reader reader = field_reader_new(scratch);
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    struct field_reader reader = {scratch, sums};
     bool done = files != NULL;
     struct progress progress = progress_begin("Reading profiles", files ? g_strv_length(files) : 0);
     for (size_t i = 0; done && files[i]; i++) {
@@ -138,6 +139,16 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
         done = profile_read_file(&reader, files[i], processes, error);
     }
     progress_end(&progress);
-    field_reader_clear(&reader);
     return done && profile_from_processes(processes, scratch, profile, error);
+}
+
+bool profile_write_file(const char *path, struct process *process, GError **error)
+{
+    struct output output;
+    if (!output_open(&output, path, NULL, MODE_PRIVATE, error))
+        return false;
+    struct scratch scratch = {0};
+    profile_write_json(&output.writer, &(struct profile){{process, 1}}, &scratch);
+    scratch_release(&scratch);
+    return output_close(&output, error);
 }

@@ -1,4 +1,4 @@
-/* From the paths that a user names to one profile. */
+/* Between the paths that a user names and one profile. */
 #pragma once
 
 #include "report/input/fields.h"
@@ -32,3 +32,6 @@ void profile_drop_superseded(struct profile *profile);
 
 /* Names a process's call sites before its profile is saved. Returns whether that changed it. */
 typedef bool site_namer(struct process *process, struct scratch *scratch);
+
+/* Writes one process's profile to `path`, which it may replace; "-" is stdout. */
+bool profile_write_file(const char *path, struct process *process, GError **error);

@@ -1,13 +1,12 @@
 #include "report/input/profile_json.h"
 
 #include "report/input/sites_json.h"
+#include "report/input/text_file.h"
 #include "stats/strings.h"
 #include "stats/text/units.h"
 
 #include <errno.h>
 #include <sys/stat.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source {
     FILE *file;
@@ -78,10 +77,8 @@ static bool read_processes(struct field_reader *reader, const json_t *list, GArr
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         struct process process = {0};
-        if (!read_process(reader, json_array_get(list, i), &process, error)) {
-            g_prefix_error(error, "is damaged: processes[%zu]", i);
-            return false;
-        }
+        if (!read_process(reader, json_array_get(list, i), &process, error))
+            return fail_within(error, "is damaged: processes[%zu]", i);
         g_array_append_val(processes, process);
     }
     return !reader->scratch->exhausted || fail(error, "does not fit in memory");

@@ -80,8 +80,7 @@ bool pid_parse(const char *text, pid_t *pid)
 static const struct found_record *newest_with_pid(const GArray *records, pid_t pid)
 {
     const struct found_record *newest = NULL;
-    for (guint i = 0; i < records->len; i++) {
-        const struct found_record *record = &g_array_index(records, struct found_record, i);
+    FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
         if (id->pid == pid && (!newest || id->start_ticks > newest->entry.id.start_ticks))
             newest = record;
@@ -95,8 +94,7 @@ static const struct found_record *launched_by(const GArray *records, pid_t pid)
     char name[NAME_MAX];
     if (procfs_read(pid, "comm", name, sizeof name) < 0 || strcmp(name, "heaptally\n") != 0)
         return NULL;
-    for (guint i = 0; i < records->len; i++) {
-        const struct found_record *record = &g_array_index(records, struct found_record, i);
+    FOR_EACH_ITEM (const struct found_record, record, records) {
         struct process_id child;
         pid_t parent;
         if (record->alive && process_identify(record->entry.id.pid, &child, &parent) == 0 &&
@@ -149,8 +147,8 @@ int record_open(const struct found_record *record, int flags, GError **error)
     return MAX(fd, -1);
 }
 
-bool record_read_part(const struct found_record *record, enum record_part part,
-                      struct scratch *scratch, struct recovered *result, GError **error)
+bool record_read(const struct found_record *record, enum record_part part, struct scratch *scratch,
+                 struct recovered *result, GError **error)
 {
     int fd = record_open(record, O_RDONLY, error);
     if (fd < 0)
@@ -160,12 +158,6 @@ bool record_read_part(const struct found_record *record, enum record_part part,
     close(fd);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
-}
-
-bool record_read(const struct found_record *record, struct scratch *scratch,
-                 struct recovered *result, GError **error)
-{
-    return record_read_part(record, RECORD_WHOLE, scratch, result, error);
 }
 
 void record_remove(const struct found_record *record)

@@ -31,10 +31,9 @@ bool record_find(pid_t pid, struct found_record *record, GError **error);
 int record_open(const struct found_record *record, int flags, GError **error);
 
 /* Reads all of it, or a part. What is read belongs to `scratch`. */
-bool record_read(const struct found_record *record, struct scratch *scratch,
+
+bool record_read(const struct found_record *record, enum record_part part, struct scratch *scratch,
                  struct recovered *result, GError **error);
-bool record_read_part(const struct found_record *record, enum record_part part,
-                      struct scratch *scratch, struct recovered *result, GError **error);
 
 void record_remove(const struct found_record *record);
 

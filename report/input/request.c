@@ -1,7 +1,6 @@
 #include "report/input/request.h"
 
 #include "report/output.h"
-#include "stats/text/profile_json.h"
 #include "stats/text/save.h"
 
 #include <fcntl.h>
@@ -28,13 +27,13 @@ static bool is_sound(const struct found_record *record, GError **error)
 {
     struct scratch scratch = {0};
     struct recovered unwanted;
-    bool sound = record_read_part(record, RECORD_WITHOUT_SITES, &scratch, &unwanted, error);
+    bool sound = record_read(record, RECORD_WITHOUT_SITES, &scratch, &unwanted, error);
     scratch_release(&scratch);
     return sound;
 }
 
-static bool request(const struct found_record *record, enum request_kind kind, const char *name,
-                    GError **error)
+bool request_send(const struct found_record *record, enum request_kind kind, const char *name,
+                  GError **error)
 {
     pid_t pid = record->entry.id.pid;
     if (!process_is_alive(&record->entry.id))
@@ -48,11 +47,6 @@ static bool request(const struct found_record *record, enum request_kind kind, c
            fail(error, "the record of %d %s", pid, record_status_text(status));
 }
 
-bool request_phase(const struct found_record *record, const char *name, GError **error)
-{
-    return request(record, REQUEST_PHASE, name, error);
-}
-
 /* The last epoch is the open one. Someone else may have closed another since ours. */
 static const struct epoch_row *closed_epoch(const struct process *process, const char *label)
 {
@@ -62,17 +56,6 @@ static const struct epoch_row *closed_epoch(const struct process *process, const
     const struct epoch_row *before = newest > process->epochs.rows ? newest - 1 : newest;
     bool overtaken = strcmp(newest->label, label) != 0 && strcmp(before->label, label) == 0;
     return overtaken ? before : newest;
-}
-
-static bool save_as(const char *file, struct snapshot *snapshot, struct scratch *scratch,
-                    GError **error)
-{
-    struct output output;
-    if (!output_open(&output, file, NULL, MODE_PRIVATE, error))
-        return false;
-    profile_write_json(&output.writer, &(struct profile){{&snapshot->process, 1}}, scratch);
-    g_strlcpy(snapshot->path, file, sizeof snapshot->path);
-    return output_close(&output, error);
 }
 
 static bool save_numbered(const char *folder, int64_t keep, struct snapshot *snapshot,
@@ -102,8 +85,8 @@ bool request_snapshot(const struct found_record *record, const struct snapshot_p
 {
     const char *label = plan->label ? plan->label : "";
     struct recovered found;
-    if (!request(record, REQUEST_SNAPSHOT, label, error) ||
-        !record_read(record, scratch, &found, error))
+    if (!request_send(record, REQUEST_SNAPSHOT, label, error) ||
+        !record_read(record, RECORD_WHOLE, scratch, &found, error))
         return false;
     const struct epoch_row *epoch = closed_epoch(&found.process, label);
     if (!epoch || epoch->number < 1)
@@ -113,8 +96,10 @@ bool request_snapshot(const struct found_record *record, const struct snapshot_p
     snapshot->process.snapshot = epoch->number;
     snapshot->process.label = epoch->label;
     plan->name_sites(&snapshot->process, scratch);
-    if (plan->file)
-        return save_as(plan->file, snapshot, scratch, error);
+    if (plan->file) {
+        g_strlcpy(snapshot->path, plan->file, sizeof snapshot->path);
+        return profile_write_file(plan->file, &snapshot->process, error);
+    }
 
     const char *folder = plan->folder ? plan->folder : record_own_folder(record, &found);
     int64_t keep = plan->keep ? plan->keep : found.keep_snapshots;

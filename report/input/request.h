@@ -8,8 +8,9 @@
  * after saying what is wrong. */
 int request_find_target(const char *pid_text, struct found_record *record);
 
-/* Ends the phase of the last such call, and begins this one unless it is "". */
-bool request_phase(const struct found_record *record, const char *name, GError **error);
+/* REQUEST_PHASE ends the phase of the last such request, and begins this one unless it is "". */
+bool request_send(const struct found_record *record, enum request_kind kind, const char *name,
+                  GError **error);
 
 struct snapshot_plan {
     const char *label;  /* or NULL */

@@ -1,4 +1,4 @@
-#include "report/input/site_list.h"
+#include "report/input/sites_json.h"
 
 #include "stats/text/sites_schema.h"
 

@@ -1,6 +1,5 @@
 #include "report/input/sites_json.h"
 
-#include "report/input/site_list.h"
 #include "stats/text/sites_schema.h"
 
 enum { MAX_DIGITS = 19 };
@@ -156,11 +155,10 @@ static bool read_call_tree(struct field_reader *reader, const json_t *tree, stru
                            GError **error)
 {
     struct call_sites *sites = &process->sites;
-    if (read_fields(reader, tree, call_tree_fields, sites, error) && check_modules(sites, error) &&
-        read_nodes(reader, tree, sites, error) && read_rows(reader, tree, process, error))
-        return true;
-    g_prefix_error(error, ".call_tree");
-    return false;
+    return (read_fields(reader, tree, call_tree_fields, sites, error) &&
+            check_modules(sites, error) && read_nodes(reader, tree, sites, error) &&
+            read_rows(reader, tree, process, error)) ||
+           fail_within(error, ".call_tree");
 }
 
 bool sites_read_json(struct field_reader *reader, const json_t *object, struct process *process,

@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 GString *text_file_read(const char *path, int64_t most_bytes, GError **error)
 {
     FILE *file = fopen(path, "re");

@@ -3,6 +3,8 @@
 
 #include "report/errors.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Returns a file's bytes, or NULL. The file may be a pipe. */
 GString *text_file_read(const char *path, int64_t most_bytes, GError **error);
 

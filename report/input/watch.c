@@ -77,7 +77,7 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
     struct scratch scratch = {0};
     struct recovered next;
     g_autoptr(GError) cause = NULL;
-    bool in_record = record_read_part(&watch->record, part, &scratch, &next, &cause);
+    bool in_record = record_read(&watch->record, part, &scratch, &next, &cause);
     /* It went on as a program that is not profiled, and its profile has been read. */
     bool escaped = alive && watch->has_sites && watch->process.state != PROCESS_RUNNING;
     if (in_record || (watch->readings > 0 && !escaped && read_saved(watch, &scratch, &next))) {

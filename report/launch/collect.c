@@ -2,8 +2,6 @@
 
 #include "report/input/records.h"
 #include "report/launch/missing.h"
-#include "report/output.h"
-#include "stats/text/profile_json.h"
 
 #include <unistd.h>
 
@@ -53,18 +51,6 @@ static bool name_sites(struct collector *collector, struct process *process)
     return plan->name_sites && plan->name_sites(process, &collector->launch->scratch);
 }
 
-/* A profile that cannot be replaced is still whole, and `report` can name its sites. */
-static void replace_file(const char *path, struct process *process)
-{
-    struct output output;
-    if (!output_open(&output, path, NULL, MODE_PRIVATE, NULL))
-        return;
-    struct scratch scratch = {0};
-    profile_write_json(&output.writer, &(struct profile){{process, 1}}, &scratch);
-    scratch_release(&scratch);
-    output_close(&output, NULL);
-}
-
 static void take_file(struct collector *collector, struct field_reader *reader, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -73,7 +59,7 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         return;
     if (!profile_read_file(reader, path, found, &error)) {
-        note_missing(collector->launch, "%s", error->message);
+        note_add(collector->launch->unmeasured, "%s", error->message);
         return;
     }
     struct process *process = (struct process *)found->data;
@@ -81,8 +67,9 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
         collector->launch->folder_is_shared = true;
         return;
     }
+    /* A profile that cannot be replaced is still whole, and `report` can name its sites. */
     if (name_sites(collector, process))
-        replace_file(path, process);
+        profile_write_file(path, process, NULL);
     if (!process->snapshot)
         add_process(collector, process, path);
 }
@@ -90,11 +77,11 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
 static void take_new_files(struct collector *collector)
 {
     g_auto(GStrv) files = profiles_in(collector->launch->folder, WITH_SNAPSHOTS, NULL);
-    struct field_reader reader = field_reader_new(&collector->launch->scratch);
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    struct field_reader reader = {&collector->launch->scratch, sums};
     for (char **file = files; file && *file; file++)
         if (g_hash_table_add(collector->seen, g_strdup(*file)))
             take_file(collector, &reader, *file);
-    field_reader_clear(&reader);
 }
 
 struct leftover {
@@ -108,15 +95,14 @@ static GArray *find_leftovers(struct collector *collector)
     struct launch *launch = collector->launch;
     GArray *leftovers = g_array_new(FALSE, FALSE, sizeof(struct leftover));
     g_autoptr(GArray) records = records_list();
-    for (guint i = 0; i < records->len; i++) {
-        const struct found_record *record = &g_array_index(records, struct found_record, i);
+    FOR_EACH_ITEM (const struct found_record, record, records) {
         if (record->entry.id.start_ticks < collector->start_ticks)
             continue;
         struct recovered found;
         g_autoptr(GError) error = NULL;
-        if (!record_read(record, &launch->scratch, &found, &error)) {
+        if (!record_read(record, RECORD_WHOLE, &launch->scratch, &found, &error)) {
             if (record->entry.id.pid == launch->pid && !record->entry.replaced)
-                note_missing(launch, "%s", error->message);
+                note_add(launch->unmeasured, "%s", error->message);
         } else if (g_strcmp0(found.output_folder, launch->absolute_folder) == 0 &&
                    is_ours(collector, &found.process)) {
             g_array_append_vals(leftovers, &((struct leftover){*record, found.process}), 1);
@@ -127,8 +113,8 @@ static GArray *find_leftovers(struct collector *collector)
 
 static bool any_alive(const GArray *leftovers)
 {
-    for (guint i = 0; i < leftovers->len; i++)
-        if (process_is_alive(&g_array_index(leftovers, struct leftover, i).record.entry.id))
+    FOR_EACH_ITEM (const struct leftover, leftover, leftovers)
+        if (process_is_alive(&leftover->record.entry.id))
             return true;
     return false;
 }
@@ -190,11 +176,11 @@ void launch_collect(const struct launch_plan *plan, struct launch *launch, char 
      */
     g_autoptr(GArray) leftovers = leftovers_after_grace(&collector);
     take_new_files(&collector);
-    for (guint i = 0; i < leftovers->len; i++)
-        take_leftover(&collector, &g_array_index(leftovers, struct leftover, i));
+    FOR_EACH_ITEM (struct leftover, leftover, leftovers)
+        take_leftover(&collector, leftover);
 
     g_autoptr(GError) error = NULL;
     if (!profile_from_processes(processes, &launch->scratch, &launch->profile, &error))
-        note_missing(launch, "%s", error->message);
+        note_add(launch->unmeasured, "%s", error->message);
     account_for_endings(launch);
 }

@@ -1,6 +1,6 @@
 #include "report/launch/launch.h"
 
-#include "stats/text/phrases.h"
+#include "report/printable.h"
 
 #include <sys/wait.h>
 
@@ -10,19 +10,18 @@ void launch_clear(struct launch *launch)
     g_free(launch->folder);
     g_free(launch->command_file);
     g_free(launch->absolute_folder);
-    g_ptr_array_unref(launch->unmeasured);
-    g_array_unref(launch->running);
+    g_clear_pointer(&launch->unmeasured, g_ptr_array_unref);
+    g_clear_pointer(&launch->running, g_array_unref);
     scratch_release(&launch->scratch);
+    *launch = (struct launch){0};
 }
 
 char *launch_ending(const struct launch *launch)
 {
-    char words[KIB];
-    struct writer out = writer_to_text(words, sizeof words);
+
     struct process process = {0};
     process_set_ending(&process, launch->wait_status);
-    write_ending(&out, &process);
-    return g_strdup(words);
+    return phrase_of(write_ending, &process);
 }
 
 void process_set_ending(struct process *process, int wait_status)

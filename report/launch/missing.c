@@ -10,21 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void note_missing(struct launch *launch, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(launch->unmeasured, sentence, g_str_equal, NULL))
-        g_ptr_array_add(launch->unmeasured, g_steal_pointer(&sentence));
-}
-
 static void note_unmeasured(struct launch *launch, const char *name, const char *path,
                             const char *otherwise)
 {
     g_autofree char *obstacle = path ? obstacle_of(path) : NULL;
-    note_missing(launch, "%s was not measured: %s", name, obstacle ? obstacle : otherwise);
+    note_add(launch->unmeasured, "%s was not measured: %s", name, obstacle ? obstacle : otherwise);
 }
 
 static void note_started(struct launch *launch, const char *name)
@@ -95,8 +85,8 @@ static void read_list(struct launch *launch, DIR *list)
     g_autoptr(GHashTable) present = g_hash_table_new(g_int64_hash, g_int64_equal);
     FOR_EACH (process, launch->profile.processes)
         g_hash_table_add(present, &process->pid);
-    for (guint i = 0; i < launch->running->len; i++)
-        g_hash_table_add(present, &g_array_index(launch->running, struct process, i).pid);
+    FOR_EACH_ITEM (struct process, process, launch->running)
+        g_hash_table_add(present, &process->pid);
     for (const struct dirent *entry; (entry = readdir(list));) {
         char path[PATH_MAX] = "";
         int64_t pid = g_ascii_strtoll(entry->d_name, NULL, 10);
@@ -123,8 +113,8 @@ void awaited_close(struct launch *launch, int registry)
 void account_for_endings(struct launch *launch)
 {
     g_autoptr(GHashTable) later = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < launch->running->len; i++)
-        g_hash_table_add(later, &g_array_index(launch->running, struct process, i).pid);
+    FOR_EACH_ITEM (struct process, process, launch->running)
+        g_hash_table_add(later, &process->pid);
     for (size_t i = launch->profile.processes.count; i-- > 0;) {
         struct process *process = &launch->profile.processes.rows[i];
         if (!g_hash_table_add(later, &process->pid))

@@ -3,9 +3,6 @@
 
 #include "report/launch/launch.h"
 
-/* Adds a sentence to `unmeasured`, unless it is there already. */
-G_GNUC_PRINTF(2, 3) void note_missing(struct launch *launch, const char *format, ...);
-
 /* Makes the list (stats/record/awaited.h), before the command starts. Returns the registry, whose
  * descriptor keeps the list from being swept. */
 int awaited_open(const struct launch *launch);

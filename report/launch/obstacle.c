@@ -10,6 +10,8 @@
 /* Both are the kernel's. */
 enum { MOST_INTERPRETERS = 4, FIRST_LINE_BYTES = 256 };
 
+extern const Elf64_Ehdr __ehdr_start; /* the linker's name for our own header */
+
 struct obstacle {
     const char *cause;
     bool foreign_loader;
@@ -58,7 +60,6 @@ static bool defines_malloc(Elf *elf)
 static struct obstacle judge_elf(Elf *elf)
 {
     static const char glibc_loader[] = "ld-linux";
-    extern const Elf64_Ehdr __ehdr_start; /* the linker's name for our own header */
     GElf_Ehdr header;
     if (!gelf_getehdr(elf, &header))
         return (struct obstacle){0};

@@ -128,8 +128,7 @@ void grid_end(struct grid *grid)
 void grid_restart_growth(struct grid *grid)
 {
     grid->base_ns = grid->time_ns;
-    for (guint i = 0; i < grid->rows->len; i++) {
-        struct grid_row *row = grid->rows->pdata[i];
+    FOR_EACH_POINTER (struct grid_row, row, grid->rows) {
         row->base_bytes = row->values[MEASURE_LIVE];
         row->values[MEASURE_GROWTH] = 0;
     }

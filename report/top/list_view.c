@@ -1,6 +1,7 @@
 #include "report/top/list_view.h"
 
 #include "report/analysis/frame.h"
+#include "report/analysis/processes.h"
 #include "report/top/grid_view.h"
 
 struct list_view {
@@ -46,14 +47,6 @@ void list_view_close(struct list_view *view)
     g_free(view);
 }
 
-static char *command_line(const struct process *process)
-{
-    GString *text = g_string_new(NULL);
-    FOR_EACH (argument, process->command)
-        g_string_append_printf(text, "%s ", *argument);
-    return g_string_free(text, FALSE);
-}
-
 static void put_process(struct list_view *view, uint64_t key, struct watch *watch)
 {
     g_autoptr(GError) trouble = NULL;
@@ -71,7 +64,7 @@ static void put_process(struct list_view *view, uint64_t key, struct watch *watc
     row->values[MEASURE_RSS] = row->dormant ? 0 : process->memory.rss_bytes;
     row->values[MEASURE_ALLOCATION_RATE] = row->dormant ? 0 : watch->rates.allocations;
     row->note = g_strdup(trouble ? "unreadable" : watch->ended ? "ended" : process->current_phase);
-    row->detail = trouble ? g_strdup(trouble->message) : command_line(process);
+    row->detail = trouble ? g_strdup(trouble->message) : command_text(process);
     view->running += !row->dormant;
     view->live_bytes += row->dormant ? 0 : totals->live_bytes;
 }
@@ -83,8 +76,7 @@ void list_view_read(struct list_view *view)
     view->watches = watches_new();
     view->running = view->live_bytes = 0;
     grid_begin(&view->grid, g_get_monotonic_time() * MICROSECOND_NS);
-    for (guint i = 0; i < records->len; i++) {
-        const struct found_record *record = &g_array_index(records, struct found_record, i);
+    FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
         uint64_t key = key_with_number((uint64_t)id->pid, (uint64_t)id->start_ticks);
         struct watch *watch;

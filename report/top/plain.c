@@ -1,9 +1,8 @@
-#include "report/top/plain.h"
+#include "report/top/top.h"
 
 #include "report/input/interval.h"
 #include "report/output.h"
-#include "stats/text/phrases.h"
-#include "stats/text/units.h"
+#include "report/printable.h"
 
 #define READING_LINE "%9s %12s %12s %12s %9s %9s %9s "
 #define LIST_LINE "%7s %-7s %12s %12s %12s %9s "
@@ -29,12 +28,9 @@ static void write_reading(struct writer *out, const struct watch *watch)
 
 static void say_ending(const struct process *process)
 {
-    char text[256];
-    struct writer out = writer_to_text(text, sizeof text);
-    write_process_name(&out, process);
-    write_text(&out, " ");
-    write_ending(&out, process);
-    say("%s", text);
+    g_autofree char *name = phrase_of(write_process_name, process);
+    g_autofree char *ending = phrase_of(write_ending, process);
+    say("%s %s", name, ending);
 }
 
 /* A process caught in exit or exec is unreadable for a moment, so one failure is let pass. */

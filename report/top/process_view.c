@@ -2,10 +2,10 @@
 
 #include "report/analysis/symbols/symbols.h"
 #include "report/input/request.h"
+#include "report/printable.h"
 #include "report/top/chart.h"
 #include "report/top/grid_view.h"
 #include "report/top/tabs.h"
-#include "stats/text/phrases.h"
 
 #include <curses.h>
 
@@ -112,19 +112,13 @@ void process_view_close(struct process_view *view)
 
 static void draw_title(const struct process *process, int row)
 {
-    char text[1024];
-    struct writer out = writer_to_text(text, sizeof text);
-    write_process_name(&out, process);
-    write_text(&out, " ");
-    if (process->state == PROCESS_RUNNING)
-        write_text(&out, "up");
-    else
-        write_ending(&out, process);
+    g_autofree char *name = phrase_of(write_process_name, process);
+    g_autofree char *ending = phrase_of(write_ending, process);
+    bool running = process->state == PROCESS_RUNNING;
     struct pen pen = pen_at(row, 0);
     pen_fill(pen, LOOK_BAR, " ");
-    pen_format(&pen, LOOK_BAR, " %s%s %s, in phase %s", text,
-               process->state == PROCESS_RUNNING ? "" : " after",
-               as_duration(process->duration_ns).text,
+    pen_format(&pen, LOOK_BAR, " %s %s%s %s, in phase %s", name, running ? "up" : ending,
+               running ? "" : " after", as_duration(process->duration_ns).text,
                process->current_phase ? process->current_phase : "");
 }
 

@@ -1,4 +1,4 @@
-#include "report/top/screen.h"
+#include "report/top/top.h"
 
 #include "report/top/keys.h"
 #include "report/top/list_view.h"

@@ -50,12 +50,8 @@ static char *describe_trace(const GArray *trace)
 
 static void put_site(struct grid *grid, const struct site_group *group)
 {
-    const int64_t *value = group->figures.value;
-    struct cost cost = {.allocations = value[METRIC_ALLOCATIONS],
-                        .allocated_bytes = value[METRIC_ALLOCATED],
-                        .live_blocks = group->figures.live_blocks,
-                        .live_bytes = value[METRIC_LIVE],
-                        .at_peak_bytes = value[METRIC_PEAK]};
+    struct cost cost = cost_of_metrics(group->figures.value);
+    cost.live_blocks = group->figures.live_blocks;
     g_autoptr(GArray) trace =
         site_group_trace(group, cost.live_bytes ? METRIC_LIVE : METRIC_ALLOCATED,
                          &(struct site_options){.depth = CALLERS_SHOWN});

@@ -41,3 +41,11 @@ int64_t metric_merge(enum metric metric, int64_t a, int64_t b)
 {
     return metric_rows[metric].merge == MERGE_HIGHEST ? larger(a, b) : a + b;
 }
+
+struct cost cost_of_metrics(const int64_t values[COST_METRICS])
+{
+    return (struct cost){.allocations = values[METRIC_ALLOCATIONS],
+                         .allocated_bytes = values[METRIC_ALLOCATED],
+                         .live_bytes = values[METRIC_LIVE],
+                         .at_peak_bytes = values[METRIC_PEAK]};
+}

@@ -71,6 +71,7 @@ static inline int64_t figure_at(const void *holder, size_t offset)
 int64_t process_metric(const struct process *process, enum metric metric);
 /* 0 for a metric that a cost does not have. */
 int64_t cost_metric(const struct cost *cost, enum metric metric);
+struct cost cost_of_metrics(const int64_t values[COST_METRICS]);
 
 /* The figure of two processes together. */
 int64_t metric_merge(enum metric metric, int64_t a, int64_t b);

@@ -22,8 +22,7 @@ static char peek(struct scanner *in)
     return (char)(in->count ? in->bytes[in->at] : END);
 }
 
-/* Returns a bracket, or the kind of a value. Commas, colons and a byte-order mark pass as blanks.
- */
+/* Returns a bracket, or a value's kind. Commas, colons and a byte-order mark pass as blanks. */
 static int next_token(struct scanner *in)
 {
     char first;

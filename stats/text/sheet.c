@@ -37,13 +37,13 @@ void sheet_graph(struct sheet *sheet, const int64_t *values, int64_t top)
     write_text(sheet->out, "\n");
 }
 
-void sheet_next(struct sheet *sheet, const char *options, const char *path)
+void write_next_command(struct writer *out, const char *options, const char *path)
 {
     bool is_option_or_pid = *path == '-' || !path[strspn(path, "0123456789")];
-    write_format(sheet->out, "\n%-*sheaptally report %s%s%s", LABEL_COLUMNS, "Next", options,
+    write_format(out, "\n%-*sheaptally report %s%s%s", LABEL_COLUMNS, "Next", options,
                  *options ? " " : "", is_option_or_pid ? "./" : "");
-    write_shell_word(sheet->out, path);
-    write_text(sheet->out, "\n");
+    write_shell_word(out, path);
+    write_text(out, "\n");
 }
 
 void sheet_metric(struct sheet *sheet, enum metric metric, int64_t value)

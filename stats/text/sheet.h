@@ -25,7 +25,7 @@ void sheet_heading(struct sheet *sheet);
 void sheet_graph(struct sheet *sheet, const int64_t *values, int64_t top);
 
 /* Ends a summary with "heaptally report OPTIONS PATH", ready to be pasted. */
-void sheet_next(struct sheet *sheet, const char *options, const char *path);
+void write_next_command(struct writer *out, const char *options, const char *path);
 
 /* The line of a metric that the summary has no words of its own for. */
 void sheet_metric(struct sheet *sheet, enum metric metric, int64_t value);

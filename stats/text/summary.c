@@ -126,7 +126,7 @@ void summary_write(struct writer *out, const struct process *process, const char
     site_summary_write(out, process);
     if (!saved_at)
         return;
-    sheet_next(&sheet, "", saved_at);
+    write_next_command(out, "", saved_at);
     if (process->sites.rows.count > 0 && !process->sites.resolved) {
         write_text(&sheet.line, "names the functions that hold the memory");
         sheet_line(&sheet, "", INK_FAINT);

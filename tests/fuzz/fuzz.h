@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/site_options.h"
-#include "report/diff/diff_formats.h"
+#include "report/diff/diff.h"
 #include "report/formats/format.h"
 
 #include <fcntl.h>

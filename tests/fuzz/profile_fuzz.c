@@ -8,14 +8,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!file)
         return 0;
     struct scratch scratch = {0};
-    struct field_reader reader = field_reader_new(&scratch);
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    struct field_reader reader = {&scratch, sums};
     struct profile profile;
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_autoptr(GError) error = NULL;
     if (profile_read_json(&reader, file, processes, &error) &&
         profile_from_processes(processes, &scratch, &profile, &error))
         write_every_format(&profile);
-    field_reader_clear(&reader);
     scratch_release(&scratch);
     fclose(file);
     return 0;

@@ -108,8 +108,8 @@ static char *rerecorded(const char *old_text, const char *new_text)
 {
     g_autoptr(Figures) old = parsed(file_text(FIXTURE));
     g_autoptr(Figures) seen = parsed(fixture_with(old_text, new_text));
-    FOR_EACH_NODE (node, seen->scopes)
-        ((struct scope *)g_tree_node_value(node))->processes = 1;
+    FOR_EACH_SCOPE (scope, seen)
+        scope->processes = 1;
     struct tolerances tolerances = tolerances_default();
     baseline_stabilize(seen, old, &tolerances);
     return keep(baseline_text(seen));

@@ -1,4 +1,4 @@
-#include "report/analysis/holders.h"
+#include "report/analysis/ranking.h"
 #include "report/formats/text/site_text.h"
 #include "stats/text/site_summary.h"
 #include "tests/support/made_up_sites.h"

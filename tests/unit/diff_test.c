@@ -1,5 +1,5 @@
-#include "report/analysis/noise.h"
-#include "report/diff/diff_formats.h"
+#include "report/analysis/change.h"
+#include "report/diff/diff.h"
 #include "tests/support/made_up_sites.h"
 #include "tests/support/test.h"
 

@@ -1,8 +1,8 @@
 #include "report/analysis/symbols/symbols.h"
 
 #include "report/analysis/symbols/binary.h"
+#include "report/arrays.h"
 #include "report/progress.h"
-#include "stats/sort.h"
 
 /* An open binary may hold two descriptors. */
 enum { MAX_OPEN_BINARIES = 256 };
@@ -57,13 +57,6 @@ static void copy_lines(struct location_row *location, const GArray *lines, struc
     }
 }
 
-static int by_module(const void *a, const void *b)
-{
-    const struct location_row *const *first = a;
-    const struct location_row *const *second = b;
-    return descending((*second)->module, (*first)->module);
-}
-
 bool symbols_resolve(struct process *process, struct scratch *scratch)
 {
     struct call_sites *sites = &process->sites;
@@ -73,7 +66,7 @@ bool symbols_resolve(struct process *process, struct scratch *scratch)
     FOR_EACH (location, sites->locations)
         if (location->module != NO_MODULE)
             g_ptr_array_add(locations, location);
-    g_ptr_array_sort(locations, by_module);
+    SORT_POINTERS(locations, struct location_row, module, SMALLEST_FIRST);
 
     struct progress progress = progress_begin("Naming call sites", locations->len);
     const struct module_row *module = NULL;
@@ -100,5 +93,4 @@ void profile_resolve(struct profile *profile, struct scratch *scratch)
 {
     FOR_EACH (process, profile->processes)
         symbols_resolve(process, scratch);
-    symbols_forget();
 }

@@ -12,9 +12,7 @@
 /* Fills in the lines of every location, in `scratch`. Long work shows its progress if stderr is a
  * terminal. Returns false if there was nothing to do. */
 bool symbols_resolve(struct process *process, struct scratch *scratch);
+void profile_resolve(struct profile *profile, struct scratch *scratch);
 
 /* Closes the binaries, which otherwise stay open with their answers for the next process. */
 void symbols_forget(void);
-
-/* Resolves every process, and then forgets. */
-void profile_resolve(struct profile *profile, struct scratch *scratch);

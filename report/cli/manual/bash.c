@@ -36,19 +36,17 @@ static void write_choices_case(struct writer *out, const struct command *command
 
 static void write_cases(struct writer *out, const struct command *command)
 {
-    g_autoptr(GPtrArray) array = own_options(command);
+    g_autoptr(GPtrArray) options = own_options(command);
     for (const struct option_row *row = measuring_options; command->measures && row->name; row++)
-        g_ptr_array_add(array, (void *)row);
-    LIST(const struct option_row *) options = {(const struct option_row **)array->pdata,
-                                               array->len};
+        g_ptr_array_add(options, (void *)row);
 
     write_format(out, "    %s) echo --help", command->name);
-    FOR_EACH (option, options)
-        write_format(out, " --%s%s", (*option)->name, (*option)->kind == OPTION_FLAG ? "" : "=");
+    FOR_EACH_POINTER (const struct option_row, option, options)
+        write_format(out, " --%s%s", option->name, option->kind == OPTION_FLAG ? "" : "=");
     write_text(out, " ;;\n");
-    FOR_EACH (option, options)
-        if ((*option)->kind == OPTION_CHOICE)
-            write_choices_case(out, command, *option);
+    FOR_EACH_POINTER (const struct option_row, option, options)
+        if (option->kind == OPTION_CHOICE)
+            write_choices_case(out, command, option);
     if (command->measures)
         write_format(out, "    '%s --') echo COMMAND ;;\n", command->name);
 }

@@ -8,9 +8,3 @@ typedef void manual_form(struct writer *out);
 manual_form manual_write_man;
 manual_form manual_write_markdown;
 manual_form manual_write_bash;
-
-/* A command's own options, in the order of its help: pointers to option_rows. */
-GPtrArray *own_options(const struct command *command);
-
-/* The sentence that introduces the measuring options. Free it with g_free. */
-char *measuring_note(void);

@@ -1,7 +1,7 @@
 #include "report/formats/page/flame.h"
 
 #include "report/analysis/call_tree.h"
-#include "report/analysis/noise.h"
+#include "report/analysis/change.h"
 #include "report/analysis/processes.h"
 #include "stats/strings.h"
 
@@ -116,8 +116,7 @@ static void emit_nodes(struct flame *flame, double least_share)
 static void emit_frames(const struct flame *flame)
 {
     emit_open(flame->json, "frames", '[', JSON_ONE_LINE);
-    for (guint i = 0; i < flame->frames->len; i++) {
-        const struct call_node *node = flame->frames->pdata[i];
+    FOR_EACH_POINTER (const struct call_node, node, flame->frames) {
         emit_open(flame->json, NULL, '[', JSON_ONE_LINE);
         emit_text(flame->json, NULL, node->name);
         emit_text(flame->json, NULL, node->frame ? base_name(node->frame->file) : "");

@@ -1,8 +1,7 @@
 #include "report/formats/page/page.h"
 
 #include "report/analysis/footprint.h"
-
-#include <glib.h>
+#include "report/arrays.h"
 
 enum { SHA256_BYTES = 32, COMBINED_POINTS = 256 };
 
@@ -77,14 +76,6 @@ void page_end(struct json_writer *json)
                  (const char *)script);
 }
 
-static bool has_timeline(const struct profile *profile)
-{
-    FOR_EACH (process, profile->processes)
-        if (process->timeline.count > 0)
-            return true;
-    return false;
-}
-
 void emit_combined_timeline(struct json_writer *json, const char *key,
                             const struct profile *profile)
 {
@@ -95,7 +86,8 @@ void emit_combined_timeline(struct json_writer *json, const char *key,
     emit_integer(json, "peak_bytes", footprint.peak_bytes);
     emit_integer(json, "peak_time_ns", footprint.peak_time_ns);
     emit_open(json, "highs", '[', JSON_ONE_LINE);
-    for (size_t i = 0, count = has_timeline(profile) ? COMBINED_POINTS : 0; i < count; i++)
+    bool has_timeline = ANY(process, profile->processes, process->timeline.count > 0);
+    for (size_t i = 0; has_timeline && i < COMBINED_POINTS; i++)
         emit_integer(json, NULL, values[i]);
     emit_close(json, ']');
     emit_close(json, '}');

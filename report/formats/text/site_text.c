@@ -1,7 +1,6 @@
 #include "report/formats/text/site_text.h"
 
-#include "report/analysis/suppressions.h"
-#include "stats/text/paragraph.h"
+#include "report/analysis/processes.h"
 #include "stats/text/site_summary.h"
 
 enum { DETAIL_INDENT = 6 };
@@ -81,11 +80,11 @@ static void write_details(const struct listing *listing, const struct site_figur
 {
     struct writer *out = listing->out;
     const int64_t *value = figures->value;
-    const char *mark = listing->blame->estimated ? "~" : "";
+    const char *tilde = listing->blame->estimated ? "~" : "";
     write_format(out, "%*s", DETAIL_INDENT, "");
     write_ink(out, INK_FAINT);
-    write_format(out, "%s%s in %s%s allocation%s", mark, as_bytes(value[METRIC_ALLOCATED]).text,
-                 mark, as_short_count(value[METRIC_ALLOCATIONS]).text,
+    write_format(out, "%s%s in %s%s allocation%s", tilde, as_bytes(value[METRIC_ALLOCATED]).text,
+                 tilde, as_short_count(value[METRIC_ALLOCATIONS]).text,
                  plural(value[METRIC_ALLOCATIONS]));
     if (value[METRIC_TEMPORARIES] > 0)
         write_format(out, ", %s temporary",
@@ -94,9 +93,9 @@ static void write_details(const struct listing *listing, const struct site_figur
         write_format(out, ", %s short-lived",
                      as_share(figures->short_lived_bytes, value[METRIC_ALLOCATED]).text);
     if (listing->metric != METRIC_PEAK && value[METRIC_PEAK] > 0)
-        write_format(out, ", %s%s at peak", mark, as_bytes(value[METRIC_PEAK]).text);
+        write_format(out, ", %s%s at peak", tilde, as_bytes(value[METRIC_PEAK]).text);
     if (listing->metric != METRIC_LIVE && value[METRIC_LIVE] > 0)
-        write_format(out, ", %s%s live", mark, as_bytes(value[METRIC_LIVE]).text);
+        write_format(out, ", %s%s live", tilde, as_bytes(value[METRIC_LIVE]).text);
     if (figures->lost_blocks > 0)
         write_format(out, ", %s lost in %s block%s", as_bytes(value[METRIC_LOST]).text,
                      as_count(figures->lost_blocks).text, plural(figures->lost_blocks));

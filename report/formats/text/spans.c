@@ -1,36 +1,22 @@
+#include "report/arrays.h"
 #include "report/formats/text/sections.h"
-#include "stats/sort.h"
-
-#include <glib.h>
 
 enum { MOST_SPANS = 40, DEEPEST_INDENT = 6 };
 
-static int by_spike(const void *left, const void *right)
-{
-    const struct span_row *a = left;
-    const struct span_row *b = right;
-    int order = descending(a->spike_bytes, b->spike_bytes);
-    return order ? order : descending(a->peak_bytes, b->peak_bytes);
-}
-
-static int by_start(const void *a, const void *b)
-{
-    return descending(((const struct span_row *)b)->start_ns,
-                      ((const struct span_row *)a)->start_ns);
-}
-
 void write_span_table(struct writer *out, const struct span_row *spans, size_t count)
 {
-    g_autofree struct span_row *shown = g_memdup2(spans, count * sizeof *spans);
+    g_autoptr(GArray) shown =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *spans), spans, (guint)count);
     if (count > MOST_SPANS) {
-        qsort(shown, count, sizeof *shown, by_spike);
-        qsort(shown, MOST_SPANS, sizeof *shown, by_start);
+        SORT_ITEMS(shown, struct span_row, peak_bytes, LARGEST_FIRST);
+        SORT_ITEMS(shown, struct span_row, spike_bytes, LARGEST_FIRST);
+        g_array_set_size(shown, MOST_SPANS);
+        SORT_ITEMS(shown, struct span_row, start_ns, SMALLEST_FIRST);
     }
     struct table table = TABLE_BEGIN(out, NAMES("Phase", 14), FIGURES("From", 7), FIGURES("For", 7),
                                      FIGURES("Start", 8), FIGURES("Peak", 8), FIGURES("End", 8),
                                      FIGURES("Spike", 8), FIGURES("Blocks", 6));
-    for (size_t i = 0; i < MIN(count, MOST_SPANS); i++) {
-        const struct span_row *span = &shown[i];
+    FOR_EACH_ITEM (const struct span_row, span, shown) {
         g_autofree char *name =
             g_strdup_printf("%*s%s", (int)smaller(span->depth, DEEPEST_INDENT), "", span->phase);
         TABLE_ROW(&table, name, as_duration(span->start_ns).text,

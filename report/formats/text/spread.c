@@ -1,4 +1,4 @@
-#include "report/formats/text/spread.h"
+#include "report/formats/text/tree.h"
 
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
@@ -11,27 +11,20 @@ enum { MAX_PHASES = 10, NO_MEMBER = -1 };
 struct fleet {
     struct writer *out;
     const struct profile *profile;
+    bool has_ranks;
     GPtrArray *names; /* of the members */
     GArray *members;  /* for each process, an index into `names`, or NO_MEMBER */
 };
-
-static bool has_ranks(const struct profile *profile)
-{
-    FOR_EACH (process, profile->processes)
-        if (process->rank != NO_RANK)
-            return true;
-    return false;
-}
 
 /* Beside ranks, a process with none is the launcher, and would only be the least of everything. */
 static void find_members(struct fleet *fleet)
 {
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
-    bool ranked = has_ranks(fleet->profile);
+
     FOR_EACH (process, fleet->profile->processes) {
         g_autofree char *name = member_name(process);
         void *index = GINT_TO_POINTER(NO_MEMBER);
-        if ((!ranked || process->rank != NO_RANK) &&
+        if ((!fleet->has_ranks || process->rank != NO_RANK) &&
             !g_hash_table_lookup_extended(indexes, name, NULL, &index)) {
             index = GUINT_TO_POINTER(fleet->names->len);
             g_hash_table_insert(indexes, name, index);
@@ -45,6 +38,7 @@ static void find_members(struct fleet *fleet)
 /* One figure for each member. One that lacks it has 0. */
 static int64_t *values_new(const struct fleet *fleet)
 {
+    g_assert(fleet->names->len > 0);
     return g_new0(int64_t, fleet->names->len);
 }
 
@@ -96,44 +90,41 @@ static void write_totals(const struct fleet *fleet)
     }
 }
 
+struct phase_spread {
+    const char *name;
+    int64_t peak_bytes;
+    int64_t values[]; /* for each member */
+};
+
 static int by_peak(const void *a, const void *b)
 {
-    const struct phase_row *first = a;
-    const struct phase_row *second = b;
+    const struct phase_spread *first = *(struct phase_spread *const *)a;
+    const struct phase_spread *second = *(struct phase_spread *const *)b;
     int order = descending(first->peak_bytes, second->peak_bytes);
     return order ? order : strcmp(first->name, second->name);
 }
 
-/* For each name, the row with the highest peak; the highest first. */
-static GList *highest_phases(const struct profile *profile)
-{
-    g_autoptr(GHashTable) highest = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (process, profile->processes) {
-        FOR_EACH (phase, process->phases) {
-            const struct phase_row *known = g_hash_table_lookup(highest, phase->name);
-            if (!known || phase->peak_bytes > known->peak_bytes)
-                g_hash_table_insert(highest, (void *)phase->name, phase);
-        }
-    }
-    return g_list_sort(g_hash_table_get_values(highest), by_peak);
-}
-
 static void write_phases(const struct fleet *fleet)
 {
-    g_autoptr(GList) phases = highest_phases(fleet->profile);
-    if (!phases || !phases->next)
-        return;
-    struct table table = SPREAD_TABLE_BEGIN(fleet->out, "Peak heap in phase");
-    int shown = 0;
-    for (const GList *link = phases; link && shown++ < MAX_PHASES; link = link->next) {
-        const char *name = ((const struct phase_row *)link->data)->name;
-        g_autofree int64_t *peaks = values_new(fleet);
-        FOR_EACH (process, fleet->profile->processes)
-            FOR_EACH (phase, process->phases)
-                if (strcmp(phase->name, name) == 0)
-                    observe(fleet, peaks, process, phase->peak_bytes, true);
-        write_row(fleet, &table, name, peaks, METRIC_PEAK);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) phases = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (process, fleet->profile->processes) {
+        FOR_EACH (phase, process->phases) {
+            struct phase_spread *row =
+                row_with_key(by_name, phases, key_with_text(0, phase->name),
+                             sizeof *row + fleet->names->len * sizeof *row->values);
+            row->name = phase->name;
+            row->peak_bytes = larger(row->peak_bytes, phase->peak_bytes);
+            observe(fleet, row->values, process, phase->peak_bytes, true);
+        }
     }
+    if (phases->len < 2)
+        return;
+    g_ptr_array_sort(phases, by_peak);
+    g_ptr_array_set_size(phases, (int)MIN(phases->len, MAX_PHASES));
+    struct table table = SPREAD_TABLE_BEGIN(fleet->out, "Peak heap in phase");
+    FOR_EACH_POINTER (struct phase_spread, row, phases)
+        write_row(fleet, &table, row->name, row->values, METRIC_PEAK);
 }
 
 static void write_sites(const struct fleet *fleet, const struct site_options *options)
@@ -152,10 +143,8 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
         if (group->figures.value[metric] <= 0)
             break;
         g_autofree int64_t *values = values_new(fleet);
-        for (guint j = 0; j < group->sites->len; j++) {
-            const struct site *site = group->sites->pdata[j];
+        FOR_EACH_POINTER (const struct site, site, group->sites)
             observe(fleet, values, site->process, site_figures_of(site->row).value[metric], false);
-        }
         const struct frame *frame = site_group_frame(group);
         write_row(fleet, &table, options->group == GROUP_MODULE ? frame->module : frame->name,
                   values, metric);
@@ -167,11 +156,11 @@ void spread_write(struct writer *out, const struct profile *profile,
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(int));
-    struct fleet fleet = {out, profile, names, members};
+    struct fleet fleet = {out, profile, ANY(process, profile->processes, process->rank != NO_RANK),
+                          names, members};
     find_members(&fleet);
-    g_autofree char *title =
-        g_strdup_printf("Spread over %s %s%s", as_count(names->len).text,
-                        has_ranks(profile) ? "rank" : "host", plural(names->len));
+    g_autofree char *title = g_strdup_printf("Spread over %s %s%s", as_count(names->len).text,
+                                             fleet.has_ranks ? "rank" : "host", plural(names->len));
     write_section_title(out, title, NULL);
     write_totals(&fleet);
     write_phases(&fleet);

@@ -6,8 +6,6 @@
 #include "stats/text/sheet.h"
 #include "stats/text/units.h"
 
-#include <glib.h>
-
 /* How much of each list is shown. */
 static const struct {
     size_t programs;
@@ -127,19 +125,16 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
 }
 
 /* Pids repeat from host to host. A host's name is used only if a shell needs no quotes for it. */
-static char *option_for(const struct process *process, bool in_fleet)
-{
-    if (in_fleet && process->rank != NO_RANK)
-        return g_strdup_printf("--process=rank:%ld", process->rank);
-    if (in_fleet && g_regex_match_simple("\\A[\\w.-]+\\z", process->host, G_REGEX_RAW, 0))
-        return g_strdup_printf("--process=%s", process->host);
-    return g_strdup_printf("--process=%ld", process->pid);
-}
-
 void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at)
 {
-    struct sheet sheet;
-    sheet_begin(&sheet, out);
-    g_autofree char *option = option_for(largest_process(profile), is_fleet(profile));
-    sheet_next(&sheet, option, saved_at);
+    const struct process *largest = largest_process(profile);
+    g_autoptr(GString) option = g_string_new("--process=");
+    if (is_fleet(profile) && largest->rank != NO_RANK)
+        g_string_append_printf(option, "rank:%ld", largest->rank);
+    else if (is_fleet(profile) &&
+             g_regex_match_simple("\\A[\\w.-]+\\z", largest->host, G_REGEX_RAW, 0))
+        g_string_append(option, largest->host);
+    else
+        g_string_append_printf(option, "%ld", largest->pid);
+    write_next_command(out, option->str, saved_at);
 }

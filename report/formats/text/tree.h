@@ -1,6 +1,7 @@
-/* Reports on several processes. A profile here has at least one, and no NULL text. */
+/* Text reports on several processes. */
 #pragma once
 
+#include "report/analysis/site_options.h"
 #include "stats/profile/profile.h"
 #include "stats/text/style.h"
 
@@ -10,3 +11,8 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
 
 /* Ends a tree report with the command that shows its largest process. */
 void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at);
+
+/* For a fleet: the least, median and most of the totals, the phases and the top call sites, and who
+ * has the most. */
+void spread_write(struct writer *out, const struct profile *profile,
+                  const struct site_options *options);

@@ -1,11 +1,10 @@
 #include "report/formats/text/tree_tables.h"
 
+#include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
-#include "stats/sort.h"
+#include "report/arrays.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
-
-#include <glib.h>
 
 struct program {
     const char *name;
@@ -20,31 +19,21 @@ static void program_add(struct program *sum, const struct program *part)
         sum->of[metric] = metric_merge(metric, sum->of[metric], part->of[metric]);
 }
 
-static int by_program_peak(const void *a, const void *b)
-{
-    return descending((*(struct program *const *)a)->of[METRIC_PEAK],
-                      (*(struct program *const *)b)->of[METRIC_PEAK]);
-}
-
 /* The copy that a program forks only to call exec is no run of that program. */
 static GPtrArray *group_by_program(const struct profile *profile)
 {
     GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     FOR_EACH (process, profile->processes) {
-        struct program *program = g_hash_table_lookup(by_name, process->program);
-        if (!program) {
-            program = g_new0(struct program, 1);
-            program->name = process->program;
-            g_hash_table_insert(by_name, (void *)program->name, program);
-            g_ptr_array_add(programs, program);
-        }
+        struct program *program =
+            row_with_key(by_name, programs, key_with_text(0, process->program), sizeof *program);
+        program->name = process->program;
         program->runs += !(process->forked && process->state == PROCESS_REPLACED);
         for (enum metric metric = 0; metric < METRICS; metric++)
             program->of[metric] =
                 metric_merge(metric, program->of[metric], own_metric(process, metric));
     }
-    g_ptr_array_sort(programs, by_program_peak);
+    SORT_POINTERS(programs, struct program, of[METRIC_PEAK], LARGEST_FIRST);
     return programs;
 }
 
@@ -78,14 +67,9 @@ void write_program_table(struct writer *out, const struct profile *profile, size
 
 struct ranked {
     const struct process *process; /* first, for by_own_peak */
+    int64_t rss_bytes;
     size_t rss_rank;
 };
-
-static int by_rss(const void *a, const void *b)
-{
-    return descending(((const struct ranked *)a)->process->memory.max_rss_bytes,
-                      ((const struct ranked *)b)->process->memory.max_rss_bytes);
-}
 
 /* Appends the arguments that are not options, without their folders. Returns whether there were
  * any. A word after an option may be only its value. */
@@ -119,8 +103,8 @@ void write_process_table(struct writer *out, const struct profile *profile, size
 {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     FOR_EACH (process, profile->processes)
-        g_array_append_vals(order, &(struct ranked){.process = process}, 1);
-    g_array_sort(order, by_rss);
+        g_array_append_vals(order, &(struct ranked){process, process->memory.max_rss_bytes, 0}, 1);
+    SORT_ITEMS(order, struct ranked, rss_bytes, LARGEST_FIRST);
     for (size_t i = 0; i < order->len; i++)
         g_array_index(order, struct ranked, i).rss_rank = i + 1;
     g_array_sort(order, by_own_peak);
@@ -137,8 +121,8 @@ void write_process_table(struct writer *out, const struct profile *profile, size
         g_autofree char *command = short_command(process, in_fleet);
         TABLE_ROW(&table, command, as_digits(process->pid).text,
                   as_bytes(own_peak_bytes(process)).text, as_digits((int64_t)i + 1).text,
-                  as_bytes_or_dash(process->memory.max_rss_bytes).text,
-                  process->memory.max_rss_bytes ? as_digits((int64_t)row->rss_rank).text : "-",
+                  as_bytes_or_dash(row->rss_bytes).text,
+                  row->rss_bytes ? as_digits((int64_t)row->rss_rank).text : "-",
                   as_duration(process->duration_ns).text);
     }
 }
