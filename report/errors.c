@@ -18,26 +18,6 @@ void say(const char *format, ...)
     writer_flush(&out);
 }
 
-bool fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(
-        error, g_error_new_valist(g_quark_from_static_string("heaptally"), 0, format, arguments));
-    va_end(arguments);
-    return false;
-}
-
-bool fail_within(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *prefix = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_prefix_error(error, "%s", prefix);
-    return false;
-}
-
 void note_add(GPtrArray *notes, const char *format, ...)
 {
     va_list arguments;

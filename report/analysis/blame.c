@@ -1,7 +1,7 @@
 #include "report/analysis/blame.h"
 
+#include "report/analysis/site_options.h"
 #include "report/analysis/symbols/function_name.h"
-#include "report/analysis/wrappers.h"
 #include "report/input/load.h"
 #include "stats/strings.h"
 

@@ -24,15 +24,10 @@ char *member_name(const struct process *process)
     return g_strdup_printf("rank %ld on %s", process->rank, process->host);
 }
 
-int64_t own_peak_bytes(const struct process *process)
-{
-    return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
-}
-
 int64_t own_metric(const struct process *process, enum metric metric)
 {
     if (metric == METRIC_PEAK)
-        return own_peak_bytes(process);
+        return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
     return process_metric(process, metric) -
            (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
 }

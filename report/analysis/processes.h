@@ -9,7 +9,7 @@
 /* What a process answers for: its peak is without what it inherited, and its lost bytes without
  * those that are suppressed. */
 int64_t own_metric(const struct process *process, enum metric metric);
-int64_t own_peak_bytes(const struct process *process);
+#define own_peak_bytes(process) own_metric(process, METRIC_PEAK)
 
 /* That of all the processes, merged as the metric says. */
 int64_t merged_metric(const struct profile *profile, enum metric metric);

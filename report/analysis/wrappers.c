@@ -1,4 +1,4 @@
-#include "report/analysis/wrappers.h"
+#include "report/analysis/site_options.h"
 
 #include <fnmatch.h>
 #include <glib.h>

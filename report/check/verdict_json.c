@@ -54,10 +54,9 @@ static void emit_finding(struct json_writer *json, const struct finding *finding
     if (finding_has_figures(finding))
         emit_figures(json, finding);
     if (finding_fails(finding)) {
-        emit_open(json, "functions", '[', JSON_ONE_LINE);
-        FOR_EACH_CULPRIT (culprit, finding)
-            emit_culprit(json, culprit);
-        emit_close(json, ']');
+        EMIT_ARRAY (json, "functions", JSON_ONE_LINE)
+            FOR_EACH_CULPRIT (culprit, finding)
+                emit_culprit(json, culprit);
     }
     emit_close(json, '}');
 }
@@ -73,14 +72,12 @@ void verdict_write_json(struct writer *out, const struct verdict *verdict)
     if (verdict->problem)
         emit_text(&json, "problem", verdict->problem);
     emit_integer(&json, "runs", verdict->runs);
-    emit_open(&json, "findings", '[', JSON_LINES);
-    FOR_EACH_FINDING (finding, verdict->findings)
-        emit_finding(&json, finding);
-    emit_close(&json, ']');
-    emit_open(&json, "notes", '[', JSON_LINES);
-    for (guint i = 0; i < verdict->notes->len; i++)
-        emit_text(&json, NULL, verdict->notes->pdata[i]);
-    emit_close(&json, ']');
+    EMIT_ARRAY (&json, "findings", JSON_LINES)
+        FOR_EACH_FINDING (finding, verdict->findings)
+            emit_finding(&json, finding);
+    EMIT_ARRAY (&json, "notes", JSON_LINES)
+        for (guint i = 0; i < verdict->notes->len; i++)
+            emit_text(&json, NULL, verdict->notes->pdata[i]);
     if (verdict->kept_folder)
         emit_text(&json, "profile_folder", verdict->kept_folder);
     if (verdict->update_command && verdict->show_arguments)

@@ -33,7 +33,7 @@ static bool show_process(pid_t pid, int64_t interval_us, GError **error)
                  watch_read(&watch, RECORD_WITHOUT_SITES, error) &&
                  (wants_screen() ? screen_run(&watch.record, interval_us, error)
                                  : plain_follow(&watch, interval_us, options.count, error));
-    watch_release(&watch);
+    scratch_release(&watch.scratch);
     return shown;
 }
 

@@ -76,11 +76,10 @@ static void emit_side(struct json_writer *json, const char *key, const struct pr
     emit_integer(json, "processes", (int64_t)profile->processes.count);
     emit_flag(json, "has_stacks", blame->has_stacks);
     emit_flag(json, "estimated", blame->estimated);
-    emit_open(json, "warnings", '[', JSON_ONE_LINE);
-    FOR_EACH (process, profile->processes)
-        FOR_EACH (warning, process->warnings)
-            emit_text(json, NULL, *warning);
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "warnings", JSON_ONE_LINE)
+        FOR_EACH (process, profile->processes)
+            FOR_EACH (warning, process->warnings)
+                emit_text(json, NULL, *warning);
     emit_close(json, '}');
 }
 
@@ -100,10 +99,9 @@ void diff_write_json(struct writer *out, const struct diff *diff)
         emit_table(&json, &diff->tables[i]);
 
     guint listed = diff_sites_listed(diff);
-    emit_open(&json, "sites", '[', JSON_LINES);
-    for (guint i = 0; i < listed; i++)
-        emit_site(&json, diff, diff->sites.significant->pdata[i]);
-    emit_close(&json, ']');
+    EMIT_ARRAY (&json, "sites", JSON_LINES)
+        for (guint i = 0; i < listed; i++)
+            emit_site(&json, diff, diff->sites.significant->pdata[i]);
     emit_integer(&json, "sites_not_listed", listed ? diff->sites.significant->len - listed : 0);
     emit_integer(&json, "sites_within_noise", diff->sites.within_noise);
     emit_close(&json, '}');

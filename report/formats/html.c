@@ -34,14 +34,12 @@ static void emit_function(struct json_writer *json, const struct site_group *gro
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_text(json, "name", frame->name);
     emit_text(json, "place", place);
-    emit_open(json, "values", '[', JSON_ONE_LINE);
-    for (int metric = 0; metric < SITE_METRICS; metric++)
-        emit_integer(json, NULL, group->figures.value[metric]);
-    emit_close(json, ']');
-    emit_open(json, "errors", '[', JSON_ONE_LINE);
-    for (int metric = 0; metric < SITE_METRICS; metric++)
-        emit_integer(json, NULL, error_of_variance(group->figures.variance[metric]));
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "values", JSON_ONE_LINE)
+        for (int metric = 0; metric < SITE_METRICS; metric++)
+            emit_integer(json, NULL, group->figures.value[metric]);
+    EMIT_ARRAY (json, "errors", JSON_ONE_LINE)
+        for (int metric = 0; metric < SITE_METRICS; metric++)
+            emit_integer(json, NULL, error_of_variance(group->figures.variance[metric]));
     emit_close(json, '}');
 }
 

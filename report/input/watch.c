@@ -48,7 +48,7 @@ static void adopt(struct watch *watch, const struct recovered *next, struct scra
     watch->rates =
         rates_between(same_image ? &watch->process : &(struct process){0}, &next->process);
     watch->readings = same_image ? watch->readings + 1 : 1;
-    watch_release(watch);
+    scratch_release(&watch->scratch);
     watch->process = next->process;
     watch->output_folder = next->output_folder;
     watch->scratch = scratch;
@@ -89,9 +89,4 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
     scratch_release(&scratch);
     return (watch->readings > 0 && keep_last_reading(watch, alive)) ||
            fail(error, "%s", cause->message);
-}
-
-void watch_release(struct watch *watch)
-{
-    scratch_release(&watch->scratch);
 }

@@ -19,13 +19,11 @@ struct watch {
     bool ended;       /* the figures will not change again */
     bool has_sites;   /* the latest reading was of the whole */
     const char *output_folder;
-    struct scratch scratch;
+    struct scratch scratch; /* holds the figures; its owner releases it */
 };
 
 /* Brings the figures up to date. A failure leaves the last ones in place. */
 bool watch_read(struct watch *watch, enum record_part part, GError **error);
-
-void watch_release(struct watch *watch);
 
 /* Rounded, and never negative. */
 int64_t per_second(int64_t amount, int64_t ns);

@@ -111,21 +111,15 @@ static GArray *find_leftovers(struct collector *collector)
     return leftovers;
 }
 
-static bool any_alive(const GArray *leftovers)
-{
-    FOR_EACH_ITEM (const struct leftover, leftover, leftovers)
-        if (process_is_alive(&leftover->record.entry.id))
-            return true;
-    return false;
-}
-
 static GArray *leftovers_after_grace(struct collector *collector)
 {
     GArray *leftovers = find_leftovers(collector);
     if (leftovers->len == 0)
         return leftovers;
-    for (int step = 0; step < GRACE_STEPS && any_alive(leftovers); step++)
-        g_usleep(GRACE_STEP_MICROSECONDS);
+    int steps = 0;
+    FOR_EACH_ITEM (const struct leftover, leftover, leftovers)
+        for (; steps < GRACE_STEPS && process_is_alive(&leftover->record.entry.id); steps++)
+            g_usleep(GRACE_STEP_MICROSECONDS);
     g_array_unref(leftovers);
     return find_leftovers(collector);
 }

@@ -23,7 +23,7 @@ static const struct grid_column list_columns[] = {
 
 static void free_watch(void *watch)
 {
-    watch_release(watch);
+    scratch_release(&((struct watch *)watch)->scratch);
     g_free(watch);
 }
 

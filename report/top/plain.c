@@ -95,7 +95,7 @@ bool plain_list(GError **error)
             write_listed(out, &watch);
         else if (watch.record.alive)
             say("%s", cause->message);
-        watch_release(&watch);
+        scratch_release(&watch.scratch);
     }
     return output_close(&output, error);
 }

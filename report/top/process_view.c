@@ -106,7 +106,7 @@ void process_view_close(struct process_view *view)
     g_array_unref(view->readings);
     symbols_forget();
     g_clear_error(&view->trouble);
-    watch_release(&view->watch);
+    scratch_release(&view->watch.scratch);
     g_free(view);
 }
 

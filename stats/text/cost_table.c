@@ -10,7 +10,7 @@ struct entry {
     struct cost cost;
     struct figure last_cell;
     int64_t weight; /* its claim to a row of its own */
-    size_t place;
+    int64_t place;
 };
 
 struct entries {
@@ -26,14 +26,12 @@ static void add_entry(struct entries *entries, const char *name, const struct co
         return;
     size_t place = entries->list.count++;
     int64_t weight = larger(larger(cost->at_peak_bytes, cost->live_bytes), rise_bytes);
-    entries->list.rows[place] = (struct entry){name, *cost, last_cell, weight, place};
+    entries->list.rows[place] = (struct entry){name, *cost, last_cell, weight, (int64_t)place};
 }
 
-static int by_place(const void *left, const void *right)
+static int by_place(const void *a, const void *b)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
-    return (a->place > b->place) - (a->place < b->place);
+    return descending(((const struct entry *)b)->place, ((const struct entry *)a)->place);
 }
 
 static int by_weight(const void *left, const void *right)

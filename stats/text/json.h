@@ -19,6 +19,11 @@ void emit_open(struct json_writer *json, const char *key, char bracket, enum jso
 /* `bracket` is '}' or ']'. */
 void emit_close(struct json_writer *json, char bracket);
 
+/* An array of what the next statement emits. That must not jump out. */
+#define EMIT_ARRAY(json, key, layout)                               \
+    for (int open_ = (emit_open(json, key, '[', layout), 1); open_; \
+         open_ = (emit_close(json, ']'), 0))
+
 void emit_integer(struct json_writer *json, const char *key, int64_t value);
 void emit_flag(struct json_writer *json, const char *key, bool value);
 

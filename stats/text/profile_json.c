@@ -124,12 +124,11 @@ static size_t emit_site(struct json_writer *json, const struct call_sites *sites
     emit_flag(json, "estimated", sites->mode == STACKS_SAMPLED);
     if (is_rest)
         emit_flag(json, "rest", true);
-    emit_open(json, "frames", '[', JSON_ONE_LINE);
-    for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE;
-         at = sites->nodes.rows[at].caller)
-        frames +=
-            emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "frames", JSON_ONE_LINE)
+        for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE;
+             at = sites->nodes.rows[at].caller)
+            frames +=
+                emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
     emit_close(json, '}');
     return frames;
 }

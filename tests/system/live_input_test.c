@@ -149,7 +149,7 @@ static bool read_and_show(const struct found_record *record)
         grid_end(&grid);
         grid_destroy(&grid);
     }
-    watch_release(&watch);
+    scratch_release(&watch.scratch);
     return true;
 }
 
