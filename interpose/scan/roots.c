@@ -2,11 +2,13 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/linkage.h"
+#include "interpose/platform/range.h"
 #include "interpose/platform/thread_stacks.h"
-#include "interpose/scan/own_break.h"
 #include "stats/sort.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 enum { WORD_BYTES = sizeof(uintptr_t) };
 
@@ -24,6 +26,23 @@ struct roots {
     LIST(struct thread_roots) threads; /* by pointer */
     struct root_row *row;              /* of the kind being searched */
 };
+
+void *__sbrk(intptr_t bytes);
+
+/* What the program took with sbrk, which lies amid glibc's heap: from the first byte of it to the
+ * last, with whatever glibc took in between. */
+static struct range own_break;
+
+/* glibc's allocator does not come through here. Like sbrk itself, this is for one thread at
+ * a time. */
+EXPORTED void *sbrk(intptr_t bytes)
+{
+    void *start = __sbrk(bytes);
+    if (bytes > 0 && (intptr_t)start != -1)
+        own_break = (struct range){own_break.start ? own_break.start : (uintptr_t)start,
+                                   (uintptr_t)start + (uintptr_t)bytes};
+    return start;
+}
 
 static void search(struct roots *roots, uintptr_t start, uintptr_t end)
 {
@@ -93,7 +112,7 @@ static void search_mappings(struct roots *roots)
         if (may_hold_pointers(area))
             search_around_threads(roots, end_of_globals(area), area->end);
     if (allocator.is_the_systems)
-        search(roots, own_break_range().start, own_break_range().end);
+        search(roots, own_break.start, own_break.end);
 }
 
 /* A thread that runs on another stack, a coroutine's or a signal's, may come back to any frame. */

@@ -1,9 +1,11 @@
 #include "report/cli/command.h"
-#include "report/cli/listener.h"
+#include "report/errors.h"
 #include "report/formats/format.h"
 #include "report/input/records.h"
 
+#include <errno.h>
 #include <microhttpd.h>
+#include <netdb.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,6 +25,62 @@ static const struct option_row option_rows[] = {
              "who can reach this host. Port 0 takes a free one."},
     {0},
 };
+
+/* Only numbers and localhost, so that what is exposed never depends on a name server. */
+static struct addrinfo *parse_address(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    const char *port = colon ? colon + 1 : address;
+    size_t length = colon ? (size_t)(colon - address) : 0;
+    bool bracketed = length > 2 && address[0] == '[' && address[length - 1] == ']';
+    g_autofree char *host =
+        bracketed ? g_strndup(address + 1, length - 2) : g_strndup(address, length);
+    bool is_local = !*host || strcmp(host, "localhost") == 0;
+    const struct addrinfo hints = {.ai_family = bracketed ? AF_INET6 : AF_INET,
+                                   .ai_socktype = SOCK_STREAM,
+                                   .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    bool valid = (is_local || g_hostname_is_ip_address(host)) &&
+                 g_ascii_string_to_unsigned(port, 10, 0, UINT16_MAX, NULL, NULL) &&
+                 getaddrinfo(is_local ? "127.0.0.1" : host, port, &hints, &found) == 0;
+    return valid ? found : NULL;
+}
+
+static char *url_of(const struct addrinfo *place)
+{
+    char host[NI_MAXHOST] = "";
+    char port[NI_MAXSERV] = "";
+    getnameinfo(place->ai_addr, place->ai_addrlen, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    return g_strdup_printf(place->ai_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
+                           port);
+}
+
+/* `address` is HOST:PORT or [IPV6]:PORT. With no host it is loopback. Returns 0, EXIT_USAGE for
+ * text that is no address, or EXIT_FAILURE. The URL has the port that the system chose for 0. */
+static int listen_on(const char *address, int *listener, char **url, GError **error)
+{
+    struct addrinfo *place = parse_address(address);
+    if (!place) {
+        fail(error, "--listen: '%s' is not an address such as 127.0.0.1:9477 or [::1]:9477",
+             address);
+        return EXIT_USAGE;
+    }
+    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool listening =
+        fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        bind(fd, place->ai_addr, place->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0 &&
+        getsockname(fd, place->ai_addr, &place->ai_addrlen) == 0;
+    if (listening)
+        *url = url_of(place);
+    else
+        fail(error, "cannot listen on %s: %s", address, g_strerror(errno));
+    if (!listening && fd >= 0)
+        close(fd);
+    *listener = fd;
+    freeaddrinfo(place);
+    return listening ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 /* The figures of this user's running processes as they are now. */
 static void write_running(struct writer *out)
@@ -104,11 +162,11 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 static int run_serve(const struct call *call, GError **error)
 {
     (void)call;
-    struct listener listener;
-    int status = listener_open(&listener, options.listen, error);
+    int listener;
+    g_autofree char *url = NULL;
+    int status = listen_on(options.listen, &listener, &url, error);
     if (status != EXIT_SUCCESS)
         return status;
-    g_autofree char *url = listener.url;
 
     /* Before the server's thread starts, so that it inherits the mask. */
     sigset_t endings;
@@ -118,7 +176,7 @@ static int run_serve(const struct call *call, GError **error)
     sigprocmask(SIG_BLOCK, &endings, NULL);
     struct MHD_Daemon *server = MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, NULL, MHD_OPTION_LISTEN_SOCKET,
-        listener.fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!server)
         return complain(EXIT_FAILURE, "cannot start the server on %s", url);

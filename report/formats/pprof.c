@@ -1,10 +1,11 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
 #include "report/analysis/processes.h"
 #include "report/formats/format.h"
-#include "report/formats/protobuf.h"
 #include "report/printable.h"
+#include "stats/basics.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <zlib.h>
 
 /* The field numbers of each message. */
@@ -52,6 +53,45 @@ struct pprof {
     GHashTable *locations;
     GHashTable *functions;
 };
+
+/* As much of the protocol buffers encoding as pprof needs. A message is a GString of bytes. */
+enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+/* A number with no field: an item of a packed list. */
+static void protobuf_varint(GString *message, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        g_string_append_c(message, (char)(value | 0x80));
+    g_string_append_c(message, (char)value);
+}
+
+static void add_tag(GString *message, int field, enum wire_type type)
+{
+    protobuf_varint(message, (uint64_t)field << 3 | type);
+}
+
+/* Leaves out a zero, which is what a missing field means. */
+static void protobuf_number(GString *message, int field, int64_t value)
+{
+    if (value == 0)
+        return;
+    add_tag(message, field, WIRE_VARINT);
+    protobuf_varint(message, (uint64_t)value);
+}
+
+static void protobuf_bytes(GString *message, int field, const char *bytes, size_t count)
+{
+    add_tag(message, field, WIRE_BYTES);
+    protobuf_varint(message, count);
+    g_string_append_len(message, bytes, (gssize)count);
+}
+
+/* Adds an inner message or a packed list, and frees it. */
+static void protobuf_take(GString *message, int field, GString *inner)
+{
+    protobuf_bytes(message, field, inner->str, inner->len);
+    g_string_free(inner, TRUE);
+}
 
 /* Gives the key's id, from 1. Returns whether it is new. */
 static bool take_id(GHashTable *ids, uint64_t key, int64_t *id)

@@ -9,8 +9,3 @@ enum { MAX_STACK_FRAMES = 4096, MAX_TREE_FRAMES = 100000000 };
  * members must have been read: every index is checked. The error is as for read_fields. */
 bool sites_read_json(struct field_reader *reader, const json_t *object, struct process *process,
                      GError **error);
-
-/* Builds call sites from the "sites" of a process that has no "call_tree", as when a script wrote
- * it. The error is as for read_fields. */
-bool site_list_read(struct field_reader *reader, const json_t *object, struct call_sites *sites,
-                    GError **error);
