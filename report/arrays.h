@@ -63,3 +63,13 @@ static inline void *row_with_key(GHashTable *by_key, GPtrArray *rows, uint64_t k
     }
     return row;
 }
+
+/* Numbers keys from 1, in the order in which they are seen. Returns whether this one is new. */
+static inline bool take_id(GHashTable *ids, uint64_t key, int64_t *id)
+{
+    *id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, GSIZE_TO_POINTER(key)));
+    if (*id)
+        return false;
+    *id = g_hash_table_size(ids) + 1;
+    return g_hash_table_insert(ids, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(*id));
+}

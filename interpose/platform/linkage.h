@@ -4,6 +4,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define COLD __attribute__((cold, noinline))
 
+/* Declares another name for a function of the same file. */
+#define ALIAS_OF(function) __attribute__((alias(#function)))
+
 /* For the declaration of a variable, so that code reaches it directly. */
 #define INTERNAL __attribute__((visibility("hidden")))
 

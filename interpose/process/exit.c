@@ -138,10 +138,7 @@ EXPORTED void _exit(int status)
     __builtin_unreachable();
 }
 
-EXPORTED void _Exit(int status)
-{
-    _exit(status);
-}
+EXPORTED void _Exit(int status) ALIAS_OF(_exit);
 
 /* The parent's handlers run even if the fork has failed, and only errno tells. */
 static void before_fork(void)

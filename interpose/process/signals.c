@@ -11,9 +11,6 @@
 
 #include <errno.h>
 
-int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action);
-sighandler_t bsd_signal(int number, sighandler_t handler);
-
 static int snapshot_signal; /* 0 until it is ours */
 
 /* A handler reads this with no lock, so a new action goes into the next slot. */
@@ -107,10 +104,8 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
     return result;
 }
 
-EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action)
-{
-    return sigaction(number, action, old_action);
-}
+EXPORTED int __sigaction(int number, const struct sigaction *action,
+                         struct sigaction *old_action) __THROW ALIAS_OF(sigaction);
 
 static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
@@ -131,10 +126,7 @@ EXPORTED sighandler_t signal(int number, sighandler_t handler)
                              : next.signal(number, handler);
 }
 
-EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler)
-{
-    return signal(number, handler);
-}
+EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler) __THROW ALIAS_OF(signal);
 
 EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 {
@@ -143,10 +135,7 @@ EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 }
 
 /* What signal() becomes in a program compiled as strict ISO C. */
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
-{
-    return sysv_signal(number, handler);
-}
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) ALIAS_OF(sysv_signal);
 
 EXPORTED sighandler_t sigset(int number, sighandler_t handler)
 {

@@ -97,7 +97,7 @@ static void write_diff(struct writer *out, const struct check *check)
     baseline_stabilize(now, check->baseline, &check->plan.tolerances);
     enum scope_kind callers =
         has_one_program(now) || has_one_program(check->baseline) ? SCOPE_PHASE : SCOPE_PROGRAM;
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct profile old;
     struct profile new;
     if (make_profile(check->baseline, callers, &scratch, &old) &&
@@ -113,7 +113,6 @@ static void write_diff(struct writer *out, const struct check *check)
     } else {
         out->error = -ENOMEM;
     }
-    scratch_release(&scratch);
 }
 
 void check_write_page(struct writer *out, const struct check *check)

@@ -160,9 +160,8 @@ char *runs_keep(struct runs *runs, const char *folder)
     profile_resolve(&runs->latest.profile, &runs->latest.scratch);
     FOR_EACH (process, runs->latest.profile.processes) {
         char path[PATH_MAX];
-        struct scratch scratch = {0};
+        AUTO_RELEASED struct scratch scratch = {0};
         int cause = -profile_save(kept, process, &scratch, path);
-        scratch_release(&scratch);
         if (cause) {
             note_add(runs->notes, "cannot keep the profile in %s: %s", kept, g_strerror(cause));
             return NULL;

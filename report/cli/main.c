@@ -117,7 +117,7 @@ static bool check_call(const struct command *command, struct call *call, GError 
 static int command_main(const struct command *command, int count, char **words)
 {
     g_autoptr(GError) error = NULL;
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct parser parser = {.command = command, .call.scratch = &scratch};
     prepare(&parser);
     for (int code; (code = getopt_long(count, words, parser.letters, parser.names, NULL)) != -1;) {
@@ -130,7 +130,6 @@ static int command_main(const struct command *command, int count, char **words)
     parser.call.count = count - optind;
     int status =
         check_call(command, &parser.call, &error) ? command->run(&parser.call, &error) : EXIT_USAGE;
-    scratch_release(&scratch);
     return error ? complain(status, "%s", error->message) : status;
 }
 

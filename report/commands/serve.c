@@ -85,7 +85,7 @@ static int listen_on(const char *address, int *listener, char **url, GError **er
 /* The figures of this user's running processes as they are now. */
 static void write_running(struct writer *out)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     g_autoptr(GArray) records = records_list();
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     guint unreadable = 0;
@@ -104,7 +104,6 @@ static void write_running(struct writer *out)
                            "Running processes whose figures could not be read.", unreadable);
     format_prometheus(&(struct profile){{(struct process *)processes->data, processes->len}},
                       &(struct format_options){0}, out);
-    scratch_release(&scratch);
 }
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,

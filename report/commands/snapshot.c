@@ -63,12 +63,10 @@ static bool show(struct snapshot *snapshot, struct scratch *scratch, GError **er
 static bool take_one(const struct found_record *record, const struct snapshot_plan *plan,
                      GError **error)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct snapshot snapshot;
-    bool taken = request_snapshot(record, plan, &scratch, &snapshot, error) &&
-                 show(&snapshot, &scratch, error);
-    scratch_release(&scratch);
-    return taken;
+    return request_snapshot(record, plan, &scratch, &snapshot, error) &&
+           show(&snapshot, &scratch, error);
 }
 
 /* One failure may be a process caught in exit or exec, so it takes two in a row to give up. */

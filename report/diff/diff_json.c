@@ -25,31 +25,29 @@ static void emit_row_figures(struct json_writer *json, const struct row_change *
 
 static void emit_table(struct json_writer *json, const struct diff_table *table)
 {
-    emit_open(json, table->key, '[', JSON_LINES);
-    FOR_EACH_POINTER (const struct row_change, row, table->rows) {
-        emit_open(json, NULL, '{', JSON_LINES);
-        emit_text(json, "name", row->name);
-        emit_flag(json, "in_old", row->in_old);
-        emit_flag(json, "in_new", row->in_new);
-        emit_row_figures(json, row, table->own_peak);
-        emit_close(json, '}');
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, table->key, JSON_LINES)
+        FOR_EACH_POINTER (const struct row_change, row, table->rows) {
+            emit_open(json, NULL, '{', JSON_LINES);
+            emit_text(json, "name", row->name);
+            emit_flag(json, "in_old", row->in_old);
+            emit_flag(json, "in_new", row->in_new);
+            emit_row_figures(json, row, table->own_peak);
+            emit_close(json, '}');
+        }
 }
 
 static void emit_frames(struct json_writer *json, const GArray *trace)
 {
-    emit_open(json, "frames", '[', JSON_LINES);
-    for (guint i = 0; i < trace->len; i++) {
-        const struct frame *frame = g_array_index(trace, struct trace_step, i).frame;
-        emit_open(json, NULL, '{', JSON_ONE_LINE);
-        emit_text(json, "module", frame->module);
-        emit_text(json, "function", frame->name);
-        emit_text(json, "file", frame->file);
-        emit_integer(json, "line", frame->line);
-        emit_close(json, '}');
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "frames", JSON_LINES)
+        for (guint i = 0; i < trace->len; i++) {
+            const struct frame *frame = g_array_index(trace, struct trace_step, i).frame;
+            emit_open(json, NULL, '{', JSON_ONE_LINE);
+            emit_text(json, "module", frame->module);
+            emit_text(json, "function", frame->name);
+            emit_text(json, "file", frame->file);
+            emit_integer(json, "line", frame->line);
+            emit_close(json, '}');
+        }
 }
 
 static void emit_site(struct json_writer *json, const struct diff *diff,

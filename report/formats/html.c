@@ -48,14 +48,13 @@ static void emit_functions(struct json_writer *json, const struct blame *blame)
 {
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_IGNORED);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    emit_open(json, "functions", '[', JSON_LINES);
-    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
-        site_groups_sort(groups, metric);
-        for (guint i = 0; i < MIN(groups->len, FUNCTIONS_PER_METRIC); i++)
-            if (g_hash_table_add(listed, groups->pdata[i]))
-                emit_function(json, groups->pdata[i], metric);
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "functions", JSON_LINES)
+        for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
+            site_groups_sort(groups, metric);
+            for (guint i = 0; i < MIN(groups->len, FUNCTIONS_PER_METRIC); i++)
+                if (g_hash_table_add(listed, groups->pdata[i]))
+                    emit_function(json, groups->pdata[i], metric);
+        }
 }
 
 static void emit_calls(struct json_writer *json, const struct profile *profile,
@@ -75,14 +74,13 @@ static void emit_resident_parts(struct json_writer *json, const struct residency
 {
     struct resident_part parts[RESIDENT_PARTS];
     resident_parts_of(residency, parts);
-    emit_open(json, "resident_parts", '[', JSON_ONE_LINE);
-    for (const struct resident_part *part = parts; part < parts + RESIDENT_PARTS; part++) {
-        emit_open(json, NULL, '[', JSON_ONE_LINE);
-        emit_text(json, NULL, part->name);
-        emit_integer(json, NULL, *part->sign == '-' ? -part->bytes : part->bytes);
-        emit_close(json, ']');
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "resident_parts", JSON_ONE_LINE)
+        for (const struct resident_part *part = parts; part < parts + RESIDENT_PARTS; part++) {
+            emit_open(json, NULL, '[', JSON_ONE_LINE);
+            emit_text(json, NULL, part->name);
+            emit_integer(json, NULL, *part->sign == '-' ? -part->bytes : part->bytes);
+            emit_close(json, ']');
+        }
 }
 
 /* Without what the page does not draw, or would give away. */
@@ -130,22 +128,21 @@ static void emit_overview(struct json_writer *json, const struct profile *profil
 
 static void emit_list(struct json_writer *json, const GPtrArray *ranked, bool in_fleet)
 {
-    emit_open(json, "list", '[', JSON_LINES);
-    for (guint i = 0; i < MIN(ranked->len, MAX_LISTED); i++) {
-        const struct process *process = ranked->pdata[i];
-        g_autofree char *member = member_name(process);
-        emit_open(json, NULL, '{', JSON_ONE_LINE);
-        emit_text(json, "program", process->program);
-        emit_integer(json, "pid", process->pid);
-        emit_integer(json, "snapshot", process->snapshot);
-        emit_text(json, "member", in_fleet ? member : "");
-        emit_integer(json, "peak_bytes", own_peak_bytes(process));
-        emit_integer(json, "max_rss_bytes", process->memory.max_rss_bytes);
-        emit_integer(json, "allocations", process->totals.allocations);
-        emit_integer(json, "duration_ns", process->duration_ns);
-        emit_close(json, '}');
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "list", JSON_LINES)
+        for (guint i = 0; i < MIN(ranked->len, MAX_LISTED); i++) {
+            const struct process *process = ranked->pdata[i];
+            g_autofree char *member = member_name(process);
+            emit_open(json, NULL, '{', JSON_ONE_LINE);
+            emit_text(json, "program", process->program);
+            emit_integer(json, "pid", process->pid);
+            emit_integer(json, "snapshot", process->snapshot);
+            emit_text(json, "member", in_fleet ? member : "");
+            emit_integer(json, "peak_bytes", own_peak_bytes(process));
+            emit_integer(json, "max_rss_bytes", process->memory.max_rss_bytes);
+            emit_integer(json, "allocations", process->totals.allocations);
+            emit_integer(json, "duration_ns", process->duration_ns);
+            emit_close(json, '}');
+        }
 }
 
 void format_html(const struct profile *profile, const struct format_options *options,
@@ -164,11 +161,11 @@ void format_html(const struct profile *profile, const struct format_options *opt
     /* Snapshots of one process do not add up to anything. */
     if (!is_one_process(profile))
         emit_overview(&json, profile, ranked, sites);
-    emit_open(&json, "views", '[', JSON_LINES);
-    /* Shares of 1/8, 1/16, 1/24 and so on add up to half of the page; the overview has the rest. */
-    for (guint i = 0; i < MIN(ranked->len, MAX_VIEWS); i++)
-        emit_view(&json, ranked->pdata[i], sites,
-                  sole ? MAX_PAGE_NODES : MAX_PAGE_NODES / 8 / (i + 1));
-    emit_close(&json, ']');
+    EMIT_ARRAY (&json, "views", JSON_LINES)
+        /* Shares of 1/8, 1/16, 1/24 and so on add up to half of the page; the overview has the
+         * rest. */
+        for (guint i = 0; i < MIN(ranked->len, MAX_VIEWS); i++)
+            emit_view(&json, ranked->pdata[i], sites,
+                      sole ? MAX_PAGE_NODES : MAX_PAGE_NODES / 8 / (i + 1));
     page_end(&json);
 }

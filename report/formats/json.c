@@ -5,7 +5,6 @@ void format_json(const struct profile *profile, const struct format_options *opt
                  struct writer *out)
 {
     (void)options;
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     profile_write_json(out, profile, &scratch);
-    scratch_release(&scratch);
 }

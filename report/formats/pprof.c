@@ -93,16 +93,6 @@ static void protobuf_take(GString *message, int field, GString *inner)
     g_string_free(inner, TRUE);
 }
 
-/* Gives the key's id, from 1. Returns whether it is new. */
-static bool take_id(GHashTable *ids, uint64_t key, int64_t *id)
-{
-    *id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, GSIZE_TO_POINTER(key)));
-    if (*id)
-        return false;
-    *id = g_hash_table_size(ids) + 1;
-    return g_hash_table_insert(ids, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(*id));
-}
-
 static int64_t string_index(struct pprof *pprof, const char *text)
 {
     int64_t id;

@@ -8,12 +8,11 @@
 static void write_process(struct process *process, const struct format_options *options,
                           struct writer *out)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     summary_write_in_full(out, process, &scratch);
     sites_write_text(out, &(struct profile){{process, 1}}, options->sites);
     lost_sites_write(out, &(struct profile){{process, 1}}, *options->sites);
     write_sections(out, process);
-    scratch_release(&scratch);
 }
 
 void format_text(const struct profile *profile, const struct format_options *options,

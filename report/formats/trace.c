@@ -148,15 +148,14 @@ void format_trace(const struct profile *profile, const struct format_options *op
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     bool in_fleet = is_fleet(profile);
     emit_open(&trace.json, NULL, '{', JSON_LINES);
-    emit_open(&trace.json, "traceEvents", '[', JSON_LINES);
-    FOR_EACH (process, profile->processes) {
-        /* After an exec, or on another host, the pid may be taken. */
-        bool is_free = g_hash_table_add(pids, GSIZE_TO_POINTER(process->pid));
-        trace.pid = is_free ? process->pid : trace.first_track;
-        trace.start_ns = process->start_unix_ns - profile->processes.rows->start_unix_ns;
-        emit_process(&trace, process, in_fleet);
-        trace.first_track += TRACK_FIRST_TASK + (int64_t)process->costliest_tasks.count;
-    }
-    emit_close(&trace.json, ']');
+    EMIT_ARRAY (&trace.json, "traceEvents", JSON_LINES)
+        FOR_EACH (process, profile->processes) {
+            /* After an exec, or on another host, the pid may be taken. */
+            bool is_free = g_hash_table_add(pids, GSIZE_TO_POINTER(process->pid));
+            trace.pid = is_free ? process->pid : trace.first_track;
+            trace.start_ns = process->start_unix_ns - profile->processes.rows->start_unix_ns;
+            emit_process(&trace, process, in_fleet);
+            trace.first_track += TRACK_FIRST_TASK + (int64_t)process->costliest_tasks.count;
+        }
     emit_close(&trace.json, '}');
 }

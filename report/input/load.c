@@ -147,8 +147,7 @@ bool profile_write_file(const char *path, struct process *process, GError **erro
     struct output output;
     if (!output_open(&output, path, NULL, MODE_PRIVATE, error))
         return false;
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     profile_write_json(&output.writer, &(struct profile){{process, 1}}, &scratch);
-    scratch_release(&scratch);
     return output_close(&output, error);
 }

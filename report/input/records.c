@@ -172,9 +172,8 @@ void record_remove(const struct found_record *record)
 bool record_retire(const struct found_record *record, const struct process *process,
                    const char *folder, char path[PATH_MAX], GError **error)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     int result = profile_save(folder, process, &scratch, path);
-    scratch_release(&scratch);
     if (result < 0)
         return fail(error, "cannot save the profile of %ld in %s: %s; its record is kept",
                     process->pid, folder, g_strerror(-result));

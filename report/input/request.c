@@ -25,11 +25,9 @@ int request_find_target(const char *pid_text, struct found_record *record)
 
 static bool is_sound(const struct found_record *record, GError **error)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct recovered unwanted;
-    bool sound = record_read(record, RECORD_WITHOUT_SITES, &scratch, &unwanted, error);
-    scratch_release(&scratch);
-    return sound;
+    return record_read(record, RECORD_WITHOUT_SITES, &scratch, &unwanted, error);
 }
 
 bool request_send(const struct found_record *record, enum request_kind kind, const char *name,

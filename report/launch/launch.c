@@ -18,7 +18,6 @@ void launch_clear(struct launch *launch)
 
 char *launch_ending(const struct launch *launch)
 {
-
     struct process process = {0};
     process_set_ending(&process, launch->wait_status);
     return phrase_of(write_ending, &process);

@@ -238,13 +238,12 @@ bool process_view_press(struct process_view *view, int key)
 
 char *process_view_snapshot(struct process_view *view)
 {
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct snapshot snapshot;
     g_autoptr(GError) error = NULL;
     bool saved = request_snapshot(&view->watch.record,
                                   &(struct snapshot_plan){.name_sites = symbols_resolve}, &scratch,
                                   &snapshot, &error);
-    scratch_release(&scratch);
     if (!saved)
         return g_strdup_printf("No snapshot: %s", error->message);
     g_autofree char *name = g_path_get_basename(snapshot.path);

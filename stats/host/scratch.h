@@ -20,6 +20,9 @@ const char *scratch_text(struct scratch *scratch, const char *text, size_t limit
 
 void scratch_release(struct scratch *scratch);
 
+/* For a local scratch, which is then released as its block ends. */
+#define AUTO_RELEASED __attribute__((cleanup(scratch_release)))
+
 /* Gives a LIST room for `capacity` zeroed rows, and a count of 0. False without memory. */
 #define LIST_RESERVE(list, scratch, capacity) \
     ((list).count = 0, ((list).rows = scratch_take(scratch, capacity, sizeof *(list).rows)) != NULL)

@@ -9,7 +9,7 @@ const char *const pause_call_names[] = {"allocate", "free", NULL};
 
 // clang-format off
 #define ROW struct cost
-const struct field cost_fields[] = {
+static const struct field cost_fields[] = {
     AMOUNT(allocations), AMOUNT(allocated_bytes), BALANCE(live_blocks), BALANCE(live_bytes),
     BALANCE(at_peak_bytes), {0},
 };

@@ -65,7 +65,5 @@ extern const struct field process_fields[];
 #define ROWS(member, fields) \
     FIELD(member, FIELD_LIST, .members = (fields), .row_bytes = sizeof *((ROW *)0)->member.rows)
 
-extern const struct field cost_fields[];
-
 /* The words for enum pause_call. */
 extern const char *const pause_call_names[];

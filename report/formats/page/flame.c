@@ -51,16 +51,13 @@ static double cutting_share(const struct call_tree *tree, guint most_nodes)
     return shares[most_nodes];
 }
 
-static guint frame_index(struct flame *flame, const struct call_node *node)
+static int64_t frame_index(struct flame *flame, const struct call_node *node)
 {
-    void *key = GSIZE_TO_POINTER(node->frame ? node->frame->key : key_with_number(node->key, 1));
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(flame->frame_indexes, key));
-    if (!number) {
+    uint64_t key = node->frame ? node->frame->key : key_with_number(node->key, 1);
+    int64_t id;
+    if (take_id(flame->frame_indexes, key, &id))
         g_ptr_array_add(flame->frames, (void *)node);
-        number = flame->frames->len;
-        g_hash_table_insert(flame->frame_indexes, key, GUINT_TO_POINTER(number));
-    }
-    return number - 1;
+    return id - 1;
 }
 
 static struct sampled_side side_at(const struct side *side, uint64_t key)
@@ -95,36 +92,33 @@ static void emit_values(const struct flame *flame, const struct call_node *node)
 static void emit_nodes(struct flame *flame, double least_share)
 {
     const struct call_tree *tree = flame->tree;
-    int *places = g_new0(int, tree->nodes->len);
+    g_autofree int *places = g_new0(int, tree->nodes->len);
     int count = 0;
-    emit_open(flame->json, "nodes", '[', JSON_ONE_LINE);
-    for (guint i = 0; i < tree->nodes->len; i++) {
-        const struct call_node *node = call_tree_node(tree, i);
-        bool kept =
-            i == CALL_ROOT || (places[node->parent] != LEFT_OUT && share_of(tree, i) > least_share);
-        places[i] = kept ? count++ : LEFT_OUT;
-        if (!kept)
-            continue;
-        emit_integer(flame->json, NULL, places[node->parent]);
-        emit_integer(flame->json, NULL, frame_index(flame, node));
-        emit_values(flame, node);
-    }
-    emit_close(flame->json, ']');
-    g_free(places);
+    EMIT_ARRAY (flame->json, "nodes", JSON_ONE_LINE)
+        for (guint i = 0; i < tree->nodes->len; i++) {
+            const struct call_node *node = call_tree_node(tree, i);
+            bool kept = i == CALL_ROOT ||
+                        (places[node->parent] != LEFT_OUT && share_of(tree, i) > least_share);
+            places[i] = kept ? count++ : LEFT_OUT;
+            if (!kept)
+                continue;
+            emit_integer(flame->json, NULL, places[node->parent]);
+            emit_integer(flame->json, NULL, frame_index(flame, node));
+            emit_values(flame, node);
+        }
 }
 
 static void emit_frames(const struct flame *flame)
 {
-    emit_open(flame->json, "frames", '[', JSON_ONE_LINE);
-    FOR_EACH_POINTER (const struct call_node, node, flame->frames) {
-        emit_open(flame->json, NULL, '[', JSON_ONE_LINE);
-        emit_text(flame->json, NULL, node->name);
-        emit_text(flame->json, NULL, node->frame ? base_name(node->frame->file) : "");
-        emit_text(flame->json, NULL,
-                  node->frame && node->frame->location ? node->frame->module : "");
-        emit_close(flame->json, ']');
-    }
-    emit_close(flame->json, ']');
+    EMIT_ARRAY (flame->json, "frames", JSON_ONE_LINE)
+        FOR_EACH_POINTER (const struct call_node, node, flame->frames) {
+            emit_open(flame->json, NULL, '[', JSON_ONE_LINE);
+            emit_text(flame->json, NULL, node->name);
+            emit_text(flame->json, NULL, node->frame ? base_name(node->frame->file) : "");
+            emit_text(flame->json, NULL,
+                      node->frame && node->frame->location ? node->frame->module : "");
+            emit_close(flame->json, ']');
+        }
 }
 
 static void emit_graph(struct flame flame, guint most_nodes)

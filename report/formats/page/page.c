@@ -27,21 +27,20 @@ static char *hash_of(const unsigned char *text)
 static void emit_metrics(struct json_writer *json, const char *key, enum metric first,
                          enum metric end)
 {
-    emit_open(json, key, '[', JSON_LINES);
-    for (enum metric metric = first; metric < end; metric++) {
-        const struct metric_row *row = &metric_rows[metric];
-        bool of_site = metric < SITE_METRICS;
-        emit_open(json, NULL, '{', JSON_ONE_LINE);
-        emit_integer(json, "index", metric);
-        emit_text(json, "key", of_site ? row->site.key : row->key);
-        emit_text(json, "title", of_site ? row->site.label : row->label);
-        emit_text(json, "meaning", of_site ? row->site.phrase : row->help);
-        emit_flag(json, "in_bytes", row->unit == UNIT_BYTES);
-        if (!of_site)
-            emit_flag(json, "in_summary", row->place.summary);
-        emit_close(json, '}');
-    }
-    emit_close(json, ']');
+    EMIT_ARRAY (json, key, JSON_LINES)
+        for (enum metric metric = first; metric < end; metric++) {
+            const struct metric_row *row = &metric_rows[metric];
+            bool of_site = metric < SITE_METRICS;
+            emit_open(json, NULL, '{', JSON_ONE_LINE);
+            emit_integer(json, "index", metric);
+            emit_text(json, "key", of_site ? row->site.key : row->key);
+            emit_text(json, "title", of_site ? row->site.label : row->label);
+            emit_text(json, "meaning", of_site ? row->site.phrase : row->help);
+            emit_flag(json, "in_bytes", row->unit == UNIT_BYTES);
+            if (!of_site)
+                emit_flag(json, "in_summary", row->place.summary);
+            emit_close(json, '}');
+        }
 }
 
 struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric)
@@ -85,10 +84,9 @@ void emit_combined_timeline(struct json_writer *json, const char *key,
     emit_integer(json, "duration_ns", footprint.duration_ns);
     emit_integer(json, "peak_bytes", footprint.peak_bytes);
     emit_integer(json, "peak_time_ns", footprint.peak_time_ns);
-    emit_open(json, "highs", '[', JSON_ONE_LINE);
     bool has_timeline = ANY(process, profile->processes, process->timeline.count > 0);
-    for (size_t i = 0; has_timeline && i < COMBINED_POINTS; i++)
-        emit_integer(json, NULL, values[i]);
-    emit_close(json, ']');
+    EMIT_ARRAY (json, "highs", JSON_ONE_LINE)
+        for (size_t i = 0; has_timeline && i < COMBINED_POINTS; i++)
+            emit_integer(json, NULL, values[i]);
     emit_close(json, '}');
 }

@@ -32,9 +32,8 @@ void write_tags_section(struct writer *out, const struct process *process)
     if (process->tags.count == 0)
         return;
     write_section_title(out, "Tags", NULL);
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     write_tag_table(out, process, SIZE_MAX, &scratch);
-    scratch_release(&scratch);
     if (process->phase_tags.count > 0)
         write_cells(out, process, "Tag", process->phase_tags.rows, process->phase_tags.count);
 }
