@@ -2,8 +2,6 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/platform/fork.h"
-#include "interpose/platform/linkage.h"
-#include "interpose/platform/range.h"
 #include "interpose/platform/thread_stacks.h"
 #include "stats/sort.h"
 

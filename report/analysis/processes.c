@@ -1,7 +1,6 @@
 #include "report/analysis/processes.h"
 
 #include "report/arrays.h"
-#include "stats/sort.h"
 
 bool is_fleet(const struct profile *profile)
 {

@@ -1,5 +1,4 @@
 /* The heaptally command: finds the subcommand, parses its options, and hands over to it. */
-#include "report/cli/command.h"
 #include "report/cli/help.h"
 #include "report/suggest.h"
 #include "stats/text/paragraph.h"

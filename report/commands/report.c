@@ -1,4 +1,3 @@
-#include "report/analysis/processes.h"
 #include "report/analysis/site_options.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"

@@ -1,5 +1,4 @@
 #include "report/cli/command.h"
-#include "report/errors.h"
 #include "report/formats/format.h"
 #include "report/input/records.h"
 

@@ -1,6 +1,5 @@
 /* One line for each stack, "main;load;parse 4096", for flamegraph.pl and the like. */
 #include "report/analysis/call_tree.h"
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
 

@@ -1,5 +1,4 @@
 /* The data of the page that report/formats/page/script/report.js draws. */
-#include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
 #include "report/formats/format.h"
 #include "report/formats/page/flame.h"

@@ -1,6 +1,5 @@
 /* valgrind's massif.out, for ms_print and massif-visualizer: the timeline as snapshots, with a tree
  * of callers at the peak and at the end. */
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
 

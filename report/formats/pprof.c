@@ -1,5 +1,4 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
 #include "stats/basics.h"

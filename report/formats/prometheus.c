@@ -1,7 +1,6 @@
 /* Prometheus's text format, with no timestamps, which node_exporter's textfile collector refuses.
  * The series of one process are bounded in number and in the length of their labels. */
 
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
 #include "stats/text/schema.h"

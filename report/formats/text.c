@@ -1,4 +1,3 @@
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "report/formats/text/sections.h"
 #include "report/formats/text/site_text.h"

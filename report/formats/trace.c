@@ -1,6 +1,5 @@
 /* Trace-event JSON, for Perfetto: each process's footprint as counters, and its phases, epochs and
  * costliest tasks as slices. */
-#include "report/analysis/processes.h"
 #include "report/formats/format.h"
 #include "stats/text/json.h"
 

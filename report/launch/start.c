@@ -1,6 +1,5 @@
 #include "report/launch/start.h"
 
-#include "report/errors.h"
 #include "report/input/records.h"
 #include "report/launch/collect.h"
 #include "report/launch/missing.h"

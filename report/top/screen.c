@@ -1,6 +1,5 @@
 #include "report/top/top.h"
 
-#include "report/top/canvas.h"
 #include "report/top/list_view.h"
 #include "report/top/process_view.h"
 #include "stats/host/clock.h"

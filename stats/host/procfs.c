@@ -1,6 +1,5 @@
 #include "stats/host/procfs.h"
 
-#include "stats/host/digits.h"
 #include "stats/host/folder.h"
 #include "stats/host/sys.h"
 

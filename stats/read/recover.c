@@ -2,7 +2,6 @@
 
 #include "stats/count/requests.h"
 #include "stats/host/clock.h"
-#include "stats/read/collect.h"
 #include "stats/read/copy.h"
 
 #include <sys/file.h>

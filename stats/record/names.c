@@ -2,8 +2,6 @@
 
 #include "stats/record/row_index.h"
 
-#include <string.h>
-
 enum { LONGEST_CHARACTER_BYTES = 4 };
 
 static size_t length_within(const char *name, size_t capacity)

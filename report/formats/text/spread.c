@@ -4,7 +4,6 @@
 #include "report/analysis/ranking.h"
 #include "report/formats/text/sections.h"
 #include "stats/sort.h"
-#include "stats/text/table.h"
 
 enum { MAX_PHASES = 10, NO_MEMBER = -1 };
 

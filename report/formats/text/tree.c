@@ -4,9 +4,7 @@
 #include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
 #include "report/arrays.h"
-#include "stats/profile/profile.h"
 #include "stats/text/sheet.h"
-#include "stats/text/style.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "report/analysis/site_options.h"
-#include "stats/profile/profile.h"
 #include "stats/text/style.h"
 
 enum tree_length { TREE_ONE_SCREEN, TREE_IN_FULL };
