@@ -20,21 +20,17 @@ static int find_entry(pid_t pid, char name[AWAITED_NAME_BYTES])
 void awaited_add(pid_t pid, const char *path)
 {
     char name[AWAITED_NAME_BYTES];
-    int registry = find_entry(pid, name);
-    if (registry < 0)
-        return;
-    SYS(symlinkat, path && *path ? path : "a program", registry, name);
-    SYS(close, registry);
+    AUTO_CLOSED int registry = find_entry(pid, name);
+    if (registry >= 0)
+        SYS(symlinkat, path && *path ? path : "a program", registry, name);
 }
 
 void awaited_remove(pid_t pid)
 {
     char name[AWAITED_NAME_BYTES];
-    int registry = find_entry(pid, name);
-    if (registry < 0)
-        return;
-    SYS(unlinkat, registry, name, 0);
-    SYS(close, registry);
+    AUTO_CLOSED int registry = find_entry(pid, name);
+    if (registry >= 0)
+        SYS(unlinkat, registry, name, 0);
 }
 
 /* Keeps the list short. It may come before the parent's entry, so the launcher looks for a profile

@@ -25,11 +25,10 @@ static int open_registry(void)
 
 static bool read_lineage(int folder, const struct registry_entry *entry)
 {
-    int fd = registry_open_record(folder, entry, O_RDONLY);
+    AUTO_CLOSED int fd = registry_open_record(folder, entry, O_RDONLY);
     if (fd < 0)
         return false;
     long bytes = SYS(pread64, fd, &lineage, sizeof lineage, lineage_offset);
-    SYS(close, fd);
     lineage.output_folder[sizeof lineage.output_folder - 1] = '\0';
     return bytes == sizeof lineage && lineage.layout == RECORD_LAYOUT;
 }
@@ -38,19 +37,15 @@ static bool read_lineage(int folder, const struct registry_entry *entry)
 static void save_previous_image(int folder, const struct registry_entry *entry)
 {
     static char saved_path[PATH_MAX];
-    struct scratch scratch = {0};
+    AUTO_RELEASED struct scratch scratch = {0};
     struct recovered previous;
-    int fd = registry_open_record(folder, entry, O_RDONLY);
-    if (fd < 0)
-        return;
-    if (record_recover(fd, false, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
+    AUTO_CLOSED int fd = registry_open_record(folder, entry, O_RDONLY);
+    if (fd >= 0 && record_recover(fd, false, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
         struct saved_signals signals = signals_block();
         previous.process.state = PROCESS_REPLACED;
         profile_save(previous.output_folder, &previous.process, &scratch, saved_path);
         signals_restore(signals);
     }
-    SYS(close, fd);
-    scratch_release(&scratch);
 }
 
 /* Goes on from the image before this one: its record, or the note that stands for it. */
@@ -146,10 +141,8 @@ static bool inherit(int folder, const struct process_id *id, pid_t ppid)
 
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
-    int folder = open_registry();
+    AUTO_CLOSED int folder = open_registry();
     bool inherited = folder >= 0 && inherit(folder, id, ppid);
-    if (folder >= 0)
-        SYS(close, folder);
     if (!inherited)
         lineage = (struct lineage){.layout = RECORD_LAYOUT,
                                    .root_pid = id->pid,
@@ -185,7 +178,7 @@ void lineage_fork(void)
 
 void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_image)
 {
-    int fd = record_file_create_note(id);
+    AUTO_CLOSED int fd = record_file_create_note(id);
     if (fd < 0)
         return;
     /* The stack may be small, so the folder is written from where it is. */
@@ -195,26 +188,19 @@ void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_
     SYS(pwrite64, fd, lineage.output_folder, sizeof lineage.output_folder,
         lineage_offset + sizeof start);
     SYS(pwrite64, fd, start, sizeof start, lineage_offset);
-    SYS(close, fd);
 }
 
 void lineage_remove_note(const struct process_id *id)
 {
-    int folder = open_registry();
-    if (folder >= 0) {
+    AUTO_CLOSED int folder = open_registry();
+    if (folder >= 0)
         registry_remove(folder, &(struct registry_entry){*id, .replaced = true});
-        SYS(close, folder);
-    }
 }
 
 bool lineage_has_record(const struct process_id *id)
 {
-    int folder = open_registry();
-    if (folder < 0)
-        return false;
-    bool found = has_record(folder, &(struct registry_entry){.id = *id});
-    SYS(close, folder);
-    return found;
+    AUTO_CLOSED int folder = open_registry();
+    return folder >= 0 && has_record(folder, &(struct registry_entry){.id = *id});
 }
 
 bool lineage_is_kin(pid_t pid)
@@ -223,10 +209,8 @@ bool lineage_is_kin(pid_t pid)
     static pid_t last_kin;
     if (pid == shared_read(&last_kin) && pid != 0)
         return true;
-    int folder = open_registry();
+    AUTO_CLOSED int folder = open_registry();
     bool is_kin = find_ancestor(folder, pid, lineage.root_pid, has_record);
-    if (folder >= 0)
-        SYS(close, folder);
     if (is_kin)
         shared_write(&last_kin, pid);
     return is_kin;

@@ -84,19 +84,15 @@ struct record *record_file_create(const struct process_id *id, bool is_root)
 {
     own_entry = (struct registry_entry){.id = *id};
     owner = (uid_t)SYS(geteuid);
-    int folder = registry_open(owner, true);
+    AUTO_CLOSED int folder = registry_open(owner, true);
     if (folder >= 0)
         sweep_now_and_then(folder, is_root);
-    int fd =
+    AUTO_CLOSED int fd =
         folder < 0 ? folder : registry_open_record(folder, &own_entry, O_RDWR | O_CREAT | O_EXCL);
     struct record *record = record_create(fd, may_commit);
     exists = record && record->backing.is_shared;
     if (fd >= 0 && !exists)
         registry_remove(folder, &own_entry);
-    if (fd >= 0)
-        SYS(close, fd);
-    if (folder >= 0)
-        SYS(close, folder);
     if (record && !exists)
         record_note(record, SHORTFALL_PRIVATE_RECORD);
     return record;
@@ -104,16 +100,14 @@ struct record *record_file_create(const struct process_id *id, bool is_root)
 
 int record_file_create_note(const struct process_id *id)
 {
-    int folder = registry_open((uid_t)SYS(geteuid), true);
+    AUTO_CLOSED int folder = registry_open((uid_t)SYS(geteuid), true);
     if (folder < 0)
         return folder;
     sweep_now_and_then(folder, false);
     struct registry_entry entry = {*id, .replaced = true};
-    int fd = may_commit(sizeof(struct record_header))
-                 ? registry_open_record(folder, &entry, O_WRONLY | O_CREAT | O_EXCL)
-                 : -ENOSPC;
-    SYS(close, folder);
-    return fd;
+    return may_commit(sizeof(struct record_header))
+               ? registry_open_record(folder, &entry, O_WRONLY | O_CREAT | O_EXCL)
+               : -ENOSPC;
 }
 
 bool record_file_is_within_reach(void)
@@ -123,7 +117,7 @@ bool record_file_is_within_reach(void)
 
 void record_file_set_replaced(bool replaced)
 {
-    int folder = exists ? registry_open(owner, false) : -1;
+    AUTO_CLOSED int folder = exists ? registry_open(owner, false) : -1;
     if (folder < 0)
         return;
     char old_name[REGISTRY_NAME_BYTES];
@@ -132,17 +126,14 @@ void record_file_set_replaced(bool replaced)
     registry_name(&(struct registry_entry){own_entry.id, replaced}, new_name);
     if (SYS(renameat, folder, old_name, folder, new_name) == 0)
         own_entry.replaced = replaced;
-    SYS(close, folder);
 }
 
 void record_file_remove(struct record *record)
 {
     /* After setuid or chroot the file stays. Without its magic, at least nobody reads it again. */
     shared_write(&record->header->magic, 0);
-    int folder = exists ? registry_open(owner, false) : -1;
-    if (folder >= 0) {
+    AUTO_CLOSED int folder = exists ? registry_open(owner, false) : -1;
+    if (folder >= 0)
         registry_remove(folder, &own_entry);
-        SYS(close, folder);
-    }
     exists = false;
 }

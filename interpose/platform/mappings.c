@@ -125,11 +125,10 @@ bool mappings_read(mapping_list *mappings, struct scratch *scratch)
 {
     *mappings = (mapping_list){0};
     char *text = scratch_take(scratch, TEXT_BYTES, 1);
-    int fd = text ? sys_open_at(AT_FDCWD, "/proc/thread-self/smaps", O_RDONLY, 0) : -1;
+    AUTO_CLOSED int fd = text ? sys_open_at(AT_FDCWD, "/proc/thread-self/smaps", O_RDONLY, 0) : -1;
     if (fd < 0)
         return false;
     bool whole = take_lines(&(struct listing){mappings, 0, scratch}, fd, text);
-    SYS(close, fd);
     /* The page of old system calls is the kernel's, and so high that sums would wrap around. */
     if (mappings->count > 0 && mappings->rows[mappings->count - 1].start > INTPTR_MAX)
         mappings->count--;

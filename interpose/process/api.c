@@ -1,7 +1,9 @@
 /* The functions of heaptally.h. */
 #include "interpose/dump/dump.h"
 #include "interpose/heap/thread.h"
+#include "interpose/platform/clock.h"
 #include "stats/count/epochs.h"
+#include "stats/count/phases.h"
 #include "stats/count/tags.h"
 #include "stats/count/tasks.h"
 #include "stats/record/names.h"
@@ -11,8 +13,6 @@
 #define HEAPTALLY_LIBRARY
 #pragma GCC visibility push(default)
 #include "interpose/heaptally.h"
-#include "interpose/platform/clock.h"
-#include "stats/count/phases.h"
 #pragma GCC visibility pop
 
 static inline void begin(void (*scope_begin)(struct arena *arena, const char *name),

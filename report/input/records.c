@@ -1,11 +1,11 @@
 #include "report/input/records.h"
 
 #include "stats/host/procfs.h"
+#include "stats/host/sys.h"
 #include "stats/sort.h"
 #include "stats/text/save.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,11 +24,9 @@ static void add_record(void *context, const struct registry_entry *entry)
 
 static void add_records_of(uid_t user, GArray *records)
 {
-    int folder = registry_open(user, false);
-    if (folder < 0)
-        return;
-    registry_visit(folder, add_record, &(struct listing){user, records});
-    close(folder);
+    AUTO_CLOSED int folder = registry_open(user, false);
+    if (folder >= 0)
+        registry_visit(folder, add_record, &(struct listing){user, records});
 }
 
 GArray *records_list(void)
@@ -136,10 +134,8 @@ bool record_find(pid_t pid, struct found_record *record, GError **error)
 
 int record_open(const struct found_record *record, int flags, GError **error)
 {
-    int folder = registry_open(record->user, false);
+    AUTO_CLOSED int folder = registry_open(record->user, false);
     int fd = folder < 0 ? folder : registry_open_record(folder, &record->entry, flags);
-    if (folder >= 0)
-        close(folder);
     if (fd == -ENOENT)
         fail(error, "process %d has ended, and its record is gone", record->entry.id.pid);
     else if (fd < 0)
@@ -150,23 +146,20 @@ int record_open(const struct found_record *record, int flags, GError **error)
 bool record_read(const struct found_record *record, enum record_part part, struct scratch *scratch,
                  struct recovered *result, GError **error)
 {
-    int fd = record_open(record, O_RDONLY, error);
+    AUTO_CLOSED int fd = record_open(record, O_RDONLY, error);
     if (fd < 0)
         return false;
     enum record_status status =
         record_recover(fd, process_is_alive(&record->entry.id), part, scratch, result);
-    close(fd);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
 }
 
 void record_remove(const struct found_record *record)
 {
-    int folder = registry_open(record->user, false);
-    if (folder < 0)
-        return;
-    registry_remove(folder, &record->entry);
-    close(folder);
+    AUTO_CLOSED int folder = registry_open(record->user, false);
+    if (folder >= 0)
+        registry_remove(folder, &record->entry);
 }
 
 bool record_retire(const struct found_record *record, const struct process *process,

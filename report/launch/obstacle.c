@@ -1,8 +1,10 @@
 #include "report/launch/obstacle.h"
 
-#include <fcntl.h>
+#include "stats/host/sys.h"
+
 #include <gelf.h>
 #include <glib.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -66,8 +68,12 @@ static struct obstacle judge_elf(Elf *elf)
     const Elf_Data *loader = loader_name(elf);
     if (gelf_getclass(elf) == ELFCLASS32)
         return (struct obstacle){"is a 32-bit program, and heaptally is 64-bit", loader != NULL};
-    if (header.e_machine != __ehdr_start.e_machine)
-        return (struct obstacle){"is built for another processor than heaptally", loader != NULL};
+    if (header.e_machine != __ehdr_start.e_machine) {
+        static char cause[80];
+        g_snprintf(cause, sizeof cause, "is built for another processor than %s",
+                   (const char *)getauxval(AT_PLATFORM));
+        return (struct obstacle){cause, loader != NULL};
+    }
     if (!loader)
         return (struct obstacle){.cause =
                                      "is statically linked, so nothing can be preloaded into it"};
@@ -82,25 +88,23 @@ static struct obstacle judge_elf(Elf *elf)
 static struct obstacle judge_binary(const char *path)
 {
     struct obstacle obstacle = {.cause = privilege_of(path)};
-    int fd = obstacle.cause ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSED int fd = obstacle.cause ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return obstacle;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     obstacle = judge_elf(elf);
     elf_end(elf);
-    close(fd);
     return obstacle;
 }
 
 static char *interpreter_of(const char *path)
 {
     char line[FIRST_LINE_BYTES + 1] = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSED int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
     bool is_script = read(fd, line, FIRST_LINE_BYTES) > 2 && g_str_has_prefix(line, "#!");
-    close(fd);
     const char *name = line + 2 + strspn(line + 2, " \t");
     return is_script ? g_strndup(name, strcspn(name, " \t\n")) : NULL;
 }

@@ -8,7 +8,7 @@
 void folder_visit(int folder, void (*visit)(void *context, const char *name), void *context)
 {
     /* An open file of its own, so that `visit` may list the folder too. */
-    int listing = sys_open_at(folder, ".", O_RDONLY | O_DIRECTORY, 0);
+    AUTO_CLOSED int listing = sys_open_at(folder, ".", O_RDONLY | O_DIRECTORY, 0);
     if (listing < 0)
         return;
     _Alignas(struct dirent64) char entries[1024] = {0};
@@ -22,5 +22,4 @@ void folder_visit(int folder, void (*visit)(void *context, const char *name), vo
                 visit(context, name);
         }
     }
-    SYS(close, listing);
 }

@@ -31,12 +31,8 @@ static long read_text(int fd, char *buffer, size_t capacity)
 
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
 {
-    int fd = open_file(pid, name);
-    if (fd < 0)
-        return fd;
-    long length = read_text(fd, buffer, capacity);
-    SYS(close, fd);
-    return length;
+    AUTO_CLOSED int fd = open_file(pid, name);
+    return fd < 0 ? fd : read_text(fd, buffer, capacity);
 }
 
 struct procfs_name procfs_of_thread(int64_t id, const char *name)
@@ -50,7 +46,7 @@ struct procfs_name procfs_of_thread(int64_t id, const char *name)
 static void visit_children_of(void *context, const char *thread)
 {
     void (*const *visit)(pid_t child) = context;
-    int fd = open_file(0, procfs_of_thread(digits_read(&thread), "children").text);
+    AUTO_CLOSED int fd = open_file(0, procfs_of_thread(digits_read(&thread), "children").text);
     if (fd < 0)
         return;
     char text[KIB];
@@ -61,16 +57,13 @@ static void visit_children_of(void *context, const char *thread)
             child = *letter == ' ' ? 0 : 10 * child + (*letter - '0');
         }
     }
-    SYS(close, fd);
 }
 
 void procfs_visit_children(void (*visit)(pid_t child))
 {
-    int threads = open_file(0, "..");
-    if (threads < 0)
-        return;
-    folder_visit(threads, visit_children_of, (void *)&visit);
-    SYS(close, threads);
+    AUTO_CLOSED int threads = open_file(0, "..");
+    if (threads >= 0)
+        folder_visit(threads, visit_children_of, (void *)&visit);
 }
 
 uint32_t procfs_pid_namespace(void)
@@ -120,7 +113,7 @@ struct procfs_status procfs_read_status(pid_t pid)
 {
     struct procfs_status status = {-1, -1, -1, -1};
     char text[PAGE_BYTES];
-    int fd = open_file(pid, "status");
+    AUTO_CLOSED int fd = open_file(pid, "status");
     if (fd < 0)
         return status;
     for (long kept = 0, length;
@@ -133,7 +126,6 @@ struct procfs_status procfs_read_status(pid_t pid)
         kept = smaller(length, STATUS_LINE_BYTES);
         memmove(text, text + length - kept, (size_t)kept);
     }
-    SYS(close, fd);
     return status;
 }
 

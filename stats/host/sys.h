@@ -26,3 +26,12 @@ static inline int sys_open_at(int folder, const char *path, int flags, int mode)
 {
     return (int)SYS(openat, folder, path, flags | O_CLOEXEC | O_NOCTTY, mode);
 }
+
+static inline void sys_close_if_open(const int *fd)
+{
+    if (*fd >= 0)
+        SYS(close, *fd);
+}
+
+/* For a local descriptor, which is then closed as its block ends. */
+#define AUTO_CLOSED __attribute__((cleanup(sys_close_if_open)))

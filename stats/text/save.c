@@ -157,12 +157,11 @@ static int save_in(int folder, const struct process *process, struct scratch *sc
 int profile_save(const char *folder, const struct process *process, struct scratch *scratch,
                  char path[PATH_MAX])
 {
-    int fd = open_folder(folder, path);
+    AUTO_CLOSED int fd = open_folder(folder, path);
     if (fd < 0)
         return fd;
     char name[NAME_BYTES];
     int error = save_in(fd, process, scratch, name);
-    SYS(close, fd);
     return error ? error : join(path, folder, name);
 }
 
@@ -191,12 +190,11 @@ void snapshots_prune(const char *folder, const struct process *newest, int64_t k
 {
     if (newest->snapshot <= keep)
         return;
-    int fd = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    AUTO_CLOSED int fd = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
     if (fd < 0)
         return;
     struct process old = *newest;
     old.snapshot -= keep;
     for (int gaps = 0; old.snapshot > 0 && gaps < MOST_GAPS; old.snapshot--)
         gaps = remove_snapshot(fd, &old) ? 0 : gaps + 1;
-    SYS(close, fd);
 }

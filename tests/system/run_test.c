@@ -1,3 +1,4 @@
+#include "report/launch/obstacle.h"
 #include "tests/support/test.h"
 
 #include <pty.h>
@@ -256,6 +257,14 @@ TEST(a_program_with_its_own_malloc_is_named_as_such)
 TEST(a_32_bit_program_is_named_as_such)
 {
     assert_contains(MEASURE(PROGRAM("bare_32_bit"))->err, "it is a 32-bit program");
+}
+
+/* The kernel would not run it, so its file is judged directly. */
+TEST(a_program_for_another_processor_is_named_as_such)
+{
+    assert_status(RUN("cp", "/usr/bin/true", "arm"), 0);
+    assert_status(RUN_SHELL("printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc"), 0);
+    ck_assert_str_eq(keep(obstacle_of("arm")), "it is built for another processor than x86_64");
 }
 
 TEST(a_setuid_program_is_named_as_such)
