@@ -13,3 +13,11 @@ static inline int descending(int64_t a, int64_t b)
 {
     return (a < b) - (a > b);
 }
+
+/* Orders rows that begin with an address, the lowest first. */
+static inline int by_address(const void *a, const void *b)
+{
+    uintptr_t first = *(const uintptr_t *)a;
+    uintptr_t second = *(const uintptr_t *)b;
+    return (first > second) - (first < second);
+}

@@ -27,7 +27,7 @@ static void warn(struct process *process, const char *sentence, struct scratch *
 static bool scan(struct process *process, struct scratch *scratch)
 {
     struct leaks *leaks = &process->leaks;
-    struct scratch tables = {0};
+    AUTO_RELEASED struct scratch tables = {0};
     struct graph graph;
     int64_t started_ns = clock_now_ns();
     struct space *space = space_open(&tables);
@@ -44,7 +44,6 @@ static bool scan(struct process *process, struct scratch *scratch)
     leaks->scan_ns = clock_now_ns() - started_ns;
     if (space)
         space_close(space);
-    scratch_release(&tables);
     return leaks->measured;
 }
 

@@ -11,7 +11,7 @@
 enum { WORD_BYTES = sizeof(uintptr_t) };
 
 struct thread_roots {
-    uintptr_t pointer;
+    uintptr_t pointer; /* first, for by_address */
     uintptr_t stack_pointer;
     struct range stack; /* its own, though it may be running on another; empty for the first */
     const mcontext_t *registers; /* NULL unless it was stopped */
@@ -197,12 +197,6 @@ static void search_registers(struct roots *roots)
             cpu_visit_registers(thread->registers, search_words, roots);
 }
 
-static int by_pointer(const void *a, const void *b)
-{
-    return descending((int64_t)((const struct thread_roots *)b)->pointer,
-                      (int64_t)((const struct thread_roots *)a)->pointer);
-}
-
 static void list_thread(struct roots *roots, uintptr_t pointer, uintptr_t stack_pointer,
                         const mcontext_t *registers)
 {
@@ -229,7 +223,7 @@ static bool list_threads(struct roots *roots, const struct stop *stop, struct sc
     }
     for (const struct stopped_thread *thread = stop->threads; thread; thread = thread->next)
         list_thread(roots, thread->pointer, cpu_stack_floor(thread->registers), thread->registers);
-    LIST_SORT(roots->threads, by_pointer);
+    LIST_SORT(roots->threads, by_address);
     return true;
 }
 

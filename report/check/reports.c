@@ -1,9 +1,137 @@
 #include "report/check/reports.h"
 
+#include "report/analysis/symbols/symbols.h"
+#include "report/check/baseline.h"
+#include "report/check/measure.h"
+#include "report/diff/diff.h"
+#include "report/formats/format.h"
 #include "report/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+
+static struct cost highest_of(const struct scope *scope)
+{
+    int64_t values[METRICS];
+    for (enum metric metric = 0; metric < METRICS; metric++)
+        values[metric] = scope->of[metric].high;
+    return cost_of_metrics(values);
+}
+
+static int32_t add_frame(struct call_sites *sites, const char *name, int32_t caller,
+                         struct source_line *lines)
+{
+    size_t index = sites->nodes.count++;
+    lines[index] = (struct source_line){.function = name, .file = ""};
+    sites->locations.rows[sites->locations.count++] =
+        (struct location_row){.lines = {&lines[index], 1}};
+    sites->nodes.rows[index] = (struct node_row){(int32_t)index, caller};
+    return (int32_t)index;
+}
+
+static bool add_sites(struct call_sites *sites, const struct figures *figures, enum scope_kind kind,
+                      struct scratch *scratch)
+{
+    size_t count = 0;
+    FOR_EACH_SCOPE (scope, figures)
+        count += 1 + (size_t)g_tree_nnodes(scope->functions);
+    struct source_line *lines = scratch_take(scratch, count, sizeof *lines);
+    if (!lines || !LIST_RESERVE(sites->locations, scratch, count) ||
+        !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count))
+        return false;
+    static struct module_row nameless = {.path = "", .build_id = ""};
+    sites->modules.rows = &nameless;
+    sites->modules.count = 1;
+    FOR_EACH_SCOPE (scope, figures) {
+        if (scope->kind != kind)
+            continue;
+        int32_t caller = add_frame(sites, scope->name, NO_NODE, lines);
+        FOR_EACH_NODE (function, scope->functions)
+            sites->rows.rows[sites->rows.count++] =
+                (struct site_row){add_frame(sites, g_tree_node_key(function), caller, lines),
+                                  NO_PHASE, .cost = cost_of_metrics(g_tree_node_value(function))};
+    }
+    return true;
+}
+
+/* A process for each program. The first also carries the phases and the sites of them all. */
+static bool make_profile(const struct figures *figures, enum scope_kind callers,
+                         struct scratch *scratch, struct profile *profile)
+{
+    size_t count = (size_t)g_tree_nnodes(figures->scopes);
+    if (!LIST_RESERVE(profile->processes, scratch, count))
+        return false;
+    struct process *first = profile->processes.rows;
+    if (!LIST_RESERVE(first->phases, scratch, count))
+        return false;
+    first->program = "";
+    first->sites.mode = STACKS_ALL;
+    FOR_EACH_SCOPE (scope, figures) {
+        struct cost cost = highest_of(scope);
+        if (scope->kind == SCOPE_PHASE)
+            first->phases.rows[first->phases.count++] =
+                (struct phase_row){scope->name, cost, .peak_bytes = cost.at_peak_bytes};
+        if (scope->kind != SCOPE_PROGRAM)
+            continue;
+        struct process *process = &profile->processes.rows[profile->processes.count++];
+        process->program = scope->name;
+        process->state = PROCESS_EXITED;
+        process->rank = NO_RANK;
+        process->sites.mode = STACKS_ALL;
+        process->totals = (struct totals){.allocations = cost.allocations,
+                                          .allocated_bytes = cost.allocated_bytes,
+                                          .live_bytes = cost.live_bytes,
+                                          .peak_bytes = cost.at_peak_bytes};
+    }
+    /* A baseline that was cut down by hand may have no program. */
+    profile->processes.count = MAX(profile->processes.count, 1);
+    return add_sites(&first->sites, figures, callers, scratch);
+}
+
+/* A baseline has functions but no stacks, so both sides of the diff are given the same coarse ones:
+ * a function, called by its phase or, in a process tree, by its program. */
+static void write_diff(struct writer *out, const struct check *check)
+{
+    g_autoptr(Blame) blame = runs_blame(check->runs);
+    g_autoptr(Figures) now =
+        figures_measure(&check->runs->latest.profile, blame, check->baseline->has[METRIC_LOST]);
+    /* As it would be recorded, so that small functions and noise do not show as changes. */
+    baseline_stabilize(now, check->baseline, &check->plan.tolerances);
+    enum scope_kind callers =
+        has_one_program(now) || has_one_program(check->baseline) ? SCOPE_PHASE : SCOPE_PROGRAM;
+    AUTO_RELEASED struct scratch scratch = {0};
+    struct profile old;
+    struct profile new;
+    if (make_profile(check->baseline, callers, &scratch, &old) &&
+        make_profile(now, callers, &scratch, &new)) {
+        bool peak_grew = false;
+        FOR_EACH_FINDING (finding, check->verdict.findings)
+            peak_grew |= finding->outcome == OUTCOME_GREW && finding->metric == METRIC_PEAK &&
+                         finding->scope->kind == SCOPE_COMMAND;
+        const struct site_options options = {.sort =
+                                                 1 + (peak_grew ? METRIC_PEAK : METRIC_ALLOCATED)};
+        g_autoptr(Diff) diff = diff_new(&old, &new, &options);
+        diff_write_html(out, diff);
+    } else {
+        out->error = -ENOMEM;
+    }
+}
+
+/* For a check that reached a judgement: the diff of the baseline and the latest run or, without a
+ * baseline, that run's own page. */
+static void write_page(struct writer *out, const struct check *check)
+{
+    if (check->baseline) {
+        write_diff(out, check);
+        return;
+    }
+    struct profile *profile = &check->runs->latest.profile;
+
+    profile_resolve(&check->runs->latest.profile, &check->runs->latest.scratch);
+    if (!check->verdict.show_arguments)
+        profile_hide_arguments(profile);
+    format_html(profile, &(struct format_options){.sites = &check->plan.runs.sites}, out);
+}
 
 /* `format` is NULL for the page, which takes more than the verdict. */
 static bool save(const char *path, verdict_format *format, const struct check *check,
@@ -19,7 +147,7 @@ static bool save(const char *path, verdict_format *format, const struct check *c
     if (format)
         format(&output.writer, &check->verdict);
     else
-        check_write_page(&output.writer, check);
+        write_page(&output.writer, check);
     return output_close(&output, error);
 }
 

@@ -14,7 +14,3 @@ struct report_requests {
 
 /* Stops at the first that fails. None may replace the baseline or the budget. */
 bool reports_save(const struct report_requests *wanted, const struct check *check, GError **error);
-
-/* For a check that reached a judgement: the diff of the baseline and the latest run or, without a
- * baseline, that run's own page. */
-void check_write_page(struct writer *out, const struct check *check);

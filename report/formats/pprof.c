@@ -1,10 +1,8 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
 #include "report/formats/format.h"
 #include "report/printable.h"
-#include "stats/basics.h"
 
 #include <errno.h>
-#include <glib.h>
 #include <zlib.h>
 
 /* The field numbers of each message. */

@@ -2,11 +2,11 @@
 
 #include "report/launch/obstacle.h"
 #include "stats/host/folder.h"
+#include "stats/host/sys.h"
 #include "stats/record/awaited.h"
 #include "stats/record/registry.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,18 +66,16 @@ static void remove_if_abandoned(void *context, const char *name)
     int registry = *(int *)context;
     if (!g_str_has_prefix(name, AWAITED_PREFIX) || !is_abandoned(registry, name))
         return;
-    int list = open_list(registry, name);
+    AUTO_CLOSED int list = open_list(registry, name);
     folder_visit(list, remove_entry, &list);
-    close(list);
     unlinkat(registry, name, AT_REMOVEDIR);
 }
 
 /* A lock does not show through the open file that holds it, hence another. */
 void awaited_sweep(void)
 {
-    int registry = registry_open(geteuid(), false);
+    AUTO_CLOSED int registry = registry_open(geteuid(), false);
     folder_visit(registry, remove_if_abandoned, &registry);
-    close(registry);
 }
 
 static void read_list(struct launch *launch, DIR *list)

@@ -6,7 +6,6 @@
 #include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
-#include "stats/text/units.h"
 
 /* How much of each list is shown. */
 struct room {

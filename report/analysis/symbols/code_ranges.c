@@ -12,16 +12,9 @@ void code_ranges_add(GArray *ranges, uint64_t start, uint64_t end, const void *o
         g_array_append_val(ranges, range);
 }
 
-static int by_start(const void *a, const void *b)
-{
-    const struct code_range *first = a;
-    const struct code_range *second = b;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 void code_ranges_sort(GArray *ranges)
 {
-    g_array_sort(ranges, by_start);
+    g_array_sort(ranges, by_address);
 }
 
 const struct code_range *code_ranges_find(const GArray *ranges, uint64_t address)

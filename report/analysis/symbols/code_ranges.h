@@ -1,12 +1,12 @@
 /* A sorted GArray of address ranges, to find what an address belongs to. */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/sort.h"
 
 #include <glib.h>
 
 struct code_range {
-    uint64_t start;
+    uint64_t start; /* first, for by_address */
     uint64_t end;
     const void *owner;
 };

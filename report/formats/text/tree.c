@@ -3,7 +3,6 @@
 #include "report/analysis/footprint.h"
 #include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
-#include "report/arrays.h"
 #include "stats/text/sheet.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
