@@ -35,11 +35,10 @@ static void add_size(void *context, const struct registry_entry *entry)
 
 static int64_t bytes_in_records(void)
 {
-    struct census census = {.folder = registry_open(owner, false)};
-    if (census.folder >= 0) {
-        registry_visit(census.folder, add_size, &census);
-        SYS(close, census.folder);
-    }
+    AUTO_CLOSED int folder = registry_open(owner, false);
+    struct census census = {.folder = folder};
+    if (folder >= 0)
+        registry_visit(folder, add_size, &census);
     return census.bytes;
 }
 

@@ -12,10 +12,8 @@
 #include <errno.h>
 #include <stdarg.h>
 
-enum farewell { NOTHING_DONE, PROFILE_SAVED, NOTE_LEFT };
-
 struct parting {
-    enum farewell farewell;
+    enum { NOTHING_DONE, PROFILE_SAVED, NOTE_LEFT } farewell;
     struct process_id id;
 };
 

@@ -103,7 +103,7 @@ struct suppressed {
 /* Returns one for NO_NODE, then one for each node. */
 static struct suppressed *judge_stacks(const GPtrArray *patterns, const struct call_sites *sites)
 {
-    g_autofree bool *locations = g_new0(bool, sites->locations.count);
+    bool *locations = g_new0(bool, sites->locations.count);
     for (size_t i = 0; i < sites->locations.count; i++)
         locations[i] = location_matches(patterns, sites, &sites->locations.rows[i]);
     struct suppressed *stacks = g_new0(struct suppressed, sites->nodes.count + 1);
@@ -111,6 +111,7 @@ static struct suppressed *judge_stacks(const GPtrArray *patterns, const struct c
         const struct node_row *node = &sites->nodes.rows[i];
         stacks[i + 1].matches = locations[node->location] || stacks[node->caller + 1].matches;
     }
+    g_free(locations);
     return stacks;
 }
 
@@ -134,7 +135,7 @@ static void judge_indirect_blocks(struct process *process, struct suppressed *st
 
 static void suppress(const GPtrArray *patterns, struct process *process)
 {
-    g_autofree struct suppressed *stacks = judge_stacks(patterns, &process->sites);
+    struct suppressed *stacks = judge_stacks(patterns, &process->sites);
     judge_indirect_blocks(process, stacks);
     FOR_EACH (row, process->sites.rows) {
         struct suppressed *stack = &stacks[row->node + 1];
@@ -149,6 +150,7 @@ static void suppress(const GPtrArray *patterns, struct process *process)
         process->leaks.suppressed_blocks += blocks;
         process->leaks.suppressed_bytes += bytes;
     }
+    g_free(stacks);
 }
 
 void suppressions_apply(const GPtrArray *patterns, struct profile *profile)

@@ -58,5 +58,4 @@ verdict_format verdict_write_junit;
 verdict_format verdict_write_markdown;
 verdict_format verdict_write_json;
 verdict_format verdict_write_annotations;
-
-void verdict_write_text(struct writer *out, const struct verdict *verdict);
+verdict_format verdict_write_text;

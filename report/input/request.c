@@ -1,11 +1,10 @@
 #include "report/input/request.h"
 
 #include "report/output.h"
+#include "stats/host/sys.h"
 #include "stats/text/save.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
 
 int request_find_target(const char *pid_text, struct found_record *record)
 {
@@ -36,11 +35,10 @@ bool request_send(const struct found_record *record, enum request_kind kind, con
     pid_t pid = record->entry.id.pid;
     if (!process_is_alive(&record->entry.id))
         return fail(error, "process %d has ended", pid);
-    int fd = is_sound(record, error) ? record_open(record, O_RDWR, error) : -1;
+    AUTO_CLOSED int fd = is_sound(record, error) ? record_open(record, O_RDWR, error) : -1;
     if (fd < 0)
         return false;
     enum record_status status = record_request(fd, kind, name);
-    close(fd);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", pid, record_status_text(status));
 }

@@ -92,7 +92,7 @@ static void emit_values(const struct flame *flame, const struct call_node *node)
 static void emit_nodes(struct flame *flame, double least_share)
 {
     const struct call_tree *tree = flame->tree;
-    g_autofree int *places = g_new0(int, tree->nodes->len);
+    int *places = g_new0(int, tree->nodes->len);
     int count = 0;
     EMIT_ARRAY (flame->json, "nodes", JSON_ONE_LINE)
         for (guint i = 0; i < tree->nodes->len; i++) {
@@ -106,6 +106,7 @@ static void emit_nodes(struct flame *flame, double least_share)
             emit_integer(flame->json, NULL, frame_index(flame, node));
             emit_values(flame, node);
         }
+    g_free(places);
 }
 
 static void emit_frames(const struct flame *flame)
