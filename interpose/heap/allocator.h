@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include "interpose/platform/linkage.h"
+#include "interpose/heap/stamp_table.h"
 #include "interpose/platform/mappings.h"
-#include "interpose/platform/page_map.h"
 
 #include <malloc.h>
 
@@ -28,6 +27,14 @@ static inline size_t alignment_in(int flags)
     return (size_t)1 << (flags & ALIGNMENT_LOG_BITS);
 }
 
+/* How blocks lie in a page, which decides how much room their stamps need. */
+enum page_use {
+    ANY_BLOCKS,      /* as far apart as their requests, which are raised to 16 bytes */
+    BLOCKS_32_APART, /* however small */
+    BLOCKS_OF_ONE_SIZE,
+    BLOCKS_IN_SLABS, /* of one size, and side by side */
+};
+
 struct memory_survey;
 
 /* All that heaptally knows of one allocator. No other code asks which one it is. */
@@ -44,8 +51,8 @@ struct allocator {
 
     /* The least that it sets aside for a request. It is not asked: it may be locked. */
     size_t (*least_usable_bytes)(size_t size);
-    size_t header_bytes;        /* before each block, where its lists of free ones point */
-    size_t least_spacing_bytes; /* between the starts of two blocks, however small */
+    size_t header_bytes; /* before each block, where its lists of free ones point */
+    enum page_use page_use;
 
     bool is_cached;  /* its classes are those of size_class.h, and cache.h stands in front of it */
     bool is_library; /* the program brought it, and it may itself stand on glibc's */
@@ -65,6 +72,23 @@ struct allocator {
 /* The one in use. */
 INTERNAL extern struct allocator allocator;
 
+/* The kind of page that a new block must be in. */
+static inline size_t page_kind_for(const void *block, size_t usable_bytes)
+{
+    if (allocator.page_use == BLOCKS_32_APART)
+        return PAGE_BY_32;
+    /* Blocks of a size that is no multiple of a granule cannot all start at one. */
+    if (allocator.page_use == ANY_BLOCKS || (usable_bytes | (uintptr_t)block) % GRANULE_BYTES != 0)
+        return PAGE_BY_16;
+    if (allocator.page_use == BLOCKS_IN_SLABS) {
+        if (usable_bytes > SMALL_MAX_BYTES)
+            return PAGE_OF_LARGE;
+        if (small_class_bytes[small_class_of(usable_bytes)] == usable_bytes)
+            return small_class_of(usable_bytes);
+    }
+    return usable_bytes < 2 * GRANULE_BYTES ? PAGE_BY_16 : PAGE_BY_32;
+}
+
 /* How an allocator points out its memory, without a lock. */
 struct memory_survey {
     void (*claim)(void *context, struct range memory, bool is_metadata);
@@ -72,5 +96,4 @@ struct memory_survey {
     bool (*peek)(void *context, void *copy, uintptr_t address, size_t bytes);
     void *context;
     mapping_list mappings;
-    struct page_map *side_table_pages;
 };

@@ -1,85 +1,61 @@
 #include "interpose/heap/blocks.h"
 
-#include "interpose/heap/side_table.h"
-#include "stats/host/pages.h"
+#include "interpose/heap/stamp_table.h"
 
-enum {
-    /* The stretch of addresses whose entries fill one page. */
-    STRETCH_BYTES = PAGE_BYTES / sizeof(stamp_entry) * GRANULE_BYTES,
-    LEAF_BYTES = LEAF_ENTRIES * sizeof(stamp_entry),
-    AT_ONCE = sizeof(uint64_t) / sizeof(stamp_entry),
-};
+enum { STRETCH_BYTES = PAGES_IN_STRETCH * PAGE_BYTES };
 
-static const stamp_entry *leaf_of(uintptr_t address)
+/* How many bytes around the address, aligned to their number, are known to hold no stamp; or 0. */
+static size_t empty_bytes_at(uintptr_t address)
 {
-    return side_table_entries((void *)(address - address % REGION_BYTES));
+    const struct leaf *leaf = leaf_at(address);
+    if (!leaf)
+        return (size_t)1 << REGION_BITS;
+    return shared_read(&leaf->stretch_is_used[(address - leaf->start) / STRETCH_BYTES])
+               ? 0
+               : STRETCH_BYTES;
 }
 
-/* NULL if there cannot be a stamp in that stretch. */
-static const stamp_entry *entries_at(struct page_map *map, const stamp_entry *leaf,
-                                     uintptr_t address)
+/* Returns whether it has stopped at the last block. */
+static bool visit_page(uintptr_t page, bool only_last, block_visitor *visit, void *context)
 {
-    const stamp_entry *entries = leaf + address % REGION_BYTES / GRANULE_BYTES;
-    if (!map)
-        return entries;
-    uintptr_t leaf_end = (uintptr_t)leaf + LEAF_BYTES;
-    page_map_state(map, (uintptr_t)leaf, leaf_end); /* one read serves the leaf, in any order */
-    return page_map_state(map, (uintptr_t)entries, leaf_end) == PAGE_UNUSED ? NULL : entries;
-}
-
-static bool any_begins(const stamp_entry *entries)
-{
-    uint64_t several;
-    memcpy(&several, entries, sizeof several);
-    return several & UINT64_C(0x0001000100010001) * (TINY_MARK | WIDE_MARK);
-}
-
-void blocks_visit(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
-                  void *context)
-{
-    for (uintptr_t stop; start < end; start = stop) {
-        const stamp_entry *leaf = leaf_of(start);
-        const stamp_entry *entries = leaf ? entries_at(map, leaf, start) : NULL;
-        stop = lower(round_up(start + 1, leaf ? STRETCH_BYTES : REGION_BYTES), end);
-        for (size_t at = 0; entries && at < (stop - start) / GRANULE_BYTES; at += AT_ONCE) {
-            if (!any_begins(&entries[at]))
-                continue;
-            for (size_t i = at; i < at + AT_ONCE; i++)
-                if (stamp_begins_at(&entries[i]))
-                    visit(context, start + i * GRANULE_BYTES, stamp_read(&entries[i]));
-        }
+    uint64_t entry = shared_read(page_entry(leaf_at(page), page));
+    const struct page_kind *kind = entry_kind(entry);
+    size_t slots = entry ? entry_slots(entry) : 0;
+    for (size_t i = 0; i < slots; i++) {
+        size_t slot = only_last ? slots - 1 - i : i;
+        stamp_word word = *entry_slot(entry, slot);
+        if (!word)
+            continue;
+        uintptr_t address = page - entry_lead_bytes(entry) + slot * kind->spacing_bytes +
+                            (word & STAMP_HALFWAY ? kind->halfway_bytes : 0);
+        /* The array may have gone to another page meanwhile. */
+        if (address < page || shared_read(page_entry(leaf_at(page), page)) != entry)
+            return false;
+        visit(context, address, stamp_read(word, kind, address));
+        if (only_last)
+            return true;
     }
+    return false;
 }
 
-void blocks_visit_last(struct page_map *map, uintptr_t start, uintptr_t end, block_visitor *visit,
-                       void *context)
+void blocks_visit(uintptr_t start, uintptr_t end, block_visitor *visit, void *context)
 {
-    for (uintptr_t from; start < end; end = from) {
-        const stamp_entry *leaf = leaf_of(end - 1);
-        from = higher(end - 1 - (end - 1) % (leaf ? STRETCH_BYTES : REGION_BYTES), start);
-        const stamp_entry *entries = leaf ? entries_at(map, leaf, from) : NULL;
-        for (size_t at = (end - from) / GRANULE_BYTES; entries && at > 0; at -= AT_ONCE) {
-            if (!any_begins(&entries[at - AT_ONCE]))
-                continue;
-            for (size_t i = at; i-- > at - AT_ONCE;) {
-                if (stamp_begins_at(&entries[i])) {
-                    visit(context, from + i * GRANULE_BYTES, stamp_read(&entries[i]));
-                    return;
-                }
-            }
-        }
-    }
+    for (size_t empty; start < end; start = round_up(start + 1, empty ? empty : PAGE_BYTES))
+        if (!(empty = empty_bytes_at(start)))
+            visit_page(start, false, visit, context);
+}
+
+void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, void *context)
+{
+    for (size_t empty; start < end; end = (end - 1) & ~((empty ? empty : PAGE_BYTES) - 1))
+        if (!(empty = empty_bytes_at(end - 1)) &&
+            visit_page(end - PAGE_BYTES, true, visit, context))
+            return;
 }
 
 void blocks_visit_all(block_visitor *visit, void *context)
 {
-    /* A map is too large for the program's stack. */
-    struct page_map *map = pages_map(sizeof *map);
-    if (map)
-        page_map_open(map);
-    for (const struct leaf *leaf = side_table_newest_leaf(); leaf; leaf = leaf->older)
-        blocks_visit(map, leaf->start, leaf->start + REGION_BYTES, visit, context);
-    if (map)
-        page_map_close(map);
-    pages_unmap(map, sizeof *map);
+    for (const struct leaf *leaf = stamp_table_newest_leaf(); leaf; leaf = leaf->older)
+        if (leaf_at(leaf->start) == leaf)
+            blocks_visit(leaf->start, leaf->start + ((size_t)1 << REGION_BITS), visit, context);
 }

@@ -12,9 +12,31 @@ void cache_open(struct block_cache *cache)
         int64_t blocks = CACHE_CLASS_BYTES / size_class_bytes(size_class);
         blocks = smaller(larger(blocks, CACHE_LEAST_BLOCKS), CACHE_MOST_BLOCKS);
         cache->tops[size_class] = bottom;
-        cache->ends[size_class] = bottom + blocks;
+        cache->ends[size_class] = bottom + (allocator.is_cached ? blocks : 0);
         bottom += blocks + 1;
     }
+}
+
+struct cached_block cache_refill(struct block_cache *cache, size_t size_class)
+{
+    struct cached_block *bottom = cache->tops[size_class];
+    struct cached_block *slot = cache->ends[size_class];
+    /* From the top down, so that they are handed out in jemalloc's order. */
+    for (; slot > bottom; slot--) {
+        struct stamp_place place;
+        void *block = jemalloc_malloc(small_class_bytes[size_class]);
+        if (unlikely(!stamp_find_in_kind(block, size_class, &place)) &&
+            !(block && (place = stamp_table_add_page(block, size_class)).word)) {
+            jemalloc_free(block);
+            break;
+        }
+        *slot = (struct cached_block){block, place.word};
+    }
+    size_t count = (size_t)(cache->ends[size_class] - slot);
+    if (unlikely(slot > bottom))
+        memmove(bottom + 1, slot + 1, count * sizeof *slot);
+    cache->tops[size_class] = bottom + count;
+    return cache_take(cache, size_class);
 }
 
 void cache_flush(struct block_cache *cache)

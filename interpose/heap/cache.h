@@ -1,19 +1,20 @@
 /* A thread's last few freed small blocks, kept in front of jemalloc.
  *
- * Reusing one is shorter than a trip through jemalloc's own cache, and skips the side table too,
+ * Reusing one is shorter than a trip through jemalloc's own cache, and skips the stamp table too,
  * since the place of the block's stamp is kept with it. That pays for much of the counting. A
  * cached block is free in every other respect: it has no stamp, and nothing is written into it.
  */
 #pragma once
 
 #include "interpose/heap/stamp.h"
+#include "stats/size_class.h"
 
 /* A class keeps CACHE_CLASS_BYTES of blocks, within these bounds: under 200 KiB in all. */
 enum { CACHE_CLASS_BYTES = 8 * KIB, CACHE_LEAST_BLOCKS = 4, CACHE_MOST_BLOCKS = 32 };
 
 struct cached_block {
     void *block;
-    stamp_entry *entries;
+    stamp_word *stamp;
 };
 
 /* Zeroed, it must be opened before use. */
@@ -23,7 +24,12 @@ struct block_cache {
     struct cached_block slots[SMALL_CLASSES * (CACHE_MOST_BLOCKS + 1)];
 };
 
+/* With another allocator than the private jemalloc, it keeps nothing. */
 void cache_open(struct block_cache *cache);
+
+/* For a class that has none: takes a run of blocks from jemalloc, and gives the first. That is NULL
+ * without memory, or if the cache keeps nothing. The thread is inside the shim. */
+struct cached_block cache_refill(struct block_cache *cache, size_t size_class);
 
 /* Gives every block back to jemalloc. */
 void cache_flush(struct block_cache *cache);
@@ -49,6 +55,6 @@ static inline bool cache_put(struct block_cache *cache, size_t size_class,
     struct cached_block *slot = ++cache->tops[size_class];
     slot->block = freed.block;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    slot->entries = freed.entries;
+    slot->stamp = freed.stamp;
     return true;
 }

@@ -1,8 +1,8 @@
 #include "interpose/heap/heap.h"
 
 #include "interpose/heap/limit.h"
-#include "interpose/heap/sampling.h"
-#include "interpose/heap/side_table.h"
+#include "interpose/heap/sites.h"
+#include "interpose/heap/steps.h"
 #include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/console.h"
@@ -14,64 +14,45 @@
  * without a stamp proves nothing. */
 static int64_t unstamped_blocks;
 
-static uint32_t origin_for(const struct thread *thread)
-{
-    return thread ? first_origin + thread->arena.origin : UNCOUNTED_ORIGIN;
-}
-
-/* Only jemalloc needs heaptally's own blocks stamped, to tell them from a double free. */
-static bool needs_stamp(const struct thread *thread)
-{
-    return thread || allocator.owns;
-}
-
-static size_t request_for(const struct thread *thread, size_t size)
-{
-    size_t room = needs_stamp(thread) ? stamp_room_bytes(size, origin_for(thread)) : 0;
-    if (room <= allocator.least_spacing_bytes)
-        return size;
-    return size > room ? size : room;
-}
-
-static size_t usable_bytes(void *block, struct stamp stamp)
-{
-    if (stamp.origin < first_origin)
-        return inherited_usable_bytes(stamp.size);
-    if (stamp.regular && allocator.is_cached)
-        return (size_t)size_class_bytes(small_class_of(stamp.size));
-    return allocator.usable_bytes(block, stamp.size);
-}
-
 static void note_uncounted(void)
 {
     if (own_record)
         record_note(own_record, SHORTFALL_UNCOUNTED_CALLS);
 }
 
-/* jemalloc aligns by choosing a larger size class. */
-static bool widens_class(int flags)
+/* An allocator that can tell its own blocks needs heaptally's stamped too, to tell them from a
+ * double free. */
+static bool needs_stamp(const struct thread *thread)
 {
-    return allocator.is_cached && alignment_in(flags) > GRANULE_BYTES;
+    return thread || allocator.owns;
 }
 
-static void stamp_and_count(struct thread *thread, void *block, size_t size, int flags,
-                            const void *frame)
+/* A block as it comes from the allocator. */
+struct arrival {
+    void *block;
+    size_t size;
+    size_t usable_bytes; /* 0 if the allocator must be asked */
+};
+
+static void stamp_and_count(struct thread *thread, struct arrival fresh, struct caller caller)
 {
-    struct table_place place = side_table_find(block, true);
-    if (unlikely(!place.entries)) {
-        shared_add(&unstamped_blocks, 1);
-        note_uncounted();
+    size_t usable_bytes =
+        fresh.usable_bytes ? fresh.usable_bytes : allocator.usable_bytes(fresh.block, fresh.size);
+    struct stamp_place place = place_for_new_block(fresh.block, usable_bytes);
+    struct account *account =
+        thread && place.word ? sites_account_for(thread, caller, size_kind_of(fresh.size)) : NULL;
+    if (likely(account)) {
+        stamp_new_block(thread, fresh.block, place, fresh.size, account, caller);
+        arena_count_allocation(&thread->arena, account, fresh.size, usable_bytes);
         return;
     }
-    struct stamp stamp = {.size = size, .origin = origin_for(thread)};
-    stamp.regular = stamp_can_be_regular(size, stamp.origin) && !widens_class(flags);
-    if (thread) {
-        stamp.sampled = sampling_consider(thread, block, size, frame);
-        arena_count_allocation(&thread->arena, size, usable_bytes(block, stamp));
-    }
-    if (stamp.regular && allocator.is_cached)
-        place_note_class(place, small_class_of(size));
-    stamp_write(place.entries, stamp);
+    if (place.word)
+        stamp_write(place, (uintptr_t)fresh.block,
+                    (struct stamp){fresh.size, UNCOUNTED_ORIGIN, false});
+    else
+        shared_add(&unstamped_blocks, 1);
+    if (thread || !place.word)
+        note_uncounted();
 }
 
 static void *fail(struct thread *thread, int error)
@@ -90,50 +71,54 @@ void *heap_refuse(int error)
 }
 
 /* The long way uses the thread's cache too, so that the calls that it times are typical. */
-static bool uses_cache(const struct thread *thread, bool is_regular)
+static bool suits_cache(const struct thread *thread, size_t size, int flags)
 {
-    return thread && is_regular && allocator.is_cached;
+    return thread && allocator.is_cached && size - 1 < SMALL_MAX_BYTES && (flags & ~ZEROED) == 0;
 }
 
-static void *obtain(struct thread *thread, size_t size, int flags)
+static struct arrival obtain(struct thread *thread, size_t size, int flags)
 {
+    struct arrival fresh = {.size = size};
     /* A pointer that an earlier block left there would hide a leak. */
     if (unlikely(shim_settings.leaks) && flags == 0)
         flags = ZEROED;
-    void *block = NULL;
-    if (uses_cache(thread, flags == 0 && stamp_can_be_regular(size, origin_for(thread))))
-        block = cache_take(&thread->cache, small_class_of(size)).block;
-    return block ? block : allocator.allocate(request_for(thread, size), flags);
+    if (suits_cache(thread, size, flags)) {
+        fresh.usable_bytes = small_class_bytes[small_class_of(size)];
+        fresh.block = flags ? NULL : take_cached(thread, small_class_of(size)).block;
+    }
+    if (!fresh.block)
+        fresh.block = allocator.allocate(needs_stamp(thread) ? request_for(size) : size, flags);
+    return fresh;
 }
 
-void *heap_allocate(size_t size, int flags)
+void *heap_allocate(size_t size, int flags, struct caller caller)
 {
     struct thread *thread = shim_enter();
-    const void *frame = __builtin_frame_address(0);
     struct permit permit;
-    if (size > PTRDIFF_MAX || !limit_permits(thread, size, 0, frame, &permit))
+    if (size > PTRDIFF_MAX || !limit_permits(thread, size, 0, caller, &permit))
         return fail(thread, ENOMEM);
 
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    void *block = obtain(thread, size, flags);
+    struct arrival fresh = obtain(thread, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
-    if (block && needs_stamp(thread))
-        stamp_and_count(thread, block, size, flags, frame);
+    if (fresh.block && needs_stamp(thread))
+        stamp_and_count(thread, fresh, caller);
     limit_release(permit);
-    if (!block)
+    if (!fresh.block)
         return fail(thread, ENOMEM);
     if (thread)
         shim_leave(thread);
-    return block;
+    return fresh.block;
 }
 
 /* A block on its way back to the allocator. Its stamp is cleared first, since another thread may
  * be given the address at once. */
 struct departure {
-    stamp_entry *entries;
+    void *block;
+    struct stamp_place place;
     struct stamp stamp;
     size_t usable_bytes;
-    struct taken_sample sample;
+    struct sample sample; /* if the stamp says so */
 };
 
 static COLD _Noreturn void abort_on_bad_pointer(const char *function, const void *block)
@@ -145,18 +130,6 @@ static COLD _Noreturn void abort_on_bad_pointer(const char *function, const void
     console_write(text);
     self.inside = false;
     abort();
-}
-
-static bool is_aligned(const void *block)
-{
-    return (uintptr_t)block % GRANULE_BYTES == 0;
-}
-
-static stamp_entry *stamp_of(const void *block)
-{
-    stamp_entry *entries = side_table_entries(block);
-    return entries && stamp_begins_at(entries) && (is_aligned(block) || !allocator.owns) ? entries
-                                                                                         : NULL;
 }
 
 /* Whether a block with no stamp must go to the native allocator instead of ours. */
@@ -171,22 +144,34 @@ static bool is_native_stray(const char *function, const void *block)
     return false;
 }
 
-static void depart(struct thread *thread, void *block, struct departure *departure)
+/* False if the block has no stamp. */
+static bool look_up(void *block, struct departure *departure)
 {
-    departure->stamp = stamp_read(departure->entries);
-    if (departure->stamp.origin != UNCOUNTED_ORIGIN && thread) {
-        departure->usable_bytes = usable_bytes(block, departure->stamp);
-        departure->stamp.sampled =
-            sampling_take(thread, block, departure->stamp, &departure->sample);
-    }
-    stamp_clear(departure->entries);
+    departure->block = block;
+    if (!stamp_find(block, &departure->place) || !stamp_is_of(departure->place, (uintptr_t)block))
+        return false;
+    departure->stamp = stamp_read(*departure->place.word, departure->place.kind, (uintptr_t)block);
+    return true;
 }
 
-static void turn_back(struct thread *thread, void *block, const struct departure *departure)
+static void depart(const struct thread *thread, struct departure *departure)
 {
-    if (departure->stamp.sampled && thread)
-        sampling_put_back(thread, block, departure->stamp.size, &departure->sample);
-    stamp_write(departure->entries, departure->stamp);
+    struct stamp *stamp = &departure->stamp;
+    bool is_of_record = thread && stamp->origin >= first_origin;
+    departure->usable_bytes =
+        is_of_record ? usable_bytes_in(departure->place.kind, departure->block, stamp->size)
+                     : inherited_usable_bytes(stamp->size);
+    stamp->sampled =
+        stamp->sampled && is_of_record &&
+        sampling_take(departure->block, departure->place.word, stamp->size, &departure->sample);
+    *departure->place.word = 0;
+}
+
+static void turn_back(const struct departure *departure)
+{
+    if (departure->stamp.sampled)
+        sampling_put_back(departure->block, &departure->sample);
+    stamp_write(departure->place, (uintptr_t)departure->block, departure->stamp);
 }
 
 static void count_departure(struct thread *thread, const struct departure *departure)
@@ -198,33 +183,28 @@ static void count_departure(struct thread *thread, const struct departure *depar
         note_uncounted();
         return;
     }
-    uint32_t origin = stamp.origin < first_origin ? INHERITED_ORIGIN : stamp.origin - first_origin;
-    arena_count_free(&thread->arena, origin, stamp.size, departure->usable_bytes);
-    if (stamp.sampled)
-        sampling_count_free(thread, stamp.size, &departure->sample);
-}
-
-static void give_back(struct thread *thread, void *block, const struct departure *departure,
-                      int flags)
-{
-    struct cached_block freed = {block, departure->entries};
-    if (!uses_cache(thread, departure->stamp.regular) ||
-        !cache_put(&thread->cache, small_class_of(departure->stamp.size), freed))
-        allocator.release(block, flags);
+    struct freed_block freed = {
+        .origin = stamp.origin < first_origin ? INHERITED_ORIGIN + size_kind_of(stamp.size)
+                                              : stamp.origin - first_origin,
+        .is_latest = departure->block == thread->latest_block,
+        .size = stamp.size,
+        .size_class = size_class_of(stamp.size),
+    };
+    count_freed_block(thread, freed, departure->usable_bytes,
+                      stamp.sampled ? &departure->sample : NULL);
 }
 
 static __attribute__((noinline)) void free_block(void *block, int flags)
 {
     struct thread *thread = shim_enter();
     struct departure departure;
-    departure.entries = stamp_of(block);
-    if (likely(departure.entries)) {
-        depart(thread, block, &departure);
+    if (likely(look_up(block, &departure))) {
+        depart(thread, &departure);
         bool is_timed = tick_if_due(thread, PAUSE_FREE);
         /* First, since counting may read RSS for the time in which the block was live. */
         count_departure(thread, &departure);
         int64_t started_ns = is_timed ? clock_now_ns() : NOT_TIMED;
-        give_back(thread, block, &departure, flags);
+        give_back_block(thread, block, departure.place, flags);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
     } else if (is_native_stray("free", block)) {
         next.free(block);
@@ -248,56 +228,53 @@ static void *resize_unstamped(void *block, size_t size, int flags)
                                              : allocator.resize(block, size, flags);
 }
 
-/* For small blocks, a new one and a copy cost a third of jemalloc's own way. */
-static void *move(struct thread *thread, void *block, const struct departure *departure,
-                  size_t size, int flags)
+/* For small blocks, a fresh one and a copy cost a third of jemalloc's own way. */
+static struct arrival move(struct thread *thread, const struct departure *old, size_t size,
+                           int flags)
 {
-    bool stays_regular =
-        departure->stamp.regular && flags == 0 && stamp_can_be_regular(size, origin_for(thread));
-    if (!uses_cache(thread, stays_regular))
-        return allocator.resize(block, request_for(thread, size), flags);
-    size_t old_class = small_class_of(departure->stamp.size);
-    void *moved = small_class_of(size) == old_class ? block : obtain(thread, size, 0);
-    if (moved && moved != block) {
-        copy_small_block(moved, size, block, old_class);
-        give_back(thread, block, departure, 0);
+    if (flags || !suits_cache(thread, size, 0) || !is_cacheable(old->place.kind))
+        return (struct arrival){allocator.resize(old->block, request_for(size), flags), size, 0};
+    size_t old_class = old->place.kind->size_class;
+    if (small_class_of(size) == old_class)
+        return (struct arrival){old->block, size, small_class_bytes[old_class]};
+    struct arrival fresh = obtain(thread, size, 0);
+    if (fresh.block) {
+        copy_small_block(fresh.block, size, old->block, old_class);
+        give_back_block(thread, old->block, old->place, 0);
     }
-    return moved;
+    return fresh;
 }
 
 static void *resize_stamped(struct thread *thread, void *block, size_t size, int flags,
-                            const void *frame)
+                            struct caller caller)
 {
     struct departure departure;
     struct permit permit;
-    departure.entries = stamp_of(block);
-    if (!departure.entries)
+    if (!look_up(block, &departure))
         return resize_unstamped(block, size, flags);
-    if (!limit_permits(thread, size, stamp_read(departure.entries).size, frame, &permit))
+    if (!limit_permits(thread, size, departure.stamp.size, caller, &permit))
         return NULL;
-    depart(thread, block, &departure);
+    depart(thread, &departure);
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    void *resized = move(thread, block, &departure, size, flags);
+    struct arrival fresh = move(thread, &departure, size, flags);
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
-    if (resized) {
+    if (fresh.block) {
         if (thread && departure.stamp.origin != UNCOUNTED_ORIGIN)
             arena_put_off_free_tick(&thread->arena);
         count_departure(thread, &departure);
         if (needs_stamp(thread))
-            stamp_and_count(thread, resized, size, flags, frame);
+            stamp_and_count(thread, fresh, caller);
     } else {
-        turn_back(thread, block, &departure);
+        turn_back(&departure);
     }
     limit_release(permit);
-    return resized;
+    return fresh.block;
 }
 
-void *heap_resize(void *block, size_t size, int flags)
+void *heap_resize(void *block, size_t size, int flags, struct caller caller)
 {
     struct thread *thread = shim_enter();
-    void *resized = size > PTRDIFF_MAX
-                        ? NULL
-                        : resize_stamped(thread, block, size, flags, __builtin_frame_address(0));
+    void *resized = size > PTRDIFF_MAX ? NULL : resize_stamped(thread, block, size, flags, caller);
     if (!resized)
         return fail(thread, ENOMEM);
     if (thread)
@@ -307,9 +284,10 @@ void *heap_resize(void *block, size_t size, int flags)
 
 size_t heap_usable_bytes(void *block)
 {
+    struct departure found;
     shim_boot();
-    stamp_entry *entries = stamp_of(block);
-    if (!entries && allocator.owns && !allocator.owns(block))
-        return next.malloc_usable_size(block);
-    return allocator.usable_bytes(block, entries ? stamp_read(entries).size : 0);
+    if (look_up(block, &found))
+        return usable_bytes_in(found.place.kind, block, found.stamp.size);
+    return allocator.owns && !allocator.owns(block) ? next.malloc_usable_size(block)
+                                                    : allocator.usable_bytes(block, 0);
 }

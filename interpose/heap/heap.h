@@ -5,12 +5,12 @@
 #pragma once
 
 #include "interpose/heap/allocator.h"
-#include "interpose/heap/stamp.h"
+#include "interpose/platform/unwind_rule.h"
 
-void *heap_allocate(size_t size, int flags);
+void *heap_allocate(size_t size, int flags, struct caller caller);
 
 /* `block` is not NULL, and `size` is not 0. */
-void *heap_resize(void *block, size_t size, int flags);
+void *heap_resize(void *block, size_t size, int flags, struct caller caller);
 
 void heap_free(void *block, int flags);
 

@@ -177,6 +177,7 @@ static void abandon(struct allocator *description)
                                       .describe = fallback.describe,
                                       .trim = fallback.trim,
                                       .least_usable_bytes = as_requested,
+                                      .page_use = fallback.page_use,
                                       .survey = survey_mappings};
 }
 
@@ -199,6 +200,7 @@ bool jemalloc_take_over(struct allocator *native)
                                  .describe = describe,
                                  .trim = trim,
                                  .least_usable_bytes = least_usable_bytes,
+                                 .page_use = BLOCKS_IN_SLABS,
                                  .is_cached = true,
                                  .shows_all_memory = true,
                                  .owns = jemalloc_owns,

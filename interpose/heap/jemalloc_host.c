@@ -1,6 +1,7 @@
 #include "interpose/heap/jemalloc_host.h"
 
 #include "interpose/heap/own_record.h"
+#include "interpose/heap/stamp_table.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/range.h"
 #include "stats/strings.h"
@@ -118,12 +119,15 @@ void *host_mmap(void *address, size_t bytes, int protection, int flags, int fd, 
 int host_munmap(void *address, size_t bytes)
 {
     note_mapping(remove_range, (uintptr_t)address, bytes);
+    stamp_table_drop_pages((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
     SYS(munmap, address, bytes);
     return 0;
 }
 
 int host_madvise(void *address, size_t bytes, int advice)
 {
+    if (advice == MADV_DONTNEED || advice == MADV_FREE)
+        stamp_table_drop_pages((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
     return SYS(madvise, address, bytes, advice) < 0 ? -1 : 0;
 }
 

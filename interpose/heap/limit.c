@@ -1,6 +1,6 @@
 #include "interpose/heap/limit.h"
 
-#include "interpose/heap/sampling.h"
+#include "interpose/heap/sites.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/environment.h"
@@ -12,7 +12,7 @@
 WIPED_ON_FORK struct lock limit_lock;
 
 static void report_once(struct thread *thread, const struct task *task, size_t size,
-                        const void *frame)
+                        struct caller caller)
 {
     WIPED_ON_FORK static bool reported[2]; /* for the process, and for any task */
     struct arena *arena = &thread->arena;
@@ -25,7 +25,7 @@ static void report_once(struct thread *thread, const struct task *task, size_t s
             task ? arena_net_bytes(arena) - task->start_net_bytes : arena_sees_bytes(arena),
         .time_ns = clock_now_ns(),
         .task = task ? task->story.name : NO_ROW,
-        .stack = sampling_stack(thread, frame),
+        .stack = sites_take_stack(thread, caller) - 1,
     };
     record_lock(arena->record);
     arena->record->header->limit = limit;
@@ -34,9 +34,9 @@ static void report_once(struct thread *thread, const struct task *task, size_t s
 }
 
 /* Returns whether the request goes ahead. */
-static bool meet_limit(struct thread *thread, struct task *task, size_t size, const void *frame)
+static bool meet_limit(struct thread *thread, struct task *task, size_t size, struct caller caller)
 {
-    report_once(thread, task, size, frame);
+    report_once(thread, task, size, caller);
     if (shim_settings.on_limit == LIMIT_ABORT) {
         console_write("heaptally: the heap limit is reached; aborting, as asked\n");
         shim_leave(thread);
@@ -50,7 +50,7 @@ static bool meet_limit(struct thread *thread, struct task *task, size_t size, co
     return true;
 }
 
-bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const void *frame,
+bool limit_check(struct thread *thread, size_t size, size_t replaced_size, struct caller caller,
                  struct permit *permit)
 {
     struct arena *arena = &thread->arena;
@@ -61,7 +61,7 @@ bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const
     if (growth <= 0)
         return true;
     struct task *task = task_over_limit(arena, growth);
-    if (task && !meet_limit(thread, task, size, frame))
+    if (task && !meet_limit(thread, task, size, caller))
         return false;
     int64_t limit = shared_read(&arena->record->limit_bytes);
     if (limit == 0)
@@ -73,5 +73,5 @@ bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const
         return true;
     limit_release(*permit);
     permit->locked = false;
-    return meet_limit(thread, NULL, size, frame);
+    return meet_limit(thread, NULL, size, caller);
 }

@@ -10,18 +10,18 @@ struct permit {
 
 INTERNAL extern struct lock limit_lock;
 
-bool limit_check(struct thread *thread, size_t size, size_t replaced_size, const void *frame,
+bool limit_check(struct thread *thread, size_t size, size_t replaced_size, struct caller caller,
                  struct permit *permit);
 
 /* Whether a block may be allocated, in place of one of `replaced_size`. The first request that
  * meets a limit is reported, and may abort the program. After true, call limit_release. */
 static inline bool limit_permits(struct thread *thread, size_t size, size_t replaced_size,
-                                 const void *frame, struct permit *permit)
+                                 struct caller caller, struct permit *permit)
 {
     permit->locked = false;
     return !thread ||
            likely(!thread->arena.record->limit_bytes && !thread->arena.scopes.task_depth) ||
-           limit_check(thread, size, replaced_size, frame, permit);
+           limit_check(thread, size, replaced_size, caller, permit);
 }
 
 static inline void limit_release(struct permit permit)

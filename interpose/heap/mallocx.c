@@ -2,6 +2,16 @@
 
 #include "interpose/heap/heap.h"
 
+static void *allocate(size_t size, int flags)
+{
+    return heap_allocate(size, flags, CALLER);
+}
+
+static void *resize(void *block, size_t size, int flags)
+{
+    return heap_resize(block, size, flags, CALLER);
+}
+
 static size_t size_of(void *block, int flags)
 {
     (void)flags;
@@ -29,7 +39,7 @@ struct redirect mallocx_function(size_t index)
         const char *name;
         any_function *function;
     } functions[MALLOCX_FUNCTIONS] = {
-        {"mallocx", (any_function *)heap_allocate},   {"rallocx", (any_function *)heap_resize},
+        {"mallocx", (any_function *)allocate},        {"rallocx", (any_function *)resize},
         {"xallocx", (any_function *)resize_in_place}, {"sallocx", (any_function *)size_of},
         {"dallocx", (any_function *)heap_free},       {"sdallocx", (any_function *)free_with_size},
     };

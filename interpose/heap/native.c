@@ -1,7 +1,6 @@
 #include "interpose/heap/native.h"
 
 #include "interpose/heap/blocks.h"
-#include "interpose/heap/side_table.h"
 #include "interpose/loader/next.h"
 #include "stats/strings.h"
 
@@ -52,6 +51,15 @@ static size_t as_requested(size_t size)
     return size;
 }
 
+/* As its malloc_usable_size, without that function's look at the next block, a cache miss. */
+static size_t usable_by_header(void *block, size_t size)
+{
+    enum { IS_MAPPED = 2, FLAGS = 7 };
+    size_t header = ((const size_t *)block)[-1];
+    (void)size;
+    return (header & ~(size_t)FLAGS) - (header & IS_MAPPED ? 2 : 1) * sizeof header;
+}
+
 static size_t glibc_usable_bytes(size_t size)
 {
     return round_up(higher(size, GRANULE_BYTES) + GLIBC_HEADER_BYTES, GRANULE_BYTES) -
@@ -67,7 +75,7 @@ static bool is_glibc_heap(const struct memory_survey *survey, uintptr_t address)
         size_t bytes;
         size_t writable_bytes;
     } header;
-    return address % GLIBC_HEAP_BYTES == 0 && side_table_entries((void *)address) &&
+    return address % GLIBC_HEAP_BYTES == 0 && leaf_at(address) &&
            survey->peek(survey->context, &header, address, sizeof header) && header.arena &&
            header.arena % GLIBC_HEAP_BYTES < PAGE_BYTES &&
            header.previous % GLIBC_HEAP_BYTES == 0 && header.bytes > 0 &&
@@ -97,7 +105,7 @@ static void survey_glibc(const struct memory_survey *survey)
             else if (is_glibc_heap(survey, at))
                 claim(survey, at, GLIBC_HEAP_BYTES);
             else
-                blocks_visit(survey->side_table_pages, at, stop, claim_block, (void *)survey);
+                blocks_visit(at, stop, claim_block, (void *)survey);
         }
     }
 }
@@ -123,11 +131,16 @@ struct allocator native_allocator(const struct objects *objects)
         native.is_library = true;
         if (!object_symbol(library, "malloc_usable_size"))
             native.usable_bytes = usable_as_requested;
+        else if (object_symbol(library, "mallocx"))
+            native.page_use = BLOCKS_IN_SLABS;
+        else if (object_symbol(library, "tc_malloc") || object_symbol(library, "mi_malloc"))
+            native.page_use = BLOCKS_OF_ONE_SIZE;
     } else {
         native.name = "glibc";
+        native.usable_bytes = usable_by_header;
         native.least_usable_bytes = glibc_usable_bytes;
         native.header_bytes = GLIBC_HEADER_BYTES;
-        native.least_spacing_bytes = 2 * GRANULE_BYTES;
+        native.page_use = BLOCKS_32_APART;
         native.shows_all_memory = native.is_the_systems = true;
         native.survey = survey_glibc;
     }

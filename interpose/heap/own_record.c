@@ -1,13 +1,18 @@
 #include "interpose/heap/own_record.h"
 
+#include "interpose/heap/stamp.h"
+
 WIPED_ON_FORK enum process_stage own_stage;
 WIPED_ON_FORK struct record *own_record;
 WIPED_ON_FORK uintptr_t generation_offset;
-uint32_t first_origin = 1;
+WIPED_ON_FORK uintptr_t stamp_owners[MAX_ORIGINS];
+WIPED_ON_FORK bool exact_peak_waits;
+uint32_t first_origin = FIRST_COUNTED_ORIGIN;
 
-void own_record_open(struct record *record)
+void own_record_open(struct record *record, bool wants_exact_peak)
 {
     shared_write(&own_record, record);
+    shared_write(&exact_peak_waits, wants_exact_peak);
     shared_write(&generation_offset,
                  (uintptr_t)&record->header->generation - (uintptr_t)&generation_offset);
     shared_write(&own_stage, STAGE_COUNTING);

@@ -17,8 +17,24 @@ INTERNAL extern uintptr_t generation_offset;
 /* A stamp holds its origin plus this. Lower ones came through fork. */
 INTERNAL extern uint32_t first_origin;
 
+/* The record's owners, by the origin in a stamp. */
+INTERNAL extern uintptr_t stamp_owners[MAX_ORIGINS];
+
+/* A lone thread's peak is exact anyway, so --peak=exact waits for a second one. */
+INTERNAL extern bool exact_peak_waits;
+
+/* Call before a thread is created, or failing that at its first heap call. */
+static inline void own_record_expect_threads(void)
+{
+    if (unlikely(shared_read(&exact_peak_waits)) && !__libc_single_threaded) {
+        shared_write(&own_record->exact_peak, true);
+        record_notify_threads(own_record);
+        shared_write(&exact_peak_waits, false);
+    }
+}
+
 /* Lets threads count, in a record that is set up. */
-void own_record_open(struct record *record);
+void own_record_open(struct record *record, bool wants_exact_peak);
 
 /* The record's generation, found at an offset from a variable that fork wipes. With no record the
  * offset is 0, and reads itself. So one comparison notices news, start-up and fork alike. */

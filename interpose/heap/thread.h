@@ -3,7 +3,9 @@
 
 #include "interpose/heap/cache.h"
 #include "interpose/heap/own_record.h"
+#include "interpose/stacks/known_callers.h"
 #include "stats/count/arena.h"
+#include "stats/sites/sampler.h"
 
 #include <pthread.h>
 
@@ -11,11 +13,16 @@
 
 struct thread {
     int64_t quick_generation; /* the generation at which calls may go the quick way */
-    uint32_t wide_key;        /* what the stamps of its new blocks share; see stamp.h */
-    uint32_t tiny_key;
-    struct thread_sampling *sampling; /* kept when another thread takes this struct over */
+    uint64_t caller_context;  /* of its small blocks */
+    const void *latest_block; /* that it allocated */
     struct arena arena;
     struct block_cache cache;
+    int64_t callers_version; /* see forget_stale_callers */
+    struct known_callers callers;
+    struct tracer *tracer; /* NULL until the first stack, and kept for the next thread */
+    struct sampler sampler;
+    uint64_t clock_ticks; /* the processor's counter, when it last read the clock for a sample */
+    int64_t clock_ns;
 
     int64_t fork_depth;
     pid_t id;
@@ -35,7 +42,7 @@ struct thread_locals {
 INTERNAL extern _Thread_local struct thread_locals self;
 INTERNAL extern struct thread no_thread;
 
-/* Whether the allocator and the settings allow the quick way. */
+/* Whether the settings allow the quick way. */
 INTERNAL extern bool quick_calls;
 
 /* What a heap call must start in the folders above this one. A call can come before any
@@ -92,16 +99,27 @@ static inline struct thread *shim_enter(void)
     return thread;
 }
 
+/* A known caller leads to an account of one epoch, and through code that may since have gone. */
+static inline void forget_stale_callers(struct thread *thread)
+{
+    int64_t version = thread->arena.epoch + shared_read(&module_unloads);
+    if (unlikely(thread->callers_version != version)) {
+        thread->callers_version = version;
+        known_callers_clear(&thread->callers);
+    }
+}
+
+static inline uint64_t caller_context(const struct thread *thread, enum size_kind kind)
+{
+    struct birthplace place = thread->arena.place;
+    return (((uint64_t)place.tag << 16 | place.phase) * SIZE_KINDS + kind) *
+           UINT64_C(0xbf58476d1ce4e5b9);
+}
+
 static inline void allow_quick_calls(struct thread *thread)
 {
-    uint32_t origin = first_origin + thread->arena.origin;
-    if (likely(origin < TINY_ORIGINS))
-        thread->tiny_key = tiny_key(origin);
-    else if (origin < WIDE_ORIGINS)
-        thread->tiny_key = 0;
-    else
-        return;
-    thread->wide_key = wide_key(origin);
+    forget_stale_callers(thread);
+    thread->caller_context = caller_context(thread, SMALL);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     thread->quick_generation = thread->arena.generation;
 }

@@ -2,6 +2,7 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/sampling.h"
+#include "interpose/heap/sites.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
 #include "stats/count/arena_life.h"
@@ -85,6 +86,7 @@ struct thread *thread_start(void)
 {
     static uint64_t started;
     char name[KERNEL_NAME_BYTES] = "";
+    own_record_expect_threads();
     lock_take(&threads.lock);
     if (SYS(prctl, PR_GET_NAME, name) < 0)
         name_copy(name, sizeof name, own_record->header->identity.program);
@@ -105,6 +107,7 @@ struct thread *thread_start(void)
         record_note(own_record, SHORTFALL_UNCOUNTED_CALLS);
         return NULL;
     }
+    sites_adopt(thread);
     sampling_adopt(thread, shared_add(&started, 1));
     cache_open(&thread->cache);
     if (self.ending)

@@ -1,11 +1,11 @@
 /* The life of a thread, as the shim sees it:
  *
  *   new      it has made no heap call, and has no struct thread
- *   active   it has an arena, and a step of drift
+ *   active   it has an arena, and an allowance
  *   ending   its destructors are running; later calls still count, each published at once
  *   gone     the kernel no longer knows it; the next new thread closes its arena and reuses it
  *
- * Nothing marks a thread's last call, which is why only the kernel can say that it is gone.
+ * Nothing thresholds a thread's last call, which is why only the kernel can say that it is gone.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 
 #include "interpose/heap/thread.h"
 #include "interpose/platform/clock.h"
-#include "stats/count/arena_quick.h"
+#include "stats/count/counting.h"
 
 enum { NOT_TIMED = -1 };
 

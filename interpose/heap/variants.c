@@ -1,5 +1,5 @@
 /* The rest of glibc's allocation entry points, with its behaviour at their edges. */
-#include "interpose/heap/heap.h"
+#include "interpose/heap/quick.h"
 #include "interpose/heap/thread.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/linkage.h"
@@ -10,25 +10,31 @@ void cfree(void *block);
 void free_sized(void *block, size_t size);
 void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-static void *allocate_aligned(size_t alignment, size_t size)
+static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
 {
-    return alignment <= GRANULE_BYTES ? malloc(size) : heap_allocate(size, aligned_to(alignment));
+    return alignment <= GRANULE_BYTES ? allocate_otherwise(size, 0, caller)
+                                      : heap_allocate(size, aligned_to(alignment), caller);
 }
 
 /* An alignment that is not a power of two is rounded up to one. */
-EXPORTED void *memalign(size_t alignment, size_t size)
+static void *allocate_roughly_aligned(size_t alignment, size_t size, struct caller caller)
 {
     if (alignment > SIZE_MAX / 2 + 1)
         return heap_refuse(EINVAL);
     size_t power = 1;
     while (power < alignment)
         power *= 2;
-    return allocate_aligned(power, size);
+    return allocate_aligned(power, size, caller);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    return allocate_roughly_aligned(alignment, size, CALLER);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return memalign(alignment, size);
+    return allocate_roughly_aligned(alignment, size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
@@ -37,7 +43,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
         heap_refuse(errno);
         return EINVAL;
     }
-    void *block = allocate_aligned(alignment, size);
+    void *block = allocate_aligned(alignment, size, CALLER);
     if (!block)
         return ENOMEM;
     *result = block;
@@ -46,7 +52,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    return allocate_aligned(PAGE_BYTES, size);
+    return allocate_aligned(PAGE_BYTES, size, CALLER);
 }
 
 /* The program may use the whole pages, so they are what it requested. */

@@ -2,7 +2,6 @@
 
 #include "stats/host/sys.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 /* From wiped_on_fork.ld. */
@@ -30,7 +29,7 @@ void fork_note_child(void)
 {
     pid_t pid = (pid_t)SYS(getpid);
     if (own_pid != 0 && own_pid != pid)
-        memset(wiped_start, 0, wiped_bytes());
+        SYS(madvise, wiped_start, wiped_bytes(), MADV_DONTNEED);
     own_pid = pid;
     forked_by_libc = true;
 }

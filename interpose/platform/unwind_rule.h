@@ -33,11 +33,27 @@ struct registers {
     uintptr_t bp;
 };
 
-/* Of whoever called the running function that has this __builtin_frame_address. */
-static inline struct registers registers_of_caller(const void *frame_address)
+/* Whoever called a function of the shim. While that function runs, `frame` holds the caller's frame
+ * pointer and then its return address. After a tail call only the second is still there. */
+struct caller {
+    const uintptr_t *frame;
+    uintptr_t bp;
+};
+
+enum { CALLER_BP_WORD, CALLER_ADDRESS_WORD, CALLER_FRAME_WORDS };
+
+static inline struct caller caller_of(const uintptr_t *running_frame)
 {
-    const uintptr_t *frame = frame_address;
-    return (struct registers){.bp = frame[0], .address = frame[1], .sp = (uintptr_t)(frame + 2)};
+    return (struct caller){running_frame, running_frame[CALLER_BP_WORD]};
+}
+
+#define CALLER caller_of(__builtin_frame_address(0))
+
+static inline struct registers registers_of(struct caller caller)
+{
+    return (struct registers){.address = caller.frame[CALLER_ADDRESS_WORD],
+                              .sp = (uintptr_t)(caller.frame + CALLER_FRAME_WORDS),
+                              .bp = caller.bp};
 }
 
 /* Where the address is kept at which the caller resumes. `sp_slot` is where its stack pointer was

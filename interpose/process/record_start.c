@@ -4,6 +4,7 @@
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc_host.h"
 #include "interpose/heap/sampling.h"
+#include "interpose/heap/sites.h"
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/lineage/record_file.h"
@@ -34,13 +35,26 @@ static void count_inherited(void *context, uintptr_t address, struct stamp stamp
     start->inherited_usable_bytes += (int64_t)inherited_usable_bytes(stamp.size);
 }
 
+static void renumber(void *unused, uintptr_t address, struct stamp stamp)
+{
+    struct stamp_place place;
+    (void)unused;
+    if (stamp.origin != UNCOUNTED_ORIGIN && stamp_find((void *)address, &place))
+        stamp_write(place, address, (struct stamp){stamp.size, FIRST_COUNTED_ORIGIN, false});
+}
+
 /* The parent's record goes on changing, so what the child holds is read from its own stamps. Its
- * origins are numbered on from the parent's, which tells the two apart without a write. */
+ * origins are numbered on from the parent's, which tells the two apart without a write, until
+ * numbers run short. */
 static void take_over_from_parent(const struct record *parent, struct record_start *start)
 {
     fork_depth++;
     first_origin += table_rows(parent, TABLE_ORIGINS);
     blocks_visit_all(count_inherited, start);
+    if (first_origin > MAX_ORIGINS / 2) {
+        blocks_visit_all(renumber, NULL);
+        first_origin = FIRST_COUNTED_ORIGIN + 1;
+    }
     if (!forked_by_libc && !__libc_single_threaded && allocator.after_bare_fork)
         allocator.after_bare_fork(&allocator);
     lineage_fork();
@@ -82,7 +96,8 @@ static struct record *make_record(const struct record *parent)
     if (!record->backing.is_shared && ppid > 0)
         lineage_ask_parent(ppid);
     record->host = (struct record_host){clock_now_ns, clock_recent_ns, procfs_rss_bytes};
-    record->exact_peak = shim_settings.peak == PEAK_EXACT;
+    start.owners = &stamp_owners[first_origin];
+    start.origin_room = MAX_ORIGINS - first_origin;
     record->limit_bytes = shim_settings.limit;
     record->header->generation += fork_depth % FORK_DEPTHS << GENERATION_BITS_PER_FORK;
     record->header->identity.id = id;
@@ -113,9 +128,10 @@ struct record *process_start(void)
         return parent;
     }
     /* The leak scan can only stop a thread between calls if it sees the thread step in and out. */
-    quick_calls = allocator.is_cached && shim_settings.peak != PEAK_EXACT && !shim_settings.leaks;
+    quick_calls = !shim_settings.leaks;
+    sites_start(latest_record);
     sampling_start(latest_record);
-    own_record_open(latest_record);
+    own_record_open(latest_record, shim_settings.peak == PEAK_EXACT);
     jemalloc_report_mapped_bytes();
     return parent;
 }

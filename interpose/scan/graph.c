@@ -3,6 +3,7 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
 #include "interpose/loader/next.h"
+#include "interpose/platform/page_map.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -61,7 +62,7 @@ static void visit_blocks(struct builder *builder, block_visitor *visit)
     struct space *space = builder->graph->space;
     FOR_EACH (area, space->areas) {
         builder->area = area;
-        blocks_visit(&space->side_table_pages, area->start, area->end, visit, builder);
+        blocks_visit(area->start, area->end, visit, builder);
     }
 }
 

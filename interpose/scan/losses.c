@@ -1,9 +1,9 @@
 #include "interpose/scan/losses.h"
 
-#include "interpose/heap/sampling.h"
-#include "interpose/heap/side_table.h"
+#include "interpose/heap/own_record.h"
+#include "interpose/heap/stamp_table.h"
+#include "stats/count/ledger.h"
 #include "stats/record/names.h"
-#include "stats/sites/number_map.h"
 
 /* Past this, an indirect loss is credited to its own site, but not traced to a direct one. */
 enum { MAX_INDIRECT_ROWS = 1 << 16 };
@@ -11,8 +11,8 @@ enum { MAX_INDIRECT_ROWS = 1 << 16 };
 /* Finds the profile's row for a lost block. */
 struct creditor {
     struct process *process;
-    struct site_row **rows; /* by stored site */
-    size_t site_count;
+    struct number_map rows;          /* by node and phase */
+    int64_t phases[MAX_NAMES];       /* the profile's, by stored phase */
     struct site_row *inherited;      /* or NULL */
     struct number_map indirect_rows; /* by their two nodes */
     int64_t lost_node;               /* of the directly lost block that is being followed */
@@ -23,46 +23,38 @@ static uint64_t pair_key(int64_t first, int64_t second)
     return (uint64_t)(first + 2) << 32 | (uint32_t)second;
 }
 
-/* A profile's row stands for all stored sites of one stack and phase. */
-static bool match_rows(struct creditor *creditor, struct scratch *scratch)
+static bool match_rows(struct creditor *creditor)
 {
-    struct record *record = own_record;
     struct process *process = creditor->process;
-    struct number_map rows = {0};
     FOR_EACH (row, process->sites.rows) {
         const char *phase = process->phases.rows[row->phase].name;
         if (row->node == NO_NODE && strcmp(phase, INHERITED_NAME) == 0)
             creditor->inherited = row;
-        if (!map_put(&rows, pair_key(row->node, row->phase), (uintptr_t)row))
+        if (!map_put(&creditor->rows, pair_key(row->node, row->phase), (uintptr_t)row))
             return false;
     }
-    int64_t phases[MAX_NAMES] = {0};
-    for (uint32_t stored = 0; stored < lower(table_rows(record, TABLE_PHASES), MAX_NAMES); stored++)
+    for (uint32_t stored = 0; stored < lower(table_rows(own_record, TABLE_PHASES), MAX_NAMES);
+         stored++)
         FOR_EACH (phase, process->phases)
-            if (strcmp(phase->name, name_at(record, TABLE_PHASES, stored)) == 0)
-                phases[stored] = phase - process->phases.rows;
-
-    creditor->site_count = table_rows(record, TABLE_SITES);
-    creditor->rows = scratch_take(scratch, creditor->site_count, sizeof(struct site_row *));
-    for (uint32_t stored = 0; creditor->rows && stored < creditor->site_count; stored++) {
-        const struct stored_site *site = table_row(record, TABLE_SITES, stored);
-        creditor->rows[stored] = (struct site_row *)map_get(
-            &rows, pair_key((int64_t)site->node - 1, phases[site->phase % MAX_NAMES]));
-    }
-    return creditor->rows != NULL;
+            if (strcmp(phase->name, name_at(own_record, TABLE_PHASES, stored)) == 0)
+                creditor->phases[stored] = phase - process->phases.rows;
+    return true;
 }
 
-/* NULL if the table of sites was full. */
+/* NULL for a block that a thread which could not be stopped has just made or freed. */
 static struct site_row *row_of(const struct creditor *creditor, const struct block *block)
 {
-    const stamp_entry *entries = side_table_entries((void *)block->start);
-    if (!stamp_begins_at(entries))
+    struct stamp_place place;
+    uint32_t number =
+        stamp_find((void *)block->start, &place) ? stamp_origin(*place.word) : NO_STAMP;
+    if (number < first_origin)
+        return number == NO_STAMP ? NULL : creditor->inherited;
+    if (number - first_origin >= table_rows(own_record, TABLE_ORIGINS))
         return NULL;
-    struct stamp stamp = stamp_read(entries);
-    if (stamp.origin < first_origin)
-        return creditor->inherited;
-    uint32_t site = sampling_site_of(block->start, stamp);
-    return site < creditor->site_count ? creditor->rows[site] : NULL;
+    const struct origin *origin = origin_at(own_record, number - first_origin);
+    return (struct site_row *)map_get(
+        &creditor->rows,
+        pair_key((int64_t)origin->site.stack - 1, creditor->phases[origin->phase % MAX_NAMES]));
 }
 
 /* Returns the block's node. */
@@ -127,8 +119,7 @@ bool losses_credit(struct graph *graph, struct process *process, struct scratch 
 {
     struct creditor creditor = {.process = process};
     struct leaks *leaks = &process->leaks;
-    if (!match_rows(&creditor, scratch) ||
-        !LIST_RESERVE(leaks->indirect, scratch, MAX_INDIRECT_ROWS))
+    if (!match_rows(&creditor) || !LIST_RESERVE(leaks->indirect, scratch, MAX_INDIRECT_ROWS))
         return false;
     find_direct_losses(graph);
     leaks->scanned_bytes = graph->scanned_bytes;

@@ -58,12 +58,11 @@ static void note_block(void *context, uintptr_t address, struct stamp stamp)
 /* Only blocks on pages that are not resident need a visit, which keeps a full heap cheap. */
 static void search_absent_pages(struct census *census, uintptr_t start, uintptr_t end)
 {
-    struct page_map *map = &census->space->side_table_pages;
     census->absent = (struct range){0};
-    blocks_visit_last(map, census->searched_end, start, note_block, census);
+    blocks_visit_last(census->searched_end, start, note_block, census);
     census->absent = (struct range){start, end};
     add_untouched(census, 0);
-    blocks_visit(map, start, end, note_block, census);
+    blocks_visit(start, end, note_block, census);
     census->searched_end = end;
 }
 

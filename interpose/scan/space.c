@@ -63,9 +63,8 @@ static void make_claims(struct survey *survey)
         claim_own(survey, (uintptr_t)backing->windows[i].start, backing->windows[i].bytes);
     pages_visit(claim_own, survey);
     if (allocator.survey)
-        allocator.survey(&(struct memory_survey){claim_for_allocator, peek_if_used, survey,
-                                                 survey->mappings,
-                                                 &survey->space->side_table_pages});
+        allocator.survey(
+            &(struct memory_survey){claim_for_allocator, peek_if_used, survey, survey->mappings});
     thread_stacks_visit(claim_stack, survey);
     FOR_EACH (mapping, survey->mappings) {
         if (mapping->kind == MAPPING_FIRST_STACK)
@@ -131,7 +130,6 @@ struct space *space_open(struct scratch *scratch)
     if (!space || !mappings_read(&survey.mappings, scratch) || !memory_open())
         return NULL;
     page_map_open(&space->pages);
-    space->side_table_pages = space->pages;
     if (survey_space(&survey, scratch))
         return space;
     space_close(space);

@@ -27,7 +27,6 @@ struct area {
 struct space {
     LIST(struct area) areas; /* by address */
     struct page_map pages;
-    struct page_map side_table_pages; /* apart, since lookups in the two take turns */
 };
 
 /* Returns NULL if the kernel will not tell, or there is no memory. */

@@ -8,8 +8,8 @@
 #include "stats/host/clock.h"
 #include "stats/host/digits.h"
 #include "stats/host/folder.h"
+#include "stats/host/number_map.h"
 #include "stats/host/procfs.h"
-#include "stats/sites/number_map.h"
 
 #include <linux/futex.h>
 #include <signal.h>

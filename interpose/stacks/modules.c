@@ -15,6 +15,8 @@ enum { MAX_BUILD_ID_BYTES = 64 };
 
 static const struct link_map *last_permanent;
 static const struct module *newest;
+static uintptr_t loader_bias;
+int64_t module_unloads;
 
 uintptr_t modules_start(void)
 {
@@ -22,6 +24,7 @@ uintptr_t modules_start(void)
     if (_dl_find_object(&last_permanent, &self) == 0)
         for (const struct link_map *map = self.dlfo_link_map; map; map = map->l_next)
             last_permanent = map;
+    loader_bias = _r_debug.r_ldbase;
     return getauxval(AT_ENTRY);
 }
 
@@ -178,4 +181,36 @@ const struct module *module_at(uintptr_t address, struct scratch *memory)
     identify(module, (uintptr_t)found.dlfo_map_start, memory);
     shared_write(&newest, module);
     return module;
+}
+
+bool module_is_loader(const struct module *module)
+{
+    return module && module->segments.bias == loader_bias;
+}
+
+void module_watch(const struct module *module, uintptr_t address)
+{
+    if (module && !module->permanent && !shared_read(&module->watched_at))
+        shared_write(&((struct module *)module)->watched_at, address);
+}
+
+static void announce_unload(void (*notify)(void))
+{
+    shared_add(&module_unloads, 1);
+    notify();
+}
+
+void modules_notice_unloads(void (*notify)(void))
+{
+    for (const struct module *module = shared_read(&newest); module; module = module->older) {
+        struct dl_find_object found;
+        uintptr_t address = shared_read(&module->watched_at);
+        if (!address || _dl_find_object((void *)address, &found) == 0)
+            continue;
+        /* Before, for a thread that finds it unwatched and so goes on to load another. And after,
+         * for one that has loaded it again and found it still watched. */
+        announce_unload(notify);
+        shared_write(&((struct module *)module)->watched_at, 0);
+        announce_unload(notify);
+    }
 }

@@ -1,13 +1,14 @@
 /* The executable and its libraries, as the loader has them, without taking the loader's lock. */
 #pragma once
 
+#include "interpose/platform/linkage.h"
 #include "interpose/platform/segments.h"
 #include "stats/figures.h"
 #include "stats/host/scratch.h"
 
 #include <link.h>
 
-/* One file at one address. It never changes, and outlives dlclose. */
+/* One file at one address. It outlives dlclose, and only `watched_at` changes. */
 struct module {
     struct module_row file;
     struct segments segments;
@@ -17,6 +18,7 @@ struct module {
     const char *loaded_as;
     const uint8_t *mark_at; /* its build id, if that is in its first page */
     uint8_t mark[16];
+    uintptr_t watched_at; /* an address in it, while its going must be noticed */
     const struct module *older;
 };
 
@@ -30,3 +32,11 @@ const struct module *module_at(uintptr_t address, struct scratch *memory);
 
 /* Whether `address` lies in `module` now, or in no module if that is NULL. Any thread may ask. */
 bool module_is_at(const struct module *module, uintptr_t address);
+
+/* The loader allocates before it maps a library, and so before one can take another's addresses.
+ * Call modules_notice_unloads for each such allocation. If a watched module has gone, that moves
+ * module_unloads on and calls `notify`. */
+INTERNAL extern int64_t module_unloads;
+bool module_is_loader(const struct module *module);
+void module_watch(const struct module *module, uintptr_t address);
+void modules_notice_unloads(void (*notify)(void));

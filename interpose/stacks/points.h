@@ -4,7 +4,7 @@
 #include "interpose/platform/linkage.h"
 #include "interpose/platform/unwind_rule.h"
 #include "interpose/stacks/modules.h"
-#include "stats/sites/number_map.h"
+#include "stats/host/number_map.h"
 
 /* It never changes and is never freed, so its own address can serve as its name. */
 struct return_point {

@@ -251,15 +251,20 @@ static uint32_t name_steps(struct tracer *tracer, size_t count, const struct kno
     return node;
 }
 
-/* Does not try to recognise frames below `changed_at`. */
-__attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct registers at,
-                                               uintptr_t changed_at)
+static void begin_walk(struct tracer *tracer, struct registers at)
 {
     tracer->strayed =
         !range_holds_word(tracer->stack.seen, at.sp) && !own_stack_extend(&tracer->stack, at.sp);
     /* What lies below is this walk's own frames, and will not stay as it is. */
     tracer->readable = (struct range){at.sp, tracer->strayed ? round_up(at.sp, PAGE_BYTES)
                                                              : tracer->stack.seen.end};
+}
+
+/* Does not try to recognise frames below `changed_at`. */
+__attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct registers at,
+                                               uintptr_t changed_at)
+{
+    begin_walk(tracer, at);
     if (tracer->frame_count > MAX_KNOWN_FRAMES - MAX_FRAMES ||
         tracer->witness_count > MAX_WITNESSES - WITNESSES_PER_FRAME * MAX_FRAMES)
         forget_frames(tracer);
@@ -281,12 +286,58 @@ __attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct reg
     }
 }
 
-uint32_t tracer_take(struct tracer *tracer, const void *frame_address)
+uint32_t tracer_take(struct tracer *tracer, struct caller caller)
 {
-    struct registers at = registers_of_caller(frame_address);
+    struct registers at = registers_of(caller);
     if (!tracer->remembers)
         return walk(tracer, at, UINTPTR_MAX);
     uintptr_t changed_at = 0;
     const struct known_frame *known = recognise(tracer, &at, &changed_at);
     return likely(known) ? known->node : walk(tracer, at, changed_at);
+}
+
+/* False if the slot does not fit among the witnesses. NULL needs none. */
+static bool add_near_witness(struct near_stack *near, struct caller caller, const uintptr_t *slot,
+                             bool is_pointer)
+{
+    uintptr_t distance = (uintptr_t)slot - (uintptr_t)caller.frame;
+    if (!slot)
+        return true;
+    if (near->witness_count == NEAR_WITNESSES || distance % sizeof *slot ||
+        distance / sizeof *slot > UINT16_MAX)
+        return false;
+    near->pointer_witnesses |= (uint8_t)(is_pointer << near->witness_count);
+    near->witness_words[near->witness_count++] = (uint16_t)(distance / sizeof *slot);
+    return true;
+}
+
+void tracer_take_near(struct tracer *tracer, struct caller caller, struct near_stack *near)
+{
+    struct registers at = registers_of(caller);
+    /* Where the frame pointer came from, until a frame depends on it. */
+    const uintptr_t *bp_slot = &caller.frame[CALLER_BP_WORD];
+    begin_walk(tracer, at);
+    *near =
+        (struct near_stack){.height_bytes = tracer->strayed ? 0 : tracer->stack.seen.end - at.sp};
+    for (const struct return_point *point = point_at(at.address);;) {
+        struct step step = {.at = at, .point = point};
+        uint8_t witness_count = near->witness_count;
+        if (!point->own)
+            near->points[near->frame_count++] = point;
+        near->is_whole = point->rule.kind == RULE_END;
+        if (near->is_whole || near->frame_count == NEAR_FRAMES || !follow(tracer, &step, &at))
+            return;
+        point = point_at(at.address);
+        /* Only a slot that has shown itself to hold a return address is sure to be there again. */
+        if (!point->module ||
+            !add_near_witness(near, caller, step.point->rule.base_is_bp ? bp_slot : NULL, true) ||
+            !add_near_witness(near, caller, step.sp_slot, true) ||
+            !add_near_witness(near, caller, step.address_slot, false)) {
+            near->pointer_witnesses &= (uint8_t)((1 << witness_count) - 1);
+            near->witness_count = witness_count;
+            return;
+        }
+        if (step.bp_slot || step.point->rule.base_is_bp)
+            bp_slot = step.bp_slot;
+    }
 }

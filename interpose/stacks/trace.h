@@ -20,5 +20,20 @@ struct tracer *tracer_create(extend_stack extend, bool remembers);
 /* For when another thread takes the tracer over, or the call tree starts again. */
 void tracer_forget(struct tracer *tracer);
 
-/* The stack of whoever called the running function that has this __builtin_frame_address. */
-uint32_t tracer_take(struct tracer *tracer, const void *frame_address);
+uint32_t tracer_take(struct tracer *tracer, struct caller caller);
+
+enum { NEAR_FRAMES = 4, NEAR_WITNESSES = 6 };
+
+/* The innermost frames of a stack. Another call from the same place has them too, at any height,
+ * if these words above the caller's frame are the same, in order. */
+struct near_stack {
+    const struct return_point *points[NEAR_FRAMES]; /* none is heaptally's */
+    uint8_t frame_count;
+    uint8_t witness_count;
+    uint8_t pointer_witnesses; /* a bit for each that points into the stack, and moves with it */
+    bool is_whole;
+    uint16_t witness_words[NEAR_WITNESSES];
+    size_t height_bytes; /* below the top of the thread's own stack, or 0 on another */
+};
+
+void tracer_take_near(struct tracer *tracer, struct caller caller, struct near_stack *near);

@@ -37,24 +37,19 @@ bool arena_open(struct arena *arena, struct record *record, const char *name)
     /* The scopes' stacks are large, and need no clearing above their depth. */
     memset(arena, 0, offsetof(struct arena, scopes.tags));
     arena->record = record;
-    arena->accounts = arena->first_accounts;
-    arena->account_capacity = FIRST_ACCOUNTS;
-
+    arena->accounts.is_private = true;
     record_lock(record);
-    if (claim_row(arena, name)) {
-        /* The account to fall back on when there is no memory for another. */
-        arena->account = arena_account_for(arena, SPILL_ORIGIN);
-        if (!arena->account)
-            release_row(arena);
-    }
+    bool has_row = claim_row(arena, name);
+    arena->epoch = record->header->history.epoch;
     record_unlock(record);
-    if (!arena->account)
+    if (!has_row)
         return false;
+    arena->quick_owner = owner_tag(arena->row);
     /* Threads that make few calls must not all draw the same gaps. Each moves the generation. */
     arena->random = (uint64_t)shared_read(&record->header->generation);
     arena_draw_tick(arena, PAUSE_ALLOCATE);
     arena_draw_tick(arena, PAUSE_FREE);
-    arena->step_bytes = footprint_join(record);
+    arena->allowance_bytes = footprint_join(record);
     arena_refresh(arena);
     return true;
 }
@@ -95,33 +90,28 @@ void arena_retire(struct arena *arena)
 {
     arena_refresh(arena);
     scopes_end_all(arena);
-    arena_publish(arena);
-    footprint_leave(arena->record, arena->step_bytes);
-    arena->step_bytes = 0;
+    arena_give_up_allowance(arena);
     arena_refresh(arena);
 }
 
 void arena_close(struct arena *arena)
 {
     struct record *record = arena->record;
-    if (arena->step_bytes > 0)
-        arena_retire(arena);
+    arena_retire(arena);
+    arena_report_escapes(arena);
     record_lock(record);
-    accounts_settle(arena);
+    arena_settle_accounts(arena);
     stored_arena_add_to_name(record, arena->stored);
     release_row(arena);
     record_unlock(record);
-    arena_release_accounts(arena);
 }
 
 void arena_rename(struct arena *arena, const char *name)
 {
     struct record *record = arena->record;
     record_lock(record);
-    shared_write(&arena->stored->name, name_intern_locked(record, TABLE_THREAD_NAMES, name));
-    for (uint32_t number = 0; number < arena->account_capacity; number++) {
-        if (arena->accounts[number] && origin_at(record, number)->arena == arena->row)
-            origin_at(record, number)->name = (uint16_t)arena->stored->name;
-    }
+    uint32_t row = name_intern_locked(record, TABLE_THREAD_NAMES, name);
+    if (shared_swap(&arena->stored->name, row) != row)
+        arena_rename_origins(arena);
     record_unlock(record);
 }

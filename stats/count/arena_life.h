@@ -3,7 +3,7 @@
 
 #include "stats/count/arena.h"
 
-/* Makes `arena` a new thread's. False without memory. */
+/* Makes a zeroed or closed `arena` a new thread's. False without memory. */
 bool arena_open(struct arena *arena, struct record *record, const char *name);
 
 /* Begins in a forked child what the forking thread had open in `parent`, and so will end. */

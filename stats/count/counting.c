@@ -3,6 +3,7 @@
 #include "stats/count/history.h"
 #include "stats/count/origins.h"
 #include "stats/count/pauses.h"
+#include "stats/count/quick.h"
 #include "stats/count/task_highs.h"
 
 /* What is live of the blocks that this thread allocated. The quick way moves its net bytes and
@@ -19,7 +20,7 @@ static void note_held(struct arena *arena, enum size_kind kind)
     *peak = larger(*peak, held_bytes(arena, kind));
 }
 
-static struct level drift_of(const struct arena *arena)
+static struct level unpublished_change(const struct arena *arena)
 {
     struct tally tally = arena_tally(arena);
     return (struct level){arena_net_bytes(arena) - arena->published.bytes,
@@ -28,40 +29,41 @@ static struct level drift_of(const struct arena *arena)
 
 int64_t arena_sees_bytes(const struct arena *arena)
 {
-    return footprint_level(arena->record).bytes + drift_of(arena).bytes;
+    return footprint_level(arena->record).bytes + unpublished_change(arena).bytes;
 }
 
-void arena_set_marks(struct arena *arena)
+void arena_set_thresholds(struct arena *arena)
 {
     const struct record *record = arena->record;
     const struct footprint *footprint = &record->header->footprint;
-    struct marks *marks = &arena->marks;
-    int64_t published = arena_mark_at(arena, arena->published.bytes);
-    marks->floor = published - arena->step_bytes;
-    marks->ceiling = published + arena->step_bytes;
-    marks->crest = meters_balance(arena->account->meters) +
-                   arena->stored->counts.peak_bytes[SMALL] - held_bytes(arena, SMALL);
+    struct thresholds *thresholds = &arena->thresholds;
+    int64_t published = arena_balance_at(arena, arena->published.bytes);
+    /* With no allowance even an empty block is published. */
+    thresholds->floor = arena->allowance_bytes ? published - arena->allowance_bytes : INT64_MAX / 2;
+    thresholds->ceiling = published + arena->allowance_bytes;
+    thresholds->high = meters_balance(arena->meters) + arena->stored->counts.peak_bytes[SMALL] -
+                       held_bytes(arena, SMALL);
     if (arena->alone) {
         int64_t below_window =
             shared_read(&footprint->window_peak_bytes) - shared_read(&footprint->bytes);
         int64_t below_small =
             shared_read(&footprint->small_peak_bytes) - shared_read(&footprint->kind_bytes[SMALL]);
-        marks->crest = smaller(marks->crest, published + smaller(below_window, below_small));
+        thresholds->high =
+            smaller(thresholds->high, published + smaller(below_window, below_small));
     }
     if (record->limit_bytes)
-        marks->ceiling = smaller(marks->ceiling,
-                                 published + record->limit_bytes - shared_read(&footprint->bytes));
+        thresholds->ceiling = smaller(thresholds->ceiling, published + record->limit_bytes -
+                                                               shared_read(&footprint->bytes));
     if (arena->scopes.task_depth > 0)
-        tasks_lower_marks(arena);
+        tasks_lower_thresholds(arena);
 }
 
 static void observe(struct arena *arena, struct observation *observation)
 {
-    observation->known_step_bytes = arena->step_bytes;
+    observation->known_allowance_bytes = arena->allowance_bytes;
     if (!footprint_observe(arena->record, observation))
         return;
     arena->peak_number = shared_read(&arena->record->header->peak_number);
-    account_catch_up(arena->account, arena->peak_number);
     if (!arena->alone)
         record_notify_threads(arena->record);
 }
@@ -70,47 +72,47 @@ static void note_own_highs(struct arena *arena)
 {
     note_held(arena, SMALL);
     if (arena->scopes.task_depth > 0)
-        tasks_note_crest(arena);
+        tasks_note_high(arena);
 }
 
 /* A growing heap comes here at almost every free, so it is kept short. */
-__attribute__((flatten)) void arena_note_crest(struct arena *arena)
+__attribute__((flatten)) void arena_note_high(struct arena *arena)
 {
     const struct footprint *footprint = &arena->record->header->footprint;
     note_own_highs(arena);
-    /* Every high is now at least this level. Setting the marks may find more room. */
-    arena->marks.crest = larger(arena->marks.crest, meters_balance(arena->account->meters));
+    /* Every high is now at least this level. Setting the thresholds may find more room. */
+    arena->thresholds.high = larger(arena->thresholds.high, meters_balance(arena->meters));
     if (!arena->alone)
         return;
     struct level published = footprint_level(arena->record);
-    struct level drift = drift_of(arena);
+    struct level change = unpublished_change(arena);
     struct observation observation = {
-        .level = {published.bytes + drift.bytes, published.blocks + drift.blocks},
-        .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + drift.bytes,
+        .level = {published.bytes + change.bytes, published.blocks + change.blocks},
+        .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + change.bytes,
     };
     if (observation.level.bytes > shared_read(&footprint->peak_bytes))
         observation.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
     observe(arena, &observation);
 }
 
-/* All of the drift is of one kind: a large block is published by itself. */
+/* All of the unpublished change is of one kind: a large block is published by itself. */
 static struct level publish(struct arena *arena, enum size_kind kind)
 {
     struct record *record = arena->record;
-    struct level drift = drift_of(arena);
-    if (drift.bytes == 0 && drift.blocks == 0)
+    struct level change = unpublished_change(arena);
+    if (change.bytes == 0 && change.blocks == 0)
         return footprint_level(record);
-    arena->published.bytes += drift.bytes;
-    arena->published.blocks += drift.blocks;
-    struct observation observation = footprint_publish(record, kind, drift);
+    arena->published.bytes += change.bytes;
+    arena->published.blocks += change.blocks;
+    struct observation observation = footprint_publish(record, kind, change);
     observation.time_ns = arena->time_ns;
     observe(arena, &observation);
     note_own_highs(arena);
-    arena->step_bytes = footprint_renew_step(record, arena->step_bytes);
-    if (!arena->alone && !record->exact_peak) {
-        footprint_allow_for_drift(record, observation.level.bytes);
-        /* A thread that thinks itself alone has set its marks by the old footprint. */
-        if (arena->step_bytes == 0)
+    arena->allowance_bytes = footprint_renew_allowance(record, arena->allowance_bytes);
+    if (!arena->alone && !shared_read(&record->exact_peak)) {
+        footprint_note_reach(record, observation.level.bytes);
+        /* A thread that thinks itself alone has set its thresholds by the old footprint. */
+        if (arena->allowance_bytes == 0)
             record_notify_threads(record);
     }
     return observation.level;
@@ -124,8 +126,8 @@ static void note_time(struct arena *arena, int64_t time_ns)
     if (arena->time_ns < shared_read(&record->header->history.point_end_ns) ||
         !record_try_lock(record))
         return;
-    if (arena_is_above_crest(arena))
-        arena_note_crest(arena);
+    if (arena_is_at_new_high(arena))
+        arena_note_high(arena);
     struct level level = footprint_level(record);
     if (arena->alone)
         level.bytes = arena_sees_bytes(arena);
@@ -137,7 +139,7 @@ struct moment arena_publish(struct arena *arena)
 {
     arena->time_ns = arena->record->host.now_ns();
     struct moment now = {arena->time_ns, publish(arena, SMALL)};
-    arena_set_marks(arena);
+    arena_set_thresholds(arena);
     return now;
 }
 
@@ -145,139 +147,169 @@ void arena_draw_tick(struct arena *arena, enum pause_call call)
 {
     arena->random = arena->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     int64_t gap = 1 + (int64_t)(arena->random >> 33) % (2 * CALLS_PER_TICK - 1);
-    const struct meters *meters = &arena->account->meters;
+    const struct meters *meters = &arena->meters;
     if (call == PAUSE_FREE)
-        arena->marks.tick.freed = (meter_calls(meters->freed) + gap) * METER_CALL;
+        arena->thresholds.tick.freed = (meter_calls(meters->freed) + gap) * METER_CALL;
     else
-        arena->marks.tick.allocated = (meter_calls(meters->allocated) + gap) * METER_CALL;
+        arena->thresholds.tick.allocated = (meter_calls(meters->allocated) + gap) * METER_CALL;
 }
 
-/* The lock keeps a reader from seeing these calls in both places, or in neither. */
-void arena_carry_meters_over(struct arena *arena)
+void arena_give_up_allowance(struct arena *arena)
 {
-    struct account *account = arena->account;
-    struct tally carried = meters_tally(account->meters);
-    record_lock(arena->record);
-    account->meters = (struct meters){0};
-    tally_add(&account->tallies[SMALL], carried);
-    record_unlock(arena->record);
-    arena_add_elsewhere(arena, carried);
+    if (arena->allowance_bytes == 0)
+        return;
+    arena_note_high(arena);
+    arena_publish(arena);
+    footprint_leave(arena->record, arena->allowance_bytes);
+    arena->allowance_bytes = 0;
+}
+
+/* Adds to the thread's tally without moving a meter. The thresholds come closer by as much. */
+static void carry(struct arena *arena, struct tally change)
+{
+    int64_t bytes = tally_level(&change).bytes;
+    tally_add(&arena->carried, change);
+    arena->thresholds.ceiling -= bytes;
+    arena->thresholds.floor -= bytes;
+    arena->thresholds.high -= bytes;
+    arena->thresholds.sample -= change.allocated_bytes;
+    arena->thresholds.tick.allocated -= change.allocations * METER_CALL;
+    arena->thresholds.tick.freed -= change.frees * METER_CALL;
 }
 
 void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns)
 {
-    arena_keep_room_in_meters(arena);
+    carry(arena, meters_tally(arena->meters));
+    arena->meters = (struct meters){0};
     arena_draw_tick(arena, call);
     note_time(arena, time_ns);
-    arena_set_marks(arena);
+    arena_set_thresholds(arena);
 }
 
-/* With --peak=exact, a call's account and the footprint change as one, in one order for all. */
-static void begin_publishing(struct arena *arena, enum size_kind kind)
+/* With --peak=exact, a call's account and the footprint change as one, in one order for all.
+ * Returns whether that is so. */
+static bool begin_publishing(struct arena *arena, enum size_kind kind)
 {
-    note_time(arena, arena->record->host.now_ns());
+    struct record *record = arena->record;
+    bool is_exact = shared_read(&record->exact_peak);
+    /* The precise clock would be a third of the cost of publishing every call. */
+    note_time(arena, is_exact && kind == SMALL ? larger(arena->time_ns, record->host.recent_ns())
+                                               : record->host.now_ns());
     if (kind == LARGE)
         publish(arena, SMALL);
-    if (arena->record->exact_peak)
-        lock_take(&arena->record->exact_lock);
-    arena->peak_number = shared_read(&arena->record->header->peak_number);
-    account_catch_up(arena->account, arena->peak_number);
+    if (is_exact)
+        lock_take(&record->exact_lock);
+    arena->peak_number = shared_read(&record->header->peak_number);
+    return is_exact;
 }
 
-static void finish_publishing(struct arena *arena, enum size_kind kind)
+static void finish_publishing(struct arena *arena, enum size_kind kind, bool is_exact)
 {
     publish(arena, kind);
-    if (arena->record->exact_peak)
+    if (is_exact)
         lock_release(&arena->record->exact_lock);
-    arena_set_marks(arena);
+    arena_set_thresholds(arena);
 }
 
-void arena_count_allocation(struct arena *arena, size_t size, size_t usable_bytes)
+void arena_count_allocation(struct arena *arena, struct account *account, size_t size,
+                            size_t usable_bytes)
 {
     enum size_kind kind = size_kind_of(size);
     size_t size_class = size_class_of(size);
     bool publishes =
-        kind == LARGE || arena->step_bytes == 0 || !arena_stays_under_ceiling(arena, size);
-    if (publishes)
-        begin_publishing(arena, kind);
-
-    int64_t bytes = (int64_t)size;
-    struct tally *tally = &arena->account->tallies[kind];
-    tally->allocations++;
-    tally->allocated_bytes += bytes;
-    arena_add_elsewhere(arena, (struct tally){.allocations = 1, .allocated_bytes = bytes});
-    arena->stored->counts.allocations[size_class]++;
-    arena->stored->counts.extra_allocated_bytes +=
-        (int64_t)usable_bytes - size_class_usable_bytes(size_class);
-    if (kind == LARGE) {
+        kind == LARGE || arena->allowance_bytes == 0 || !arena_stays_under_ceiling(arena, size);
+    bool is_exact = publishes && begin_publishing(arena, kind);
+    if (kind == SMALL) {
+        arena_add_allocation(arena, account, (struct small_size){size, size_class});
+    } else {
+        int64_t bytes = (int64_t)size;
+        balance_allocate(&account->balance, (struct amount){1, bytes}, arena->peak_number);
+        carry(arena, (struct tally){.allocations = 1, .allocated_bytes = bytes});
+        arena->stored->counts.allocations[size_class]++;
         arena->held_offset_bytes[SMALL] -= bytes;
         arena->held_offset_bytes[LARGE] += bytes;
         note_held(arena, LARGE);
     }
+    arena_add_rounding(&arena->stored->counts.extra_allocated_bytes, size_class, usable_bytes);
     if (publishes)
-        finish_publishing(arena, kind);
+        finish_publishing(arena, kind, is_exact);
 }
 
-static struct account *account_with(struct arena *arena, uint32_t origin)
+static void report_escape(struct arena *arena, struct escape *escape)
 {
-    if (origin < arena->account_capacity && arena->accounts[origin])
-        return arena->accounts[origin];
-    record_lock(arena->record);
-    struct account *account = arena_account_for(arena, origin);
-    record_unlock(arena->record);
-    return account;
+    if (escape->bytes)
+        shared_add(&stored_arena_at(arena->record, escape->owner)->escaped_bytes[SMALL],
+                   escape->bytes);
+    escape->bytes = 0;
 }
 
-static void reduce_holder(struct arena *arena, struct account *account, enum size_kind kind,
-                          int64_t bytes)
+void arena_report_escapes(struct arena *arena)
 {
-    if (kind == LARGE || account->foreign) {
-        arena->held_offset_bytes[SMALL] += bytes;
-        arena->marks.crest -= bytes;
-    }
-    if (kind == SMALL) {
-        if (account->foreign && account_unreported_bytes(account) > ESCAPE_REPORT_BYTES)
-            ledger_report_escapes(arena->record, account);
-    } else if (!account->foreign) {
-        arena->held_offset_bytes[LARGE] -= bytes;
-    } else {
-        uint32_t owner = shared_read(&origin_at(arena->record, account->origin)->arena);
-        if (owner != NO_ROW)
-            shared_add(&stored_arena_at(arena->record, owner)->escaped_bytes[LARGE], bytes);
-    }
+    for (size_t slot = 0; slot < ESCAPE_SLOTS; slot++)
+        report_escape(arena, &arena->escapes[slot]);
 }
 
-void arena_count_free(struct arena *arena, uint32_t origin, size_t size, size_t usable_bytes)
+/* What this thread holds stays level while its net falls. */
+static void keep_held_level(struct arena *arena, int64_t bytes)
 {
-    struct account *account = account_with(arena, origin);
-    if (!account) {
-        record_note(arena->record, SHORTFALL_UNCOUNTED_CALLS);
+    arena->held_offset_bytes[SMALL] += bytes;
+    arena->thresholds.high -= bytes;
+}
+
+static void reduce_other_holder(struct arena *arena, uint32_t owner, enum size_kind kind,
+                                int64_t bytes)
+{
+    if (kind == LARGE) {
+        shared_add(&stored_arena_at(arena->record, owner)->escaped_bytes[LARGE], bytes);
         return;
     }
-    if (arena_is_above_crest(arena))
-        arena_note_crest(arena);
-    enum size_kind kind = size_kind_of(size);
-    size_t size_class = size_class_of(size);
-    bool publishes =
-        kind == LARGE || arena->step_bytes == 0 || !arena_stays_over_floor(arena, size);
-    if (publishes)
-        begin_publishing(arena, kind);
+    struct escape *escape = &arena->escapes[owner % ESCAPE_SLOTS];
+    if (unlikely(escape->owner != owner || escape->bytes + bytes > ESCAPE_REPORT_BYTES))
+        report_escape(arena, escape);
+    *escape = (struct escape){owner, escape->bytes + (int32_t)bytes};
+}
 
-    int64_t bytes = (int64_t)size;
-    if (arena->scopes.task_depth > 0)
-        tasks_charge_free(arena, origin_at(arena->record, origin), bytes);
-    account_catch_up(account, arena->peak_number);
-    struct tally *tally = &account->tallies[kind];
-    tally->freed_bytes += bytes;
-    arena_add_elsewhere(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
-    arena->stored->counts.frees[size_class]++;
-    arena->stored->counts.extra_freed_bytes +=
-        (int64_t)usable_bytes - size_class_usable_bytes(size_class);
-    reduce_holder(arena, account, kind, bytes);
-    /* The last touch: from here on a sweep may take the account. */
-    shared_write(&tally->frees, tally->frees + 1);
+static inline __attribute__((always_inline)) void count_free(struct arena *arena,
+                                                             struct account *account,
+                                                             struct freed_block block,
+                                                             enum size_kind kind)
+{
+    if (arena_is_at_new_high(arena))
+        arena_note_high(arena);
+    bool publishes = kind == LARGE || !arena_stays_over_floor(arena, block.size);
+    bool is_exact = publishes && begin_publishing(arena, kind);
+    int64_t bytes = (int64_t)block.size;
+    bool is_foreign = account->temporaries == FOREIGN_ACCOUNT;
+    if (unlikely(arena->scopes.task_depth > 0))
+        tasks_charge_free(arena, origin_at(arena->record, block.origin), bytes);
+    if (kind == LARGE || is_foreign)
+        keep_held_level(arena, bytes);
+    uint32_t owner = is_foreign ? owner_of(arena->record, block.origin) : NO_ROW;
+    if (owner != NO_ROW)
+        reduce_other_holder(arena, owner, kind, bytes);
+    if (kind == SMALL) {
+        arena_add_free(arena, account, (struct small_size){block.size, block.size_class},
+                       block.is_latest && !is_foreign);
+    } else {
+        arena->held_offset_bytes[LARGE] -= is_foreign ? 0 : bytes;
+        carry(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
+        arena->stored->counts.frees[block.size_class]++;
+        account->temporaries += block.is_latest && !is_foreign;
+        balance_free(&account->balance, (struct amount){1, bytes}, arena->peak_number);
+    }
     if (publishes)
-        finish_publishing(arena, kind);
+        finish_publishing(arena, kind, is_exact);
+}
+
+void arena_count_free(struct arena *arena, struct freed_block block)
+{
+    struct account *account = arena_account_with(arena, block.origin);
+    if (unlikely(!account))
+        record_note(arena->record, SHORTFALL_UNCOUNTED_CALLS);
+    else if (likely(size_kind_of(block.size) == SMALL))
+        count_free(arena, account, block, SMALL);
+    else
+        count_free(arena, account, block, LARGE);
 }
 
 void arena_count_failure(struct arena *arena)

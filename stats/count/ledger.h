@@ -2,7 +2,6 @@
  * Callers hold the record's lock. */
 #pragma once
 
-#include "stats/count/account.h"
 #include "stats/count/timeline.h"
 
 enum { LEAST_ORIGINS_BETWEEN_SWEEPS = 256 };
@@ -12,6 +11,37 @@ struct birthplace {
     uint16_t phase;
     uint16_t tag;
 };
+
+/* One number for a site and a birthplace, in BIRTH_KEY_BITS bits and above any origin's. */
+enum { BIRTH_KEY_BITS = 50 };
+
+static inline uint64_t birth_key(struct birth_site site, struct birthplace place)
+{
+    uint64_t context = (uint64_t)(MAX_NAMES + place.phase) * MAX_NAMES + place.tag;
+    return ((context * 16 + site.exact_frames) * SIZE_KINDS + site.size_kind) << 24 | site.stack;
+}
+
+/* record->owners leads from an origin to its own thread's account, and tells which thread that is
+ * without a look at the account, whose cache line that thread is using. An entry is the account's
+ * address plus the arena's owner_tag. It is 0 if the origin has no running thread. */
+enum { OWNER_SHIFT = 47 };
+
+static inline uintptr_t owner_tag(uint32_t arena)
+{
+    return (uintptr_t)(arena + 1) << OWNER_SHIFT;
+}
+
+/* Gives the arena, or NO_ROW. */
+static inline uint32_t owner_of(const struct record *record, uint32_t origin)
+{
+    return (uint32_t)(shared_read(&record->owners[origin]) >> OWNER_SHIFT) - 1;
+}
+
+/* Whether more than so many sixteenths of the origins are in use. Needs no lock. */
+static inline bool ledger_is_fuller_than(const struct record *record, uint32_t sixteenths)
+{
+    return shared_read(&record->used_origins) > record->origin_room / 16 * sixteenths;
+}
 
 static inline struct origin *origin_at(const struct record *record, uint32_t origin)
 {
@@ -28,22 +58,19 @@ static inline struct stored_arena *stored_arena_at(const struct record *record, 
     return table_row(record, TABLE_ARENAS, row);
 }
 
-/* Stores an origin under the lowest free number, since low ones fit the smallest stamps. NO_ROW
- * when the table is full. */
+/* Stores an origin under the lowest free number. NO_ROW when the table is full. */
 uint32_t origin_add(struct record *record, struct origin origin);
 
-/* The origin with the name, phase and tag of `like` but no thread or epoch; else SPILL_ORIGIN. */
+/* The origin that is `like` but for having no thread or epoch. When those run short it has no stack
+ * either, and in the end it is a SPILL_ORIGIN. */
 uint32_t origin_of_name(struct record *record, const struct origin *like);
 
-/* An empty account. NO_ROW without memory. */
-uint32_t account_add(struct record *record, uint32_t origin, uint32_t arena);
+/* An empty account. NULL without memory. */
+struct account *account_add(struct record *record, uint32_t origin, uint32_t arena);
 
 /* Makes the rows that every record has. `inherited` holds, as allocations, the blocks that came
  * through fork. False without memory. */
 bool ledger_start(struct record *record, const struct tally inherited[SIZE_KINDS]);
-
-/* Tells a foreign account's origin of the small bytes freed since last time. Needs no lock. */
-void ledger_report_escapes(struct record *record, struct account *account);
 
 /* The sum of all accounts, with inherited blocks as allocations. */
 struct tally ledger_totals(const struct record *record);
@@ -51,7 +78,7 @@ struct tally ledger_totals(const struct record *record);
 /* Whether such a sum is as close to the published footprint as a sum at one instant must be. */
 bool ledger_agrees(const struct record *record, const struct tally *totals);
 
-/* Lets the peak see those totals, which hold the drift that threads have not published. */
+/* Lets the peak see those totals, which hold what threads have not published. */
 struct moment ledger_observe(struct record *record, const struct tally *totals, int64_t time_ns);
 
 /* What is still live of the blocks born in an epoch. */

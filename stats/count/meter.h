@@ -1,8 +1,14 @@
 /* A meter counts calls and their bytes in one word, so that one addition does both. Its bytes must
- * be carried over into a tally before they reach 2 GiB, since a balance is taken in 32 bits. */
+ * be carried over into a tally long before they reach 2 GiB, since a balance is taken in 32 bits.
+ */
 #pragma once
 
 #include "stats/record/layout.h"
+
+struct meters {
+    int64_t allocated;
+    int64_t freed;
+};
 
 #define METER_CALL (INT64_C(1) << 32)
 
@@ -27,24 +33,8 @@ static inline int64_t meters_balance(struct meters meters)
     return (int32_t)(uint32_t)(meters.allocated - meters.freed);
 }
 
-static inline bool meters_are_half_full(struct meters meters)
-{
-    return (meters.allocated | meters.freed) & GIB;
-}
-
 static inline struct tally meters_tally(struct meters meters)
 {
     return (struct tally){meter_calls(meters.allocated), meter_bytes(meters.allocated),
                           meter_calls(meters.freed), meter_bytes(meters.freed)};
-}
-
-/* What `a` has counted beyond `b`. Any figure may be negative. */
-static inline struct tally meters_difference(struct meters a, struct meters b)
-{
-    int64_t allocated = a.allocated - b.allocated;
-    int64_t freed = a.freed - b.freed;
-    int64_t allocated_bytes = (int32_t)(uint32_t)allocated;
-    int64_t freed_bytes = (int32_t)(uint32_t)freed;
-    return (struct tally){meter_calls(allocated - allocated_bytes), allocated_bytes,
-                          meter_calls(freed - freed_bytes), freed_bytes};
 }

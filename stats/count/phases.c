@@ -66,7 +66,7 @@ void scope_end_phase(struct arena *arena)
         record_note(arena->record, SHORTFALL_UNBALANCED_PHASE_END);
         return;
     }
-    arena_note_crest(arena);
+    arena_note_high(arena);
     const struct own_phase *own = &scopes->phases[--scopes->phase_depth];
     if (own->in_task)
         end_task_phase(arena, own);

@@ -35,22 +35,22 @@ static void add_traffic(struct record *record, const struct account *account, ui
         traffic = traffic_between(record, OTHER_ROW, OTHER_ROW);
     }
     if (traffic) {
-        struct tally sum = account_sum(account);
-        traffic->blocks += sum.frees;
-        traffic->bytes += sum.freed_bytes;
+        traffic->blocks += account->balance.tally.frees;
+        traffic->bytes += account->balance.tally.freed_bytes;
     }
 }
 
 static void take_from_thread(struct record *record, struct account *account)
 {
-    const struct stored_arena *arena = stored_arena_at(record, account->arena);
-    if (account->foreign && account->origin != INHERITED_ORIGIN) {
-        ledger_report_escapes(record, account);
-        add_traffic(record, account, arena->name);
+    if (account->temporaries == FOREIGN_ACCOUNT) {
+        account->temporaries = 0;
+        if (origin_at(record, account->origin)->kind != ORIGIN_INHERITED)
+            add_traffic(record, account, stored_arena_at(record, account->arena)->name);
+    } else if (origin_at(record, account->origin)->arena == account->arena) {
+        shared_write(&record->owners[account->origin], 0);
+        origin_at(record, account->origin)->arena = NO_ROW;
     }
-    arena->writer->accounts[account->origin] = NULL;
-    account->foreign = false;
-    account->arena = NO_ROW;
+    shared_write(&account->arena, NO_ROW);
 }
 
 static void settle_into(struct record *record, struct account *account, uint32_t origin_number)
@@ -58,33 +58,23 @@ static void settle_into(struct record *record, struct account *account, uint32_t
     if (account->arena != NO_ROW)
         take_from_thread(record, account);
     struct origin *origin = origin_at(record, origin_number);
-    if (origin->settled == NO_ROW) {
-        account->origin = origin_number;
-        origin->settled = account->row;
+    if (!origin->settled) {
+        shared_write(&account->origin, origin_number);
+        origin->settled = account;
         return;
     }
-    struct account *settled = account_at(record, origin->settled);
-    int64_t peak_number = shared_read(&record->header->peak_number);
-    account_catch_up(settled, peak_number);
-    account_catch_up(account, peak_number);
-    settled->at_peak_bytes += account->at_peak_bytes;
-    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
-        tally_add(&settled->tallies[kind], account_tally(account, kind));
-    account->origin = NO_ROW;
-    account->next_vacant = record->vacant_account;
-    record->vacant_account = account->row;
+    balance_merge(&origin->settled->balance, account->balance,
+                  shared_read(&record->header->peak_number));
+    origin->settled->temporaries += account->temporaries;
+    shared_write(&account->origin, NO_ROW);
+    account->balance = (struct balance){.peak_number = (int64_t)record->vacant_account};
+    account->temporaries = 0;
+    record->vacant_account = account;
 }
 
-void accounts_settle(struct arena *arena)
+void account_settle(struct record *record, struct account *account)
 {
-    for (uint32_t number = 0; number < arena->account_capacity; number++) {
-        if (!arena->accounts[number])
-            continue;
-        struct origin *origin = origin_at(arena->record, number);
-        if (origin->arena == arena->row)
-            shared_write(&origin->arena, NO_ROW);
-        settle_into(arena->record, arena->accounts[number], number);
-    }
+    settle_into(record, account, account->origin);
 }
 
 static bool gets_no_new_blocks(const struct record *record, const struct origin *origin)
@@ -100,14 +90,6 @@ static bool is_drained(const struct record *record, const struct origin *origin)
 }
 
 /* A thread's last touch of an account is to count a free, so at zero all are done with it. */
-static int64_t live_blocks_in(const struct account *account)
-{
-    int64_t blocks = meter_calls(account->meters.allocated) - meter_calls(account->meters.freed);
-    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
-        blocks += account->tallies[kind].allocations - shared_read(&account->tallies[kind].frees);
-    return blocks;
-}
-
 static void count_live_blocks(struct record *record)
 {
     for (uint32_t number = 0; number < table_rows(record, TABLE_ORIGINS); number++)
@@ -117,7 +99,8 @@ static void count_live_blocks(struct record *record)
         struct origin *origin =
             account->origin == NO_ROW ? NULL : origin_at(record, account->origin);
         if (origin && gets_no_new_blocks(record, origin))
-            origin->swept_blocks += live_blocks_in(account);
+            origin->swept_blocks +=
+                account->balance.tally.allocations - shared_read(&account->balance.tally.frees);
     }
 }
 
@@ -133,8 +116,11 @@ void origins_sweep(struct record *record)
     for (uint32_t number = table_rows(record, TABLE_ORIGINS); number-- > 0;) {
         struct origin *origin = origin_at(record, number);
         if (is_drained(record, origin)) {
+            if (origin->long_lived_bytes)
+                threads_add(&origin_at(record, origin_of_name(record, origin))->long_lived_bytes,
+                            origin->long_lived_bytes);
             *origin = (struct origin){.kind = ORIGIN_VACANT};
-            record->thread_origins--;
+            shared_write(&record->used_origins, record->used_origins - 1);
             record->lowest_vacant_origin = (uint32_t)smaller(record->lowest_vacant_origin, number);
         }
     }
@@ -151,6 +137,10 @@ void thread_counts_add(struct thread_counts *sum, const struct thread_counts *pa
     sum->failed += part->failed;
     for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
         sum->peak_bytes[kind] = larger(sum->peak_bytes[kind], part->peak_bytes[kind]);
+    for (size_t age = 0; age < LIFETIME_BUCKETS; age++) {
+        sum->freed_by_age[age].blocks += part->freed_by_age[age].blocks;
+        sum->freed_by_age[age].bytes += part->freed_by_age[age].bytes;
+    }
 }
 
 void stored_arena_add_to_name(const struct record *record, const struct stored_arena *arena)

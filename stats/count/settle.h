@@ -8,10 +8,10 @@
 
 #include "stats/count/arena.h"
 
-void origins_sweep(struct record *record);
+/* Takes an account from its thread, which is the caller or is gone. */
+void account_settle(struct record *record, struct account *account);
 
-/* Settles every account of an arena whose thread is gone. */
-void accounts_settle(struct arena *arena);
+void origins_sweep(struct record *record);
 
 /* Sums the counts, and keeps the higher peaks. */
 void thread_counts_add(struct thread_counts *sum, const struct thread_counts *part);

@@ -4,6 +4,8 @@
 #include "stats/record/record.h"
 
 struct record_start {
+    uintptr_t *owners; /* zeroed, with an entry for each origin that there is room for */
+    uint32_t origin_room;
     const char *phase;
     struct tally inherited[SIZE_KINDS]; /* what came through fork, as allocations */
     int64_t inherited_usable_bytes;

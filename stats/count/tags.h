@@ -1,22 +1,8 @@
-/* Tags, under the rules of scopes.h. A program may put one around every few calls, so going back to
- * a recent one is inline. */
+/* Tags, under the rules of scopes.h. A program may put one around every few calls, so they are
+ * inline. */
 #pragma once
 
 #include "stats/count/refresh.h"
-
-static inline void choose_tag(struct arena *arena, uint16_t tag)
-{
-    struct birthplace place = {arena->place.phase, tag};
-    const struct recent_birthplace *recent = arena_recent_for(arena, place);
-    if (unlikely(!recent->account || !same_place(recent->place, place) ||
-                 arena->scopes.task_depth > 0)) {
-        arena_choose_origin(arena);
-        return;
-    }
-    arena->place.tag = tag;
-    arena_move_to(arena, recent->account);
-    arena_keep_room_in_meters(arena);
-}
 
 static inline void scope_begin_tag(struct arena *arena, const char *name)
 {
@@ -27,7 +13,7 @@ static inline void scope_begin_tag(struct arena *arena, const char *name)
     }
     uint16_t tag = (uint16_t)name_recall(&scopes->tag_names, arena->record, TABLE_TAGS, name);
     scopes->tags[scopes->tag_depth - 1] = tag;
-    choose_tag(arena, tag);
+    arena_choose_place(arena);
 }
 
 static inline void scope_end_tag(struct arena *arena)
@@ -37,5 +23,5 @@ static inline void scope_end_tag(struct arena *arena)
         return;
     }
     arena->scopes.tag_depth--;
-    choose_tag(arena, scopes_tag(&arena->scopes));
+    arena_choose_place(arena);
 }

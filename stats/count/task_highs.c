@@ -28,9 +28,9 @@ static void charge(struct scopes *scopes, uint32_t phase, uint32_t tag, int64_t 
 
 void tasks_charge_change(struct arena *arena)
 {
-    int64_t drift = arena_net_bytes(arena) - arena->scopes.charged_net_bytes;
-    if (drift != 0)
-        charge(&arena->scopes, arena->place.phase, arena->place.tag, drift);
+    int64_t change = arena_net_bytes(arena) - arena->scopes.charged_net_bytes;
+    if (change != 0)
+        charge(&arena->scopes, arena->place.phase, arena->place.tag, change);
 }
 
 void tasks_charge_free(struct arena *arena, const struct origin *origin, int64_t bytes)
@@ -38,7 +38,7 @@ void tasks_charge_free(struct arena *arena, const struct origin *origin, int64_t
     charge(&arena->scopes, origin->phase, origin->tag, -bytes);
 }
 
-void tasks_note_crest(struct arena *arena)
+void tasks_note_high(struct arena *arena)
 {
     struct scopes *scopes = &arena->scopes;
     tasks_charge_change(arena);
@@ -56,21 +56,23 @@ void tasks_note_crest(struct arena *arena)
     }
 }
 
-static void lower_mark(const struct arena *arena, int64_t *mark, int64_t net_bytes)
+static void lower_threshold(const struct arena *arena, int64_t *threshold, int64_t net_bytes)
 {
-    *mark = smaller(*mark, arena_mark_at(arena, net_bytes));
+    *threshold = smaller(*threshold, arena_balance_at(arena, net_bytes));
 }
 
-void tasks_lower_marks(struct arena *arena)
+void tasks_lower_thresholds(struct arena *arena)
 {
     struct scopes *scopes = &arena->scopes;
-    struct marks *marks = &arena->marks;
+    struct thresholds *thresholds = &arena->thresholds;
     if (scopes->phase_depth > 0)
-        lower_mark(arena, &marks->crest, scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
+        lower_threshold(arena, &thresholds->high,
+                        scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
     FOR_EACH_TASK (task, scopes) {
-        lower_mark(arena, &marks->crest, task->start_net_bytes + open_span(task)->peak_bytes);
+        lower_threshold(arena, &thresholds->high,
+                        task->start_net_bytes + open_span(task)->peak_bytes);
         if (task->limit_bytes)
-            lower_mark(arena, &marks->ceiling, task->start_net_bytes + task->limit_bytes);
+            lower_threshold(arena, &thresholds->ceiling, task->start_net_bytes + task->limit_bytes);
     }
 }
 
@@ -98,12 +100,12 @@ void task_start_span(const struct arena *arena, struct task *task, int64_t time_
 void tasks_start_span(struct arena *arena)
 {
     int64_t time_ns = arena->record->host.now_ns();
-    tasks_note_crest(arena);
+    tasks_note_high(arena);
     FOR_EACH_TASK (task, &arena->scopes) {
         if (task->story.span_count < MAX_TASK_SPANS) {
             task_end_span(arena, task, time_ns);
             task_start_span(arena, task, time_ns);
         }
     }
-    tasks_lower_marks(arena);
+    tasks_lower_thresholds(arena);
 }

@@ -13,9 +13,9 @@ static inline int64_t task_growth_bytes(const struct arena *arena, const struct 
     return arena_net_bytes(arena) - task->start_net_bytes;
 }
 
-/* Lowers the arena's marks to the tasks' highs and limits. */
-void tasks_lower_marks(struct arena *arena);
-void tasks_note_crest(struct arena *arena);
+/* Lowers the arena's thresholds to the tasks' highs and limits. */
+void tasks_lower_thresholds(struct arena *arena);
+void tasks_note_high(struct arena *arena);
 void tasks_start_span(struct arena *arena);
 
 void task_start_span(const struct arena *arena, struct task *task, int64_t time_ns);

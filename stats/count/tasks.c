@@ -12,6 +12,7 @@ void task_begin(struct arena *arena, const char *name)
         record_note(arena->record, SHORTFALL_NESTED_TOO_DEEP);
         return;
     }
+    arena->quick_owner = owner_tag(MAX_ARENAS);
     struct task *task = &scopes->tasks[scopes->task_depth - 1];
     task->story.name = name_recall(&scopes->task_names, arena->record, TABLE_TASK_NAMES, name);
     task->story.span_count = task->story.cell_count = 0;
@@ -21,7 +22,7 @@ void task_begin(struct arena *arena, const char *name)
     task->limit_bytes = 0;
     task->phase_depth = scopes->phase_depth;
     task_start_span(arena, task, arena->record->host.now_ns());
-    tasks_lower_marks(arena);
+    tasks_lower_thresholds(arena);
 }
 
 static struct stored_task *costly_task_at(const struct record *record, uint32_t row)
@@ -84,7 +85,7 @@ bool task_end(struct arena *arena, struct task_figures *figures)
     while (scopes->phase_depth > task->phase_depth &&
            scopes->phases[scopes->phase_depth - 1].in_task)
         scope_end_phase(arena);
-    tasks_note_crest(arena);
+    tasks_note_high(arena);
     struct tally tally = arena_tally(arena);
     task->story.figures.allocations = tally.allocations - task->start.allocations;
     task->story.figures.allocated_bytes = tally.allocated_bytes - task->start.allocated_bytes;
@@ -92,8 +93,9 @@ bool task_end(struct arena *arena, struct task_figures *figures)
     *figures = task->story.figures;
     add_to_name(arena->record, &task->story);
     keep_if_costly(arena, task);
-    scopes->task_depth--;
-    /* Marks that are too low only cost one call the long way, so they are left. */
+    if (--scopes->task_depth == 0)
+        arena->quick_owner = owner_tag(arena->row);
+    /* Thresholds that are too low only cost one call the long way, so they are left. */
     return true;
 }
 
@@ -102,7 +104,7 @@ void task_set_limit(struct arena *arena, int64_t limit_bytes)
     struct scopes *scopes = &arena->scopes;
     if (scopes->task_depth > 0 && scopes->task_depth <= MAX_TASK_DEPTH) {
         scopes->tasks[scopes->task_depth - 1].limit_bytes = limit_bytes;
-        arena_set_marks(arena);
+        arena_set_thresholds(arena);
     }
 }
 

@@ -25,10 +25,13 @@ struct node_row {
     int32_t caller; /* an earlier node, or NO_NODE */
 };
 
-/* One stack in one phase. With sampled stacks every figure is an estimate. */
+/* One stack in one phase. */
 struct site_row {
     int64_t node;  /* the caller of the allocator; NO_NODE for "other" and inherited blocks */
     int64_t phase; /* an index into the process's phases, or NO_PHASE if the file did not say */
+    /* The figures are exact for a stack cut to this many nodes, and how they divide among deeper
+     * stacks is an estimate. 0: they are exact for the whole stack. */
+    int64_t exact_frames;
     struct cost cost;
     int64_t temporaries;       /* freed before that thread's next allocation */
     int64_t short_lived_bytes; /* freed within a millisecond */

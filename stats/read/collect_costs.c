@@ -6,35 +6,15 @@
 
 #include <string.h>
 
-/* The blocks of one origin, whoever freed them. */
+/* The blocks of the origins that differ only in their sites, whoever freed them. */
 struct origin_sum {
-    const struct origin *origin;
-    struct tally tallies[SIZE_KINDS];
+    const struct origin *origin; /* the first */
     int64_t frees;
+    struct size_group groups[SIZE_KINDS];
     struct cost cost;
 };
 
 typedef LIST(struct origin_sum) origin_sums;
-
-static bool sum_accounts(const struct collection *collection, origin_sums *sums)
-{
-    const struct record *copy = collection->copy;
-    if (!LIST_RESERVE(*sums, collection->scratch, table_rows(copy, TABLE_ORIGINS)))
-        return false;
-    for (; sums->count < table_rows(copy, TABLE_ORIGINS); sums->count++)
-        sums->rows[sums->count].origin = origin_at(copy, (uint32_t)sums->count);
-    for (uint32_t row = 0; row < table_rows(copy, TABLE_ACCOUNTS); row++) {
-        struct account *account = account_at(copy, row);
-        if (account->origin == NO_ROW)
-            continue;
-        struct origin_sum *born = &sums->rows[account->origin];
-        account_catch_up(account, copy->header->peak_number);
-        born->cost.at_peak_bytes += account->at_peak_bytes;
-        for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++)
-            tally_add(&born->tallies[kind], account_tally(account, kind));
-    }
-    return true;
-}
 
 static void add_to_group(struct size_group *group, const struct size_group *part)
 {
@@ -44,31 +24,74 @@ static void add_to_group(struct size_group *group, const struct size_group *part
     group->live_bytes += part->live_bytes;
 }
 
-static struct size_group group_of(const struct origin_sum *born, enum size_kind kind)
+static bool sum_accounts(struct collection *collection)
 {
-    struct tally tally = born->tallies[kind];
-    /* A running thread's free may have been copied later than the allocation that it undid. */
-    tally.allocations = larger(tally.allocations, tally.frees);
-    tally.allocated_bytes = larger(tally.allocated_bytes, tally.freed_bytes);
-    struct level live = tally_level(&tally);
-    if (born->origin->kind == ORIGIN_INHERITED)
-        tally.allocations = tally.allocated_bytes = 0;
-    return (struct size_group){tally.allocations, tally.allocated_bytes, live.blocks, live.bytes,
-                               0};
+    const struct record *copy = collection->copy;
+    struct origin_total *totals = collection->origins =
+        scratch_take(collection->scratch, table_rows(copy, TABLE_ORIGINS), sizeof *totals);
+    if (!totals)
+        return false;
+    for (uint32_t row = 0; row < table_rows(copy, TABLE_ACCOUNTS); row++) {
+        const struct account *account = account_at(copy, row);
+        if (account->origin == NO_ROW)
+            continue;
+        balance_merge(&totals[account->origin].balance, account->balance,
+                      copy->header->peak_number);
+        totals[account->origin].temporaries += larger(account->temporaries, 0);
+    }
+    for (uint32_t row = 0; row < table_rows(copy, TABLE_ORIGINS); row++) {
+        struct balance *balance = &totals[row].balance;
+        /* A running thread's free may have been copied later than the allocation that it undid. */
+        balance->tally.allocations = larger(balance->tally.allocations, balance->tally.frees);
+        balance->tally.allocated_bytes =
+            larger(balance->tally.allocated_bytes, balance->tally.freed_bytes);
+        balance->at_peak_bytes = larger(balance->at_peak_bytes, 0);
+    }
+    return true;
+}
+
+static void add_origin(struct origin_sum *sum, const struct origin *origin,
+                       const struct balance *balance)
+{
+    struct cost cost = origin_cost(origin, balance);
+    add_to_group(&sum->groups[origin->site.size_kind],
+                 &(struct size_group){cost.allocations, cost.allocated_bytes, cost.live_blocks,
+                                      cost.live_bytes, 0});
+    cost_add(&sum->cost, &cost);
+    sum->frees += balance->tally.frees;
+}
+
+static bool sum_origins(const struct collection *collection, origin_sums *sums)
+{
+    const struct record *copy = collection->copy;
+    struct number_map by_key = {.is_private = true};
+    bool fits = LIST_RESERVE(*sums, collection->scratch, table_rows(copy, TABLE_ORIGINS));
+    for (uint32_t row = 0; fits && row < table_rows(copy, TABLE_ORIGINS); row++) {
+        const struct origin *origin = origin_at(copy, row);
+        uint64_t names =
+            ((uint64_t)(origin->name + 1) * MAX_NAMES + origin->phase) * MAX_NAMES + origin->tag;
+        uint64_t key = hash_fold(names << 1 | (origin->kind == ORIGIN_INHERITED),
+                                 (uint64_t)origin->epoch << 33) |
+                       1;
+        struct origin_sum *sum = (struct origin_sum *)map_get(&by_key, key);
+        if (!sum) {
+            sum = &sums->rows[sums->count++];
+            sum->origin = origin;
+            fits = map_put(&by_key, key, (uintptr_t)sum);
+        }
+        add_origin(sum, origin, &collection->origins[row].balance);
+    }
+    map_release(&by_key);
+    return fits;
 }
 
 static void add_to_arena_and_totals(struct process *process, struct arena_row *arena,
-                                    struct origin_sum *born)
+                                    const struct origin_sum *born)
 {
-    born->cost.at_peak_bytes = larger(born->cost.at_peak_bytes, 0);
-    for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++) {
-        struct size_group group = group_of(born, kind);
-        add_to_group(kind == SMALL ? &arena->small : &arena->large, &group);
-        add_to_group(kind == SMALL ? &process->small : &process->large, &group);
-        cost_add(&born->cost, &(struct cost){group.allocations, group.allocated_bytes,
-                                             group.live_blocks, group.live_bytes, 0});
-        born->frees += born->tallies[kind].frees;
-    }
+    add_to_group(&arena->small, &born->groups[SMALL]);
+    add_to_group(&arena->large, &born->groups[LARGE]);
+    add_to_group(&process->small, &born->groups[SMALL]);
+    add_to_group(&process->large, &born->groups[LARGE]);
     cost_add(&arena->cost, &born->cost);
     arena->frees += born->frees;
     process->totals.allocations += born->cost.allocations;
@@ -216,7 +239,7 @@ bool collect_costs(struct collection *collection)
     struct process *process = collection->process;
     uint32_t names = table_rows(collection->copy, TABLE_THREAD_NAMES);
     origin_sums sums;
-    if (!sum_accounts(collection, &sums) ||
+    if (!sum_accounts(collection) || !sum_origins(collection, &sums) ||
         !LIST_RESERVE(process->arenas, collection->scratch, names))
         return false;
     struct arena_row *by_name = process->arenas.rows;

@@ -1,9 +1,31 @@
-/* The call sites and lifetimes of a profile. */
+/* The call sites of a profile. They are sums of the same origins as the totals, so they add up. */
 #include "stats/count/ledger.h"
 #include "stats/read/collect.h"
 #include "stats/read/collection.h"
+#include "stats/read/share_out.h"
 #include "stats/sites/lifetimes.h"
-#include "stats/sites/sampler.h"
+
+#include <string.h>
+
+/* The origins of one stack and phase. */
+struct site_sum {
+    uint32_t stack; /* a link */
+    int32_t phase;  /* the profile's */
+    uint32_t exact_frames;
+    uint32_t first_share; /* a link */
+    int64_t walked_blocks;
+    int64_t short_lived_bytes;
+    int64_t figures[SHARED_FIGURES];
+};
+
+struct gathering {
+    const struct collection *collection;
+    LIST(struct site_sum) sums;
+    struct number_map sums_by_key;
+    struct number_map rows_by_key;
+    uint32_t *next_shares;    /* links, by row of TABLE_SHARES */
+    struct portion *portions; /* of one site */
+};
 
 static int64_t figure(int64_t stored)
 {
@@ -13,139 +35,6 @@ static int64_t figure(int64_t stored)
 static void figure_add(int64_t *sum, int64_t stored)
 {
     *sum = figure(*sum + figure(stored));
-}
-
-static bool collect_modules(const struct record *copy, struct scratch *scratch,
-                            struct call_sites *sites)
-{
-    if (!LIST_RESERVE(sites->modules, scratch, table_rows(copy, TABLE_MODULES)))
-        return false;
-    for (uint32_t row = 0; row < table_rows(copy, TABLE_MODULES); row++) {
-        const struct stored_module *module = table_row(copy, TABLE_MODULES, row);
-        sites->modules.rows[sites->modules.count++] = (struct module_row){
-            .path = scratch_text(scratch, module->path, sizeof module->path),
-            .build_id = scratch_text(scratch, module->build_id, sizeof module->build_id),
-            .file_bytes = module->file_bytes,
-            .modified_unix_ns = module->modified_unix_ns,
-        };
-    }
-    return true;
-}
-
-static bool collect_locations(const struct record *copy, struct scratch *scratch,
-                              struct call_sites *sites)
-{
-    if (!LIST_RESERVE(sites->locations, scratch, table_rows(copy, TABLE_LOCATIONS)))
-        return false;
-    for (uint32_t row = 0; row < table_rows(copy, TABLE_LOCATIONS); row++) {
-        const struct stored_location *location = table_row(copy, TABLE_LOCATIONS, row);
-        if (location->module > sites->modules.count || location->offset < 0)
-            return false;
-        sites->locations.rows[sites->locations.count++] = (struct location_row){
-            .module = (int64_t)location->module - 1, .offset = location->offset};
-    }
-    return true;
-}
-
-static bool collect_nodes(const struct record *copy, struct scratch *scratch,
-                          struct call_sites *sites)
-{
-    uint32_t count = table_rows(copy, TABLE_NODES);
-    uint16_t *depths = scratch_take(scratch, count + 1, sizeof *depths); /* by link */
-    if (!depths || !LIST_RESERVE(sites->nodes, scratch, count))
-        return false;
-    for (uint32_t row = 0; row < count; row++) {
-        const struct stored_node *node = table_row(copy, TABLE_NODES, row);
-        if (node->location >= sites->locations.count || node->caller > row ||
-            depths[node->caller] == MAX_FRAMES)
-            return false;
-        depths[row + 1] = (uint16_t)(depths[node->caller] + 1);
-        sites->nodes.rows[sites->nodes.count++] = (struct node_row){
-            .location = (int32_t)node->location, .caller = (int32_t)node->caller - 1};
-    }
-    return true;
-}
-
-/* Until the last step, the errors hold variances. */
-static void add_site(struct site_row *row, const struct stored_site *site, int64_t peak_number)
-{
-    int64_t live_bytes = figure(figure(site->allocated.bytes) - figure(site->freed.bytes));
-    bool changed_since_peak = site->peak_number >= peak_number;
-    figure_add(&row->cost.allocations, site->allocated.blocks);
-    figure_add(&row->cost.allocated_bytes, site->allocated.bytes);
-    figure_add(&row->cost.live_blocks, figure(site->allocated.blocks) - figure(site->freed.blocks));
-    figure_add(&row->cost.live_bytes, live_bytes);
-    figure_add(&row->cost.at_peak_bytes, changed_since_peak ? site->at_peak_bytes : live_bytes);
-    figure_add(&row->temporaries, site->temporaries);
-    figure_add(&row->short_lived_bytes, site->short_lived_bytes);
-    figure_add(&row->allocations_error, site->allocations_variance);
-    figure_add(&row->allocated_bytes_error, site->allocated_variance);
-    figure_add(&row->live_bytes_error, site->live_variance);
-    figure_add(&row->at_peak_bytes_error,
-               changed_since_peak ? site->at_peak_variance : site->live_variance);
-}
-
-static void take_roots(struct site_row *row)
-{
-    row->allocations_error = standard_error(row->allocations_error, 1);
-    row->allocated_bytes_error = standard_error(row->allocated_bytes_error, BYTE_VARIANCE_UNIT);
-    row->live_bytes_error = standard_error(row->live_bytes_error, BYTE_VARIANCE_UNIT);
-    row->at_peak_bytes_error = standard_error(row->at_peak_bytes_error, BYTE_VARIANCE_UNIT);
-}
-
-static bool can_be_summed(const struct call_sites *sites)
-{
-    int64_t sum = 0;
-    FOR_EACH (row, sites->rows) {
-        /* Live figures are at most these. */
-        figure_add(&sum, row->cost.allocations + row->cost.allocated_bytes);
-        figure_add(&sum, row->cost.at_peak_bytes + row->temporaries + row->short_lived_bytes);
-    }
-    return sum < LARGEST_FIGURE;
-}
-
-/* Merges the lanes of each stack and phase, and leaves room for one more row. */
-static bool collect_rows(const struct record *copy, const int32_t *phase_rows,
-                         struct scratch *scratch, struct call_sites *sites)
-{
-    uint32_t count = table_rows(copy, TABLE_SITES);
-    /* Links that chain the rows of each node. */
-    uint32_t *first = scratch_take(scratch, sites->nodes.count + 1, sizeof *first);
-    uint32_t *next = scratch_take(scratch, count, sizeof *next);
-    if (!first || !next || !LIST_RESERVE(sites->rows, scratch, count + 1))
-        return false;
-    for (uint32_t row = 0; row < count; row++) {
-        const struct stored_site *site = table_row(copy, TABLE_SITES, row);
-        if (site->node > sites->nodes.count)
-            return false;
-        /* A phase may be newer than the copy of its table. */
-        int32_t phase = site->phase < table_rows(copy, TABLE_PHASES) ? phase_rows[site->phase] : -1;
-        if (phase < 0 || site->allocated.blocks <= 0)
-            continue;
-        uint32_t *link = &first[site->node];
-        while (*link && sites->rows.rows[*link - 1].phase != phase)
-            link = &next[*link - 1];
-        if (!*link) {
-            sites->rows.rows[sites->rows.count++] =
-                (struct site_row){.node = (int64_t)site->node - 1, .phase = phase};
-            *link = (uint32_t)sites->rows.count;
-        }
-        add_site(&sites->rows.rows[*link - 1], site, copy->header->peak_number);
-    }
-    FOR_EACH (row, sites->rows)
-        take_roots(row);
-    return can_be_summed(sites);
-}
-
-/* Blocks that came through fork were allocated by no stack of this process. */
-static void add_inherited(const struct record *copy, const int32_t *phase_rows,
-                          struct process *process)
-{
-    int32_t phase = phase_rows[origin_at(copy, INHERITED_ORIGIN)->phase];
-    if (process->totals.inherited_blocks == 0 || phase < 0)
-        return;
-    process->sites.rows.rows[process->sites.rows.count++] = (struct site_row){
-        .node = NO_NODE, .phase = phase, .cost = process->phases.rows[phase].cost};
 }
 
 void lifetimes_add_live(struct process *process, const struct sample *sample)
@@ -158,40 +47,196 @@ void lifetimes_add_live(struct process *process, const struct sample *sample)
         (size_t)larger((int64_t)process->lifetimes.count, (int64_t)index + 1);
 }
 
-static bool collect_lifetimes(const struct record *copy, struct scratch *scratch,
-                              struct process *process)
+static uint64_t key_of(uint32_t stack, int32_t phase, uint32_t exact_frames)
 {
-    if (!LIST_RESERVE(process->lifetimes, scratch, LIFETIME_BUCKETS))
-        return false;
-    for (size_t i = 0; i < LIFETIME_BUCKETS; i++) {
-        struct lifetime_bucket *bucket = &process->lifetimes.rows[i];
-        bucket->max_ns = i ? 10 * bucket[-1].max_ns : FIRST_LIFETIME_NS;
-        for (uint32_t lane = 0; lane < table_rows(copy, TABLE_LIFETIMES); lane++) {
-            const struct stored_lifetime *stored = table_row(copy, TABLE_LIFETIMES, lane);
-            figure_add(&bucket->freed_blocks, stored->freed[i].blocks);
-            figure_add(&bucket->freed_bytes, stored->freed[i].bytes);
+    return ((uint64_t)(phase + 1) << 8 | exact_frames) << 32 | stack;
+}
+
+static void add_figures(int64_t figures[SHARED_FIGURES], struct balance balance,
+                        int64_t temporaries, int64_t peak_number)
+{
+    struct tally *tally = &balance.tally;
+    *tally = (struct tally){figure(tally->allocations), figure(tally->allocated_bytes),
+                            figure(tally->frees), figure(tally->freed_bytes)};
+    balance_catch_up(&balance, peak_number);
+    figure_add(&figures[LIVE_BLOCKS], tally_level(tally).blocks);
+    figure_add(&figures[LIVE_BYTES], tally_level(tally).bytes);
+    figure_add(&figures[FREED_BLOCKS], tally->frees);
+    figure_add(&figures[FREED_BYTES], tally->freed_bytes);
+    figure_add(&figures[AT_PEAK_BYTES], balance.at_peak_bytes);
+    figure_add(&figures[TEMPORARIES], temporaries);
+}
+
+static bool gather_origins(struct gathering *gathering)
+{
+    const struct collection *collection = gathering->collection;
+    const struct record *copy = collection->copy;
+    for (uint32_t row = SPILL_ORIGIN; row < table_rows(copy, TABLE_ORIGINS); row++) {
+        const struct origin *origin = origin_at(copy, row);
+        const struct origin_total *total = &collection->origins[row];
+        int32_t phase = collection->phase_rows[origin->phase];
+        if (phase < 0 || total->balance.tally.allocations <= 0)
+            continue;
+        /* An origin may be newer than the copy of the tree. */
+        uint32_t stack =
+            origin->site.stack <= collection->process->sites.nodes.count ? origin->site.stack : 0;
+        struct site_sum *sum =
+            (struct site_sum *)map_get(&gathering->sums_by_key, key_of(stack, phase, 0));
+        if (!sum) {
+            sum = &gathering->sums.rows[gathering->sums.count++];
+            *sum = (struct site_sum){.stack = stack, .phase = phase};
+            if (!map_put(&gathering->sums_by_key, key_of(stack, phase, 0), (uintptr_t)sum))
+                return false;
         }
-        if (bucket->freed_blocks)
-            process->lifetimes.count = i + 1;
+        uint32_t exact_frames = stack ? origin->site.exact_frames : 0;
+        if (exact_frames && (!sum->exact_frames || exact_frames < sum->exact_frames))
+            sum->exact_frames = exact_frames;
+        sum->walked_blocks += origin->first_was_walked != 0;
+        add_figures(sum->figures, total->balance, total->temporaries, copy->header->peak_number);
+        if (copy->header->identity.stacks_mode == STACKS_ALL)
+            figure_add(&sum->short_lived_bytes,
+                       total->balance.tally.freed_bytes - origin->long_lived_bytes);
     }
-    for (uint32_t row = 0; row < table_rows(copy, TABLE_SAMPLES); row++) {
-        const struct stored_sample *stored = table_row(copy, TABLE_SAMPLES, row);
-        if (stored->address)
-            lifetimes_add_live(process, &stored->sample);
+    return true;
+}
+
+/* Chains each site's shares. False if they are damaged. */
+static bool gather_shares(struct gathering *gathering)
+{
+    const struct collection *collection = gathering->collection;
+    const struct record *copy = collection->copy;
+    int64_t all[SHARED_FIGURES] = {0};
+    for (uint32_t row = table_rows(copy, TABLE_SHARES); row-- > 0;) {
+        const struct stored_share *share = table_row(copy, TABLE_SHARES, row);
+        /* It too may be newer than the tables that it refers to. */
+        if (share->phase >= table_rows(copy, TABLE_PHASES) ||
+            share->stack > collection->process->sites.nodes.count)
+            continue;
+        struct site_sum *sum = (struct site_sum *)map_get(
+            &gathering->sums_by_key,
+            key_of(share->site_stack, collection->phase_rows[share->phase], 0));
+        if (!sum)
+            continue;
+        gathering->next_shares[row] = sum->first_share;
+        sum->first_share = row + 1;
+        add_figures(all, share->sampled.balance, share->sampled.temporaries,
+                    copy->header->peak_number);
+        add_figures(all, share->implied.balance, share->implied.temporaries,
+                    copy->header->peak_number);
     }
+    for (enum shared_figure i = 0; i < SHARED_FIGURES; i++)
+        if (all[i] == LARGEST_FIGURE)
+            return false;
+    return true;
+}
+
+/* Sites that differ in their height on the stack may lead to the same row. */
+static struct site_row *row_for(struct gathering *gathering, uint32_t stack, int32_t phase,
+                                uint32_t exact_frames)
+{
+    struct call_sites *sites = &gathering->collection->process->sites;
+    uint64_t key = key_of(stack, phase, exact_frames);
+    struct site_row *row = (struct site_row *)map_get(&gathering->rows_by_key, key);
+    if (!row) {
+        row = &sites->rows.rows[sites->rows.count++];
+        *row = (struct site_row){
+            .node = (int64_t)stack - 1, .phase = phase, .exact_frames = exact_frames};
+        if (exact_frames)
+            map_put(&gathering->rows_by_key, key, (uintptr_t)row);
+    }
+    return row;
+}
+
+static void add_portion(struct site_row *row, const struct portion *portion)
+{
+    const int64_t *share = portion->share;
+    cost_add(&row->cost, &(struct cost){share[LIVE_BLOCKS] + share[FREED_BLOCKS],
+                                        share[LIVE_BYTES] + share[FREED_BYTES], share[LIVE_BLOCKS],
+                                        share[LIVE_BYTES], share[AT_PEAK_BYTES]});
+    row->temporaries += share[TEMPORARIES];
+    row->short_lived_bytes += smaller(portion->short_lived_bytes, share[FREED_BYTES]);
+    row->allocations_error += portion->error[LIVE_BLOCKS] + portion->error[FREED_BLOCKS];
+    row->allocated_bytes_error += portion->error[LIVE_BYTES] + portion->error[FREED_BYTES];
+    row->live_bytes_error += portion->error[LIVE_BYTES];
+    row->at_peak_bytes_error += portion->error[AT_PEAK_BYTES];
+}
+
+static void add_rows(struct gathering *gathering, const struct site_sum *sum)
+{
+    const struct record *copy = gathering->collection->copy;
+    struct portion *portions = gathering->portions;
+    size_t count = 1;
+    portions[0] =
+        (struct portion){.stack = sum->stack, .short_lived_bytes = sum->short_lived_bytes};
+    for (uint32_t link = sum->first_share; link; link = gathering->next_shares[link - 1]) {
+        const struct stored_share *share = table_row(copy, TABLE_SHARES, link - 1);
+        struct portion *portion = portions;
+        if (share->stack != sum->stack)
+            *(portion = &portions[count++]) = (struct portion){.stack = share->stack};
+        add_figures(portion->sampled, share->sampled.balance, share->sampled.temporaries,
+                    copy->header->peak_number);
+        add_figures(portion->implied, share->implied.balance, share->implied.temporaries,
+                    copy->header->peak_number);
+        figure_add(&portion->short_lived_bytes, figure(share->sampled.short_lived_bytes) +
+                                                    figure(share->implied.short_lived_bytes));
+    }
+    bool is_exact = share_out(sum->figures, portions, count, copy->header->sample_bytes) ||
+                    (count == 1 &&
+                     sum->walked_blocks == sum->figures[LIVE_BLOCKS] + sum->figures[FREED_BLOCKS]);
+    for (const struct portion *portion = portions; portion < portions + count; portion++) {
+        int64_t any = 0;
+        for (enum shared_figure i = 0; i < SHARED_FIGURES; i++)
+            any |= portion->share[i];
+        if (any)
+            add_portion(
+                row_for(gathering, portion->stack, sum->phase, is_exact ? 0 : sum->exact_frames),
+                portion);
+    }
+}
+
+/* Blocks that came through fork were allocated by no stack of this process. */
+static void add_inherited(const struct collection *collection)
+{
+    struct process *process = collection->process;
+    FOR_EACH (phase, process->phases)
+        if (process->totals.inherited_blocks > 0 && strcmp(phase->name, INHERITED_NAME) == 0)
+            process->sites.rows.rows[process->sites.rows.count++] = (struct site_row){
+                .node = NO_NODE, .phase = phase - process->phases.rows, .cost = phase->cost};
+}
+
+static bool gather(struct gathering *gathering)
+{
+    const struct record *copy = gathering->collection->copy;
+    struct scratch *scratch = gathering->collection->scratch;
+    uint32_t origins = table_rows(copy, TABLE_ORIGINS);
+    uint32_t shares = table_rows(copy, TABLE_SHARES);
+    gathering->next_shares = scratch_take(scratch, shares, sizeof *gathering->next_shares);
+    gathering->portions = scratch_take(scratch, shares + 1, sizeof *gathering->portions);
+    if (!gathering->next_shares || !gathering->portions ||
+        !LIST_RESERVE(gathering->sums, scratch, origins) ||
+        !LIST_RESERVE(gathering->collection->process->sites.rows, scratch,
+                      origins + shares + MAX_NAMES))
+        return false;
+    if (copy->header->identity.stacks_mode != STACKS_NONE &&
+        (!gather_origins(gathering) || !gather_shares(gathering)))
+        return false;
+    FOR_EACH (sum, gathering->sums)
+        add_rows(gathering, sum);
+    add_inherited(gathering->collection);
     return true;
 }
 
 bool collect_sites(const struct collection *collection)
 {
-    const struct record *copy = collection->copy;
-    const int32_t *phase_rows = collection->phase_rows;
-    struct scratch *scratch = collection->scratch;
-    struct process *process = collection->process;
-    struct call_sites *sites = &process->sites;
-    if (!collect_modules(copy, scratch, sites) || !collect_locations(copy, scratch, sites) ||
-        !collect_nodes(copy, scratch, sites) || !collect_rows(copy, phase_rows, scratch, sites))
-        return false;
-    add_inherited(copy, phase_rows, process);
-    return collect_lifetimes(copy, scratch, process);
+    struct gathering gathering = {
+        .collection = collection, .sums_by_key.is_private = true, .rows_by_key.is_private = true};
+    bool sound = gather(&gathering);
+    map_release(&gathering.sums_by_key);
+    map_release(&gathering.rows_by_key);
+    for (uint32_t row = 0; row < table_rows(collection->copy, TABLE_SAMPLES); row++) {
+        const struct stored_sample *stored = table_row(collection->copy, TABLE_SAMPLES, row);
+        if (stored->address)
+            lifetimes_add_live(collection->process, &stored->sample);
+    }
+    return sound;
 }

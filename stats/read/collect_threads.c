@@ -1,6 +1,7 @@
 /* What threads did, by name: sizes, rounding, failures, and who freed whose blocks. */
 #include "stats/count/settle.h"
 #include "stats/read/collection.h"
+#include "stats/sites/lifetimes.h"
 #include "stats/sort.h"
 
 enum { SIZE_BUCKETS = 48 };
@@ -67,6 +68,23 @@ static bool fill_process(const struct collection *collection, const struct threa
     return true;
 }
 
+/* The live ones come from samples, or from the process itself. */
+static bool fill_lifetimes(const struct collection *collection, const struct thread_counts *all)
+{
+    struct process *process = collection->process;
+    if (!LIST_RESERVE(process->lifetimes, collection->scratch, LIFETIME_BUCKETS))
+        return false;
+    for (size_t i = 0; i < LIFETIME_BUCKETS; i++) {
+        struct lifetime_bucket *bucket = &process->lifetimes.rows[i];
+        *bucket = (struct lifetime_bucket){.max_ns = i ? 10 * bucket[-1].max_ns : FIRST_LIFETIME_NS,
+                                           .freed_blocks = larger(all->freed_by_age[i].blocks, 0),
+                                           .freed_bytes = larger(all->freed_by_age[i].bytes, 0)};
+        if (bucket->freed_blocks)
+            process->lifetimes.count = i + 1;
+    }
+    return true;
+}
+
 static int by_pair(const void *a, const void *b)
 {
     const struct stored_traffic *first = a;
@@ -89,11 +107,11 @@ static size_t gather_flows(const struct record *copy, struct stored_traffic *flo
         flows[count++] = *(const struct stored_traffic *)table_row(copy, TABLE_TRAFFIC, row);
     for (uint32_t row = 0; row < table_rows(copy, TABLE_ACCOUNTS); row++) {
         const struct account *account = account_at(copy, row);
-        if (!account->foreign || account->origin == NO_ROW || account->origin == INHERITED_ORIGIN ||
-            account->arena == NO_ROW)
+        if (account->temporaries != FOREIGN_ACCOUNT || account->origin == NO_ROW ||
+            account->origin < SPILL_ORIGIN || account->arena == NO_ROW)
             continue;
         uint32_t freed_by = stored_arena_at(copy, account->arena)->name;
-        struct tally sum = account_sum(account);
+        struct tally sum = account->balance.tally;
         flows[count++] = (struct stored_traffic){origin_at(copy, account->origin)->name,
                                                  freed_by == NO_ROW ? OTHER_ROW : freed_by,
                                                  sum.frees, sum.freed_bytes};
@@ -147,5 +165,6 @@ bool collect_threads(struct collection *collection, struct arena_row *by_name)
         if (!fill_arena(collection, name, &by_name[row]))
             return false;
     }
-    return fill_process(collection, &all) && collect_traffic(collection, by_name);
+    return fill_process(collection, &all) && fill_lifetimes(collection, &all) &&
+           collect_traffic(collection, by_name);
 }

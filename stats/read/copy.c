@@ -120,6 +120,7 @@ static enum record_status take_copy(struct source source, struct record *locked,
     *copy = record_create(-1, NULL);
     if (!*copy)
         return RECORD_NO_MEMORY;
+    (*copy)->lacks_sites = source.part == RECORD_WITHOUT_SITES;
     if (locked)
         record_lock(locked);
     enum record_status status = copy_counts(source, *copy, locked != NULL);

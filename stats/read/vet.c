@@ -60,7 +60,7 @@ static void vet_counts(struct vetting *vetting, const struct thread_counts *coun
         VET_FIELDS(vetting, counts, allocations[size_class], allocations[size_class], weight);
         VET_FIELDS(vetting, counts, frees[size_class], frees[size_class], weight);
     }
-    VET_FIELDS(vetting, counts, extra_allocated_bytes, peak_bytes, 1);
+    VET_FIELDS(vetting, counts, extra_allocated_bytes, freed_by_age, 1);
 }
 
 static void vet_names(struct vetting *vetting)
@@ -93,18 +93,20 @@ static void vet_ledger(struct vetting *vetting)
         origin->name = named(vetting, TABLE_THREAD_NAMES, origin->name);
         origin->phase = named(vetting, TABLE_PHASES, origin->phase);
         origin->tag = named(vetting, TABLE_TAGS, origin->tag);
+        require(vetting, origin->site.size_kind < SIZE_KINDS);
+        VET_FIELDS(vetting, origin, long_lived_bytes, long_lived_bytes, 1);
     }
     FOR_EACH_ROW (struct account, account, vetting, TABLE_ACCOUNTS) {
-        if (account->origin == NO_ROW || !exists(vetting, TABLE_ORIGINS, account->origin)) {
+        /* Origins are added without disturbing readers, so this one may be too new. */
+        if (account->origin >= table_rows(vetting->copy, TABLE_ORIGINS) ||
+            origin_at(vetting->copy, account->origin)->kind == ORIGIN_VACANT) {
             account->origin = NO_ROW;
             continue;
         }
         if (account->arena != NO_ROW && !exists(vetting, TABLE_ARENAS, account->arena))
             account->arena = NO_ROW;
-        struct tally metered = meters_tally(account->meters);
-        require(vetting, (account->meters.allocated | account->meters.freed) >= 0 &&
-                             (metered.allocated_bytes | metered.freed_bytes) < 2 * GIB);
-        VET_FIELDS(vetting, account, at_peak_bytes, tallies, 1);
+        VET_FIELDS(vetting, account, balance.tally, balance.tally, 1);
+        VET_FIELDS(vetting, account, balance.at_peak_bytes, temporaries, 1);
     }
     FOR_EACH_ROW (struct stored_traffic, traffic, vetting, TABLE_TRAFFIC) {
         traffic->allocated_by = named(vetting, TABLE_THREAD_NAMES, traffic->allocated_by);
@@ -176,7 +178,7 @@ static void vet_header(struct vetting *vetting)
     VET_FIELDS(vetting, &header->identity, start_monotonic_ns, start_monotonic_ns, 0);
     require(vetting, header->identity.start_unix_ns >= 0);
     VET_FIELDS(vetting, header, generation, peak_number, 0);
-    VET_FIELDS(vetting, &header->footprint, bytes, extra_step_bytes, 0);
+    VET_FIELDS(vetting, &header->footprint, bytes, extra_allowance_bytes, 0);
     require(vetting, header->footprint.threads >= 0 && header->footprint.threads <= MAX_ARENAS);
     VET_FIELDS(vetting, header, sequence, shortfalls, 0);
     VET_FIELDS(vetting, &header->limit, request_bytes, time_ns, 0);

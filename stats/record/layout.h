@@ -18,13 +18,14 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 2,
+    RECORD_LAYOUT = 3,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
     MAX_TASK_CELLS = 16,
     REQUEST_SLOTS = 8,
     PAUSE_BUCKETS = 128,
+    LIFETIME_BUCKETS = 13,
     MAX_CHUNKS = 20,
 };
 
@@ -45,18 +46,22 @@ enum table_id {
     TABLE_TEXT,
     TABLE_PAUSES,
     /* The rows of these are in stats/record/site_rows.h. */
-    TABLE_LIFETIMES,
     TABLE_SAMPLES,
-    TABLE_SITES,
+    TABLE_SHARES,
     TABLE_NODES,
     TABLE_LOCATIONS,
     TABLE_MODULES,
     TABLE_COUNT,
     NAMED_TABLES = TABLE_ARENAS,
-    FIRST_SITE_TABLE = TABLE_LIFETIMES,
+    FIRST_SITE_TABLE = TABLE_SAMPLES,
 };
 
 enum { OTHER_ROW = 0, UNTAGGED = 1 };
+
+struct amount {
+    int64_t blocks;
+    int64_t bytes;
+};
 
 /* What a thread did, whoever the blocks belong to. */
 struct thread_counts {
@@ -66,7 +71,8 @@ struct thread_counts {
     int64_t extra_allocated_bytes;
     int64_t extra_freed_bytes;
     int64_t failed;
-    int64_t peak_bytes[SIZE_KINDS]; /* of its own blocks */
+    int64_t peak_bytes[SIZE_KINDS];               /* of its own blocks */
+    struct amount freed_by_age[LIFETIME_BUCKETS]; /* from samples, unless every stack is taken */
 };
 
 struct stored_thread_name {
@@ -80,7 +86,7 @@ struct stored_arena {
     uint32_t name;                          /* NO_ROW: vacant */
     uint32_t next_vacant;
     struct arena *writer;                         /* means nothing to a reader */
-    CACHE_LINE int64_t escaped_bytes[SIZE_KINDS]; /* shared; lags by up to a page per account */
+    CACHE_LINE int64_t escaped_bytes[SIZE_KINDS]; /* shared; lags by up to a page per thread */
 };
 
 struct stored_phase {
@@ -107,18 +113,29 @@ enum origin_kind {
     ORIGIN_INHERITED,
 };
 
-enum { INHERITED_ORIGIN, SPILL_ORIGIN };
+/* Each of these is followed by its twin for large blocks. */
+enum { INHERITED_ORIGIN = 0, SPILL_ORIGIN = SIZE_KINDS };
+
+/* Where in the code a block was born. */
+struct birth_site {
+    uint32_t stack;       /* a link to a node of the call tree, or 0 for none */
+    uint8_t exact_frames; /* 0: all. Else the blocks may differ in the frames beyond so many. */
+    uint8_t size_kind;
+};
 
 /* Where a block was born. Its stamp holds the index of this row. */
 struct origin {
     uint8_t kind;
+    uint8_t first_was_walked; /* the site's stack is the whole stack of its first block */
     uint16_t name;
     uint16_t phase;
     uint16_t tag;
-    uint32_t arena;   /* shared; NO_ROW once the thread has ended */
-    uint32_t settled; /* the account with what ended threads did to its blocks, or NO_ROW */
-    int64_t epoch;
+    struct birth_site site;
+    uint32_t arena;       /* NO_ROW once the thread has ended */
     int64_t swept_blocks; /* working space of the sweep */
+    int64_t epoch;
+    int64_t long_lived_bytes; /* shared; of its freed bytes, when every stack is taken */
+    struct account *settled;  /* what ended threads did to its blocks; means nothing to a reader */
 };
 
 struct tally {
@@ -128,25 +145,23 @@ struct tally {
     int64_t freed_bytes;
 };
 
-/* A tally in two words, for the quick way; see stats/count/meter.h. */
-struct meters {
-    int64_t allocated;
-    int64_t freed;
+/* What was done to some blocks, and what was live of them at the process's peak. */
+struct balance {
+    struct tally tally;
+    int64_t peak_number; /* at_peak_bytes was live at that peak; later ones saw no change */
+    int64_t at_peak_bytes;
 };
 
-/* What one thread did to the blocks of one origin: the one cell that a call updates. Every total
- * and table is a sum of accounts. All owner. */
+/* The blocks are another thread's, and so can be no temporaries. */
+enum { FOREIGN_ACCOUNT = -1 };
+
+/* What one thread did to the blocks of one origin: the one row that a call updates. Every total,
+ * table and call site is a sum of accounts. All owner. */
 struct account {
-    CACHE_LINE struct meters meters; /* of small blocks, on top of their tally */
-    int64_t peak_number; /* at_peak_bytes is the balance at that peak; later ones saw no change */
-    int64_t at_peak_bytes;
-    struct tally tallies[SIZE_KINDS];
-    int64_t reported_bytes; /* the small freed bytes that are in the origin's escaped_bytes */
-    uint32_t origin;        /* NO_ROW: vacant */
-    uint32_t arena;         /* NO_ROW: settled */
-    uint32_t row;           /* its own */
-    uint32_t next_vacant;
-    uint8_t foreign; /* the blocks are another thread's */
+    CACHE_LINE struct balance balance; /* when vacant, peak_number leads to the next such account */
+    int64_t temporaries;               /* or FOREIGN_ACCOUNT */
+    uint32_t origin;                   /* shared; NO_ROW: vacant */
+    uint32_t arena;                    /* shared; NO_ROW: settled or vacant */
 };
 
 /* Foreign frees of accounts that have been settled. */
@@ -244,14 +259,14 @@ struct footprint {
     int64_t window_peak_bytes; /* since the history last took it */
     int64_t peak_bytes;
     int64_t small_peak_bytes;
-    int64_t reach_bytes; /* the most that unpublished drift can ever have made it */
+    int64_t reach_bytes; /* the most that unpublished bytes can ever have made it */
 
     CACHE_LINE int64_t large_peak_bytes;
     int64_t peak_blocks;
     int64_t peak_time_ns;
-    int64_t peak_error_bytes; /* the drift that other threads may have held at the peak */
-    int64_t threads;          /* that hold a step */
-    int64_t extra_step_bytes; /* their steps beyond the least */
+    int64_t peak_error_bytes;      /* what other threads may have kept back at the peak */
+    int64_t threads;               /* that hold an allowance */
+    int64_t extra_allowance_bytes; /* theirs beyond the least */
 };
 
 struct open_phase {

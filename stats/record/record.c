@@ -14,7 +14,7 @@ static const struct shape {
     [TABLE_TASK_NAMES] = {sizeof(struct stored_task_name), MAX_NAMES},
     [TABLE_ARENAS] = {sizeof(struct stored_arena), MAX_ARENAS},
     [TABLE_ORIGINS] = {sizeof(struct origin), MAX_ORIGINS},
-    [TABLE_ACCOUNTS] = {sizeof(struct account), 1 << 21},
+    [TABLE_ACCOUNTS] = {sizeof(struct account), MAX_ACCOUNTS},
     [TABLE_TRAFFIC] = {sizeof(struct stored_traffic), MAX_TRAFFIC},
     [TABLE_TIMELINE] = {sizeof(struct timeline_point), MAX_POINTS},
     [TABLE_SPANS] = {sizeof(struct stored_span), MAX_SPANS},
@@ -22,9 +22,8 @@ static const struct shape {
     [TABLE_COSTLY_TASKS] = {sizeof(struct stored_task), MAX_COSTLY_TASKS},
     [TABLE_TEXT] = {sizeof(struct stored_text), MAX_TEXT_ROWS},
     [TABLE_PAUSES] = {sizeof(struct stored_pauses), 2 * PAUSE_SIZE_GROUPS},
-    [TABLE_LIFETIMES] = {sizeof(struct stored_lifetime), SITE_LANES},
     [TABLE_SAMPLES] = {sizeof(struct stored_sample), MAX_SAMPLES},
-    [TABLE_SITES] = {sizeof(struct stored_site), MAX_SITES},
+    [TABLE_SHARES] = {sizeof(struct stored_share), MAX_SHARES},
     [TABLE_NODES] = {sizeof(struct stored_node), MAX_NODES},
     [TABLE_LOCATIONS] = {sizeof(struct stored_location), MAX_LOCATIONS},
     [TABLE_MODULES] = {sizeof(struct stored_module), MAX_MODULES},
@@ -59,7 +58,7 @@ struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
     }
     for (int id = 0; id < TABLE_COUNT; id++)
         record->tables[id] = empty_table(shapes[id]);
-    record->vacant_arena = record->vacant_account = NO_ROW;
+    record->vacant_arena = NO_ROW;
     record->header->layout = RECORD_LAYOUT;
     record->header->header_bytes = sizeof *record->header;
     record->header->generation = 1;
@@ -77,20 +76,20 @@ void record_destroy(struct record *record)
 void record_lock(struct record *record)
 {
     lock_take(&record->lock);
-    shared_add(&record->header->sequence, 1);
+    record_mark_change(record);
 }
 
 bool record_try_lock(struct record *record)
 {
     if (!lock_try(&record->lock))
         return false;
-    shared_add(&record->header->sequence, 1);
+    record_mark_change(record);
     return true;
 }
 
 void record_unlock(struct record *record)
 {
-    shared_add(&record->header->sequence, 1);
+    record_mark_change(record);
     lock_release(&record->lock);
 }
 

@@ -6,15 +6,16 @@
 #pragma once
 
 #include "stats/host/lock.h"
+#include "stats/host/number_map.h"
 #include "stats/host/shared.h"
 #include "stats/record/backing.h"
 #include "stats/record/layout.h"
 
 enum {
     MAX_NAMES = 1024,
-    MAX_ARENAS = 1 << 17,
-    MAX_ORIGINS = 1 << 14,
-    MAX_THREAD_ORIGINS = MAX_ORIGINS / 4 * 3,
+    MAX_ARENAS = (1 << 17) - 2,
+    MAX_ORIGINS = 1 << 19,
+    MAX_ACCOUNTS = 1 << 21,
     MAX_TRAFFIC = 1 << 14,
     MAX_POINTS = 256,
     MAX_SPANS = 256,
@@ -34,7 +35,8 @@ struct record_host {
 struct record {
     struct record_header *header;
     struct record_host host;
-    bool exact_peak;     /* publish every call */
+    bool exact_peak;     /* shared; publish every call from now on */
+    bool lacks_sites;    /* a copy that was taken without them */
     int64_t limit_bytes; /* 0 for none */
 
     struct table {
@@ -49,15 +51,17 @@ struct record {
     struct backing backing;
 
     uint32_t vacant_arena;
-    uint32_t vacant_account;
+    struct account *vacant_account;
     uint32_t lowest_vacant_origin;
-    uint32_t thread_origins;
+    uint32_t used_origins;
+    uint32_t origin_room; /* at most MAX_ORIGINS */
     uint32_t origins_until_sweep;
+    uintptr_t *owners;               /* by origin: see stats/count/ledger.h */
+    struct number_map name_origins;  /* each plus one */
     int64_t least_costly_task_bytes; /* shared */
 
     uint32_t indexed_names[NAMED_TABLES];
     uint16_t name_slots[NAMED_TABLES][2 * MAX_NAMES];
-    uint16_t origin_slots[2 * MAX_ORIGINS];
     uint16_t traffic_slots[2 * MAX_TRAFFIC];
 };
 
@@ -70,6 +74,14 @@ void record_destroy(struct record *record);
 void record_lock(struct record *record);
 bool record_try_lock(struct record *record);
 void record_unlock(struct record *record);
+
+/* Readers take their copy again if one of these comes during it, or if an odd number came before.
+ * record_lock and record_unlock each make one. A holder of only record->lock, who does not disturb
+ * readers by adding rows, makes a pair for any other change. */
+static inline void record_mark_change(struct record *record)
+{
+    shared_add(&record->header->sequence, 1);
+}
 
 /* Makes every thread take the long way through its next call. */
 static inline void record_notify_threads(struct record *record)

@@ -9,10 +9,12 @@
                        "malloc: some calls are not counted")                                       \
     X(NAMES_SPILLED, "there were more than 1,024 names of one kind: the rest are under \"other\"") \
     X(ORIGINS_SHARED,                                                                              \
-      "more than 12,288 combinations of thread, phase, tag and epoch held blocks: later ones "     \
+      "too many combinations of stack, thread, phase, tag and epoch held blocks: later ones "      \
       "count in the first epoch, and as escaped only between threads of different names")          \
-    X(ORIGINS_SPILLED, "there were more than 16,384 combinations of thread name, phase and tag: "  \
+    X(ORIGINS_SPILLED, "there were too many combinations of thread name, phase and tag: "          \
                        "the rest are under \"other\"")                                             \
+    X(STACKS_CUT,                                                                                  \
+      "there were too many different stacks: later ones have only their innermost frames")         \
     X(TRAFFIC_SPILLED, "there were more than 16,384 pairs of thread names: the rest of the "       \
                        "traffic is under \"other\"")                                               \
     X(UNBALANCED_PHASE_END, "heaptally_phase_end was called by a thread with no phase open")       \
@@ -21,6 +23,8 @@
     X(NESTED_TOO_DEEP,                                                                             \
       "phases, tags or tasks were nested too deeply: the innermost count under their parents")     \
     X(SITES_SPILLED, "the table of call sites was full: later stacks are under \"other\"")         \
+    X(SAMPLES_DROPPED, "the table of samples was full: lifetimes, and the shares of outer "        \
+                       "callers, are rougher than stated")                                         \
     X(READ_IN_MOTION, "the record was changing shape when it was read: a thread's figures may be " \
                       "missing or doubled")
 

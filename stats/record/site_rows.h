@@ -12,17 +12,8 @@ enum {
     MAX_MODULES = 1 << 12,
     MAX_LOCATIONS = 1 << 20,
     MAX_NODES = 1 << 23,
-    MAX_SITES = 1 << 20,
+    MAX_SHARES = 1 << 18,
     MAX_SAMPLES = 1 << 24,
-    /* Threads are spread over this many copies of each counter, so as not to fight over it. */
-    SITE_LANES = 16,
-    LIFETIME_BUCKETS = 13,
-};
-
-/* What a sampled block stands for. */
-struct weight {
-    int64_t blocks;
-    int64_t bytes;
 };
 
 struct stored_module {
@@ -42,38 +33,27 @@ struct stored_node {
     uint32_t caller; /* a link */
 };
 
-/* One stack in one phase and lane. All shared. */
-struct stored_site {
-    CACHE_LINE struct weight allocated;
-    struct weight freed;
-    int64_t peak_number; /* at_peak_bytes was live at that peak; later ones saw no change */
-    int64_t at_peak_bytes;
-    int64_t temporaries;
-    int64_t short_lived_bytes;
-
-    /* Variances, which stay 0 when every stack is taken. */
-    int64_t allocations_variance;
-    int64_t allocated_variance;
-    int64_t live_variance;
-    int64_t at_peak_variance;
-    uint32_t node; /* a link */
+/* The sampled blocks of one site and phase that have one whole stack. Under the record's lock. */
+struct stored_share {
+    uint32_t site_stack; /* links */
+    uint32_t stack;
     uint32_t phase;
+    struct share_part {
+        struct balance balance;
+        int64_t temporaries;
+        int64_t short_lived_bytes;
+    } sampled, implied; /* those blocks, and the others that they stand for */
 };
 
-/* A live block whose stack was taken. */
+/* A live block that was sampled. */
 struct sample {
-    uint32_t site;
+    uint32_t share;
     int64_t born_ns;
-    struct weight weight;
+    struct amount weight; /* what it stands for, itself included */
 };
 
 struct stored_sample {
     struct sample sample;
     uintptr_t address; /* 0: vacant */
     uint32_t next;     /* a link: in its hash bucket, or among the vacant */
-};
-
-/* The blocks that one lane's threads freed, by age. All shared. */
-struct stored_lifetime {
-    CACHE_LINE struct weight freed[LIFETIME_BUCKETS];
 };

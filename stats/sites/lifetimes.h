@@ -4,6 +4,7 @@
 #include "stats/record/site_rows.h"
 
 #define FIRST_LIFETIME_NS (10 * MICROSECOND_NS)
+#define SHORT_LIFE_NS MILLISECOND_NS
 
 static inline size_t lifetime_bucket_of(int64_t age_ns)
 {

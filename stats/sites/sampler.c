@@ -80,38 +80,15 @@ int64_t sampler_draw(struct sampler *sampler, int64_t mean_bytes)
     return distance;
 }
 
-struct weight sampler_weigh(struct sampler *sampler, int64_t block_bytes)
+struct amount sampler_weigh(struct sampler *sampler, int64_t block_bytes)
 {
     int64_t span = sampler_span(block_bytes);
     if (span / CERTAIN_MEANS >= sampler->mean_bytes)
-        return (struct weight){.blocks = 1, .bytes = block_bytes};
+        return (struct amount){.blocks = 1, .bytes = block_bytes};
     uint64_t means = (uint64_t)((wide)span * ONE / (wide)sampler->mean_bytes);
     uint64_t chance = ONE - negative_exp(means);
     /* Rounding up or down at random keeps whole numbers unbiased. */
     uint64_t rounding = times(chance, uniform(sampler));
-    return (struct weight){.blocks = (int64_t)((ONE + rounding) / chance),
+    return (struct amount){.blocks = (int64_t)((ONE + rounding) / chance),
                            .bytes = (int64_t)(((wide)block_bytes * ONE + rounding) / chance)};
-}
-
-/* If X is a block's weight when it is sampled and 0 when not, and its mean is the true value v,
- * then X (X - v) has the mean E[X²] - v², which is its variance. */
-int64_t block_variance(struct weight weight)
-{
-    return (int64_t)((uint64_t)weight.blocks * (uint64_t)(weight.blocks - 1));
-}
-
-int64_t byte_variance(struct weight weight, int64_t block_bytes)
-{
-    wide variance = (wide)weight.bytes * (wide)(weight.bytes - block_bytes);
-    return (int64_t)((variance + BYTE_VARIANCE_UNIT - 1) / BYTE_VARIANCE_UNIT);
-}
-
-int64_t standard_error(int64_t variance, int64_t unit)
-{
-    wide square = (wide)larger(variance, 0) * (wide)unit;
-    uint64_t root = 0;
-    for (uint64_t bit = UINT64_C(1) << 40; bit && square; bit /= 2)
-        if ((wide)(root + bit) * (root + bit) <= square)
-            root += bit;
-    return (int64_t)root;
 }

@@ -33,12 +33,4 @@ int64_t sampler_adapted_mean(const struct sampler *sampler, int64_t peak_bytes);
 int64_t sampler_draw(struct sampler *sampler, int64_t mean_bytes);
 
 /* The weight of the block that ended the distance last drawn. */
-struct weight sampler_weigh(struct sampler *sampler, int64_t block_bytes);
-
-/* What one sample adds to the variance of an estimate. That of bytes is in units of this many
- * square bytes, so that it does not overflow before petabytes. */
-enum { BYTE_VARIANCE_UNIT = 1024 };
-int64_t block_variance(struct weight weight);
-int64_t byte_variance(struct weight weight, int64_t block_bytes);
-
-int64_t standard_error(int64_t variance, int64_t unit);
+struct amount sampler_weigh(struct sampler *sampler, int64_t block_bytes);

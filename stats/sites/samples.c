@@ -1,7 +1,7 @@
 #include "stats/sites/samples.h"
 
+#include "stats/host/number_map.h"
 #include "stats/host/pages.h"
-#include "stats/sites/number_map.h"
 
 enum { FIRST_BUCKET_BITS = 10 };
 

@@ -2,9 +2,9 @@
  * only a new node takes the record's lock. */
 #pragma once
 
+#include "stats/host/number_map.h"
 #include "stats/record/record.h"
 #include "stats/record/site_rows.h"
-#include "stats/sites/number_map.h"
 
 /* A stack is the link to its innermost node, or one of these. */
 #define EMPTY_STACK UINT32_C(0)

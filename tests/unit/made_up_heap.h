@@ -2,8 +2,8 @@
 #pragma once
 
 #include "stats/count/arena_life.h"
-#include "stats/count/arena_quick.h"
 #include "stats/count/phases.h"
+#include "stats/count/quick.h"
 #include "stats/count/start.h"
 #include "stats/count/tags.h"
 #include "stats/read/collect.h"

@@ -9,8 +9,8 @@ TEST(small_blocks_are_counted_past_what_a_meter_holds)
 {
     struct record *record = new_record();
     struct arena *main = keep(new_thread(record, "main"));
-    main->step_bytes = 8 * GIB; /* so that no call is counted the long way */
-    arena_set_marks(main);
+    main->allowance_bytes = 8 * GIB; /* so that no call is counted the long way */
+    arena_set_thresholds(main);
     struct block block = {0};
     for (int i = 0; i < BLOCKS_IN_5_GIB; i++)
         block = allocate(main, SMALL_MAX_BYTES);

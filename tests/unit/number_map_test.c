@@ -1,4 +1,4 @@
-#include "stats/sites/number_map.h"
+#include "stats/host/number_map.h"
 #include "tests/support/test.h"
 
 #include <pthread.h>

@@ -1,4 +1,4 @@
-/* A hash map of numbers in private memory, which grows and never forgets a key.
+/* A hash map of numbers in private memory, which grows as needed.
  *
  * Any thread may look up at any time, without a lock. Writers take turns. Every write leaves the
  * map whole, so a forked child can go on with it. A zeroed struct is an empty map.
@@ -18,6 +18,7 @@ struct number_map {
     /* The address of the slots, plus the logarithm of their number: one word, to be read whole. */
     _Atomic uintptr_t table;
     size_t count;
+    bool is_private; /* nobody looks up while another writes, so outgrown slots are unmapped */
 };
 
 enum { MAP_BITS_MASK = 63 };
@@ -41,3 +42,11 @@ static inline uint64_t map_get(const struct number_map *map, uint64_t key)
 
 /* Adds or replaces. Neither number is 0. False without memory. */
 bool map_put(struct number_map *map, uint64_t key, uint64_t value);
+
+/* Visits each key and value. Not while another thread writes. */
+void map_visit(const struct number_map *map,
+               void (*visit)(void *context, uint64_t key, uint64_t value), void *context);
+
+/* These two are for a private map, and leave it empty. The first keeps a small map's memory. */
+void map_clear(struct number_map *map);
+void map_release(struct number_map *map);

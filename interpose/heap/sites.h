@@ -1,0 +1,22 @@
+/* Finding the call site of a new block, and so its account.
+ *
+ * A site is a near stack at one height on the thread's stack. It is named by the whole stack that
+ * it first had. Calls that differ only further out nearly always differ in height too, and samples
+ * show the rest. With --stacks=all a site is a whole stack. The thread is inside the shim, and
+ * holds none of its locks.
+ */
+#pragma once
+
+#include "interpose/heap/thread.h"
+
+/* For each new record, also a forked child's, before any thread has an arena in it. */
+void sites_start(struct record *record);
+
+/* A thread has taken this struct, perhaps from an earlier one. */
+void sites_adopt(struct thread *thread);
+
+/* NULL without memory. */
+struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind);
+
+/* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. */
+uint32_t sites_take_stack(struct thread *thread, struct caller caller);

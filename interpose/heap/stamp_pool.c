@@ -1,0 +1,138 @@
+#include "interpose/heap/stamp_pool.h"
+
+#include "interpose/platform/linkage.h"
+#include "stats/host/pages.h"
+#include "stats/host/sys.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    LINE_BYTES = 64,
+    PAGE_LINES = PAGE_BYTES / LINE_BYTES,
+    CHUNK_BYTES = MIB, /* and its alignment */
+    MOST_CHUNKS_AT_ONCE = 16,
+    MOST_IDLE_PAGES = 32, /* that stay resident, for a heap that turns pages over */
+};
+
+/* A page of arrays of one length. A chunk begins with these, one for each of its pages. */
+struct pool_page {
+    uint64_t vacancies; /* a bit for each array */
+    struct pool_page *next;
+    struct pool_page **link; /* what points here */
+    uint32_t lines;          /* of an array */
+    uint32_t pool_number;
+};
+
+enum { HEADING_BYTES = CHUNK_BYTES / PAGE_BYTES * sizeof(struct pool_page) };
+
+WIPED_ON_FORK static struct {
+    uint32_t number;
+    struct pool_page *with_room[PAGE_LINES + 1]; /* by lines */
+    struct pool_page *idle;
+    struct pool_page *returned; /* to the kernel */
+    size_t idle_count;
+    uintptr_t fresh; /* pages that were never used, up to fresh_end */
+    uintptr_t fresh_end;
+    size_t chunks;
+} pool;
+
+static struct pool_page *page_holding(uintptr_t address)
+{
+    return (struct pool_page *)(address - address % CHUNK_BYTES) +
+           address % CHUNK_BYTES / PAGE_BYTES;
+}
+
+static uintptr_t start_of(const struct pool_page *page)
+{
+    uintptr_t offset = (uintptr_t)page % CHUNK_BYTES;
+    return (uintptr_t)page - offset + offset / sizeof *page * PAGE_BYTES;
+}
+
+static uint64_t all_vacant(const struct pool_page *page)
+{
+    return UINT64_MAX >> (64 - PAGE_LINES / page->lines);
+}
+
+static void link_into(struct pool_page **list, struct pool_page *page)
+{
+    page->next = *list;
+    page->link = list;
+    if (*list)
+        (*list)->link = &page->next;
+    *list = page;
+}
+
+static struct pool_page *unlinked(struct pool_page *page)
+{
+    *page->link = page->next;
+    if (page->next)
+        page->next->link = page->link;
+    return page;
+}
+
+static bool map_chunks(void)
+{
+    static uint32_t pools;
+    size_t chunks = (size_t)smaller((int64_t)pool.chunks + 1, MOST_CHUNKS_AT_ONCE);
+    void *memory = pages_map((chunks + 1) * CHUNK_BYTES - PAGE_BYTES);
+    if (!memory)
+        return false;
+    pool.number = pool.number ? pool.number : ++pools;
+    pool.chunks += chunks;
+    pool.fresh = round_up((uintptr_t)memory, CHUNK_BYTES);
+    pool.fresh_end = pool.fresh + chunks * CHUNK_BYTES;
+    return true;
+}
+
+static struct pool_page *empty_page(void)
+{
+    if (pool.idle) {
+        pool.idle_count--;
+        return unlinked(pool.idle);
+    }
+    if (pool.returned)
+        return unlinked(pool.returned);
+    if (pool.fresh == pool.fresh_end && !map_chunks())
+        return NULL;
+    pool.fresh += pool.fresh % CHUNK_BYTES ? PAGE_BYTES : HEADING_BYTES + PAGE_BYTES;
+    return page_holding(pool.fresh - PAGE_BYTES);
+}
+
+void *stamp_pool_take(size_t bytes)
+{
+    uint32_t lines = (uint32_t)(round_up(bytes, LINE_BYTES) / LINE_BYTES);
+    struct pool_page *page = pool.with_room[lines];
+    if (!page) {
+        if (!(page = empty_page()))
+            return NULL;
+        *page = (struct pool_page){.lines = lines, .pool_number = pool.number};
+        page->vacancies = all_vacant(page);
+        link_into(&pool.with_room[lines], page);
+    }
+    size_t index = (size_t)__builtin_ctzl(page->vacancies);
+    page->vacancies &= page->vacancies - 1;
+    if (!page->vacancies)
+        unlinked(page);
+    /* A write comes first, since a read of a new page would fault twice. */
+    return memset((void *)(start_of(page) + index * lines * LINE_BYTES), 0, bytes);
+}
+
+void stamp_pool_give_back(void *array)
+{
+    struct pool_page *page = page_holding((uintptr_t)array);
+    if (page->pool_number != pool.number)
+        return;
+    if (!page->vacancies)
+        link_into(&pool.with_room[page->lines], page);
+    page->vacancies |= UINT64_C(1) << (uintptr_t)array % PAGE_BYTES / LINE_BYTES / page->lines;
+    if (page->vacancies != all_vacant(page))
+        return;
+    if (pool.idle_count < MOST_IDLE_PAGES) {
+        pool.idle_count++;
+        link_into(&pool.idle, unlinked(page));
+    } else {
+        SYS(madvise, start_of(page), PAGE_BYTES, MADV_DONTNEED);
+        link_into(&pool.returned, unlinked(page));
+    }
+}

@@ -1,0 +1,120 @@
+#include "interpose/stacks/known_callers.h"
+
+#include "stats/host/pages.h"
+
+#include <string.h>
+
+enum {
+    MOST_BYTES = MIB, /* then it starts again when it is full */
+    GROWTH = 4,
+    DETOURS_PER_EVICTION = 32,
+    MOST_DETOURS = 1 << 14,
+};
+
+static size_t bytes_of(const struct known_callers *callers)
+{
+    return callers->offset_mask + sizeof(struct known_caller);
+}
+
+static void use_entries(struct known_callers *callers, struct known_caller *entries, size_t bytes)
+{
+    if (callers->entries != callers->first)
+        pages_unmap(callers->entries, bytes_of(callers));
+    callers->entries = entries;
+    callers->offset_mask = (uint32_t)(bytes - sizeof *entries);
+    callers->count = callers->detours = 0;
+}
+
+void known_callers_clear(struct known_callers *callers)
+{
+    if (callers->count > 0)
+        memset(callers->first, 0, sizeof callers->first);
+    use_entries(callers, callers->first, sizeof callers->first);
+}
+
+/* The entries are not moved, since learning one again costs little more. */
+static void make_room(struct known_callers *callers)
+{
+    size_t bytes = bytes_of(callers);
+    struct known_caller *entries = bytes < MOST_BYTES ? pages_map(GROWTH * bytes) : NULL;
+    if (entries) {
+        use_entries(callers, entries, GROWTH * bytes);
+    } else {
+        memset(callers->entries, 0, bytes);
+        callers->count = callers->detours = 0;
+    }
+}
+
+static inline uint32_t witness_value(const struct known_caller *entry, size_t index,
+                                     struct caller caller)
+{
+    size_t word = entry->words[index];
+    uintptr_t value = word == CALLER_BP_WORD ? caller.bp : caller.frame[word];
+    return (uint32_t)(entry->pointer_witnesses >> index & 1 ? value - (uintptr_t)caller.frame
+                                                            : value);
+}
+
+static inline uint32_t first_difference(const struct known_caller *entry, struct caller caller)
+{
+    if (!entry->is_unusual)
+        return usual_difference(entry, caller.frame);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < NEAR_WITNESSES; i++) {
+        uint32_t difference = witness_value(entry, i, caller) ^ entry->values[i];
+        if (difference)
+            return difference;
+    }
+    return 0;
+}
+
+/* Gives the entry, or the vacant one where it belongs; and the first in its way with another key.
+ */
+static inline struct known_caller *search(const struct known_callers *callers, struct caller caller,
+                                          uint64_t key, struct known_caller **obstacle)
+{
+    for (uint32_t hash = first_hash(key), difference;; hash = next_hash(hash, difference)) {
+        struct known_caller *entry = entry_at(callers, hash);
+        if (!entry->key || (entry->key == key && !(difference = first_difference(entry, caller))))
+            return entry;
+        if (entry->key != key) {
+            *obstacle = *obstacle ? *obstacle : entry;
+            difference = 1;
+        }
+    }
+}
+
+const struct known_caller *known_callers_find(struct known_callers *callers, struct caller caller,
+                                              uint64_t context)
+{
+    struct known_caller *obstacle = NULL;
+    /* Busy callers that are in each other's way need more room, however few they are. */
+    if (unlikely(callers->detours == MOST_DETOURS) && bytes_of(callers) < MOST_BYTES / GROWTH)
+        make_room(callers);
+    const struct known_caller *entry =
+        search(callers, caller, caller_key(caller.frame, context), &obstacle);
+    if (!entry->key)
+        return NULL;
+    /* Busy callers come late, and would for ever find those of start-up in their places. */
+    if (obstacle && ++callers->detours % DETOURS_PER_EVICTION == 0)
+        *obstacle = *entry;
+    return entry;
+}
+
+struct known_caller *known_callers_add(struct known_callers *callers, struct caller caller,
+                                       uint64_t context, const struct near_stack *near)
+{
+    uint64_t key = caller_key(caller.frame, context);
+    struct known_caller *obstacle = NULL;
+    if (2 * callers->count * sizeof *obstacle >= bytes_of(callers))
+        make_room(callers);
+    struct known_caller *entry = search(callers, caller, key, &obstacle);
+    callers->count++;
+    entry->key = key;
+    entry->pointer_witnesses = near->pointer_witnesses;
+    entry->is_unusual = near->pointer_witnesses || near->witness_count > USUAL_WITNESSES;
+    for (size_t i = 0; i < NEAR_WITNESSES; i++) {
+        entry->words[i] = i < near->witness_count ? near->witness_words[i] : CALLER_ADDRESS_WORD;
+        entry->values[i] = witness_value(entry, i, caller);
+    }
+    return entry;
+}

@@ -1,0 +1,97 @@
+/* One thread's memory of the calls that it has seen, so that knowing a near stack again takes a few
+ * loads and no walk. An entry proves itself, by the words of the stack that its walk depended on.
+ * Callers with one key, as behind a wrapper, are told apart by the first word that differs, which
+ * also says where to look next.
+ */
+#pragma once
+
+#include "interpose/stacks/trace.h"
+#include "stats/record/layout.h"
+
+enum {
+    FIRST_KNOWN_CALLERS = 64,
+    USUAL_WITNESSES = NEAR_FRAMES - 1,
+    /* Heights that differ by this much are one, so that recursion makes few entries. */
+    HEIGHT_PERIOD_BYTES = 512,
+};
+
+struct known_caller {
+    CACHE_LINE uint64_t key; /* 0: vacant */
+    struct account *account;
+    uint32_t stamp;
+    uint32_t values[NEAR_WITNESSES]; /* their low halves */
+    uint16_t words[NEAR_WITNESSES];  /* CALLER_ADDRESS_WORD where there is none */
+    uint8_t pointer_witnesses;
+    bool is_unusual; /* it has such witnesses, or more than usual */
+};
+
+struct known_callers {
+    struct known_caller *entries;
+    uint32_t offset_mask;
+    uint32_t count;
+    uint32_t detours; /* lookups that found another key in their way */
+    struct known_caller first[FIRST_KNOWN_CALLERS];
+};
+
+/* Makes it empty. It is zeroed, or was cleared before. */
+void known_callers_clear(struct known_callers *callers);
+
+/* NULL if there is none. `context` is any well-mixed number that must be the same too. An entry is
+ * good until the next call of these two. */
+const struct known_caller *known_callers_find(struct known_callers *callers, struct caller caller,
+                                              uint64_t context);
+
+/* The entry's account and stamp are left to fill in. */
+struct known_caller *known_callers_add(struct known_callers *callers, struct caller caller,
+                                       uint64_t context, const struct near_stack *near);
+
+static inline uint64_t caller_key(const uintptr_t *frame, uint64_t context)
+{
+    return (uintptr_t)frame % HEIGHT_PERIOD_BYTES * (UINT64_C(1) << 44) +
+           frame[CALLER_ADDRESS_WORD] + context;
+}
+
+static inline uint32_t first_hash(uint64_t key)
+{
+    return (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+static inline uint32_t next_hash(uint32_t hash, uint32_t difference)
+{
+    return (hash + difference) * 0x9e3779b1;
+}
+
+static inline struct known_caller *entry_at(const struct known_callers *callers, uint32_t hash)
+{
+    return (struct known_caller *)((char *)callers->entries + (hash >> 12 & callers->offset_mask));
+}
+
+/* Each word is read only once those before it have shown that it is there. */
+static inline __attribute__((always_inline)) uint32_t
+usual_difference(const struct known_caller *entry, const uintptr_t *frame)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < USUAL_WITNESSES; i++) {
+        uint32_t difference = (uint32_t)frame[entry->words[i]] ^ entry->values[i];
+        if (unlikely(difference))
+            return difference;
+    }
+    return 0;
+}
+
+/* The same as known_callers_find, but gives up at an unusual entry or one with another key. */
+static inline __attribute__((always_inline)) bool
+known_callers_find_quickly(const struct known_callers *callers, const uintptr_t *frame,
+                           uint64_t context, const struct known_caller **found)
+{
+    uint64_t key = caller_key(frame, context);
+    for (uint32_t hash = first_hash(key);;) {
+        const struct known_caller *entry = *found = entry_at(callers, hash);
+        if (unlikely(entry->key != key) || unlikely(entry->is_unusual))
+            return false;
+        uint32_t difference = usual_difference(entry, frame);
+        if (likely(!difference))
+            return true;
+        hash = next_hash(hash, difference);
+    }
+}

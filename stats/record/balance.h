@@ -1,0 +1,70 @@
+/* The arithmetic of tallies and balances. */
+#pragma once
+
+#include "stats/host/shared.h"
+#include "stats/record/layout.h"
+
+/* A footprint, or a change in it. */
+struct level {
+    int64_t bytes;
+    int64_t blocks;
+};
+
+static inline struct level tally_level(const struct tally *tally)
+{
+    return (struct level){tally->allocated_bytes - tally->freed_bytes,
+                          tally->allocations - tally->frees};
+}
+
+static inline void tally_add(struct tally *sum, struct tally part)
+{
+    sum->allocations += part.allocations;
+    sum->allocated_bytes += part.allocated_bytes;
+    sum->frees += part.frees;
+    sum->freed_bytes += part.freed_bytes;
+}
+
+/* Any thread may ask. */
+static inline struct tally balance_tally(const struct balance *balance)
+{
+    const struct tally *tally = &balance->tally;
+    return (struct tally){counter_peek(&tally->allocations), counter_peek(&tally->allocated_bytes),
+                          counter_peek(&tally->frees), counter_peek(&tally->freed_bytes)};
+}
+
+/* Call before any change. A balance that has not seen the latest peak has not changed since, so
+ * what it holds now is what it held then. No table is ever copied at a peak. */
+static inline void balance_catch_up(struct balance *balance, int64_t peak_number)
+{
+    if (likely(balance->peak_number >= peak_number))
+        return;
+    balance->at_peak_bytes = tally_level(&balance->tally).bytes;
+    balance->peak_number = peak_number;
+}
+
+static inline void balance_allocate(struct balance *balance, struct amount amount,
+                                    int64_t peak_number)
+{
+    balance_catch_up(balance, peak_number);
+    balance->tally.allocations += amount.blocks;
+    /* Or the compiler would build a vector of the two, which takes longer. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    balance->tally.allocated_bytes += amount.bytes;
+}
+
+/* The count of frees is written last: when that shows no live block, a sweep may take the row. */
+static inline void balance_free(struct balance *balance, struct amount amount, int64_t peak_number)
+{
+    balance_catch_up(balance, peak_number);
+    balance->tally.freed_bytes += amount.bytes;
+    shared_write(&balance->tally.frees, balance->tally.frees + amount.blocks);
+}
+
+/* Adds what is in `part`, when neither is changing. */
+static inline void balance_merge(struct balance *sum, struct balance part, int64_t peak_number)
+{
+    balance_catch_up(sum, peak_number);
+    balance_catch_up(&part, peak_number);
+    sum->at_peak_bytes += part.at_peak_bytes;
+    tally_add(&sum->tally, part.tally);
+}
