@@ -145,24 +145,15 @@ TEST(peak_and_temporaries_are_exact_with_all_stacks)
     assert_site(process, "^allocate hold drop ", "temporaries", 1);
 }
 
-static void assert_estimate(json_t *site, const char *figure, int64_t truth)
-{
-    int64_t error = int_at(site, textf("%s_error", figure));
-    ck_assert_int_gt(error, 0);
-    ck_assert_int_lt(error, truth / 2);
-    ck_assert_int_le(labs(int_at(site, figure) - truth), 3 * error);
-}
-
-TEST(small_heap_has_sites_even_after_long_churn)
+TEST(small_heap_has_exact_sites_even_after_long_churn)
 {
     json_t *process = process_of(SAMPLED, STORY("small_heap"));
-    json_t *churn = site_of(process, "^allocate churn_briefly ");
-    assert_estimate(site_of(process, "^allocate hold keep "), "live_bytes", 500000);
-    assert_estimate(site_of(process, "^allocate hold drop "), "at_peak_bytes", 1500000);
-    assert_estimate(churn, "allocations", 200000);
-    ck_assert_int_eq(int_at(churn, "temporaries"), int_at(churn, "allocations"));
-    ck_assert_int_eq(sum_of(value_at(process, "lifetimes"), "live_bytes"),
-                     sum_of(value_at(process, "sites"), "live_bytes"));
+    assert_site(process, "^allocate hold keep ", "live_bytes", 500000);
+    assert_site(process, "^allocate hold drop ", "at_peak_bytes", 1500000);
+    assert_site(process, "^allocate churn_briefly ", "allocations", 200000);
+    assert_site(process, "^allocate churn_briefly ", "temporaries", 200000);
+    int64_t aged_bytes = sum_of(value_at(process, "lifetimes"), "live_bytes");
+    ck_assert_int_lt(labs(aged_bytes - 500000), 250000);
 }
 
 /* All but what depends on the clock. */

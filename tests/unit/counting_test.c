@@ -211,9 +211,11 @@ TEST(short_threads_leave_the_ledger_small_and_their_traffic_exact)
     ck_assert_int_eq(table_rows(record, TABLE_ARENAS), 2);
 }
 
+enum { FEW_ORIGINS = 1 << 14 };
+
 TEST(more_leaking_threads_than_origins_keep_their_name)
 {
-    struct record *record = new_record();
+    struct record *record = new_record_with(FEW_ORIGINS);
     for (int i = 0; i < 20000; i++) {
         struct arena *worker = new_thread(record, "worker");
         allocate(worker, 10);
@@ -222,12 +224,12 @@ TEST(more_leaking_threads_than_origins_keep_their_name)
     const struct process *process = profile_of(record);
     ck_assert_int_eq(NAMED(process->arenas, "worker")->cost.live_bytes, 200000);
     ck_assert_uint_eq(process->warnings.count, 1);
-    assert_contains(process->warnings.rows[0], "12,288");
+    assert_contains(process->warnings.rows[0], "too many combinations of stack, thread");
 }
 
 TEST(more_combinations_than_origins_spill_and_still_add_up)
 {
-    struct record *record = new_record();
+    struct record *record = new_record_with(FEW_ORIGINS);
     struct arena *main = keep(new_thread(record, "main"));
     char name[16];
     for (int phase = 0; phase < 200; phase++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stats/count/arena_life.h"
+#include "stats/count/origins.h"
 #include "stats/count/phases.h"
 #include "stats/count/quick.h"
 #include "stats/count/start.h"
@@ -33,25 +34,27 @@ static inline bool always_allow(size_t bytes)
     return bytes > 0;
 }
 
-/* In the empty file at `fd`, or in private memory when that is -1. */
-static inline struct record *new_record_in(int fd)
+static inline struct record *new_record_with(uint32_t origin_room)
 {
-    struct record *record = record_create(fd, always_allow);
+    struct record *record = record_create(-1, always_allow);
     ck_assert_ptr_nonnull(record);
     record->host = (struct record_host){read_made_up_clock, read_made_up_clock, read_made_up_rss};
     record->header->identity.stacks_mode = STACKS_NONE;
-    ck_assert(record_start(record, &(struct record_start){.phase = "main"}));
+    struct record_start start = {.owners = keep(g_new0(uintptr_t, origin_room)),
+                                 .origin_room = origin_room,
+                                 .phase = "main"};
+    ck_assert(record_start(record, &start));
     return record;
 }
 
 static inline struct record *new_record(void)
 {
-    return new_record_in(-1);
+    return new_record_with(MAX_ORIGINS);
 }
 
 static inline struct arena *new_thread(struct record *record, const char *name)
 {
-    struct arena *arena = g_new(struct arena, 1);
+    struct arena *arena = g_new0(struct arena, 1);
     if (!arena_open(arena, record, name))
         ck_abort_msg("no arena");
     return arena;
@@ -61,6 +64,7 @@ static inline void end_thread(struct arena *arena)
 {
     arena_retire(arena);
     arena_close(arena);
+    map_release(&arena->accounts);
     g_free(arena);
 }
 
@@ -71,39 +75,33 @@ static inline struct arena *fresh(struct arena *arena)
     return arena;
 }
 
-static inline bool suits_quick_way(const struct arena *arena, size_t size)
-{
-    return size - 1 < SMALL_MAX_BYTES && !arena->record->exact_peak;
-}
-
-static inline size_t usable_for(size_t size)
-{
-    return (size_t)size_class_bytes(size_class_of(size));
-}
-
 static inline void tick_if_due(struct arena *arena, enum pause_call call)
 {
     if (arena_tick_is_due(arena, call))
         arena_tick(arena, call, read_made_up_clock());
 }
 
+static inline struct block allocate_at(struct arena *arena, struct birth_site site, size_t size)
+{
+    tick_if_due(fresh(arena), PAUSE_ALLOCATE);
+    site.size_kind = size_kind_of(size);
+    struct account *account = arena_account_for(arena, site, false);
+    arena_count_allocation(arena, account, size, (size_t)size_class_bytes(size_class_of(size)));
+    return (struct block){size, account->origin};
+}
+
 static inline struct block allocate(struct arena *arena, size_t size)
 {
-    struct block block = {size, fresh(arena)->origin};
-    tick_if_due(arena, PAUSE_ALLOCATE);
-    if (suits_quick_way(arena, size) && arena_can_allocate_quickly(arena, size))
-        arena_allocate_quickly(arena, small_size_of(size));
-    else
-        arena_count_allocation(arena, size, usable_for(size));
-    return block;
+    return allocate_at(arena, (struct birth_site){0}, size);
 }
 
 static inline void release(struct arena *arena, struct block block)
 {
+    size_t size_class = size_class_of(block.size);
     tick_if_due(fresh(arena), PAUSE_FREE);
-    if (!suits_quick_way(arena, block.size) ||
-        !arena_try_count_free(arena, block.origin, small_size_of(block.size)))
-        arena_count_free(arena, block.origin, block.size, usable_for(block.size));
+    arena_add_rounding(&arena->stored->counts.extra_freed_bytes, size_class,
+                       (size_t)size_class_bytes(size_class));
+    arena_count_free(arena, (struct freed_block){block.origin, false, block.size, size_class});
 }
 
 /* Valid until the next call. */

@@ -63,19 +63,9 @@ TEST(one_call_in_a_thousand_is_a_tick_however_it_is_counted)
     ck_assert_int_lt(abs(ticks[PAUSE_FREE] - TICKS), 90);
 }
 
-enum { CHURN_BYTES = 1000 };
-
-/* Returns the number of blocks that came and went. */
-static int64_t churn_until_half_full_is(struct arena *arena, bool wanted)
-{
-    int64_t blocks = 0;
-    for (; meters_are_half_full(arena->account->meters) != wanted; blocks++)
-        release(arena, allocate(arena, CHURN_BYTES));
-    return blocks;
-}
-
 TEST(carry_moves_no_peak_task_or_sample)
 {
+    enum { CHURN_BYTES = 1000, BLOCKS = 20 * CALLS_PER_TICK };
     struct record *record = new_record();
     struct arena *main = keep(new_thread(record, "main"));
     scope_begin_tag(fresh(main), "rows");
@@ -83,10 +73,11 @@ TEST(carry_moves_no_peak_task_or_sample)
     task_begin(fresh(main), "request");
     allocate(main, 7);
     arena_sample_after(main, 3 * GIB);
-    int64_t blocks = churn_until_half_full_is(main, true) + churn_until_half_full_is(main, false);
+    for (int i = 0; i < BLOCKS; i++)
+        release(main, allocate(main, CHURN_BYTES));
     release(main, allocate(main, CHURN_BYTES + 1));
 
-    int64_t bytes = (blocks + 1) * CHURN_BYTES + 1;
+    int64_t bytes = (BLOCKS + 1) * CHURN_BYTES + 1;
     ck_assert_int_eq(arena_bytes_to_sample(main), 3 * GIB - bytes);
     struct task_figures task;
     ck_assert(task_end(fresh(main), &task));
@@ -99,51 +90,17 @@ TEST(carry_moves_no_peak_task_or_sample)
     ck_assert_int_eq(NAMED(process->tags, "rows")->cost.live_bytes, 37);
 }
 
-TEST(threads_that_end_with_half_full_meters_add_up_under_their_name)
-{
-    enum { THREADS = 5, ORIGINS_FOR_A_SWEEP = 300 };
-    struct record *record = new_record();
-    int64_t blocks = 0;
-    for (int i = 0; i < THREADS + ORIGINS_FOR_A_SWEEP; i++) {
-        struct arena *worker = new_thread(record, "worker");
-        blocks += i < THREADS ? churn_until_half_full_is(worker, true) : 0;
-        end_thread(worker);
-    }
-    ck_assert_uint_lt(record->thread_origins, ORIGINS_FOR_A_SWEEP);
-    const struct cost *cost = &NAMED(profile_of(record)->arenas, "worker")->cost;
-    ck_assert_int_eq(cost->allocations, blocks);
-    ck_assert_int_eq(cost->allocated_bytes, blocks * CHURN_BYTES);
-    ck_assert_int_eq(cost->live_bytes, 0);
-}
-
-static const struct meters impossible_meters[] = {
-    {.allocated = -METER_CALL},
-    {.freed = INT64_MIN},
-    {.allocated = 2 * GIB},
-    {.freed = 3 * GIB},
+static const struct tally impossible_tallies[] = {
+    {.allocations = INT64_MAX},
+    {.allocated_bytes = INT64_MAX / 2},
+    {.freed_bytes = INT64_MIN},
 };
 
-TEST_EACH(record_with_an_impossible_meter_is_damaged, impossible_meters)
+TEST_EACH(record_with_an_impossible_account_is_damaged, impossible_tallies)
 {
     struct record *record = new_record();
     struct arena *main = keep(new_thread(record, "main"));
-    main->account->meters = impossible_meters[_i];
+    arena_account_with(main, allocate(main, 1).origin)->balance.tally = impossible_tallies[_i];
     struct record *copy;
     ck_assert_int_eq(record_copy(record, true, &copy), RECORD_DAMAGED);
-}
-
-TEST(passing_through_a_half_full_account_does_not_make_every_call_a_tick)
-{
-    enum { TICKS = 100 };
-    struct arena *main = keep(new_thread(new_record(), "main"));
-    churn_until_half_full_is(main, true);
-    int ticks = 0;
-    for (int i = 0; i < TICKS * CALLS_PER_TICK; i++) {
-        scope_begin_tag(fresh(main), "request");
-        ticks += arena_tick_is_due(main, PAUSE_ALLOCATE);
-        release(main, allocate(main, 10));
-        scope_end_tag(fresh(main));
-    }
-    /* The standard deviation is 6. */
-    ck_assert_int_lt(abs(ticks - TICKS), 30);
 }

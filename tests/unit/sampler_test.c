@@ -20,11 +20,6 @@ static const struct program {
     {{100, 20 * KIB, 3 * KIB}, 20000, ADAPTS} /* while the mean changes */
 };
 
-struct estimate {
-    double value;
-    double error;
-};
-
 static int64_t next_distance(struct sampler *sampler, const struct program *program)
 {
     return sampler_draw(sampler, program->mean_bytes == ADAPTS
@@ -32,12 +27,11 @@ static int64_t next_distance(struct sampler *sampler, const struct program *prog
                                      : program->mean_bytes);
 }
 
-static void run(const struct program *program, uint64_t seed, struct estimate *blocks,
-                struct estimate *bytes)
+/* What the samples of one run say of the site. */
+static struct amount run(const struct program *program, uint64_t seed)
 {
     struct sampler sampler;
-    struct weight sum = {0};
-    struct weight variance = {0};
+    struct amount sum = {0};
     sampler_seed(&sampler, seed);
     int64_t distance = next_distance(&sampler, program);
     for (int64_t i = 0; i < 3 * program->rounds; i++) {
@@ -46,43 +40,38 @@ static void run(const struct program *program, uint64_t seed, struct estimate *b
         if (distance > 0)
             continue;
         if (i % 3 == 0) {
-            struct weight weight = sampler_weigh(&sampler, size);
+            struct amount weight = sampler_weigh(&sampler, size);
             sum.blocks += weight.blocks;
             sum.bytes += weight.bytes;
-            variance.blocks += block_variance(weight);
-            variance.bytes += byte_variance(weight, size);
         }
         distance = next_distance(&sampler, program);
     }
-    *blocks = (struct estimate){(double)sum.blocks, (double)standard_error(variance.blocks, 1)};
-    *bytes = (struct estimate){(double)sum.bytes,
-                               (double)standard_error(variance.bytes, BYTE_VARIANCE_UNIT)};
+    return sum;
 }
 
-/* The mean of the runs is the truth, to within its own error, and they spread as they claim to. */
-static void assert_unbiased(const struct estimate runs[RUNS], int64_t truth)
+/* The mean of the runs is the truth, to within its own error. */
+static void assert_unbiased(const int64_t runs[RUNS], int64_t truth)
 {
     double bias = 0;
-    double seen_variance = 0;
-    double claimed_variance = 0;
+    double variance = 0;
     for (int i = 0; i < RUNS; i++) {
-        double miss = runs[i].value - (double)truth;
+        double miss = (double)(runs[i] - truth);
         bias += miss / (double)RUNS;
-        seen_variance += miss * miss / (double)RUNS;
-        claimed_variance += runs[i].error * runs[i].error / (double)RUNS;
+        variance += miss * miss / (double)RUNS;
     }
-    ck_assert_double_le(fabs(bias), 3.5 * sqrt(seen_variance / (double)RUNS));
-    ck_assert_double_le(fabs(sqrt(claimed_variance) - sqrt(seen_variance)),
-                        0.15 * sqrt(seen_variance));
+    ck_assert_double_le(fabs(bias), 3.5 * sqrt(variance / (double)RUNS));
 }
 
-TEST_EACH(estimates_are_unbiased_and_state_their_error, programs)
+TEST_EACH(estimates_are_unbiased, programs)
 {
     const struct program *program = &programs[_i];
-    struct estimate blocks[RUNS];
-    struct estimate bytes[RUNS];
-    for (int seed = 0; seed < RUNS; seed++)
-        run(program, (uint64_t)seed, &blocks[seed], &bytes[seed]);
+    int64_t blocks[RUNS];
+    int64_t bytes[RUNS];
+    for (int seed = 0; seed < RUNS; seed++) {
+        struct amount estimate = run(program, (uint64_t)seed);
+        blocks[seed] = estimate.blocks;
+        bytes[seed] = estimate.bytes;
+    }
     assert_unbiased(blocks, program->rounds);
     assert_unbiased(bytes, program->rounds * program->sizes[0]);
 }
@@ -94,21 +83,20 @@ TEST(weight_is_the_inverse_of_the_chance)
     sampler_draw(&sampler, 512 * KIB);
     for (int64_t size = 1; size < 64 * MIB; size = 3 * size + 1) {
         double chance = -expm1(-(double)sampler_span(size) / (512 * KIB));
-        struct weight weight = sampler_weigh(&sampler, size);
+        struct amount weight = sampler_weigh(&sampler, size);
         ck_assert_double_eq_tol((double)weight.blocks, 1 / chance, 1.001);
         ck_assert_double_eq_tol((double)weight.bytes, (double)size / chance, 1.001);
     }
 }
 
-TEST(huge_block_stands_for_itself_with_no_error)
+TEST(huge_block_stands_for_itself)
 {
     struct sampler sampler;
     sampler_seed(&sampler, 1);
     sampler_draw(&sampler, 512 * KIB);
-    struct weight weight = sampler_weigh(&sampler, 1024 * GIB);
+    struct amount weight = sampler_weigh(&sampler, 1024 * GIB);
     ck_assert_int_eq(weight.blocks, 1);
     ck_assert_int_eq(weight.bytes, 1024 * GIB);
-    ck_assert_int_eq(byte_variance(weight, 1024 * GIB), 0);
 }
 
 TEST(mean_follows_the_heap_and_the_traffic)

@@ -1,53 +1,42 @@
-#include "stats/read/collect.h"
-#include "stats/read/collection.h"
-#include "stats/sites/births.h"
-#include "stats/sites/book.h"
-#include "stats/sites/samples.h"
-#include "tests/support/test.h"
+/* The call sites of a record whose stacks and samples are made up. */
+#include "stats/sites/lifetimes.h"
+#include "stats/sites/shares.h"
+#include "stats/sites/tree.h"
+#include "tests/unit/made_up_heap.h"
 
-enum { PHASES = 2 };
+enum { ORIGINS = 1024, NEAR = 4 };
 
 static const struct module_row library = {.path = "/lib/libx.so", .build_id = "abcd"};
 static struct record *record;
+static struct arena *thread;
 static struct call_tree tree;
-static struct site_book book;
-static struct scratch scratch;
-static struct process process;
+static struct shares shares;
 
 static void start(void)
 {
-    record = tree.record = book.record = record_create(-1, NULL);
-    table_append(record, TABLE_ORIGINS);
-    for (int i = 0; i < PHASES; i++)
-        table_append(record, TABLE_PHASES);
-}
-
-static bool collect(void)
-{
-    static int32_t phase_rows[PHASES] = {0, 1};
-    process = (struct process){.duration_ns = SECOND_NS};
-    return collect_sites(&(struct collection){
-        .copy = record, .scratch = &scratch, .process = &process, .phase_rows = phase_rows});
-}
-
-static struct sample allocate(uint32_t stack, uint32_t phase, uint32_t lane, int64_t bytes)
-{
-    struct sample sample = {.site = site_book_find(&book, stack, phase, lane),
-                            .weight = {1, bytes}};
-    site_book_allocation(&book, &sample, bytes);
-    return sample;
-}
-
-static void release(struct sample sample, int64_t bytes, int64_t time_ns)
-{
-    struct lane lane;
-    ck_assert(site_book_lane(&book, 0, &lane));
-    site_book_free(&book, &lane, &sample, (struct death){.block_bytes = bytes, .time_ns = time_ns});
+    record = tree.record = shares.samples.record = new_record_with(ORIGINS);
+    record->header->identity.stacks_mode = STACKS_SAMPLED;
+    record->header->sample_bytes = 1000;
+    thread = keep(new_thread(record, "main"));
 }
 
 static uint32_t call(uint32_t caller, int64_t offset)
 {
     return call_tree_extend(&tree, caller, &library, offset);
+}
+
+static struct birth_site whole(uint32_t stack)
+{
+    return (struct birth_site){.stack = stack};
+}
+
+static struct site_row row_of(uint32_t stack, const char *phase)
+{
+    const struct process *process = profile_of(record);
+    FOR_EACH (row, process->sites.rows)
+        if (row->node + 1 == stack && strcmp(process->phases.rows[row->phase].name, phase) == 0)
+            return *row;
+    ck_abort_msg("no row has stack %u in phase %s", stack, phase);
 }
 
 TEST(stacks_share_their_callers_and_a_reloaded_library_keeps_its_row)
@@ -58,88 +47,130 @@ TEST(stacks_share_their_callers_and_a_reloaded_library_keeps_its_row)
     uint32_t inner = call(call(main, 20), 20);
     ck_assert_uint_eq(call_tree_extend(&tree, call(main, 20), &reloaded, 20), inner);
     call_tree_extend(&tree, main, NULL, 0);
-    ck_assert(collect());
-    ck_assert_uint_eq(process.sites.modules.count, 1);
-    ck_assert_uint_eq(process.sites.locations.count, 3);
-    ck_assert_uint_eq(process.sites.nodes.count, 4);
-    ck_assert_int_eq(process.sites.nodes.rows[0].caller, NO_NODE);
-    ck_assert_int_eq(process.sites.locations.rows[2].module, NO_MODULE);
+    const struct call_sites *sites = &profile_of(record)->sites;
+    ck_assert_uint_eq(sites->modules.count, 1);
+    ck_assert_uint_eq(sites->locations.count, 3);
+    ck_assert_uint_eq(sites->nodes.count, 4);
+    ck_assert_int_eq(sites->nodes.rows[0].caller, NO_NODE);
+    ck_assert_int_eq(sites->locations.rows[2].module, NO_MODULE);
 }
 
-TEST(lanes_merge_and_phases_stay_apart)
+TEST(threads_tags_and_sizes_merge_and_phases_stay_apart)
 {
     start();
     uint32_t stack = call(EMPTY_STACK, 10);
-    allocate(stack, 0, 0, 100);
-    allocate(stack, 1, 0, 20);
-    allocate(stack, 0, SITE_LANES - 1, 3);
-    ck_assert(collect());
-    ck_assert_uint_eq(process.sites.rows.count, 2);
-    ck_assert_int_eq(process.sites.rows.rows[0].cost.live_bytes, 103);
-    ck_assert_int_eq(process.sites.rows.rows[1].cost.live_bytes, 20);
+    allocate_at(thread, whole(stack), 100);
+    allocate_at(keep(new_thread(record, "other")), whole(stack), 3);
+    scope_begin_tag(fresh(thread), "rows");
+    allocate_at(thread, whole(stack), 50000);
+    scope_begin_phase(fresh(thread), "load");
+    allocate_at(thread, whole(stack), 20);
+    ck_assert_uint_eq(profile_of(record)->sites.rows.count, 2);
+    ck_assert_int_eq(row_of(stack, "main").cost.live_bytes, 50103);
+    ck_assert_int_eq(row_of(stack, "load").cost.live_bytes, 20);
 }
 
 TEST(site_remembers_what_it_held_at_the_latest_peak)
 {
     start();
-    struct sample freed_later = allocate(call(EMPTY_STACK, 1), 0, 0, 100);
-    allocate(call(EMPTY_STACK, 2), 0, 0, 20);
-    record->header->peak_number++;
-    release(freed_later, 100, 0);
-    allocate(call(EMPTY_STACK, 3), 0, 0, 3);
-    ck_assert(collect());
-    ck_assert_int_eq(process.sites.rows.rows[0].cost.at_peak_bytes, 100);
-    ck_assert_int_eq(process.sites.rows.rows[1].cost.at_peak_bytes, 20);
-    ck_assert_int_eq(process.sites.rows.rows[2].cost.at_peak_bytes, 0);
+    uint32_t stacks[] = {call(EMPTY_STACK, 1), call(EMPTY_STACK, 2), call(EMPTY_STACK, 3)};
+    struct block freed_later = allocate_at(thread, whole(stacks[0]), 100);
+    allocate_at(thread, whole(stacks[1]), 20);
+    release(thread, freed_later);
+    allocate_at(thread, whole(stacks[2]), 3);
+    ck_assert_int_eq(row_of(stacks[0], "main").cost.at_peak_bytes, 100);
+    ck_assert_int_eq(row_of(stacks[1], "main").cost.at_peak_bytes, 20);
+    ck_assert_int_eq(row_of(stacks[2], "main").cost.at_peak_bytes, 0);
 }
 
-TEST(freed_sample_leaves_its_error_at_the_peak_but_not_in_what_is_live)
+TEST(site_keeps_its_figures_when_its_origins_are_swept)
 {
+    enum { THREADS = 4 * ORIGINS };
     start();
-    struct sample sample = {.site = site_book_find(&book, call(EMPTY_STACK, 1), 0, 0),
-                            .weight = {.blocks = 3, .bytes = 6400}};
-    site_book_allocation(&book, &sample, 2304);
-    record->header->peak_number++;
-    release(sample, 2304, 0);
-    ck_assert(collect());
-    ck_assert_int_eq(process.sites.rows.rows[0].at_peak_bytes_error, 80 * 64);
-    ck_assert_int_eq(process.sites.rows.rows[0].live_bytes_error, 0);
+    uint32_t stack = call(EMPTY_STACK, 1);
+    for (size_t i = 0; i < THREADS; i++) {
+        struct arena *worker = new_thread(record, "worker");
+        struct block block = allocate_at(worker, whole(stack), i ? 10 : 90000);
+        end_thread(worker);
+        release(thread, block);
+    }
+    struct cost cost = row_of(stack, "main").cost;
+    const struct cost expected = {THREADS, 90000 + 10 * (THREADS - 1), 0, 0, 90000};
+    ck_assert_mem_eq(&cost, &expected, sizeof cost);
+    ck_assert_uint_eq(profile_of(record)->warnings.count, 0);
+}
+
+/* Ten blocks of 100 bytes, of which one is sampled. */
+static struct sample allocate_ten(uint32_t site_stack, uint32_t stack, struct block blocks[10])
+{
+    static uintptr_t address;
+    struct sample sample = {.weight = {10, 1000}};
+    struct sampled_block sampled = {address += 16, 100, site_stack, stack, thread->place.phase};
+    ck_assert(shares_add(&shares, &sampled, &sample));
+    for (int i = 0; i < 10; i++)
+        blocks[i] = allocate_at(thread, (struct birth_site){site_stack, NEAR, SMALL}, 100);
+    return sample;
+}
+
+TEST(samples_share_a_site_among_its_stacks)
+{
+    struct block blocks[10];
+    start();
+    uint32_t first = call(call(EMPTY_STACK, 1), 9);
+    uint32_t second = call(call(EMPTY_STACK, 2), 9);
+    for (int i = 0; i < 4; i++)
+        allocate_ten(first, i ? second : first, blocks);
+    ck_assert_int_eq(row_of(first, "main").cost.live_bytes, 1000);
+    ck_assert_int_eq(row_of(second, "main").cost.live_bytes, 3000);
+    ck_assert_int_eq(row_of(second, "main").exact_frames, NEAR);
+    ck_assert_int_gt(row_of(second, "main").live_bytes_error, 0);
+}
+
+TEST(freed_share_leaves_its_error_at_the_peak_but_not_in_what_is_live)
+{
+    struct block blocks[2][10];
+    start();
+    uint32_t first = call(call(EMPTY_STACK, 1), 9);
+    uint32_t second = call(call(EMPTY_STACK, 2), 9);
+    struct sample samples[] = {allocate_ten(first, first, blocks[0]),
+                               allocate_ten(first, second, blocks[1])};
+    for (int i = 0; i < 20; i++)
+        release(thread, blocks[i / 10][i % 10]);
+    shares_add_free(&shares, &samples[0], (struct death){.size = 100});
+    shares_add_free(&shares, &samples[1], (struct death){.size = 100, .is_short_lived = true});
+    struct site_row row = row_of(second, "main");
+    ck_assert_int_eq(row.cost.at_peak_bytes, 1000);
+    ck_assert_int_gt(row.at_peak_bytes_error, 0);
+    ck_assert_int_eq(row.live_bytes_error, 0);
+    ck_assert_int_eq(row.short_lived_bytes, 1000);
+    ck_assert_int_eq(row_of(first, "main").short_lived_bytes, 0);
 }
 
 TEST(ages_fall_into_powers_of_ten)
 {
     start();
-    uint32_t stack = call(EMPTY_STACK, 1);
-    release(allocate(stack, 0, 0, 1), 1, MILLISECOND_NS);
-    release(allocate(stack, 0, 0, 20), 20, MILLISECOND_NS + 1);
-    struct samples samples = {.record = record};
-    struct sample live = allocate(stack, 0, 0, 300);
-    ck_assert(samples_put(&samples, 16, &live) && collect());
-    ck_assert_int_eq(process.sites.rows.rows[0].short_lived_bytes, 1);
-    ck_assert_uint_eq(process.lifetimes.count, 6);
-    ck_assert_int_eq(process.lifetimes.rows[2].max_ns, MILLISECOND_NS);
-    ck_assert_int_eq(process.lifetimes.rows[2].freed_bytes, 1);
-    ck_assert_int_eq(process.lifetimes.rows[3].freed_bytes, 20);
-    ck_assert_int_eq(process.lifetimes.rows[5].live_bytes, 300);
+    thread->stored->counts.freed_by_age[lifetime_bucket_of(MILLISECOND_NS)].bytes = 1;
+    thread->stored->counts.freed_by_age[lifetime_bucket_of(MILLISECOND_NS + 1)].bytes = 20;
+    ck_assert(samples_put(&shares.samples, 16, &(struct sample){.weight = {1, 300}}));
+    made_up_ns = SECOND_NS;
+    const struct process *process = profile_of(record);
+    ck_assert_uint_eq(process->lifetimes.count, 6);
+    ck_assert_int_eq(process->lifetimes.rows[2].max_ns, MILLISECOND_NS);
+    ck_assert_int_eq(process->lifetimes.rows[2].freed_bytes, 1);
+    ck_assert_int_eq(process->lifetimes.rows[3].freed_bytes, 20);
+    ck_assert_int_eq(process->lifetimes.rows[5].live_bytes, 300);
 }
 
 TEST(stacks_past_the_limit_spill_into_other_and_say_so)
 {
-    enum { STACKS = MAX_SITES / SITE_LANES + 100 };
+    enum { STACKS = 2 * ORIGINS };
     start();
     for (int64_t offset = 1; offset <= STACKS; offset++)
-        for (uint32_t lane = 0; lane < SITE_LANES; lane++)
-            allocate(call(EMPTY_STACK, offset), 1, lane, 1);
-    allocate(call(SPILLED_STACK, 1), 1, 0, 1);
-    ck_assert(collect());
-    int64_t bytes = 0;
-    FOR_EACH (row, process.sites.rows)
-        bytes += row->cost.live_bytes;
-    const struct site_row *other = &process.sites.rows.rows[process.sites.rows.count - 1];
-    ck_assert_int_eq(bytes, STACKS * SITE_LANES + 1);
-    ck_assert_int_eq(other->node, NO_NODE);
-    ck_assert_int_eq(other->phase, 1);
-    ck_assert_int_eq(record->header->shortfalls[SHORTFALL_SITES_SPILLED], other->cost.allocations);
+        allocate_at(thread, whole(call(EMPTY_STACK, offset)), 1);
+    int64_t spilled = row_of(EMPTY_STACK, "main").cost.live_bytes;
+    ck_assert_int_eq((int64_t)profile_of(record)->sites.rows.count - 1 + spilled, STACKS);
+    ck_assert_int_eq(record->header->shortfalls[SHORTFALL_SITES_SPILLED], spilled);
+    ck_assert_int_lt(spilled, STACKS - ORIGINS * 7 / 8);
 }
 
 static const struct damage {
@@ -150,18 +181,23 @@ static const struct damage {
     {TABLE_LOCATIONS, offsetof(struct stored_location, module), 2},
     {TABLE_NODES, offsetof(struct stored_node, location), 1},
     {TABLE_NODES, offsetof(struct stored_node, caller), 1},
-    {TABLE_SITES, offsetof(struct stored_site, node), 2},
-    {TABLE_SITES, offsetof(struct stored_site, allocated.bytes) + sizeof(uint32_t), INT32_MAX},
+    {TABLE_SHARES, offsetof(struct stored_share, implied.temporaries) + sizeof(uint32_t),
+     INT32_MAX},
 };
 
 TEST_EACH(damaged_tables_are_refused, damages)
 {
+    struct block blocks[10];
+    struct record *copy;
+    struct recovered result;
     start();
-    allocate(call(EMPTY_STACK, 1), 0, 0, 100);
-    ck_assert(collect());
+    allocate_ten(call(EMPTY_STACK, 1), call(EMPTY_STACK, 1), blocks);
+    profile_of(record);
     char *row = table_row(record, damages[_i].table, 0);
     memcpy(row + damages[_i].offset, &damages[_i].value, sizeof damages[_i].value);
-    ck_assert(!collect());
+    ck_assert_int_eq(record_copy(record, true, &copy), RECORD_OK);
+    ck_assert_int_eq(record_collect(copy, 0, (struct memory){0}, &(struct scratch){0}, &result),
+                     RECORD_DAMAGED);
 }
 
 TEST(samples_are_found_by_address_and_their_rows_are_reused)
@@ -173,31 +209,11 @@ TEST(samples_are_found_by_address_and_their_rows_are_reused)
     uint32_t right = 0;
     for (int round = 0; round < 2; round++) {
         for (uint32_t i = 1; i <= BLOCKS; i++)
-            samples_put(&samples, 16 * i, &(struct sample){.site = i});
+            samples_put(&samples, 16 * i, &(struct sample){.share = i});
         for (uint32_t i = 1; i <= BLOCKS; i++)
-            right += samples_take(&samples, 16 * i, &sample) && sample.site == i;
+            right += samples_take(&samples, 16 * i, &sample) && sample.share == i;
     }
     ck_assert_uint_eq(right, 2 * BLOCKS);
     ck_assert(!samples_take(&samples, 16, &sample));
     ck_assert_uint_eq(table_rows(record, TABLE_SAMPLES), BLOCKS);
-}
-
-TEST(neighbouring_blocks_of_any_sizes_keep_their_own_births)
-{
-    enum { BLOCKS = 20000 };
-    static struct births births;
-    uint32_t right = 0;
-    for (int reading = 0; reading < 2; reading++) {
-        uintptr_t address = 4096;
-        for (uint32_t i = 0; i < BLOCKS; i++) {
-            size_t size = i * 7919 % (1U << i / 1000);
-            struct sample sample = {.site = i, .born_ns = (int64_t)i << 30};
-            if (!reading)
-                births_put(&births, address, size, &sample);
-            else if (births_get(&births, address, size, size, &sample))
-                right += sample.site == i && sample.born_ns == (int64_t)i << 30;
-            address += round_up(size ? size : 1, 16);
-        }
-    }
-    ck_assert_uint_eq(right, BLOCKS);
 }

@@ -1,2 +1,4 @@
-# The stamp is pure arithmetic, but belongs to the shim, so the command's archive lacks it.
-$(BUILD)/tests/unit/stamp_test: $(BUILD)/command/interpose/heap/stamp.o
+# The stamps belong to the shim, so the command's archive lacks them.
+STAMP_OBJECTS := $(patsubst %,$(BUILD)/command/interpose/heap/%.o,stamp_table stamp_pool blocks)
+$(BUILD)/tests/unit/stamp_test: $(STAMP_OBJECTS)
+-include $(STAMP_OBJECTS:.o=.d)

@@ -1,39 +1,223 @@
-#include "interpose/heap/stamp.h"
+/* The stamp table and its pool. Nothing reads a block, so the addresses are made up. */
+#include "interpose/heap/blocks.h"
+#include "interpose/heap/stamp_pool.h"
+#include "interpose/heap/stamp_table.h"
 #include "tests/support/test.h"
 
-static const size_t sizes[] = {0,    1,    15,   16,   17,      32,
-                               4094, 4095, 4096, 4097, 1 << 30, ((size_t)1 << 47) - 1};
-static const uint32_t origins[] = {
-    0, 1, TINY_ORIGINS - 1, TINY_ORIGINS, WIDE_ORIGINS - 1, WIDE_ORIGINS, UINT32_MAX};
+#include <sys/mman.h>
 
-static void assert_round_trip(struct stamp stamp)
+/* A few pages below the end of a region, and at no multiple of the odd size classes. */
+#define HEAP ((uintptr_t)5 * GIB - 2 * PAGE_BYTES)
+
+static struct stamp_place place_for(uintptr_t address, size_t kind)
 {
-    size_t owned_bytes = MAX(stamp_room_bytes(stamp.size, stamp.origin), stamp.size);
-    if (!stamp.regular)
-        owned_bytes = MAX(owned_bytes, 2 * GRANULE_BYTES);
-    stamp_entry entries[LONG_ENTRIES + 1] = {0};
-    size_t owned = MIN((owned_bytes + GRANULE_BYTES - 1) / GRANULE_BYTES, LONG_ENTRIES);
-    entries[owned] = UINT16_MAX; /* the neighbour's */
-
-    stamp_write(entries, stamp);
-    struct stamp read = stamp_read(entries);
-    ck_assert(stamp_begins_at(entries));
-    ck_assert_uint_eq(read.size, stamp.size);
-    ck_assert_uint_eq(read.origin, stamp.origin);
-    ck_assert(read.sampled == stamp.sampled && read.regular == stamp.regular);
-    for (size_t i = 1; i < owned; i++)
-        ck_assert(!stamp_begins_at(&entries[i]));
-    stamp_clear(entries);
-    for (size_t i = 0; i <= owned; i++)
-        ck_assert_uint_eq(entries[i], i == owned ? UINT16_MAX : 0);
+    struct stamp_place place;
+    return stamp_find_in_kind((void *)address, kind, &place)
+               ? place
+               : stamp_table_add_page((void *)address, kind);
 }
 
-TEST_EACH(stamp_reads_back_and_stays_within_its_own_entries, sizes)
+static void put(uintptr_t address, size_t kind, struct stamp stamp)
 {
-    for (size_t i = 0; i < 2 * COUNT_OF(origins); i++) {
-        struct stamp stamp = {sizes[_i], origins[i / 2], .sampled = i % 2};
-        assert_round_trip(stamp);
-        stamp.regular = stamp_can_be_regular(stamp.size, stamp.origin);
-        assert_round_trip(stamp);
+    struct stamp_place place = place_for(address, kind);
+    if (!place.word || *place.word)
+        ck_abort_msg("no empty slot for %lx", address);
+    stamp_write(place, address, stamp);
+}
+
+/* The origin is NO_STAMP if no block starts there. */
+static struct stamp get(uintptr_t address)
+{
+    struct stamp_place place;
+    return stamp_find((void *)address, &place) && stamp_is_of(place, address)
+               ? stamp_read(*place.word, place.kind, address)
+               : (struct stamp){0};
+}
+
+static bool are_equal(struct stamp a, struct stamp b)
+{
+    return a.size == b.size && a.origin == b.origin && a.sampled == b.sampled;
+}
+
+struct sum {
+    size_t blocks;
+    size_t addresses;
+    size_t bytes;
+};
+
+static void add_block(void *context, uintptr_t address, struct stamp stamp)
+{
+    struct sum *sum = context;
+    *sum = (struct sum){sum->blocks + 1, sum->addresses + address, sum->bytes + stamp.size};
+}
+
+static void assert_visited(struct sum expected)
+{
+    struct sum visited = {0};
+    blocks_visit_all(add_block, &visited);
+    ck_assert_mem_eq(&visited, &expected, sizeof expected);
+}
+
+static struct stamp stamp_number(size_t number, size_t size)
+{
+    return (struct stamp){size, MAX_ORIGINS - 1 - (uint32_t)number, number % 3 == 0};
+}
+
+/* As in jemalloc, a slab starts at a page and ends at the first page that a block ends at. */
+TEST_TIMES(blocks_of_a_slab_have_a_slot_each_and_no_other_address_has, 2 * SMALL_CLASSES)
+{
+    size_t size_class = (size_t)_i / 2;
+    size_t spacing = small_class_bytes[size_class];
+    size_t blocks = PAGE_BYTES / (spacing & -spacing);
+    bool with_births = _i % 2;
+    struct sum sum = {0};
+    stamp_table_boot(with_births);
+    for (size_t i = 0; i < blocks; i++) {
+        struct stamp stamp = stamp_number(i, spacing - i % GRANULE_BYTES);
+        put(HEAP + i * spacing, size_class, stamp);
+        add_block(&sum, HEAP + i * spacing, stamp);
+        if (with_births)
+            stamp_write_birth(place_for(HEAP + i * spacing, size_class).word, -(int64_t)i);
     }
+    size_t wrong = 0;
+    for (size_t offset = 0; offset < blocks * spacing; offset++) {
+        size_t i = offset / spacing;
+        struct stamp stamp = stamp_number(i, spacing - i % GRANULE_BYTES);
+        wrong += !are_equal(get(HEAP + offset), offset % spacing ? (struct stamp){0} : stamp);
+        if (with_births && offset % spacing == 0)
+            wrong += stamp_birth_ns(place_for(HEAP + offset, size_class).word) != -(int64_t)i;
+    }
+    ck_assert_uint_eq(wrong, 0);
+    assert_visited(sum);
+}
+
+static const struct packing {
+    size_t kind;
+    size_t least_bytes;
+    size_t alignment;
+} packings[] = {{PAGE_BY_32, 32, 16}, {PAGE_BY_16, 16, 8}, {PAGE_OF_LARGE, PAGE_BYTES, PAGE_BYTES}};
+
+TEST_EACH(neighbours_of_every_size_keep_their_own_stamps, packings)
+{
+    const struct packing *packing = &packings[_i];
+    struct sum sum = {0};
+    size_t wrong = 0;
+    stamp_table_boot(false);
+    for (int reading = 0; reading < 2; reading++) {
+        uintptr_t address = HEAP;
+        for (size_t i = 0; i < 4 * SMALL_MAX_BYTES; i++) {
+            struct stamp stamp = stamp_number(i, i % 3 == 2 ? i % 40 : i / 3);
+            if (reading) {
+                wrong += !are_equal(get(address), stamp) || get(address + 8).origin;
+            } else {
+                put(address, packing->kind, stamp);
+                add_block(&sum, address, stamp);
+            }
+            address += round_up(higher(stamp.size, packing->least_bytes), packing->alignment);
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+    assert_visited(sum);
+}
+
+/* Alignment can put a request of any size in a larger class. */
+TEST(any_size_fits_in_any_class_that_holds_it)
+{
+    size_t wrong = 0;
+    stamp_table_boot(false);
+    for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
+        uintptr_t address = HEAP + size_class * PAGE_BYTES;
+        for (size_t size = 0; size <= small_class_bytes[size_class]; size++) {
+            put(address, size_class, stamp_number(size, size));
+            wrong += !are_equal(get(address), stamp_number(size, size));
+            *place_for(address, size_class).word = 0;
+        }
+    }
+    ck_assert_uint_eq(wrong, 0);
+    put(HEAP, PAGE_OF_LARGE, stamp_number(1, (size_t)1 << 46));
+    ck_assert_uint_eq(get(HEAP).size, (size_t)1 << 46);
+}
+
+TEST(page_changes_its_class_only_when_it_is_empty)
+{
+    stamp_table_boot(false);
+    put(HEAP + 48, small_class_of(48), stamp_number(1, 40));
+    ck_assert_ptr_null(place_for(HEAP + 64, small_class_of(64)).word);
+    ck_assert_uint_eq(get(HEAP + 48).size, 40);
+    *place_for(HEAP + 48, small_class_of(48)).word = 0;
+    put(HEAP + 64, small_class_of(64), stamp_number(1, 60));
+    assert_visited((struct sum){1, HEAP + 64, 60});
+}
+
+TEST(page_keeps_its_class_but_moves_within_a_slab)
+{
+    stamp_table_boot(false);
+    place_for(HEAP, small_class_of(48));
+    put(HEAP + 32, small_class_of(48), stamp_number(1, 40));
+    assert_visited((struct sum){1, HEAP + 32, 40});
+}
+
+TEST(dropping_pages_spares_their_neighbours)
+{
+    stamp_table_boot(false);
+    for (uintptr_t page = HEAP; page < HEAP + 4 * PAGE_BYTES; page += PAGE_BYTES)
+        put(page, PAGE_BY_32, stamp_number(1, 10));
+    stamp_table_drop_pages((struct range){HEAP - 2 * GIB, HEAP});
+    stamp_table_drop_pages((struct range){HEAP + PAGE_BYTES, HEAP + 3 * PAGE_BYTES});
+    assert_visited((struct sum){2, 2 * HEAP + 3 * PAGE_BYTES, 20});
+    stamp_table_drop_pages((struct range){PAGE_BYTES, HEAP + 2 * GIB});
+    assert_visited((struct sum){0});
+}
+
+TEST(address_beyond_the_table_gets_no_stamp)
+{
+    stamp_table_boot(false);
+    ck_assert_ptr_null(place_for((uintptr_t)1 << ADDRESS_BITS, PAGE_BY_32).word);
+    ck_assert_uint_eq(get(0).origin, NO_STAMP);
+}
+
+enum { ARRAYS = 4000 };
+
+static size_t bytes_of_array(size_t number)
+{
+    return 4 + number * 52 % (PAGE_BYTES - 3);
+}
+
+TEST(arrays_are_zeroed_and_share_no_cache_line)
+{
+    static uint8_t *arrays[ARRAYS];
+    static const uint8_t zeros[PAGE_BYTES];
+    size_t wrong = 0;
+    for (size_t turn = 0; turn < 4 * ARRAYS; turn++) {
+        size_t i = turn < ARRAYS ? turn : turn * turn % ARRAYS;
+        size_t bytes = bytes_of_array(i);
+        if (arrays[i]) {
+            for (size_t at = 0; at < bytes; at++)
+                wrong += arrays[i][at] != (uint8_t)(i | 1);
+            stamp_pool_give_back(arrays[i]);
+        }
+        arrays[i] = stamp_pool_take(bytes);
+        wrong += (uintptr_t)arrays[i] % 64 != 0 || memcmp(arrays[i], zeros, bytes) != 0;
+        memset(arrays[i], (uint8_t)(i | 1), bytes);
+    }
+    ck_assert_uint_eq(wrong, 0);
+}
+
+TEST(pool_gives_its_pages_back_and_uses_them_again)
+{
+    static void *arrays[ARRAYS];
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (int round = 0; round < 3; round++) {
+        int resident = 0;
+        for (size_t i = 0; i < ARRAYS; i++)
+            g_hash_table_add(seen, arrays[i] = stamp_pool_take(PAGE_BYTES));
+        for (size_t i = 0; i < ARRAYS; i++) {
+            unsigned char state = 0;
+            stamp_pool_give_back(arrays[i]);
+            mincore(arrays[i], PAGE_BYTES, &state);
+            resident += state & 1;
+        }
+        ck_assert_int_le(resident, 64);
+    }
+    ck_assert_uint_eq(g_hash_table_size(seen), ARRAYS);
 }
