@@ -94,12 +94,13 @@ static const struct frame *make_frames(struct builder *builder, const struct pro
 }
 
 static const struct stack *push(struct builder *builder, const struct frame *frame,
-                                const struct stack *caller)
+                                const struct stack *caller, bool is_inlined)
 {
     if (caller && strcmp(frame->name, "main") == 0 && frame_in_libc(caller->frame))
         caller = NULL;
     struct stack *stack = take(builder, 1, sizeof *stack);
     *stack = (struct stack){.frame = frame, .caller = caller, .blamed = stack};
+    stack->depth = caller ? caller->depth + !is_inlined : 1;
     if (frame->wrapper)
         stack->blamed = caller ? caller->blamed : NULL;
     stack->key = key_with_number(caller ? caller->key : 0, frame->key);
@@ -120,8 +121,9 @@ static GPtrArray *make_stacks(struct builder *builder, const struct process *pro
     FOR_EACH (node, sites->nodes) {
         const struct frame *inlined = frames->pdata[node->location];
         const struct stack *stack = node->caller == NO_NODE ? NULL : stacks->pdata[node->caller];
-        for (size_t i = frame_count(inlined->location); i-- > 0;)
-            stack = push(builder, &inlined[i], stack);
+        size_t count = frame_count(inlined->location);
+        for (size_t i = count; i-- > 0;)
+            stack = push(builder, &inlined[i], stack, i + 1 < count);
         g_ptr_array_add(stacks, (void *)stack);
     }
     return stacks;
@@ -132,17 +134,43 @@ static const struct stack *stand_in(struct builder *builder, const char *name)
     struct frame *frame = take(builder, 1, sizeof *frame);
     *frame = (struct frame){
         .name = name, .function = "", .file = "", .module = name, .key = key_with_text(0, name)};
-    return push(builder, frame, NULL);
+    return push(builder, frame, NULL, false);
 }
 
-static const struct stack *blamed_part(const struct stack *stack)
+static void choose_blamed(struct site *site)
 {
+    const struct stack *stack = site->full_stack;
     /* In a stripped library, a wrapper often reaches malloc through one private function. */
     const struct stack *caller = stack->caller;
     bool hidden_wrapper = !*stack->frame->function && caller && caller->frame->wrapper &&
                           caller->frame->build == stack->frame->build;
     const struct stack *blamed = hidden_wrapper ? caller->blamed : stack->blamed;
-    return blamed ? blamed : stack;
+    site->stack = blamed ? blamed : stack;
+    site->blame_depth = blamed ? site_depth_of(site, blamed) : stack->depth;
+    /* It took the caller to rule that out. */
+    if (!*stack->frame->function && caller)
+        site->blame_depth = larger(site->blame_depth, site_depth_of(site, caller));
+}
+
+struct site_figures site_figures_to(const struct site *site, int64_t depth)
+{
+    const struct site_row *row = site->row;
+    bool only_sampled = site->process->sites.only_sampled;
+    struct site_figures figures = site_figures_of(row);
+    figures.depth = depth;
+    if (!only_sampled && (row->exact_frames == 0 || depth <= row->exact_frames))
+        return figures;
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
+        double error = (double)figure_at(row, metric_rows[metric].site.error_offset);
+        figures.variance[metric] = error * error;
+        /* A site that holds nothing has nothing to divide. */
+        figures.estimated[metric] = only_sampled || figures.value[metric] || error > 0;
+    }
+    /* Temporaries are divided by a share of the same samples as the allocations. */
+    double temporary_share =
+        (double)larger(row->temporaries, 0) / (double)larger(row->cost.allocations, 1);
+    figures.variance[METRIC_TEMPORARIES] = figures.variance[METRIC_ALLOCATIONS] * temporary_share;
+    return figures;
 }
 
 static const char *phase_of(const struct process *process, const struct site_row *row)
@@ -166,15 +194,19 @@ static void add_sites(struct builder *builder, const struct process *process, bo
         const struct stack *stack = is_inherited ? inherited : other;
         if (row->node != NO_NODE)
             stack = stacks->pdata[row->node];
-        blame->sites.rows[blame->sites.count++] =
-            (struct site){blamed_part(stack), stack, row, process};
-        struct site_figures figures = site_figures_of(row);
+        struct site *site = &blame->sites.rows[blame->sites.count++];
+        *site = (struct site){.full_stack = stack, .row = row, .process = process};
+        choose_blamed(site);
+        struct site_figures figures = site_figures_to(site, stack->depth);
         site_figures_add(&blame->total, &figures);
+        blame->exact_frames = larger(blame->exact_frames, row->exact_frames);
     }
     blame->scanned |= process->leaks.measured;
     blame->has_stacks |= process->sites.mode != STACKS_NONE;
+    blame->only_sampled |= process->sites.only_sampled;
+    blame->estimated = blame->only_sampled || has_estimate(&blame->total);
     if (process->sites.mode == STACKS_SAMPLED) {
-        blame->estimated = true;
+        blame->sampled = true;
         blame->sample_bytes = larger(blame->sample_bytes, process->sites.sample_bytes);
     }
 }

@@ -19,6 +19,7 @@ struct stack {
     const struct stack *blamed; /* the first from here outwards that is no wrapper, or NULL */
     uint64_t key;               /* of all its frames' keys: merge on it to build a call tree */
     uint64_t key_with_lines;
+    int64_t depth; /* in nodes of the profile, which inlined calls share */
 };
 
 struct site {
@@ -26,15 +27,30 @@ struct site {
     const struct stack *full_stack; /* from the caller of the allocator */
     const struct site_row *row;
     const struct process *process;
+    int64_t
+        blame_depth; /* how many nodes, from the innermost, it took to choose the blamed frame */
 };
+
+/* The site's part in a figure that depends on the `depth` innermost nodes of its stack. This is the
+ * one place that tells an exact figure from an estimate. */
+struct site_figures site_figures_to(const struct site *site, int64_t depth);
+
+/* How many nodes lead from the allocator's caller to `frame`, which is on the site's stack. */
+static inline int64_t site_depth_of(const struct site *site, const struct stack *frame)
+{
+    return site->full_stack->depth - frame->depth + 1;
+}
 
 typedef struct blame {
     LIST(struct site) sites; /* of every process, in the chosen phase */
     struct site_figures total;
     bool has_stacks;      /* some process took them */
-    bool estimated;       /* some process sampled them */
+    bool sampled;         /* some process sampled them */
+    bool only_sampled;    /* some process has no exact figure by site at all */
+    bool estimated;       /* the figures of some whole stack are estimates */
     bool scanned;         /* some process was scanned for leaks */
     int64_t sample_bytes; /* the longest mean distance between samples */
+    int64_t exact_frames; /* the most of any row */
     struct scratch scratch;
 } Blame;
 

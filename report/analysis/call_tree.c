@@ -21,7 +21,7 @@ struct call_tree *call_tree_new(bool by_program)
 {
     struct call_tree *tree = g_new(struct call_tree, 1);
     *tree = (struct call_tree){g_array_new(FALSE, FALSE, sizeof(struct call_node)),
-                               g_hash_table_new(NULL, NULL), by_program};
+                               g_hash_table_new(NULL, NULL), by_program, false};
     add_node(tree, &(struct call_node){.name = "all"});
     return tree;
 }
@@ -64,18 +64,31 @@ static guint stack_index(struct call_tree *tree, const struct site *site, GPtrAr
 void call_tree_add(struct call_tree *tree, const struct blame *blame)
 {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    tree->only_sampled |= blame->only_sampled;
     FOR_EACH (site, blame->sites) {
-        struct site_figures figures = site_figures_of(site->row);
+        struct site_figures figures = site_figures_to(site, site->full_stack->depth);
         guint index = stack_index(tree, site, missing);
         site_figures_add(&call_tree_node(tree, index)->figures, &figures);
     }
+}
+
+static struct site_figures as_exact(struct site_figures figures)
+{
+    memset(figures.variance, 0, sizeof figures.variance);
+    memset(figures.estimated, 0, sizeof figures.estimated);
+    figures.depth = 0;
+    return figures;
 }
 
 void call_tree_accumulate(struct call_tree *tree)
 {
     for (guint i = tree->nodes->len - 1; i > CALL_ROOT; i--) {
         const struct call_node *node = call_tree_node(tree, i);
-        site_figures_add(&call_tree_node(tree, node->parent)->figures, &node->figures);
+        struct call_node *parent = call_tree_node(tree, node->parent);
+        /* The sum of a whole program depends on no frame. */
+        struct site_figures part =
+            parent->frame || tree->only_sampled ? node->figures : as_exact(node->figures);
+        site_figures_add(&parent->figures, &part);
     }
 }
 

@@ -17,6 +17,7 @@ typedef struct call_tree {
     GArray *nodes;
     GHashTable *indexes; /* by key */
     bool by_program;
+    bool only_sampled; /* as in a blame */
 } CallTree;
 
 /* With `by_program` the root's children are the programs, and their children the stacks. */

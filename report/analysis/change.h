@@ -1,14 +1,21 @@
 /* One figure before and after, and whether the difference is more than chance. */
 #pragma once
 
-#include "report/analysis/site_figures.h"
+#include "report/analysis/blame.h"
 
 struct change {
     int64_t old;
     int64_t new;
     int64_t error; /* one standard error of the difference, if a side was sampled */
     int64_t noise; /* the largest difference that the way of measuring can explain */
+    bool old_estimated;
+    bool new_estimated;
 };
+
+static inline bool change_is_estimated(const struct change *change)
+{
+    return change->old_estimated || change->new_estimated;
+}
 
 int64_t change_amount(const struct change *change);
 
@@ -27,10 +34,11 @@ int by_significant_change(const void *a, const void *b, void *wanted);
 
 struct sampled_side {
     const struct site_figures *figures;
-    int64_t sample_bytes; /* 0 if it is exact */
+    const struct blame *blame; /* that they are a part of */
 };
 
-/* A significant change is as unlikely by chance as four standard errors, about 1 in 16,000. Among
- * more than a hundred `compared` sites the bar rises, so that a whole diff is rarely wrong. */
+/* Between exact figures every change is significant. Between estimates it must be as unlikely by
+ * chance as four standard errors, about 1 in 16,000. Among more than a hundred `compared` sites the
+ * bar rises, so that a whole diff is rarely wrong. */
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
                              enum metric metric, size_t compared);

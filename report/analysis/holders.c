@@ -34,6 +34,7 @@ void holders_find(struct process *process, const struct site_options *options,
             .place = scratch_text(scratch, place, SIZE_MAX),
             .at_peak_bytes = group->figures.value[METRIC_PEAK],
             .at_peak_bytes_error = error_of_variance(group->figures.variance[METRIC_PEAK]),
+            .estimated = group->figures.estimated[METRIC_PEAK],
         };
     }
 }

@@ -32,17 +32,57 @@ static double deviance(double value, double expected, double worth)
     return 2 * ((value > 0 ? value * log1p(excess / expected) : 0) - excess) / worth;
 }
 
+/* Whether the side's figure rests on samples. It may without a row that says so: where the other
+ * side has the blocks of a deep stack, this one may have counted them under another. */
+static bool is_estimate(const struct sampled_side *side, const struct sampled_side *other,
+                        enum metric metric)
+{
+    int64_t exact_frames = side->blame->exact_frames;
+    return side->blame->only_sampled || side->figures->estimated[metric] ||
+           (exact_frames && side->figures->depth <= exact_frames &&
+            other->figures->depth > exact_frames);
+}
+
+/* Whether what no sample has divided goes to the first stack that its site had. */
+static bool presumes(const struct sampled_side *side)
+{
+    return side->blame->sampled && !side->blame->only_sampled;
+}
+
+static bool is_one_run(const struct blame *old, const struct blame *new)
+{
+    if (!old->sites.count || !new->sites.count)
+        return false;
+    const struct process *first = old->sites.rows->process;
+    const struct process *second = new->sites.rows->process;
+    return first->pid == second->pid && first->start_unix_ns == second->start_unix_ns;
+}
+
+/* Whether what is presumed has the same name on both sides. A row that one side lacks may be there
+ * under another, unless it is new in a later snapshot: a site keeps its first stack. */
+static bool presume_alike(const struct sampled_side *old, const struct sampled_side *new)
+{
+    return presumes(old) && presumes(new) && has_estimate(new->figures) &&
+           (has_estimate(old->figures) || is_one_run(old->blame, new->blame));
+}
+
 /* The variance that would make the difference as surprising as it is, were it normal. */
 static double effective_variance(const struct sampled_side *less, const struct sampled_side *more,
                                  enum metric metric)
 {
     double low = (double)larger(less->figures->value[metric], 0);
     double high = (double)larger(more->figures->value[metric], 1);
-    /* The lower side's variance counts what it would have had to miss. */
-    double low_variance =
-        less->figures->variance[metric] +
-        (high - low) * worth_of_a_sample(more->figures, less->sample_bytes, metric);
+    double low_variance = less->figures->variance[metric];
     double high_variance = more->figures->variance[metric];
+    /* The lower side's variance counts what it would have had to miss, and the higher side's what
+     * it alone may have presumed. */
+    if (is_estimate(less, more, metric))
+        low_variance +=
+            (high - low) * worth_of_a_sample(more->figures, less->blame->sample_bytes, metric);
+    if (more->figures->estimated[metric] && presumes(more) &&
+        (high_variance == 0 || !presumes(less)))
+        high_variance +=
+            (high - low) * worth_of_a_sample(more->figures, more->blame->sample_bytes, metric);
     if (low_variance + high_variance == 0 || high == low)
         return low_variance + high_variance;
 
@@ -56,8 +96,16 @@ static double effective_variance(const struct sampled_side *less, const struct s
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
                              enum metric metric, size_t compared)
 {
-    struct change change = {.old = old->figures->value[metric], .new = new->figures->value[metric]};
+    struct change change = {.old = old->figures->value[metric],
+                            .new = new->figures->value[metric],
+                            .old_estimated = old->figures->estimated[metric],
+                            .new_estimated = new->figures->estimated[metric]};
     double variance = old->figures->variance[metric] + new->figures->variance[metric];
+    /* Then a site's exact total has changed, whatever its deeper frames are. */
+    if (variance == 0 && presume_alike(old, new))
+        return change;
+    change.old_estimated = is_estimate(old, new, metric);
+    change.new_estimated = is_estimate(new, old, metric);
     double effective = change.new > change.old ? effective_variance(old, new, metric)
                                                : effective_variance(new, old, metric);
     double bar = pow(NOISE_ERRORS, 2) + 2 * log(fmax((double)compared / (double)FEW_SITES, 1));

@@ -30,7 +30,8 @@ GPtrArray *site_groups_new(const struct blame *blame, enum site_grouping groupin
         struct site_group *group = row_with_key(by_key, groups, key, sizeof *group);
         if (!group->sites)
             *group = (struct site_group){.key = key, .sites = g_ptr_array_new()};
-        struct site_figures figures = site_figures_of(site->row);
+        struct site_figures figures = site_figures_to(
+            site, grouping == GROUP_STACK ? site->full_stack->depth : site->blame_depth);
         site_figures_add(&group->figures, &figures);
         g_ptr_array_add(group->sites, site);
     }
@@ -61,12 +62,13 @@ void site_groups_sort(GPtrArray *groups, enum metric metric)
 
 /* A site on its way outwards. */
 struct walker {
+    const struct site *site;
     const struct stack *at;
     int64_t value;
     bool distant;
 };
 
-static struct trace_step heaviest_step(const GArray *walkers)
+static struct trace_step heaviest_step(const GArray *walkers, enum metric metric)
 {
     g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
     struct trace_step heaviest = {0};
@@ -75,7 +77,14 @@ static struct trace_step heaviest_step(const GArray *walkers)
         int64_t sum = (int64_t)g_hash_table_lookup(sums, key) + walker->value;
         g_hash_table_insert(sums, key, GSIZE_TO_POINTER(sum));
         if (!heaviest.frame || sum > heaviest.value)
-            heaviest = (struct trace_step){walker->at->frame, sum, walker->distant};
+            heaviest = (struct trace_step){walker->at->frame, sum, walker->distant, false};
+    }
+    FOR_EACH_ITEM (const struct walker, walker, walkers) {
+        if (!heaviest.estimated &&
+            frame_line_key(walker->at->frame) == frame_line_key(heaviest.frame))
+            heaviest.estimated =
+                site_figures_to(walker->site, site_depth_of(walker->site, walker->at))
+                    .estimated[metric];
     }
     return heaviest;
 }
@@ -124,12 +133,12 @@ GArray *site_group_trace(const struct site_group *group, enum metric metric,
 {
     g_autoptr(GArray) walkers = g_array_new(false, false, sizeof(struct walker));
     FOR_EACH_POINTER (const struct site, site, group->sites) {
-        struct walker walker = {site->stack, site_figures_of(site->row).value[metric], false};
+        struct walker walker = {site, site->stack, site_figures_of(site->row).value[metric], false};
         g_array_append_val(walkers, walker);
     }
     GArray *steps = g_array_new(false, false, sizeof(struct trace_step));
     while (walkers->len > 0 && steps->len < depth_for(options)) {
-        struct trace_step step = heaviest_step(walkers);
+        struct trace_step step = heaviest_step(walkers, metric);
         g_array_append_val(steps, step);
         step_outwards(walkers, step.frame, options->group == GROUP_FUNCTION && !options->depth);
     }

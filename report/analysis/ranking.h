@@ -27,7 +27,8 @@ const struct frame *site_group_frame(const struct site_group *group);
 struct trace_step {
     const struct frame *frame;
     int64_t value;
-    bool distant; /* unnamed frames were left out before it */
+    bool distant;   /* unnamed frames were left out before it */
+    bool estimated; /* the value is */
 };
 
 /* Returns at least one trace_step: the line that has most of the metric, then the caller that has

@@ -9,15 +9,8 @@ struct site_figures site_figures_of(const struct site_row *row)
     struct site_figures figures = {.live_blocks = row->cost.live_blocks,
                                    .lost_blocks = row->lost_blocks,
                                    .short_lived_bytes = row->short_lived_bytes};
-    for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
-        double error = (double)figure_at(row, metric_rows[metric].site.error_offset);
+    for (enum metric metric = 0; metric < SITE_METRICS; metric++)
         figures.value[metric] = figure_at(row, metric_rows[metric].site.offset);
-        figures.variance[metric] = error * error;
-    }
-    /* Temporaries are counted from a share of the same samples as the allocations. */
-    double temporary_share =
-        (double)larger(row->temporaries, 0) / (double)larger(row->cost.allocations, 1);
-    figures.variance[METRIC_TEMPORARIES] = figures.variance[METRIC_ALLOCATIONS] * temporary_share;
     return figures;
 }
 
@@ -26,10 +19,20 @@ void site_figures_add(struct site_figures *sum, const struct site_figures *part)
     for (int metric = 0; metric < SITE_METRICS; metric++) {
         sum->value[metric] += part->value[metric];
         sum->variance[metric] += part->variance[metric];
+        sum->estimated[metric] |= part->estimated[metric];
     }
+    sum->depth = larger(sum->depth, part->depth);
     sum->live_blocks += part->live_blocks;
     sum->lost_blocks += part->lost_blocks;
     sum->short_lived_bytes += part->short_lived_bytes;
+}
+
+bool has_estimate(const struct site_figures *figures)
+{
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        if (figures->estimated[metric])
+            return true;
+    return false;
 }
 
 int64_t error_of_variance(double variance)

@@ -87,7 +87,6 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
         .old_blame = blame_new(old, options),
         .new_blame = blame_new(new, options),
     };
-    diff->estimated = diff->old_blame->estimated || diff->new_blame->estimated;
     compare_tables(diff);
     if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
         diff->sites =

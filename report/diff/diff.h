@@ -32,7 +32,6 @@ typedef struct diff {
     struct diff_table tables[DIFF_TABLES];
     struct blame *old_blame;
     struct blame *new_blame;
-    bool estimated;            /* either side's call sites were sampled */
     struct site_changes sites; /* `significant` is NULL unless both sides took stacks */
 } Diff;
 

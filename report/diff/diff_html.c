@@ -7,7 +7,8 @@ static void emit_calls(struct json_writer *json, const struct diff *diff)
 {
     emit_open(json, "calls", '{', JSON_LINES);
     emit_flag(json, "has_stacks", diff->sites.significant);
-    emit_flag(json, "estimated", diff->estimated);
+    emit_flag(json, "estimated", diff->old_blame->estimated || diff->new_blame->estimated);
+    emit_flag(json, "only_sampled", diff->old_blame->only_sampled || diff->new_blame->only_sampled);
     emit_text(json, "phase", diff->options->phase);
     emit_flame_diff(json, diff->old_blame, diff->new_blame);
     emit_close(json, '}');

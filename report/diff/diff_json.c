@@ -12,6 +12,7 @@ static void emit_change(struct json_writer *json, const char *key, const struct 
     emit_integer(json, "error", change->error);
     emit_integer(json, "noise", change->noise);
     emit_flag(json, "significant", significant_size(change));
+    emit_flag(json, "estimated", change_is_estimated(change));
     emit_close(json, '}');
 }
 

@@ -88,13 +88,16 @@ static void write_table(struct writer *out, const struct diff *diff, enum diff_t
         write_format(out, "and %s more; --top=0 lists all\n", as_count(changed - most).text);
 }
 
-static void write_figures(struct writer *out, const struct site_change *site, bool estimated)
+/* Returns whether it marked an estimate, as does write_site. */
+static bool write_figures(struct writer *out, const struct site_change *site)
 {
-    const char *tilde = estimated ? "~" : "";
     const struct change *leading = &site->of[site->leading];
-    write_format(out, "%*swas %s%s, now %s%s", DETAIL_INDENT, "", leading->old ? tilde : "",
-                 as_metric(site->leading, leading->old).text, leading->new ? tilde : "",
+    write_format(out, "%*swas %s%s, now %s%s", DETAIL_INDENT, "",
+                 leading->old && leading->old_estimated ? "~" : "",
+                 as_metric(site->leading, leading->old).text,
+                 leading->new && leading->new_estimated ? "~" : "",
                  as_metric(site->leading, leading->new).text);
+    bool has_marks = change_is_estimated(leading);
     const char *separator = "; ";
     for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
         /* What is held at the peak is often all still live. */
@@ -103,13 +106,17 @@ static void write_figures(struct writer *out, const struct site_change *site, bo
         if (metric == site->leading || repeats || !significant_size(&site->of[metric]))
             continue;
         g_autofree char *title = g_ascii_strdown(metric_rows[metric].site.label, -1);
-        write_format(out, "%s%s%s %s", separator, tilde,
+        bool marked = change_is_estimated(&site->of[metric]);
+        has_marks |= marked;
+        write_format(out, "%s%s%s %s", separator, marked ? "~" : "",
                      as_metric_change(metric, change_amount(&site->of[metric])).text, title);
         separator = ", ";
     }
+    return has_marks;
 }
 
-static void write_site(struct writer *out, const struct diff *diff, const struct site_change *site)
+static bool write_site(struct writer *out, const struct diff *diff, const struct site_change *site,
+                       enum error_column column)
 {
     const struct change *change = &site->of[site->leading];
     g_autoptr(GArray) trace = site_change_trace(site, diff->options);
@@ -117,14 +124,17 @@ static void write_site(struct writer *out, const struct diff *diff, const struct
         out, &(struct estimate){.figure = as_metric_change(site->leading, change_amount(change)),
                                 .value = significant_size(change),
                                 .error = change->error,
-                                .sampled = diff->estimated});
+                                .marked = change_is_estimated(change),
+                                .column = column});
     write_text(out, site->pooled ? "unnamed code in " : "");
     write_site_name(out, trace, site->pooled ? GROUP_MODULE : diff->options->group);
-    write_site_callers(out, trace, larger(change->old, change->new), DETAIL_INDENT);
+    bool has_marks = write_site_callers(out, trace, larger(change->old, change->new),
+                                        change_is_estimated(change), DETAIL_INDENT);
     write_ink(out, INK_FAINT);
-    write_figures(out, site, diff->estimated);
+    has_marks |= write_figures(out, site);
     write_ink(out, INK_PLAIN);
     write_text(out, "\n");
+    return has_marks;
 }
 
 static void write_sites(struct writer *out, const struct diff *diff)
@@ -135,12 +145,19 @@ static void write_sites(struct writer *out, const struct diff *diff)
         return;
     }
     guint listed = diff_sites_listed(diff);
+    bool only_sampled = diff->old_blame->only_sampled || diff->new_blame->only_sampled;
+    bool has_marks = only_sampled;
+    bool has_error = false;
+    for (guint i = 0; i < listed; i++) {
+        const struct site_change *site = significant->pdata[i];
+        has_error |= site->of[site->leading].error > 0;
+    }
     const struct site_change *previous = NULL;
     for (guint i = 0; i < listed; i++) {
         const struct site_change *site = significant->pdata[i];
         if (!previous || previous->leading != site->leading)
             write_sites_heading(out, diff->options, "by change in", site->leading);
-        write_site(out, diff, site);
+        has_marks |= write_site(out, diff, site, error_column_for(only_sampled, has_error));
         previous = site;
     }
     write_text(out, "\n");
@@ -155,7 +172,7 @@ static void write_sites(struct writer *out, const struct diff *diff)
         write_format(out, "%s more differ%s only within sampling noise.\n",
                      as_count(diff->sites.within_noise).text,
                      diff->sites.within_noise == 1 ? "s" : "");
-    if (diff->estimated)
+    if (has_marks)
         write_estimate_note(out);
 }
 

@@ -101,9 +101,8 @@ static void measure(struct site_change *site, const struct blame *old_blame,
     const struct site_figures *old = site->old ? &site->old->figures : &nothing;
     const struct site_figures *new = site->new ? &site->new->figures : &nothing;
     for (enum metric metric = 0; metric < SITE_METRICS; metric++)
-        site->of[metric] =
-            sampled_change(&(struct sampled_side){old, old_blame->sample_bytes},
-                           &(struct sampled_side){new, new_blame->sample_bytes}, metric, compared);
+        site->of[metric] = sampled_change(&(struct sampled_side){old, old_blame},
+                                          &(struct sampled_side){new, new_blame}, metric, compared);
     /* Lost bytes compare only if both runs looked for them. */
     if (!old_blame->scanned || !new_blame->scanned)
         site->of[METRIC_LOST] = (struct change){0};

@@ -39,6 +39,7 @@ static void emit_function(struct json_writer *json, const struct site_group *gro
     EMIT_ARRAY (json, "errors", JSON_ONE_LINE)
         for (int metric = 0; metric < SITE_METRICS; metric++)
             emit_integer(json, NULL, error_of_variance(group->figures.variance[metric]));
+    emit_integer(json, "estimated", estimated_bits(&group->figures));
     emit_close(json, '}');
 }
 
@@ -62,6 +63,8 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
     g_autoptr(Blame) blame = blame_new(profile, options);
     emit_open(json, "calls", '{', JSON_LINES);
     emit_flag(json, "has_stacks", blame->has_stacks);
+    emit_flag(json, "sampled", blame->sampled);
+    emit_flag(json, "only_sampled", blame->only_sampled);
     emit_flag(json, "estimated", blame->estimated);
     emit_text(json, "phase", options->phase);
     emit_functions(json, blame);

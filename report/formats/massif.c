@@ -93,7 +93,8 @@ static void write_branch(const struct massif *massif, const struct branch *branc
                      THRESHOLD_PERCENT);
 }
 
-/* Estimates may add up to more than the heap, which ms_print refuses. They are then scaled. */
+/* Sites that are only sampled may add up to more than the heap, which ms_print refuses. They are
+ * then scaled. */
 static void write_tree(struct massif *massif, enum metric metric, int64_t heap_bytes)
 {
     int64_t sum = 0;
@@ -154,7 +155,10 @@ void format_massif(const struct profile *profile, const struct format_options *o
     g_autofree char *command = command_text(process);
     g_autofree char *title = printable_without(command, COMMENT_MARK);
     write_format(out, "desc: heaptally " HEAPTALLY_VERSION "%s\ncmd: %s\ntime_unit: ms\n",
-                 blame->estimated ? "; call sites are estimates from samples" : "", title);
+                 blame->only_sampled ? "; call sites are estimates from samples"
+                 : blame->estimated  ? "; outer callers are estimates from samples"
+                                     : "",
+                 title);
     int depth =
         (int)smaller(options->sites->depth ? options->sites->depth : USUAL_DEPTH, MAX_DEPTH);
     write_snapshots(&(struct massif){.out = out, .blame = blame, .most_depth = depth}, process);

@@ -220,8 +220,13 @@ static void add_heading(struct pprof *pprof, const struct process *largest,
     g_autofree char *command = command_text(largest);
     protobuf_number(message, PROFILE_COMMENT, string_index(pprof, command));
     if (blame->estimated)
-        protobuf_number(message, PROFILE_COMMENT,
-                        string_index(pprof, "The figures are estimates from samples."));
+        protobuf_number(
+            message, PROFILE_COMMENT,
+            string_index(
+                pprof,
+                blame->only_sampled
+                    ? "The figures are estimates from samples."
+                    : "How the figures divide among outer callers is estimated from samples."));
 }
 
 static void write_gzip(struct writer *out, const GString *bytes)

@@ -246,7 +246,10 @@ bool sites_read_json(struct field_reader *reader, const json_t *object, struct p
                      GError **error)
 {
     struct call_sites *sites = &process->sites;
-    if (!read_fields(reader, object, stacks_fields, sites, error))
+    static const struct field exact_sites_field[] = {{EXACT_SITES_KEY, .kind = FIELD_FLAG}, {0}};
+    bool has_exact_sites = false;
+    if (!read_fields(reader, object, stacks_fields, sites, error) ||
+        !read_fields(reader, object, exact_sites_field, &has_exact_sites, error))
         return false;
     const json_t *tree = json_object_get(object, "call_tree");
     if (tree ? !read_call_tree(reader, tree, process, error)
@@ -254,6 +257,7 @@ bool sites_read_json(struct field_reader *reader, const json_t *object, struct p
         return false;
     if (!json_object_get(object, "stacks"))
         sites->mode = sites->rows.count > 0 ? STACKS_ALL : STACKS_NONE;
+    sites->only_sampled = sites->mode == STACKS_SAMPLED && !has_exact_sites;
     if (!tree || !process->limit.measured)
         process->limit.stack = NO_NODE;
     if (!is_index_or_none(process->limit.stack, sites->nodes.count))

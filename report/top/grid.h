@@ -37,6 +37,7 @@ struct grid_row {
     char *detail; /* shown while the row is chosen; or NULL */
     bool dormant; /* drawn faintly, after the others; its note says why */
     int64_t values[MEASURE_COUNT];
+    bool estimated[MEASURE_COUNT];
     int64_t trend[TREND_POINTS]; /* live bytes, the newest last */
     int64_t base_bytes;          /* growth counts from this */
     bool seen;                   /* it was put in this reading */
@@ -49,7 +50,6 @@ struct grid {
     GHashTable *by_key;
     int sort; /* a column, or BY_NAME */
     bool reversed;
-    bool estimated;
     int chosen; /* the index of a row */
     bool moved; /* the user chose it, so the choice follows the row when the order changes */
     int first;  /* the row at the top of the screen */

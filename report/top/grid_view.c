@@ -124,7 +124,7 @@ static void draw_row(const struct grid *grid, struct layout layout, int index, i
     for (int column = 0; column < layout.columns; column++) {
         enum measure measure = grid->columns[column].measure;
         int64_t value = row->values[measure];
-        g_autofree char *text = g_strconcat(grid->estimated && value ? "~" : "",
+        g_autofree char *text = g_strconcat(row->estimated[measure] && value ? "~" : "",
                                             forms[measure].as_figure(value).text, NULL);
         bool marked = !uniform && (measure == MEASURE_GROWTH || value == 0);
         pen = (struct pen){screen_row, pen.end, pen.end + width_of(grid, column)};

@@ -59,6 +59,12 @@ static void put_site(struct grid *grid, const struct site_group *group)
     struct grid_row *row = grid_put(grid, group->key, frame->name, cost);
     row->note = frame_place(frame);
     row->detail = describe_trace(trace);
+    const bool *is = group->figures.estimated;
+    bool *marks = row->estimated;
+    marks[MEASURE_LIVE] = marks[MEASURE_BLOCKS] = marks[MEASURE_GROWTH] = is[METRIC_LIVE];
+    marks[MEASURE_PEAK] = is[METRIC_PEAK];
+    marks[MEASURE_ALLOCATIONS] = marks[MEASURE_ALLOCATION_RATE] = is[METRIC_ALLOCATIONS];
+    marks[MEASURE_ALLOCATED] = marks[MEASURE_BYTE_RATE] = is[METRIC_ALLOCATED];
 }
 
 static void fill_sites(struct grid *grid, const struct process *process)
@@ -66,7 +72,6 @@ static void fill_sites(struct grid *grid, const struct process *process)
     g_autoptr(Blame) blame =
         blame_new(&(struct profile){{(struct process *)process, 1}}, &(struct site_options){0});
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
-    grid->estimated = blame->estimated;
     for (guint i = 0; i < groups->len; i++)
         put_site(grid, groups->pdata[i]);
 }
@@ -132,7 +137,7 @@ const struct tab tabs[TAB_COUNT] = {
     [TAB_TAGS] = {"Tags", "Tag", cost_columns, fill_tags,
                   "No tags: a program sets them with heaptally_tag_begin."},
     [TAB_SITES] = {"Sites", "Function", cost_columns, fill_sites,
-                   "No stacks: none has been sampled yet, or --stacks is none."},
+                   "No stacks: nothing is allocated yet, or --stacks is none."},
     [TAB_EPOCHS] = {"Epochs", "Epoch", epoch_columns, fill_epochs, "No epochs."},
     [TAB_TASKS] = {"Tasks", "Task", task_columns, fill_tasks,
                    "No tasks have ended: a program marks them with heaptally_task_begin."},

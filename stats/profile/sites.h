@@ -37,7 +37,8 @@ struct site_row {
     int64_t short_lived_bytes; /* freed within a millisecond */
     int64_t lost_blocks;       /* from the leak scan */
     int64_t lost_bytes;
-    /* Standard errors of the estimates, 0 when exact. Rows are independent: add their squares. */
+    /* Standard errors of that division; add their squares. With only one stack seen they are 0,
+     * and its deeper frames are presumed. */
     int64_t allocations_error;
     int64_t allocated_bytes_error;
     int64_t live_bytes_error;
@@ -50,11 +51,13 @@ struct holder_row {
     const char *place; /* "file:line", or the module */
     int64_t at_peak_bytes;
     int64_t at_peak_bytes_error;
+    bool estimated;
 };
 
 struct call_sites {
     int mode;             /* enum stacks_mode */
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
+    bool only_sampled;    /* from release 0.2.0: every row is an estimate, at every depth */
     bool resolved;        /* the command has looked the locations up */
     LIST(struct module_row) modules;
     LIST(struct location_row) locations;

@@ -38,6 +38,8 @@ static void add_row(struct site_row *sum, const struct site_row *part)
     sum->short_lived_bytes += part->short_lived_bytes;
     sum->lost_blocks += part->lost_blocks;
     sum->lost_bytes += part->lost_bytes;
+    if (part->exact_frames && (!sum->exact_frames || part->exact_frames < sum->exact_frames))
+        sum->exact_frames = part->exact_frames;
     sum->allocations_error = combined_error(sum->allocations_error, part->allocations_error);
     sum->allocated_bytes_error =
         combined_error(sum->allocated_bytes_error, part->allocated_bytes_error);
@@ -115,13 +117,28 @@ static size_t emit_location(struct json_writer *json, const struct call_sites *s
     return count;
 }
 
+/* A row counts its exact frames in nodes. The list counts inlined calls too, as its "frames" do. */
+static int64_t listed_exact_frames(const struct call_sites *sites, const struct site_row *row)
+{
+    int64_t frames = 0;
+    int64_t at = row->node;
+    for (int64_t i = 0; i < row->exact_frames && at != NO_NODE; i++) {
+        const struct node_row *node = &sites->nodes.rows[at];
+        frames += larger((int64_t)sites->locations.rows[node->location].lines.count, 1);
+        at = node->caller;
+    }
+    return frames;
+}
+
 static size_t emit_site(struct json_writer *json, const struct call_sites *sites,
                         const struct site_row *row, bool is_rest)
 {
     size_t frames = 0;
+    struct site_row listed = *row;
+    listed.exact_frames = is_rest ? 0 : listed_exact_frames(sites, row);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
-    emit_fields(json, site_fields, row);
-    emit_flag(json, "estimated", sites->mode == STACKS_SAMPLED);
+    emit_fields(json, site_fields, &listed);
+    emit_flag(json, "estimated", sites->only_sampled || row->exact_frames);
     if (is_rest)
         emit_flag(json, "rest", true);
     EMIT_ARRAY (json, "frames", JSON_ONE_LINE)
@@ -203,6 +220,7 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
         emit_open(&json, NULL, '{', JSON_LINES);
         emit_fields(&json, process_fields, process);
         emit_fields(&json, stacks_fields, &process->sites);
+        emit_flag(&json, EXACT_SITES_KEY, !process->sites.only_sampled);
         emit_sites(&json, &process->sites, scratch);
         emit_call_tree(&json, &process->sites);
         emit_close(&json, '}');

@@ -8,12 +8,22 @@
 /* Writes nothing until the command has found the holders: the shim knows no names. */
 void site_summary_write(struct writer *out, const struct process *process);
 
+/* Which figures of a list have an error beside them. Where all is sampled, one of 0 says something:
+ * that the blocks were too large to be missed. */
+enum error_column { ERRORS_NOWHERE, ERRORS_IF_ANY, ERRORS_ON_ESTIMATES };
+
+static inline enum error_column error_column_for(bool only_sampled, bool has_error)
+{
+    return only_sampled ? ERRORS_ON_ESTIMATES : has_error ? ERRORS_IF_ANY : ERRORS_NOWHERE;
+}
+
 struct estimate {
     struct figure figure; /* the value, for people */
     int64_t value;
     int64_t error;
     int64_t whole; /* 0 shows no share */
-    bool sampled;  /* its list has a column of errors */
+    bool marked;   /* it is not exact */
+    enum error_column column;
 };
 
 /* Starts a line of a list of sites: the figure, its error, and its share of the whole. */

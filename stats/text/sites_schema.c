@@ -60,4 +60,5 @@ const struct field site_fields[SITE_FIGURES + 1] = {
     AMOUNT(live_bytes_error),
     AMOUNT(lost_blocks),
     AMOUNT(lost_bytes),
+    AMOUNT(exact_frames),
 };

@@ -15,6 +15,9 @@ extern const char *const stacks_mode_names[];
 /* Members of the process, for struct call_sites. */
 extern const struct field stacks_fields[];
 
+/* One more member, the opposite of `only_sampled`. Release 0.2.0 did not write it. */
+#define EXACT_SITES_KEY "exact_sites"
+
 /* Members of "call_tree", for struct call_sites, beside "nodes" and "rows". */
 extern const struct field call_tree_fields[];
 
@@ -24,7 +27,7 @@ extern const struct field source_line_fields[];
 extern const struct field site_fields[];
 
 /* An entry of "nodes" is its location, and how many nodes back its caller is (0 for none). */
-enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 13 };
+enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 14 };
 enum { SITE_COLUMNS = SITE_KEY_COLUMNS + SITE_FIGURES };
 
 /* The figure that site_fields[index] describes. */

@@ -80,6 +80,18 @@ struct site_row *made_up_site(struct profile *profile, const char *stack, int64_
     return row;
 }
 
+struct profile *made_up_sampling(struct profile *profile, int64_t sample_bytes,
+                                 int64_t exact_frames)
+{
+    struct call_sites *sites = &profile->processes.rows[0].sites;
+    sites->mode = STACKS_SAMPLED;
+    sites->sample_bytes = sample_bytes;
+    sites->only_sampled = exact_frames == 0;
+    FOR_EACH (row, sites->rows)
+        row->exact_frames = exact_frames;
+    return profile;
+}
+
 void made_up_rebuild(struct profile *profile)
 {
     FOR_EACH (module, profile->processes.rows[0].sites.modules)

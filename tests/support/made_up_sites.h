@@ -13,5 +13,10 @@ enum { MADE_UP_MAIN, MADE_UP_LOAD };
  * or `[MODULE!]+OFFSET` if it has no name. The module is /bin/app unless it says otherwise. */
 struct site_row *made_up_site(struct profile *profile, const char *stack, int64_t bytes);
 
+/* Makes it a profile of the default mode. With no `exact_frames` it is one of release 0.2.0. Rows
+ * that are added later are exact. */
+struct profile *made_up_sampling(struct profile *profile, int64_t sample_bytes,
+                                 int64_t exact_frames);
+
 /* Gives every module that was added so far another build id. */
 void made_up_rebuild(struct profile *profile);

@@ -43,6 +43,31 @@ TEST(sampled_run_does_not_differ_from_the_same_run_counted_exactly)
     ck_assert_uint_eq(json_array_size(value_at(diff_of("exact", "sampled"), "sites")), 0);
 }
 
+static const char *diff_of_snapshots(void)
+{
+    return assert_status(RUN(HEAPTALLY, "diff", file_matching(PROFILES "/*.snapshot-1.json"),
+                             file_matching(PROFILES "/*.snapshot-2.json")),
+                         0)
+        ->out;
+}
+
+TEST(small_leak_beside_a_large_cache_shows_unmarked)
+{
+    struct job *run = assert_status(RUN(HEAPTALLY, "run", "-o", PROFILES, PROGRAM("drips")), 0);
+    assert_matches(run->err, "at the peak\n +57.2 MiB >99%  fill_cache .*\n +188 KiB  <1%  leak ");
+    const char *report = assert_status(RUN(HEAPTALLY, "report", "--sort=live", PROFILES), 0)->out;
+    assert_matches(report, "^ +188 KiB  <1%  leak .*\n.*\n +188 KiB in 4,000 allocations");
+    const char *diff = diff_of_snapshots();
+    assert_matches(diff, "^ +\\+188 KiB  leak ");
+    assert_lacks(diff, "~");
+}
+
+TEST(small_leak_behind_many_wrappers_shows_as_an_estimate)
+{
+    assert_status(RUN(HEAPTALLY, "run", "-o", PROFILES, PROGRAM("drips"), "deep"), 0);
+    assert_matches(diff_of_snapshots(), "^ +~\\+188 KiB  leak ");
+}
+
 static void fill(const char *port, int first_key, int keys)
 {
     g_autoptr(GString) commands = g_string_new("");
@@ -65,7 +90,7 @@ TEST(snapshots_of_a_filling_redis_diff_to_what_holds_the_data)
     const char *port = textf("%d", sandbox_free_port());
     struct job *redis =
         JOB_START(.argv = ARGS("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""),
-                  .preload = true, .env = ARGS("HEAPTALLY_SAMPLE_BYTES=32k"));
+                  .preload = true);
     job_await(redis, "Ready to accept connections");
     fill(port, 0, 1000);
     const char *before = snapshot(redis, 1);

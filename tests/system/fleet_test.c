@@ -55,6 +55,15 @@ TEST(hosts_without_ranks_are_named_by_host)
     assert_contains(text, "--process=web2 ");
 }
 
+TEST(only_uncertain_sites_are_marked_in_the_spread)
+{
+    for (int rank = 0; rank < 2; rank++)
+        assert_status(RUN("env", textf("PMI_RANK=%d", rank), HEAPTALLY, "run", "-o", PROFILES,
+                          PROGRAM("drips"), "deep"),
+                      0);
+    assert_matches(REPORT(PROFILES), "by site +.*\nfill_cache +57.2 MiB .*\n~ leak +188 KiB ");
+}
+
 TEST(a_launcher_is_no_member_among_ranks)
 {
     const char *copies = ".processes |= [.[0] | (.totals.peak_bytes = 1), "

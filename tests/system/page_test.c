@@ -98,6 +98,19 @@ TEST(a_diff_is_coloured_by_growth)
     ck_assert_str_eq(browser_noise(browser), "");
 }
 
+TEST(only_uncertain_figures_are_marked)
+{
+    assert_status(RUN(HEAPTALLY, "run", "-o", PROFILES, PROGRAM("drips"), "deep"), 0);
+    struct browser *browser = open_page(REPORT("-f", "html", PROFILES));
+    assert_shows("texts('.functions .leading')", "57.2 MiB|~188 KiB");
+    assert_shows("texts('.detail strong')", "57.4 MiB, 100%");
+    browser_click(browser, BUTTON("leak"));
+    assert_shows("texts('.matched')", "~188 KiB match, <1%");
+    browser_click(browser, BOX("main"));
+    assert_shows("texts('.detail strong')", "~57.4 MiB, 100%");
+    ck_assert_str_eq(browser_noise(browser), "");
+}
+
 /* 120,000 calls: 12 that all go through, then 1,200 towers of 100, the last of them the widest. */
 static const char *deep_profile(void)
 {

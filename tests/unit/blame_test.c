@@ -1,3 +1,4 @@
+#include "report/analysis/call_tree.h"
 #include "report/analysis/ranking.h"
 #include "report/formats/text/site_text.h"
 #include "stats/text/site_summary.h"
@@ -143,20 +144,128 @@ TEST(static_functions_of_one_name_stay_apart)
     assert_contains(report_of(profile, (struct site_options){0}), "30 B  75%  grow  list.c:1\n");
 }
 
-TEST(errors_of_estimates_add_in_squares)
+static const char *summary_of(struct profile *profile)
+{
+    static struct scratch scratch;
+    holders_find(profile->processes.rows, &(struct site_options){0}, &scratch);
+    struct writer out = writer_to_text(text, sizeof text);
+    site_summary_write(&out, profile->processes.rows);
+    return text;
+}
+
+/* One site, whose 500 bytes samples have divided between two stacks. */
+static struct profile *divided(int64_t exact_frames)
 {
     struct profile *profile = made_up_profile();
-    struct process *process = profile->processes.rows;
-    process->sites.mode = STACKS_SAMPLED;
-    made_up_site(profile, "add@index.c:7 < load", 250)->at_peak_bytes_error = 30;
-    made_up_site(profile, "add@index.c:7 < update", 250)->at_peak_bytes_error = 40;
-    assert_contains(report_of(profile, (struct site_options){0}), "~500 B +-10%  100%  add");
+    made_up_site(profile, "xmalloc < add@index.c:7 < load < main", 300)->at_peak_bytes_error = 30;
+    made_up_site(profile, "xmalloc < add@index.c:7 < edit < main", 200)->at_peak_bytes_error = 40;
+    return made_up_sampling(profile, 100, exact_frames);
+}
 
-    struct scratch scratch = {0};
-    holders_find(process, &(struct site_options){0}, &scratch);
-    struct writer out = writer_to_text(text, sizeof text);
-    site_summary_write(&out, process);
-    assert_matches(text, "estimated.*\n +~500 B \\+-10%  100%  add  index.c:7\n");
+TEST(function_within_the_exact_frames_has_no_mark_and_no_error)
+{
+    assert_contains(summary_of(divided(2)), "at the peak\n       500 B 100%  add  index.c:7\n");
+    report_of(divided(3), (struct site_options){.depth = 2});
+    assert_contains(text, "\n       500 B 100%  add  index.c:7\n      from load  app  (60%)\n");
+    assert_lacks(text, "~");
+    assert_lacks(report_of(divided(2), (struct site_options){.group = GROUP_MODULE}), "~");
+}
+
+TEST(function_beyond_the_exact_frames_has_errors_that_add_in_squares)
+{
+    report_of(divided(1), (struct site_options){0});
+    assert_contains(text, "~500 B +-10%  100%  add  index.c:7\n      from load  app  (60%)\n");
+    assert_contains(text, "~ is estimated");
+    assert_matches(summary_of(divided(1)), "~ is estimated.*\n +~500 B \\+-10%  100%  add ");
+}
+
+TEST(callers_and_stacks_are_marked_from_where_the_exact_frames_end)
+{
+    report_of(divided(2), (struct site_options){0});
+    assert_contains(text, " 500 B 100%  add  index.c:7\n      from load  app  (~60%)\n");
+    assert_contains(text, "~ is estimated");
+    const struct site_options by_stack = {.group = GROUP_STACK};
+    assert_contains(report_of(divided(3), by_stack), "~300 B +-10%   60%  add");
+    assert_lacks(report_of(divided(4), by_stack), "~");
+}
+
+TEST(presumed_frames_are_marked_without_an_error)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "xmalloc < xstrdup < far", 300);
+    made_up_site(profile, "near < up < over < main", 100);
+    report_of(made_up_sampling(profile, 100, 2), (struct site_options){.depth = 4});
+    assert_contains(text, "\n      ~300 B  75%  far");
+    assert_matches(text, "^ +100 B  25%  near.*\n +from up.*[^)]\n +from over.*\\(~100%\\)\n"
+                         " +from main.*[^)]\n");
+}
+
+TEST(exact_figures_line_up_with_those_that_have_errors)
+{
+    struct profile *profile = divided(1);
+    made_up_site(profile, "near", 500)->cost.allocations = 9;
+    assert_matches(summary_of(profile),
+                   "\n {7}500 B {9}50%  near.*\n {6}~500 B \\+-10%   50%  add");
+}
+
+TEST(inlined_calls_share_the_exactness_of_their_node)
+{
+    struct profile *profile = made_up_profile();
+    struct site_row *row = made_up_site(profile, "xmalloc < main", 100);
+    struct call_sites *sites = &profile->processes.rows->sites;
+    struct location_row *location = &sites->locations.rows[sites->nodes.rows[row->node].location];
+    location->lines.rows = (struct source_line[]){{"xmalloc", "", 0}, {"add", "", 0}};
+    location->lines.count = 2;
+    assert_contains(summary_of(made_up_sampling(profile, 100, 1)), " 100 B 100%  add");
+}
+
+TEST(unnamed_frame_is_not_certain_until_its_caller_is)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "+0x10 < load < main", 100);
+    assert_contains(summary_of(made_up_sampling(profile, 100, 1)), "~100 B");
+    assert_lacks(summary_of(made_up_sampling(profile, 100, 2)), "~");
+}
+
+TEST(uncertain_row_marks_only_the_figures_that_it_has)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "xmalloc < add", 0)->cost.allocated_bytes = 50;
+    made_up_site(made_up_sampling(profile, 100, 1), "add", 100);
+    assert_matches(report_of(profile, (struct site_options){0}),
+                   " 100 B 100%  add.*\n +~150 B in ~2 allocations, 100 B live\n");
+}
+
+TEST(short_lived_share_is_an_estimate_even_of_an_exact_site)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "add", 100)->short_lived_bytes = 40;
+    assert_contains(report_of(profile, (struct site_options){0}), ", 40% short-lived");
+    report_of(made_up_sampling(profile, 100, 4), (struct site_options){0});
+    assert_contains(text, " 100 B in 1 allocation, ~40% short-lived");
+}
+
+TEST(profile_that_is_only_sampled_is_an_estimate_at_every_depth)
+{
+    struct profile *profile = divided(0);
+    made_up_site(profile, "large", 500);
+    assert_contains(report_of(profile, (struct site_options){0}), "~500 B +-0%    50%  large");
+    assert_matches(summary_of(profile), "\\(estimated from .*\n +~500 B \\+-10%   50%  add ");
+}
+
+TEST(call_tree_is_exact_at_its_root_and_where_whole_stacks_are)
+{
+    struct profile *profile = divided(2);
+    made_up_site(profile, "start", 10);
+    g_autoptr(Blame) blame = blame_new(profile, &(struct site_options){0});
+    g_autoptr(CallTree) tree = call_tree_new(false);
+    call_tree_add(tree, blame);
+    call_tree_accumulate(tree);
+    g_autoptr(GString) exact = g_string_new(NULL);
+    FOR_EACH_ITEM (const struct call_node, node, tree->nodes)
+        if (!has_estimate(&node->figures))
+            g_string_append_printf(exact, "%s ", node->name);
+    ck_assert_str_eq(exact->str, "all start ");
 }
 
 TEST(hostile_names_cannot_request_the_terminal)

@@ -86,11 +86,10 @@ TEST(largest_change_comes_first_whichever_way_it_went)
     assert_contains(text_of(old, new), "Functions by change in allocations\n        +500  churns");
 }
 
+/* As release 0.2.0 wrote it. */
 static struct profile *sampled(int64_t bytes, int64_t blocks, int64_t error)
 {
-    struct profile *profile = made_up_profile();
-    profile->processes.rows[0].sites.mode = STACKS_SAMPLED;
-    profile->processes.rows[0].sites.sample_bytes = 1000;
+    struct profile *profile = made_up_sampling(made_up_profile(), 1000, 0);
     if (bytes > 0) {
         struct site_row *row = made_up_site(profile, "add", bytes);
         row->cost.allocations = blocks;
@@ -140,9 +139,11 @@ TEST(chance_alone_almost_never_makes_a_finding)
         int64_t old_sample_bytes = i % 2 ? 10000 : 300;
         struct site_figures old = draw(random, blocks, old_sample_bytes);
         struct site_figures new = draw(random, blocks, 10000);
+        const struct blame old_blame = {.only_sampled = true, .sample_bytes = old_sample_bytes};
+        const struct blame new_blame = {.only_sampled = true, .sample_bytes = 10000};
         struct change change =
-            sampled_change(&(struct sampled_side){&old, old_sample_bytes},
-                           &(struct sampled_side){&new, 10000}, METRIC_ALLOCATED, 1);
+            sampled_change(&(struct sampled_side){&old, &old_blame},
+                           &(struct sampled_side){&new, &new_blame}, METRIC_ALLOCATED, 1);
         findings += significant_size(&change) > 0;
     }
     ck_assert_int_le(findings, 3);
@@ -160,6 +161,93 @@ TEST(site_too_small_to_be_sampled_has_not_gone)
 TEST(block_too_large_to_be_missed_is_a_finding)
 {
     assert_contains(text_of(sampled(0, 0, 0), sampled(10240, 1, 0)), "~+10.0 KiB");
+}
+
+#define NEAR "xmalloc < leak < serve < main"
+#define FAR "xmalloc < xstrdup < leak < main"
+#define CACHE "xmalloc < xstrdup < cache < main"
+
+static struct profile *with_site(const char *stack, int64_t bytes)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, stack, bytes)->cost.allocations = bytes / 10;
+    return profile;
+}
+
+/* Two frames are exact, and samples are far too rare to see the site. */
+static struct profile *by_default(const char *stack, int64_t bytes, int64_t error)
+{
+    struct profile *profile = made_up_sampling(with_site(stack, bytes), MIB, 2);
+    profile->processes.rows->sites.rows.rows->at_peak_bytes_error = error;
+    return profile;
+}
+
+TEST(any_change_between_exact_figures_is_an_unmarked_finding)
+{
+    const struct profile *olds[] = {by_default(NEAR, 500, 400), with_site(NEAR, 500)};
+    for (size_t i = 0; i < COUNT_OF(olds); i++) {
+        text_of(olds[i], by_default(NEAR, 510, 400));
+        assert_contains(text, "\n       +10 B  leak");
+        assert_contains(text, "was 500 B, now 510 B; +1 allocations, +10 B allocated");
+    }
+    json_t *diff = json_of(by_default(CACHE, 500, 0), by_default(NEAR, 900, 400));
+    ck_assert_int_eq(int_at(diff, "sites.0.at_peak_bytes.change"), 900);
+    ck_assert(json_is_false(value_at(diff, "sites.0.at_peak_bytes.estimated")));
+}
+
+TEST(growth_under_presumed_frames_is_a_marked_finding)
+{
+    text_of(by_default(FAR, 500, 0), by_default(FAR, 510, 0));
+    assert_contains(text, "\n      ~+10 B  leak");
+    assert_contains(text, "was ~500 B, now ~510 B");
+    assert_contains(text, "~ is estimated");
+}
+
+TEST(presumed_stack_that_one_side_lacks_is_a_finding_only_in_a_later_snapshot)
+{
+    struct profile *without = by_default(CACHE, 5000, 0);
+    struct profile *with = by_default(CACHE, 5000, 0);
+    made_up_site(with, FAR, 500)->exact_frames = 2;
+    assert_contains(text_of(without, with), "~+500 B  leak");
+    assert_contains(text_of(with, without), "No call site changed by more than sampling noise.");
+    with->processes.rows->pid++;
+    assert_contains(text_of(without, with), "No call site changed by more than sampling noise.");
+}
+
+TEST(stack_that_only_one_run_presumes_more_for_has_not_grown)
+{
+    struct profile *walked = by_default(CACHE, 5000, 0);
+    made_up_site(walked, FAR, 100);
+    struct profile *presumed = by_default(CACHE, 5000, 0);
+    made_up_site(presumed, FAR, 600)->exact_frames = 2;
+    presumed->processes.rows->pid++;
+    assert_contains(text_of(walked, presumed), "No call site changed by more than sampling noise.");
+}
+
+TEST(other_division_of_a_site_within_its_error_is_no_finding)
+{
+    struct profile *new = by_default(FAR, 500, 100);
+    new->processes.rows->sites.rows.rows->cost.at_peak_bytes = 600;
+    text_of(by_default(FAR, 500, 100), new);
+    assert_contains(text, "No call site changed by more than sampling noise.");
+}
+
+TEST(blocks_presumed_under_another_function_have_not_moved)
+{
+    struct profile *exact = with_site(CACHE, 5000);
+    made_up_site(exact, FAR, 500)->cost.allocations = 50;
+    json_t *diff = json_of(exact, by_default(CACHE, 5500, 0));
+    ck_assert_uint_eq(json_array_size(value_at(diff, "sites")), 0);
+    ck_assert_int_eq(int_at(diff, "sites_within_noise"), 2);
+}
+
+TEST(only_the_sampled_side_of_a_mixed_diff_is_doubted)
+{
+    const char *add = "add < main";
+    text_of(sampled(100000, 10000, 10000), by_default(add, 110000, 0));
+    assert_contains(text, "No call site changed by more than sampling noise.");
+    text_of(sampled(100000, 10000, 10000), by_default(add, 200000, 0));
+    assert_contains(text, "was ~97.7 KiB, now 195 KiB");
 }
 
 TEST(snapshots_are_ranked_by_live_bytes)

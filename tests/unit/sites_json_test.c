@@ -38,7 +38,8 @@ TEST(every_figure_and_frame_survives_a_round_trip)
 {
     struct profile *profile = made_up_profile();
     struct site_row *row = made_up_site(profile, "add\"\n@a.c:7 < libz.so!+0x10 < main", 0);
-    *row = (struct site_row){row->node, MADE_UP_LOAD, {1, 2, -3, 4, 5}, 6, 7, 8, 9, 10, 11, 12, 13};
+    *row = (struct site_row){row->node, MADE_UP_LOAD, 14, {1, 2, -3, 4, 5}, 6, 7, 8, 9, 10,
+                             11,        12,           13};
     made_up_site(profile, "", 64);
     char *text = json_of(profile);
 
@@ -67,6 +68,44 @@ TEST(listed_site_merges_its_phases_and_spells_out_its_frames)
     ck_assert_int_eq(int_at(sites, "0.frames.0.line"), 7);
     ck_assert_str_eq(string_at(sites, "0.frames.1.module"), "libz.so");
     ck_assert_int_eq(int_at(sites, "0.frames.1.offset"), 0x10);
+}
+
+TEST(listed_site_counts_its_exact_frames_with_inlined_calls)
+{
+    struct profile *profile = made_up_profile();
+    struct site_row *row = made_up_site(profile, "add < load < run < main", 300);
+    made_up_site(profile, "", 200)->node = row->node;
+    made_up_sampling(profile, 100, 3);
+    row->exact_frames = 2;
+    made_up_site(profile, "whole", 100);
+    struct call_sites *tree = &profile->processes.rows->sites;
+    struct location_row *location = &tree->locations.rows[tree->nodes.rows[row->node].location];
+    location->lines.rows = (struct source_line[]){{"grow", "", 0}, {"add", "", 0}};
+    location->lines.count = 2;
+
+    json_t *json = parse_json(json_of(profile));
+    json_t *sites = value_at(json, "processes.0.sites");
+    ck_assert_int_eq(int_at(sites, "0.exact_frames"), 3);
+    ck_assert(json_is_true(value_at(sites, "0.estimated")));
+    ck_assert(json_is_false(value_at(sites, "1.estimated")));
+
+    json_object_del(value_at(json, "processes.0"), "call_tree");
+    struct profile read = {0};
+    ck_assert_pstr_eq(load(keep(json_dumps(json, 0)), &read), NULL);
+    ck_assert_int_eq(read.processes.rows->sites.rows.rows->exact_frames, 3);
+    ck_assert(!read.processes.rows->sites.only_sampled);
+}
+
+TEST(sampled_profile_that_claims_no_exact_sites_stays_an_estimate)
+{
+    struct profile old = {0};
+    ck_assert_pstr_eq(load_members("'stacks': 'sampled', 'sites': [{'live_bytes': 5}]", &old),
+                      NULL);
+    char *text = json_of(&old);
+    ck_assert(json_is_true(value_at(parse_json(text), "processes.0.sites.0.estimated")));
+    struct profile again = {0};
+    ck_assert_pstr_eq(load(text, &again), NULL);
+    ck_assert(again.processes.rows->sites.only_sampled);
 }
 
 TEST(list_of_very_many_sites_is_bounded_but_adds_up)
@@ -117,6 +156,8 @@ static const struct {
 } damaged[] = {
     {"'sites': 3", ".sites is not a list"},
     {"'sites': [{'frames': [{'line': 'x'}]}]", ".sites[0].frames[0].line is not a whole number"},
+    {"'exact_sites': 1", ".exact_sites is neither true nor false"},
+    {TREE("'0;'", "'0 -1 0 0 0 0 0 0 0 0 0 0 0 0 0 -4;'"), "entry 0 is not whole numbers"},
     {"'stacks': 'some'", ".stacks is not one of"},
     {"'call_tree': {'locations': [{'module': 0}]}", ".locations[0] has no such module"},
     {"'call_tree': {}", ".call_tree.nodes is not a list"},

@@ -11,7 +11,7 @@ enum { LEFT_OUT = -1 };
 
 struct side {
     const struct call_tree *tree;
-    int64_t sample_bytes;
+    const struct blame *blame;
 };
 
 struct flame {
@@ -64,7 +64,15 @@ static struct sampled_side side_at(const struct side *side, uint64_t key)
 {
     static const struct site_figures nothing;
     const struct call_node *node = call_tree_find(side->tree, key);
-    return (struct sampled_side){node ? &node->figures : &nothing, side->sample_bytes};
+    return (struct sampled_side){node ? &node->figures : &nothing, side->blame};
+}
+
+int64_t estimated_bits(const struct site_figures *figures)
+{
+    int64_t bits = 0;
+    for (int metric = 0; metric < SITE_METRICS; metric++)
+        bits |= figures->estimated[metric] << metric;
+    return bits;
 }
 
 static void emit_changes(const struct flame *flame, uint64_t key)
@@ -105,6 +113,7 @@ static void emit_nodes(struct flame *flame, double least_share)
             emit_integer(flame->json, NULL, places[node->parent]);
             emit_integer(flame->json, NULL, frame_index(flame, node));
             emit_values(flame, node);
+            emit_integer(flame->json, NULL, estimated_bits(&node->figures));
         }
     g_free(places);
 }
@@ -163,7 +172,7 @@ void emit_flame_diff(struct json_writer *json, const struct blame *old, const st
     g_autoptr(CallTree) new_tree = tree_of(new, NULL, false);
     emit_graph((struct flame){.json = json,
                               .tree = both_tree,
-                              .old = &(struct side){old_tree, old->sample_bytes},
-                              .new = &(struct side){new_tree, new->sample_bytes}},
+                              .old = &(struct side){old_tree, old},
+                              .new = &(struct side){new_tree, new}},
                MAX_PAGE_NODES / 2);
 }

@@ -1,8 +1,8 @@
 /* The data of a flame graph: {frames: [[name, file, module]], nodes: [...], ...}.
  *
- * Nodes are runs of numbers in one flat list, callers first: the parent's index, the frame's, and
- * each metric with its callees included. In a diff each metric is the new figure, the old one, and
- * whether they differ by more than noise.
+ * Nodes are runs of numbers in one flat list, callers first: the parent's index, the frame's,
+ * each metric with its callees included, and a bit for each metric that is an estimate. In a diff
+ * each metric is the new figure, the old one, and whether they differ by more than noise.
  */
 #pragma once
 
@@ -11,6 +11,9 @@
 
 /* Keeps a page near 5 MB, and quick to open. */
 enum { MAX_PAGE_NODES = 100000 };
+
+/* Bit N is set if metric N is an estimate. */
+int64_t estimated_bits(const struct site_figures *figures);
 
 /* Leaves out the narrowest calls past `most_nodes`. */
 void emit_flame(struct json_writer *json, const struct profile *profile, const struct blame *blame,

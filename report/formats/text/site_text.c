@@ -11,6 +11,8 @@ struct listing {
     const struct site_options *options;
     enum metric metric;
     const struct blame *blame;
+    enum error_column column;
+    bool has_marks; /* so far */
 };
 
 void write_frame(struct writer *out, const struct frame *frame, enum ink ink)
@@ -31,16 +33,31 @@ void write_site_name(struct writer *out, const GArray *trace, enum site_grouping
     write_text(out, "\n");
 }
 
-void write_site_callers(struct writer *out, const GArray *trace, int64_t whole, int indent)
+static void write_share(struct writer *out, int64_t part, int64_t whole, bool marked)
 {
+    struct figure share = as_share(part, whole);
+    write_format(out, "%s%s", marked ? "~" : "",
+                 share.text + (marked ? strspn(share.text, "<>") : 0));
+}
+
+bool write_site_callers(struct writer *out, const GArray *trace, int64_t whole,
+                        bool whole_is_marked, int indent)
+{
+    bool has_marks = false;
     for (guint i = 1; i < trace->len; i++) {
         const struct trace_step *step = &g_array_index(trace, struct trace_step, i);
         write_format(out, "%*s%s ", indent, "", step->distant ? "under" : "from");
         write_frame(out, step->frame, INK_PLAIN);
-        if (step->value < whole)
-            write_format(out, "  (%s)", as_share(step->value, whole).text);
+        bool marked = step->estimated && !whole_is_marked;
+        if (step->value < whole || (marked && !has_marks)) {
+            write_text(out, "  (");
+            write_share(out, step->value, whole, marked);
+            write_text(out, ")");
+        }
+        has_marks |= marked;
         write_text(out, "\n");
     }
+    return has_marks;
 }
 
 void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
@@ -64,38 +81,54 @@ void write_estimate_note(struct writer *out)
                  plus_or_minus(out->style));
 }
 
-static void write_figure(const struct listing *listing, const struct site_figures *figures)
+static const char *mark(struct listing *listing, bool estimated)
+{
+    listing->has_marks |= estimated;
+    return estimated ? "~" : "";
+}
+
+static void write_figure(struct listing *listing, const struct site_figures *figures)
 {
     enum metric metric = listing->metric;
+    listing->has_marks |= figures->estimated[metric];
     write_estimate(listing->out,
                    &(struct estimate){.figure = as_metric(metric, figures->value[metric]),
                                       .value = figures->value[metric],
                                       .error = error_of_variance(figures->variance[metric]),
                                       .whole = listing->blame->total.value[metric],
-                                      .sampled = listing->blame->estimated});
+                                      .marked = figures->estimated[metric],
+                                      .column = listing->column});
 }
 
 /* The figures that the ranking is not by. */
-static void write_details(const struct listing *listing, const struct site_figures *figures)
+static void write_details(struct listing *listing, const struct site_figures *figures)
 {
     struct writer *out = listing->out;
     const int64_t *value = figures->value;
-    const char *tilde = listing->blame->estimated ? "~" : "";
+    const bool *estimated = figures->estimated;
     write_format(out, "%*s", DETAIL_INDENT, "");
     write_ink(out, INK_FAINT);
-    write_format(out, "%s%s in %s%s allocation%s", tilde, as_bytes(value[METRIC_ALLOCATED]).text,
-                 tilde, as_short_count(value[METRIC_ALLOCATIONS]).text,
-                 plural(value[METRIC_ALLOCATIONS]));
+    write_format(out, "%s%s in %s%s allocation%s", mark(listing, estimated[METRIC_ALLOCATED]),
+                 as_bytes(value[METRIC_ALLOCATED]).text,
+                 mark(listing, estimated[METRIC_ALLOCATIONS]),
+                 as_short_count(value[METRIC_ALLOCATIONS]).text, plural(value[METRIC_ALLOCATIONS]));
     if (value[METRIC_TEMPORARIES] > 0)
         write_format(out, ", %s temporary",
                      as_share(value[METRIC_TEMPORARIES], value[METRIC_ALLOCATIONS]).text);
-    if (figures->short_lived_bytes > 0)
-        write_format(out, ", %s short-lived",
-                     as_share(figures->short_lived_bytes, value[METRIC_ALLOCATED]).text);
+    if (figures->short_lived_bytes > 0) {
+        /* Only samples are timed. A share of a marked figure needs no mark of its own. */
+        bool marked = listing->blame->sampled && !estimated[METRIC_ALLOCATED];
+        listing->has_marks |= marked;
+        write_text(out, ", ");
+        write_share(out, figures->short_lived_bytes, value[METRIC_ALLOCATED], marked);
+        write_text(out, " short-lived");
+    }
     if (listing->metric != METRIC_PEAK && value[METRIC_PEAK] > 0)
-        write_format(out, ", %s%s at peak", tilde, as_bytes(value[METRIC_PEAK]).text);
+        write_format(out, ", %s%s at peak", mark(listing, estimated[METRIC_PEAK]),
+                     as_bytes(value[METRIC_PEAK]).text);
     if (listing->metric != METRIC_LIVE && value[METRIC_LIVE] > 0)
-        write_format(out, ", %s%s live", tilde, as_bytes(value[METRIC_LIVE]).text);
+        write_format(out, ", %s%s live", mark(listing, estimated[METRIC_LIVE]),
+                     as_bytes(value[METRIC_LIVE]).text);
     if (figures->lost_blocks > 0)
         write_format(out, ", %s lost in %s block%s", as_bytes(value[METRIC_LOST]).text,
                      as_count(figures->lost_blocks).text, plural(figures->lost_blocks));
@@ -103,20 +136,27 @@ static void write_details(const struct listing *listing, const struct site_figur
     write_text(out, "\n");
 }
 
-static void write_group(const struct listing *listing, const struct site_group *group)
+static void write_group(struct listing *listing, const struct site_group *group)
 {
     g_autoptr(GArray) trace = site_group_trace(group, listing->metric, listing->options);
     write_figure(listing, &group->figures);
     write_site_name(listing->out, trace, listing->options->group);
-    write_site_callers(listing->out, trace, group->figures.value[listing->metric], DETAIL_INDENT);
+    listing->has_marks |=
+        write_site_callers(listing->out, trace, group->figures.value[listing->metric],
+                           group->figures.estimated[listing->metric], DETAIL_INDENT);
     write_details(listing, &group->figures);
 }
 
-static void write_groups(const struct listing *listing)
+static void write_groups(struct listing *listing)
 {
     g_autoptr(GPtrArray) groups =
         site_groups_new(listing->blame, listing->options->group, LINES_MATTER);
     site_groups_sort(groups, listing->metric);
+    bool has_error = false;
+    FOR_EACH_POINTER (const struct site_group, group, groups)
+        has_error |= group->figures.value[listing->metric] > 0 &&
+                     group->figures.variance[listing->metric] > 0;
+    listing->column = error_column_for(listing->blame->only_sampled, has_error);
     struct site_figures rest = {0};
     int64_t rest_count = 0;
     for (guint i = 0; i < groups->len; i++) {
@@ -140,7 +180,8 @@ void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    struct listing listing = {out, options, site_options_metric(options, METRIC_PEAK), blame};
+    struct listing listing = {out, options, site_options_metric(options, METRIC_PEAK), blame,
+                              .has_marks = blame->only_sampled};
     if (!blame->has_stacks) {
         write_text(out, "\nThere are no call sites: the run took no stacks.\n");
         return;
@@ -152,7 +193,7 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         write_text(out, "  None.\n");
     else
         write_groups(&listing);
-    if (blame->estimated)
+    if (listing.has_marks)
         write_estimate_note(out);
 }
 

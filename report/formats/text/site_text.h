@@ -21,8 +21,11 @@ void write_frame(struct writer *out, const struct frame *frame, enum ink ink);
 /* Ends the current line with the group's name and place, whole, so that they can be searched. */
 void write_site_name(struct writer *out, const GArray *trace, enum site_grouping grouping);
 
-/* A line for each caller of a trace. One that has only a part of `whole` says how large a part. */
-void write_site_callers(struct writer *out, const GArray *trace, int64_t whole, int indent);
+/* A line for each caller of a trace. One that has only a part of `whole` says how large a part.
+ * Unless the whole is marked as an estimate, the parts are, from the first caller that is not
+ * certain. Returns whether any was. */
+bool write_site_callers(struct writer *out, const GArray *trace, int64_t whole,
+                        bool whole_is_marked, int indent);
 
 /* The ranking by lost bytes, if there are any. */
 void lost_sites_write(struct writer *out, const struct profile *profile,

@@ -135,7 +135,7 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
     g_autoptr(GPtrArray) groups = site_groups_new(blame, options->group, LINES_IGNORED);
     site_groups_sort(groups, metric);
     g_autofree char *title = g_strconcat(metric_rows[metric].site.label, ", by site",
-                                         blame->estimated ? " (est.)" : "", NULL);
+                                         blame->only_sampled ? " (est.)" : "", NULL);
     struct table table = SPREAD_TABLE_BEGIN(fleet->out, title);
     for (guint i = 0; i < groups->len && (!options->top || i < options->top); i++) {
         const struct site_group *group = groups->pdata[i];
@@ -145,8 +145,10 @@ static void write_sites(const struct fleet *fleet, const struct site_options *op
         FOR_EACH_POINTER (const struct site, site, group->sites)
             observe(fleet, values, site->process, site_figures_of(site->row).value[metric], false);
         const struct frame *frame = site_group_frame(group);
-        write_row(fleet, &table, options->group == GROUP_MODULE ? frame->module : frame->name,
-                  values, metric);
+        bool marked = group->figures.estimated[metric] && !blame->only_sampled;
+        g_autofree char *name = g_strconcat(
+            marked ? "~ " : "", options->group == GROUP_MODULE ? frame->module : frame->name, NULL);
+        write_row(fleet, &table, name, values, metric);
     }
 }
 

@@ -1,20 +1,21 @@
 // The card of the call stacks: the flame graph, its controls, and the functions that allocate.
 /* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare,
-   asError */
+   asError, markOf */
 /* exported callsCard */
 'use strict';
 
 const FUNCTIONS_SHOWN = 25;
 const SIDES = [{title: 'New', side: 0}, {title: 'Old', side: 1}];
 
-function functionsTable({functions}, metrics, metric, whole, find) {
+function functionsTable(calls, metrics, metric, whole, find) {
+    const {functions} = calls;
     const valueOf = row => row.values[metric.index];
     const rows = functions.filter(row => valueOf(row) > 0).sort((a, b) => valueOf(b) - valueOf(a));
     const figure = (row, column) => {
         const [value, error] = [row.values[column.index], row.errors[column.index]];
-        const asUnit = unitOf(column);
+        const mark = markOf(calls, row.estimated >> column.index & 1);
         return element(
-            column === metric ? 'td.leading' : 'td', value ? asUnit(value) : '–',
+            column === metric ? 'td.leading' : 'td', value ? mark + unitOf(column)(value) : '–',
             column === metric && error > 0 && element('small', asError(error, value)));
     };
     const cells = row => [
@@ -28,13 +29,14 @@ function functionsTable({functions}, metrics, metric, whole, find) {
         rows.slice(0, FUNCTIONS_SHOWN).map(cells));
 }
 
-function callsNote({flame, estimated, phase}) {
+function callsNote({flame, estimated, only_sampled, phase}) {
+    const estimates = only_sampled ? 'The figures are estimates' : 'Figures with ~ are estimates';
     return element('p.note', [
         flame.is_diff ? 'Red grew, blue shrank, and grey changed no more than noise.' :
             'Callers are above their callees, in a colour for each module.',
         'Click to zoom.',
         phase && `Only blocks born in the phase ${phase}.`,
-        estimated && 'The figures are estimates from samples; --stacks=all makes them exact.',
+        estimated && `${estimates} from samples; --stacks=all makes them exact.`,
         flame.cut_millionths &&
             `Calls with less than ${flame.cut_millionths / 1e4}% are left out of the graph.`,
     ].filter(Boolean).join(' '));
@@ -42,7 +44,7 @@ function callsNote({flame, estimated, phase}) {
 
 function callsCard(calls, page) {
     const reset = Object.assign(button('Reset zoom', () => flame.zoom(0)), {hidden: true});
-    const flame = new Flame(calls.flame, page.metrics, () => reset.hidden = flame.focus === 0);
+    const flame = new Flame(calls, page.metrics, () => reset.hidden = flame.focus === 0);
     const metrics = page.metrics.filter(metric => flame.has(metric));
     if (!calls.has_stacks || metrics.length === 0) {
         return card('Call stacks', null, element('p.note', 'No call stacks were taken.'));
@@ -55,9 +57,9 @@ function callsCard(calls, page) {
     function find(text) {
         search.value = text;
         flame.search(text);
-        const value = text ? flame.matchedValue() : 0;
-        matched.textContent =
-            text && `${unitOf(flame.metric)(value)} match, ${asShare(value, flame.value(0))}`;
+        const {value, estimated} = text ? flame.matched() : {value: 0};
+        const figure = markOf(calls, estimated) + unitOf(flame.metric)(value);
+        matched.textContent = text && `${figure} match, ${asShare(value, flame.value(0))}`;
         reset.hidden = flame.focus === 0;
     }
     function show(changes) {

@@ -1,6 +1,6 @@
 // The view of a diff, coloured by growth.
 /* global element, card, tile, switcher, table, named, warnings, timelineCard, heapLine,
-   combinedPoints, callsCard, unitOf, asChange, asGrowth */
+   combinedPoints, callsCard, unitOf, asChange, asGrowth, markOf */
 /* exported diffView */
 'use strict';
 
@@ -49,16 +49,17 @@ function placeOf({frames = []}) {
         .join(' ← ');
 }
 
-function changesTable(title, rows, metric) {
+function changesTable(title, rows, metric, calls) {
     const asUnit = unitOf(metric);
     const size = row => changeOf(row, metric).significant * Math.abs(changeOf(row, metric).change);
     const cells = row => {
         const change = changeOf(row, metric);
+        const mark = markOf(calls, change.estimated);
         return [
             named(row.name, placeOf(row)),
             row.in_old ? asUnit(change.old) : '–',
             row.in_new ? asUnit(change.new) : '–',
-            coloured(element('td.leading', asChange(change.change, asUnit)), change),
+            coloured(element('td.leading', mark + asChange(change.change, asUnit)), change),
             coloured(element('td', relativeChange(change)), change),
         ];
     };
@@ -66,14 +67,14 @@ function changesTable(title, rows, metric) {
     return table([title, 'Old', 'New', 'Change', ''], largest.map(cells));
 }
 
-function changesCard({diff, first_metric}, metrics) {
+function changesCard({diff, first_metric, calls}, metrics) {
     const shown = CHANGE_TABLES.filter(({key, leastRows}) => diff[key].length >= leastRows);
     if (shown.length === 0) {
         return null;
     }
     const tables = element('div.changes');
     const choose = metric => tables.replaceChildren(
-        ...shown.map(({key, title}) => changesTable(title, diff[key], metric)));
+        ...shown.map(({key, title}) => changesTable(title, diff[key], metric, calls)));
     const first = metrics[first_metric] || metrics[0];
     choose(first);
     const note = diff.sites_not_listed > 0 &&

@@ -1,5 +1,5 @@
 // A flame graph with main at the top. report/formats/page/flame.h describes its data.
-/* global element, styled, unitOf, asShare, asChange */
+/* global element, styled, unitOf, asShare, asChange, markOf */
 /* exported Flame */
 'use strict';
 
@@ -37,11 +37,13 @@ function fitted(name, pixels) {
 
 class Flame {
     // Calls onZoom after each zoom.
-    constructor(data, metrics, onZoom) {
+    constructor(calls, metrics, onZoom) {
+        const data = calls.flame;
+        this.calls = calls;
         this.data = data;
         this.onZoom = onZoom;
         this.valuesPerMetric = data.is_diff ? 3 : 1;
-        this.stride = 2 + this.valuesPerMetric * metrics.length;
+        this.stride = 3 + this.valuesPerMetric * metrics.length;
         this.count = data.nodes.length / this.stride;
         this.callees = new Map();
         for (let node = 1; node < this.count; node++) {
@@ -85,6 +87,10 @@ class Flame {
         return this.data.nodes[node * this.stride + 2 + metric.index * this.valuesPerMetric + side];
     }
 
+    isEstimate(node) {
+        return this.data.nodes[(node + 1) * this.stride - 1] >> this.metric.index & 1;
+    }
+
     has(metric) {
         return this.value(0, 0, metric) > 0 || (this.data.is_diff && this.value(0, 1, metric) > 0);
     }
@@ -112,15 +118,18 @@ class Flame {
     }
 
     // Recursive calls count once.
-    matchedValue() {
+    matched() {
         const covered = new Uint8Array(this.count);
-        let total = 0;
+        const sum = {value: 0, estimated: false};
         for (let node = 1; node < this.count; node++) {
             const above = covered[this.callerOf(node)];
             covered[node] = above || this.matches[this.frameOf(node)];
-            total += covered[node] && !above ? this.value(node) : 0;
+            if (covered[node] && !above) {
+                sum.value += this.value(node);
+                sum.estimated = sum.estimated || this.isEstimate(node);
+            }
         }
-        return total;
+        return sum;
     }
 
     figuresOf(node) {
@@ -136,8 +145,9 @@ class Flame {
     describe(hovered) {
         const node = hovered === null ? this.focus : hovered;
         const [name, ...places] = this.data.frames[this.frameOf(node)];
+        const mark = markOf(this.calls, this.isEstimate(node));
         this.detail.replaceChildren(
-            element('strong', this.figuresOf(node)), element('code', name),
+            element('strong', mark + this.figuresOf(node)), element('code', name),
             element('small', places.filter(Boolean).join(' in ')));
     }
 

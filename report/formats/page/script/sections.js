@@ -77,7 +77,7 @@ function lifetimesCard({lifetimes, calls}) {
         {label: 'Freed blocks', tint: 'heap', buckets: of('freed_blocks')},
         {label: 'Live blocks', tint: 'rss', buckets: of('live_blocks')},
     ];
-    const note = calls.estimated ? 'Age up to; estimates from samples' : 'Age up to';
+    const note = calls.sampled ? 'Age up to; estimates from samples' : 'Age up to';
     return histogramCard('Lifetimes', note, series, asDuration);
 }
 

@@ -1,6 +1,6 @@
 // Figures for people, to the letter as stats/text/units.c writes them. A test compares the two.
 /* exported asBytes, asCount, asRoughCount, asDuration, asShare, asError, asGrowth, asChange,
-   asBound, unitOf, sum */
+   asBound, markOf, unitOf, sum */
 'use strict';
 
 // Of BigInts, since a double would round some halves the other way.
@@ -64,6 +64,11 @@ function asShare(part, whole) {
         return '>99%';
     }
     return `${Math.min(roundedRatio(hundredfold, all), 999)}%`;
+}
+
+// Where every figure of the call stacks is an estimate, one note says so instead.
+function markOf(calls, estimated) {
+    return estimated && !calls.only_sampled ? '~' : '';
 }
 
 function asError(error, value) {
