@@ -1,6 +1,7 @@
 /* Usage: random_history SEED THREADS LARGEST_BYTES
- * Threads take turns to allocate, resize and free at random, under changing phases and tags. A
- * naive model keeps every block. With each snapshot, a line of JSON gives what the model holds.
+ * Threads take turns to allocate, resize and free at random, through three callers and under
+ * changing phases and tags. A naive model keeps every block. With each snapshot, a line of JSON
+ * gives what the model holds.
  */
 #include "heaptally.h"
 #include "stats/basics.h"
@@ -16,6 +17,7 @@ enum {
     NAMES = 4,
     PHASES = 4,
     TAGS = 3,
+    CALLERS = 3,
     CELLS = PHASES * NAMES * TAGS,
     MAX_BLOCKS = 3000,
     TURNS = 3000,
@@ -32,6 +34,7 @@ static struct player {
     int serial; /* 0: it is to end */
     int name;
     int tag;
+    int64_t latest; /* the number of its latest block */
 } players[MAX_THREADS];
 
 static struct cell {
@@ -41,13 +44,15 @@ static struct cell {
     int64_t live_bytes;
     int64_t at_peak_bytes;
     int64_t escaped_blocks;
-} cells[CELLS];
+    int64_t temporaries;
+} cells[CELLS + CALLERS]; /* each block is in one of either kind */
 
 static struct block {
     void *address;
     int64_t size;
     int serial;
-    struct cell *cell;
+    int64_t number;
+    struct cell *cells[2];
 } blocks[MAX_BLOCKS];
 
 static int player_count, largest_bytes, block_count, phase, turn;
@@ -67,24 +72,29 @@ static void note_level(void)
         return;
     peak_bytes = live_bytes;
     peak_blocks = block_count;
-    for (int i = 0; i < CELLS; i++)
+    for (int i = 0; i < CELLS + CALLERS; i++)
         cells[i].at_peak_bytes = cells[i].live_bytes;
 }
 
 static void count(const struct block *block, int sign)
 {
-    block->cell->live_blocks += sign;
-    block->cell->live_bytes += sign * block->size;
+    for (size_t i = 0; i < COUNT_OF(block->cells); i++) {
+        block->cells[i]->allocations += sign > 0;
+        block->cells[i]->allocated_bytes += sign > 0 ? block->size : 0;
+        block->cells[i]->live_blocks += sign;
+        block->cells[i]->live_bytes += sign * block->size;
+    }
     live_bytes += sign * block->size;
     rounding_bytes += sign * ((int64_t)malloc_usable_size(block->address) - block->size);
 }
 
 static void *forget_one(const struct player *player)
 {
-    struct block *victim = &blocks[below(block_count)];
+    struct block *victim = &blocks[below(4) ? below(block_count) : block_count - 1];
     void *address = victim->address;
     count(victim, -1);
-    victim->cell->escaped_blocks += victim->serial != player->serial;
+    victim->cells[0]->escaped_blocks += victim->serial != player->serial;
+    victim->cells[1]->temporaries += victim->number == player->latest;
     *victim = blocks[--block_count];
     return address;
 }
@@ -104,14 +114,35 @@ static void *obtain(const struct player *player, size_t size)
     }
 }
 
-static void allocate_one(const struct player *player)
+static void *caller_0(const struct player *player, size_t size)
 {
+    return obtain(player, size);
+}
+
+static void *caller_1(const struct player *player, size_t size)
+{
+    return obtain(player, size);
+}
+
+static void *caller_2(const struct player *player, size_t size)
+{
+    return obtain(player, size);
+}
+
+static void allocate_one(struct player *player)
+{
+    static __typeof__(obtain) *const callers[CALLERS] = {caller_0, caller_1, caller_2};
+    static int64_t numbers;
     int size = below(below(20) ? 300 : largest_bytes + 1);
-    struct block block = {obtain(player, (size_t)size), size, player->serial,
-                          &cells[(phase * NAMES + player->name) * TAGS + player->tag]};
+    int caller = below(50) ? below(2) : 2;
+    struct block block = {
+        callers[caller](player, (size_t)size),
+        size,
+        player->serial,
+        ++numbers,
+        {&cells[(phase * NAMES + player->name) * TAGS + player->tag], &cells[CELLS + caller]}};
+    player->latest = block.number;
     blocks[block_count++] = block;
-    block.cell->allocations++;
-    block.cell->allocated_bytes += size;
     count(&block, 1);
     note_level();
 }
@@ -173,20 +204,31 @@ static void take_turn(struct player *player)
     }
 }
 
+static void print_figures(const struct cell *cell)
+{
+    printf("\"allocations\": %ld, \"allocated_bytes\": %ld, \"live_blocks\": %ld, "
+           "\"live_bytes\": %ld, \"at_peak_bytes\": %ld, \"escaped_blocks\": %ld, "
+           "\"temporaries\": %ld}",
+           cell->allocations, cell->allocated_bytes, cell->live_blocks, cell->live_bytes,
+           cell->at_peak_bytes, cell->escaped_blocks, cell->temporaries);
+}
+
 static void print_model(void)
 {
     printf("{\"peak_bytes\": %ld, \"peak_blocks\": %ld, \"live_rounding_bytes\": %ld", peak_bytes,
            peak_blocks, rounding_bytes);
     for (int i = 0; i < PHASES; i++)
         printf(", \"%s\": %ld", phase_names[i], phase_peaks[i]);
-    for (int i = 0; i < CELLS; i++)
-        printf("%s{\"phase\": \"%s\", \"arena\": \"%s\", \"tag\": \"%s\", \"allocations\": %ld, "
-               "\"allocated_bytes\": %ld, \"live_blocks\": %ld, \"live_bytes\": %ld, "
-               "\"at_peak_bytes\": %ld, \"escaped_blocks\": %ld}",
+    for (int i = 0; i < CELLS; i++) {
+        printf("%s{\"phase\": \"%s\", \"arena\": \"%s\", \"tag\": \"%s\", ",
                i ? ", " : ", \"cells\": [", phase_names[i / (NAMES * TAGS)],
-               thread_names[i / TAGS % NAMES], tag_names[i % TAGS], cells[i].allocations,
-               cells[i].allocated_bytes, cells[i].live_blocks, cells[i].live_bytes,
-               cells[i].at_peak_bytes, cells[i].escaped_blocks);
+               thread_names[i / TAGS % NAMES], tag_names[i % TAGS]);
+        print_figures(&cells[i]);
+    }
+    for (int i = 0; i < CALLERS; i++) {
+        printf("%s{", i ? ", " : "], \"callers\": [");
+        print_figures(&cells[CELLS + i]);
+    }
     puts("]}");
 }
 

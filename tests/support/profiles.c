@@ -146,7 +146,9 @@ void assert_tables_add_up(json_t *process)
     json_t *totals = value_at(process, "totals");
     const char *const *columns =
         ARGS("allocations", "allocated_bytes", "live_blocks", "live_bytes");
-    for (const char *const *table = ARGS("arenas", "phases", "phase_arenas"); *table; table++) {
+    const char *sites = strcmp(string_at(process, "stacks"), "none") == 0 ? NULL : "sites";
+    for (const char *const *table = ARGS("arenas", "phases", "phase_arenas", sites); *table;
+         table++) {
         json_t *rows = value_at(process, *table);
         for (const char *const *column = columns; *column; column++)
             assert_near(textf("%s' %s", *table, *column), sum_of(rows, *column),

@@ -37,7 +37,7 @@ json_t *process_with_pid(json_t *processes, pid_t pid);
 /* The sum of one integer over an array's rows. */
 int64_t sum_of(json_t *rows, const char *path);
 
-/* Every table sums to the totals, and at the peak to within the stated bound. */
+/* Each table and the sites sum to the totals, and at the peak to within the stated bound. */
 void assert_tables_add_up(json_t *process);
 
 /* What `heaptally report PID` recovers of a process that left its record. */

@@ -1,6 +1,9 @@
 /* Keeps tests apart from each other and from the machine. */
 #pragma once
 
+/* The records in shared memory, as a shell pattern. */
+#define RECORDS "/dev/shm/heaptally-*/*"
+
 /* Gives this test and the processes that it starts a /dev/shm of their own, a tmpfs mounted with
  * `options` such as "size=64m". The user and group ids stay the same. */
 void sandbox_private_shared_memory(const char *options);

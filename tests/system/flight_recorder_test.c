@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define RECORDS "/dev/shm/heaptally-*/*"
-
 static const char *use_private_records(void)
 {
     sandbox_private_shared_memory("size=256m");

@@ -1,4 +1,5 @@
 /* Seeded random histories through the real entry points, against a model that keeps every block. */
+#include "tests/support/sites.h"
 #include "tests/support/test.h"
 
 enum { SEEDS = 4, SNAPSHOTS = 7 };
@@ -100,6 +101,19 @@ static void assert_peak(const struct comparison *at, int threads)
     ck_assert_int_eq(timeline_peak, peak_bytes);
 }
 
+static void assert_callers(const struct comparison *at, const char *snapshot)
+{
+    json_t *process = value_at(named_processes(snapshot), "0");
+    size_t index;
+    json_t *caller;
+    json_array_foreach (value_at(at->model, "callers"), index, caller) {
+        const char *pattern = textf("^obtain caller_%zu ", index);
+        for (size_t i = 0; i < COUNT_OF(figures) - !at->peak_is_exact; i++)
+            assert_sites(process, pattern, figures[i], int_at(caller, figures[i]));
+        assert_sites(process, pattern, "temporaries", int_at(caller, "temporaries"));
+    }
+}
+
 TEST_TIMES(the_shim_agrees_with_the_model_all_along, COUNT_OF(worlds) * SEEDS)
 {
     const struct world *world = &worlds[(size_t)_i % COUNT_OF(worlds)];
@@ -123,4 +137,7 @@ TEST_TIMES(the_shim_agrees_with_the_model_all_along, COUNT_OF(worlds) * SEEDS)
         assert_table(&at, "phase_tags", "tag");
         assert_peak(&at, world->threads);
     }
+    /* Naming the frames takes longer than the history, so it is done once for each world. */
+    if ((size_t)_i < COUNT_OF(worlds) && !strstr(world->setting, "none"))
+        assert_callers(&at, file_matching(textf(PROFILES "/*.snapshot-%d.json", SNAPSHOTS)));
 }

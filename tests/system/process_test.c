@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #define STORIES PROGRAM("starts_and_ends")
-#define RECORDS "/dev/shm/heaptally-*/*"
 
 enum { KEPT_BYTES = 1000 * 4001 };
 

@@ -1,4 +1,5 @@
 #include "stats/record/site_rows.h"
+#include "tests/support/sites.h"
 #include "tests/support/test.h"
 
 #include <signal.h>
@@ -15,25 +16,14 @@ static const char *const every_block[] = {ALL, "HEAPTALLY_SAMPLE_BYTES=1"};
 static json_t *profile(const char *setting, const char *const *argv)
 {
     assert_status(JOB_RUN(.argv = argv, .preload = true, .env = ARGS(setting)), 0);
-    struct job *report = assert_status(RUN(HEAPTALLY, "report", "--format=json", PROFILES), 0);
+    json_t *processes = named_processes(PROFILES);
     assert_status(RUN("rm", "-r", PROFILES), 0);
-    return value_at(parse_json(report->out), "processes");
+    return processes;
 }
 
 static json_t *process_of(const char *setting, const char *const *argv)
 {
     return value_at(profile(setting, argv), "0");
-}
-
-/* Its functions from the allocator outwards, each followed by a space. */
-static char *stack_of(json_t *site)
-{
-    char *text = textf("%s", "");
-    size_t i;
-    json_t *frame;
-    json_array_foreach (value_at(site, "frames"), i, frame)
-        text = textf("%s%s ", text, string_at(frame, "function"));
-    return text;
 }
 
 /* The one site whose stack matches. */
@@ -55,17 +45,6 @@ static json_t *site_of(json_t *process, const char *pattern)
 #define assert_site(process, pattern, figure, expected) \
     ck_assert_int_eq(int_at(site_of(process, pattern), figure), expected)
 
-static void assert_sites_add_up(json_t *process)
-{
-    json_t *totals = value_at(process, "totals");
-    json_t *sites = value_at(process, "sites");
-    const char *const figures[] = {"allocations", "allocated_bytes", "live_blocks", "live_bytes"};
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        ck_assert_int_eq(sum_of(sites, figures[i]), int_at(totals, figures[i]));
-    ck_assert_int_le(labs(sum_of(sites, "at_peak_bytes") - int_at(totals, "peak_bytes")),
-                     int_at(totals, "peak_error_bytes"));
-}
-
 static void assert_lifetimes_add_up(json_t *process)
 {
     json_t *ages = value_at(process, "lifetimes");
@@ -86,7 +65,7 @@ static const char *const *const programs[] = {
 TEST_EACH(all_stacks_add_up_to_the_totals, programs)
 {
     json_t *process = process_of(ALL, programs[_i]);
-    assert_sites_add_up(process);
+    assert_tables_add_up(process);
     assert_lifetimes_add_up(process);
     size_t i;
     json_t *site;
@@ -122,7 +101,7 @@ TEST_EACH(stacks_are_taken_while_the_loader_is_locked_and_in_a_child_forked_then
     assert_site(parent, "^allocate loader_locked main ", "live_bytes", 3002);
     assert_site(child, "^allocate loader_locked main ", "live_bytes", 3003);
     assert_site(child, "^$", "live_bytes", int_at(child, "totals.inherited_bytes") - 3002);
-    assert_sites_add_up(child);
+    assert_tables_add_up(child);
 }
 
 TEST(block_stays_with_its_site_until_a_realloc_succeeds)
@@ -180,7 +159,7 @@ TEST(sites_survive_a_kill)
     struct job *job = JOB_RUN(.argv = STORY("killed"), .preload = true, .env = ARGS(ALL));
     ck_assert_int_eq(job->signal, SIGKILL);
     json_t *process = recovered_process(job->pid);
-    assert_sites_add_up(process);
+    assert_tables_add_up(process);
     assert_site(process, "^allocate hold drop small_heap killed ", "at_peak_bytes", 1500000);
 }
 
