@@ -59,22 +59,69 @@ static void frames(void)
     recurse(1000);
 }
 
-/* The arguments are pairs of a library and its function. */
+static void *(*plugin_function)(size_t size);
+
+/* The arguments are a folder, and pairs of a library and its function. */
+static void *load(int round)
+{
+    static void *first_address;
+    char **pair = &arguments[1 + round % 2 * 2];
+    CHECK(chdir(arguments[0]) == 0);
+    void *library = dlopen(pair[0], RTLD_NOW);
+    CHECK(library);
+    void *address = *(void **)&plugin_function = dlsym(library, pair[1]);
+    first_address = first_address ? first_address : address;
+    CHECK(address == first_address && chdir("/") == 0);
+    return library;
+}
+
 static void reload(void)
 {
-    void *first_address = NULL;
-    CHECK(chdir(arguments[0]) == 0);
     for (int round = 0; round < 6; round++) {
-        char **pair = &arguments[1 + round % 2 * 2];
-        void *library = dlopen(pair[0], RTLD_NOW);
-        void *(*function)(size_t);
-        CHECK(library);
-        *(void **)&function = dlsym(library, pair[1]);
-        first_address = first_address ? first_address : *(void **)&function;
-        CHECK(*(void **)&function == first_address && chdir("/") == 0);
-        function((size_t)(2001 + round % 2));
-        CHECK(dlclose(library) == 0 && chdir(arguments[0]) == 0);
+        void *library = load(round);
+        plugin_function((size_t)(2001 + round % 2));
+        CHECK(dlclose(library) == 0);
     }
+}
+
+enum { GUESTS = 3, ROUNDS = 100 };
+static pthread_barrier_t barrier;
+static int loaded_round = -1;
+
+/* It goes on allocating while the libraries change places. */
+static void *call_each_library(void *unused)
+{
+    void *warm = allocate(10);
+    pthread_barrier_wait(&barrier);
+    for (int round = 0; round < ROUNDS; round++) {
+        while (__atomic_load_n(&loaded_round, __ATOMIC_ACQUIRE) != round) {
+            free(warm);
+            warm = allocate(10);
+            sched_yield();
+        }
+        for (int i = 0; i < 10; i++)
+            plugin_function((size_t)(2001 + round % 2));
+        pthread_barrier_wait(&barrier);
+    }
+    return unused;
+}
+
+static void reload_among_threads(void)
+{
+    pthread_t guests[GUESTS];
+    pthread_barrier_init(&barrier, NULL, GUESTS + 1);
+    void *library = load(0);
+    for (int i = 0; i < GUESTS; i++)
+        guests[i] = start_thread(call_each_library, NULL);
+    pthread_barrier_wait(&barrier);
+    for (int round = 0; round < ROUNDS; round++) {
+        __atomic_store_n(&loaded_round, round, __ATOMIC_RELEASE);
+        pthread_barrier_wait(&barrier);
+        CHECK(dlclose(library) == 0);
+        library = load(round + 1);
+    }
+    for (int i = 0; i < GUESTS; i++)
+        join(guests[i]);
 }
 
 static sem_t holding;
@@ -193,7 +240,8 @@ static void threads(void)
 int main(int count, char **words)
 {
     arguments = words + 2;
-    TELL_STORY(count, words, STORY(frames), STORY(reload), STORY(loader_locked), STORY(small_heap),
-               STORY(killed), STORY(lifetimes), STORY(resized), STORY(threads));
+    TELL_STORY(count, words, STORY(frames), STORY(reload), STORY(reload_among_threads),
+               STORY(loader_locked), STORY(small_heap), STORY(killed), STORY(lifetimes),
+               STORY(resized), STORY(threads));
     return 0;
 }

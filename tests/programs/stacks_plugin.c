@@ -1,9 +1,12 @@
-/* Built twice, with frames of different sizes. Both call malloc from the same offset. */
+/* Built three times, with frames of two sizes. All call malloc from the same offset. */
 #include <stdlib.h>
 
 #ifdef TWIN
 #define ALLOCATE large_frame
 enum { FRAME_BYTES = 800 };
+#elif defined EQUAL
+#define ALLOCATE equal_frame
+enum { FRAME_BYTES = 200 };
 #else
 #define ALLOCATE small_frame
 enum { FRAME_BYTES = 200 };
