@@ -39,8 +39,8 @@ static bool is_estimate(const struct sampled_side *side, const struct sampled_si
 {
     int64_t exact_frames = side->blame->exact_frames;
     return side->blame->only_sampled || side->figures->estimated[metric] ||
-           (exact_frames && side->figures->depth <= exact_frames &&
-            other->figures->depth > exact_frames);
+           (exact_frames && other->figures->depth > exact_frames &&
+            (side->figures->depth <= exact_frames || other->figures->estimated[metric]));
 }
 
 /* Whether what no sample has divided goes to the first stack that its site had. */

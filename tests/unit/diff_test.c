@@ -222,6 +222,8 @@ TEST(stack_that_only_one_run_presumes_more_for_has_not_grown)
     made_up_site(presumed, FAR, 600)->exact_frames = 2;
     presumed->processes.rows->pid++;
     assert_contains(text_of(walked, presumed), "No call site changed by more than sampling noise.");
+    presumed->processes.rows->sites.rows.rows[1].at_peak_bytes_error = 250;
+    assert_contains(text_of(walked, presumed), "No call site changed by more than sampling noise.");
 }
 
 TEST(other_division_of_a_site_within_its_error_is_no_finding)
