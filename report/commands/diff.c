@@ -65,8 +65,9 @@ const struct command diff_command = {
     .description =
         "Compares totals, phases, arenas and call sites, largest change first. OLD and NEW are "
         "each a profile or a run's folder.\n\n"
-        "Call sites match by function name, so the program may have been rebuilt or moved. A "
-        "difference within sampling noise is not listed. To fail a build on growth, use check.",
+        "Call sites match by function name, so the program may have been rebuilt or moved. Every "
+        "change in an exact figure counts; one in an estimate, marked ~, only if it is more than "
+        "sampling noise. To fail a build on growth, use check.",
     .example = "heaptally diff before/ after/\n"
                "heaptally diff --sort=allocations --group=stack old.json new.json",
     .options = {{"Options", option_rows, &options},

@@ -21,10 +21,12 @@ const struct option_row measuring_options[] = {
              "one is slower."},
     {"stacks", .kind = OPTION_CHOICE, .choices = stacks_mode_names, SETTING(stacks),
      .initial = "sampled",
-     .help = "Which allocations have their call stack taken. With all, call sites are exact."},
+     .help =
+         "How much of each allocation's call stack is taken. With sampled, the innermost frames "
+         "are exact and outer callers come from samples. With all, whole stacks are exact."},
     {"sample-bytes", .kind = OPTION_SIZE, SETTING(sample_bytes), .value_name = "SIZE",
-     .help = "The mean number of bytes between sampled stacks. By default, or with 0, it adapts to "
-             "the heap."},
+     .help = "The mean number of bytes between the samples that show outer callers and lifetimes. "
+             "By default, or with 0, it adapts to the heap."},
     {"limit", .kind = OPTION_SIZE, SETTING(limit), .value_name = "SIZE",
      .help = "The most heap that a process may hold, such as 512k, 64M, 1.5 GiB or 200MB. 0 means "
              "no limit."},
