@@ -41,3 +41,10 @@ static inline size_t round_up(size_t value, size_t unit)
 {
     return (value + unit - 1) & ~(unit - 1);
 }
+
+/* Emits nothing. It keeps the compiler from holding on to what it has read, or from building a
+ * vector of two stores, where that would lengthen the quick way. */
+static inline void forget_loaded_values(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}

@@ -18,20 +18,26 @@ static size_t empty_bytes_at(uintptr_t address)
 /* Returns whether it has stopped at the last block. */
 static bool visit_page(uintptr_t page, bool only_last, block_visitor *visit, void *context)
 {
-    uint64_t entry = shared_read(page_entry(leaf_at(page), page));
-    const struct page_kind *kind = entry_kind(entry);
-    size_t slots = entry ? entry_slots(entry) : 0;
+    const struct page_entry *entry = page_entry(leaf_at(page), page);
+    if (!shared_read(&entry->reciprocal))
+        return false;
+    struct page_entry seen = *entry;
+    if (!seen.array)
+        return false;
+    struct stamp_place place = {NULL, seen.kind, seen.halfway_bytes};
+    size_t slots = entry_slots(&seen);
     for (size_t i = 0; i < slots; i++) {
         size_t slot = only_last ? slots - 1 - i : i;
-        stamp_word word = *entry_slot(entry, slot);
+        stamp_word word = seen.array[slot];
         if (!word)
             continue;
-        uintptr_t address = page - entry_lead_bytes(entry) + slot * kind->spacing_bytes +
-                            (word & STAMP_HALFWAY ? kind->halfway_bytes : 0);
+        uintptr_t address = page - seen.lead_bytes + slot * kind_spacing_bytes(seen.kind) +
+                            (word & STAMP_HALFWAY ? seen.halfway_bytes : 0);
         /* The array may have gone to another page meanwhile. */
-        if (address < page || shared_read(page_entry(leaf_at(page), page)) != entry)
+        if (address < page || shared_read(&entry->reciprocal) != seen.reciprocal ||
+            entry->array != seen.array)
             return false;
-        visit(context, address, stamp_read(word, kind, address));
+        visit(context, address, stamp_read(word, place, address));
         if (only_last)
             return true;
     }

@@ -2,6 +2,8 @@
 
 #include "interpose/heap/jemalloc.h"
 
+#include <string.h>
+
 void cache_open(struct block_cache *cache)
 {
     /* A thread that went without notice has left its blocks to the next. */
@@ -21,15 +23,19 @@ struct cached_block cache_refill(struct block_cache *cache, size_t size_class)
 {
     struct cached_block *bottom = cache->tops[size_class];
     struct cached_block *slot = cache->ends[size_class];
+    size_t bytes = small_class_bytes[size_class];
+    struct stamp_place place = {0};
     /* From the top down, so that they are handed out in jemalloc's order. */
-    for (; slot > bottom; slot--) {
-        struct stamp_place place;
-        void *block = jemalloc_malloc(small_class_bytes[size_class]);
-        if (unlikely(!stamp_find_in_kind(block, size_class, &place)) &&
-            !(block && (place = stamp_table_add_page(block, size_class)).word)) {
+    for (uintptr_t following = 1; slot > bottom; slot--) {
+        void *block = jemalloc_malloc(bytes);
+        if ((uintptr_t)block == following && following % PAGE_BYTES >= bytes) {
+            place.word++;
+        } else if (unlikely(!stamp_find_in_kind(block, size_class, &place)) &&
+                   !(block && (place = stamp_table_add_page(block, size_class)).word)) {
             jemalloc_free(block);
             break;
         }
+        following = (uintptr_t)block + bytes;
         *slot = (struct cached_block){block, place.word};
     }
     size_t count = (size_t)(cache->ends[size_class] - slot);

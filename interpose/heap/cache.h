@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "interpose/heap/stamp.h"
-#include "stats/size_class.h"
+#include "interpose/heap/stamp_table.h"
 
 /* A class keeps CACHE_CLASS_BYTES of blocks, within these bounds: under 200 KiB in all. */
 enum { CACHE_CLASS_BYTES = 8 * KIB, CACHE_LEAST_BLOCKS = 4, CACHE_MOST_BLOCKS = 32 };
@@ -38,11 +37,21 @@ void cache_flush(struct block_cache *cache);
 void cache_close(struct block_cache *cache);
 
 /* The block is NULL if there is none. */
+static inline struct cached_block cache_peek(const struct block_cache *cache, size_t size_class)
+{
+    return *cache->tops[size_class];
+}
+
+static inline void cache_pop(struct block_cache *cache, size_t size_class)
+{
+    cache->tops[size_class]--;
+}
+
 static inline struct cached_block cache_take(struct block_cache *cache, size_t size_class)
 {
-    struct cached_block taken = *cache->tops[size_class];
+    struct cached_block taken = cache_peek(cache, size_class);
     if (likely(taken.block))
-        cache->tops[size_class]--;
+        cache_pop(cache, size_class);
     return taken;
 }
 
@@ -51,10 +60,9 @@ static inline bool cache_put(struct block_cache *cache, size_t size_class,
 {
     if (unlikely(cache->tops[size_class] == cache->ends[size_class]))
         return false;
-    /* Field by field: as one vector it would have to be put together first. */
     struct cached_block *slot = ++cache->tops[size_class];
     slot->block = freed.block;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    forget_loaded_values();
     slot->stamp = freed.stamp;
     return true;
 }

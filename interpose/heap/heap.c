@@ -150,7 +150,7 @@ static bool look_up(void *block, struct departure *departure)
     departure->block = block;
     if (!stamp_find(block, &departure->place) || !stamp_is_of(departure->place, (uintptr_t)block))
         return false;
-    departure->stamp = stamp_read(*departure->place.word, departure->place.kind, (uintptr_t)block);
+    departure->stamp = stamp_read(*departure->place.word, departure->place, (uintptr_t)block);
     return true;
 }
 
@@ -234,7 +234,7 @@ static struct arrival move(struct thread *thread, const struct departure *old, s
 {
     if (flags || !suits_cache(thread, size, 0) || !is_cacheable(old->place.kind))
         return (struct arrival){allocator.resize(old->block, request_for(size), flags), size, 0};
-    size_t old_class = old->place.kind->size_class;
+    size_t old_class = old->place.kind;
     if (small_class_of(size) == old_class)
         return (struct arrival){old->block, size, small_class_bytes[old_class]};
     struct arrival fresh = obtain(thread, size, 0);

@@ -7,6 +7,8 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/platform/unwind_rule.h"
 
+#include <string.h>
+
 void *heap_allocate(size_t size, int flags, struct caller caller);
 
 /* `block` is not NULL, and `size` is not 0. */

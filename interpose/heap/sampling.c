@@ -82,7 +82,7 @@ take_sample(struct thread *thread, const struct new_block *block, struct caller 
 bool sampling_consider(struct thread *thread, const struct new_block *block, struct caller caller)
 {
     if (takes_all()) {
-        stamp_write_birth(block->stamp, now_ns(thread));
+        *stamp_birth_ns(block->stamp) = now_ns(thread);
         return true;
     }
     int64_t left_bytes = arena_bytes_to_sample(&thread->arena) - sampler_span((int64_t)block->size);
@@ -96,7 +96,7 @@ bool sampling_take(const void *block, const stamp_word *stamp, size_t size, stru
 {
     if (!takes_all())
         return samples_take(&shares.samples, (uintptr_t)block, sample);
-    *sample = (struct sample){.born_ns = stamp_birth_ns(stamp), .weight = {1, (int64_t)size}};
+    *sample = (struct sample){.born_ns = *stamp_birth_ns(stamp), .weight = {1, (int64_t)size}};
     return true;
 }
 

@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 
 enum {
-    LINE_BYTES = 64,
+    LINE_BYTES = STAMP_ARRAY_ALIGNMENT,
     PAGE_LINES = PAGE_BYTES / LINE_BYTES,
-    CHUNK_BYTES = MIB, /* and its alignment */
+    CHUNK_BYTES = STAMP_CHUNK_BYTES,
     MOST_CHUNKS_AT_ONCE = 16,
     MOST_IDLE_PAGES = 32, /* that stay resident, for a heap that turns pages over */
 };
@@ -36,6 +36,13 @@ WIPED_ON_FORK static struct {
     uintptr_t fresh_end;
     size_t chunks;
 } pool;
+
+static size_t chunk_spacing_bytes;
+
+void stamp_pool_boot(bool with_births)
+{
+    chunk_spacing_bytes = with_births ? 3 * CHUNK_BYTES : CHUNK_BYTES;
+}
 
 static struct pool_page *page_holding(uintptr_t address)
 {
@@ -75,13 +82,13 @@ static bool map_chunks(void)
 {
     static uint32_t pools;
     size_t chunks = (size_t)smaller((int64_t)pool.chunks + 1, MOST_CHUNKS_AT_ONCE);
-    void *memory = pages_map((chunks + 1) * CHUNK_BYTES - PAGE_BYTES);
+    void *memory = pages_map(chunks * chunk_spacing_bytes + CHUNK_BYTES);
     if (!memory)
         return false;
     pool.number = pool.number ? pool.number : ++pools;
     pool.chunks += chunks;
     pool.fresh = round_up((uintptr_t)memory, CHUNK_BYTES);
-    pool.fresh_end = pool.fresh + chunks * CHUNK_BYTES;
+    pool.fresh_end = pool.fresh + chunks * chunk_spacing_bytes;
     return true;
 }
 
@@ -95,8 +102,11 @@ static struct pool_page *empty_page(void)
         return unlinked(pool.returned);
     if (pool.fresh == pool.fresh_end && !map_chunks())
         return NULL;
-    pool.fresh += pool.fresh % CHUNK_BYTES ? PAGE_BYTES : HEADING_BYTES + PAGE_BYTES;
-    return page_holding(pool.fresh - PAGE_BYTES);
+    uintptr_t page = pool.fresh + (pool.fresh % CHUNK_BYTES ? 0 : HEADING_BYTES);
+    pool.fresh = page + PAGE_BYTES;
+    if (pool.fresh % CHUNK_BYTES == 0)
+        pool.fresh += chunk_spacing_bytes - CHUNK_BYTES;
+    return page_holding(page);
 }
 
 void *stamp_pool_take(size_t bytes)
@@ -133,6 +143,9 @@ void stamp_pool_give_back(void *array)
         link_into(&pool.idle, unlinked(page));
     } else {
         SYS(madvise, start_of(page), PAGE_BYTES, MADV_DONTNEED);
+        if (chunk_spacing_bytes > CHUNK_BYTES)
+            SYS(madvise, stamp_birth_ns((stamp_word *)start_of(page)), 2 * PAGE_BYTES,
+                MADV_DONTNEED);
         link_into(&pool.returned, unlinked(page));
     }
 }

@@ -5,10 +5,21 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "interpose/heap/stamp.h"
+
+/* The pool grows by chunks of this size and alignment. With births, each is followed by one of
+ * twice its size, which has a time for every stamp. */
+enum { STAMP_CHUNK_BYTES = MIB, STAMP_ARRAY_ALIGNMENT = 64 };
+
+void stamp_pool_boot(bool with_births);
+
+static inline int64_t *stamp_birth_ns(const stamp_word *word)
+{
+    return (int64_t *)((uintptr_t)word + (uintptr_t)word % STAMP_CHUNK_BYTES + STAMP_CHUNK_BYTES);
+}
 
 /* Zeroed, and at most a page. NULL without memory. */
 void *stamp_pool_take(size_t bytes);
 
-/* A reader that is a moment late may still look at it: it is never unmapped. */
+/* A reader that is a moment late may still look at it, and at the page after it. */
 void stamp_pool_give_back(void *array);

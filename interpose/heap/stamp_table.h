@@ -6,11 +6,12 @@
  */
 #pragma once
 
-#include "interpose/heap/stamp.h"
+#include "interpose/heap/stamp_pool.h"
 #include "interpose/platform/linkage.h"
 #include "interpose/platform/range.h"
 
-/* The kinds of page, after one for each small class. */
+/* The kinds of page, after one for each small class. A freed block is counted in the size class
+ * that has its page's number, with the difference from that as rounding. */
 enum {
     PAGE_OF_LARGE = SMALL_CLASSES, /* one block starts in it */
     PAGE_BY_32,                    /* blocks start anywhere, at least 32 bytes apart */
@@ -18,28 +19,26 @@ enum {
     PAGE_KINDS,
 };
 
-struct page_kind {
-    uint32_t reciprocal;      /* of the spacing, in 2^32nds */
-    uint32_t remainder_limit; /* an offset whose remainder reaches this is no block's start */
-    int16_t top_bytes;        /* see stamp.h */
-    uint16_t spacing_bytes;
-    uint16_t halfway_bytes; /* 0 unless a block can start in the middle of a slot */
-    uint8_t slot_bytes;
-    uint8_t size_class; /* what its blocks are counted as when they are freed */
-};
-
 enum {
     ADDRESS_BITS = 47,
-    REGION_BITS = 30,
+    REGION_BITS = 29,
     REGION_PAGES = (1 << REGION_BITS) / PAGE_BYTES,
-    PAGES_IN_STRETCH = PAGE_BYTES / sizeof(uint64_t),
 };
+
+/* All that leads from an address to its stamp. It changes only while its page holds no block. */
+struct page_entry {
+    stamp_word *array;
+    uint32_t reciprocal; /* of the spacing, in 2^32nds; 0 while the entry is not in use */
+    uint16_t lead_bytes; /* how far before the page its first slot starts */
+    uint8_t kind;
+    uint8_t halfway_bytes; /* 0 unless a block can start in the middle of a slot */
+};
+
+enum { PAGES_IN_STRETCH = PAGE_BYTES / sizeof(struct page_entry) };
 
 /* One region's part of the table. It is sparse. */
 struct leaf {
-    /* The page's array:48, its lead:8 and its kind plus one:8, or 0. The lead, in granules, is how
-     * far before the page its first slot starts. */
-    uint64_t pages[REGION_PAGES];
+    struct page_entry pages[REGION_PAGES];
     /* By half page: a block whose size is kept apart reaches into the next half. */
     uint64_t sizes[2 * REGION_PAGES];
     bool stretch_is_used[REGION_PAGES / PAGES_IN_STRETCH];
@@ -48,19 +47,12 @@ struct leaf {
 };
 
 INTERNAL extern struct leaf *stamp_leaves[1 << (ADDRESS_BITS - REGION_BITS)];
-INTERNAL extern struct page_kind page_kinds_by_code[1 + PAGE_KINDS]; /* the first is of no page */
-
-static inline const struct page_kind *page_kind_of(size_t kind)
-{
-    return &page_kinds_by_code[1 + kind];
-}
 
 struct stamp_place {
     stamp_word *word;
-    const struct page_kind *kind;
+    uint8_t kind;
+    uint8_t halfway_bytes;
 };
-
-void stamp_table_boot(bool with_births);
 
 /* NULL if no block has started in that region. */
 static inline struct leaf *leaf_at(uintptr_t address)
@@ -68,44 +60,47 @@ static inline struct leaf *leaf_at(uintptr_t address)
     return shared_read(&stamp_leaves[(address >> REGION_BITS) % COUNT_OF(stamp_leaves)]);
 }
 
-static inline uint64_t *page_entry(struct leaf *leaf, uintptr_t address)
+static inline struct page_entry *page_entry(struct leaf *leaf, uintptr_t address)
 {
     return &leaf->pages[address / PAGE_BYTES % REGION_PAGES];
 }
 
-static inline const struct page_kind *entry_kind(uint64_t entry)
+static inline size_t kind_spacing_bytes(size_t kind)
 {
-    return &page_kinds_by_code[(uint8_t)entry];
+    if (kind < SMALL_CLASSES)
+        return small_class_bytes[kind];
+    return kind == PAGE_OF_LARGE ? PAGE_BYTES : kind == PAGE_BY_32 ? 32 : 16;
 }
 
-static inline size_t entry_lead_bytes(uint64_t entry)
+static inline size_t entry_slots(const struct page_entry *entry)
 {
-    return (size_t)(uint8_t)(entry >> 8) * GRANULE_BYTES;
+    return (PAGE_BYTES - 1U + entry->lead_bytes) / kind_spacing_bytes(entry->kind) + 1;
 }
 
-static inline stamp_word *entry_slot(uint64_t entry, size_t slot)
-{
-    return (stamp_word *)((entry >> 16) + slot * entry_kind(entry)->slot_bytes);
-}
-
-static inline size_t entry_slots(uint64_t entry)
-{
-    return (PAGE_BYTES - 1 + entry_lead_bytes(entry)) / entry_kind(entry)->spacing_bytes + 1;
-}
-
-/* False if no block with a stamp can start there. */
-static inline __attribute__((always_inline)) bool stamp_find(const void *block,
-                                                             struct stamp_place *place)
+/* False if no block with a stamp can start there. `allows_halfway` must be true unless the caller
+ * has no use for such a block. */
+static inline __attribute__((always_inline)) bool
+stamp_search(const void *block, bool allows_halfway, struct stamp_place *place)
 {
     uintptr_t address = (uintptr_t)block;
     struct leaf *leaf = leaf_at(address);
     if (unlikely(!leaf))
         return false;
-    uint64_t entry = shared_read(page_entry(leaf, address));
-    place->kind = entry_kind(entry);
-    uint64_t quotient = (address % PAGE_BYTES + entry_lead_bytes(entry)) * place->kind->reciprocal;
-    place->word = entry_slot(entry, quotient >> 32);
-    return likely((uint32_t)quotient < place->kind->remainder_limit);
+    const struct page_entry *entry = page_entry(leaf, address);
+    uint32_t reciprocal = shared_read(&entry->reciprocal);
+    uint64_t quotient = (address % PAGE_BYTES + entry->lead_bytes) * reciprocal;
+    /* The low half is the remainder, in 2^32nds of the spacing. */
+    if (unlikely((uint32_t)quotient >= reciprocal) &&
+        !(allows_halfway && reciprocal && entry->halfway_bytes))
+        return false;
+    *place = (struct stamp_place){&entry->array[quotient >> 32], entry->kind, entry->halfway_bytes};
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool stamp_find(const void *block,
+                                                             struct stamp_place *place)
+{
+    return stamp_search(block, true, place);
 }
 
 /* Gives the page of a new block an array of this kind. The word is NULL if that cannot be. It takes
@@ -114,7 +109,7 @@ struct stamp_place stamp_table_add_page(const void *block, size_t kind);
 
 static inline bool stamp_find_in_kind(const void *block, size_t kind, struct stamp_place *place)
 {
-    return stamp_find(block, place) && likely(place->kind == page_kind_of(kind));
+    return stamp_find(block, place) && likely(place->kind == kind);
 }
 
 /* For pages that hold no block, and that the allocator is giving back. */
@@ -128,32 +123,40 @@ static inline uint64_t *size_kept_apart(uintptr_t address)
     return &leaf_at(address)->sizes[address / (PAGE_BYTES / 2) % (2 * REGION_PAGES)];
 }
 
-static inline void stamp_write(struct stamp_place place, uintptr_t address, struct stamp stamp)
+static inline stamp_word size_mask_of(struct stamp_place place)
 {
-    uint64_t slack = (uint64_t)place.kind->top_bytes - stamp.size;
-    stamp_word word = stamp.origin << STAMP_ORIGIN_SHIFT | (stamp.sampled ? STAMP_UNUSUAL : 0) |
-                      (address & place.kind->halfway_bytes ? STAMP_HALFWAY : 0);
-    if (unlikely(slack >= SIZE_APART)) {
-        slack = STAMP_UNUSUAL | (SIZE_APART + stamp.sampled);
-        *size_kept_apart(address) = stamp.size;
-    }
-    *place.word = word | (stamp_word)slack;
+    /* So a block in a page of no class is never taken for one that the cache could keep. */
+    return place.halfway_bytes           ? STAMP_HALFWAY - 1
+           : place.kind == PAGE_OF_LARGE ? 1
+                                         : STAMP_SIZE_MASK;
 }
 
-static inline struct stamp stamp_read(stamp_word word, const struct page_kind *kind,
-                                      uintptr_t address)
+static inline void stamp_write(struct stamp_place place, uintptr_t address, struct stamp stamp)
 {
-    size_t slack = word & SLACK_MASK;
-    if (unlikely(slack >= SIZE_APART))
-        return (struct stamp){*size_kept_apart(address), stamp_origin(word), slack > SIZE_APART};
-    return (struct stamp){(size_t)kind->top_bytes - slack, stamp_origin(word),
-                          word & STAMP_UNUSUAL};
+    stamp_word word = stamp.origin << STAMP_ORIGIN_SHIFT | (stamp.sampled ? STAMP_UNUSUAL : 0) |
+                      (address & place.halfway_bytes ? STAMP_HALFWAY : 0);
+    if (likely(stamp.size < size_mask_of(place) - 1)) {
+        *place.word = word | (stamp_word)stamp.size;
+    } else {
+        *size_kept_apart(address) = stamp.size;
+        *place.word = word | STAMP_UNUSUAL | (size_mask_of(place) - !stamp.sampled);
+    }
+}
+
+/* `word` is what the place holds. */
+static inline struct stamp stamp_read(stamp_word word, struct stamp_place place, uintptr_t address)
+{
+    size_t size = word & size_mask_of(place);
+    if (likely(size < size_mask_of(place) - 1))
+        return (struct stamp){size, stamp_origin(word), word & STAMP_UNUSUAL};
+    return (struct stamp){*size_kept_apart(address), stamp_origin(word),
+                          size == size_mask_of(place)};
 }
 
 /* Whether the slot holds the stamp of a block that starts just there. */
 static inline bool stamp_is_of(struct stamp_place place, uintptr_t address)
 {
-    size_t half = place.kind->halfway_bytes;
+    size_t half = place.halfway_bytes;
     return *place.word &&
            (!half || (address & (2 * half - 1)) == (*place.word & STAMP_HALFWAY ? half : 0));
 }

@@ -25,9 +25,9 @@ static INLINE struct stamp_place place_for_new_block(const void *block, size_t u
 }
 
 /* Whether the thread's cache may keep a block of this page. */
-static INLINE bool is_cacheable(const struct page_kind *kind)
+static INLINE bool is_cacheable(size_t kind)
 {
-    return allocator.is_cached && kind < page_kind_of(SMALL_CLASSES);
+    return allocator.is_cached && kind < SMALL_CLASSES;
 }
 
 /* The block is NULL if the allocator must be asked for just this one. */
@@ -37,10 +37,9 @@ static INLINE struct cached_block take_cached(struct thread *thread, size_t size
     return taken.block || !allocator.is_cached ? taken : cache_refill(&thread->cache, size_class);
 }
 
-static INLINE size_t usable_bytes_in(const struct page_kind *kind, void *block, size_t size)
+static INLINE size_t usable_bytes_in(size_t kind, void *block, size_t size)
 {
-    return kind < page_kind_of(SMALL_CLASSES) ? kind->spacing_bytes
-                                              : allocator.usable_bytes(block, size);
+    return kind < SMALL_CLASSES ? small_class_bytes[kind] : allocator.usable_bytes(block, size);
 }
 
 static INLINE void stamp_new_block(struct thread *thread, void *block, struct stamp_place place,
@@ -71,7 +70,6 @@ static INLINE void give_back_block(struct thread *thread, void *block, struct st
                                    int flags)
 {
     if (!thread || !is_cacheable(place.kind) ||
-        !cache_put(&thread->cache, place.kind->size_class,
-                   (struct cached_block){block, place.word}))
+        !cache_put(&thread->cache, place.kind, (struct cached_block){block, place.word}))
         allocator.release(block, flags);
 }

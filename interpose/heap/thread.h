@@ -12,9 +12,10 @@
 #define NO_GENERATION INT64_C(-1)
 
 struct thread {
-    int64_t quick_generation; /* the generation at which calls may go the quick way */
-    uint64_t caller_context;  /* of its small blocks */
-    const void *latest_block; /* that it allocated */
+    int64_t quick_generation;  /* the generation at which calls may go the quick way */
+    int64_t cached_generation; /* the same, if they can also use the cache unseen */
+    uint64_t caller_context;   /* of its small blocks */
+    const void *latest_block;  /* that it allocated */
     struct arena arena;
     struct block_cache cache;
     int64_t callers_version; /* see forget_stale_callers */
@@ -44,6 +45,7 @@ INTERNAL extern struct thread no_thread;
 
 /* Whether the settings allow the quick way. */
 INTERNAL extern bool quick_calls;
+INTERNAL extern bool cached_calls;
 
 /* What a heap call must start in the folders above this one. A call can come before any
  * constructor, so process/start.c hands these over as a constant. */
@@ -56,12 +58,19 @@ struct heap_hooks {
 
 INTERNAL extern const struct heap_hooks heap_hooks;
 
+static inline void set_quick_generation(struct thread *thread, int64_t generation)
+{
+    thread->quick_generation = generation;
+    if (cached_calls)
+        thread->cached_generation = generation;
+}
+
 /* From the quick way. Returns the generation, for shim_step_back. */
 static inline int64_t shim_step_in(struct thread *thread)
 {
     int64_t quick_generation = thread->quick_generation;
     self.inside = true;
-    thread->quick_generation = NO_GENERATION;
+    thread->quick_generation = thread->cached_generation = NO_GENERATION;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return quick_generation;
 }
@@ -77,7 +86,7 @@ static inline void shim_step_out(void)
 
 static inline void shim_step_back(struct thread *thread, int64_t quick_generation)
 {
-    thread->quick_generation = quick_generation;
+    set_quick_generation(thread, quick_generation);
     shim_step_out();
 }
 
@@ -94,7 +103,7 @@ static inline struct thread *shim_enter(void)
         shim_step_out();
         return NULL;
     }
-    thread->quick_generation = NO_GENERATION;
+    thread->quick_generation = thread->cached_generation = NO_GENERATION;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return thread;
 }
@@ -112,8 +121,9 @@ static inline void forget_stale_callers(struct thread *thread)
 static inline uint64_t caller_context(const struct thread *thread, enum size_kind kind)
 {
     struct birthplace place = thread->arena.place;
-    return (((uint64_t)place.tag << 16 | place.phase) * SIZE_KINDS + kind) *
-           UINT64_C(0xbf58476d1ce4e5b9);
+    uint64_t mixed = (((uint64_t)place.tag << 16 | place.phase) * SIZE_KINDS + kind) *
+                     UINT64_C(0xbf58476d1ce4e5b9);
+    return 2 * (mixed ^ mixed >> 32);
 }
 
 static inline void allow_quick_calls(struct thread *thread)
@@ -121,7 +131,7 @@ static inline void allow_quick_calls(struct thread *thread)
     forget_stale_callers(thread);
     thread->caller_context = caller_context(thread, SMALL);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->quick_generation = thread->arena.generation;
+    set_quick_generation(thread, thread->arena.generation);
 }
 
 static inline void shim_leave(struct thread *thread)

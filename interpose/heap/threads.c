@@ -92,7 +92,7 @@ struct thread *thread_start(void)
         name_copy(name, sizeof name, own_record->header->identity.program);
     struct thread *thread = find_spare();
     if (thread && arena_open(&thread->arena, own_record, name)) {
-        thread->quick_generation = NO_GENERATION;
+        thread->quick_generation = thread->cached_generation = NO_GENERATION;
         thread->fork_depth = fork_depth;
         /* A vfork child acts for its parent's thread, but does not know that thread's id. */
         thread->id = is_vfork_child() ? 0 : (pid_t)SYS(gettid);

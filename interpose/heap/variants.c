@@ -12,7 +12,7 @@ void free_aligned_sized(void *block, size_t alignment, size_t size);
 
 static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
 {
-    return alignment <= GRANULE_BYTES ? allocate_otherwise(size, 0, caller)
+    return alignment <= GRANULE_BYTES ? allocate_for(size, 0, caller)
                                       : heap_allocate(size, aligned_to(alignment), caller);
 }
 

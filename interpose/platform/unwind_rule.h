@@ -47,6 +47,9 @@ static inline struct caller caller_of(const uintptr_t *running_frame)
     return (struct caller){running_frame, running_frame[CALLER_BP_WORD]};
 }
 
+/* The caller's `frame`, without the cost of setting one up. Its first word is not there. */
+#define CALLER_FRAME ((const uintptr_t *)__builtin_dwarf_cfa() - CALLER_FRAME_WORDS)
+
 #define CALLER caller_of(__builtin_frame_address(0))
 
 static inline struct registers registers_of(struct caller caller)

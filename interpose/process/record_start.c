@@ -129,6 +129,7 @@ struct record *process_start(void)
     }
     /* The leak scan can only stop a thread between calls if it sees the thread step in and out. */
     quick_calls = !shim_settings.leaks;
+    cached_calls = allocator.is_cached && shim_settings.stacks != STACKS_ALL;
     sites_start(latest_record);
     sampling_start(latest_record);
     own_record_open(latest_record, shim_settings.peak == PEAK_EXACT);

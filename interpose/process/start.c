@@ -3,7 +3,7 @@
 #include "interpose/dump/dump.h"
 #include "interpose/heap/allocator_choice.h"
 #include "interpose/heap/capture.h"
-#include "interpose/heap/stamp_table.h"
+#include "interpose/heap/stamp_pool.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
 #include "interpose/loader/next.h"
@@ -34,7 +34,7 @@ static void boot(void)
     /* Registered before any other handlers, ours run closest to the fork on both sides. */
     next.__register_atfork(NULL, NULL, fork_note_child, NULL);
     exit_boot();
-    stamp_table_boot(shim_settings.stacks == STACKS_ALL);
+    stamp_pool_boot(shim_settings.stacks == STACKS_ALL);
     allocator_boot(&objects, (enum allocator_choice)shim_settings.allocator, image_is_measurable());
     thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim));
     if (!image_is_measurable())

@@ -6,6 +6,7 @@
 #include "interpose/platform/page_map.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {

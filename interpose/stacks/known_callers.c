@@ -54,32 +54,35 @@ static inline uint32_t witness_value(const struct known_caller *entry, size_t in
                                                             : value);
 }
 
-static inline uint32_t first_difference(const struct known_caller *entry, struct caller caller)
+static inline bool has_witnesses(const struct known_caller *entry, struct caller caller,
+                                 uint32_t *differing)
 {
-    if (!entry->is_unusual)
-        return usual_difference(entry, caller.frame);
+    if (!(entry->key & UNUSUAL_CALLER))
+        return has_usual_witnesses(entry, caller.frame, differing);
 #pragma GCC unroll 8
     for (size_t i = 0; i < NEAR_WITNESSES; i++) {
-        uint32_t difference = witness_value(entry, i, caller) ^ entry->values[i];
-        if (difference)
-            return difference;
+        *differing = witness_value(entry, i, caller);
+        if (*differing != entry->values[i])
+            return false;
     }
-    return 0;
+    return true;
 }
 
 /* Gives the entry, or the vacant one where it belongs; and the first in its way with another key.
  */
-static inline struct known_caller *search(const struct known_callers *callers, struct caller caller,
-                                          uint64_t key, struct known_caller **obstacle)
+static inline __attribute__((always_inline)) struct known_caller *
+search(const struct known_callers *callers, struct caller caller, uint64_t key,
+       struct known_caller **obstacle)
 {
-    for (uint32_t hash = first_hash(key), difference;; hash = next_hash(hash, difference)) {
+    for (uint32_t hash = hash_of(key);;) {
         struct known_caller *entry = entry_at(callers, hash);
-        if (!entry->key || (entry->key == key && !(difference = first_difference(entry, caller))))
+        uint32_t differing = 1;
+        bool has_key = (entry->key & ~(uint64_t)UNUSUAL_CALLER) == key;
+        if (has_key ? has_witnesses(entry, caller, &differing) : !entry->key)
             return entry;
-        if (entry->key != key) {
-            *obstacle = *obstacle ? *obstacle : entry;
-            difference = 1;
-        }
+        if (!has_key && !*obstacle)
+            *obstacle = entry;
+        hash = hash_of(hash + differing);
     }
 }
 
@@ -103,15 +106,15 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
 struct known_caller *known_callers_add(struct known_callers *callers, struct caller caller,
                                        uint64_t context, const struct near_stack *near)
 {
-    uint64_t key = caller_key(caller.frame, context);
     struct known_caller *obstacle = NULL;
     if (2 * callers->count * sizeof *obstacle >= bytes_of(callers))
         make_room(callers);
-    struct known_caller *entry = search(callers, caller, key, &obstacle);
+    struct known_caller *entry =
+        search(callers, caller, caller_key(caller.frame, context), &obstacle);
     callers->count++;
-    entry->key = key;
+    bool is_unusual = near->pointer_witnesses || near->witness_count > USUAL_WITNESSES;
+    entry->key = caller_key(caller.frame, context) + (is_unusual ? UNUSUAL_CALLER : 0);
     entry->pointer_witnesses = near->pointer_witnesses;
-    entry->is_unusual = near->pointer_witnesses || near->witness_count > USUAL_WITNESSES;
     for (size_t i = 0; i < NEAR_WITNESSES; i++) {
         entry->words[i] = i < near->witness_count ? near->witness_words[i] : CALLER_ADDRESS_WORD;
         entry->values[i] = witness_value(entry, i, caller);

@@ -11,18 +11,18 @@
 enum {
     FIRST_KNOWN_CALLERS = 64,
     USUAL_WITNESSES = NEAR_FRAMES - 1,
+    UNUSUAL_CALLER = 1, /* it has more, or some that are pointers */
     /* Heights that differ by this much are one, so that recursion makes few entries. */
-    HEIGHT_PERIOD_BYTES = 512,
+    HEIGHT_PERIOD_BYTES = 256,
 };
 
 struct known_caller {
-    CACHE_LINE uint64_t key; /* 0: vacant */
+    CACHE_LINE uint64_t key; /* 0: vacant; plus UNUSUAL_CALLER */
     struct account *account;
     uint32_t stamp;
     uint32_t values[NEAR_WITNESSES]; /* their low halves */
     uint16_t words[NEAR_WITNESSES];  /* CALLER_ADDRESS_WORD where there is none */
     uint8_t pointer_witnesses;
-    bool is_unusual; /* it has such witnesses, or more than usual */
 };
 
 struct known_callers {
@@ -36,8 +36,8 @@ struct known_callers {
 /* Makes it empty. It is zeroed, or was cleared before. */
 void known_callers_clear(struct known_callers *callers);
 
-/* NULL if there is none. `context` is any well-mixed number that must be the same too. An entry is
- * good until the next call of these two. */
+/* NULL if there is none. `context` is any well-mixed even number that must be the same too. An
+ * entry is good until the next call of these two. */
 const struct known_caller *known_callers_find(struct known_callers *callers, struct caller caller,
                                               uint64_t context);
 
@@ -47,18 +47,14 @@ struct known_caller *known_callers_add(struct known_callers *callers, struct cal
 
 static inline uint64_t caller_key(const uintptr_t *frame, uint64_t context)
 {
-    return (uintptr_t)frame % HEIGHT_PERIOD_BYTES * (UINT64_C(1) << 44) +
-           frame[CALLER_ADDRESS_WORD] + context;
+    return frame[CALLER_ADDRESS_WORD] * HEIGHT_PERIOD_BYTES +
+           (uintptr_t)(frame + CALLER_ADDRESS_WORD) % HEIGHT_PERIOD_BYTES + context;
 }
 
-static inline uint32_t first_hash(uint64_t key)
+/* The first is that of the key. */
+static inline uint32_t hash_of(uint64_t number)
 {
-    return (uint32_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
-static inline uint32_t next_hash(uint32_t hash, uint32_t difference)
-{
-    return (hash + difference) * 0x9e3779b1;
+    return (uint32_t)number * 0x9e3779b1;
 }
 
 static inline struct known_caller *entry_at(const struct known_callers *callers, uint32_t hash)
@@ -66,17 +62,18 @@ static inline struct known_caller *entry_at(const struct known_callers *callers,
     return (struct known_caller *)((char *)callers->entries + (hash >> 12 & callers->offset_mask));
 }
 
-/* Each word is read only once those before it have shown that it is there. */
-static inline __attribute__((always_inline)) uint32_t
-usual_difference(const struct known_caller *entry, const uintptr_t *frame)
+/* Gives the first word that differs. Each is read only once those before it have shown it is there.
+ */
+static inline __attribute__((always_inline)) bool
+has_usual_witnesses(const struct known_caller *entry, const uintptr_t *frame, uint32_t *differing)
 {
 #pragma GCC unroll 8
     for (size_t i = 0; i < USUAL_WITNESSES; i++) {
-        uint32_t difference = (uint32_t)frame[entry->words[i]] ^ entry->values[i];
-        if (unlikely(difference))
-            return difference;
+        *differing = (uint32_t)frame[entry->words[i]];
+        if (unlikely(*differing != entry->values[i]))
+            return false;
     }
-    return 0;
+    return true;
 }
 
 /* The same as known_callers_find, but gives up at an unusual entry or one with another key. */
@@ -85,13 +82,14 @@ known_callers_find_quickly(const struct known_callers *callers, const uintptr_t 
                            uint64_t context, const struct known_caller **found)
 {
     uint64_t key = caller_key(frame, context);
-    for (uint32_t hash = first_hash(key);;) {
+    for (uint32_t hash = hash_of(key);;) {
         const struct known_caller *entry = *found = entry_at(callers, hash);
-        if (unlikely(entry->key != key) || unlikely(entry->is_unusual))
+        if (unlikely(entry->key != key))
             return false;
-        uint32_t difference = usual_difference(entry, frame);
-        if (likely(!difference))
+        uint32_t differing;
+        if (likely(has_usual_witnesses(entry, frame, &differing)))
             return true;
-        hash = next_hash(hash, difference);
+        hash = hash_of(hash + differing);
+        forget_loaded_values();
     }
 }

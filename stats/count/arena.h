@@ -1,34 +1,37 @@
 /* An arena: one thread's way into the record. Only that thread uses it, unless a function says so.
  *
- * Most calls only move an account and one of the arena's meters (quick.h). Passing a threshold is
- * the only way to meet a peak, a publication, a limit, a sample or a tick.
+ * Most calls only add to an account and count down (quick.h). A countdown's end is the only
+ * way to meet a peak, a publication, a limit, a sample or a tick.
  */
 #pragma once
 
 #include "stats/count/ledger.h"
-#include "stats/count/meter.h"
 #include "stats/count/scopes.h"
 
 enum { ESCAPE_SLOTS = 8, ESCAPE_REPORT_BYTES = 4096 };
 
-/* Each is a reading of the meters. */
+/* A countdown is also a count: what has been spent is `end` less `left`. */
+struct countdown {
+    int64_t left;
+    int64_t end;
+};
+
+/* The thread's net bytes are a countdown to its ceiling, which frees wind back. */
 struct thresholds {
-    int64_t ceiling; /* balance: an allocation past it must be published */
-    int64_t floor;   /* balance: a free past it must be published */
-    int64_t high;    /* balance: a free from above it ends a new high, which must be noted first */
-    int64_t sample;  /* bytes allocated: the block that reaches it is sampled */
-    struct meters tick; /* a call that finds its meter there is a tick: it is timed */
+    struct countdown net;       /* an allocation that takes it below 0 must be published */
+    int64_t left_at_floor;      /* a free that takes it above this must be published */
+    int64_t left_at_high;       /* a free from below this ends a new high, which is noted first */
+    struct countdown allocated; /* bytes: the block that takes it below 0 is sampled */
+    struct countdown calls[2];  /* by enum pause_call: the call that finds it at 0 is timed */
 };
 
 struct arena {
-    struct meters meters; /* of small blocks, on top of `carried` */
     struct thresholds thresholds;
     struct stored_arena *stored;
     int64_t peak_number;
     uintptr_t quick_owner; /* its owner_tag, unless every free must be looked at */
     struct birthplace place;
 
-    struct tally carried;
     int64_t held_offset_bytes[SIZE_KINDS]; /* see held_bytes() */
     struct record *record;
     uint32_t row;
@@ -57,68 +60,86 @@ static inline bool arena_holds(const struct arena *arena, const struct account *
     return account && shared_read(&account->arena) == arena->row;
 }
 
-/* All that this thread has allocated and freed. */
-static inline struct tally arena_tally(const struct arena *arena)
+static inline int64_t countdown_spent(struct countdown countdown)
 {
-    struct tally tally = meters_tally(arena->meters);
-    tally_add(&tally, arena->carried);
-    return tally;
+    return countdown.end - countdown.left;
+}
+
+static inline void countdown_restart(struct countdown *countdown, int64_t left)
+{
+    *countdown = (struct countdown){left, countdown_spent(*countdown) + left};
 }
 
 /* Bytes allocated less bytes freed by this thread. */
 static inline int64_t arena_net_bytes(const struct arena *arena)
 {
-    return meters_balance(arena->meters) + tally_level(&arena->carried).bytes;
+    return countdown_spent(arena->thresholds.net);
 }
 
-/* The balance that the meters will show when the thread's net bytes are these. */
-static inline int64_t arena_balance_at(const struct arena *arena, int64_t net_bytes)
+/* All that this thread has allocated and freed. */
+static inline struct tally arena_tally(const struct arena *arena)
 {
-    return net_bytes - tally_level(&arena->carried).bytes;
+    const struct thresholds *thresholds = &arena->thresholds;
+    int64_t allocated_bytes = countdown_spent(thresholds->allocated);
+    return (struct tally){countdown_spent(thresholds->calls[PAUSE_ALLOCATE]), allocated_bytes,
+                          countdown_spent(thresholds->calls[PAUSE_FREE]),
+                          allocated_bytes - arena_net_bytes(arena)};
+}
+
+static inline void arena_lower_ceiling(struct arena *arena, int64_t net_bytes)
+{
+    struct thresholds *thresholds = &arena->thresholds;
+    int64_t drop = larger(thresholds->net.end - net_bytes, 0);
+    countdown_restart(&thresholds->net, thresholds->net.left - drop);
+    thresholds->left_at_floor -= drop;
+    thresholds->left_at_high -= drop;
+}
+
+static inline void arena_lower_high(struct arena *arena, int64_t net_bytes)
+{
+    struct thresholds *thresholds = &arena->thresholds;
+    thresholds->left_at_high = larger(thresholds->left_at_high, thresholds->net.end - net_bytes);
 }
 
 static inline bool arena_tick_is_due(const struct arena *arena, enum pause_call call)
 {
-    const struct meters *meters = &arena->meters;
-    return call == PAUSE_FREE ? meters->freed >= arena->thresholds.tick.freed
-                              : meters->allocated >= arena->thresholds.tick.allocated;
+    return arena->thresholds.calls[call].left <= 0;
 }
 
 /* realloc is counted as a free too, but is no nearer to timing one. */
 static inline void arena_put_off_free_tick(struct arena *arena)
 {
-    arena->thresholds.tick.freed += METER_CALL;
+    arena->thresholds.calls[PAUSE_FREE].left++;
+    arena->thresholds.calls[PAUSE_FREE].end++;
 }
 
-/* For a small block, as are the next three. */
 static inline bool arena_stays_under_ceiling(const struct arena *arena, size_t size)
 {
-    return (int32_t)(uint32_t)(meter_after(arena->meters.allocated, size) - arena->meters.freed) <=
-           arena->thresholds.ceiling;
+    return (int64_t)size <= arena->thresholds.net.left;
 }
 
 static inline bool arena_stays_over_floor(const struct arena *arena, size_t size)
 {
-    return meters_balance(arena->meters) - (int64_t)size >= arena->thresholds.floor;
+    return arena->thresholds.net.left + (int64_t)size <= arena->thresholds.left_at_floor;
 }
 
 static inline bool arena_is_at_new_high(const struct arena *arena)
 {
-    return meters_balance(arena->meters) > arena->thresholds.high;
-}
-
-static inline bool arena_reaches_sample(const struct arena *arena, size_t size)
-{
-    return meter_bytes(meter_after(arena->meters.allocated, size)) >= arena->thresholds.sample;
+    return arena->thresholds.net.left < arena->thresholds.left_at_high;
 }
 
 /* How many more bytes the thread allocates until one is sampled. */
 static inline int64_t arena_bytes_to_sample(const struct arena *arena)
 {
-    return arena->thresholds.sample - meter_bytes(arena->meters.allocated);
+    return arena->thresholds.allocated.left + 1;
 }
 
 static inline void arena_sample_after(struct arena *arena, int64_t bytes)
 {
-    arena->thresholds.sample = meter_bytes(arena->meters.allocated) + bytes;
+    countdown_restart(&arena->thresholds.allocated, bytes - 1);
+}
+
+static inline bool arena_reaches_sample(const struct arena *arena, size_t size)
+{
+    return (int64_t)size > arena->thresholds.allocated.left;
 }

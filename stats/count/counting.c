@@ -37,23 +37,23 @@ void arena_set_thresholds(struct arena *arena)
     const struct record *record = arena->record;
     const struct footprint *footprint = &record->header->footprint;
     struct thresholds *thresholds = &arena->thresholds;
-    int64_t published = arena_balance_at(arena, arena->published.bytes);
+    int64_t published = arena->published.bytes;
+    countdown_restart(&thresholds->net,
+                      published + arena->allowance_bytes - arena_net_bytes(arena));
     /* With no allowance even an empty block is published. */
-    thresholds->floor = arena->allowance_bytes ? published - arena->allowance_bytes : INT64_MAX / 2;
-    thresholds->ceiling = published + arena->allowance_bytes;
-    thresholds->high = meters_balance(arena->meters) + arena->stored->counts.peak_bytes[SMALL] -
-                       held_bytes(arena, SMALL);
+    thresholds->left_at_floor = arena->allowance_bytes ? 2 * arena->allowance_bytes : INT64_MIN / 2;
+    thresholds->left_at_high =
+        thresholds->net.left + held_bytes(arena, SMALL) - arena->stored->counts.peak_bytes[SMALL];
     if (arena->alone) {
         int64_t below_window =
             shared_read(&footprint->window_peak_bytes) - shared_read(&footprint->bytes);
         int64_t below_small =
             shared_read(&footprint->small_peak_bytes) - shared_read(&footprint->kind_bytes[SMALL]);
-        thresholds->high =
-            smaller(thresholds->high, published + smaller(below_window, below_small));
+        arena_lower_high(arena, published + smaller(below_window, below_small));
     }
     if (record->limit_bytes)
-        thresholds->ceiling = smaller(thresholds->ceiling, published + record->limit_bytes -
-                                                               shared_read(&footprint->bytes));
+        arena_lower_ceiling(arena,
+                            published + record->limit_bytes - shared_read(&footprint->bytes));
     if (arena->scopes.task_depth > 0)
         tasks_lower_thresholds(arena);
 }
@@ -81,7 +81,8 @@ __attribute__((flatten)) void arena_note_high(struct arena *arena)
     const struct footprint *footprint = &arena->record->header->footprint;
     note_own_highs(arena);
     /* Every high is now at least this level. Setting the thresholds may find more room. */
-    arena->thresholds.high = larger(arena->thresholds.high, meters_balance(arena->meters));
+    arena->thresholds.left_at_high =
+        smaller(arena->thresholds.left_at_high, arena->thresholds.net.left);
     if (!arena->alone)
         return;
     struct level published = footprint_level(arena->record);
@@ -147,11 +148,7 @@ void arena_draw_tick(struct arena *arena, enum pause_call call)
 {
     arena->random = arena->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     int64_t gap = 1 + (int64_t)(arena->random >> 33) % (2 * CALLS_PER_TICK - 1);
-    const struct meters *meters = &arena->meters;
-    if (call == PAUSE_FREE)
-        arena->thresholds.tick.freed = (meter_calls(meters->freed) + gap) * METER_CALL;
-    else
-        arena->thresholds.tick.allocated = (meter_calls(meters->allocated) + gap) * METER_CALL;
+    countdown_restart(&arena->thresholds.calls[call], gap);
 }
 
 void arena_give_up_allowance(struct arena *arena)
@@ -164,23 +161,8 @@ void arena_give_up_allowance(struct arena *arena)
     arena->allowance_bytes = 0;
 }
 
-/* Adds to the thread's tally without moving a meter. The thresholds come closer by as much. */
-static void carry(struct arena *arena, struct tally change)
-{
-    int64_t bytes = tally_level(&change).bytes;
-    tally_add(&arena->carried, change);
-    arena->thresholds.ceiling -= bytes;
-    arena->thresholds.floor -= bytes;
-    arena->thresholds.high -= bytes;
-    arena->thresholds.sample -= change.allocated_bytes;
-    arena->thresholds.tick.allocated -= change.allocations * METER_CALL;
-    arena->thresholds.tick.freed -= change.frees * METER_CALL;
-}
-
 void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns)
 {
-    carry(arena, meters_tally(arena->meters));
-    arena->meters = (struct meters){0};
     arena_draw_tick(arena, call);
     note_time(arena, time_ns);
     arena_set_thresholds(arena);
@@ -219,13 +201,10 @@ void arena_count_allocation(struct arena *arena, struct account *account, size_t
     bool publishes =
         kind == LARGE || arena->allowance_bytes == 0 || !arena_stays_under_ceiling(arena, size);
     bool is_exact = publishes && begin_publishing(arena, kind);
-    if (kind == SMALL) {
-        arena_add_allocation(arena, account, (struct small_size){size, size_class});
-    } else {
+    arena_count_down(arena, size);
+    arena_add_allocation(arena, account, size, size_class);
+    if (kind == LARGE) {
         int64_t bytes = (int64_t)size;
-        balance_allocate(&account->balance, (struct amount){1, bytes}, arena->peak_number);
-        carry(arena, (struct tally){.allocations = 1, .allocated_bytes = bytes});
-        arena->stored->counts.allocations[size_class]++;
         arena->held_offset_bytes[SMALL] -= bytes;
         arena->held_offset_bytes[LARGE] += bytes;
         note_held(arena, LARGE);
@@ -253,7 +232,7 @@ void arena_report_escapes(struct arena *arena)
 static void keep_held_level(struct arena *arena, int64_t bytes)
 {
     arena->held_offset_bytes[SMALL] += bytes;
-    arena->thresholds.high -= bytes;
+    arena->thresholds.left_at_high += bytes;
 }
 
 static void reduce_other_holder(struct arena *arena, uint32_t owner, enum size_kind kind,
@@ -287,16 +266,9 @@ static inline __attribute__((always_inline)) void count_free(struct arena *arena
     uint32_t owner = is_foreign ? owner_of(arena->record, block.origin) : NO_ROW;
     if (owner != NO_ROW)
         reduce_other_holder(arena, owner, kind, bytes);
-    if (kind == SMALL) {
-        arena_add_free(arena, account, (struct small_size){block.size, block.size_class},
-                       block.is_latest && !is_foreign);
-    } else {
-        arena->held_offset_bytes[LARGE] -= is_foreign ? 0 : bytes;
-        carry(arena, (struct tally){.frees = 1, .freed_bytes = bytes});
-        arena->stored->counts.frees[block.size_class]++;
-        account->temporaries += block.is_latest && !is_foreign;
-        balance_free(&account->balance, (struct amount){1, bytes}, arena->peak_number);
-    }
+    if (kind == LARGE && !is_foreign)
+        arena->held_offset_bytes[LARGE] -= bytes;
+    arena_add_free(arena, account, block.size, block.size_class, block.is_latest && !is_foreign);
     if (publishes)
         finish_publishing(arena, kind, is_exact);
 }

@@ -1,4 +1,4 @@
-/* Counting a call the long way, and everything that passing a threshold leads to. */
+/* Counting a call the long way, and everything that the end of a countdown leads to. */
 #pragma once
 
 #include "stats/count/arena.h"
@@ -20,7 +20,7 @@ void arena_count_failure(struct arena *arena);
 struct moment arena_publish(struct arena *arena);
 
 /* For a call that is a tick, before it is counted. Lets the timeline move on even though the
- * footprint is steady, keeps the meters from filling, and draws the gap to the next such call. */
+ * footprint is steady, and draws the gap to the next such call. */
 void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns);
 
 /* The gaps are random, so that ticks do not fall in step with the allocator's own rhythms. */

@@ -56,23 +56,15 @@ void tasks_note_high(struct arena *arena)
     }
 }
 
-static void lower_threshold(const struct arena *arena, int64_t *threshold, int64_t net_bytes)
-{
-    *threshold = smaller(*threshold, arena_balance_at(arena, net_bytes));
-}
-
 void tasks_lower_thresholds(struct arena *arena)
 {
     struct scopes *scopes = &arena->scopes;
-    struct thresholds *thresholds = &arena->thresholds;
     if (scopes->phase_depth > 0)
-        lower_threshold(arena, &thresholds->high,
-                        scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
+        arena_lower_high(arena, scopes->phases[scopes->phase_depth - 1].peak_net_bytes);
     FOR_EACH_TASK (task, scopes) {
-        lower_threshold(arena, &thresholds->high,
-                        task->start_net_bytes + open_span(task)->peak_bytes);
+        arena_lower_high(arena, task->start_net_bytes + open_span(task)->peak_bytes);
         if (task->limit_bytes)
-            lower_threshold(arena, &thresholds->ceiling, task->start_net_bytes + task->limit_bytes);
+            arena_lower_ceiling(arena, task->start_net_bytes + task->limit_bytes);
     }
 }
 

@@ -47,8 +47,7 @@ static inline void balance_allocate(struct balance *balance, struct amount amoun
 {
     balance_catch_up(balance, peak_number);
     balance->tally.allocations += amount.blocks;
-    /* Or the compiler would build a vector of the two, which takes longer. */
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    forget_loaded_values();
     balance->tally.allocated_bytes += amount.bytes;
 }
 
