@@ -1,7 +1,9 @@
 /* Holds a cache of 60 MB, and between two snapshots leaks 192,000 bytes through the cache's own
- * wrapper. With an argument, the leak goes through more wrappers than there are exact frames. */
+ * wrapper. With an argument, the leak goes through more wrappers than there are exact frames.
+ * With a second, it stays. */
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void *xmalloc(size_t size, int more_wrappers)
 {
@@ -27,5 +29,5 @@ int main(int count, char **words)
     raise(SIGUSR1);
     leak(count > 1 ? 8 : 0);
     raise(SIGUSR1);
-    return 0;
+    return count > 2 ? pause() : 0;
 }

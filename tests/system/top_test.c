@@ -94,6 +94,17 @@ TEST(keys_switch_tables_and_sort_them)
     quit_top();
 }
 
+TEST(only_uncertain_sites_are_marked)
+{
+    struct job *job = JOB_START(.argv = ARGS(PROGRAM("drips"), "deep", "stay"), .preload = true);
+    await_snapshot(PROFILES, job->pid, 2);
+    open_top("", pid_text(job));
+    await_screen("q quit");
+    PRESS("4");
+    await_screen("^ fill_cache [^~\n]* 57.2 MiB[^~\n]*\n leak .* ~188 KiB");
+    quit_top();
+}
+
 TEST(a_long_table_scrolls)
 {
     watched_puppet("names 50");
