@@ -74,7 +74,7 @@ static inline __attribute__((always_inline)) struct known_caller *
 search(const struct known_callers *callers, struct caller caller, uint64_t key,
        struct known_caller **obstacle)
 {
-    for (uint32_t hash = hash_of(key);;) {
+    for (uint64_t hash = hash_of(key);;) {
         struct known_caller *entry = entry_at(callers, hash);
         uint32_t differing = 1;
         bool has_key = (entry->key & ~(uint64_t)UNUSUAL_CALLER) == key;

@@ -51,15 +51,16 @@ static inline uint64_t caller_key(const uintptr_t *frame, uint64_t context)
            (uintptr_t)(frame + CALLER_ADDRESS_WORD) % HEIGHT_PERIOD_BYTES + context;
 }
 
-/* The first is that of the key. */
-static inline uint32_t hash_of(uint64_t number)
+/* The first is that of the key. A search never ends if a step repeats the bits that choose the
+ * entry and all below them, so those must be many. */
+static inline uint64_t hash_of(uint64_t number)
 {
-    return (uint32_t)number * 0x9e3779b1;
+    return number * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static inline struct known_caller *entry_at(const struct known_callers *callers, uint32_t hash)
+static inline struct known_caller *entry_at(const struct known_callers *callers, uint64_t hash)
 {
-    return (struct known_caller *)((char *)callers->entries + (hash >> 12 & callers->offset_mask));
+    return (struct known_caller *)((char *)callers->entries + (hash >> 44 & callers->offset_mask));
 }
 
 /* Gives the first word that differs. Each is read only once those before it have shown it is there.
@@ -82,7 +83,7 @@ known_callers_find_quickly(const struct known_callers *callers, const uintptr_t 
                            uint64_t context, const struct known_caller **found)
 {
     uint64_t key = caller_key(frame, context);
-    for (uint32_t hash = hash_of(key);;) {
+    for (uint64_t hash = hash_of(key);;) {
         const struct known_caller *entry = *found = entry_at(callers, hash);
         if (unlikely(entry->key != key))
             return false;

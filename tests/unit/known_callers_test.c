@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-enum { CONTEXT = 7, PERIOD_WORDS = HEIGHT_PERIOD_BYTES / sizeof(uintptr_t), CODE = 0x400000 };
+enum { CONTEXT = 70, PERIOD_WORDS = HEIGHT_PERIOD_BYTES / sizeof(uintptr_t), CODE = 0x400000 };
 
 static const struct near_stack usual = {.witness_count = 3, .witness_words = {3, 5, 9}};
 static struct known_callers callers;
@@ -45,7 +45,7 @@ TEST(call_is_known_only_with_the_same_addresses_height_and_context)
     stack[2] = stack[4] = 99; /* variables */
     ck_assert(known_callers_find_quickly(&callers, stack, CONTEXT, &known));
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 1);
-    ck_assert_ptr_null(known_callers_find(&callers, call_at(stack, 1, 2, 3, 4), CONTEXT + 1));
+    ck_assert_ptr_null(known_callers_find(&callers, call_at(stack, 1, 2, 3, 4), CONTEXT + 1000));
     ck_assert_uint_eq(number_of(call_at(stack, 9, 2, 3, 4)), 0);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 9, 3, 4)), 0);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 9, 4)), 0);
@@ -54,6 +54,20 @@ TEST(call_is_known_only_with_the_same_addresses_height_and_context)
     ck_assert_uint_eq(number_of(call_at(stack + PERIOD_WORDS, 1, 2, 3, 4)), 1);
     known_callers_clear(&callers);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 0);
+}
+
+/* With a hash of too few bits, some difference leads back to the same entry for ever. */
+TEST(search_ends_whatever_the_difference)
+{
+    const struct known_caller *known;
+    uint32_t found = 0;
+    known_callers_clear(&callers);
+    learn(call_at(stack, 1, 0, 3, 4), &usual, 1);
+    for (uintptr_t difference = 0; difference < 1 << 24; difference++) {
+        stack[3] = CODE ^ difference;
+        found += known_callers_find_quickly(&callers, stack, CONTEXT, &known);
+    }
+    ck_assert_uint_eq(found, 1);
 }
 
 TEST(frame_of_another_size_is_told_by_its_frame_pointer)
