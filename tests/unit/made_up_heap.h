@@ -84,7 +84,7 @@ static inline void tick_if_due(struct arena *arena, enum pause_call call)
 static inline struct block allocate_at(struct arena *arena, struct birth_site site, size_t size)
 {
     tick_if_due(fresh(arena), PAUSE_ALLOCATE);
-    site.size_kind = size_kind_of(size);
+    site.size_kind = (uint8_t)size_kind_of(size);
     struct account *account = arena_account_for(arena, site, false);
     arena_count_allocation(arena, account, size, (size_t)size_class_bytes(size_class_of(size)));
     return (struct block){size, account->origin};

@@ -30,7 +30,7 @@ static struct stamp get(uintptr_t address)
 {
     struct stamp_place place;
     return stamp_find((void *)address, &place) && stamp_is_of(place, address)
-               ? stamp_read(*place.word, place.kind, address)
+               ? stamp_read(*place.word, place, address)
                : (struct stamp){0};
 }
 
@@ -71,13 +71,13 @@ TEST_TIMES(blocks_of_a_slab_have_a_slot_each_and_no_other_address_has, 2 * SMALL
     size_t blocks = PAGE_BYTES / (spacing & -spacing);
     bool with_births = _i % 2;
     struct sum sum = {0};
-    stamp_table_boot(with_births);
+    stamp_pool_boot(with_births);
     for (size_t i = 0; i < blocks; i++) {
         struct stamp stamp = stamp_number(i, spacing - i % GRANULE_BYTES);
         put(HEAP + i * spacing, size_class, stamp);
         add_block(&sum, HEAP + i * spacing, stamp);
         if (with_births)
-            stamp_write_birth(place_for(HEAP + i * spacing, size_class).word, -(int64_t)i);
+            *stamp_birth_ns(place_for(HEAP + i * spacing, size_class).word) = -(int64_t)i;
     }
     size_t wrong = 0;
     for (size_t offset = 0; offset < blocks * spacing; offset++) {
@@ -85,7 +85,7 @@ TEST_TIMES(blocks_of_a_slab_have_a_slot_each_and_no_other_address_has, 2 * SMALL
         struct stamp stamp = stamp_number(i, spacing - i % GRANULE_BYTES);
         wrong += !are_equal(get(HEAP + offset), offset % spacing ? (struct stamp){0} : stamp);
         if (with_births && offset % spacing == 0)
-            wrong += stamp_birth_ns(place_for(HEAP + offset, size_class).word) != -(int64_t)i;
+            wrong += *stamp_birth_ns(place_for(HEAP + offset, size_class).word) != -(int64_t)i;
     }
     ck_assert_uint_eq(wrong, 0);
     assert_visited(sum);
@@ -102,7 +102,7 @@ TEST_EACH(neighbours_of_every_size_keep_their_own_stamps, packings)
     const struct packing *packing = &packings[_i];
     struct sum sum = {0};
     size_t wrong = 0;
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     for (int reading = 0; reading < 2; reading++) {
         uintptr_t address = HEAP;
         for (size_t i = 0; i < 4 * SMALL_MAX_BYTES; i++) {
@@ -124,7 +124,7 @@ TEST_EACH(neighbours_of_every_size_keep_their_own_stamps, packings)
 TEST(any_size_fits_in_any_class_that_holds_it)
 {
     size_t wrong = 0;
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
         uintptr_t address = HEAP + size_class * PAGE_BYTES;
         for (size_t size = 0; size <= small_class_bytes[size_class]; size++) {
@@ -140,7 +140,7 @@ TEST(any_size_fits_in_any_class_that_holds_it)
 
 TEST(page_changes_its_class_only_when_it_is_empty)
 {
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     put(HEAP + 48, small_class_of(48), stamp_number(1, 40));
     ck_assert_ptr_null(place_for(HEAP + 64, small_class_of(64)).word);
     ck_assert_uint_eq(get(HEAP + 48).size, 40);
@@ -151,7 +151,7 @@ TEST(page_changes_its_class_only_when_it_is_empty)
 
 TEST(page_keeps_its_class_but_moves_within_a_slab)
 {
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     place_for(HEAP, small_class_of(48));
     put(HEAP + 32, small_class_of(48), stamp_number(1, 40));
     assert_visited((struct sum){1, HEAP + 32, 40});
@@ -159,7 +159,7 @@ TEST(page_keeps_its_class_but_moves_within_a_slab)
 
 TEST(dropping_pages_spares_their_neighbours)
 {
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     for (uintptr_t page = HEAP; page < HEAP + 4 * PAGE_BYTES; page += PAGE_BYTES)
         put(page, PAGE_BY_32, stamp_number(1, 10));
     stamp_table_drop_pages((struct range){HEAP - 2 * GIB, HEAP});
@@ -171,7 +171,7 @@ TEST(dropping_pages_spares_their_neighbours)
 
 TEST(address_beyond_the_table_gets_no_stamp)
 {
-    stamp_table_boot(false);
+    stamp_pool_boot(false);
     ck_assert_ptr_null(place_for((uintptr_t)1 << ADDRESS_BITS, PAGE_BY_32).word);
     ck_assert_uint_eq(get(0).origin, NO_STAMP);
 }
@@ -188,6 +188,7 @@ TEST(arrays_are_zeroed_and_share_no_cache_line)
     static uint8_t *arrays[ARRAYS];
     static const uint8_t zeros[PAGE_BYTES];
     size_t wrong = 0;
+    stamp_pool_boot(false);
     for (size_t turn = 0; turn < 4 * ARRAYS; turn++) {
         size_t i = turn < ARRAYS ? turn : turn * turn % ARRAYS;
         size_t bytes = bytes_of_array(i);
@@ -207,6 +208,7 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
 {
     static void *arrays[ARRAYS];
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    stamp_pool_boot(false);
     for (int round = 0; round < 3; round++) {
         int resident = 0;
         for (size_t i = 0; i < ARRAYS; i++)
