@@ -11,6 +11,7 @@ enum { ENTRIES = 60000, ENTRY_BYTES = 1000, LEAKS = 1000, LEAK_BYTES = 192, TURN
 enum way { by_malloc, by_new };
 
 static void *entries[ENTRIES];
+static volatile uintptr_t frame_ends[2]; // of fill and of leak
 
 template <way Way, int Wrappers> static void *wrap(size_t size);
 
@@ -31,36 +32,34 @@ template <way Way, int Wrappers> FRAME static void *wrap(size_t size)
     return block;
 }
 
-// These two return where their frames end.
-template <way Way, int Wrappers> FRAME static uintptr_t fill(void **slot)
+template <way Way, int Wrappers> FRAME static void fill(void **slot)
 {
     volatile char frame[16];
     *slot = obtain<Way, Wrappers>(ENTRY_BYTES);
-    return reinterpret_cast<uintptr_t>(frame);
+    frame_ends[0] = reinterpret_cast<uintptr_t>(frame);
 }
 
-template <way Way, int Wrappers, int ExtraBytes> FRAME static uintptr_t leak(void **slot)
+template <way Way, int Wrappers, int ExtraBytes> FRAME static void leak(void **slot)
 {
     volatile char frame[16 + ExtraBytes];
     *slot = obtain<Way, Wrappers>(LEAK_BYTES);
-    return reinterpret_cast<uintptr_t>(frame);
+    frame_ends[1] = reinterpret_cast<uintptr_t>(frame);
 }
 
 template <way Way, int Wrappers, int ExtraBytes = 0> FRAME static void serve()
 {
-    uintptr_t (*volatile const handlers[])(void **) = {fill<Way, Wrappers>,
-                                                       leak<Way, Wrappers, ExtraBytes>};
+    void (*volatile const handlers[])(void **) = {fill<Way, Wrappers>,
+                                                  leak<Way, Wrappers, ExtraBytes>};
     void (*const release)(void *) = Way == by_new ? +[](void *block) { operator delete(block); }
                                                   : +[](void *block) { free(block); };
-    uintptr_t frames[2] = {};
     void *lost;
     for (int turn = 0, filled = 0; turn < LEAKS * TURNS_PER_LEAK; turn++) {
         bool leaks = turn % TURNS_PER_LEAK == TURNS_PER_LEAK - 1;
         void **slot = leaks ? &lost : &entries[filled++ % ENTRIES];
         release(leaks ? nullptr : *slot);
-        frames[leaks] = handlers[leaks](slot);
+        handlers[leaks](slot);
     }
-    if (frames[0] - frames[1] != ExtraBytes)
+    if (frame_ends[0] - frame_ends[1] != ExtraBytes)
         abort();
     for (void *&entry : entries) {
         release(entry);

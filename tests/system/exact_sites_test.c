@@ -38,7 +38,9 @@ TEST_TIMES(small_leak_beside_a_busy_cache_is_exact, COUNT_OF(builds) * COUNT_OF(
         assert_sites(process, through("fill", *way), "allocated_bytes", 89000000);
     }
     assert_sites(process, through("fill", (struct way){1, 3}), "at_peak_bytes", 60000000);
-    /* Behind seven wrappers and with equal frames, the two share a site. */
+    /* Behind seven wrappers and with equal frames, the two share a site, and it says so. */
+    ck_assert_int_gt(
+        sum_of_sites(process, through("leak|fill", (struct way){0, 7}), "exact_frames"), 0);
     assert_sites(process, through("leak|fill", (struct way){0, 7}), "live_bytes", 192000);
 }
 
