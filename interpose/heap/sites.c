@@ -96,7 +96,7 @@ static struct account *account_for_near_stack(struct thread *thread, struct call
                                               const struct near_stack *near, enum size_kind kind)
 {
     struct birth_site site = {.exact_frames = near->is_whole ? 0 : near->frame_count,
-                              .size_kind = kind};
+                              .size_kind = (uint8_t)kind};
     uint64_t key =
         key_at_height(near, near->is_whole ? ANY_HEIGHT : near->height_bytes % HEIGHT_PERIOD_BYTES);
     uint64_t count_key = key_at_height(near, HEIGHT_COUNT);
@@ -107,7 +107,7 @@ static struct account *account_for_near_stack(struct thread *thread, struct call
     if (known) {
         site.stack = (uint32_t)known - 1;
     } else if (is_crowded()) {
-        site = (struct birth_site){.stack = cut_stack(near), .size_kind = kind};
+        site = (struct birth_site){.stack = cut_stack(near), .size_kind = (uint8_t)kind};
     } else {
         uint32_t stack = sites_take_stack(thread, caller);
         site.stack = keep_first_stack(key, count_key, stack);
@@ -144,7 +144,8 @@ learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
         tracer_take_near(thread->tracer, caller, &near);
         account = account_for_near_stack(thread, caller, &near, kind);
     } else {
-        struct birth_site nowhere = {.stack = sites_take_stack(thread, caller), .size_kind = kind};
+        struct birth_site nowhere = {.stack = sites_take_stack(thread, caller),
+                                     .size_kind = (uint8_t)kind};
         account = arena_account_for(&thread->arena, nowhere, false);
     }
     if (watch_modules(&near) && account) {
@@ -159,7 +160,8 @@ learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
 struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind)
 {
     if (shim_settings.stacks == STACKS_ALL && likely(!is_crowded())) {
-        struct birth_site site = {.stack = sites_take_stack(thread, caller), .size_kind = kind};
+        struct birth_site site = {.stack = sites_take_stack(thread, caller),
+                                  .size_kind = (uint8_t)kind};
         return arena_account_for(&thread->arena, site, true);
     }
     forget_stale_callers(thread);

@@ -69,7 +69,8 @@ struct account *account_add(struct record *record, uint32_t origin, uint32_t are
 static bool add_first_origins(struct record *record, enum origin_kind origin_kind, uint16_t tag)
 {
     for (enum size_kind kind = SMALL; kind < SIZE_KINDS; kind++) {
-        struct origin origin = {.kind = origin_kind, .tag = tag, .site.size_kind = kind};
+        struct origin origin = {
+            .kind = (uint8_t)origin_kind, .tag = tag, .site.size_kind = (uint8_t)kind};
         if (origin_add(record, origin) == NO_ROW)
             return false;
     }
