@@ -10,6 +10,10 @@ SHIM_SCRIPT := interpose/platform/wiped_on_fork.ld
 SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
     -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete
 
+# The entry points must leave by tail calls, whatever CFLAGS says. A frame of theirs would keep every
+# call off the quick way, and take the place of a caller in its site.
+$(BUILD)/shim/interpose/heap/malloc.o $(BUILD)/shim/interpose/heap/realloc.o: SHIM_CFLAGS += -O2
+
 $(BUILD)/shim/%.o: %.c | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(SHIM_CFLAGS) -c -o $@ $<
