@@ -1,6 +1,7 @@
 /* Real threads on one record, with a reader beside them. Also run under ThreadSanitizer. */
 #include "stats/count/epochs.h"
 #include "stats/count/tasks.h"
+#include "stats/sites/tree.h"
 #include "tests/unit/made_up_heap.h"
 
 #include <pthread.h>
@@ -10,11 +11,13 @@ enum {
     THREADS_PER_LANE = 150,
     CALLS = 400,
     SLOTS = 512,
+    SITES = 8,
     SMALL_BYTES = 100,
     LARGE_BYTES = 9000
 };
 
 static struct record *record;
+static struct call_tree tree;
 static uint64_t slots[SLOTS]; /* each a packed block, or 0 */
 static int64_t lanes_running = LANES;
 
@@ -42,8 +45,10 @@ static void live_one_thread(GRand *random)
         if (call == 350)
             task_end(fresh(arena), &figures);
         shared_add(&made_up_ns, 1000);
+        struct birth_site site = {.stack =
+                                      call_tree_extend(&tree, EMPTY_STACK, NULL, call % SITES)};
         swap_into(arena, g_rand_int_range(random, 0, SLOTS),
-                  allocate(arena, call % 50 ? SMALL_BYTES : LARGE_BYTES));
+                  allocate_at(arena, site, call % 50 ? SMALL_BYTES : LARGE_BYTES));
     }
     end_thread(arena);
 }
@@ -73,13 +78,32 @@ static void read_until_done(void)
     }
 }
 
-static const bool exact_peaks[] = {false, true};
+/* With few origins, threads must share them by name. */
+static const struct world {
+    bool exact_peak;
+    uint32_t origin_room;
+} worlds[] = {{false, MAX_ORIGINS}, {true, MAX_ORIGINS}, {false, 512}};
 
-TEST_EACH(threads_that_come_go_and_trade_blocks_are_counted_exactly, exact_peaks)
+static void assert_sites_are_exact(const struct process *process)
+{
+    int64_t allocations[SITES] = {0};
+    int64_t live_bytes = 0;
+    FOR_EACH (row, process->sites.rows) {
+        ck_assert(row->node >= 0 && row->node < SITES);
+        allocations[row->node] += row->cost.allocations;
+        live_bytes += row->cost.live_bytes;
+    }
+    for (int i = 0; i < SITES; i++)
+        ck_assert_int_eq(allocations[i], process->totals.allocations / SITES);
+    ck_assert_int_eq(live_bytes, process->totals.live_bytes);
+}
+
+TEST_EACH(threads_that_come_go_and_trade_blocks_are_counted_exactly, worlds)
 {
     pthread_t lanes[LANES];
-    record = new_record();
-    record->exact_peak = exact_peaks[_i];
+    record = tree.record = new_record_with(worlds[_i].origin_room);
+    record->header->identity.stacks_mode = STACKS_SAMPLED;
+    record->exact_peak = worlds[_i].exact_peak;
     for (uintptr_t i = 0; i < LANES; i++)
         ck_assert_int_eq(pthread_create(&lanes[i], NULL, run_lane, (void *)i), 0);
     read_until_done();
@@ -99,6 +123,7 @@ TEST_EACH(threads_that_come_go_and_trade_blocks_are_counted_exactly, exact_peaks
     ck_assert_int_eq(NAMED(process->arenas, "worker")->threads, threads);
     ck_assert_int_eq(NAMED(process->tags, "rows")->cost.allocations, threads * (CALLS - 200));
     ck_assert_int_eq(NAMED(process->tasks, "request")->figures.allocations, threads * 50);
+    assert_sites_are_exact(process);
     if (record->exact_peak)
         ck_assert_int_eq(process->totals.peak_error_bytes, 0);
 }
