@@ -34,10 +34,10 @@ static void release(void *block, int flags)
         next.free(block);
 }
 
+/* tcmalloc says 0 until its constructor has run. */
 static size_t usable_as_told(void *block, size_t size)
 {
-    (void)size;
-    return next.malloc_usable_size(block);
+    return higher(next.malloc_usable_size(block), size);
 }
 
 static size_t usable_as_requested(void *block, size_t size)

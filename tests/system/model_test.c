@@ -9,13 +9,22 @@ static const struct world {
     int largest_bytes;
     const char *setting;
 } worlds[] = {
-    {1, 4096, "HEAPTALLY_PEAK=bounded"},     {1, 1000000, "HEAPTALLY_PEAK=bounded"},
-    {2, 4096, "HEAPTALLY_PEAK=bounded"},     {3, 2000000, "HEAPTALLY_PEAK=bounded"},
-    {8, 4096, "HEAPTALLY_PEAK=bounded"},     {8, 20000000, "HEAPTALLY_PEAK=bounded"},
-    {1, 100000, "HEAPTALLY_PEAK=exact"},     {4, 100000, "HEAPTALLY_PEAK=exact"},
-    {1, 8192, "HEAPTALLY_STACKS=all"},       {4, 8192, "HEAPTALLY_STACKS=all"},
-    {1, 8192, "HEAPTALLY_STACKS=none"},      {1, 200000, "HEAPTALLY_ALLOCATOR=native"},
+    {1, 4096, "HEAPTALLY_PEAK=bounded"},
+    {1, 1000000, "HEAPTALLY_PEAK=bounded"},
+    {2, 4096, "HEAPTALLY_PEAK=bounded"},
+    {3, 2000000, "HEAPTALLY_PEAK=bounded"},
+    {8, 4096, "HEAPTALLY_PEAK=bounded"},
+    {8, 20000000, "HEAPTALLY_PEAK=bounded"},
+    {1, 100000, "HEAPTALLY_PEAK=exact"},
+    {4, 100000, "HEAPTALLY_PEAK=exact"},
+    {1, 8192, "HEAPTALLY_STACKS=all"},
+    {4, 8192, "HEAPTALLY_STACKS=all"},
+    {1, 8192, "HEAPTALLY_STACKS=none"},
+    {1, 200000, "HEAPTALLY_ALLOCATOR=native"},
     {4, 8192, "HEAPTALLY_ALLOCATOR=native"},
+    {3, 20000, "LD_PRELOAD=" SHIM " libjemalloc.so.2"},
+    {3, 20000, "LD_PRELOAD=" SHIM " libtcmalloc_minimal.so.4"},
+    {3, 20000, "LD_PRELOAD=" SHIM " libmimalloc.so"},
 };
 
 static const char *const figures[] = {"allocations", "allocated_bytes", "live_blocks", "live_bytes",
