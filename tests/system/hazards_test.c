@@ -320,8 +320,11 @@ TEST(file_size_limit_of_zero_raises_no_signal_and_leaves_no_broken_file)
 TEST(address_space_limit_too_tight_for_jemalloc_leaves_the_program_its_own_allocator)
 {
     struct job *job =
-        RUN_PRELOADED("prlimit", "--as=20000000", HAZARD("zero_and_oversized_requests"));
+        RUN_PRELOADED("prlimit", "--as=34000000", HAZARD("zero_and_oversized_requests"));
     ck_assert_str_eq(assert_status(job, 0)->out, "edge sizes behaved\n");
+    json_t *process = process_with_pid(final_processes(PROFILES), job->pid);
+    ck_assert_str_eq(string_at(process, "allocator"), "glibc");
+    assert_kept_blocks(job->name, process, 0);
 }
 
 static void assert_counted_in_private_memory(void)
