@@ -81,6 +81,7 @@ struct stored_thread_name {
     struct thread_counts counts; /* of those */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hot lines apart */
 struct stored_arena {
     CACHE_LINE struct thread_counts counts; /* owner */
     uint32_t name;                          /* NO_ROW: vacant */
