@@ -1,7 +1,7 @@
 #include "interpose/dump/dump.h"
 
+#include "interpose/heap/ages.h"
 #include "interpose/heap/own_record.h"
-#include "interpose/heap/sampling.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/children.h"
 #include "interpose/lineage/image.h"
@@ -118,7 +118,7 @@ static struct process *collect(struct dump *dump)
             "heaptally: no profile: the record is damaged, or there is no memory to read it\n");
         return NULL;
     }
-    sampling_complete(&dump->result->process);
+    ages_complete(&dump->result->process);
     return &dump->result->process;
 }
 

@@ -42,7 +42,11 @@ static void stamp_and_count(struct thread *thread, struct arrival fresh, struct 
     struct account *account =
         thread && place.word ? sites_account_for(thread, caller, size_kind_of(fresh.size)) : NULL;
     if (likely(account)) {
-        stamp_new_block(thread, fresh.block, place, fresh.size, account, caller);
+        struct stamp stamp = {fresh.size, first_origin + account->origin, false};
+        if (fresh.size == 0 || arena_reaches_sample(&thread->arena, fresh.size))
+            stamp.sampled =
+                sampling_consider(thread, fresh.block, fresh.size, account->origin, caller);
+        stamp_new_block(thread, fresh.block, place, stamp, present_mode());
         arena_count_allocation(&thread->arena, account, fresh.size, usable_bytes);
         return;
     }
@@ -118,7 +122,7 @@ struct departure {
     struct stamp_place place;
     struct stamp stamp;
     size_t usable_bytes;
-    struct sample sample; /* if the stamp says so */
+    struct sample sample; /* if the stamp says so; with all stacks, its birth alone */
 };
 
 static COLD _Noreturn void abort_on_bad_pointer(const char *function, const void *block)
@@ -162,8 +166,9 @@ static void depart(const struct thread *thread, struct departure *departure)
         is_of_record ? usable_bytes_in(departure->place.kind, departure->block, stamp->size)
                      : inherited_usable_bytes(stamp->size);
     stamp->sampled =
-        stamp->sampled && is_of_record &&
-        sampling_take(departure->block, departure->place.word, stamp->size, &departure->sample);
+        stamp->sampled && is_of_record && sampling_take(departure->block, &departure->sample);
+    if (present_mode().takes_all_stacks)
+        departure->sample.born_ns = *stamp_birth_ns(departure->place.word);
     *departure->place.word = 0;
 }
 
@@ -190,8 +195,13 @@ static void count_departure(struct thread *thread, const struct departure *depar
         .size = stamp.size,
         .size_class = size_class_of(stamp.size),
     };
-    count_freed_block(thread, freed, departure->usable_bytes,
-                      stamp.sampled ? &departure->sample : NULL);
+    if (stamp.sampled)
+        sampling_count_free(thread, &departure->sample, freed);
+    else if (present_mode().takes_all_stacks && stamp.origin >= first_origin)
+        ages_count_own_death(thread, departure->sample.born_ns, freed.origin, freed.size);
+    arena_add_rounding(&thread->arena.stored->counts.extra_freed_bytes, freed.size_class,
+                       departure->usable_bytes);
+    arena_count_free(&thread->arena, freed);
 }
 
 static __attribute__((noinline)) void free_block(void *block, int flags)

@@ -1,75 +1,62 @@
 #include "interpose/heap/quick.h"
-#include "interpose/heap/sites.h"
 
 #include <errno.h>
 
-/* For a thread that is inside the shim. NULL, with nothing done, leaves the call to the long way.
- */
-static INLINE void *take_block(struct thread *thread, struct small_size size, int flags,
-                               struct stamp_place *place)
+/* NULL, with nothing done, leaves the call to the long way. */
+static INLINE void *allocate_inside(struct thread *thread, size_t bytes, int flags,
+                                    struct caller caller, struct mode mode)
 {
-    if (allocator.is_cached) {
-        struct cached_block taken = take_cached(thread, size.size_class);
-        *place = (struct stamp_place){taken.stamp, (uint8_t)size.size_class, 0};
-        return likely(taken.block) ? zero_if_asked(taken.block, size.bytes, flags) : NULL;
-    }
-    void *block = allocator.allocate(request_for(size.bytes), flags);
+    struct small_size size = small_size_of(bytes);
+    struct stamp_place place;
+    struct account *account = find_account(thread, caller, mode);
+    if (unlikely(!account))
+        return NULL;
+    void *block = mode.is_cached ? take_block(thread, size, &place)
+                                 : allocator.allocate(request_for(bytes), flags);
     if (unlikely(!block))
         return NULL;
-    size_t usable_bytes = allocator.usable_bytes(block, size.bytes);
-    *place = place_for_new_block(block, usable_bytes);
-    if (unlikely(!place->word)) {
+    if (!mode.is_cached && unlikely(!(place = place_native_block(thread, block, size)).word)) {
         allocator.release(block, 0);
         return NULL;
     }
-    arena_add_rounding(&thread->arena.stored->counts.extra_allocated_bytes, size.size_class,
-                       usable_bytes);
-    return block;
+    count_plain_allocation(thread, account, block, place, size, mode);
+    return mode.is_cached ? zero_if_asked(block, bytes, flags) : block;
 }
 
-/* `known` is NULL if the caller is yet to be looked up. */
-static INLINE void *allocate_inside(struct thread *thread, size_t bytes, int flags,
-                                    struct caller caller, const struct known_caller *known)
+static INLINE void *allocate_in_mode(size_t bytes, int flags, struct caller caller,
+                                     struct mode mode)
 {
-    if (!arena_can_allocate_quickly(&thread->arena, bytes))
+    struct thread *thread = self.thread;
+    if (!may_allocate_plainly(thread, bytes))
         return heap_allocate(bytes, flags, caller);
-    struct small_size size = small_size_of(bytes);
-    struct stamp_place place;
     int64_t generation = shim_step_in(thread);
-    struct account *account = known ? known->account : sites_account_for(thread, caller, SMALL);
-    void *block = likely(account) ? take_block(thread, size, flags, &place) : NULL;
-    if (likely(block)) {
-        stamp_new_block(thread, block, place, bytes, account, caller);
-        arena_count_down(&thread->arena, bytes);
-        arena_add_allocation(&thread->arena, account, bytes, size.size_class);
-    }
+    void *block = allocate_inside(thread, bytes, flags, caller, mode);
     shim_step_back(thread, generation);
     return likely(block) ? block : heap_allocate(bytes, flags, caller);
 }
 
 APART void *allocate_for(size_t bytes, int flags, struct caller caller)
 {
-    struct thread *thread = self.thread;
-    if (bytes - 1 < SMALL_MAX_BYTES && may_go_quickly(thread))
-        return allocate_inside(thread, bytes, flags, caller, NULL);
-    return heap_allocate(bytes, flags, caller);
+    return IN_PRESENT_MODE(allocate_in_mode, bytes, flags, caller);
 }
 
-APART void *allocate_uncached(size_t bytes, int flags, const struct known_caller *known)
+/* A caller that is known, but not at once. */
+static APART void *allocate_for_other_caller(size_t bytes, int flags, struct caller caller)
 {
-    return allocate_inside(self.thread, bytes, flags, CALLER, known);
+    struct thread *thread = self.thread;
+    const struct known_caller *known =
+        known_callers_find(&thread->callers, caller, thread->caller_context);
+    void *block;
+    return known && try_allocate(thread, bytes, known, &block) ? zero_if_asked(block, bytes, flags)
+                                                               : allocate_for(bytes, flags, caller);
 }
 
 APART void *allocate_otherwise(size_t bytes, int flags)
 {
-    struct thread *thread = self.thread;
-    void *block;
-    if (!allocator.is_cached || !may_allocate(thread, bytes) || !thread->callers.count)
-        return allocate_for(bytes, flags, CALLER);
-    const struct known_caller *known =
-        known_callers_find(&thread->callers, CALLER, thread->caller_context);
-    if (known && try_allocate(thread, bytes, known, &block))
-        return zero_if_asked(block, bytes, flags);
+    const struct thread *thread = self.thread;
+    if (bytes - 1 < MOST_STAMPED_BYTES && may_use_cache(thread) &&
+        cache_peek(&thread->cache, small_class_of(bytes)).block)
+        return allocate_for_other_caller(bytes, flags, CALLER);
     return allocate_for(bytes, flags, CALLER);
 }
 

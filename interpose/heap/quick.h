@@ -9,6 +9,7 @@
 
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc.h"
+#include "interpose/heap/sites.h"
 #include "interpose/heap/steps.h"
 #include "stats/count/origins.h"
 
@@ -22,15 +23,10 @@ static INLINE bool may_go_quickly(const struct thread *thread)
     return likely(thread->quick_generation == current_generation());
 }
 
-/* The same, and blocks are the private jemalloc's, and as a rule not sampled. */
+/* The same, and blocks are the private jemalloc's, and need no time of birth. */
 static INLINE bool may_use_cache(const struct thread *thread)
 {
     return likely(thread->cached_generation == current_generation());
-}
-
-static INLINE bool may_allocate(const struct thread *thread, size_t size)
-{
-    return likely(size - 1 < MOST_STAMPED_BYTES) && may_go_quickly(thread);
 }
 
 /* For a block that is this thread's, and not unusual. */
@@ -60,11 +56,38 @@ static INLINE void *zero_if_asked(void *block, size_t size, int flags)
 /* For any caller and any block. */
 void *allocate_for(size_t bytes, int flags, struct caller caller);
 
-/* The ways on from `allocate`, which find the caller themselves. Were they no tail calls, they
- * would find the entry point, whose frame is then left out of the stack. */
+/* The same, for the caller of the entry point that has jumped here. Were it no tail call, it would
+ * find the entry point, whose frame is then left out of the stack. */
 void *allocate_otherwise(size_t bytes, int flags);
-__attribute__((nonnull)) void *allocate_uncached(size_t bytes, int flags,
-                                                 const struct known_caller *known);
+
+/* The account of a small block from this caller. The thread is
+ * inside the shim. NULL without memory. */
+static INLINE struct account *find_account(struct thread *thread, struct caller caller,
+                                           struct mode mode)
+{
+    if (mode.takes_all_stacks)
+        return sites_account_for_whole_stack(thread, caller);
+    const struct known_caller *known;
+    if (likely(known_callers_find_quickly(&thread->callers, caller.frame, thread->caller_context,
+                                          &known)))
+        return known->account;
+    return sites_account_for(thread, caller, SMALL);
+}
+
+static INLINE void count_plain_free(struct thread *thread, struct account *account,
+                                    const void *block, struct small_size size)
+{
+    arena_add_free(&thread->arena, account, size.bytes, size.size_class,
+                   block == thread->latest_block);
+}
+
+/* Runs a step with the mode as a constant. */
+#define IN_PRESENT_MODE(step, ...)                                               \
+    (present_mode().takes_all_stacks                                             \
+         ? (allocator.is_cached ? step(__VA_ARGS__, (struct mode){true, true})   \
+                                : step(__VA_ARGS__, (struct mode){false, true})) \
+         : (allocator.is_cached ? step(__VA_ARGS__, (struct mode){true, false})  \
+                                : step(__VA_ARGS__, (struct mode){false, false})))
 
 static INLINE bool try_allocate(struct thread *thread, size_t bytes,
                                 const struct known_caller *known, void **block)
@@ -84,10 +107,50 @@ static INLINE void *allocate(size_t bytes, int flags, const uintptr_t *frame)
     struct thread *thread = self.thread;
     const struct known_caller *known;
     void *block;
-    if (!may_allocate(thread, bytes) ||
-        unlikely(
-            !known_callers_find_quickly(&thread->callers, frame, thread->caller_context, &known)))
-        return allocate_otherwise(bytes, flags);
-    return try_allocate(thread, bytes, known, &block) ? zero_if_asked(block, bytes, flags)
-                                                      : allocate_uncached(bytes, flags, known);
+    if (likely(bytes - 1 < MOST_STAMPED_BYTES) && may_use_cache(thread) &&
+        likely(
+            known_callers_find_quickly(&thread->callers, frame, thread->caller_context, &known)) &&
+        try_allocate(thread, bytes, known, &block))
+        return zero_if_asked(block, bytes, flags);
+    return allocate_otherwise(bytes, flags);
+}
+
+/* A small block with a place for its stamp, or NULL. The thread is inside the shim. */
+static INLINE void *take_block(struct thread *thread, struct small_size size,
+                               struct stamp_place *place)
+{
+    struct cached_block taken = cache_take(&thread->cache, size.size_class);
+    if (unlikely(!taken.block))
+        taken = cache_refill(&thread->cache, size.size_class);
+    *place = (struct stamp_place){taken.stamp, 0 /* all classes are stamped alike */, 0};
+    return taken.block;
+}
+
+/* For a block that the native allocator has just given. Its word is NULL without memory. */
+static INLINE struct stamp_place place_native_block(struct thread *thread, void *block,
+                                                    struct small_size size)
+{
+    size_t usable_bytes = allocator.usable_bytes(block, size.bytes);
+    struct stamp_place place = place_for_new_block(block, usable_bytes);
+    if (likely(place.word))
+        arena_add_rounding(&thread->arena.stored->counts.extra_allocated_bytes, size.size_class,
+                           usable_bytes);
+    return place;
+}
+
+static INLINE bool may_allocate_plainly(const struct thread *thread, size_t bytes)
+{
+    return likely(bytes - 1 < SMALL_MAX_BYTES) && may_go_quickly(thread) &&
+           arena_can_allocate_quickly(&thread->arena, bytes) &&
+           likely(!arena_reaches_sample(&thread->arena, bytes));
+}
+
+static INLINE void count_plain_allocation(struct thread *thread, struct account *account,
+                                          void *block, struct stamp_place place,
+                                          struct small_size size, struct mode mode)
+{
+    stamp_new_block(thread, block, place,
+                    (struct stamp){size.bytes, first_origin + account->origin, false}, mode);
+    arena_count_down(&thread->arena, size.bytes);
+    arena_add_allocation(&thread->arena, account, size.bytes, size.size_class);
 }

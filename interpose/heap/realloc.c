@@ -1,57 +1,90 @@
 #include "interpose/heap/quick.h"
 
-static INLINE bool try_resize(struct thread *thread, void **block, size_t bytes,
-                              const struct known_caller *known)
+/* Gives the new block and its place, or NULL with nothing done. */
+static INLINE void *move_cached(struct thread *thread, void *block, struct small_size size,
+                                struct stamp_place *place)
+{
+    struct stamp_place old = *place;
+    if (size.size_class == old.kind)
+        return block;
+    void *moved = take_block(thread, size, place);
+    if (likely(moved)) {
+        copy_small_block(moved, size.bytes, block, old.kind);
+        *old.word = 0;
+        give_back_cached(thread, (struct cached_block){block, old.word}, old.kind);
+    }
+    return moved;
+}
+
+/* The stamp goes first, since another thread may be given the address at once. */
+static INLINE void *move_native(struct thread *thread, void *block, struct small_size size,
+                                struct stamp_place *place)
+{
+    stamp_word word = *place->word;
+    size_t usable_bytes = usable_bytes_in(place->kind, block, word & size_mask_of(*place));
+    *place->word = 0;
+    void *moved = allocator.resize(block, request_for(size.bytes), 0);
+    if (unlikely(!moved)) {
+        *place->word = word;
+        return NULL;
+    }
+    arena_add_rounding(&thread->arena.stored->counts.extra_freed_bytes, place->kind, usable_bytes);
+    *place = place_native_block(thread, moved, size);
+    return moved;
+}
+
+static INLINE void *resize_inside(struct thread *thread, void *block, size_t bytes,
+                                  struct caller caller, struct mode mode)
 {
     struct arena *arena = &thread->arena;
     struct stamp_place place;
-    struct account *account;
-    if (!stamp_search(*block, false, &place) || !find_plain_account(thread, *place.word, &account))
-        return false;
-    struct cached_block old = {*block, place.word};
-    struct small_size old_size = {*place.word & STAMP_SIZE_MASK, place.kind};
+    struct account *old_account;
+    if (!stamp_search(block, !mode.is_cached, &place) ||
+        !find_plain_account(thread, *place.word, &old_account))
+        return NULL;
+    struct small_size old_size = {*place.word & size_mask_of(place), place.kind};
     struct small_size size = small_size_of(bytes);
-    if (!arena_can_allocate_quickly(arena, bytes) || arena_reaches_sample(arena, bytes) ||
-        !arena_stays_over_floor(arena, old_size.bytes))
-        return false;
-    struct cached_block resized =
-        size.size_class == old_size.size_class ? old : cache_take(&thread->cache, size.size_class);
-    if (unlikely(!resized.block))
-        return false;
+    int64_t born_ns = mode.takes_all_stacks ? *stamp_birth_ns(place.word) : 0;
+    struct account *account = find_account(thread, caller, mode);
+    if (unlikely(!account || !arena_stays_over_floor(arena, old_size.bytes)))
+        return NULL;
+    void *moved = mode.is_cached ? move_cached(thread, block, size, &place)
+                                 : move_native(thread, block, size, &place);
+    if (unlikely(!moved))
+        return NULL;
 
+    if (mode.takes_all_stacks)
+        ages_count_own_death(thread, born_ns, old_account->origin, old_size.bytes);
     if (arena_is_at_new_high(arena))
         arena_note_high(arena);
-    arena_add_free(arena, account, old_size.bytes, old_size.size_class,
-                   old.block == thread->latest_block);
+    count_plain_free(thread, old_account, block, old_size);
     arena_put_off_free_tick(arena);
-    *old.stamp = 0;
-    arena_count_down(arena, bytes);
-    count_and_stamp(thread, resized, size, known);
-    if (resized.block != old.block) {
-        copy_small_block(resized.block, bytes, old.block, old_size.size_class);
-        if (!cache_put(&thread->cache, old_size.size_class, old))
-            jemalloc_sdallocx(old.block, small_class_bytes[old_size.size_class], 0);
-    }
-    *block = resized.block;
-    return true;
+    if (mode.is_cached || likely(place.word))
+        count_plain_allocation(thread, account, moved, place, size, mode);
+    else
+        record_note(arena->record, SHORTFALL_UNCOUNTED_CALLS);
+    return moved;
+}
+
+static INLINE void *resize_in_mode(struct thread *thread, void *block, size_t bytes,
+                                   struct caller caller, struct mode mode)
+{
+    int64_t generation = shim_step_in(thread);
+    void *moved = resize_inside(thread, block, bytes, caller, mode);
+    shim_step_back(thread, generation);
+    return likely(moved) ? moved : heap_resize(block, bytes, 0, caller);
 }
 
 /* It finds its caller as allocate_otherwise does. */
 static APART void *resize(void *block, size_t bytes)
 {
     struct thread *thread = self.thread;
-    const struct known_caller *known;
-    if (bytes == 0) {
-        free(block);
-        return NULL;
-    }
-    if (bytes > MOST_STAMPED_BYTES || !may_use_cache(thread))
+    if (may_allocate_plainly(thread, bytes))
+        return IN_PRESENT_MODE(resize_in_mode, thread, block, bytes, CALLER);
+    if (bytes != 0)
         return heap_resize(block, bytes, 0, CALLER);
-    if (unlikely(!known_callers_find_quickly(&thread->callers, CALLER.frame, thread->caller_context,
-                                             &known)))
-        known = known_callers_find(&thread->callers, CALLER, thread->caller_context);
-    return known && try_resize(thread, &block, bytes, known) ? block
-                                                             : heap_resize(block, bytes, 0, CALLER);
+    free(block);
+    return NULL;
 }
 
 EXPORTED void *realloc(void *block, size_t size)

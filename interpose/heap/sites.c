@@ -22,6 +22,7 @@ void sites_adopt(struct thread *thread)
 {
     known_callers_clear(&thread->callers);
     thread->latest_block = NULL;
+    thread->takes_whole_stacks = false;
     if (thread->tracer)
         tracer_forget(thread->tracer);
 }
@@ -54,7 +55,8 @@ uint32_t sites_take_stack(struct thread *thread, struct caller caller)
 {
     if (shim_settings.stacks == STACKS_NONE)
         return EMPTY_STACK;
-    return unless_spilled(has_tracer(thread) ? tracer_take(thread->tracer, caller) : SPILLED_STACK);
+    return unless_spilled(has_tracer(thread) ? tracer_take(thread->tracer, caller)->node
+                                             : SPILLED_STACK);
 }
 
 /* Then no more whole stacks are taken, which leaves room for the sites that are yet to come. */
@@ -121,20 +123,6 @@ static void notify_threads(void)
     record_notify_threads(own_record);
 }
 
-/* Returns whether the call may be recognised from now on. The loader's never are, since each tells
- * that a library may have gone. */
-static bool watch_modules(const struct near_stack *near)
-{
-    for (size_t i = 0; i < near->frame_count; i++) {
-        if (i < 2 && module_is_loader(near->points[i]->module)) {
-            modules_notice_unloads(notify_threads);
-            return false;
-        }
-        module_watch(near->points[i]->module, near->points[i]->address - 1);
-    }
-    return true;
-}
-
 static __attribute__((noinline)) struct account *
 learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
 {
@@ -148,7 +136,10 @@ learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
                                      .size_kind = (uint8_t)kind};
         account = arena_account_for(&thread->arena, nowhere, false);
     }
-    if (watch_modules(&near) && account) {
+    /* The loader's calls are never known, since each tells that a library may have gone. */
+    if (near.is_loaders) {
+        modules_notice_unloads(notify_threads);
+    } else if (account) {
         struct known_caller *known =
             known_callers_add(&thread->callers, caller, caller_context(thread, kind), &near);
         known->account = account;
@@ -157,15 +148,31 @@ learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
     return account;
 }
 
-struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind)
+static struct account *account_for_caller(struct thread *thread, struct caller caller,
+                                          enum size_kind kind)
 {
-    if (shim_settings.stacks == STACKS_ALL && likely(!is_crowded())) {
-        struct birth_site site = {.stack = sites_take_stack(thread, caller),
-                                  .size_kind = (uint8_t)kind};
-        return arena_account_for(&thread->arena, site, true);
-    }
-    forget_stale_callers(thread);
     const struct known_caller *known =
         known_callers_find(&thread->callers, caller, caller_context(thread, kind));
     return known ? known->account : learn_caller(thread, caller, kind);
+}
+
+struct account *sites_account_for_stack(struct thread *thread, struct taken_stack *stack,
+                                        enum size_kind kind)
+{
+    struct birth_site site = {.stack = unless_spilled(stack->node), .size_kind = kind};
+    struct account *account = arena_account_for(&thread->arena, site, true);
+    thread->takes_whole_stacks = !is_crowded();
+    if (stack->is_loaders)
+        modules_notice_unloads(notify_threads);
+    else
+        *stack = (struct taken_stack){stack->node, false, caller_context(thread, kind), account};
+    return account;
+}
+
+struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind)
+{
+    forget_stale_callers(thread);
+    if (shim_settings.stacks != STACKS_ALL || is_crowded() || !has_tracer(thread))
+        return account_for_caller(thread, caller, kind);
+    return sites_account_for_stack(thread, tracer_take(thread->tracer, caller), kind);
 }

@@ -4,7 +4,7 @@
  *
  * A block is unusual if it is sampled, or if its size is too large and is kept apart. Where a block
  * can start in the middle of its slot, the top bit of the size tells that instead. When every stack
- * is taken, every block counts as sampled, and has a time of birth too (stamp_pool.h).
+ * is taken, each stamp has a time of birth too (stamp_pool.h).
  */
 #pragma once
 

@@ -2,11 +2,25 @@
  * shim. */
 #pragma once
 
+#include "interpose/heap/ages.h"
 #include "interpose/heap/allocator.h"
+#include "interpose/heap/jemalloc.h"
 #include "interpose/heap/sampling.h"
+#include "interpose/platform/environment.h"
 #include "stats/count/quick.h"
 
 #define INLINE inline __attribute__((always_inline))
+
+/* What makes the steps differ. Where it is a constant, the code for the others is left out. */
+struct mode {
+    bool is_cached;
+    bool takes_all_stacks;
+};
+
+static INLINE struct mode present_mode(void)
+{
+    return (struct mode){allocator.is_cached, shim_settings.stacks == STACKS_ALL};
+}
 
 /* Blocks must start at least a granule apart, to have a slot each. With jemalloc that also aligns
  * them as glibc does. */
@@ -43,33 +57,26 @@ static INLINE size_t usable_bytes_in(size_t kind, void *block, size_t size)
 }
 
 static INLINE void stamp_new_block(struct thread *thread, void *block, struct stamp_place place,
-                                   size_t size, const struct account *account, struct caller caller)
+                                   struct stamp stamp, struct mode mode)
 {
-    struct stamp stamp = {size, first_origin + account->origin, false};
-    if (size == 0 || size_kind_of(size) == LARGE || arena_reaches_sample(&thread->arena, size))
-        stamp.sampled = sampling_consider(
-            thread, &(struct new_block){block, size, place.word, account->origin}, caller);
+    if (mode.takes_all_stacks)
+        *stamp_birth_ns(place.word) = ages_now_ns(thread);
     stamp_write(place, (uintptr_t)block, stamp);
     thread->latest_block = block;
 }
 
-/* `sample` is NULL unless the block has one. */
-static INLINE void count_freed_block(struct thread *thread, struct freed_block freed,
-                                     size_t usable_bytes, const struct sample *sample)
+static INLINE void give_back_cached(struct thread *thread, struct cached_block freed,
+                                    size_t size_class)
 {
-    struct arena *arena = &thread->arena;
-    if (sample && arena_is_at_new_high(arena))
-        arena_note_high(arena);
-    if (sample)
-        sampling_count_free(thread, sample, freed);
-    arena_add_rounding(&arena->stored->counts.extra_freed_bytes, freed.size_class, usable_bytes);
-    arena_count_free(arena, freed);
+    if (unlikely(!cache_put(&thread->cache, size_class, freed)))
+        jemalloc_sdallocx(freed.block, small_class_bytes[size_class], 0);
 }
 
 static INLINE void give_back_block(struct thread *thread, void *block, struct stamp_place place,
                                    int flags)
 {
-    if (!thread || !is_cacheable(place.kind) ||
-        !cache_put(&thread->cache, place.kind, (struct cached_block){block, place.word}))
+    if (thread && is_cacheable(place.kind))
+        give_back_cached(thread, (struct cached_block){block, place.word}, place.kind);
+    else
         allocator.release(block, flags);
 }

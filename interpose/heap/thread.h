@@ -20,7 +20,8 @@ struct thread {
     struct block_cache cache;
     int64_t callers_version; /* see forget_stale_callers */
     struct known_callers callers;
-    struct tracer *tracer; /* NULL until the first stack, and kept for the next thread */
+    struct tracer *tracer;   /* NULL until the first stack, and kept for the next thread */
+    bool takes_whole_stacks; /* it has a tracer, and there is room for what that finds */
     struct sampler sampler;
     uint64_t clock_ticks; /* the processor's counter, when it last read the clock for a sample */
     int64_t clock_ns;
@@ -115,6 +116,8 @@ static inline void forget_stale_callers(struct thread *thread)
     if (unlikely(thread->callers_version != version)) {
         thread->callers_version = version;
         known_callers_clear(&thread->callers);
+        if (thread->tracer)
+            tracer_forget_frames(thread->tracer);
     }
 }
 

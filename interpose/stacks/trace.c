@@ -12,6 +12,7 @@
 enum {
     BUCKET_BITS = 12,
     MAX_CANDIDATES = 4,
+    MAX_PROBES = 16,
     MAX_KNOWN_FRAMES = 8192,
     MAX_WITNESSES = 32768,
     WITNESSES_PER_FRAME = 3,
@@ -35,16 +36,13 @@ struct witness {
 /* A frame whose callers are known. */
 struct known_frame {
     struct registers at;
-    const struct known_frame *older; /* in its bucket */
-    /* The nearest caller whose module could have been unloaded, and is not this frame's. */
-    const struct known_frame *unloadable;
-    const struct return_point *point;
-    uint32_t node;
+    struct known_frame *older; /* in its bucket */
+    struct taken_stack stack;
     uint16_t witnesses_start; /* they run from the outermost inwards */
     uint16_t witnesses_end;
     uint16_t depth;
-    bool needs_bp;  /* else the frame pointer is just a variable, and may differ */
-    bool permanent; /* no module of its own or its callers' can be unloaded */
+    bool needs_bp; /* else the frame pointer is just a variable, and may differ */
+    bool is_in_loader;
 };
 
 struct tracer {
@@ -55,14 +53,16 @@ struct tracer {
     bool strayed;          /* this walk read outside the thread's own stack */
     uint16_t frame_count;
     uint16_t witness_count;
+    struct taken_stack unremembered;
     struct step steps[MAX_FRAMES];
     /* Mapped only if it remembers. */
-    const struct known_frame *buckets[1 << BUCKET_BITS];
+    struct known_frame *buckets[1 << BUCKET_BITS];
+    struct known_frame *innermost[1 << BUCKET_BITS]; /* see tracer_take */
     struct known_frame frames[MAX_KNOWN_FRAMES];
     struct witness witnesses[MAX_WITNESSES];
 };
 
-static const struct known_frame no_caller = {.permanent = true};
+static const struct known_frame no_caller;
 
 struct tracer *tracer_create(extend_stack extend, bool remembers)
 {
@@ -75,22 +75,34 @@ struct tracer *tracer_create(extend_stack extend, bool remembers)
     return tracer;
 }
 
-static void forget_frames(struct tracer *tracer)
+void tracer_forget_frames(struct tracer *tracer)
 {
-    if (tracer->frame_count)
+    if (tracer->frame_count) {
         memset(tracer->buckets, 0, sizeof tracer->buckets);
+        memset(tracer->innermost, 0, sizeof tracer->innermost);
+    }
     tracer->frame_count = tracer->witness_count = 0;
 }
 
 void tracer_forget(struct tracer *tracer)
 {
     tracer->stack = (struct own_stack){0};
-    forget_frames(tracer);
+    tracer_forget_frames(tracer);
 }
 
-static const struct known_frame **bucket_of(struct tracer *tracer, const struct registers *at)
+static uint64_t key_of(const struct registers *at)
 {
-    return &tracer->buckets[hash_bits(at->address + (at->sp << 20), BUCKET_BITS)];
+    return at->address + (at->sp << 20);
+}
+
+static struct known_frame **bucket_of(struct tracer *tracer, const struct registers *at)
+{
+    return &tracer->buckets[hash_bits(key_of(at), BUCKET_BITS)];
+}
+
+static inline bool is_at(const struct known_frame *frame, const struct registers *at)
+{
+    return frame->at.sp == at->sp && frame->at.address == at->address;
 }
 
 static inline uintptr_t change_in(const struct witness *witness)
@@ -113,26 +125,17 @@ static inline const uintptr_t *first_change(const struct tracer *tracer,
     return NULL;
 }
 
-static bool still_loaded(const struct known_frame *frame)
-{
-    while (frame &&
-           (frame->point->permanent || module_is_at(frame->point->module, frame->at.address)))
-        frame = frame->unloadable;
-    return !frame;
-}
-
 /* Frames below `*changed_at` were remembered together with one that has just failed to match, so
  * the walk does not try them. That keeps it linear. */
-static inline __attribute__((always_inline)) const struct known_frame *
-recognise(struct tracer *tracer, const struct registers *at, uintptr_t *changed_at)
+static struct known_frame *recognise(struct tracer *tracer, const struct registers *at,
+                                     uintptr_t *changed_at)
 {
-    const struct known_frame *frame = *bucket_of(tracer, at);
+    struct known_frame *frame = *bucket_of(tracer, at);
     for (int tried = 0; frame && tried < MAX_CANDIDATES; tried++, frame = frame->older) {
-        if (frame->at.sp != at->sp || frame->at.address != at->address ||
-            (frame->needs_bp && frame->at.bp != at->bp))
+        if (!is_at(frame, at) || (frame->needs_bp && frame->at.bp != at->bp))
             continue;
         const uintptr_t *change = first_change(tracer, frame);
-        if (!change && (frame->permanent || still_loaded(frame)))
+        if (!change)
             return frame;
         if ((uintptr_t)change > *changed_at)
             *changed_at = (uintptr_t)change;
@@ -196,59 +199,62 @@ static void add_witness(struct tracer *tracer, const uintptr_t *slot)
 }
 
 /* The caller's witnesses are the last in the array, from `witnesses_start` on. */
-static const struct known_frame *remember(struct tracer *tracer, const struct step *step,
-                                          const struct known_frame *caller,
-                                          uint16_t witnesses_start)
+static struct known_frame *remember(struct tracer *tracer, const struct step *step,
+                                    const struct known_frame *caller, uint16_t witnesses_start)
 {
     const struct return_point *point = step->point;
     add_witness(tracer, caller->needs_bp ? step->bp_slot : NULL);
     add_witness(tracer, step->sp_slot);
     add_witness(tracer, step->address_slot);
-    bool adds_module =
-        !caller->permanent && !caller->point->permanent && caller->point->module != point->module;
+    module_watch(point->module, point->address - 1);
+    bool is_in_loader = module_is_loader(point->module);
 
-    const struct known_frame **bucket = bucket_of(tracer, &step->at);
+    struct known_frame **bucket = bucket_of(tracer, &step->at);
     struct known_frame *frame = &tracer->frames[tracer->frame_count++];
     *frame = (struct known_frame){
         .at = step->at,
         .older = *bucket,
-        .unloadable = adds_module ? caller : caller->unloadable,
-        .point = point,
-        .node = tracer->extend(caller->node, point),
+        .stack = {.node = tracer->extend(caller->stack.node, point),
+                  .is_loaders = is_in_loader || caller->is_in_loader},
         .witnesses_start = witnesses_start,
         .witnesses_end = tracer->witness_count,
         .depth = (uint16_t)(caller->depth + 1),
         .needs_bp = point->rule.base_is_bp || (caller->needs_bp && !step->bp_slot),
-        .permanent = point->permanent && caller->permanent,
+        .is_in_loader = is_in_loader,
     };
     *bucket = frame;
     return frame;
 }
 
 /* Copying the caller's witnesses keeps each frame's in one run, which is the quickest to check. */
-static uint32_t remember_steps(struct tracer *tracer, size_t count,
-                               const struct known_frame *caller)
+static struct known_frame *remember_steps(struct tracer *tracer, size_t count,
+                                          const struct known_frame *caller)
 {
     uint16_t start = tracer->witness_count;
     size_t inherited = (size_t)(caller->witnesses_end - caller->witnesses_start);
     memcpy(&tracer->witnesses[start], &tracer->witnesses[caller->witnesses_start],
            inherited * sizeof(struct witness));
     tracer->witness_count = (uint16_t)(start + inherited);
-    while (count > 0)
-        caller = remember(tracer, &tracer->steps[--count], caller, start);
-    return caller->node;
+    while (--count > 0)
+        caller = remember(tracer, &tracer->steps[count], caller, start);
+    return remember(tracer, tracer->steps, caller, start);
 }
 
-/* Names the first `count` steps, which `caller` called. Only a whole stack is remembered. */
-static uint32_t name_steps(struct tracer *tracer, size_t count, const struct known_frame *caller,
-                           bool whole)
+/* Names the first `count` steps, which `caller` called. Only a whole stack is remembered; for any
+ * other it returns NULL, and fills in tracer->unremembered. */
+static struct known_frame *name_steps(struct tracer *tracer, size_t count,
+                                      const struct known_frame *caller, bool whole)
 {
     if (whole && tracer->remembers && !tracer->strayed)
         return remember_steps(tracer, count, caller);
-    uint32_t node = caller->node;
-    while (count > 0)
-        node = tracer->extend(node, tracer->steps[--count].point);
-    return node;
+    struct taken_stack *stack = &tracer->unremembered;
+    *stack = (struct taken_stack){.node = caller->stack.node};
+    while (count-- > 0) {
+        const struct return_point *point = tracer->steps[count].point;
+        stack->node = tracer->extend(stack->node, point);
+        stack->is_loaders |= count < LOADER_FRAMES && module_is_loader(point->module);
+    }
+    return NULL;
 }
 
 static void begin_walk(struct tracer *tracer, struct registers at)
@@ -261,13 +267,12 @@ static void begin_walk(struct tracer *tracer, struct registers at)
 }
 
 /* Does not try to recognise frames below `changed_at`. */
-__attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct registers at,
-                                               uintptr_t changed_at)
+static struct known_frame *walk(struct tracer *tracer, struct registers at, uintptr_t changed_at)
 {
     begin_walk(tracer, at);
     if (tracer->frame_count > MAX_KNOWN_FRAMES - MAX_FRAMES ||
         tracer->witness_count > MAX_WITNESSES - WITNESSES_PER_FRAME * MAX_FRAMES)
-        forget_frames(tracer);
+        tracer_forget_frames(tracer);
 
     for (size_t count = 1;; count++) {
         struct step *step = &tracer->steps[count - 1];
@@ -286,14 +291,39 @@ __attribute__((noinline)) static uint32_t walk(struct tracer *tracer, struct reg
     }
 }
 
-uint32_t tracer_take(struct tracer *tracer, struct caller caller)
+/* `place` is where the search of tracer->innermost ended, or NULL. */
+static __attribute__((noinline)) struct taken_stack *
+take_anew(struct tracer *tracer, struct caller caller, struct known_frame **place)
 {
     struct registers at = registers_of(caller);
-    if (!tracer->remembers)
-        return walk(tracer, at, UINTPTR_MAX);
-    uintptr_t changed_at = 0;
-    const struct known_frame *known = recognise(tracer, &at, &changed_at);
-    return likely(known) ? known->node : walk(tracer, at, changed_at);
+    uintptr_t changed_at = tracer->remembers ? 0 : UINTPTR_MAX;
+    struct known_frame *frame = tracer->remembers ? recognise(tracer, &at, &changed_at) : NULL;
+    if (!frame && !(frame = walk(tracer, at, changed_at)))
+        return &tracer->unremembered;
+    if (place)
+        *place = frame;
+    return &frame->stack;
+}
+
+/* Many stacks share their innermost frame, behind a wrapper. The first word in which one differs
+ * says where to look next. */
+struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
+{
+    struct registers at = registers_of(caller);
+    struct known_frame **place = NULL;
+    uint64_t key = key_of(&at);
+    for (int probes = tracer->remembers ? MAX_PROBES : 0; probes > 0; probes--) {
+        place = &tracer->innermost[hash_bits(key, BUCKET_BITS)];
+        struct known_frame *frame = *place;
+        if (unlikely(!frame || !is_at(frame, &at)))
+            break;
+        const uintptr_t *change =
+            frame->needs_bp && frame->at.bp != at.bp ? &caller.bp : first_change(tracer, frame);
+        if (likely(!change))
+            return &frame->stack;
+        key = 31 * key + *change;
+    }
+    return take_anew(tracer, caller, place);
 }
 
 /* False if the slot does not fit among the witnesses. NULL needs none. */
@@ -322,6 +352,8 @@ void tracer_take_near(struct tracer *tracer, struct caller caller, struct near_s
     for (const struct return_point *point = point_at(at.address);;) {
         struct step step = {.at = at, .point = point};
         uint8_t witness_count = near->witness_count;
+        module_watch(point->module, point->address - 1);
+        near->is_loaders |= near->frame_count < LOADER_FRAMES && module_is_loader(point->module);
         if (!point->own)
             near->points[near->frame_count++] = point;
         near->is_whole = point->rule.kind == RULE_END;

@@ -20,7 +20,22 @@ struct tracer *tracer_create(extend_stack extend, bool remembers);
 /* For when another thread takes the tracer over, or the call tree starts again. */
 void tracer_forget(struct tracer *tracer);
 
-uint32_t tracer_take(struct tracer *tracer, struct caller caller);
+/* Call when module_unloads has moved, since remembered frames may be of a module that has gone. */
+void tracer_forget_frames(struct tracer *tracer);
+
+/* A call is the loader's if one of this many innermost frames is: the program may wrap malloc. */
+enum { LOADER_FRAMES = 2 };
+
+struct taken_stack {
+    uint32_t node;
+    bool is_loaders;
+    /* For the tracer's user. Zeroed at first, and kept while the stack is remembered. */
+    uint64_t context;
+    struct account *account;
+};
+
+/* The result is good until the next call. */
+struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller);
 
 enum { NEAR_FRAMES = 4, NEAR_WITNESSES = 6 };
 
@@ -32,6 +47,7 @@ struct near_stack {
     uint8_t witness_count;
     uint8_t pointer_witnesses; /* a bit for each that points into the stack, and moves with it */
     bool is_whole;
+    bool is_loaders;
     uint16_t witness_words[NEAR_WITNESSES];
     size_t height_bytes; /* below the top of the thread's own stack, or 0 on another */
 };

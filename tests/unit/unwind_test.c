@@ -49,13 +49,13 @@ static int depth_of(uint32_t node)
 
 FRAME void measure(void)
 {
-    last_depth = depth_of(tracer_take(tracer, CALLER));
+    last_depth = depth_of(tracer_take(tracer, CALLER)->node);
 }
 
 FRAME void compare(void)
 {
     void *expected[MAX_FRAMES + 2];
-    uint32_t node = tracer_take(tracer, CALLER);
+    uint32_t node = tracer_take(tracer, CALLER)->node;
     int count = backtrace(expected, COUNT_OF(expected));
     /* A sanitizer's backtrace adds a frame of its own. */
     int first = expected[1] == __builtin_return_address(0) ? 1 : 2;
