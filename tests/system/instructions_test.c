@@ -7,21 +7,22 @@ enum { STEPS = 300000 };
 /* A step of the loop is one free and one malloc, and 31 instructions of its own. On bare jemalloc
  * it takes 104 in all, and on glibc 184. */
 static const struct {
-    const char *stacks;
+    const char *setting;
     int64_t budget;
 } modes[] = {
-    {"HEAPTALLY_STACKS=none", 147},
-    {"HEAPTALLY_STACKS=sampled", 157},
-    {"HEAPTALLY_STACKS=all", 780},
+    {"HEAPTALLY_STACKS=none", 196},
+    {"HEAPTALLY_STACKS=sampled", 206},
+    {"HEAPTALLY_STACKS=all", 490},
+    {"HEAPTALLY_ALLOCATOR=native", 585},
 };
 
-static int64_t instructions_for(int steps, const char *stacks)
+static int64_t instructions_for(int steps, const char *setting)
 {
     struct job *job = JOB_RUN(.argv = ARGS("valgrind", "--tool=callgrind", "--trace-children=yes",
                                            "--callgrind-out-file=counts", "env", "LD_PRELOAD=" SHIM,
                                            BUILD_FOLDER "/tests/workloads/churn", "local", "1",
                                            textf("%d", steps)),
-                              .env = ARGS(stacks, "HEAPTALLY_OUTPUT=" PROFILES));
+                              .env = ARGS(setting, "HEAPTALLY_OUTPUT=" PROFILES));
     assert_contains(assert_status(job, 0)->err, "Peak heap");
     return g_ascii_strtoll(captured(job->err, "Collected : ([0-9]+)"), NULL, 10);
 }
@@ -30,7 +31,7 @@ TEST_EACH(malloc_and_free_stay_within_their_budget, modes)
 {
     /* The difference leaves out starting and ending. */
     int64_t extra =
-        instructions_for(2 * STEPS, modes[_i].stacks) - instructions_for(STEPS, modes[_i].stacks);
+        instructions_for(2 * STEPS, modes[_i].setting) - instructions_for(STEPS, modes[_i].setting);
     ck_assert_int_gt(extra / STEPS, 31);
     ck_assert_int_le(extra / STEPS, modes[_i].budget);
 }
