@@ -60,8 +60,7 @@ void *allocate_for(size_t bytes, int flags, struct caller caller);
  * find the entry point, whose frame is then left out of the stack. */
 void *allocate_otherwise(size_t bytes, int flags);
 
-/* The account of a small block from this caller. The thread is
- * inside the shim. NULL without memory. */
+/* For a small block from this caller, or NULL without memory. The thread is inside the shim. */
 static INLINE struct account *find_account(struct thread *thread, struct caller caller,
                                            struct mode mode)
 {

@@ -11,6 +11,7 @@
 
 #define NO_GENERATION INT64_C(-1)
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what the quick way reads is first */
 struct thread {
     int64_t quick_generation;  /* the generation at which calls may go the quick way */
     int64_t cached_generation; /* the same, if they can also use the cache unseen */

@@ -1,11 +1,11 @@
-/* Stories of meters that fill up, and of the ticks that carry them over. */
+/* Stories of long runs: of counts past 32 bits, and of the countdowns that restart on the way. */
 #include "stats/count/pauses.h"
 #include "stats/count/tasks.h"
 #include "tests/unit/made_up_heap.h"
 
 enum { BLOCKS_IN_5_GIB = 5 * GIB / SMALL_MAX_BYTES };
 
-TEST(small_blocks_are_counted_past_what_a_meter_holds)
+TEST(small_blocks_are_counted_past_32_bits)
 {
     struct record *record = new_record();
     struct arena *main = keep(new_thread(record, "main"));
@@ -24,7 +24,7 @@ TEST(small_blocks_are_counted_past_what_a_meter_holds)
     ck_assert_int_eq(totals->live_bytes, SMALL_MAX_BYTES);
 }
 
-TEST(tag_on_which_no_tick_falls_is_counted_past_what_a_meter_holds)
+TEST(tag_on_which_no_tick_falls_is_counted_past_32_bits)
 {
     enum { SIZE = 1024, BLOCKS = 5 * GIB / SIZE };
     struct record *record = new_record();
@@ -63,7 +63,7 @@ TEST(one_call_in_a_thousand_is_a_tick_however_it_is_counted)
     ck_assert_int_lt(abs(ticks[PAUSE_FREE] - TICKS), 90);
 }
 
-TEST(carry_moves_no_peak_task_or_sample)
+TEST(ticks_move_no_peak_task_or_sample)
 {
     enum { CHURN_BYTES = 1000, BLOCKS = 20 * CALLS_PER_TICK };
     struct record *record = new_record();
