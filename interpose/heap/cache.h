@@ -60,9 +60,11 @@ static inline bool cache_put(struct block_cache *cache, size_t size_class,
 {
     if (unlikely(cache->tops[size_class] == cache->ends[size_class]))
         return false;
-    struct cached_block *slot = ++cache->tops[size_class];
+    struct cached_block *slot = cache->tops[size_class] + 1;
     slot->block = freed.block;
     forget_loaded_values();
     slot->stamp = freed.stamp;
+    forget_loaded_values(); /* a signal handler that allocates must not find the slot's old block */
+    cache->tops[size_class] = slot;
     return true;
 }

@@ -159,7 +159,7 @@ static struct account *account_for_caller(struct thread *thread, struct caller c
 struct account *sites_account_for_stack(struct thread *thread, struct taken_stack *stack,
                                         enum size_kind kind)
 {
-    struct birth_site site = {.stack = unless_spilled(stack->node), .size_kind = kind};
+    struct birth_site site = {.stack = unless_spilled(stack->node), .size_kind = (uint8_t)kind};
     struct account *account = arena_account_for(&thread->arena, site, true);
     thread->takes_whole_stacks = !is_crowded();
     if (stack->is_loaders)

@@ -49,7 +49,8 @@ static void renew_page(uintptr_t address, size_t kind)
     if (!leaf)
         return;
     size_t spacing = kind_spacing_bytes(kind);
-    struct page_entry wanted = {.kind = (uint8_t)kind};
+    struct page_entry wanted = {.reciprocal = (uint32_t)(UINT32_MAX / spacing + 1),
+                                .kind = (uint8_t)kind};
     if (kind >= PAGE_BY_32)
         wanted.halfway_bytes = (uint8_t)(spacing / 2);
     else
@@ -60,10 +61,11 @@ static void renew_page(uintptr_t address, size_t kind)
         ((entry->kind == kind && entry->lead_bytes == wanted.lead_bytes) || has_stamps(entry)))
         return;
     drop_entry(entry);
-    wanted.array = stamp_pool_take(entry_slots(&wanted) * sizeof(stamp_word));
-    *entry = wanted;
-    if (wanted.array)
-        shared_write(&entry->reciprocal, (uint32_t)(UINT32_MAX / spacing + 1));
+    stamp_word *array = stamp_pool_take(entry_slots(&wanted) * sizeof *array);
+    if (array) {
+        shared_write(&entry->array, array);
+        shared_write(&entry->shape, wanted.shape);
+    }
 }
 
 struct stamp_place stamp_table_add_page(const void *block, size_t kind)
@@ -73,9 +75,10 @@ struct stamp_place stamp_table_add_page(const void *block, size_t kind)
         return (struct stamp_place){0};
     lock_take(&table_lock);
     renew_page((uintptr_t)block, kind);
-    lock_release(&table_lock);
     /* A page that an allocator library mixes against expectation keeps its kind, which may do. */
-    return stamp_find(block, &place) && !*place.word ? place : (struct stamp_place){0};
+    bool has_room = stamp_find(block, &place) && !*place.word;
+    lock_release(&table_lock);
+    return has_room ? place : (struct stamp_place){0};
 }
 
 void stamp_table_drop_pages(struct range pages)

@@ -25,13 +25,18 @@ enum {
     REGION_PAGES = (1 << REGION_BITS) / PAGE_BYTES,
 };
 
-/* All that leads from an address to its stamp. It changes only while its page holds no block. */
+/* All that leads from an address to its stamp. It changes only while its page holds no stamp. */
 struct page_entry {
     stamp_word *array;
-    uint32_t reciprocal; /* of the spacing, in 2^32nds; 0 while the entry is not in use */
-    uint16_t lead_bytes; /* how far before the page its first slot starts */
-    uint8_t kind;
-    uint8_t halfway_bytes; /* 0 unless a block can start in the middle of a slot */
+    union {
+        struct {
+            uint32_t reciprocal; /* of the spacing, in 2^32nds; 0 while the entry is not in use */
+            uint16_t lead_bytes; /* how far before the page its first slot starts */
+            uint8_t kind;
+            uint8_t halfway_bytes; /* 0 unless a block can start in the middle of a slot */
+        };
+        uint64_t shape; /* those at once */
+    };
 };
 
 enum { PAGES_IN_STRETCH = PAGE_BYTES / sizeof(struct page_entry) };
@@ -77,6 +82,19 @@ static inline size_t entry_slots(const struct page_entry *entry)
     return (PAGE_BYTES - 1U + entry->lead_bytes) / kind_spacing_bytes(entry->kind) + 1;
 }
 
+static inline __attribute__((always_inline)) bool
+place_by_entry(const struct page_entry *entry, uint32_t reciprocal, uintptr_t address,
+               bool allows_halfway, struct stamp_place *place)
+{
+    uint64_t quotient = (address % PAGE_BYTES + entry->lead_bytes) * reciprocal;
+    /* The low half is the remainder, in 2^32nds of the spacing. */
+    if (unlikely((uint32_t)quotient >= reciprocal) &&
+        !(allows_halfway && reciprocal && entry->halfway_bytes))
+        return false;
+    *place = (struct stamp_place){&entry->array[quotient >> 32], entry->kind, entry->halfway_bytes};
+    return true;
+}
+
 /* False if no block with a stamp can start there. `allows_halfway` must be true unless the caller
  * has no use for such a block. */
 static inline __attribute__((always_inline)) bool
@@ -87,14 +105,7 @@ stamp_search(const void *block, bool allows_halfway, struct stamp_place *place)
     if (unlikely(!leaf))
         return false;
     const struct page_entry *entry = page_entry(leaf, address);
-    uint32_t reciprocal = shared_read(&entry->reciprocal);
-    uint64_t quotient = (address % PAGE_BYTES + entry->lead_bytes) * reciprocal;
-    /* The low half is the remainder, in 2^32nds of the spacing. */
-    if (unlikely((uint32_t)quotient >= reciprocal) &&
-        !(allows_halfway && reciprocal && entry->halfway_bytes))
-        return false;
-    *place = (struct stamp_place){&entry->array[quotient >> 32], entry->kind, entry->halfway_bytes};
-    return true;
+    return place_by_entry(entry, shared_read(&entry->reciprocal), address, allows_halfway, place);
 }
 
 static inline __attribute__((always_inline)) bool stamp_find(const void *block,
@@ -107,9 +118,20 @@ static inline __attribute__((always_inline)) bool stamp_find(const void *block,
  * a lock, so the thread is inside the shim. */
 struct stamp_place stamp_table_add_page(const void *block, size_t kind);
 
-static inline bool stamp_find_in_kind(const void *block, size_t kind, struct stamp_place *place)
+/* For a block with no stamp yet. Another thread may be renewing its page's entry just now, but none
+ * renews an entry that fits. */
+static inline __attribute__((always_inline)) bool stamp_find_in_kind(const void *block, size_t kind,
+                                                                     struct stamp_place *place)
 {
-    return stamp_find(block, place) && likely(place->kind == kind);
+    uintptr_t address = (uintptr_t)block;
+    struct leaf *leaf = leaf_at(address);
+    if (unlikely(!leaf))
+        return false;
+    const struct page_entry *shared = page_entry(leaf, address);
+    struct page_entry entry = {.shape = shared_read(&shared->shape)};
+    entry.array = shared_read(&shared->array);
+    return likely(entry.kind == kind) &&
+           place_by_entry(&entry, entry.reciprocal, address, true, place);
 }
 
 /* For pages that hold no block, and that the allocator is giving back. */
@@ -139,6 +161,7 @@ static inline void stamp_write(struct stamp_place place, uintptr_t address, stru
         *place.word = word | (stamp_word)stamp.size;
     } else {
         *size_kept_apart(address) = stamp.size;
+        forget_loaded_values(); /* another thread may fork, or dump, between the two */
         *place.word = word | STAMP_UNUSUAL | (size_mask_of(place) - !stamp.sampled);
     }
 }

@@ -8,7 +8,6 @@ enum {
     MOST_BYTES = MIB, /* then it starts again when it is full */
     GROWTH = 4,
     DETOURS_PER_EVICTION = 32,
-    MOST_DETOURS = 1 << 14,
 };
 
 static size_t bytes_of(const struct known_callers *callers)
@@ -27,7 +26,7 @@ static void use_entries(struct known_callers *callers, struct known_caller *entr
 
 void known_callers_clear(struct known_callers *callers)
 {
-    if (callers->count > 0)
+    if (callers->count > 0 || callers->offset_mask >= sizeof callers->first)
         memset(callers->first, 0, sizeof callers->first);
     use_entries(callers, callers->first, sizeof callers->first);
 }

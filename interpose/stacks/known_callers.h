@@ -10,6 +10,7 @@
 
 enum {
     FIRST_KNOWN_CALLERS = 64,
+    MOST_DETOURS = 1 << 14, /* then the table grows */
     USUAL_WITNESSES = NEAR_FRAMES - 1,
     UNUSUAL_CALLER = 1, /* it has more, or some that are pointers */
     /* Heights that differ by this much are one, so that recursion makes few entries. */

@@ -29,7 +29,8 @@ static inline struct account *arena_account_with(struct arena *arena, uint32_t o
     if (own_account(shared_read(&arena->record->owners[origin]), owner_tag(arena->row), &account))
         return account;
     account = (struct account *)map_get(&arena->accounts, origin + 1);
-    return likely(arena_holds(arena, account) && shared_read(&account->origin) == origin)
+    /* The holder comes last, since a sweep may give the account to another thread meanwhile. */
+    return likely(account && shared_read(&account->origin) == origin && arena_holds(arena, account))
                ? account
                : arena_open_account_with(arena, origin);
 }

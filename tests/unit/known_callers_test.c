@@ -134,3 +134,13 @@ TEST_EACH(crowd_of_callers_is_never_confused_and_is_learnt_if_it_fits, crowds)
     if (crowd->callers < 2000)
         ck_assert_uint_le(unknown, crowd->callers / 20);
 }
+
+TEST(clearing_just_after_growth_brings_no_entry_back)
+{
+    known_callers_clear(&callers);
+    learn(call_at(stack, 1, 2, 3, 4), &usual, 1);
+    callers.detours = MOST_DETOURS;
+    ck_assert_ptr_null(known_callers_find(&callers, call_at(stack, 1, 2, 3, 4), CONTEXT));
+    known_callers_clear(&callers);
+    ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 0);
+}

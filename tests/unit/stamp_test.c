@@ -4,6 +4,7 @@
 #include "interpose/heap/stamp_table.h"
 #include "tests/support/test.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 /* A few pages below the end of a region, and at no multiple of the odd size classes. */
@@ -222,4 +223,39 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
         ck_assert_int_le(resident, 64);
     }
     ck_assert_uint_eq(g_hash_table_size(seen), ARRAYS);
+}
+
+/* The second block of 224 bytes starts where the third of 112 does. */
+enum { OLD_BYTES = 224, NEW_BYTES = 112, RENEWED_PAGES = 20000 };
+static size_t awaited_page;
+
+static void *renew_pages(void *unused)
+{
+    for (size_t page = 1; page <= RENEWED_PAGES; page++) {
+        while (shared_read(&awaited_page) < page)
+            sched_yield();
+        place_for(HEAP + page * PAGE_BYTES, small_class_of(NEW_BYTES));
+    }
+    return unused;
+}
+
+TEST(new_block_finds_its_slot_while_another_thread_renews_the_page)
+{
+    pthread_t renewer;
+    size_t wrong = 0;
+    stamp_pool_boot(false);
+    ck_assert_int_eq(pthread_create(&renewer, NULL, renew_pages, NULL), 0);
+    for (size_t page = 1; page <= RENEWED_PAGES; page++) {
+        uintptr_t address = HEAP + page * PAGE_BYTES + OLD_BYTES;
+        struct stamp_place place;
+        place_for(address, small_class_of(OLD_BYTES));
+        shared_write(&awaited_page, page);
+        for (int i = 1; !stamp_find_in_kind((void *)address, small_class_of(NEW_BYTES), &place);
+             i++)
+            if (i % 10000 == 0)
+                sched_yield();
+        wrong += place.word != place_for(address, small_class_of(NEW_BYTES)).word;
+    }
+    pthread_join(renewer, NULL);
+    ck_assert_uint_eq(wrong, 0);
 }
