@@ -60,6 +60,19 @@ static APART void free_from_high(struct cached_block freed, struct small_size si
     free_cached(thread, freed, size, account);
 }
 
+/* The account's address comes from four loads in a row, and later loads may wait for a store to it.
+ * Where the branch is predicted, the same address comes from one. */
+static INLINE struct account *as_predicted(struct thread *thread, struct account *account)
+{
+    struct account *guess = thread->latest_freed;
+    bool is_right = guess == account;
+    __asm__("" : "+r"(guess));
+    if (likely(is_right))
+        return guess;
+    thread->latest_freed = account;
+    return account;
+}
+
 EXPORTED void free(void *block)
 {
     struct thread *thread = self.thread;
@@ -78,5 +91,5 @@ EXPORTED void free(void *block)
     else if (unlikely(arena_is_at_new_high(&thread->arena)))
         free_from_high(freed, size, account);
     else
-        free_cached(thread, freed, size, account);
+        free_cached(thread, freed, size, as_predicted(thread, account));
 }

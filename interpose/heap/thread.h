@@ -13,10 +13,11 @@
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what the quick way reads is first */
 struct thread {
-    int64_t quick_generation;  /* the generation at which calls may go the quick way */
-    int64_t cached_generation; /* the same, if they can also use the cache unseen */
-    uint64_t caller_context;   /* of its small blocks */
-    const void *latest_block;  /* that it allocated */
+    int64_t quick_generation;     /* the generation at which calls may go the quick way */
+    int64_t cached_generation;    /* the same, if they can also use the cache unseen */
+    uint64_t caller_context;      /* of its small blocks */
+    const void *latest_block;     /* that it allocated */
+    struct account *latest_freed; /* only a guess: see free.c */
     struct arena arena;
     struct block_cache cache;
     int64_t callers_version; /* see forget_stale_callers */

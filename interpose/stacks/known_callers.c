@@ -8,6 +8,7 @@ enum {
     MOST_BYTES = MIB, /* then it starts again when it is full */
     GROWTH = 4,
     DETOURS_PER_EVICTION = 32,
+    LATE_FINDS_PER_PROMOTION = 4,
 };
 
 static size_t bytes_of(const struct known_callers *callers)
@@ -92,13 +93,18 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
     /* Busy callers that are in each other's way need more room, however few they are. */
     if (unlikely(callers->detours == MOST_DETOURS) && bytes_of(callers) < MOST_BYTES / GROWTH)
         make_room(callers);
-    const struct known_caller *entry =
-        search(callers, caller, caller_key(caller.frame, context), &obstacle);
+    uint64_t key = caller_key(caller.frame, context);
+    const struct known_caller *entry = search(callers, caller, key, &obstacle);
     if (!entry->key)
         return NULL;
-    /* Busy callers come late, and would for ever find those of start-up in their places. */
+    /* Busy callers come late, and would for ever find those of start-up in their places. Quick
+     * calls come here now and then, so the busiest is likeliest to get the first place. */
+    struct known_caller *first = entry_at(callers, hash_of(key));
     if (obstacle && ++callers->detours % DETOURS_PER_EVICTION == 0)
         *obstacle = *entry;
+    else if (!obstacle && entry != first && !(entry->key & UNUSUAL_CALLER) &&
+             ++callers->late_finds % LATE_FINDS_PER_PROMOTION == 0)
+        *first = *entry;
     return entry;
 }
 
