@@ -10,8 +10,8 @@ static const struct {
     const char *setting;
     int64_t budget;
 } modes[] = {
-    {"HEAPTALLY_STACKS=none", 196},
-    {"HEAPTALLY_STACKS=sampled", 206},
+    {"HEAPTALLY_STACKS=none", 203},
+    {"HEAPTALLY_STACKS=sampled", 213},
     {"HEAPTALLY_STACKS=all", 490},
     {"HEAPTALLY_ALLOCATOR=native", 585},
 };

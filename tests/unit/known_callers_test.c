@@ -144,3 +144,16 @@ TEST(clearing_just_after_growth_brings_no_entry_back)
     known_callers_clear(&callers);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 0);
 }
+
+TEST(busy_caller_takes_the_first_place_from_one_that_came_earlier)
+{
+    known_callers_clear(&callers);
+    learn(call_at(stack, 1, 2, 3, 4), &usual, 1);
+    learn(call_at(stack, 1, 5, 3, 4), &usual, 2);
+    for (int i = 0; i < 100; i++)
+        ck_assert_uint_eq(number_of(call_at(stack, 1, 5, 3, 4)), 2);
+    ck_assert_uint_eq(entry_at(&callers, hash_of(caller_key(stack, CONTEXT)))->stamp, 2);
+    ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 0);
+    learn(call_at(stack, 1, 2, 3, 4), &usual, 1);
+    ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 1);
+}
