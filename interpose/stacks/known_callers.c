@@ -8,7 +8,6 @@ enum {
     MOST_BYTES = MIB, /* then it starts again when it is full */
     GROWTH = 4,
     DETOURS_PER_EVICTION = 32,
-    LATE_FINDS_PER_PROMOTION = 4,
 };
 
 static size_t bytes_of(const struct known_callers *callers)
@@ -97,14 +96,18 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
     const struct known_caller *entry = search(callers, caller, key, &obstacle);
     if (!entry->key)
         return NULL;
-    /* Busy callers come late, and would for ever find those of start-up in their places. Quick
-     * calls come here now and then, so the busiest is likeliest to get the first place. */
+    /* Busy callers come late, and would for ever find those of start-up in their places. */
     struct known_caller *first = entry_at(callers, hash_of(key));
-    if (obstacle && ++callers->detours % DETOURS_PER_EVICTION == 0)
-        *obstacle = *entry;
-    else if (!obstacle && entry != first && !(entry->key & UNUSUAL_CALLER) &&
-             ++callers->late_finds % LATE_FINDS_PER_PROMOTION == 0)
-        *first = *entry;
+    if (obstacle) {
+        if (++callers->detours % DETOURS_PER_EVICTION == 0)
+            *obstacle = *entry;
+    } else if (entry != first && !(entry->key & UNUSUAL_CALLER)) {
+        /* Quick calls come here now and then. Others with this key may have to be learnt again, so
+         * only one that comes twice in a row is worth the first place. */
+        if (entry == callers->latest_late_find)
+            *first = *entry;
+        callers->latest_late_find = entry;
+    }
     return entry;
 }
 

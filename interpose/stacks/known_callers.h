@@ -30,8 +30,8 @@ struct known_callers {
     struct known_caller *entries;
     uint32_t offset_mask;
     uint32_t count;
-    uint32_t detours;    /* lookups that found another key in their way */
-    uint32_t late_finds; /* lookups that found only other callers with their key */
+    uint32_t detours;                            /* lookups that found another key in their way */
+    const struct known_caller *latest_late_find; /* behind others with its key; only compared */
     struct known_caller first[FIRST_KNOWN_CALLERS];
 };
 
