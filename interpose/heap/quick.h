@@ -1,9 +1,10 @@
 /* The quick way through malloc, realloc and free.
  *
- * It serves a small block from a known caller, with no lock, atomic update or system call. Anything
- * else leaves, before it has changed anything, by the long way in heap.c. Its cost is its number of
- * instructions, so every rare case is a tail call. These are the steps that the three share; in
- * malloc.c, free.c and realloc.c, the entry point comes last.
+ * It serves a small block from a known caller, with no lock, atomic update or system call. Its cost
+ * is its number of instructions, so every other case leaves by a tail call before it has changed
+ * anything: to a version for the present mode if the block is small and nothing is due, or else to
+ * the long way in heap.c. These are the steps that the three share; in malloc.c, free.c and
+ * realloc.c, the entry point comes last.
  */
 #pragma once
 

@@ -65,8 +65,7 @@ static inline struct known_caller *entry_at(const struct known_callers *callers,
     return (struct known_caller *)((char *)callers->entries + (hash >> 44 & callers->offset_mask));
 }
 
-/* Gives the first word that differs. Each is read only once those before it have shown it is there.
- */
+/* Gives the first word that differs. Those before each have shown that it can be read. */
 static inline __attribute__((always_inline)) bool
 has_usual_witnesses(const struct known_caller *entry, const uintptr_t *frame, uint32_t *differing)
 {
