@@ -12,6 +12,7 @@ enum {
     PAGE_LINES = PAGE_BYTES / LINE_BYTES,
     CHUNK_BYTES = STAMP_CHUNK_BYTES,
     MOST_CHUNKS_AT_ONCE = 16,
+    THREAD_GROUPS = 8,
     MOST_IDLE_PAGES = 32, /* that stay resident, for a heap that turns pages over */
 };
 
@@ -20,7 +21,8 @@ struct pool_page {
     uint64_t vacancies; /* a bit for each array */
     struct pool_page *next;
     struct pool_page **link; /* what points here */
-    uint32_t lines;          /* of an array */
+    uint16_t lines;          /* of an array */
+    uint16_t group;
     uint32_t pool_number;
 };
 
@@ -28,7 +30,7 @@ enum { HEADING_BYTES = CHUNK_BYTES / PAGE_BYTES * sizeof(struct pool_page) };
 
 WIPED_ON_FORK static struct {
     uint32_t number;
-    struct pool_page *with_room[PAGE_LINES + 1]; /* by lines */
+    struct pool_page *with_room[THREAD_GROUPS][PAGE_LINES + 1]; /* by lines */
     struct pool_page *idle;
     struct pool_page *returned; /* to the kernel */
     size_t idle_count;
@@ -109,16 +111,27 @@ static struct pool_page *empty_page(void)
     return page_holding(page);
 }
 
+/* A processor fetches the lines near one that it needs, and so would take them from another that is
+ * writing there. So threads take their arrays from different pages, as far as there are groups. */
+static uint16_t own_group(void)
+{
+    static _Thread_local uint32_t number;
+    static uint32_t threads;
+    number = number ? number : ++threads;
+    return number % THREAD_GROUPS;
+}
+
 void *stamp_pool_take(size_t bytes)
 {
-    uint32_t lines = (uint32_t)(round_up(bytes, LINE_BYTES) / LINE_BYTES);
-    struct pool_page *page = pool.with_room[lines];
+    uint16_t group = own_group();
+    uint16_t lines = (uint16_t)(round_up(bytes, LINE_BYTES) / LINE_BYTES);
+    struct pool_page *page = pool.with_room[group][lines];
     if (!page) {
         if (!(page = empty_page()))
             return NULL;
-        *page = (struct pool_page){.lines = lines, .pool_number = pool.number};
+        *page = (struct pool_page){.lines = lines, .group = group, .pool_number = pool.number};
         page->vacancies = all_vacant(page);
-        link_into(&pool.with_room[lines], page);
+        link_into(&pool.with_room[group][lines], page);
     }
     size_t index = (size_t)__builtin_ctzl(page->vacancies);
     page->vacancies &= page->vacancies - 1;
@@ -134,7 +147,7 @@ void stamp_pool_give_back(void *array)
     if (page->pool_number != pool.number)
         return;
     if (!page->vacancies)
-        link_into(&pool.with_room[page->lines], page);
+        link_into(&pool.with_room[page->group][page->lines], page);
     page->vacancies |= UINT64_C(1) << (uintptr_t)array % PAGE_BYTES / LINE_BYTES / page->lines;
     if (page->vacancies != all_vacant(page))
         return;

@@ -259,3 +259,21 @@ TEST(new_block_finds_its_slot_while_another_thread_renews_the_page)
     pthread_join(renewer, NULL);
     ck_assert_uint_eq(wrong, 0);
 }
+
+static void *take_array(void *unused)
+{
+    (void)unused;
+    return stamp_pool_take(STAMP_ARRAY_ALIGNMENT);
+}
+
+TEST(two_threads_take_their_arrays_from_different_pages)
+{
+    pthread_t other;
+    void *others;
+    stamp_pool_boot(false);
+    uintptr_t page = (uintptr_t)take_array(NULL) / PAGE_BYTES;
+    ck_assert_int_eq(pthread_create(&other, NULL, take_array, NULL), 0);
+    pthread_join(other, &others);
+    ck_assert_uint_ne((uintptr_t)others / PAGE_BYTES, page);
+    ck_assert_uint_eq((uintptr_t)take_array(NULL) / PAGE_BYTES, page);
+}
