@@ -1,6 +1,8 @@
 /* Fills the heap with blocks of one size, frees them, and goes on to another size, so that pages
  * pass from class to class. Aborts if blocks overlap or are too short. Prints its own count of the
  * calls and bytes that it asked for. */
+#include "tests/programs/alignment.h"
+
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,7 +45,7 @@ static void allocate(size_t index, size_t bytes)
     size_t way = below(10);
     take(index,
          way == 0   ? calloc(1, bytes)
-         : way == 1 ? memalign(64, bytes)
+         : way == 1 ? memalign(sound_alignment(64), bytes)
                     : malloc(bytes),
          bytes);
 }

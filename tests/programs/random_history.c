@@ -5,6 +5,7 @@
  */
 #include "heaptally.h"
 #include "stats/basics.h"
+#include "tests/programs/alignment.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -105,7 +106,7 @@ static void *obtain(const struct player *player, size_t size)
     case 0:
         return calloc(1, size);
     case 1:
-        return memalign(32UL << below(8), size);
+        return memalign(sound_alignment(32UL << below(8)), size);
     case 2:
     case 3:
         return realloc(block_count > 0 && size > 0 ? forget_one(player) : NULL, size);
