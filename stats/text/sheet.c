@@ -1,5 +1,6 @@
 #include "stats/text/sheet.h"
 
+#include "stats/strings.h"
 #include "stats/text/graph.h"
 
 static void clear_line(struct sheet *sheet)
@@ -44,6 +45,19 @@ void write_next_command(struct writer *out, const char *options, const char *pat
                  *options ? " " : "", is_option_or_pid ? "./" : "");
     write_shell_word(out, path);
     write_text(out, "\n");
+}
+
+void sheet_swapped_allocator(struct sheet *sheet, const struct process *process)
+{
+    /* One that the program brought goes by the name of its file, such as libjemalloc.so.2. */
+    const char *name = process->allocator ? process->allocator : "";
+    bool throughout = strcmp(name, "jemalloc") == 0;
+    if (!throughout && !starts_with(name, "jemalloc, "))
+        return;
+    write_format(&sheet->line, "%s; for its own RSS use %s=native",
+                 throughout ? "jemalloc, not its own" : "jemalloc at first",
+                 process->run_pid ? "--allocator" : "HEAPTALLY_ALLOCATOR");
+    sheet_line(sheet, "Allocator", INK_PLAIN);
 }
 
 void sheet_metric(struct sheet *sheet, enum metric metric, int64_t value)

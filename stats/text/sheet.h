@@ -27,5 +27,9 @@ void sheet_graph(struct sheet *sheet, const int64_t *values, int64_t top);
 /* Ends a summary with "heaptally report OPTIONS PATH", ready to be pasted. */
 void write_next_command(struct writer *out, const char *options, const char *path);
 
+/* Says so if the program ran on heaptally's allocator, whose RSS can be far from that of its own.
+ */
+void sheet_swapped_allocator(struct sheet *sheet, const struct process *process);
+
 /* The line of a metric that the summary has no words of its own for. */
 void sheet_metric(struct sheet *sheet, enum metric metric, int64_t value);

@@ -221,6 +221,7 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
     write_peak(sheet, process);
     write_totals(sheet, process);
     write_memory(sheet, process);
+    sheet_swapped_allocator(sheet, process);
     FOR_EACH_METRIC (metric, summary)
         sheet_metric(sheet, metric, process_metric(process, metric));
     write_notices(sheet, process);

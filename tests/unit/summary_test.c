@@ -34,6 +34,7 @@ TEST(the_summary_of_a_known_profile)
         "At exit    2.00 MiB in 1,000 blocks\n"
         "Calls      3,000 allocations, 2,000 frees, 1 failed\n"
         "Memory     12.0 MiB allocated, 16.0 MiB mapped by jemalloc, 11.0 MiB max RSS\n"
+        "Allocator  jemalloc, not its own; for its own RSS use HEAPTALLY_ALLOCATOR=native\n"
         "Tag        cache held 2.00 MiB at the peak (25%)\n"
         "\n"
         "Phase                  At peak         At exit  Allocations  Allocated   Highest\n"
@@ -54,6 +55,20 @@ TEST(the_summary_raises_no_floating_point_exception)
     feclearexcept(FE_ALL_EXCEPT);
     summary_of(process);
     ck_assert_int_eq(fetestexcept(FE_ALL_EXCEPT), 0);
+}
+
+TEST(only_a_swapped_allocator_is_pointed_out)
+{
+    struct process *process = server();
+    process->run_pid = 4000;
+    assert_matches(summary_of(process),
+                   "^Allocator  jemalloc, not its own; .* --allocator=native$");
+    process->allocator = "jemalloc, then glibc";
+    assert_matches(summary_of(process), "^Allocator  jemalloc at first; .* --allocator=native$");
+    process->allocator = "libjemalloc.so.2";
+    assert_lacks(summary_of(process), "Allocator");
+    process->allocator = "glibc";
+    assert_lacks(summary_of(process), "Allocator");
 }
 
 TEST(a_snapshot_leads_with_the_epoch_that_it_closed)

@@ -243,6 +243,7 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
     sheet_line(&sheet, "Together", INK_PLAIN);
     sheet_graph(&sheet, values, footprint.peak_bytes);
     write_totals(&sheet, profile);
+    sheet_swapped_allocator(&sheet, largest);
     write_troubles(&sheet, profile, rooms[length].troubles);
     write_program_table(out, profile, rooms[length].programs);
     write_process_table(out, profile, rooms[length].top_processes);
