@@ -5,7 +5,7 @@
 #pragma once
 
 #include "interpose/heap/stamp_table.h"
-#include "interpose/platform/mappings.h"
+#include "stats/host/mappings.h"
 
 #include <malloc.h>
 

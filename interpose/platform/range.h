@@ -1,29 +1,9 @@
-/* Stretches of the address space. */
+/* Stretches of this process's memory, for code that reads it. */
 #pragma once
 
-#include "stats/host/sys.h"
-
-struct range {
-    uintptr_t start;
-    uintptr_t end;
-};
+#include "stats/host/range.h"
 
 static inline bool range_holds_word(struct range range, uintptr_t address)
 {
     return address >= range.start && address < range.end && range.end - address >= sizeof address;
-}
-
-static inline uintptr_t page_of(uintptr_t address)
-{
-    return address / PAGE_BYTES * PAGE_BYTES;
-}
-
-static inline uintptr_t lower(uintptr_t a, uintptr_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uintptr_t higher(uintptr_t a, uintptr_t b)
-{
-    return a > b ? a : b;
 }

@@ -127,7 +127,7 @@ struct space *space_open(struct scratch *scratch)
 {
     struct space *space = scratch_take(scratch, 1, sizeof *space);
     struct survey survey = {.space = space, .capacity = SIZE_MAX};
-    if (!space || !mappings_read(&survey.mappings, scratch) || !memory_open())
+    if (!space || !mappings_read(0, &survey.mappings, scratch) || !memory_open())
         return NULL;
     page_map_open(&space->pages);
     if (survey_space(&survey, scratch))

@@ -3,9 +3,9 @@
  * program's. */
 #pragma once
 
-#include "interpose/platform/mappings.h"
 #include "interpose/platform/page_map.h"
 #include "interpose/platform/range.h"
+#include "stats/host/mappings.h"
 
 enum owner {
     OWNER_PROGRAM, /* or an allocator library, whose memory looks like any other */

@@ -12,7 +12,7 @@ enum { PATH_BYTES = 64, STATUS_LINE_BYTES = 64 };
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_THREADS = 20, STAT_START = 22 };
 
-static int open_file(pid_t pid, const char *name)
+int procfs_open(pid_t pid, const char *name)
 {
     char path[PATH_BYTES];
     char *end = stpcpy(path, "/proc/");
@@ -31,7 +31,7 @@ static long read_text(int fd, char *buffer, size_t capacity)
 
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity)
 {
-    AUTO_CLOSED int fd = open_file(pid, name);
+    AUTO_CLOSED int fd = procfs_open(pid, name);
     return fd < 0 ? fd : read_text(fd, buffer, capacity);
 }
 
@@ -46,7 +46,7 @@ struct procfs_name procfs_of_thread(int64_t id, const char *name)
 static void visit_children_of(void *context, const char *thread)
 {
     void (*const *visit)(pid_t child) = context;
-    AUTO_CLOSED int fd = open_file(0, procfs_of_thread(digits_read(&thread), "children").text);
+    AUTO_CLOSED int fd = procfs_open(0, procfs_of_thread(digits_read(&thread), "children").text);
     if (fd < 0)
         return;
     char text[KIB];
@@ -61,7 +61,7 @@ static void visit_children_of(void *context, const char *thread)
 
 void procfs_visit_children(void (*visit)(pid_t child))
 {
-    AUTO_CLOSED int threads = open_file(0, "..");
+    AUTO_CLOSED int threads = procfs_open(0, "..");
     if (threads >= 0)
         folder_visit(threads, visit_children_of, (void *)&visit);
 }
@@ -113,7 +113,7 @@ struct procfs_status procfs_read_status(pid_t pid)
 {
     struct procfs_status status = {-1, -1, -1, -1};
     char text[PAGE_BYTES];
-    AUTO_CLOSED int fd = open_file(pid, "status");
+    AUTO_CLOSED int fd = procfs_open(pid, "status");
     if (fd < 0)
         return status;
     for (long kept = 0, length;

@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* Opens /proc/PID/NAME for reading. Returns a descriptor, or -errno. */
+int procfs_open(pid_t pid, const char *name);
+
 /* Reads the start of /proc/PID/NAME as a terminated string. Returns its length, or -errno. */
 long procfs_read(pid_t pid, const char *name, char *buffer, size_t capacity);
 

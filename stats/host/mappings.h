@@ -1,8 +1,10 @@
-/* The kernel's list of this process's mappings. Safe in a signal handler, and while other threads
+/* The kernel's list of a process's mappings. Safe in a signal handler, and while other threads
  * map and unmap. */
 #pragma once
 
 #include "stats/host/scratch.h"
+
+#include <sys/types.h>
 
 enum mapping_kind {
     MAPPING_ANONYMOUS,
@@ -15,6 +17,7 @@ enum mapping_kind {
 struct mapping {
     uintptr_t start;
     uintptr_t end;
+    const char *name; /* a path, a word in brackets, or "" */
     enum mapping_kind kind;
     bool readable;
     bool writable;
@@ -32,5 +35,5 @@ static inline bool mapping_may_be_heap(const struct mapping *mapping)
 typedef LIST(struct mapping) mapping_list;
 
 /* Lists the mappings by address, for which the kernel looks at every resident page. False without
- * /proc, a descriptor or memory. */
-bool mappings_read(mapping_list *mappings, struct scratch *scratch);
+ * /proc, a descriptor or memory. Pid 0 is the caller. */
+bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch);

@@ -1,6 +1,7 @@
-#include "interpose/platform/mappings.h"
+#include "stats/host/mappings.h"
 
 #include "stats/host/digits.h"
+#include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/strings.h"
 
@@ -12,6 +13,7 @@ struct listing {
     mapping_list *mappings;
     size_t capacity;
     struct scratch *scratch;
+    const char *name; /* the latest */
 };
 
 static bool is_hex_digit(char letter)
@@ -47,7 +49,7 @@ static enum mapping_kind kind_named(const char *name)
 }
 
 /* "START-END rwxp OFFSET DEVICE INODE   NAME" */
-static struct mapping parse_mapping(const char *line)
+static struct mapping parse_mapping(struct listing *listing, const char *line)
 {
     struct mapping mapping = {.start = read_hex(&line)};
     mapping.end = read_hex(&line);
@@ -59,6 +61,10 @@ static struct mapping parse_mapping(const char *line)
         line += strspn(line, " ");
     }
     mapping.kind = kind_named(line);
+    /* A file has several mappings in a row. */
+    if (*line && strcmp(line, listing->name) != 0)
+        listing->name = scratch_text(listing->scratch, line, SIZE_MAX);
+    mapping.name = *line ? listing->name : "";
     return mapping;
 }
 
@@ -92,7 +98,7 @@ static void read_kib(const char *line, const char *label, int64_t *bytes)
 static bool take_line(struct listing *listing, const char *line)
 {
     if (is_hex_digit(*line))
-        return add_mapping(listing, parse_mapping(line));
+        return add_mapping(listing, parse_mapping(listing, line));
     if (listing->mappings->count == 0)
         return false;
     struct mapping *mapping = &listing->mappings->rows[listing->mappings->count - 1];
@@ -121,14 +127,14 @@ static bool take_lines(struct listing *listing, int fd, char *text)
     return count == 0;
 }
 
-bool mappings_read(mapping_list *mappings, struct scratch *scratch)
+bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch)
 {
     *mappings = (mapping_list){0};
     char *text = scratch_take(scratch, TEXT_BYTES, 1);
-    AUTO_CLOSED int fd = text ? sys_open_at(AT_FDCWD, "/proc/thread-self/smaps", O_RDONLY, 0) : -1;
+    AUTO_CLOSED int fd = text ? procfs_open(pid, "smaps") : -1;
     if (fd < 0)
         return false;
-    bool whole = take_lines(&(struct listing){mappings, 0, scratch}, fd, text);
+    bool whole = take_lines(&(struct listing){mappings, 0, scratch, ""}, fd, text);
     /* The page of old system calls is the kernel's, and so high that sums would wrap around. */
     if (mappings->count > 0 && mappings->rows[mappings->count - 1].start > INTPTR_MAX)
         mappings->count--;
