@@ -134,7 +134,7 @@ static void take_snapshot(struct dump *dump)
     struct process *process = collect(dump);
     if (!process)
         return;
-    residency_measure(process, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
+    residency_measure(dump->result, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
     process->snapshot = number;
     process->label = scratch_text(&dump->scratch, dump->label, NAME_BYTES - 1);
     FOR_EACH (epoch, process->epochs) {
@@ -163,7 +163,7 @@ static void finish(struct dump *dump)
         dump->is_stuck = record_is_stuck();
     struct process *process = collect(dump);
     if (process)
-        residency_measure(process, RESIDENCY_AT_EXIT, &dump->scratch);
+        residency_measure(dump->result, RESIDENCY_AT_EXIT, &dump->scratch);
     leaks_finish(process, &dump->scratch);
     if (process && saw_nothing(process)) {
         if (lineage.is_root && !image.run_pid)

@@ -51,6 +51,57 @@ void blocks_visit(uintptr_t start, uintptr_t end, block_visitor *visit, void *co
             visit_page(start, false, visit, context);
 }
 
+/* A copy of the page's entry, with no array if that is not in use. */
+static struct page_entry entry_seen_at(uintptr_t address)
+{
+    struct leaf *leaf = leaf_at(address);
+    struct page_entry seen = {.shape = leaf ? shared_read(&page_entry(leaf, address)->shape) : 0};
+    seen.array = seen.reciprocal ? shared_read(&page_entry(leaf, address)->array) : NULL;
+    return seen;
+}
+
+/* Returns the end of the slab that starts there if all its blocks are live, and else its start. */
+static uintptr_t end_of_packed_slab(uintptr_t start)
+{
+    struct page_entry first = entry_seen_at(start);
+    if (!first.array || first.kind >= SMALL_CLASSES || first.lead_bytes)
+        return start;
+    uintptr_t end = start + slab_bytes_of(kind_spacing_bytes(first.kind));
+    for (uintptr_t page = start; page < end; page += PAGE_BYTES) {
+        struct page_entry seen = entry_seen_at(page);
+        if (!seen.array || seen.kind != first.kind)
+            return start;
+        for (size_t slot = seen.lead_bytes > 0, slots = entry_slots(&seen); slot < slots; slot++)
+            if (!seen.array[slot])
+                return start;
+    }
+    return end;
+}
+
+uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visitor *visit,
+                                     void *context)
+{
+    while (start < end) {
+        size_t empty = empty_bytes_at(start);
+        uintptr_t next = empty ? lower(round_up(start + 1, empty), end) : end_of_packed_slab(start);
+        if (next == start)
+            visit_page(start, false, visit, context);
+        start = higher(next, start + PAGE_BYTES);
+    }
+    return start;
+}
+
+size_t blocks_class_bytes(uintptr_t address, size_t size)
+{
+    struct page_entry seen = entry_seen_at(address);
+    if (!seen.array || seen.kind > PAGE_OF_LARGE)
+        return 0;
+    if (seen.kind < SMALL_CLASSES)
+        return kind_spacing_bytes(seen.kind);
+    size = higher(size, SMALL_MAX_BYTES + 1);
+    return round_up(size, (size_t)1 << (61 - __builtin_clzl(size - 1))); /* four to a doubling */
+}
+
 void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, void *context)
 {
     for (size_t empty; start < end; end = (end - 1) & ~((empty ? empty : PAGE_BYTES) - 1))

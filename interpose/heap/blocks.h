@@ -2,12 +2,30 @@
 #pragma once
 
 #include "interpose/heap/stamp.h"
+#include "stats/host/sys.h"
 
 typedef void block_visitor(void *context, uintptr_t address, struct stamp stamp);
 
 /* Both take the blocks that begin between two page boundaries. */
 void blocks_visit(uintptr_t start, uintptr_t end, block_visitor *visit, void *context);
 void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, void *context);
+
+/* As blocks_visit, but passes over slabs in which every block is live. Returns where it stopped,
+ * which is beyond `end` if such a slab reaches there. */
+uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visitor *visit,
+                                     void *context);
+
+/* The size of a live block's class, or 0 if it is not from an allocator with slabs. */
+size_t blocks_class_bytes(uintptr_t address, size_t size);
+
+/* A block of a larger class has pages to itself. */
+enum { LARGEST_IN_SLAB = 14336 };
+
+static inline size_t slab_bytes_of(size_t class_bytes)
+{
+    size_t common = class_bytes & -class_bytes;
+    return common < PAGE_BYTES ? class_bytes / common * PAGE_BYTES : class_bytes;
+}
 
 /* Takes every block, by address within a region and the regions in no order. */
 void blocks_visit_all(block_visitor *visit, void *context);

@@ -194,8 +194,7 @@ static bool can_ask_cache(const struct graph *graph, const struct mapping *mappi
 
 static bool hides_pages(const struct graph *graph, const struct mapping *mapping)
 {
-    bool is_all_mapped = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
-    return mapping->shared && !is_all_mapped &&
+    return mapping->shared && !mapping_is_all_resident(mapping) &&
            (mapping->swapped_bytes > 0 || !can_ask_cache(graph, mapping));
 }
 

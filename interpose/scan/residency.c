@@ -2,20 +2,20 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
-#include "interpose/scan/space.h"
+#include "interpose/scan/pinners.h"
 #include "stats/host/clock.h"
 
-enum { BYTES_BETWEEN_CLOCKS = 16 * MIB };
+enum { BYTES_BETWEEN_CLOCKS = 16 * MIB, BYTES_BETWEEN_PINNER_CLOCKS = 2 * MIB };
+enum { NOTABLE_RSS_BYTES = 16 * MIB, NOTABLE_FREED_BYTES = MIB };
 
 /* The kernel's own count cannot be cut short, so it is bounded by size. The rest is bounded by the
  * thread's processor time, which a busy machine does not use up. */
 static const struct effort {
-    int64_t least_rss_bytes;
     int64_t most_rss_bytes;
     int64_t most_ns;
 } efforts[] = {
-    [RESIDENCY_AT_EXIT] = {16 * MIB, INT64_MAX, SECOND_NS},
-    [RESIDENCY_IN_SNAPSHOT] = {0, 16 * GIB, 100 * MILLISECOND_NS},
+    [RESIDENCY_AT_EXIT] = {INT64_MAX, SECOND_NS},
+    [RESIDENCY_IN_SNAPSHOT] = {16 * GIB, 100 * MILLISECOND_NS},
 };
 
 struct census {
@@ -117,7 +117,7 @@ static int64_t *part_for(struct census *census, const struct area *area)
 static void count_mapping(struct census *census, const struct area *first, const struct area *end)
 {
     const struct mapping *mapping = first->mapping;
-    bool is_full = mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
+    bool is_full = mapping_is_all_resident(mapping);
     int64_t left_bytes = mapping->rss_bytes;
     int64_t heap_bytes = 0;
     int64_t *rest = NULL; /* the part that gets left_bytes */
@@ -196,14 +196,46 @@ static void fill_in(const struct census *census, struct process *process)
             process->memory.mapped_bytes += (int64_t)(area->end - area->start);
 }
 
-void residency_measure(struct process *process, enum residency_occasion occasion,
+static bool search_area(struct census *census, struct pinners *pinners, const struct area *area)
+{
+    for (uintptr_t at = area->start; at < area->end; at += BYTES_BETWEEN_PINNER_CLOCKS) {
+        if (!may_look(census))
+            return false;
+        pinners_search(pinners, area,
+                       (struct range){at, lower(at + BYTES_BETWEEN_PINNER_CLOCKS, area->end)});
+    }
+    return true;
+}
+
+static void find_pinners(struct census *census, struct recovered *collected,
+                         struct scratch *scratch)
+{
+    struct pinners *pinners =
+        census->space->pages.is_usable ? pinners_begin(census->space, collected, scratch) : NULL;
+    if (!pinners)
+        return;
+    bool whole = true;
+    FOR_EACH (area, census->space->areas)
+        if (may_hold_blocks(area) && area->mapping->rss_bytes > 0)
+            whole = whole && search_area(census, pinners, area);
+    collected->process.pinning = (struct pinning){true, !whole, pinners_finish(pinners)};
+}
+
+/* Short processes are many, and most have nothing to explain. But under glibc's allocator, resident
+ * memory is what the user came for. */
+static bool is_worth_it_at_exit(const struct process *process)
+{
+    return allocator.is_the_systems || process->memory.rss_bytes >= NOTABLE_RSS_BYTES ||
+           process->totals.peak_bytes - process->totals.live_bytes >= NOTABLE_FREED_BYTES;
+}
+
+void residency_measure(struct recovered *collected, enum residency_occasion occasion,
                        struct scratch *scratch)
 {
     const struct effort *effort = &efforts[occasion];
-    int64_t rss_bytes = process->memory.rss_bytes;
-    /* Under glibc's allocator, resident memory is what the user came for. */
-    if ((rss_bytes < effort->least_rss_bytes && !allocator.is_the_systems) ||
-        rss_bytes > effort->most_rss_bytes)
+    struct process *process = &collected->process;
+    if ((occasion == RESIDENCY_AT_EXIT && !is_worth_it_at_exit(process)) ||
+        process->memory.rss_bytes > effort->most_rss_bytes)
         return;
     struct census census = {.deadline_ns =
                                 clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + effort->most_ns};
@@ -212,5 +244,6 @@ void residency_measure(struct process *process, enum residency_occasion occasion
         return;
     take_census(&census);
     fill_in(&census, process);
+    find_pinners(&census, collected, scratch);
     space_close(census.space);
 }

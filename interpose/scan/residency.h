@@ -2,12 +2,11 @@
 #pragma once
 
 #include "stats/host/scratch.h"
-#include "stats/profile/profile.h"
+#include "stats/read/collect.h"
 
 enum residency_occasion { RESIDENCY_AT_EXIT, RESIDENCY_IN_SNAPSHOT };
 
-/* Fills in process->residency, unless that is not worth the time or cannot be done, and under
- * glibc's allocator also memory.mapped_bytes. The totals and memory.rss_bytes are just collected.
- */
-void residency_measure(struct process *process, enum residency_occasion occasion,
+/* Fills in the residency and the pinning of a process that has just been collected, unless that is
+ * not worth the time or cannot be done, and under glibc's allocator also memory.mapped_bytes. */
+void residency_measure(struct recovered *collected, enum residency_occasion occasion,
                        struct scratch *scratch);

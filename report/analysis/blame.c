@@ -202,6 +202,7 @@ static void add_sites(struct builder *builder, const struct process *process, bo
         blame->exact_frames = larger(blame->exact_frames, row->exact_frames);
     }
     blame->scanned |= process->leaks.measured;
+    blame->has_pinning |= process->pinning.measured;
     blame->has_stacks |= process->sites.mode != STACKS_NONE;
     blame->only_sampled |= process->sites.only_sampled;
     blame->estimated = blame->only_sampled || has_estimate(&blame->total);

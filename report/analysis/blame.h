@@ -49,6 +49,7 @@ typedef struct blame {
     bool only_sampled;    /* some process has no exact figure by site at all */
     bool estimated;       /* the figures of some whole stack are estimates */
     bool scanned;         /* some process was scanned for leaks */
+    bool has_pinning;     /* some process was searched for pinners */
     int64_t sample_bytes; /* the longest mean distance between samples */
     int64_t exact_frames; /* the most of any row */
     struct scratch scratch;

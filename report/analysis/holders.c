@@ -1,5 +1,6 @@
 
 #include "report/analysis/ranking.h"
+#include "stats/text/resident_parts.h"
 
 enum { MAX_HOLDERS = 3 };
 
@@ -37,4 +38,33 @@ void holders_find(struct process *process, const struct site_options *options,
             .estimated = group->figures.estimated[METRIC_PEAK],
         };
     }
+}
+
+static void find_first_pinner(struct process *process, const struct site_options *options,
+                              struct scratch *scratch)
+{
+    g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, options);
+    if (!blame->has_stacks || blame->total.value[METRIC_PINNED] <= 0)
+        return;
+    g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
+    site_groups_sort(groups, METRIC_PINNED);
+    const struct site_group *group = groups->pdata[0];
+    g_autoptr(GArray) trace = site_group_trace(group, METRIC_PINNED, options);
+    g_autofree char *place = place_of(trace);
+    process->sites.first_pinner = (struct first_pinner){
+        .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
+        .place = scratch_text(scratch, place, SIZE_MAX),
+        .pinned_bytes = group->figures.value[METRIC_PINNED],
+        .live_bytes = group->figures.value[METRIC_LIVE],
+        .estimated = group->figures.estimated[METRIC_PINNED],
+    };
+}
+
+void first_pinners_find(const struct profile *profile, const struct site_options *options,
+                        struct scratch *scratch)
+{
+    FOR_EACH (process, profile->processes)
+        if (pinning_matters(process))
+            find_first_pinner(process, &(struct site_options){.wrappers = options->wrappers},
+                              scratch);
 }

@@ -96,6 +96,8 @@ static double effective_variance(const struct sampled_side *less, const struct s
 struct change sampled_change(const struct sampled_side *old, const struct sampled_side *new,
                              enum metric metric, size_t compared)
 {
+    if (metric == METRIC_PINNED && !(old->blame->has_pinning && new->blame->has_pinning))
+        return (struct change){0};
     struct change change = {.old = old->figures->value[metric],
                             .new = new->figures->value[metric],
                             .old_estimated = old->figures->estimated[metric],

@@ -39,3 +39,7 @@ GArray *site_group_trace(const struct site_group *group, enum metric metric,
 /* Fills in the few holders that a summary shows, in `scratch`. Reads the options' wrappers. */
 void holders_find(struct process *process, const struct site_options *options,
                   struct scratch *scratch);
+
+/* The same for the first pinner of each process in which that matters. */
+void first_pinners_find(const struct profile *profile, const struct site_options *options,
+                        struct scratch *scratch);

@@ -78,16 +78,20 @@ static bool find_phase(const struct profile *profile, const char *wanted, GError
     return refuse("phase", &suggestion, error);
 }
 
-static bool find_leak_scan(const struct profile *profile, GError **error)
+static bool find_figures(const struct profile *profile, enum metric metric, GError **error)
 {
-    return ANY(process, profile->processes, process->leaks.measured) ||
-           fail(error, "--sort=lost needs a run with --leaks");
+    if (metric == METRIC_LOST && !ANY(process, profile->processes, process->leaks.measured))
+        return fail(error, "--sort=lost needs a run with --leaks");
+    if (metric == METRIC_PINNED && !ANY(process, profile->processes, process->pinning.measured))
+        return fail(error,
+                    "this profile has no pinners; a process finds them on the snapshot signal "
+                    "(kill -USR1 PID), and as it exits if its heap is 1 MiB below its peak");
+    return true;
 }
 
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error)
 {
     return (!options->process || keep_processes(profile, options->process, error)) &&
            (!options->phase || find_phase(profile, options->phase, error)) &&
-           (site_options_metric(options, METRIC_LIVE) != METRIC_LOST ||
-            find_leak_scan(profile, error));
+           find_figures(profile, site_options_metric(options, METRIC_LIVE), error);
 }

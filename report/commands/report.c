@@ -1,4 +1,4 @@
-#include "report/analysis/site_options.h"
+#include "report/analysis/ranking.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
@@ -129,6 +129,7 @@ static bool report(const struct call *call, GError **error)
     profile_resolve(&profile, call->scratch);
     symbols_forget();
     suppressions_apply(suppressions, &profile);
+    first_pinners_find(&profile, &site_options, call->scratch);
     bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
 }

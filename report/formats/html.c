@@ -72,10 +72,10 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
     emit_close(json, '}');
 }
 
-static void emit_resident_parts(struct json_writer *json, const struct residency *residency)
+static void emit_resident_parts(struct json_writer *json, const struct process *process)
 {
     struct resident_part parts[RESIDENT_PARTS];
-    resident_parts_of(residency, parts);
+    resident_parts_of(process, parts);
     EMIT_ARRAY (json, "resident_parts", JSON_ONE_LINE)
         for (const struct resident_part *part = parts; part < parts + RESIDENT_PARTS; part++) {
             emit_open(json, NULL, '[', JSON_ONE_LINE);
@@ -103,7 +103,7 @@ static void emit_view(struct json_writer *json, const struct process *process,
     emit_open(json, NULL, '{', JSON_LINES);
     emit_text(json, "ending", ending);
     emit_text(json, "moment", moment_title(&shown));
-    emit_resident_parts(json, &shown.residency);
+    emit_resident_parts(json, &shown);
     emit_fields(json, process_fields, &shown);
     emit_calls(json, &(struct profile){{&shown, 1}}, options, most_nodes);
     emit_close(json, '}');

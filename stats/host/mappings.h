@@ -32,6 +32,11 @@ static inline bool mapping_may_be_heap(const struct mapping *mapping)
     return mapping->kind == MAPPING_ANONYMOUS || mapping->kind == MAPPING_BREAK;
 }
 
+static inline bool mapping_is_all_resident(const struct mapping *mapping)
+{
+    return mapping->rss_bytes == (int64_t)(mapping->end - mapping->start);
+}
+
 typedef LIST(struct mapping) mapping_list;
 
 /* Lists the mappings by address, for which the kernel looks at every resident page. False without

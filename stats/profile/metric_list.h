@@ -46,6 +46,10 @@
           .phrase = "lost bytes", .unit = UNIT_BYTES,                                              \
           .place = {.check = 5},                                                                   \
           .site = {"lost_bytes", "Lost", "lost bytes", "lost", OF_SITE(lost_bytes), 0})            \
+    OTHER(PINNED, pinned_bytes, "pinned", OF_PROCESS(pinning.pinned_bytes), .label = "Pinned",     \
+          .unit = UNIT_BYTES,                                                                      \
+          .site = {"pinned_bytes", "Pinned", "free bytes pinned in their pages", "pinned",         \
+                   OF_SITE(pinned_bytes), 0})                                                      \
     TOTAL(LIVE_BLOCKS, live_blocks, "blocks", BALANCE, .label = "Live blocks",                     \
           .place = {.totals = 5, .prometheus = 2},                                                 \
           .help = "Live heap blocks.")                                                             \

@@ -153,6 +153,14 @@ struct residency {
     int64_t unsplit_bytes; /* what could not be read safely */
 };
 
+/* The free bytes in resident pages that live blocks keep from being returned. They are a part of
+ * the residency's allocator_free_bytes, or of its unsplit_bytes where those are not known. */
+struct pinning {
+    bool measured;
+    bool incomplete; /* time ran out before the whole heap was searched */
+    int64_t pinned_bytes;
+};
+
 /* Durations above half of max_ns, up to it. Empty buckets are left out. */
 struct duration_bucket {
     int64_t max_ns;
@@ -262,6 +270,7 @@ struct process {
     LIST(struct lifetime_bucket) lifetimes;
     LIST(struct pause_row) pauses;
     struct residency residency;
+    struct pinning pinning;
     struct leaks leaks;
 
     LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */

@@ -37,6 +37,7 @@ struct site_row {
     int64_t short_lived_bytes; /* freed within a millisecond */
     int64_t lost_blocks;       /* from the leak scan */
     int64_t lost_bytes;
+    int64_t pinned_bytes; /* its share of the free bytes in the pages that its blocks keep */
     /* Standard errors of that division; add their squares. With only one stack seen they are 0,
      * and its deeper frames are presumed. */
     int64_t allocations_error;
@@ -54,6 +55,15 @@ struct holder_row {
     bool estimated;
 };
 
+/* The function that pins most, ready to print. */
+struct first_pinner {
+    const char *function; /* NULL until the command has found it */
+    const char *place;
+    int64_t pinned_bytes;
+    int64_t live_bytes;
+    bool estimated;
+};
+
 struct call_sites {
     int mode;             /* enum stacks_mode */
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
@@ -63,5 +73,6 @@ struct call_sites {
     LIST(struct location_row) locations;
     LIST(struct node_row) nodes;
     LIST(struct site_row) rows;
-    LIST(struct holder_row) holders; /* for the summary; the command derives them, none is saved */
+    LIST(struct holder_row) holders;  /* for the summary; the command derives them, none is saved */
+    struct first_pinner first_pinner; /* likewise */
 };

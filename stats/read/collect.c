@@ -170,7 +170,11 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
     struct stored_epoch open_epoch = bring_up_to_date(copy, time_ns, &memory);
     struct process *process = &result->process;
     *process = (struct process){.memory = memory, .duration_ns = open_epoch.end_ns};
-    struct collection collection = {.copy = copy, .scratch = scratch, .process = process};
+    result->origin_sites = (struct origin_sites){0};
+    struct collection collection = {.copy = copy,
+                                    .scratch = scratch,
+                                    .process = process,
+                                    .origin_sites = &result->origin_sites};
     if (!collect_names(&collection) || !collect_command(&collection) ||
         !collect_history(&collection, open_epoch) || !collect_costs(&collection) ||
         !collect_warnings(&collection) || !collect_pauses(&collection))

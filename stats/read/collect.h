@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stats/profile/profile.h"
+#include "stats/read/origin_sites.h"
 #include "stats/read/status.h"
 #include "stats/record/record.h"
 #include "stats/record/site_rows.h"
@@ -10,6 +11,7 @@ struct recovered {
     struct process process;
     const char *output_folder; /* absolute */
     int64_t keep_snapshots;
+    struct origin_sites origin_sites;
 };
 
 /* What the kernel says of a process just now, or zeroes. Pid 0 is the caller. */

@@ -16,6 +16,7 @@ struct site_sum {
     int64_t walked_blocks;
     int64_t short_lived_bytes;
     int64_t figures[SHARED_FIGURES];
+    const struct live_portion *live_portions;
 };
 
 struct gathering {
@@ -25,6 +26,8 @@ struct gathering {
     struct number_map rows_by_key;
     uint32_t *next_shares;    /* links, by row of TABLE_SHARES */
     struct portion *portions; /* of one site */
+    const struct site_sum **sums_by_origin;
+    LIST(struct live_portion) live_portions;
 };
 
 static int64_t figure(int64_t stored)
@@ -88,6 +91,7 @@ static bool gather_origins(struct gathering *gathering)
             if (!map_put(&gathering->sums_by_key, key_of(stack, phase, 0), (uintptr_t)sum))
                 return false;
         }
+        gathering->sums_by_origin[row] = sum;
         uint32_t exact_frames = stack ? origin->site.exact_frames : 0;
         if (exact_frames && (!sum->exact_frames || exact_frames < sum->exact_frames))
             sum->exact_frames = exact_frames;
@@ -161,7 +165,13 @@ static void add_portion(struct site_row *row, const struct portion *portion)
     row->at_peak_bytes_error += portion->error[AT_PEAK_BYTES];
 }
 
-static void add_rows(struct gathering *gathering, const struct site_sum *sum)
+static void add_live_portion(struct gathering *gathering, struct site_row *row, int64_t blocks)
+{
+    gathering->live_portions.rows[gathering->live_portions.count++] =
+        (struct live_portion){row, blocks};
+}
+
+static void add_rows(struct gathering *gathering, struct site_sum *sum)
 {
     const struct record *copy = gathering->collection->copy;
     struct portion *portions = gathering->portions;
@@ -183,25 +193,43 @@ static void add_rows(struct gathering *gathering, const struct site_sum *sum)
     bool is_exact = share_out(sum->figures, portions, count, copy->header->sample_bytes) ||
                     (count == 1 &&
                      sum->walked_blocks == sum->figures[LIVE_BLOCKS] + sum->figures[FREED_BLOCKS]);
+    size_t first_live = gathering->live_portions.count;
     for (const struct portion *portion = portions; portion < portions + count; portion++) {
         int64_t any = 0;
         for (enum shared_figure i = 0; i < SHARED_FIGURES; i++)
             any |= portion->share[i];
-        if (any)
-            add_portion(
-                row_for(gathering, portion->stack, sum->phase, is_exact ? 0 : sum->exact_frames),
-                portion);
+        if (!any)
+            continue;
+        struct site_row *row =
+            row_for(gathering, portion->stack, sum->phase, is_exact ? 0 : sum->exact_frames);
+        add_portion(row, portion);
+        if (portion->share[LIVE_BLOCKS] > 0)
+            add_live_portion(gathering, row, portion->share[LIVE_BLOCKS]);
+    }
+    if (first_live < gathering->live_portions.count) {
+        sum->live_portions = &gathering->live_portions.rows[first_live];
+        add_live_portion(gathering, NULL, 0);
     }
 }
 
 /* Blocks that came through fork were allocated by no stack of this process. */
-static void add_inherited(const struct collection *collection)
+static void add_inherited(struct gathering *gathering)
 {
-    struct process *process = collection->process;
-    FOR_EACH (phase, process->phases)
-        if (process->totals.inherited_blocks > 0 && strcmp(phase->name, INHERITED_NAME) == 0)
-            process->sites.rows.rows[process->sites.rows.count++] = (struct site_row){
-                .node = NO_NODE, .phase = phase - process->phases.rows, .cost = phase->cost};
+    struct process *process = gathering->collection->process;
+    const struct live_portion **portions = gathering->collection->origin_sites->portions;
+    FOR_EACH (phase, process->phases) {
+        if (process->totals.inherited_blocks <= 0 || strcmp(phase->name, INHERITED_NAME) != 0)
+            continue;
+        struct site_row *row = &process->sites.rows.rows[process->sites.rows.count++];
+        *row = (struct site_row){
+            .node = NO_NODE, .phase = phase - process->phases.rows, .cost = phase->cost};
+        if (!portions[INHERITED_ORIGIN]) {
+            portions[INHERITED_ORIGIN] =
+                &gathering->live_portions.rows[gathering->live_portions.count];
+            add_live_portion(gathering, row, 1);
+            add_live_portion(gathering, NULL, 0);
+        }
+    }
 }
 
 static bool gather(struct gathering *gathering)
@@ -212,7 +240,12 @@ static bool gather(struct gathering *gathering)
     uint32_t shares = table_rows(copy, TABLE_SHARES);
     gathering->next_shares = scratch_take(scratch, shares, sizeof *gathering->next_shares);
     gathering->portions = scratch_take(scratch, shares + 1, sizeof *gathering->portions);
-    if (!gathering->next_shares || !gathering->portions ||
+    gathering->sums_by_origin = scratch_take(scratch, origins, sizeof(struct site_sum *));
+    struct origin_sites *origin_sites = gathering->collection->origin_sites;
+    origin_sites->portions = scratch_take(scratch, origins + 1, sizeof(struct live_portion *));
+    if (!gathering->next_shares || !gathering->portions || !gathering->sums_by_origin ||
+        !origin_sites->portions ||
+        !LIST_RESERVE(gathering->live_portions, scratch, 2 * (origins + 1) + shares) ||
         !LIST_RESERVE(gathering->sums, scratch, origins) ||
         !LIST_RESERVE(gathering->collection->process->sites.rows, scratch,
                       origins + shares + MAX_NAMES))
@@ -222,7 +255,11 @@ static bool gather(struct gathering *gathering)
         return false;
     FOR_EACH (sum, gathering->sums)
         add_rows(gathering, sum);
-    add_inherited(gathering->collection);
+    for (uint32_t origin = 0; origin < origins; origin++)
+        if (gathering->sums_by_origin[origin])
+            origin_sites->portions[origin] = gathering->sums_by_origin[origin]->live_portions;
+    origin_sites->origins = origins;
+    add_inherited(gathering);
     return true;
 }
 

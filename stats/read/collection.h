@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stats/profile/profile.h"
+#include "stats/read/origin_sites.h"
 #include "stats/record/balance.h"
 #include "stats/record/record.h"
 
@@ -27,6 +28,7 @@ struct collection {
     const char **names[NAMED_TABLES]; /* by row, in the scratch */
     int32_t *phase_rows;              /* by stored phase: its row in process->phases, or -1 */
     struct origin_total *origins;
+    struct origin_sites *origin_sites;
 };
 
 /* Epochs come first, since the blocks that they kept are added to them. */

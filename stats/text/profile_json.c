@@ -38,6 +38,7 @@ static void add_row(struct site_row *sum, const struct site_row *part)
     sum->short_lived_bytes += part->short_lived_bytes;
     sum->lost_blocks += part->lost_blocks;
     sum->lost_bytes += part->lost_bytes;
+    sum->pinned_bytes += part->pinned_bytes;
     if (part->exact_frames && (!sum->exact_frames || part->exact_frames < sum->exact_frames))
         sum->exact_frames = part->exact_frames;
     sum->allocations_error = combined_error(sum->allocations_error, part->allocations_error);
@@ -58,6 +59,7 @@ static int64_t weight_of(const struct site_row *row, const struct site_row *tota
     weight = larger(weight, billionths(row->cost.allocated_bytes, total->cost.allocated_bytes));
     weight = larger(weight, billionths(row->cost.live_bytes, total->cost.live_bytes));
     weight = larger(weight, billionths(row->cost.at_peak_bytes, total->cost.at_peak_bytes));
+    weight = larger(weight, billionths(row->pinned_bytes, total->pinned_bytes));
     return larger(weight, billionths(row->lost_bytes, total->lost_bytes));
 }
 

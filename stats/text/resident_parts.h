@@ -11,10 +11,18 @@ struct resident_part {
     const char *as_cause; /* its name in a sentence */
 };
 
-enum { RESIDENT_PARTS = 10 };
+enum { RESIDENT_PARTS = 12 };
 
-void resident_parts_of(const struct residency *residency,
-                       struct resident_part parts[RESIDENT_PARTS]);
+void resident_parts_of(const struct process *process, struct resident_part parts[RESIDENT_PARTS]);
 
 /* The sentence that names the largest part of resident memory beside the live heap. */
-void write_residency_cause(struct writer *out, const struct residency *residency);
+void write_residency_cause(struct writer *out, const struct process *process);
+
+/* The allocator's free pages, or 0 if they are not known. */
+int64_t returnable_bytes(const struct process *process);
+
+/* Whether enough is pinned to be worth a line on the first screen. */
+bool pinning_matters(const struct process *process);
+
+/* How much is pinned, by whom if the command has found that, and how much is merely free. */
+void write_pinning(struct writer *out, const struct process *process);

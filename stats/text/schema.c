@@ -140,6 +140,12 @@ static const struct field residency_fields[] = {
 };
 #undef ROW
 
+#define ROW struct pinning
+static const struct field pinning_fields[] = {
+    AMOUNT(pinned_bytes), FLAG(incomplete), {0},
+};
+#undef ROW
+
 #define ROW struct duration_bucket
 static const struct field duration_fields[] = {
     BOUND(max_ns), AMOUNT(samples), {0},
@@ -199,7 +205,8 @@ const struct field process_fields[] = {
     ROWS(spans, span_fields), AMOUNT(dropped_spans), ROWS(epochs, epoch_fields),
     ROWS(tasks, task_fields), ROWS(costliest_tasks, costly_task_fields),
     SECTION(limit, limit_fields), ROWS(lifetimes, lifetime_fields), ROWS(pauses, pause_fields),
-    SECTION(residency, residency_fields), SECTION(leaks, leaks_fields), TEXTS(warnings), {0},
+    SECTION(residency, residency_fields), SECTION(pinning, pinning_fields),
+    SECTION(leaks, leaks_fields), TEXTS(warnings), {0},
 };
 #undef ROW
 // clang-format on

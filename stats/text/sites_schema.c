@@ -61,4 +61,5 @@ const struct field site_fields[SITE_FIGURES + 1] = {
     AMOUNT(lost_blocks),
     AMOUNT(lost_bytes),
     AMOUNT(exact_frames),
+    AMOUNT(pinned_bytes),
 };

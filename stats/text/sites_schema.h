@@ -27,7 +27,7 @@ extern const struct field source_line_fields[];
 extern const struct field site_fields[];
 
 /* An entry of "nodes" is its location, and how many nodes back its caller is (0 for none). */
-enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 14 };
+enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 15 };
 enum { SITE_COLUMNS = SITE_KEY_COLUMNS + SITE_FIGURES };
 
 /* The figure that site_fields[index] describes. */

@@ -191,10 +191,14 @@ static void write_peak_gap(struct sheet *sheet, const struct process *process)
 static void write_notices(struct sheet *sheet, const struct process *process)
 {
     if (gap_matters(&process->residency)) {
-        write_residency_cause(&sheet->line, &process->residency);
+        write_residency_cause(&sheet->line, process);
         sheet_line(sheet, "RSS gap", INK_PLAIN);
     } else {
         write_peak_gap(sheet, process);
+    }
+    if (pinning_matters(process)) {
+        write_pinning(&sheet->line, process);
+        sheet_line(sheet, "Pinned", INK_PLAIN);
     }
     if (process->tags.count > 0)
         write_top_tag(sheet, process);

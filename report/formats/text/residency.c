@@ -4,10 +4,11 @@
 
 enum { BAR_COLUMNS = 20, SENTENCE_BYTES = 256, NOTABLE_RSS_BYTES = 16 * MIB };
 
-static void write_sum(struct writer *out, const struct residency *residency)
+static void write_sum(struct writer *out, const struct process *process)
 {
+    const struct residency *residency = &process->residency;
     struct resident_part parts[RESIDENT_PARTS];
-    resident_parts_of(residency, parts);
+    resident_parts_of(process, parts);
     struct table table = TABLE_BEGIN(out, NAMES("", 1), NAMES("Part", 36), FIGURES("Bytes", 8),
                                      FIGURES("", 4), NAMES("", BAR_COLUMNS));
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -26,9 +27,9 @@ void write_residency_section(struct writer *out, const struct process *process)
     if (process->residency.measured) {
         char sentence[SENTENCE_BYTES];
         struct writer line = writer_to_text(sentence, sizeof sentence);
-        write_residency_cause(&line, &process->residency);
+        write_residency_cause(&line, process);
         write_section_title(out, "Resident memory", NULL);
-        write_sum(out, &process->residency);
+        write_sum(out, process);
         write_remark(out, "%s.", sentence);
     } else if (process->memory.rss_bytes >= NOTABLE_RSS_BYTES) {
         write_section_title(out, "Resident memory", NULL);

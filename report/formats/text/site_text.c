@@ -189,10 +189,16 @@ void sites_write_text(struct writer *out, const struct profile *profile,
     write_sites_heading(out, options, "by", listing.metric);
     if (listing.metric == METRIC_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
+    else if (listing.metric == METRIC_PINNED && !blame->has_pinning)
+        write_text(out, "  Not known: this process did not search for them.\n");
     else if (blame->total.value[listing.metric] <= 0)
         write_text(out, "  None.\n");
     else
         write_groups(&listing);
+    if (listing.metric == METRIC_PINNED &&
+        ANY(process, profile->processes, process->pinning.incomplete))
+        write_text(out,
+                   "Time ran out before the whole heap was searched, so more may be pinned.\n");
     if (listing.has_marks)
         write_estimate_note(out);
 }

@@ -3,6 +3,7 @@
 #include "report/analysis/footprint.h"
 #include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
+#include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
@@ -101,6 +102,22 @@ static void write_troubles(struct sheet *sheet, const struct profile *profile, s
         write_format(&sheet->line, "and %zu more with something to report", troubled->len - most);
         sheet_line(sheet, "", INK_WARNING);
     }
+}
+
+static void write_most_pinned(struct sheet *sheet, const struct profile *profile)
+{
+    const struct process *most = NULL;
+    FOR_EACH (process, profile->processes)
+        if (pinning_matters(process) &&
+            (!most || process->pinning.pinned_bytes > most->pinning.pinned_bytes))
+            most = process;
+    if (!most)
+        return;
+    write_text(&sheet->line, "in ");
+    write_name_among(&sheet->line, most, profile);
+    write_text(&sheet->line, ", ");
+    write_pinning(&sheet->line, most);
+    sheet_line(sheet, "Pinned", INK_PLAIN);
 }
 
 struct program {
@@ -244,6 +261,7 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
     sheet_graph(&sheet, values, footprint.peak_bytes);
     write_totals(&sheet, profile);
     sheet_swapped_allocator(&sheet, largest);
+    write_most_pinned(&sheet, profile);
     write_troubles(&sheet, profile, rooms[length].troubles);
     write_program_table(out, profile, rooms[length].programs);
     write_process_table(out, profile, rooms[length].top_processes);
