@@ -37,13 +37,13 @@ struct site_row {
     int64_t short_lived_bytes; /* freed within a millisecond */
     int64_t lost_blocks;       /* from the leak scan */
     int64_t lost_bytes;
-    int64_t pinned_bytes; /* its share of the free bytes in the pages that its blocks keep */
     /* Standard errors of that division; add their squares. With only one stack seen they are 0,
      * and its deeper frames are presumed. */
     int64_t allocations_error;
     int64_t allocated_bytes_error;
     int64_t live_bytes_error;
     int64_t at_peak_bytes_error;
+    int64_t pinned_bytes; /* its share of the free bytes in the pages that its blocks keep */
 };
 
 /* A function that held much of the peak, ready to print. */

@@ -42,7 +42,7 @@ static json_t *in_snapshot(const struct job *job)
 {
     kill(job->pid, SIGUSR1);
     await_snapshot(PROFILES, job->pid, 1);
-    return value_at(named_processes(only_file(PROFILES "/*.snapshot-*")), "0");
+    return value_at(named_processes(file_matching(PROFILES "/*.snapshot-*")), "0");
 }
 
 static int64_t pinned_by(json_t *process, const char *pattern)
@@ -77,11 +77,12 @@ TEST_TIMES(another_threads_heap_is_searched, 2)
                  GROUPS * (PAGE - 256));
 }
 
+/* Four blocks leave 3,072 bytes of a page free. */
 TEST_TIMES(a_pages_free_bytes_are_shared_among_its_blocks, 2)
 {
     json_t *process = at_exit("one_and_three", &allocators[_i]);
-    assert_sites(process, "^keep_one ", "pinned_bytes", GROUPS * (PAGE - 4 * 256) / 4);
-    assert_about(pinned_by(process, "^keep_other "), GROUPS * (PAGE - 4 * 256) / 4 * 3);
+    assert_sites(process, "^keep_one ", "pinned_bytes", GROUPS * 768);
+    assert_about(pinned_by(process, "^keep_other "), GROUPS * 3 * 768);
 }
 
 TEST(a_block_pins_its_whole_slab)
