@@ -6,7 +6,7 @@
 #include "stats/host/clock.h"
 
 enum { BYTES_BETWEEN_CLOCKS = 16 * MIB, BYTES_BETWEEN_PINNER_CLOCKS = 2 * MIB };
-enum { NOTABLE_RSS_BYTES = 16 * MIB, NOTABLE_FREED_BYTES = MIB };
+enum { NOTABLE_RSS_BYTES = 16 * MIB, NOTABLE_FREED_BYTES = MIB, MANY_BLOCKS = 250000 };
 
 /* The kernel's own count cannot be cut short, so it is bounded by size. The rest is bounded by the
  * thread's processor time, which a busy machine does not use up. */
@@ -207,6 +207,14 @@ static bool search_area(struct census *census, struct pinners *pinners, const st
     return true;
 }
 
+/* The search costs by the block, and can find no more than is free. */
+static bool is_too_dense_to_search(const struct process *process)
+{
+    int64_t blocks = process->totals.live_blocks;
+    return blocks >= MANY_BLOCKS &&
+           process->residency.allocator_free_bytes + process->residency.unsplit_bytes < blocks;
+}
+
 static void find_pinners(struct census *census, struct recovered *collected,
                          struct scratch *scratch)
 {
@@ -214,7 +222,7 @@ static void find_pinners(struct census *census, struct recovered *collected,
         census->space->pages.is_usable ? pinners_begin(census->space, collected, scratch) : NULL;
     if (!pinners)
         return;
-    bool whole = true;
+    bool whole = !is_too_dense_to_search(&collected->process);
     FOR_EACH (area, census->space->areas)
         if (may_hold_blocks(area) && area->mapping->rss_bytes > 0)
             whole = whole && search_area(census, pinners, area);

@@ -157,7 +157,7 @@ struct residency {
  * the residency's allocator_free_bytes, or of its unsplit_bytes where those are not known. */
 struct pinning {
     bool measured;
-    bool incomplete; /* time ran out before the whole heap was searched */
+    bool incomplete; /* not all of the heap was searched */
     int64_t pinned_bytes;
 };
 

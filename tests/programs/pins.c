@@ -107,6 +107,11 @@ static void large_blocks(void)
         keep_one(200000);
 }
 
+static void dense(void)
+{
+    keep_packed(600000, 24);
+}
+
 static void *wrapped(int depth)
 {
     return depth > 0 ? wrapped(depth - 1) : malloc(248);
@@ -129,7 +134,7 @@ int main(int count, char **arguments)
 {
     char line[16];
     TELL_STORY(count, arguments, STORY(one_to_a_page), STORY(threaded), STORY(forked),
-               STORY(one_and_three), STORY(one_to_five_pages), STORY(large_blocks),
+               STORY(one_and_three), STORY(one_to_five_pages), STORY(large_blocks), STORY(dense),
                STORY(behind_wrappers));
     puts("ready");
     fflush(stdout);

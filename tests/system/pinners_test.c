@@ -98,6 +98,13 @@ TEST_TIMES(large_blocks_pin_no_more_than_is_free, 2)
     ck_assert_int_lt(pinned_by(process, "^keep_packed "), 16 * PAGE);
 }
 
+TEST(a_large_heap_with_little_free_is_not_searched_and_the_ranking_says_so)
+{
+    ck_assert(json_is_true(value_at(at_exit("dense", glibc), "pinning.incomplete")));
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", "--sort=pinned", PROFILES)),
+                   "^Not all of the heap was searched: up to [0-9.]+ KiB more");
+}
+
 TEST(sampled_stacks_share_what_their_site_pins)
 {
     json_t *process = at_exit("behind_wrappers", private_jemalloc);

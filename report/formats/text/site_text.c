@@ -176,6 +176,19 @@ static void write_groups(struct listing *listing)
     }
 }
 
+static void write_unsearched(struct writer *out, const struct profile *profile)
+{
+    int64_t bytes = 0;
+    FOR_EACH (process, profile->processes)
+        if (process->pinning.incomplete)
+            bytes += larger(process->residency.allocator_free_bytes +
+                                process->residency.unsplit_bytes - process->pinning.pinned_bytes,
+                            0);
+    if (bytes > 0)
+        write_format(out, "Not all of the heap was searched: up to %s more may be pinned.\n",
+                     as_bytes(bytes).text);
+}
+
 void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options)
 {
@@ -195,10 +208,8 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         write_text(out, "  None.\n");
     else
         write_groups(&listing);
-    if (listing.metric == METRIC_PINNED &&
-        ANY(process, profile->processes, process->pinning.incomplete))
-        write_text(out,
-                   "Time ran out before the whole heap was searched, so more may be pinned.\n");
+    if (listing.metric == METRIC_PINNED)
+        write_unsearched(out, profile);
     if (listing.has_marks)
         write_estimate_note(out);
 }
