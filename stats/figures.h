@@ -22,7 +22,9 @@ struct timeline_point {
     int64_t time_ns;
     int64_t live_bytes; /* at its end */
     int64_t peak_bytes;
-    int64_t rss_bytes; /* the latest reading; 0 when there is none */
+    int64_t rss_bytes;    /* the latest reading; 0 when there is none */
+    int64_t mapped_bytes; /* that the program mapped itself, at its end */
+    int64_t mapped_peak_bytes;
 };
 
 /* A task counts its own thread's calls, from zero at its start. */

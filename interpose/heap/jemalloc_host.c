@@ -131,6 +131,11 @@ int host_madvise(void *address, size_t bytes, int advice)
     return SYS(madvise, address, bytes, advice) < 0 ? -1 : 0;
 }
 
+int host_mprotect(void *address, size_t bytes, int protection)
+{
+    return SYS(mprotect, address, bytes, protection) < 0 ? -1 : 0;
+}
+
 /* With no owner, the handlers outlive this library's destructors. */
 int host_pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
 {

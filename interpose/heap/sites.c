@@ -59,6 +59,16 @@ uint32_t sites_take_stack(struct thread *thread, struct caller caller)
                                              : SPILLED_STACK);
 }
 
+uint32_t sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
+                               struct caller caller)
+{
+    if (shim_settings.stacks == STACKS_NONE)
+        return EMPTY_STACK;
+    if (!*tracer)
+        *tracer = tracer_create(extend, false);
+    return unless_spilled(*tracer ? tracer_take_in_turn(*tracer, stack, caller) : SPILLED_STACK);
+}
+
 /* Then no more whole stacks are taken, which leaves room for the sites that are yet to come. */
 static inline bool is_crowded(void)
 {

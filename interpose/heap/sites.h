@@ -35,3 +35,7 @@ static inline struct account *sites_account_for_whole_stack(struct thread *threa
 
 /* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. */
 uint32_t sites_take_stack(struct thread *thread, struct caller caller);
+
+/* The same, by a tracer that threads take turns with. It is made at first need. */
+uint32_t sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
+                               struct caller caller);

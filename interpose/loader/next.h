@@ -55,3 +55,6 @@ INTERNAL extern struct next_functions next;
 /* Fills in `next`, and binds the shim's own calls to libc, past any wrappers that the program has
  * for them: those may allocate, or may not be ready yet. */
 void next_find(const struct objects *objects);
+
+/* Finds one of them, and needs nothing of libc. */
+void *next_function(const struct objects *objects, const char *name);

@@ -192,6 +192,19 @@ bool object_holds(const struct object *object, const void *address)
     return segment_at(object, PT_LOAD, address) != NULL;
 }
 
+struct range object_extent(const struct object *object)
+{
+    struct range extent = {UINTPTR_MAX, 0};
+    for (const Elf64_Phdr *segment = object->segments;
+         segment < object->segments + object->segment_count; segment++) {
+        uintptr_t start = object->bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD)
+            extent = (struct range){lower(extent.start, start),
+                                    higher(extent.end, start + segment->p_memsz)};
+    }
+    return extent;
+}
+
 /* Gives a segment's pages their own protection plus `extra`. Like the loader, it leaves out the
  * last part page of a segment that is read-only after relocation. */
 static bool protect(const struct object *object, const Elf64_Phdr *segment, int extra)

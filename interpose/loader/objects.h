@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "interpose/platform/range.h"
 
 #include <link.h>
 
@@ -34,6 +34,9 @@ size_t objects_count(void);
 bool objects_list(struct objects *objects, struct object *room);
 
 bool object_holds(const struct object *object, const void *address);
+
+/* From the start of its first segment to the end of its last. */
+struct range object_extent(const struct object *object);
 
 /* The object's own definition of `name`, in its default version, or NULL. */
 Elf64_Sym *object_symbol(const struct object *object, const char *name);

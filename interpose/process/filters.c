@@ -5,6 +5,7 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
+#include "interpose/mapped/calls.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
@@ -83,5 +84,5 @@ EXPORTED long syscall(long number, ...)
          seccomp_installs_filter((unsigned)given[0], (unsigned)given[1], given[2])) ||
         (number == SYS_prctl && prctl_installs_filter((int)given[0], given[1], given[2])))
         enter_sandbox();
-    return next.syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    return mapping_calls_pass_on(number, given, CALLER);
 }

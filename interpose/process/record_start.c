@@ -8,6 +8,7 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/lineage/record_file.h"
+#include "interpose/mapped/mapped.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/fork.h"
 #include "stats/host/procfs.h"
@@ -132,6 +133,7 @@ struct record *process_start(void)
     cached_calls = allocator.is_cached && shim_settings.stacks != STACKS_ALL;
     sites_start(latest_record);
     sampling_start(latest_record);
+    mapped_start(latest_record);
     own_record_open(latest_record, shim_settings.peak == PEAK_EXACT);
     jemalloc_report_mapped_bytes();
     return parent;

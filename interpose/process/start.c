@@ -7,6 +7,7 @@
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
 #include "interpose/loader/next.h"
+#include "interpose/mapped/calls.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/thread_stacks.h"
 #include "interpose/process/exit.h"
@@ -28,6 +29,7 @@ static void boot(void)
     if (!objects_list(&objects, alloca(objects_count() * sizeof(struct object))))
         __builtin_trap(); /* with no allocator to pass calls to, the program cannot run */
     next_find(&objects);
+    mapping_calls_boot(&objects);
     fork_boot();
     environment_boot();
     image_describe(&objects);

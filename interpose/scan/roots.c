@@ -1,12 +1,12 @@
 #include "interpose/scan/roots.h"
 
 #include "interpose/heap/allocator.h"
+#include "interpose/mapped/mapped.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/thread_stacks.h"
 #include "stats/sort.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 enum { WORD_BYTES = sizeof(uintptr_t) };
 
@@ -24,23 +24,6 @@ struct roots {
     LIST(struct thread_roots) threads; /* by pointer */
     struct root_row *row;              /* of the kind being searched */
 };
-
-void *__sbrk(intptr_t bytes);
-
-/* What the program took with sbrk, which lies amid glibc's heap: from the first byte of it to the
- * last, with whatever glibc took in between. */
-static struct range own_break;
-
-/* glibc's allocator does not come through here. Like sbrk itself, this is for one thread at
- * a time. */
-EXPORTED void *sbrk(intptr_t bytes)
-{
-    void *start = __sbrk(bytes);
-    if (bytes > 0 && (intptr_t)start != -1)
-        own_break = (struct range){own_break.start ? own_break.start : (uintptr_t)start,
-                                   (uintptr_t)start + (uintptr_t)bytes};
-    return start;
-}
 
 static void search(struct roots *roots, uintptr_t start, uintptr_t end)
 {
@@ -104,13 +87,20 @@ static void search_globals(struct roots *roots)
             search_around_threads(roots, area->start, end_of_globals(area));
 }
 
+/* What the program took with sbrk lies amid glibc's heap. */
+static void search_own_break(void *roots, const struct mapped_range *range)
+{
+    if (range_is_of_break(range))
+        search(roots, range->span.start, range->span.end);
+}
+
 static void search_mappings(struct roots *roots)
 {
     FOR_EACH (area, roots->graph->space->areas)
         if (may_hold_pointers(area))
             search_around_threads(roots, end_of_globals(area), area->end);
     if (allocator.is_the_systems)
-        search(roots, own_break.start, own_break.end);
+        mapped_visit(search_own_break, roots);
 }
 
 /* A thread that runs on another stack, a coroutine's or a signal's, may come back to any frame. */

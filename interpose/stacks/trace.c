@@ -326,6 +326,14 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
     return take_anew(tracer, caller, place);
 }
 
+uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller)
+{
+    tracer->stack = *stack;
+    uint32_t node = tracer_take(tracer, caller)->node;
+    *stack = tracer->stack;
+    return node;
+}
+
 /* False if the slot does not fit among the witnesses. NULL needs none. */
 static bool add_near_witness(struct near_stack *near, struct caller caller, const uintptr_t *slot,
                              bool is_pointer)

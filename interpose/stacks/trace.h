@@ -7,6 +7,7 @@
 #pragma once
 
 #include "interpose/stacks/points.h"
+#include "interpose/stacks/readable.h"
 #include "stats/record/site_rows.h"
 
 /* Returns the node for `point` called from the node `caller`. The outermost frame's caller is 0.
@@ -36,6 +37,10 @@ struct taken_stack {
 
 /* The result is good until the next call. */
 struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller);
+
+/* For a tracer that threads share, and that therefore does not remember. Each thread keeps its own
+ * `stack` between calls. */
+uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller);
 
 enum { NEAR_FRAMES = 4, NEAR_WITNESSES = 6 };
 

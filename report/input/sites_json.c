@@ -131,6 +131,17 @@ static bool check_modules(const struct call_sites *sites, GError **error)
     return true;
 }
 
+static bool check_mapped_rows(const struct process *process, GError **error)
+{
+    const struct call_sites *sites = &process->sites;
+    FOR_EACH (row, sites->mapped_rows)
+        if (!is_index_or_none(row->node, sites->nodes.count) ||
+            !is_index_or_none(row->phase, process->phases.count))
+            return fail(error, ".mapped_rows[%td] has no such node or phase",
+                        row - sites->mapped_rows.rows);
+    return true;
+}
+
 static bool check_size(const struct call_sites *sites, struct scratch *scratch, GError **error)
 {
     uint16_t *depths = scratch_take(scratch, sites->nodes.count, sizeof *depths);
@@ -157,7 +168,7 @@ static bool read_call_tree(struct field_reader *reader, const json_t *tree, stru
     struct call_sites *sites = &process->sites;
     return (read_fields(reader, tree, call_tree_fields, sites, error) &&
             check_modules(sites, error) && read_nodes(reader, tree, sites, error) &&
-            read_rows(reader, tree, process, error)) ||
+            read_rows(reader, tree, process, error) && check_mapped_rows(process, error)) ||
            fail_within(error, ".call_tree");
 }
 

@@ -29,8 +29,9 @@ struct process_view {
 
 static struct timeline_point present(const struct process *process)
 {
-    return (struct timeline_point){process->duration_ns, process->totals.live_bytes,
-                                   process->totals.peak_bytes, process->memory.rss_bytes};
+    return (struct timeline_point){process->duration_ns,       process->totals.live_bytes,
+                                   process->totals.peak_bytes, process->memory.rss_bytes,
+                                   process->mapped.live_bytes, process->mapped.peak_bytes};
 }
 
 static void fill(struct process_view *view, enum tab_id tab)

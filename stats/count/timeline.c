@@ -16,6 +16,18 @@ static int64_t cell_start_ns(const struct history *history, int64_t time_ns)
     return time_ns - time_ns % history->point_length_ns;
 }
 
+static void keep_highs(struct timeline_point *point, const struct timeline_point *other)
+{
+    point->peak_bytes = larger(point->peak_bytes, other->peak_bytes);
+    point->mapped_peak_bytes = larger(point->mapped_peak_bytes, other->mapped_peak_bytes);
+}
+
+static bool is_flat(const struct timeline_point *point)
+{
+    return point->peak_bytes == point->live_bytes &&
+           point->mapped_peak_bytes == point->mapped_bytes;
+}
+
 static void double_the_grid(struct record *record)
 {
     struct history *history = &record->header->history;
@@ -26,10 +38,10 @@ static void double_the_grid(struct record *record)
         struct timeline_point *last = point_at(record, kept - 1);
         int64_t cell_ns = cell_start_ns(history, point.time_ns - 1);
         if (last->time_ns > cell_ns) {
-            point.peak_bytes = larger(point.peak_bytes, last->peak_bytes);
+            keep_highs(&point, last);
             /* A long flat stretch is only shortened: merged, it would look as high as this peak. */
             int64_t last_start_ns = kept > 1 ? point_at(record, kept - 2)->time_ns : 0;
-            if (last_start_ns < cell_ns && last->peak_bytes == last->live_bytes)
+            if (last_start_ns < cell_ns && is_flat(last))
                 last->time_ns = cell_ns;
             else
                 kept--;
@@ -48,14 +60,21 @@ void timeline_end_point(struct record *record, struct moment now)
                     now.time_ns > point_at(record, history->point_count - 1)->time_ns;
     bool has_room = history->point_count < table_rows(record, TABLE_TIMELINE) ||
                     (is_later && table_append(record, TABLE_TIMELINE) != NO_ROW);
-    struct timeline_point point = {now.time_ns, now.level.bytes,
-                                   larger(history->point_peak_bytes, now.level.bytes),
-                                   history->rss_bytes};
+    struct stored_mapped *mapped = &record->header->mapped;
+    int64_t mapped_bytes = shared_read(&mapped->live_bytes);
+    struct timeline_point point = {
+        .time_ns = now.time_ns,
+        .live_bytes = now.level.bytes,
+        .peak_bytes = larger(history->point_peak_bytes, now.level.bytes),
+        .rss_bytes = history->rss_bytes,
+        .mapped_bytes = mapped_bytes,
+        .mapped_peak_bytes =
+            larger(shared_swap(&mapped->window_peak_bytes, mapped_bytes), mapped_bytes),
+    };
     if (is_later && has_room)
         history->point_count++;
     else if (history->point_count > 0)
-        point.peak_bytes =
-            larger(point.peak_bytes, point_at(record, history->point_count - 1)->peak_bytes);
+        keep_highs(&point, point_at(record, history->point_count - 1));
     else
         return;
     *point_at(record, history->point_count - 1) = point;

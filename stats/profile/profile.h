@@ -137,6 +137,21 @@ struct memory {
     int64_t max_rss_bytes;
 };
 
+enum { NOT_READ = -1 };
+
+/* What the program mapped itself, with mmap, mremap, brk and sbrk. All but the last two figures
+ * are of accessible anonymous memory, and include what is inherited. */
+struct mapped {
+    bool measured;
+    int64_t live_bytes;
+    int64_t peak_bytes;
+    int64_t peak_time_ns;
+    int64_t resident_bytes;  /* of the live ones; or NOT_READ, and then 0 in each site */
+    int64_t inherited_bytes; /* live at the fork */
+    int64_t reserved_bytes;  /* anonymous, with no access */
+    int64_t file_bytes;
+};
+
 /* Resident memory in parts: all fields after rss_bytes add up to it, untouched_bytes subtracted. */
 struct residency {
     bool measured;
@@ -248,6 +263,7 @@ struct process {
     struct size_group small;
     struct size_group large;
     struct memory memory;
+    struct mapped mapped;
     LIST(struct size_bucket) sizes;
 
     /* Each of these tables sums to the totals, but `tags` leaves untagged blocks out. */

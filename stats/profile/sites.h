@@ -43,7 +43,8 @@ struct site_row {
     int64_t allocated_bytes_error;
     int64_t live_bytes_error;
     int64_t at_peak_bytes_error;
-    int64_t pinned_bytes; /* its share of the free bytes in the pages that its blocks keep */
+    int64_t pinned_bytes;   /* its share of the free bytes in the pages that its blocks keep */
+    int64_t resident_bytes; /* of a mapped site's live bytes */
 };
 
 /* A function that held much of the peak, ready to print. */
@@ -73,6 +74,20 @@ struct call_sites {
     LIST(struct location_row) locations;
     LIST(struct node_row) nodes;
     LIST(struct site_row) rows;
+    /* Of mapped memory: allocations are calls, blocks are ranges, and the peak is the mapped one.
+     * All are exact. What came through fork has NO_NODE and NO_PHASE. */
+    LIST(struct site_row) mapped_rows;
     LIST(struct holder_row) holders;  /* for the summary; the command derives them, none is saved */
     struct first_pinner first_pinner; /* likewise */
 };
+
+/* The same stacks, with the rows of mapped memory in place of the heap's. */
+static inline struct call_sites mapped_sites_of(const struct call_sites *sites)
+{
+    struct call_sites mapped = *sites;
+    mapped.rows.rows = sites->mapped_rows.rows;
+    mapped.rows.count = sites->mapped_rows.count;
+    mapped.mode = sites->mode == STACKS_NONE ? STACKS_NONE : STACKS_ALL;
+    mapped.only_sampled = false;
+    return mapped;
+}

@@ -185,5 +185,6 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
     collect_peak(&collection);
     collect_limit(&collection);
     bool sound = copy->lacks_sites || (collect_stacks(&collection) && collect_sites(&collection));
+    sound = sound && collect_mapped(&collection);
     return scratch->exhausted ? RECORD_NO_MEMORY : sound ? RECORD_OK : RECORD_DAMAGED;
 }

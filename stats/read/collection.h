@@ -41,3 +41,4 @@ bool collect_pauses(const struct collection *collection);
  */
 bool collect_stacks(const struct collection *collection);
 bool collect_sites(const struct collection *collection);
+bool collect_mapped(const struct collection *collection);

@@ -140,7 +140,7 @@ static void vet_history(struct vetting *vetting)
     history->open[0].owner = NO_ROW; /* so that no request can end the last open phase */
 
     FOR_EACH_ROW (struct timeline_point, point, vetting, TABLE_TIMELINE)
-        VET_FIELDS(vetting, point, time_ns, rss_bytes, 0);
+        VET_FIELDS(vetting, point, time_ns, mapped_peak_bytes, 0);
     FOR_EACH_ROW (struct stored_span, span, vetting, TABLE_SPANS)
         vet_span(vetting, span);
     FOR_EACH_ROW (struct stored_epoch, epoch, vetting, TABLE_EPOCHS) {
@@ -180,6 +180,7 @@ static void vet_header(struct vetting *vetting)
     VET_FIELDS(vetting, header, generation, peak_number, 0);
     VET_FIELDS(vetting, &header->footprint, bytes, extra_allowance_bytes, 0);
     require(vetting, header->footprint.threads >= 0 && header->footprint.threads <= MAX_ARENAS);
+    VET_FIELDS(vetting, &header->mapped, live_bytes, file_bytes, 0);
     VET_FIELDS(vetting, header, sequence, shortfalls, 0);
     VET_FIELDS(vetting, &header->limit, request_bytes, time_ns, 0);
     if (header->limit.limit_bytes && header->limit.task != NO_ROW)

@@ -18,7 +18,7 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 3,
+    RECORD_LAYOUT = 4,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
@@ -45,6 +45,7 @@ enum table_id {
     TABLE_COSTLY_TASKS,
     TABLE_TEXT,
     TABLE_PAUSES,
+    TABLE_MAPPED_SITES,
     /* The rows of these are in stats/record/site_rows.h. */
     TABLE_SAMPLES,
     TABLE_SHARES,
@@ -223,6 +224,28 @@ struct stored_pauses {
     int64_t samples[PAUSE_BUCKETS];
 };
 
+/* The anonymous memory that one stack mapped in one phase. Under the lock of the mapped ranges. */
+struct stored_mapped_site {
+    struct amount calls;
+    struct amount live;  /* its blocks are ranges */
+    int64_t peak_number; /* as in a balance, but of the mapped peak */
+    int64_t at_peak_bytes;
+    uint32_t stack; /* a link */
+    uint32_t phase; /* NO_ROW: it came through fork */
+};
+
+/* All that the program has mapped itself. Under the same lock. */
+struct stored_mapped {
+    CACHE_LINE int64_t live_bytes; /* shared */
+    int64_t window_peak_bytes;     /* shared; since the timeline last took it */
+    int64_t peak_bytes;
+    int64_t peak_time_ns;
+    int64_t peak_number;
+    int64_t inherited_bytes;
+    int64_t reserved_bytes;
+    int64_t file_bytes;
+};
+
 /* Who the process is. The shim fills it in. */
 struct identity {
     struct process_id id;
@@ -338,6 +361,7 @@ struct record_header {
     int64_t peak_number;           /* shared */
 
     struct footprint footprint;
+    struct stored_mapped mapped;
 
     CACHE_LINE int64_t sequence; /* shared; odd while the lock is held */
     int64_t mapped_bytes;        /* shared */

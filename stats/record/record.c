@@ -22,6 +22,7 @@ static const struct shape {
     [TABLE_COSTLY_TASKS] = {sizeof(struct stored_task), MAX_COSTLY_TASKS},
     [TABLE_TEXT] = {sizeof(struct stored_text), MAX_TEXT_ROWS},
     [TABLE_PAUSES] = {sizeof(struct stored_pauses), 2 * PAUSE_SIZE_GROUPS},
+    [TABLE_MAPPED_SITES] = {sizeof(struct stored_mapped_site), MAX_MAPPED_SITES},
     [TABLE_SAMPLES] = {sizeof(struct stored_sample), MAX_SAMPLES},
     [TABLE_SHARES] = {sizeof(struct stored_share), MAX_SHARES},
     [TABLE_NODES] = {sizeof(struct stored_node), MAX_NODES},

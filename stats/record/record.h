@@ -21,6 +21,7 @@ enum {
     MAX_SPANS = 256,
     MAX_EPOCHS = 64,
     MAX_COSTLY_TASKS = 16,
+    MAX_MAPPED_SITES = 1 << 16,
     MAX_TEXT_ROWS = 128,
     PAUSE_SIZE_GROUPS = 4,
 };

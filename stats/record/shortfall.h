@@ -7,6 +7,7 @@
                       "memory: top, snapshot and recovery after a kill cannot read it")            \
     X(UNCOUNTED_CALLS, "heaptally ran out of memory, or a signal handler allocated inside "        \
                        "malloc: some calls are not counted")                                       \
+    X(UNCOUNTED_MAPPINGS, "heaptally ran out of memory: some mapped memory is not counted")        \
     X(NAMES_SPILLED, "there were more than 1,024 names of one kind: the rest are under \"other\"") \
     X(ORIGINS_SHARED,                                                                              \
       "too many combinations of stack, thread, phase, tag and epoch held blocks: later ones "      \

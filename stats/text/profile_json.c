@@ -39,6 +39,7 @@ static void add_row(struct site_row *sum, const struct site_row *part)
     sum->lost_blocks += part->lost_blocks;
     sum->lost_bytes += part->lost_bytes;
     sum->pinned_bytes += part->pinned_bytes;
+    sum->resident_bytes += part->resident_bytes;
     if (part->exact_frames && (!sum->exact_frames || part->exact_frames < sum->exact_frames))
         sum->exact_frames = part->exact_frames;
     sum->allocations_error = combined_error(sum->allocations_error, part->allocations_error);
@@ -133,13 +134,15 @@ static int64_t listed_exact_frames(const struct call_sites *sites, const struct 
 }
 
 static size_t emit_site(struct json_writer *json, const struct call_sites *sites,
-                        const struct site_row *row, bool is_rest)
+                        const struct site_row *row, bool is_rest, bool with_resident)
 {
     size_t frames = 0;
     struct site_row listed = *row;
     listed.exact_frames = is_rest ? 0 : listed_exact_frames(sites, row);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_fields(json, site_fields, &listed);
+    if (with_resident)
+        emit_integer(json, "resident_bytes", row->resident_bytes);
     emit_flag(json, "estimated", sites->only_sampled || row->exact_frames);
     if (is_rest)
         emit_flag(json, "rest", true);
@@ -152,22 +155,22 @@ static size_t emit_site(struct json_writer *json, const struct call_sites *sites
     return frames;
 }
 
-static void emit_sites(struct json_writer *json, const struct call_sites *sites,
-                       struct scratch *scratch)
+static void emit_sites(struct json_writer *json, const char *key, const struct call_sites *sites,
+                       bool with_resident, struct scratch *scratch)
 {
     struct listing listing = list_sites(sites, scratch);
     size_t frames = 0;
-    emit_open(json, "sites", '[', JSON_LINES);
+    emit_open(json, key, '[', JSON_LINES);
     FOR_EACH (site, listing.sites) {
         if (frames < (sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES)) {
-            frames += emit_site(json, sites, &site->row, false);
+            frames += emit_site(json, sites, &site->row, false, with_resident);
         } else {
             add_row(&listing.rest, &site->row);
             listing.has_rest = true;
         }
     }
     if (listing.has_rest)
-        emit_site(json, sites, &listing.rest, true);
+        emit_site(json, sites, &listing.rest, true, with_resident);
     emit_close(json, ']');
 }
 
@@ -223,7 +226,11 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
         emit_fields(&json, process_fields, process);
         emit_fields(&json, stacks_fields, &process->sites);
         emit_flag(&json, EXACT_SITES_KEY, !process->sites.only_sampled);
-        emit_sites(&json, &process->sites, scratch);
+        emit_sites(&json, "sites", &process->sites, false, scratch);
+        struct call_sites mapped = mapped_sites_of(&process->sites);
+        if (process->mapped.measured)
+            emit_sites(&json, "mapped_sites", &mapped, process->mapped.resident_bytes != NOT_READ,
+                       scratch);
         emit_call_tree(&json, &process->sites);
         emit_close(&json, '}');
     }

@@ -73,7 +73,8 @@ static const struct field traffic_fields[] = {
 
 #define ROW struct timeline_point
 static const struct field point_fields[] = {
-    TIME(time_ns), BALANCE(live_bytes), BALANCE(peak_bytes), AMOUNT(rss_bytes), {0},
+    TIME(time_ns), BALANCE(live_bytes), BALANCE(peak_bytes), AMOUNT(rss_bytes),
+    AMOUNT(mapped_bytes), AMOUNT(mapped_peak_bytes), {0},
 };
 #undef ROW
 
@@ -128,6 +129,14 @@ static const struct field limit_fields[] = {
 #define ROW struct memory
 static const struct field memory_fields[] = {
     AMOUNT(mapped_bytes), AMOUNT(rss_bytes), AMOUNT(max_rss_bytes), {0},
+};
+#undef ROW
+
+#define ROW struct mapped
+static const struct field mapped_fields[] = {
+    AMOUNT(live_bytes), AMOUNT(peak_bytes), TIME(peak_time_ns),
+    FIELD(resident_bytes, FIELD_AMOUNT, .least = NOT_READ, .most = MAX_AMOUNT),
+    AMOUNT(inherited_bytes), AMOUNT(reserved_bytes), AMOUNT(file_bytes), {0},
 };
 #undef ROW
 
@@ -199,7 +208,8 @@ const struct field process_fields[] = {
 
     FIELD(totals, FIELD_OBJECT, .members = totals_fields, .required = true),
     OBJECT(small, size_group_fields), OBJECT(large, size_group_fields),
-    OBJECT(memory, memory_fields), ROWS(sizes, size_bucket_fields), ROWS(arenas, arena_fields),
+    OBJECT(memory, memory_fields), SECTION(mapped, mapped_fields),
+    ROWS(sizes, size_bucket_fields), ROWS(arenas, arena_fields),
     ROWS(phases, phase_fields), ROWS(tags, tag_fields), ROWS(phase_arenas, cell_fields),
     ROWS(phase_tags, cell_fields), ROWS(traffic, traffic_fields), ROWS(timeline, point_fields),
     ROWS(spans, span_fields), AMOUNT(dropped_spans), ROWS(epochs, epoch_fields),

@@ -23,6 +23,26 @@ static const struct field location_fields[] = {
 const char *const stacks_mode_names[] = {
     [STACKS_SAMPLED] = "sampled", [STACKS_ALL] = "all", [STACKS_NONE] = "none", NULL};
 
+#define ROW struct site_row
+#define COST(member)                                                                         \
+    {                                                                                        \
+        (#member), FIELD_AMOUNT, .offset = offsetof(ROW, cost.member), .least = -MAX_AMOUNT, \
+                                 .most = MAX_AMOUNT                                          \
+    }
+
+static const struct field mapped_row_fields[] = {
+    NUMBER(node, NO_NODE, INT32_MAX),
+    NUMBER(phase, NO_PHASE, INT32_MAX),
+    COST(allocations),
+    COST(allocated_bytes),
+    COST(at_peak_bytes),
+    COST(live_blocks),
+    COST(live_bytes),
+    AMOUNT(resident_bytes),
+    {0},
+};
+#undef ROW
+
 #define ROW struct call_sites
 const struct field stacks_fields[] = {
     {"stacks", FIELD_CHOICE, .offset = offsetof(ROW, mode), .choices = stacks_mode_names},
@@ -34,17 +54,12 @@ const struct field call_tree_fields[] = {
     FLAG(resolved),
     ROWS(modules, module_fields),
     ROWS(locations, location_fields),
+    ROWS(mapped_rows, mapped_row_fields),
     {0},
 };
 #undef ROW
 
 #define ROW struct site_row
-#define COST(member)                                                                         \
-    {                                                                                        \
-        (#member), FIELD_AMOUNT, .offset = offsetof(ROW, cost.member), .least = -MAX_AMOUNT, \
-                                 .most = MAX_AMOUNT                                          \
-    }
-
 /* Those most often zero come last. New ones go at the end. */
 const struct field site_fields[SITE_FIGURES + 1] = {
     COST(allocations),
