@@ -173,8 +173,17 @@ struct site_figures site_figures_to(const struct site *site, int64_t depth)
     return figures;
 }
 
-static const char *phase_of(const struct process *process, const struct site_row *row)
+static struct call_sites chosen_sites(const struct process *process,
+                                      const struct site_options *options)
 {
+    return options->of_mapped ? mapped_sites_of(&process->sites) : process->sites;
+}
+
+static const char *phase_of(const struct process *process, const struct site_row *row,
+                            bool of_mapped)
+{
+    if (of_mapped && row->phase == NO_PHASE && row->node == NO_NODE && process->forked)
+        return INHERITED_NAME;
     return row->phase == NO_PHASE ? "" : process->phases.rows[row->phase].name;
 }
 
@@ -184,8 +193,10 @@ static void add_sites(struct builder *builder, const struct process *process, bo
     g_autoptr(GPtrArray) stacks = make_stacks(builder, process);
     const struct stack *inherited = stand_in(builder, "(" INHERITED_NAME ")");
     const struct stack *other = stand_in(builder, "(" OTHER_NAME ")");
-    FOR_EACH (row, process->sites.rows) {
-        const char *phase = phase_of(process, row);
+    bool of_mapped = builder->options->of_mapped;
+    struct call_sites sites = chosen_sites(process, builder->options);
+    FOR_EACH (row, sites.rows) {
+        const char *phase = phase_of(process, row, of_mapped);
         if (builder->options->phase && g_strcmp0(builder->options->phase, phase) != 0)
             continue;
         bool is_inherited = row->node == NO_NODE && g_strcmp0(phase, INHERITED_NAME) == 0;
@@ -201,12 +212,14 @@ static void add_sites(struct builder *builder, const struct process *process, bo
         site_figures_add(&blame->total, &figures);
         blame->exact_frames = larger(blame->exact_frames, row->exact_frames);
     }
-    blame->scanned |= process->leaks.measured;
-    blame->has_pinning |= process->pinning.measured;
-    blame->has_stacks |= process->sites.mode != STACKS_NONE;
-    blame->only_sampled |= process->sites.only_sampled;
+    blame->scanned |= process->leaks.measured && !of_mapped;
+    blame->has_residency |=
+        of_mapped && process->mapped.measured && process->mapped.resident_bytes != NOT_READ;
+    blame->has_pinning |= process->pinning.measured && !of_mapped;
+    blame->has_stacks |= sites.mode != STACKS_NONE;
+    blame->only_sampled |= sites.only_sampled;
     blame->estimated = blame->only_sampled || has_estimate(&blame->total);
-    if (process->sites.mode == STACKS_SAMPLED) {
+    if (sites.mode == STACKS_SAMPLED) {
         blame->sampled = true;
         blame->sample_bytes = larger(blame->sample_bytes, process->sites.sample_bytes);
     }
@@ -218,7 +231,7 @@ struct blame *blame_new(const struct profile *profile, const struct site_options
     struct builder builder = {g_new0(struct blame, 1), options, namings};
     size_t count = 0;
     FOR_EACH (process, profile->processes)
-        count += process->sites.rows.count;
+        count += chosen_sites(process, options).rows.count;
     builder.blame->sites.rows = take(&builder, count, sizeof(struct site));
     /* Among several processes, inherited blocks are already there under the parent's sites. */
     bool with_inherited = profile->processes.count == 1 || options->phase;

@@ -50,12 +50,13 @@ typedef struct blame {
     bool estimated;       /* the figures of some whole stack are estimates */
     bool scanned;         /* some process was scanned for leaks */
     bool has_pinning;     /* some process was searched for pinners */
+    bool has_residency;   /* some process read how much of its mapped sites is resident */
     int64_t sample_bytes; /* the longest mean distance between samples */
     int64_t exact_frames; /* the most of any row */
     struct scratch scratch;
 } Blame;
 
-/* Reads the options' phase and wrappers. The result points into the profile. */
+/* Reads the options' phase, wrappers and of_mapped. The result points into the profile. */
 struct blame *blame_new(const struct profile *profile, const struct site_options *options);
 void blame_free(struct blame *blame);
 

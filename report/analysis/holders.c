@@ -1,5 +1,6 @@
-
+#include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
+#include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 
 enum { MAX_HOLDERS = 3 };
@@ -15,14 +16,13 @@ static char *place_of(const GArray *trace)
     return frame_place(first->frame);
 }
 
-void holders_find(struct process *process, const struct site_options *options,
-                  struct scratch *scratch)
+static void find_holders(struct process *process, struct site_options all_phases,
+                         holder_list *holders, struct scratch *scratch)
 {
-    struct site_options all_phases = {.wrappers = options->wrappers};
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, &all_phases);
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(groups, METRIC_PEAK);
-    if (!LIST_RESERVE(process->sites.holders, scratch, MAX_HOLDERS) || !blame->has_stacks)
+    if (!LIST_RESERVE(*holders, scratch, MAX_HOLDERS) || !blame->has_stacks)
         return;
     for (guint i = 0; i < MIN(groups->len, MAX_HOLDERS); i++) {
         const struct site_group *group = groups->pdata[i];
@@ -30,7 +30,7 @@ void holders_find(struct process *process, const struct site_options *options,
             break;
         g_autoptr(GArray) trace = site_group_trace(group, METRIC_PEAK, &all_phases);
         g_autofree char *place = place_of(trace);
-        process->sites.holders.rows[process->sites.holders.count++] = (struct holder_row){
+        holders->rows[holders->count++] = (struct holder_row){
             .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
             .place = scratch_text(scratch, place, SIZE_MAX),
             .at_peak_bytes = group->figures.value[METRIC_PEAK],
@@ -38,6 +38,25 @@ void holders_find(struct process *process, const struct site_options *options,
             .estimated = group->figures.estimated[METRIC_PEAK],
         };
     }
+}
+
+void holders_find(struct process *process, const struct site_options *options,
+                  struct scratch *scratch)
+{
+    find_holders(process, (struct site_options){.wrappers = options->wrappers},
+                 &process->sites.holders, scratch);
+}
+
+void mapped_holders_find(const struct profile *profile, const struct site_options *options,
+                         struct scratch *scratch)
+{
+    const struct process *most = most_mapped_process(profile);
+    bool each_is_shown = is_one_process(profile);
+    FOR_EACH (process, profile->processes)
+        if (each_is_shown ? mapped_leads(process) : process == most)
+            find_holders(process,
+                         (struct site_options){.wrappers = options->wrappers, .of_mapped = true},
+                         &process->sites.mapped_holders, scratch);
 }
 
 static void find_first_pinner(struct process *process, const struct site_options *options,

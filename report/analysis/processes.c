@@ -1,6 +1,7 @@
 #include "report/analysis/processes.h"
 
 #include "report/arrays.h"
+#include "stats/text/mapped_summary.h"
 
 bool is_fleet(const struct profile *profile)
 {
@@ -27,6 +28,8 @@ int64_t own_metric(const struct process *process, enum metric metric)
 {
     if (metric == METRIC_PEAK)
         return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
+    if (metric == METRIC_MAPPED_PEAK)
+        return larger(process->mapped.peak_bytes - process->mapped.inherited_bytes, 0);
     return process_metric(process, metric) -
            (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
 }
@@ -66,7 +69,8 @@ struct process *sole_subject(const struct profile *profile)
     struct process *last = &profile->processes.rows[profile->processes.count - 1];
     for (const struct process *earlier = profile->processes.rows; earlier < last; earlier++)
         if (!same_process(earlier, last) || earlier->state != PROCESS_REPLACED ||
-            own_peak_bytes(earlier) > larger(TRIFLE_BYTES, own_peak_bytes(last)))
+            own_peak_bytes(earlier) > larger(TRIFLE_BYTES, own_peak_bytes(last)) ||
+            mapped_outweighs(earlier, own_peak_bytes(last) + mapped_bytes_in_use(last)))
             return NULL;
     return last;
 }
@@ -78,6 +82,27 @@ struct process *largest_process(const struct profile *profile)
         if (own_peak_bytes(process) > own_peak_bytes(largest))
             largest = process;
     return largest;
+}
+
+struct process *most_mapped_process(const struct profile *profile)
+{
+    struct process *most = NULL;
+    int64_t most_bytes = -1;
+    FOR_EACH (process, profile->processes) {
+        int64_t own_bytes = own_metric(process, METRIC_MAPPED_PEAK);
+        int64_t bytes = smaller(mapped_bytes_in_use(process), own_bytes);
+        if (mapped_matters(process) && own_bytes > 0 && bytes > most_bytes) {
+            most = process;
+            most_bytes = bytes;
+        }
+    }
+    return most;
+}
+
+bool mapped_leads_among(const struct profile *profile)
+{
+    const struct process *most = most_mapped_process(profile);
+    return most && mapped_outweighs(most, own_peak_bytes(largest_process(profile)));
 }
 
 const struct process *root_process(const struct profile *profile)

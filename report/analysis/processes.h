@@ -47,3 +47,9 @@ bool has_losses(const struct profile *profile);
 
 /* The words of the command with spaces between them, not escaped. Free it with g_free. */
 char *command_text(const struct process *process);
+
+/* The one that used the most memory of its own mapping, or NULL if none has enough to mention. */
+struct process *most_mapped_process(const struct profile *profile);
+
+/* Whether that is more than the largest heap. */
+bool mapped_leads_among(const struct profile *profile);

@@ -43,3 +43,7 @@ void holders_find(struct process *process, const struct site_options *options,
 /* The same for the first pinner of each process in which that matters. */
 void first_pinners_find(const struct profile *profile, const struct site_options *options,
                         struct scratch *scratch);
+
+/* And for the holders of mapped memory, where a summary would show them. */
+void mapped_holders_find(const struct profile *profile, const struct site_options *options,
+                         struct scratch *scratch);

@@ -12,6 +12,8 @@ static const char *const sort_words[] = {"auto", METRIC_LIST(SORT_WORD, SORT_WOR
 const struct option_row site_option_rows[] = {
     {"sort", .kind = OPTION_CHOICE, .choices = sort_words, SITE_OPTION(sort), .initial = "auto",
      .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots."},
+    {"mapped", .kind = OPTION_FLAG, SITE_OPTION(of_mapped),
+     .help = "Only the call sites of memory that the program mapped itself, not the heap's."},
     {"group", CHOICES("function", "stack", "module"), SITE_OPTION(group), .initial = "function",
      .help = "What counts as one call site."},
     {"top", 'n', OPTION_COUNT, SITE_OPTION(top), .value_name = "N", .initial = "10",
@@ -89,9 +91,18 @@ static bool find_figures(const struct profile *profile, enum metric metric, GErr
     return true;
 }
 
+static bool find_mapped(const struct profile *profile, enum metric metric, GError **error)
+{
+    if (metric >= COST_METRICS)
+        return fail(error, "mapped memory has no figure for --sort=%s", metric_rows[metric].word);
+    return ANY(process, profile->processes, process->mapped.measured) ||
+           fail(error, "this profile is from a release that did not count mapped memory");
+}
+
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error)
 {
     return (!options->process || keep_processes(profile, options->process, error)) &&
            (!options->phase || find_phase(profile, options->phase, error)) &&
-           find_figures(profile, site_options_metric(options, METRIC_LIVE), error);
+           (options->of_mapped ? find_mapped : find_figures)(
+               profile, site_options_metric(options, METRIC_LIVE), error);
 }

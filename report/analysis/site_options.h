@@ -16,6 +16,7 @@ struct site_options {
     int64_t top;         /* 0 for all */
     int64_t depth;       /* frames to show; 0 for what suits the grouping */
     struct repeated_text wrappers;
+    bool of_mapped; /* the sites of mapped memory, in place of the heap's */
 };
 
 extern const struct option_row site_option_rows[];

@@ -9,6 +9,10 @@ static const char known_wrappers[] =
     "_*(libc_)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|strn?dup|wcsdup)"
     "|_*v?asprintf(_chk|_internal)?|_*(IO_)?get(delim|line)|_obstack_(newchunk|begin.*)"
     "|call_chunkfun"
+    /* Mapping memory: the JVM, V8, Python, LLVM, Rust */
+    "|(.*::)?(mmap(64)?|mremap|mprotect)|os::((Linux|Posix)::.*|(pd_)?(commit|map)_memory.*)"
+    "|v8::(base|internal)::(OS|(Bounded)?PageAllocator|VirtualMemory|MemoryAllocator)::.*"
+    "|_PyObject_(Arena(Mmap|Alloc)|VirtualAlloc)|llvm::sys::Memory::.*|memmap2?::.*"
     /* gnulib, libiberty, git, the BSDs */
     "|(rpl_|do_)?x(i?n?m|i?c|2?i?n?re|i?z|p|char)alloc(z|array)?|xi?(str|mem)n?dup[0z]?"
     "|xv?asprintf|rpl_(m|c|re)alloc|e(m|c|re)alloc|estrn?dup|bfd_z?(m|re)?alloc|_objalloc_alloc"

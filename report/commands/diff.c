@@ -31,7 +31,8 @@ static bool load_side(char *path, struct scratch *scratch, struct profile *profi
     if (!profile_load((char *[]){path, NULL}, scratch, profile, error))
         return false;
     profile_drop_superseded(profile);
-    const struct site_options which = {.process = site_options.process};
+    const struct site_options which = {.process = site_options.process,
+                                       .of_mapped = site_options.of_mapped};
     return profile_select(profile, &which, error) || fail_within(error, "%s: ", path);
 }
 

@@ -129,6 +129,7 @@ static bool report(const struct call *call, GError **error)
     profile_resolve(&profile, call->scratch);
     symbols_forget();
     suppressions_apply(suppressions, &profile);
+    mapped_holders_find(&profile, &site_options, call->scratch);
     first_pinners_find(&profile, &site_options, call->scratch);
     bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
@@ -149,6 +150,8 @@ static int run_report(const struct call *call, GError **error)
     if (options.format == FORMAT_NOT_CHOSEN)
         options.format = format_for_file(options.output);
     const char *name = format_names[options.format];
+    if (site_options.of_mapped && formats[options.format].write == format_massif)
+        return complain(EXIT_USAGE, "%s shows only the heap, and takes no --mapped", name);
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
         isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "%s is a binary format; name a file for it with -o", name);

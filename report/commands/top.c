@@ -8,12 +8,15 @@ static struct {
     const char *interval;
     int64_t count;
     bool plain;
+    bool mapped;
 } options;
 
 static const struct option_row option_rows[] = {
     {"interval", 'i', OPTION_TEXT, OPTION(interval), .value_name = "TIME", .initial = "1s",
      .help = "The time between readings, such as 500ms or 5s."},
     {"plain", 0, OPTION_FLAG, OPTION(plain), .help = "Print lines, as on a pipe."},
+    {"mapped", 0, OPTION_FLAG, OPTION(mapped),
+     .help = "Add mapped memory and its peak to the lines. The screen always has them."},
     {"count", 'n', OPTION_COUNT, OPTION(count), .value_name = "N", .least = 1,
      .help = "Print this many lines, and stop."},
     {0},
@@ -29,10 +32,10 @@ static bool wants_screen(void)
 static bool show_process(pid_t pid, int64_t interval_us, GError **error)
 {
     struct watch watch = {0};
-    bool shown = record_find(pid, &watch.record, error) &&
-                 watch_read(&watch, RECORD_WITHOUT_SITES, error) &&
-                 (wants_screen() ? screen_run(&watch.record, interval_us, error)
-                                 : plain_follow(&watch, interval_us, options.count, error));
+    bool shown =
+        record_find(pid, &watch.record, error) && watch_read(&watch, RECORD_WITHOUT_SITES, error) &&
+        (wants_screen() ? screen_run(&watch.record, interval_us, error)
+                        : plain_follow(&watch, interval_us, options.count, options.mapped, error));
     scratch_release(&watch.scratch);
     return shown;
 }
@@ -48,7 +51,7 @@ static int run_top(const struct call *call, GError **error)
                         call->arguments[0]);
     bool shown = pid              ? show_process(pid, interval_us, error)
                  : wants_screen() ? screen_run(NULL, interval_us, error)
-                                  : plain_list(error);
+                                  : plain_list(options.mapped, error);
     return shown ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

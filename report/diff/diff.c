@@ -69,6 +69,35 @@ static void compare_tables(struct diff *diff)
     }
 }
 
+static void compare_sites(struct diff *diff)
+{
+    diff->old_blame = blame_new(diff->old, diff->options);
+    diff->new_blame = blame_new(diff->new, diff->options);
+    if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
+        diff->sites =
+            site_changes_new(diff->old_blame, diff->new_blame, diff->options->group, diff->metric);
+}
+
+static void compare_mapped_sites(struct diff *diff)
+{
+    const struct change *peak = &diff->totals.of[METRIC_MAPPED_PEAK];
+    if (diff->options->of_mapped || !diff->sites.significant || diff->metric >= COST_METRICS ||
+        !diff_has_metric(diff, METRIC_MAPPED_PEAK) || (peak->old == 0 && peak->new == 0))
+        return;
+    diff->mapped_options = *diff->options;
+    diff->mapped_options.of_mapped = true;
+    diff->mapped = g_new(struct diff, 1);
+    *diff->mapped =
+        (struct diff){diff->old, diff->new, &diff->mapped_options, .metric = diff->metric};
+    compare_sites(diff->mapped);
+}
+
+bool diff_has_metric(const struct diff *diff, enum metric metric)
+{
+    return !ANY(process, diff->old->processes, !process_has_metric(process, metric)) &&
+           !ANY(process, diff->new->processes, !process_has_metric(process, metric));
+}
+
 struct diff *diff_new(const struct profile *old, const struct profile *new,
                       const struct site_options *options)
 {
@@ -84,21 +113,26 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
                    [DIFF_PHASES] = {"phases", "Phase", .own_peak = true},
                    [DIFF_ARENAS] = {"arenas", "Arena", .own_peak = false},
                    [DIFF_TAGS] = {"tags", "Tag", .own_peak = false}},
-        .old_blame = blame_new(old, options),
-        .new_blame = blame_new(new, options),
     };
     compare_tables(diff);
-    if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
-        diff->sites =
-            site_changes_new(diff->old_blame, diff->new_blame, options->group, diff->metric);
+    compare_sites(diff);
+    compare_mapped_sites(diff);
     return diff;
 }
 
-void diff_free(struct diff *diff)
+static void clear_sites(struct diff *diff)
 {
     site_changes_clear(&diff->sites);
     blame_free(diff->old_blame);
     blame_free(diff->new_blame);
+}
+
+void diff_free(struct diff *diff)
+{
+    if (diff->mapped)
+        clear_sites(diff->mapped);
+    g_free(diff->mapped);
+    clear_sites(diff);
     for (int i = 0; i < DIFF_TABLES; i++)
         g_ptr_array_unref(diff->tables[i].rows);
     g_free(diff);

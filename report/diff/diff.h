@@ -33,6 +33,10 @@ typedef struct diff {
     struct blame *old_blame;
     struct blame *new_blame;
     struct site_changes sites; /* `significant` is NULL unless both sides took stacks */
+    /* The same for the sites of mapped memory, with no totals or tables. NULL if there are none to
+     * compare, or `sites` already is that. */
+    struct diff *mapped;
+    struct site_options mapped_options;
 } Diff;
 
 /* The profiles should be resolved. The result points into all three arguments. */
@@ -41,6 +45,9 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
 void diff_free(struct diff *diff);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+/* Whether every process of both sides has that figure. An older profile may not. */
+bool diff_has_metric(const struct diff *diff, enum metric metric);
 
 /* Whether it came, went, or changed by more than noise. */
 bool row_changed(const struct row_change *row);

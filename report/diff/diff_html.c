@@ -3,9 +3,9 @@
 #include "report/formats/page/flame.h"
 #include "report/formats/page/page.h"
 
-static void emit_calls(struct json_writer *json, const struct diff *diff)
+static void emit_calls(struct json_writer *json, const char *key, const struct diff *diff)
 {
-    emit_open(json, "calls", '{', JSON_LINES);
+    emit_open(json, key, '{', JSON_LINES);
     emit_flag(json, "has_stacks", diff->sites.significant);
     emit_flag(json, "estimated", diff->old_blame->estimated || diff->new_blame->estimated);
     emit_flag(json, "only_sampled", diff->old_blame->only_sampled || diff->new_blame->only_sampled);
@@ -19,7 +19,9 @@ void diff_write_html(struct writer *out, const struct diff *diff)
     struct json_writer json = page_begin(out, "diff", diff->metric);
     emit_combined_timeline(&json, "old_timeline", diff->old);
     emit_combined_timeline(&json, "new_timeline", diff->new);
-    emit_calls(&json, diff);
+    emit_calls(&json, "calls", diff);
+    if (diff->mapped)
+        emit_calls(&json, "mapped_calls", diff->mapped);
     write_text(out, ",\n\"diff\": ");
     diff_write_json(out, diff);
     page_end(&json);

@@ -16,15 +16,17 @@ static void emit_change(struct json_writer *json, const char *key, const struct 
     emit_close(json, '}');
 }
 
-static void emit_row_figures(struct json_writer *json, const struct row_change *row, bool own_peak)
+static void emit_row_figures(struct json_writer *json, const struct diff *diff,
+                             const struct row_change *row, bool own_peak)
 {
     FOR_EACH_METRIC (metric, diff)
-        if (metric < COST_METRICS || row->is_process)
+        if (metric < COST_METRICS || (row->is_process && diff_has_metric(diff, metric)))
             emit_change(json, own_peak ? metric_rows[metric].key : metric_rows[metric].site.key,
                         &row->of[metric]);
 }
 
-static void emit_table(struct json_writer *json, const struct diff_table *table)
+static void emit_table(struct json_writer *json, const struct diff *diff,
+                       const struct diff_table *table)
 {
     EMIT_ARRAY (json, table->key, JSON_LINES)
         FOR_EACH_POINTER (const struct row_change, row, table->rows) {
@@ -32,7 +34,7 @@ static void emit_table(struct json_writer *json, const struct diff_table *table)
             emit_text(json, "name", row->name);
             emit_flag(json, "in_old", row->in_old);
             emit_flag(json, "in_new", row->in_new);
-            emit_row_figures(json, row, table->own_peak);
+            emit_row_figures(json, diff, row, table->own_peak);
             emit_close(json, '}');
         }
 }
@@ -92,10 +94,10 @@ void diff_write_json(struct writer *out, const struct diff *diff)
     emit_side(&json, "new", diff->new, diff->new_blame);
     emit_text(&json, "sorted_by", metric_rows[diff->metric].site.key);
     emit_open(&json, "totals", '{', JSON_LINES);
-    emit_row_figures(&json, &diff->totals, true);
+    emit_row_figures(&json, diff, &diff->totals, true);
     emit_close(&json, '}');
     for (int i = 0; i < DIFF_TABLES; i++)
-        emit_table(&json, &diff->tables[i]);
+        emit_table(&json, diff, &diff->tables[i]);
 
     guint listed = diff_sites_listed(diff);
     EMIT_ARRAY (&json, "sites", JSON_LINES)
@@ -103,5 +105,8 @@ void diff_write_json(struct writer *out, const struct diff *diff)
             emit_site(&json, diff, diff->sites.significant->pdata[i]);
     emit_integer(&json, "sites_not_listed", listed ? diff->sites.significant->len - listed : 0);
     emit_integer(&json, "sites_within_noise", diff->sites.within_noise);
+    EMIT_ARRAY (&json, "mapped_sites", JSON_LINES)
+        for (guint i = 0; diff->mapped && i < diff_sites_listed(diff->mapped); i++)
+            emit_site(&json, diff->mapped, diff->mapped->sites.significant->pdata[i]);
     emit_close(&json, '}');
 }

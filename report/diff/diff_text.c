@@ -42,6 +42,9 @@ static void write_totals(struct writer *out, const struct diff *diff)
     FOR_EACH_METRIC (metric, diff) {
         bool is_largest = metric == METRIC_PEAK && has_several_processes(diff);
         const struct change *change = &diff->totals.of[metric];
+        bool is_usual = !metric_rows[metric].measured_offset;
+        if (!is_usual && (!diff_has_metric(diff, metric) || (!change->old && !change->new)))
+            continue;
         TABLE_ROW(&table, is_largest ? "Largest peak" : metric_rows[metric].label,
                   as_metric(metric, change->old).text, as_metric(metric, change->new).text,
                   as_significant(metric, change).text, as_growth(change).text);
@@ -160,11 +163,13 @@ static void write_sites(struct writer *out, const struct diff *diff)
         has_marks |= write_site(out, diff, site, error_column_for(only_sampled, has_error));
         previous = site;
     }
-    write_text(out, "\n");
+    if (significant->len == 0 || listed < significant->len || diff->sites.within_noise > 0 ||
+        has_marks)
+        write_text(out, "\n");
     if (significant->len == 0)
-        write_text(out, diff->sites.within_noise
-                            ? "No call site changed by more than sampling noise.\n"
-                            : "No call site changed.\n");
+        write_format(out, "No call site %schanged%s.\n",
+                     diff->mapped && diff_sites_listed(diff->mapped) ? "of the heap " : "",
+                     diff->sites.within_noise ? " by more than sampling noise" : "");
     if (listed < significant->len)
         write_format(out, "%s more changed; --top=0 lists all.\n",
                      as_count(significant->len - listed).text);
@@ -194,5 +199,15 @@ void diff_write_text(struct writer *out, const struct diff *diff)
     write_totals(out, diff);
     for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
         write_table(out, diff, name);
+    const struct change *totals = diff->totals.of;
+    bool is_live = diff->metric == METRIC_LIVE;
+    bool has_mapped = diff->mapped && diff_sites_listed(diff->mapped) > 0;
+    bool mapped_leads =
+        significant_size(&totals[is_live ? METRIC_MAPPED_LIVE : METRIC_MAPPED_PEAK]) >
+        significant_size(&totals[is_live ? METRIC_LIVE : METRIC_PEAK]);
+    if (has_mapped && mapped_leads)
+        write_sites(out, diff->mapped);
     write_sites(out, diff);
+    if (has_mapped && !mapped_leads)
+        write_sites(out, diff->mapped);
 }

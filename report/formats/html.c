@@ -40,6 +40,7 @@ static void emit_function(struct json_writer *json, const struct site_group *gro
         for (int metric = 0; metric < SITE_METRICS; metric++)
             emit_integer(json, NULL, error_of_variance(group->figures.variance[metric]));
     emit_integer(json, "estimated", estimated_bits(&group->figures));
+    emit_integer(json, "resident", group->figures.resident_bytes);
     emit_close(json, '}');
 }
 
@@ -57,11 +58,12 @@ static void emit_functions(struct json_writer *json, const struct blame *blame)
         }
 }
 
-static void emit_calls(struct json_writer *json, const struct profile *profile,
-                       const struct site_options *options, guint most_nodes)
+static void emit_calls_of(struct json_writer *json, const struct profile *profile,
+                          const struct site_options *options, guint most_nodes)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    emit_open(json, "calls", '{', JSON_LINES);
+    emit_open(json, options->of_mapped ? "mapped_calls" : "calls", '{', JSON_LINES);
+    emit_flag(json, "has_residency", blame->has_residency);
     emit_flag(json, "has_stacks", blame->has_stacks);
     emit_flag(json, "sampled", blame->sampled);
     emit_flag(json, "only_sampled", blame->only_sampled);
@@ -70,6 +72,19 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
     emit_functions(json, blame);
     emit_flame(json, profile, blame, most_nodes);
     emit_close(json, '}');
+}
+
+/* Few stacks map memory, so theirs need little of the page. */
+static void emit_calls(struct json_writer *json, const struct profile *profile,
+                       const struct site_options *options, guint most_nodes)
+{
+    struct site_options chosen = *options;
+    chosen.of_mapped = false;
+    emit_calls_of(json, profile, &chosen, most_nodes);
+    chosen.of_mapped = true;
+    if (ANY(process, profile->processes, process->mapped.peak_bytes > 0))
+        emit_calls_of(json, profile, &chosen, most_nodes / 4);
+    emit_flag(json, "mapped_leads", options->of_mapped || mapped_leads_among(profile));
 }
 
 static void emit_resident_parts(struct json_writer *json, const struct process *process)
@@ -121,6 +136,7 @@ static void emit_overview(struct json_writer *json, const struct profile *profil
     emit_integer(json, "allocated_bytes", merged_metric(profile, METRIC_ALLOCATED));
     FOR_EACH_METRIC (metric, summary)
         emit_integer(json, metric_rows[metric].key, merged_metric(profile, metric));
+    emit_integer(json, "mapped_peak_bytes", merged_metric(profile, METRIC_MAPPED_PEAK));
     emit_integer(json, "median_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len / 2]));
     emit_integer(json, "least_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len - 1]));
     emit_combined_timeline(json, "together", profile);

@@ -29,17 +29,24 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 #define PEAK_TYPE "peak_space"
+#define MAPPED_PEAK_TYPE "mapped_peak_space"
 
+enum { HEAP_TYPES = 5 };
+
+/* The heap's come first. The rest are left out if nothing was mapped. */
 static const struct {
     const char *name;
     const char *unit;
-    size_t offset; /* in a struct cost */
+    size_t offset; /* in a struct site_row */
 } sample_types[] = {
-    {"alloc_objects", "count", offsetof(struct cost, allocations)},
-    {"alloc_space", "bytes", offsetof(struct cost, allocated_bytes)},
-    {"inuse_objects", "count", offsetof(struct cost, live_blocks)},
-    {"inuse_space", "bytes", offsetof(struct cost, live_bytes)},
-    {PEAK_TYPE, "bytes", offsetof(struct cost, at_peak_bytes)},
+    {"alloc_objects", "count", offsetof(struct site_row, cost.allocations)},
+    {"alloc_space", "bytes", offsetof(struct site_row, cost.allocated_bytes)},
+    {"inuse_objects", "count", offsetof(struct site_row, cost.live_blocks)},
+    {"inuse_space", "bytes", offsetof(struct site_row, cost.live_bytes)},
+    {PEAK_TYPE, "bytes", offsetof(struct site_row, cost.at_peak_bytes)},
+    {"mapped_space", "bytes", offsetof(struct site_row, cost.live_bytes)},
+    {"mapped_resident_space", "bytes", offsetof(struct site_row, resident_bytes)},
+    {MAPPED_PEAK_TYPE, "bytes", offsetof(struct site_row, cost.at_peak_bytes)},
 };
 
 /* The rows of a profile's tables may come in any order, so each is written when first needed. */
@@ -49,6 +56,8 @@ struct pprof {
     GHashTable *mappings;
     GHashTable *locations;
     GHashTable *functions;
+    size_t type_count;
+    bool in_fleet;
 };
 
 /* As much of the protocol buffers encoding as pprof needs. A message is a GString of bytes. */
@@ -172,15 +181,16 @@ static void add_label(struct pprof *pprof, GString *sample, const char *key, con
     protobuf_take(sample, SAMPLE_LABEL, label);
 }
 
-static void add_sample(struct pprof *pprof, const struct site *site, bool in_fleet)
+static void add_sample(struct pprof *pprof, const struct site *site, bool is_mapped)
 {
     GString *locations = g_string_new(NULL);
     for (const struct stack *at = site->stack; at; at = next_location(at))
         protobuf_varint(locations, (uint64_t)location_id(pprof, at));
     GString *values = g_string_new(NULL);
-    const char *cost = (const char *)&site->row->cost;
-    for (size_t i = 0; i < COUNT_OF(sample_types); i++)
-        protobuf_varint(values, *(const uint64_t *)(cost + sample_types[i].offset));
+    for (size_t i = 0; i < pprof->type_count; i++) {
+        size_t offset = is_mapped == (i >= HEAP_TYPES) ? sample_types[i].offset : 0;
+        protobuf_varint(values, (uint64_t)figure_at(site->row, offset));
+    }
 
     GString *sample = g_string_new(NULL);
     protobuf_take(sample, SAMPLE_LOCATIONS, locations);
@@ -190,7 +200,7 @@ static void add_sample(struct pprof *pprof, const struct site *site, bool in_fle
         add_label(pprof, sample, "phase", process->phases.rows[site->row->phase].name);
     add_label(pprof, sample, "program", process->program);
     add_label(pprof, sample, "pid", as_digits(process->pid).text);
-    add_label(pprof, sample, "host", in_fleet ? process->host : "");
+    add_label(pprof, sample, "host", pprof->in_fleet ? process->host : "");
     add_label(pprof, sample, "rank", process->rank == NO_RANK ? "" : as_digits(process->rank).text);
     protobuf_take(pprof->message, PROFILE_SAMPLE, sample);
 }
@@ -204,15 +214,15 @@ static void add_type(struct pprof *pprof, int field, const char *name, const cha
 }
 
 static void add_heading(struct pprof *pprof, const struct process *largest,
-                        const struct blame *blame)
+                        const struct blame *blame, const char *default_type)
 {
     GString *message = pprof->message;
     string_index(pprof, "");
     /* pprof takes the first mapping for the program. */
     mapping_id(pprof, largest->program);
-    for (size_t i = 0; i < COUNT_OF(sample_types); i++)
+    for (size_t i = 0; i < pprof->type_count; i++)
         add_type(pprof, PROFILE_SAMPLE_TYPE, sample_types[i].name, sample_types[i].unit);
-    protobuf_number(message, PROFILE_DEFAULT_TYPE, string_index(pprof, PEAK_TYPE));
+    protobuf_number(message, PROFILE_DEFAULT_TYPE, string_index(pprof, default_type));
     add_type(pprof, PROFILE_PERIOD_TYPE, "space", "bytes");
     protobuf_number(message, PROFILE_PERIOD, larger(blame->sample_bytes, 1));
     protobuf_number(message, PROFILE_TIME, largest->start_unix_ns);
@@ -254,16 +264,26 @@ static void write_gzip(struct writer *out, const GString *bytes)
 void format_pprof(const struct profile *profile, const struct format_options *options,
                   struct writer *out)
 {
-    g_autoptr(Blame) blame = export_blame(profile, options);
+    struct site_options sites = *options->sites;
+    sites.of_mapped = false;
+    g_autoptr(Blame) blame = export_blame(profile, &(struct format_options){.sites = &sites});
+    sites.of_mapped = true;
+    g_autoptr(Blame) mapped = blame_new(profile, &sites);
+    bool has_mapped = options->sites->of_mapped || (mapped->has_stacks && mapped->sites.count > 0);
     g_autoptr(GString) message = g_string_new(NULL);
     g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct pprof pprof = {message, strings, mappings, locations, functions};
-    add_heading(&pprof, largest_process(profile), blame);
-    bool in_fleet = is_fleet(profile);
+    struct pprof pprof = {message,          strings,
+                          mappings,         locations,
+                          functions,        has_mapped ? COUNT_OF(sample_types) : HEAP_TYPES,
+                          is_fleet(profile)};
+    add_heading(&pprof, largest_process(profile), blame,
+                options->sites->of_mapped ? MAPPED_PEAK_TYPE : PEAK_TYPE);
     FOR_EACH (site, blame->sites)
-        add_sample(&pprof, site, in_fleet);
+        add_sample(&pprof, site, false);
+    for (size_t i = 0; has_mapped && i < mapped->sites.count; i++)
+        add_sample(&pprof, &mapped->sites.rows[i], true);
     write_gzip(out, message);
 }

@@ -146,8 +146,9 @@ void format_prometheus(const struct profile *profile, const struct format_option
         const char *name = row->series ? row->series : row->key;
         write_heading(out, name, row->help);
         FOR_EACH_ITEM (const struct target, target, targets)
-            write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
-                         process_metric(target->process, metric));
+            if (process_has_metric(target->process, metric))
+                write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
+                             process_metric(target->process, metric));
     }
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         write_heading(out, tables[i].name, tables[i].help);

@@ -9,8 +9,7 @@ static void write_process(struct process *process, const struct format_options *
 {
     AUTO_RELEASED struct scratch scratch = {0};
     summary_write_in_full(out, process, &scratch);
-    sites_write_text(out, &(struct profile){{process, 1}}, options->sites);
-    lost_sites_write(out, &(struct profile){{process, 1}}, *options->sites);
+    all_sites_write(out, &(struct profile){{process, 1}}, options->sites);
     write_sections(out, process);
 }
 
@@ -29,8 +28,7 @@ void format_text(const struct profile *profile, const struct format_options *opt
         tree_write(out, profile, TREE_IN_FULL);
         if (is_fleet(profile))
             spread_write(out, profile, options->sites);
-        sites_write_text(out, profile, options->sites);
-        lost_sites_write(out, profile, *options->sites);
+        all_sites_write(out, profile, options->sites);
         if (options->source)
             tree_write_next(out, profile, options->source);
     }

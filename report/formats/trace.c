@@ -78,6 +78,8 @@ static void emit_counters(struct trace *trace, const struct process *process)
     FOR_EACH (point, process->timeline) {
         emit_bytes(trace, "C", "Heap high", start_ns, point->peak_bytes);
         emit_bytes(trace, "C", "Heap live", point->time_ns, point->live_bytes);
+        if (process->mapped.peak_bytes > 0)
+            emit_bytes(trace, "C", "Mapped", point->time_ns, point->mapped_bytes);
         if (point->rss_bytes)
             emit_bytes(trace, "C", "RSS", point->time_ns, point->rss_bytes);
         start_ns = point->time_ns;

@@ -1,6 +1,7 @@
 #include "report/top/chart.h"
 
 #include "stats/text/graph.h"
+#include "stats/text/mapped_summary.h"
 #include "stats/text/units.h"
 
 #include <curses.h>
@@ -13,6 +14,7 @@ struct chart {
     int count;
     int64_t *heap;
     int64_t *rss;
+    int64_t *mapped;
     int64_t floor_bytes;
     int64_t top_bytes;
     int64_t peak_bytes;
@@ -29,6 +31,7 @@ static struct chart chart_begin(struct band band, int count, int64_t peak_bytes)
                           .count = count,
                           .heap = g_new0(int64_t, (size_t)count),
                           .rss = g_new0(int64_t, (size_t)count),
+                          .mapped = g_new0(int64_t, (size_t)count),
                           .peak_bytes = peak_bytes};
 }
 
@@ -54,6 +57,8 @@ static void draw_cell(const struct chart *chart, struct pen *pen, int row, int c
     bool has_rss = row_of(chart, chart->rss[column]) == row;
     if (has_rss && filled % EIGHTHS == 0)
         pen_write(pen, filled ? LOOK_IN_HEAP : LOOK_RSS, glyph("·", "."));
+    else if (filled == 0 && row_of(chart, chart->mapped[column]) == row)
+        pen_write(pen, LOOK_PLAIN, glyph("━", "="));
     else if (filled == 0 && row_of(chart, chart->peak_bytes) == row)
         pen_write(pen, LOOK_WARNING, glyph("╌", "-"));
     else
@@ -80,6 +85,8 @@ static void draw_axis(const struct chart *chart, const char *span)
     pen_format(&pen, LOOK_HEAP, " %s heap ", glyph_filled(EIGHTHS));
     if (row_of(chart, chart->peak_bytes) >= 0)
         pen_format(&pen, LOOK_WARNING, " %s peak ", glyph("╌", "-"));
+    if (row_of(chart, chart->mapped[chart->count - 1]) >= 0)
+        pen_format(&pen, LOOK_PLAIN, " %s mapped ", glyph("━", "="));
     if (row_of(chart, chart->rss[chart->count - 1]) >= 0)
         pen_format(&pen, LOOK_RSS, " %s RSS ", glyph("·", "."));
     pen.end--;
@@ -101,6 +108,7 @@ static void chart_finish(struct chart *chart, const char *span_words, int64_t sp
     draw_axis(chart, span);
     g_free(chart->heap);
     g_free(chart->rss);
+    g_free(chart->mapped);
 }
 
 void chart_draw_life(const struct process *process, struct band band)
@@ -116,8 +124,11 @@ void chart_draw_life(const struct process *process, struct band band)
             chart.rss[column] = chart.rss[column - 1];
         most_rss_bytes = larger(most_rss_bytes, chart.rss[column]);
     }
-    bool rss_fits = most_rss_bytes / MOST_RSS_PER_PEAK <= chart.peak_bytes;
-    chart.top_bytes = larger(chart.peak_bytes, rss_fits ? most_rss_bytes : 0);
+    if (mapped_matters(process))
+        mapped_columns(process, chart.mapped, (size_t)chart.count);
+    chart.top_bytes = mapped_leads(process) ? process->mapped.peak_bytes : chart.peak_bytes;
+    if (most_rss_bytes / MOST_RSS_PER_PEAK <= chart.top_bytes)
+        chart.top_bytes = larger(chart.top_bytes, most_rss_bytes);
     chart_finish(&chart, "all", process->duration_ns);
 }
 

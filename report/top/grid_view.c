@@ -27,6 +27,7 @@ static const struct {
     [MEASURE_ALLOCATION_RATE] = {as_rough_count, 10},
     [MEASURE_BYTE_RATE] = {as_bytes, 10},
     [MEASURE_RSS] = {as_bytes_or_dash, 10},
+    [MEASURE_MAPPED] = {as_bytes_or_dash, 10},
 };
 
 struct layout {

@@ -12,13 +12,10 @@ struct list_view {
 };
 
 static const struct grid_column list_columns[] = {
-    {"Heap", MEASURE_LIVE},
-    {"Growth", MEASURE_GROWTH},
-    {"RSS", MEASURE_RSS},
-    {"Allocs/s", MEASURE_ALLOCATION_RATE},
-    {"Peak", MEASURE_PEAK},
-    {"Blocks", MEASURE_BLOCKS},
-    {0},
+    {"Heap", MEASURE_LIVE},     {"Growth", MEASURE_GROWTH},
+    {"RSS", MEASURE_RSS},       {"Allocs/s", MEASURE_ALLOCATION_RATE},
+    {"Mapped", MEASURE_MAPPED}, {"Peak", MEASURE_PEAK},
+    {"Blocks", MEASURE_BLOCKS}, {0},
 };
 
 static void free_watch(void *watch)
@@ -62,6 +59,7 @@ static void put_process(struct list_view *view, uint64_t key, struct watch *watc
                                totals->live_bytes, totals->peak_bytes});
     row->dormant = trouble || watch->ended;
     row->values[MEASURE_RSS] = row->dormant ? 0 : process->memory.rss_bytes;
+    row->values[MEASURE_MAPPED] = process->mapped.live_bytes;
     row->values[MEASURE_ALLOCATION_RATE] = row->dormant ? 0 : watch->rates.allocations;
     row->note = g_strdup(trouble ? "unreadable" : watch->ended ? "ended" : process->current_phase);
     row->detail = trouble ? g_strdup(trouble->message) : command_text(process);

@@ -3,9 +3,11 @@
 #include "report/input/interval.h"
 #include "report/output.h"
 #include "report/printable.h"
+#include "stats/text/mapped_summary.h"
 
 #define READING_LINE "%9s %12s %12s %12s %9s %9s %9s "
 #define LIST_LINE "%7s %-7s %12s %12s %12s %9s "
+#define MAPPED_COLUMNS "%12s %12s "
 
 static struct figure as_seconds(int64_t ns)
 {
@@ -14,7 +16,20 @@ static struct figure as_seconds(int64_t ns)
     return figure;
 }
 
-static void write_reading(struct writer *out, const struct watch *watch)
+static void write_mapped(struct writer *out, const struct mapped *mapped)
+{
+    write_format(out, MAPPED_COLUMNS, as_digits(mapped->live_bytes).text,
+                 as_digits(mapped->peak_bytes).text);
+}
+
+static void write_last_titles(struct writer *out, bool with_mapped, const char *last)
+{
+    if (with_mapped)
+        write_format(out, MAPPED_COLUMNS, "mapped_bytes", "mapped_peak");
+    write_format(out, "%s\n", last);
+}
+
+static void write_reading(struct writer *out, const struct watch *watch, bool with_mapped)
 {
     const struct process *process = &watch->process;
     write_format(
@@ -22,6 +37,8 @@ static void write_reading(struct writer *out, const struct watch *watch)
         as_digits(process->totals.live_bytes).text, as_digits(process->totals.peak_bytes).text,
         as_digits(process->memory.rss_bytes).text, as_digits(process->totals.live_blocks).text,
         as_digits(watch->rates.allocations).text, as_digits(watch->rates.frees).text);
+    if (with_mapped)
+        write_mapped(out, &process->mapped);
     write_escaped(out, process->current_phase);
     write_text(out, "\n");
 }
@@ -43,12 +60,17 @@ static bool read_next(struct watch *watch, struct interval *interval, GError **e
     return watch_read(watch, RECORD_WITHOUT_SITES, error);
 }
 
-bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GError **error)
+bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, bool with_mapped,
+                  GError **error)
 {
     struct output output;
     struct writer *out = output_to_stdout(&output);
-    write_format(out, READING_LINE "phase\n", "seconds", "live_bytes", "peak_bytes", "rss_bytes",
-                 "blocks", "allocs/s", "frees/s");
+    write_format(out, READING_LINE, "seconds", "live_bytes", "peak_bytes", "rss_bytes", "blocks",
+                 "allocs/s", "frees/s");
+    write_last_titles(out, with_mapped, "phase");
+    if (!with_mapped && mapped_leads(&watch->process))
+        say("most memory is outside malloc: %s is mapped; --mapped adds columns for that",
+            as_bytes(watch->process.mapped.live_bytes).text);
     struct interval interval = interval_begin(interval_us, watch->record.entry.id.pid);
     bool read = true;
     int last_state = PROCESS_RUNNING;
@@ -56,7 +78,7 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GErro
         /* After exec, the next image may be one that is not profiled. */
         int state = watch->process.state;
         if (state != last_state || state == PROCESS_RUNNING) {
-            write_reading(out, watch);
+            write_reading(out, watch, with_mapped);
             lines++;
             writer_flush(out);
             if (state != PROCESS_RUNNING)
@@ -70,29 +92,32 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GErro
     return read && output_close(&output, error);
 }
 
-static void write_listed(struct writer *out, const struct watch *watch)
+static void write_listed(struct writer *out, const struct watch *watch, bool with_mapped)
 {
     const struct process *process = &watch->process;
     write_format(out, LIST_LINE, as_digits(watch->record.entry.id.pid).text,
                  watch->ended ? "ended" : "running", as_digits(process->totals.live_bytes).text,
                  as_digits(process->totals.peak_bytes).text,
                  as_digits(process->memory.rss_bytes).text, as_seconds(process->duration_ns).text);
+    if (with_mapped)
+        write_mapped(out, &process->mapped);
     write_escaped(out, process->program);
     write_text(out, "\n");
 }
 
-bool plain_list(GError **error)
+bool plain_list(bool with_mapped, GError **error)
 {
     struct output output;
     struct writer *out = output_to_stdout(&output);
-    write_format(out, LIST_LINE "program\n", "pid", "state", "live_bytes", "peak_bytes",
-                 "rss_bytes", "seconds");
+    write_format(out, LIST_LINE, "pid", "state", "live_bytes", "peak_bytes", "rss_bytes",
+                 "seconds");
+    write_last_titles(out, with_mapped, "program");
     g_autoptr(GArray) records = records_by_pid();
     for (guint i = 0; i < records->len; i++) {
         struct watch watch = {.record = g_array_index(records, struct found_record, i)};
         g_autoptr(GError) cause = NULL;
         if (watch_read(&watch, RECORD_WITHOUT_SITES, &cause))
-            write_listed(out, &watch);
+            write_listed(out, &watch, with_mapped);
         else if (watch.record.alive)
             say("%s", cause->message);
         scratch_release(&watch.scratch);

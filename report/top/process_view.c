@@ -6,6 +6,7 @@
 #include "report/top/chart.h"
 #include "report/top/grid_view.h"
 #include "report/top/tabs.h"
+#include "stats/text/mapped_summary.h"
 
 #include <curses.h>
 
@@ -37,7 +38,7 @@ static struct timeline_point present(const struct process *process)
 static void fill(struct process_view *view, enum tab_id tab)
 {
     struct process *process = &view->watch.process;
-    if (tab == TAB_SITES)
+    if (tabs[tab].needs_sites)
         symbols_resolve(process, &view->watch.scratch);
     grid_begin(&view->grids[tab], process->duration_ns);
     tabs[tab].fill(&view->grids[tab], process);
@@ -59,17 +60,16 @@ static void remember(struct process_view *view)
         g_array_remove_index(view->readings, 0);
     g_array_append_val(view->readings, point);
     for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
-        if (tab != TAB_SITES)
+        if (!tabs[tab].needs_sites)
             fill(view, tab);
 }
 
-/* Sites are the costly part of a record, so they are read only while they are shown. */
 void process_view_read(struct process_view *view)
 {
     struct watch *watch = &view->watch;
     int64_t readings = watch->readings;
     int64_t start_unix_ns = watch->process.start_unix_ns;
-    bool wants_sites = view->tab == TAB_SITES;
+    bool wants_sites = tabs[view->tab].needs_sites;
     g_clear_error(&view->trouble);
     if (!watch_read(watch, wants_sites ? RECORD_WHOLE : RECORD_WITHOUT_SITES, &view->trouble))
         return;
@@ -78,10 +78,10 @@ void process_view_read(struct process_view *view)
         start_afresh(view);
     if (is_new_image || watch->readings != readings)
         remember(view);
-    const struct grid *sites = &view->grids[TAB_SITES];
+    const struct grid *sites = &view->grids[view->tab];
     if (wants_sites && watch->has_sites &&
         (sites->readings == 0 || sites->time_ns != watch->process.duration_ns))
-        fill(view, TAB_SITES);
+        fill(view, view->tab);
 }
 
 struct process_view *process_view_open(const struct found_record *record, GError **error)
@@ -93,6 +93,10 @@ struct process_view *process_view_open(const struct found_record *record, GError
         grid_create(&view->grids[tab], tabs[tab].name_title, tabs[tab].columns);
     grid_sort_by(&view->grids[TAB_EPOCHS], BY_NAME, true);
     process_view_read(view);
+    if (!view->trouble && mapped_leads(&view->watch.process)) {
+        view->tab = TAB_MAPPED;
+        process_view_read(view);
+    }
     if (!view->trouble)
         return view;
     fail(error, "%s", view->trouble->message);
@@ -155,6 +159,16 @@ static void draw_rates(const struct watch *watch, int row)
     draw_figure(row, 3, "Blocks ", LOOK_PLAIN, as_short_count(watch->process.totals.live_blocks));
 }
 
+static void draw_mapped(const struct process_view *view, int row)
+{
+    const struct mapped *mapped = &view->watch.process.mapped;
+    int64_t growth = mapped->live_bytes - view->base.mapped_bytes;
+    draw_figure(row, 0, "Mapped   ", LOOK_STRONG, as_bytes(mapped->live_bytes));
+    draw_figure(row, 1, "Peak    ", LOOK_STRONG, as_bytes(mapped->peak_bytes));
+    draw_figure(row, 2, "Files   ", LOOK_PLAIN, as_bytes(mapped->file_bytes));
+    draw_figure(row, 3, "Growth ", look_of_growth(growth), as_bytes_change(growth));
+}
+
 /* The one thing that the user most needs to know, if there is any. */
 static void draw_notice(const struct process_view *view, int row)
 {
@@ -176,23 +190,29 @@ static void draw_notice(const struct process_view *view, int row)
 static void draw_tabs(const struct process_view *view, int row)
 {
     enum { ALL_TABS_COLUMNS = 58 };
+    bool has_mapped = view->watch.process.mapped.peak_bytes > 0;
     struct pen pen = pen_at(row, 0);
     for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
         if (tab == view->tab)
             pen_format(&pen, LOOK_BAR, " %u %s ", tab + 1, tabs[tab].title);
-        else if (COLS >= ALL_TABS_COLUMNS)
+        else if (COLS >= ALL_TABS_COLUMNS && (tab != TAB_MAPPED || has_mapped))
             pen_format(&pen, LOOK_FAINT, " %u %s ", tab + 1, tabs[tab].title);
     }
     const struct grid *grid = &view->grids[view->tab];
     g_autofree char *span =
         g_strdup_printf("growth over %s ", as_duration(grid->time_ns - grid->base_ns).text);
+    bool fits = pen.column + text_columns(span) <= pen.end;
     if (grid->time_ns > grid->base_ns)
-        pen_write_right(&pen, LOOK_FAINT, span);
+        pen_write_right(&pen, LOOK_FAINT, fits ? span : span + strlen("growth "));
 }
 
 void process_view_draw(struct process_view *view, struct band band)
 {
     draw_title(&view->watch.process, band.row);
+    if (view->watch.process.mapped.peak_bytes > 0) {
+        draw_mapped(view, band.row + 1);
+        band = (struct band){band.row + 1, band.rows - 1};
+    }
     draw_sizes(view, band.row + 1);
     draw_rates(&view->watch, band.row + 2);
     draw_notice(view, band.row + 3);
@@ -213,10 +233,11 @@ void process_view_draw(struct process_view *view, struct band band)
 static void restart_growth(struct process_view *view)
 {
     view->base = present(&view->watch.process);
-    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++)
+    for (enum tab_id tab = 0; tab < TAB_COUNT; tab++) {
         grid_restart_growth(&view->grids[tab]);
-    if (view->tab != TAB_SITES)
-        grid_clear(&view->grids[TAB_SITES]);
+        if (tabs[tab].needs_sites && tab != view->tab)
+            grid_clear(&view->grids[tab]);
+    }
 }
 
 bool process_view_press(struct process_view *view, int key)
@@ -234,7 +255,7 @@ bool process_view_press(struct process_view *view, int key)
         restart_growth(view);
     else
         grid_press(&view->grids[view->tab], key);
-    return view->tab == TAB_SITES && before != TAB_SITES;
+    return tabs[view->tab].needs_sites && view->tab != before;
 }
 
 char *process_view_snapshot(struct process_view *view)

@@ -30,7 +30,7 @@ struct key_words {
 };
 
 static const struct key_words help[] = {
-    {"1-6, Tab, arrows", "Show phases, arenas, tags, sites, epochs or tasks"},
+    {"1-7, Tab, arrows", "Show the table with that number, or the next"},
     {"Up, Down, j, k", "Choose a row; also PgUp, PgDn, Home and End"},
     {"<, >", "Sort by the column to the left or right"},
     {"g", "Sort by growth"},

@@ -67,13 +67,23 @@ static void put_site(struct grid *grid, const struct site_group *group)
     marks[MEASURE_ALLOCATED] = marks[MEASURE_BYTE_RATE] = is[METRIC_ALLOCATED];
 }
 
-static void fill_sites(struct grid *grid, const struct process *process)
+static void put_sites(struct grid *grid, const struct process *process, bool of_mapped)
 {
-    g_autoptr(Blame) blame =
-        blame_new(&(struct profile){{(struct process *)process, 1}}, &(struct site_options){0});
+    g_autoptr(Blame) blame = blame_new(&(struct profile){{(struct process *)process, 1}},
+                                       &(struct site_options){.of_mapped = of_mapped});
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     for (guint i = 0; i < groups->len; i++)
         put_site(grid, groups->pdata[i]);
+}
+
+static void fill_sites(struct grid *grid, const struct process *process)
+{
+    put_sites(grid, process, false);
+}
+
+static void fill_mapped(struct grid *grid, const struct process *process)
+{
+    put_sites(grid, process, true);
 }
 
 static void fill_epochs(struct grid *grid, const struct process *process)
@@ -131,14 +141,27 @@ static const struct grid_column task_columns[] = {
     {0},
 };
 
+static const struct grid_column mapped_columns[] = {
+    {"Live", MEASURE_LIVE},     {"Growth", MEASURE_GROWTH},
+    {"At peak", MEASURE_PEAK},  {"Calls/s", MEASURE_ALLOCATION_RATE},
+    {"Ranges", MEASURE_BLOCKS}, {0},
+};
+
 const struct tab tabs[TAB_COUNT] = {
-    [TAB_PHASES] = {"Phases", "Phase", cost_columns, fill_phases, "No phase has begun."},
-    [TAB_ARENAS] = {"Arenas", "Thread", cost_columns, fill_arenas, "No thread has allocated."},
+    [TAB_PHASES] = {"Phases", "Phase", cost_columns, fill_phases,
+                    .when_empty = "No phase has begun."},
+    [TAB_ARENAS] = {"Arenas", "Thread", cost_columns, fill_arenas,
+                    .when_empty = "No thread has allocated."},
     [TAB_TAGS] = {"Tags", "Tag", cost_columns, fill_tags,
-                  "No tags: a program sets them with heaptally_tag_begin."},
+                  .when_empty = "No tags: a program sets them with heaptally_tag_begin."},
     [TAB_SITES] = {"Sites", "Function", cost_columns, fill_sites,
-                   "No stacks: nothing is allocated yet, or --stacks is none."},
-    [TAB_EPOCHS] = {"Epochs", "Epoch", epoch_columns, fill_epochs, "No epochs."},
+                   .when_empty = "No stacks: nothing is allocated yet, or --stacks is none.",
+                   .needs_sites = true},
+    [TAB_EPOCHS] = {"Epochs", "Epoch", epoch_columns, fill_epochs, .when_empty = "No epochs."},
     [TAB_TASKS] = {"Tasks", "Task", task_columns, fill_tasks,
-                   "No tasks have ended: a program marks them with heaptally_task_begin."},
+                   .when_empty =
+                       "No tasks have ended: a program marks them with heaptally_task_begin."},
+    [TAB_MAPPED] = {"Mapped", "Function", mapped_columns, fill_mapped,
+                    .when_empty = "The program has mapped no anonymous memory itself.",
+                    .needs_sites = true},
 };

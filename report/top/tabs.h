@@ -4,7 +4,16 @@
 #include "report/top/grid.h"
 #include "stats/profile/profile.h"
 
-enum tab_id { TAB_PHASES, TAB_ARENAS, TAB_TAGS, TAB_SITES, TAB_EPOCHS, TAB_TASKS, TAB_COUNT };
+enum tab_id {
+    TAB_PHASES,
+    TAB_ARENAS,
+    TAB_TAGS,
+    TAB_SITES,
+    TAB_EPOCHS,
+    TAB_TASKS,
+    TAB_MAPPED,
+    TAB_COUNT
+};
 
 struct tab {
     const char *title;
@@ -12,6 +21,7 @@ struct tab {
     const struct grid_column *columns;
     void (*fill)(struct grid *grid, const struct process *process); /* calls grid_put */
     const char *when_empty;
+    bool needs_sites; /* the costly part of a record, which is read only while it is shown */
 };
 
 extern const struct tab tabs[TAB_COUNT];

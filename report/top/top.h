@@ -6,9 +6,10 @@
 
 /* Prints the watch's reading, then another each interval, until the process ends or `count` are
  * printed. 0 sets no bound. */
-bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, GError **error);
+bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, bool with_mapped,
+                  GError **error);
 
-bool plain_list(GError **error);
+bool plain_list(bool with_mapped, GError **error);
 
 /* Takes over the terminal until the user quits. With no record it starts at the list. */
 bool screen_run(const struct found_record *record, int64_t interval_us, GError **error);

@@ -69,7 +69,20 @@
           .series = "resident_bytes", .help = "Resident memory at the latest reading, or 0.")      \
     OTHER(MAX_RSS, max_rss_bytes, "max_rss", OF_PROCESS(memory.max_rss_bytes), .label = "Max RSS", \
           .unit = UNIT_BYTES, .merge = MERGE_HIGHEST,                                              \
-          .place = {.spread = 2})
+          .place = {.spread = 2})                                                                  \
+    OTHER(MAPPED_PEAK, mapped_peak_bytes, "mapped_peak", OF_MAPPED(peak_bytes),                    \
+          .label = "Mapped peak", .phrase = "mapped peak", .unit = UNIT_BYTES,                     \
+          .merge = MERGE_HIGHEST, .place = {.diff = 5, .prometheus = 11},                          \
+          .help = "The most anonymous memory that the program had mapped itself.")                 \
+    OTHER(MAPPED_LIVE, mapped_live_bytes, "mapped_live", OF_MAPPED(live_bytes),                    \
+          .label = "Mapped live", .unit = UNIT_BYTES, .place = {.diff = 6, .prometheus = 10},      \
+          .help = "Accessible anonymous memory from mmap, mremap, brk and sbrk.")                  \
+    OTHER(RESERVED, mapped_reserved_bytes, "reserved", OF_MAPPED(reserved_bytes),                  \
+          .label = "Reserved", .unit = UNIT_BYTES, .place = {.prometheus = 12},                    \
+          .help = "Anonymous memory that the program has mapped with no access.")                  \
+    OTHER(MAPPED_FILES, mapped_file_bytes, "mapped_files", OF_MAPPED(file_bytes),                  \
+          .label = "Mapped files", .unit = UNIT_BYTES, .place = {.prometheus = 13},                \
+          .help = "Files that the program has mapped itself.")
 // clang-format on
 
 /* For a walk that passes over one kind of row. */

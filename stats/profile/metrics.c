@@ -1,6 +1,8 @@
 #include "stats/profile/metrics.h"
 
 #define OF_PROCESS(member) .offset = offsetof(struct process, member)
+#define OF_MAPPED(member) \
+    OF_PROCESS(mapped.member), .measured_offset = offsetof(struct process, mapped.measured)
 #define OF_SITE(member) offsetof(struct site_row, member)
 #define OTHER_ROW(name, key, word, ...) [METRIC_##name] = {#key, word, __VA_ARGS__},
 #define TOTAL_ROW(name, key, word, range, ...) \
@@ -30,6 +32,12 @@ enum metric metric_after(enum metric previous, size_t place_offset)
 int64_t process_metric(const struct process *process, enum metric metric)
 {
     return figure_at(process, metric_rows[metric].offset);
+}
+
+bool process_has_metric(const struct process *process, enum metric metric)
+{
+    size_t offset = metric_rows[metric].measured_offset;
+    return !offset || *((const bool *)process + offset);
 }
 
 int64_t cost_metric(const struct cost *cost, enum metric metric)

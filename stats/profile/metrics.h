@@ -34,6 +34,7 @@ struct metric_row {
     enum { UNIT_COUNT, UNIT_BYTES } unit;
     enum { MERGE_SUM, MERGE_HIGHEST } merge; /* over processes */
     size_t offset;                           /* in a struct process, or 0 */
+    size_t measured_offset; /* of its section's flag there, if a profile may lack it */
     struct metric_places place;
 
     int64_t floor;          /* the least growth that check minds: a locale may add this much */
@@ -69,6 +70,7 @@ static inline int64_t figure_at(const void *holder, size_t offset)
 }
 
 int64_t process_metric(const struct process *process, enum metric metric);
+bool process_has_metric(const struct process *process, enum metric metric);
 /* 0 for a metric that a cost does not have. */
 int64_t cost_metric(const struct cost *cost, enum metric metric);
 struct cost cost_of_metrics(const int64_t values[COST_METRICS]);

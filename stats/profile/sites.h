@@ -65,6 +65,8 @@ struct first_pinner {
     bool estimated;
 };
 
+typedef LIST(struct holder_row) holder_list;
+
 struct call_sites {
     int mode;             /* enum stacks_mode */
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
@@ -77,7 +79,8 @@ struct call_sites {
     /* Of mapped memory: allocations are calls, blocks are ranges, and the peak is the mapped one.
      * All are exact. What came through fork has NO_NODE and NO_PHASE. */
     LIST(struct site_row) mapped_rows;
-    LIST(struct holder_row) holders;  /* for the summary; the command derives them, none is saved */
+    holder_list holders;              /* for the summary; the command derives them, none is saved */
+    holder_list mapped_holders;       /* likewise */
     struct first_pinner first_pinner; /* likewise */
 };
 

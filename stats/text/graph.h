@@ -13,6 +13,9 @@ void write_sparkline(struct writer *out, const int64_t *values, size_t count, in
 /* Cuts the process's life into `count` equal times, and gives the highest footprint of each. */
 void footprint_columns(const struct process *process, int64_t *values, size_t count);
 
+/* The same for what it mapped itself. */
+void mapped_columns(const struct process *process, int64_t *values, size_t count);
+
 enum { MAX_BAR_COLUMNS = 40 };
 
 struct bar {

@@ -28,7 +28,7 @@ void write_estimate(struct writer *out, const struct estimate *estimate)
 }
 
 /* A place gives way to a long function, since half of either says little. */
-static void write_holder(struct writer *out, const struct holder_row *holder)
+void write_holder(struct writer *out, const struct holder_row *holder)
 {
     int room = HOLDER_COLUMNS - write_clipped(out, holder->function, HOLDER_COLUMNS) - 2;
     if (*holder->place && room >= smaller(text_columns(holder->place), LEAST_CUT_COLUMNS)) {

@@ -8,6 +8,9 @@
 /* Writes nothing until the command has found the holders: the shim knows no names. */
 void site_summary_write(struct writer *out, const struct process *process);
 
+/* Ends a line with its function and place. */
+void write_holder(struct writer *out, const struct holder_row *holder);
+
 /* Which figures of a list have an error beside them. Where all is sampled, one of 0 says something:
  * that the blocks were too large to be missed. */
 enum error_column { ERRORS_NOWHERE, ERRORS_IF_ANY, ERRORS_ON_ESTIMATES };

@@ -1,8 +1,8 @@
 #include "stats/text/summary.h"
 
-#include "stats/strings.h"
 #include "stats/text/cost_table.h"
 #include "stats/text/graph.h"
+#include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
@@ -172,18 +172,20 @@ static bool gap_matters(const struct residency *residency)
     return residency->measured && gap_bytes > larger(NOTABLE_GAP_BYTES, residency->live_bytes / 2);
 }
 
-/* Without this, an interpreter with pools of its own looks as if it were counted wrongly. */
 static void write_peak_gap(struct sheet *sheet, const struct process *process)
 {
-    int64_t gap_bytes = process->memory.max_rss_bytes - process->totals.peak_bytes;
-    if (gap_bytes <= larger(NOTABLE_GAP_BYTES, process->totals.peak_bytes))
+    int64_t counted_bytes = process->totals.peak_bytes + mapped_bytes_in_use(process);
+    int64_t gap_bytes = process->memory.max_rss_bytes - counted_bytes;
+    if (gap_bytes <= larger(NOTABLE_GAP_BYTES, counted_bytes))
         return;
-    write_format(&sheet->line,
-                 "max RSS is %s above the peak heap, which leaves out code, stacks, freed memory "
-                 "and what the program maps itself",
-                 as_bytes(gap_bytes).text);
-    if (process->program && starts_with(process->program, "python"))
-        write_text(&sheet->line, "; PYTHONMALLOC=malloc makes Python's small objects count");
+    write_format(&sheet->line, "max RSS is %s above the peak heap%s code, stacks, freed memory%s",
+                 as_bytes(gap_bytes).text,
+                 mapped_matters(process) ? " and mapped memory, which leave out"
+                                         : ", which leaves out",
+                 process->mapped.measured ? " and what is mapped without libc"
+                                          : " and what the program maps itself");
+    if (!mapped_leads(process) && is_python(process))
+        write_text(&sheet->line, "; " PYTHON_HINT);
     sheet_line(sheet, "RSS gap", INK_PLAIN);
 }
 
@@ -222,9 +224,13 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
 {
     write_heading(sheet, process);
     write_occasion(sheet, process);
+    if (mapped_leads(process))
+        sheet_mapped_lead(sheet, process);
     write_peak(sheet, process);
     write_totals(sheet, process);
     write_memory(sheet, process);
+    if (!mapped_leads(process))
+        sheet_mapped_aside(sheet, process);
     sheet_swapped_allocator(sheet, process);
     FOR_EACH_METRIC (metric, summary)
         sheet_metric(sheet, metric, process_metric(process, metric));
@@ -239,15 +245,18 @@ void summary_write(struct writer *out, const struct process *process, const char
 {
     struct sheet sheet;
     sheet_begin(&sheet, out);
-    /* The two tables share ten rows. */
-    size_t arenas = (size_t)smaller((int64_t)process->arenas.count, 4);
-    write_body(&sheet, process, (struct room){.phases = 10 - arenas, .arenas = 4, .warnings = 2},
-               scratch);
+    /* The two tables share ten rows, or half as many if the heap is the lesser part. */
+    struct room room = {.phases = 10, .arenas = 4, .warnings = 2};
+    if (mapped_leads(process))
+        room = (struct room){room.phases / 2, room.arenas / 2, room.warnings};
+    room.phases -= (size_t)smaller((int64_t)process->arenas.count, (int64_t)room.arenas);
+    write_body(&sheet, process, room, scratch);
     site_summary_write(out, process);
     if (!saved_at)
         return;
     write_next_command(out, "", saved_at);
-    if (process->sites.rows.count > 0 && !process->sites.resolved) {
+    if (process->sites.rows.count + process->sites.mapped_rows.count > 0 &&
+        process->sites.mode != STACKS_NONE && !process->sites.resolved) {
         write_text(&sheet.line, "names the functions that hold the memory");
         sheet_line(&sheet, "", INK_FAINT);
     }

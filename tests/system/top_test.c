@@ -94,6 +94,19 @@ TEST(keys_switch_tables_and_sort_them)
     quit_top();
 }
 
+TEST(top_opens_on_mapped_memory_when_that_is_the_most)
+{
+    struct job *job =
+        JOB_START(.argv = ARGS(PROGRAM("pool"), "pool", "32", "drop", "16", "wait", "0"),
+                  .preload = true);
+    job_await(job, "ready");
+    open_top("", pid_text(job));
+    await_screen("^ Mapped +32.0 MiB +Peak +48.0 MiB .*\n Heap ");
+    await_screen(
+        "━ mapped(.*\n)+ Function .*Calls/s.*\n take  pool.c:\\d+ +32.0 MiB +0 B +48.0 MiB");
+    quit_top();
+}
+
 TEST(only_uncertain_sites_are_marked)
 {
     struct job *job = JOB_START(.argv = ARGS(PROGRAM("drips"), "deep", "stay"), .preload = true);

@@ -67,7 +67,9 @@ void write_sites_heading(struct writer *out, const struct site_options *options,
         [GROUP_FUNCTION] = "Functions", [GROUP_STACK] = "Stacks", [GROUP_MODULE] = "Modules"};
     write_text(out, "\n");
     write_ink(out, INK_STRONG);
-    write_format(out, "%s %s %s", subjects[options->group], order, metric_rows[metric].site.phrase);
+    write_format(out, "%s%s %s %s", subjects[options->group],
+                 options->of_mapped ? " that map memory," : "", order,
+                 metric_rows[metric].site.phrase);
     write_text(out, options->phase ? ", born in phase " : "");
     write_escaped(out, options->phase);
     write_ink(out, INK_PLAIN);
@@ -108,10 +110,11 @@ static void write_details(struct listing *listing, const struct site_figures *fi
     const bool *estimated = figures->estimated;
     write_format(out, "%*s", DETAIL_INDENT, "");
     write_ink(out, INK_FAINT);
-    write_format(out, "%s%s in %s%s allocation%s", mark(listing, estimated[METRIC_ALLOCATED]),
-                 as_bytes(value[METRIC_ALLOCATED]).text,
-                 mark(listing, estimated[METRIC_ALLOCATIONS]),
-                 as_short_count(value[METRIC_ALLOCATIONS]).text, plural(value[METRIC_ALLOCATIONS]));
+    write_format(
+        out, "%s%s in %s%s %s%s", mark(listing, estimated[METRIC_ALLOCATED]),
+        as_bytes(value[METRIC_ALLOCATED]).text, mark(listing, estimated[METRIC_ALLOCATIONS]),
+        as_short_count(value[METRIC_ALLOCATIONS]).text,
+        listing->options->of_mapped ? "call" : "allocation", plural(value[METRIC_ALLOCATIONS]));
     if (value[METRIC_TEMPORARIES] > 0)
         write_format(out, ", %s temporary",
                      as_share(value[METRIC_TEMPORARIES], value[METRIC_ALLOCATIONS]).text);
@@ -129,6 +132,8 @@ static void write_details(struct listing *listing, const struct site_figures *fi
     if (listing->metric != METRIC_LIVE && value[METRIC_LIVE] > 0)
         write_format(out, ", %s%s live", mark(listing, estimated[METRIC_LIVE]),
                      as_bytes(value[METRIC_LIVE]).text);
+    if (listing->blame->has_residency && value[METRIC_LIVE] > 0)
+        write_format(out, ", %s resident", as_bytes(figures->resident_bytes).text);
     if (figures->lost_blocks > 0)
         write_format(out, ", %s lost in %s block%s", as_bytes(value[METRIC_LOST]).text,
                      as_count(figures->lost_blocks).text, plural(figures->lost_blocks));
@@ -214,6 +219,24 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         write_estimate_note(out);
 }
 
+void all_sites_write(struct writer *out, const struct profile *profile,
+                     const struct site_options *options)
+{
+    struct site_options mapped = *options;
+    mapped.of_mapped = true;
+    bool adds_mapped = !options->of_mapped &&
+                       site_options_metric(options, METRIC_PEAK) < COST_METRICS &&
+                       ANY(process, profile->processes,
+                           process->mapped.peak_bytes > 0 && process->sites.mode != STACKS_NONE);
+    bool leads = mapped_leads_among(profile);
+    if (adds_mapped && leads)
+        sites_write_text(out, profile, &mapped);
+    sites_write_text(out, profile, options);
+    if (adds_mapped && !leads)
+        sites_write_text(out, profile, &mapped);
+    lost_sites_write(out, profile, *options);
+}
+
 void lost_sites_write(struct writer *out, const struct profile *profile,
                       struct site_options options)
 {
@@ -221,5 +244,6 @@ void lost_sites_write(struct writer *out, const struct profile *profile,
     if (!has_losses(profile) || site_options_metric(&options, METRIC_PEAK) == METRIC_LOST)
         return;
     options.sort = 1 + METRIC_LOST;
+    options.of_mapped = false;
     sites_write_text(out, profile, &options);
 }

@@ -8,6 +8,10 @@
 void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options);
 
+/* That one, and those of mapped and of lost memory if there is any. */
+void all_sites_write(struct writer *out, const struct profile *profile,
+                     const struct site_options *options);
+
 /* A blank line, then "Functions ORDER live bytes" or the like. */
 void write_sites_heading(struct writer *out, const struct site_options *options, const char *order,
                          enum metric metric);

@@ -3,6 +3,7 @@
 #include "report/analysis/footprint.h"
 #include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
+#include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/table.h"
@@ -118,6 +119,19 @@ static void write_most_pinned(struct sheet *sheet, const struct profile *profile
     write_text(&sheet->line, ", ");
     write_pinning(&sheet->line, most);
     sheet_line(sheet, "Pinned", INK_PLAIN);
+}
+
+static void write_most_mapped(struct sheet *sheet, const struct profile *profile, bool leads)
+{
+    const struct process *most = most_mapped_process(profile);
+    if (!most || leads != mapped_leads_among(profile))
+        return;
+    write_format(&sheet->line, "%s in ", as_bytes(own_metric(most, METRIC_MAPPED_PEAK)).text);
+    write_name_among(&sheet->line, most, profile);
+    write_text(&sheet->line, leads ? ": most memory is outside malloc" : ", at its peak");
+    sheet_line(sheet, "Mapped", leads ? INK_STRONG : INK_PLAIN);
+    if (leads)
+        sheet_mapped_holders(sheet, most);
 }
 
 struct program {
@@ -250,6 +264,7 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
     int64_t values[GRAPH_COLUMNS];
     struct footprint footprint = combined_footprint(profile, values, GRAPH_COLUMNS);
     write_heading(&sheet, profile, footprint.duration_ns);
+    write_most_mapped(&sheet, profile, true);
 
     const struct process *largest = largest_process(profile);
     write_format(&sheet.line, "%s in ", as_bytes(own_peak_bytes(largest)).text);
@@ -260,6 +275,7 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
     sheet_line(&sheet, "Together", INK_PLAIN);
     sheet_graph(&sheet, values, footprint.peak_bytes);
     write_totals(&sheet, profile);
+    write_most_mapped(&sheet, profile, false);
     sheet_swapped_allocator(&sheet, largest);
     write_most_pinned(&sheet, profile);
     write_troubles(&sheet, profile, rooms[length].troubles);
@@ -270,7 +286,8 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
 /* Pids repeat from host to host. A host's name is used only if a shell needs no quotes for it. */
 void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at)
 {
-    const struct process *largest = largest_process(profile);
+    const struct process *largest =
+        mapped_leads_among(profile) ? most_mapped_process(profile) : largest_process(profile);
     g_autoptr(GString) option = g_string_new("--process=");
     if (is_fleet(profile) && largest->rank != NO_RANK)
         g_string_append_printf(option, "rank:%ld", largest->rank);

@@ -1,13 +1,15 @@
 // The card of the call stacks: the flame graph, its controls, and the functions that allocate.
 /* global Flame, element, card, button, switcher, table, named, bar, unitOf, asShare,
-   asError, markOf */
-/* exported callsCard */
+   asBytes, asError, markOf */
+/* exported callsCard, MAPPED_WORDS */
 'use strict';
 
 const FUNCTIONS_SHOWN = 25;
+const HEAP_WORDS = {title: 'Call stacks', column: 'Function that allocates'};
+const MAPPED_WORDS = {title: 'Mapped memory', column: 'Function that maps'};
 const SIDES = [{title: 'New', side: 0}, {title: 'Old', side: 1}];
 
-function functionsTable(calls, metrics, metric, whole, find) {
+function functionsTable(calls, {metrics, metric, whole, words}, find) {
     const {functions} = calls;
     const valueOf = row => row.values[metric.index];
     const rows = functions.filter(row => valueOf(row) > 0).sort((a, b) => valueOf(b) - valueOf(a));
@@ -23,9 +25,11 @@ function functionsTable(calls, metrics, metric, whole, find) {
         bar(valueOf(row), valueOf(rows[0])),
         asShare(valueOf(row), whole),
         ...metrics.map(column => figure(row, column)),
+        ...(calls.has_residency ? [asBytes(row.resident)] : []),
     ];
+    const titles = metrics.map(column => column.title);
     return table(
-        ['Function that allocates', '', 'Share', ...metrics.map(column => column.title)],
+        [words.column, '', 'Share', ...titles, ...(calls.has_residency ? ['Resident'] : [])],
         rows.slice(0, FUNCTIONS_SHOWN).map(cells));
 }
 
@@ -42,12 +46,12 @@ function callsNote({flame, estimated, only_sampled, phase}) {
     ].filter(Boolean).join(' '));
 }
 
-function callsCard(calls, page) {
+function callsCard(calls, page, words = HEAP_WORDS) {
     const reset = Object.assign(button('Reset zoom', () => flame.zoom(0)), {hidden: true});
     const flame = new Flame(calls, page.metrics, () => reset.hidden = flame.focus === 0);
     const metrics = page.metrics.filter(metric => flame.has(metric));
     if (!calls.has_stacks || metrics.length === 0) {
-        return card('Call stacks', null, element('p.note', 'No call stacks were taken.'));
+        return card(words.title, null, element('p.note', 'No call stacks were taken.'));
     }
     const search = Object.assign(
         element('input'), {type: 'search', placeholder: 'Search', ariaLabel: 'Search the stacks'});
@@ -66,8 +70,8 @@ function callsCard(calls, page) {
         Object.assign(flame, changes);
         find(search.value);
         if (calls.functions) {
-            functions.replaceChildren(
-                functionsTable(calls, metrics, flame.metric, flame.value(0), find));
+            const shown = {metrics, metric: flame.metric, whole: flame.value(0), words};
+            functions.replaceChildren(functionsTable(calls, shown, find));
         }
     }
     search.oninput = () => find(search.value);
@@ -80,5 +84,5 @@ function callsCard(calls, page) {
         calls.flame.is_diff && switcher(SIDES, SIDES[0], ({side}) => show({side})),
         switcher(metrics, flame.metric, metric => show({metric})),
     ];
-    return card('Call stacks', controls, callsNote(calls), flame.graph, flame.detail, functions);
+    return card(words.title, controls, callsNote(calls), flame.graph, flame.detail, functions);
 }

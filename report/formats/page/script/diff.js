@@ -1,12 +1,13 @@
 // The view of a diff, coloured by growth.
 /* global element, card, tile, switcher, table, named, warnings, timelineCard, heapLine,
-   combinedPoints, callsCard, unitOf, asChange, asGrowth, markOf */
+   combinedPoints, callsCard, MAPPED_WORDS, unitOf, asChange, asGrowth, markOf */
 /* exported diffView */
 'use strict';
 
 // Where the rows add up to the totals, a lone one would only repeat them.
 const CHANGE_TABLES = [
     {key: 'sites', title: 'Call site', leastRows: 1},
+    {key: 'mapped_sites', title: 'Site of mapped memory', leastRows: 1},
     {key: 'programs', title: 'Program', leastRows: 2},
     {key: 'phases', title: 'Phase', leastRows: 2},
     {key: 'arenas', title: 'Arena', leastRows: 2},
@@ -98,7 +99,8 @@ function diffView(page) {
     const {diff} = page;
     const compared = metric => changeOf(diff.totals, metric);
     const metrics = page.metrics.filter(compared);
-    const totals = [...metrics, ...page.process_metrics.filter(compared)];
+    const isAny = metric => compared(metric) && (compared(metric).old || compared(metric).new);
+    const totals = [...metrics, ...page.process_metrics.filter(isAny)];
     return {
         title: [...new Set([diff.old.program, diff.new.program])].join(' → '),
         subtitle: 'What grew and shrank, from the old profile to the new',
@@ -109,6 +111,7 @@ function diffView(page) {
             bothTimelines(page),
             changesCard(page, metrics),
             callsCard(page.calls, page),
+            page.mapped_calls ? callsCard(page.mapped_calls, page, MAPPED_WORDS) : null,
         ],
     };
 }

@@ -1,7 +1,7 @@
 // The views of a report: one process, or all of them together.
 /* global element, card, tile, button, table, named, bar, warnings, timelineCard, heapLine,
    combinedPoints, callsCard, heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard,
-   unitOf, asBytes, asCount, asDuration */
+   MAPPED_WORDS, unitOf, asBytes, asCount, asDuration */
 /* exported reportView */
 'use strict';
 
@@ -24,11 +24,31 @@ function metricTiles(figures, page) {
         .map(metric => tile(metric.title, unitOf(metric)(figures[metric.key]), metric.meaning));
 }
 
-function processTiles({totals, memory, moment, leaks, allocator}, page) {
+function mappedTile({peak_bytes, live_bytes, resident_bytes}, moment) {
+    const resident =
+        live_bytes > 0 && resident_bytes >= 0 ? `, ${asBytes(resident_bytes)} resident` : '';
+    return tile(
+        'Mapped peak', asBytes(peak_bytes),
+        `${asBytes(live_bytes)} ${moment.toLowerCase()}${resident}`);
+}
+
+// What there is of the heap, with what there is of mapped memory before or after it.
+function inOrder({mapped_leads}, ofHeap, ofMapped) {
+    return mapped_leads ? [ofMapped, ...ofHeap] : [...ofHeap, ofMapped];
+}
+
+function callsCards(view, page) {
+    const mapped = view.mapped_calls && view.mapped_calls.has_stacks ?
+        callsCard(view.mapped_calls, page, MAPPED_WORDS) :
+        null;
+    return inOrder(view, [callsCard(view.calls, page)], mapped);
+}
+
+function processTiles(process, page) {
+    const {totals, memory, mapped, moment, leaks, allocator} = process;
     const bound = totals.peak_error_bytes ? `, ±${asBytes(totals.peak_error_bytes)}` : '';
     const failed = totals.failed ? `, ${asCount(totals.failed)} failed` : '';
-    return element(
-        'div.tiles',
+    const ofHeap = [
         tile(
             'Peak heap', asBytes(totals.peak_bytes),
             `at ${asDuration(totals.peak_time_ns)}${bound}`),
@@ -36,13 +56,18 @@ function processTiles({totals, memory, moment, leaks, allocator}, page) {
         tile(
             'Allocations', asCount(totals.allocations),
             `${asBytes(totals.allocated_bytes)} in all${failed}`),
+    ];
+    const ofMapped = mapped && mapped.peak_bytes > 0 ? mappedTile(mapped, moment) : null;
+    return element(
+        'div.tiles',
+        inOrder(process, ofHeap, ofMapped),
         memory.max_rss_bytes > 0 &&
             tile('Max RSS', asBytes(memory.max_rss_bytes), `allocator: ${allocator}`),
         metricTiles({...memory, ...totals}, page),
         leaks ? lostTile(leaks) : null);
 }
 
-function processTimeline({timeline, totals, spans, duration_ns}) {
+function processTimeline({timeline, totals, mapped, spans, duration_ns}) {
     if (timeline.length === 0) {
         return null;
     }
@@ -51,9 +76,13 @@ function processTimeline({timeline, totals, spans, duration_ns}) {
     const resident = of('rss_bytes').filter(point => point.y > 0);
     // A step that ends at a point has that point's value, like the interval that it stands for.
     const high = {stepped: 'after', borderWidth: 0};
+    const mappedPoints = mapped && mapped.peak_bytes > 0 ?
+        [{x: 0, y: mapped.inherited_bytes}, ...of('mapped_peak_bytes')] :
+        [];
     const lines = [
         heapLine('Live heap', 'heap', [start, ...of('live_bytes')]),
         heapLine('Highest of each interval', 'heap', [start, ...of('peak_bytes')], high),
+        heapLine('Mapped', 'mapped', mappedPoints, {stepped: 'after', fill: false}),
         heapLine('RSS', 'rss', resident, {fill: false}),
     ];
     return timelineCard('Footprint', {
@@ -74,7 +103,7 @@ function processView(process, listed, page) {
             ...warnings(process.warnings),
             processTiles(process, page),
             processTimeline(process),
-            callsCard(process.calls, page),
+            ...callsCards(process, page),
             heatMapCard('Phase by arena', process.phase_arenas, page),
             heatMapCard('Phase by tag', tagged, page),
             element('div.grid', small.map(makeCard => makeCard(process))),
@@ -113,6 +142,8 @@ function overviewView(page, pick) {
         tile(
             'Allocations', asCount(overview.allocations),
             `${asBytes(overview.allocated_bytes)} in all`),
+        overview.mapped_peak_bytes > 0 &&
+            tile('Mapped peak', asBytes(overview.mapped_peak_bytes), 'of the largest process'),
         metricTiles(overview, page));
     const lines = [heapLine('Heap of all processes', 'heap', combinedPoints(together))];
     return {
@@ -123,7 +154,7 @@ function overviewView(page, pick) {
             together.highs.length > 0 &&
                 timelineCard('Footprint', {lines, peak: together, duration_ns}),
             processesCard(page, pick),
-            callsCard(overview.calls, page),
+            ...callsCards(overview, page),
         ],
     };
 }
