@@ -8,6 +8,9 @@
 /* The arena and phase of blocks that came through fork. */
 #define INHERITED_NAME "inherited"
 
+/* The label of the snapshot that is taken when a limit is met. */
+#define LIMIT_LABEL "limit"
+
 enum process_state { PROCESS_RUNNING, PROCESS_EXITED, PROCESS_REPLACED, PROCESS_KILLED };
 
 enum { STATUS_UNKNOWN = -1, NO_RANK = -1 };

@@ -1,5 +1,6 @@
 #include "interpose/dump/dump.h"
 
+#include "interpose/dump/output.h"
 #include "interpose/heap/ages.h"
 #include "interpose/heap/own_record.h"
 #include "interpose/heap/threads.h"
@@ -17,17 +18,13 @@
 #include "interpose/scan/residency.h"
 #include "stats/count/epochs.h"
 #include "stats/count/requests.h"
-#include "stats/host/folder.h"
-#include "stats/host/sys.h"
+#include "stats/hash.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
-#include "stats/text/save.h"
-#include "stats/text/summary.h"
 
 #include <errno.h>
-#include <string.h>
 
-enum { STACK_BYTES = 256 * KIB, STUCK_SECONDS = 2 };
+enum { STACK_BYTES = 256 * KIB, STUCK_SECONDS = 2, BOUND_ODDS_BITS = 4 };
 
 enum patience { WAIT, GIVE_WAY /* to a dump that is under way */ };
 
@@ -41,66 +38,6 @@ struct dump {
 
 WIPED_ON_FORK static struct lock dump_lock;
 WIPED_ON_FORK static bool finished; /* the final profile is written */
-static char saved_path[PATH_MAX];
-static char replaced_path[PATH_MAX]; /* a snapshot may come before a failed exec takes this back */
-
-enum { CONSOLE_TEXT_BYTES = 32 * KIB };
-
-static void explain_unsaved(struct writer *out, int error)
-{
-    write_text(out, "heaptally: cannot save the profile in ");
-    write_escaped(out, lineage.output_folder);
-    write_format(out, ": %s", strerrordesc_np(-error));
-    if (!image.run_pid && own_record->backing.is_shared)
-        write_format(out, "; 'heaptally report %d' has the figures", own_pid);
-    write_text(out, "\n");
-}
-
-static void count_final_profile(void *count, const char *name)
-{
-    *(int *)count += name[0] != '.' && strstr(name, ".json") && !strstr(name, ".snapshot-");
-}
-
-/* Descendants say nothing themselves, and in a build they are what matters. */
-static void mention_other_processes(struct writer *out)
-{
-    int count = 0;
-    AUTO_CLOSED int folder =
-        sys_open_at(AT_FDCWD, lineage.output_folder, O_RDONLY | O_DIRECTORY, 0);
-    if (folder < 0)
-        return;
-    folder_visit(folder, count_final_profile, &count);
-    if (count > 1)
-        write_format(out,
-                     "heaptally: that folder holds %d profiles; report on it to rank them all\n",
-                     count);
-}
-
-/* Puts the file's path in `saved_path`, or "" and false. Only the process that the user started
- * speaks. */
-static bool save_and_announce(const struct process *process, bool with_summary,
-                              struct scratch *scratch)
-{
-    int error = profile_save(lineage.output_folder, process, scratch, saved_path);
-    if (error)
-        saved_path[0] = '\0';
-    with_summary = with_summary && !shim_settings.quiet;
-    bool speaks = lineage.is_root && (with_summary || error);
-    char *text = speaks ? scratch_take(scratch, CONSOLE_TEXT_BYTES, 1) : NULL;
-    if (!text)
-        return !error;
-    struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
-    out.style = console_style();
-    if (with_summary) {
-        summary_write(&out, process, error ? NULL : saved_path, scratch);
-        if (!error && !process->snapshot)
-            mention_other_processes(&out);
-    }
-    if (error)
-        explain_unsaved(&out, error);
-    console_write(text);
-    return !error;
-}
 
 static struct process *collect(struct dump *dump)
 {
@@ -144,8 +81,7 @@ static void take_snapshot(struct dump *dump)
         if (epoch->number == number)
             epoch->pause_ns = clock_now_ns() - started_ns; /* so far; later profiles have it all */
     }
-    if (save_and_announce(process, true, &dump->scratch))
-        snapshots_prune(lineage.output_folder, process, shim_settings.keep_snapshots);
+    output_save_snapshot(process, &dump->scratch);
     record_lock(record);
     epoch_note_pause(record, number, clock_now_ns() - started_ns);
     record_unlock(record);
@@ -168,23 +104,23 @@ static void finish(struct dump *dump)
     if (process)
         residency_measure(dump->result, RESIDENCY_AT_EXIT, &dump->scratch);
     leaks_finish(process, &dump->scratch);
-    if (process && saw_nothing(process)) {
-        if (lineage.is_root && !image.run_pid)
-            image_explain_unmeasured();
+    bool is_empty = process && saw_nothing(process);
+    if (is_empty && lineage.is_root && !image.run_pid)
+        image_explain_unmeasured();
+    if (is_empty || !process)
+        output_leave_run();
+    if (is_empty || (process && output_save_final(process, &dump->scratch)))
         record_file_remove(own_record);
-    } else if (process && save_and_announce(process, !image.run_pid, &dump->scratch)) {
-        record_file_remove(own_record);
-    }
+    if (own_record->header->identity.forked)
+        lineage_remove_note(&own_record->header->identity.id);
 }
 
 static void save_replaced(struct dump *dump)
 {
-    saved_path[0] = '\0';
     children_leave_notes();
     struct process *process = collect(dump);
-    if (process && (saw_nothing(process) || save_and_announce(process, false, &dump->scratch)))
+    if (process && (saw_nothing(process) || output_save_replaced(process, &dump->scratch)))
         record_file_set_replaced(true);
-    memcpy(replaced_path, saved_path, sizeof replaced_path);
     if (!record_file_is_within_reach())
         lineage_leave_note(&own_record->header->identity.id, lineage.is_root, lineage.image);
 }
@@ -234,6 +170,15 @@ static void run_last(void (*work)(struct dump *dump))
     run((struct dump){.work = work, .is_stuck = is_stuck}, is_stuck ? GIVE_WAY : WAIT);
 }
 
+void dump_expect_confinement(void)
+{
+    struct thread *thread = dump_is_possible() ? shim_enter() : NULL;
+    if (thread) {
+        output_warn_of_confinement();
+        shim_leave(thread);
+    }
+}
+
 void dump_snapshot(const char *label)
 {
     run((struct dump){.work = take_snapshot, .label = label ? label : ""}, WAIT);
@@ -242,6 +187,20 @@ void dump_snapshot(const char *label)
 void dump_on_signal(void)
 {
     run((struct dump){.work = take_snapshot, .label = ""}, GIVE_WAY);
+}
+
+static void bound_records(struct dump *dump)
+{
+    (void)dump;
+    output_bound_records();
+}
+
+/* One process in sixteen lists the registry, and it may save twice as many records. */
+void dump_others_now_and_then(void)
+{
+    uint64_t chance = hash_fold((uint64_t)own_pid, (uint64_t)clock_start_ns());
+    if (!lineage.is_root && hash_bits(chance, BOUND_ODDS_BITS) == 0)
+        run((struct dump){.work = bound_records}, GIVE_WAY);
 }
 
 void dump_at_exit(int status)
@@ -262,9 +221,7 @@ void dump_before_exec(const char *path)
 
 static void take_profile_back(struct dump *dump)
 {
-    (void)dump;
-    if (replaced_path[0])
-        SYS(unlinkat, AT_FDCWD, replaced_path, 0);
+    output_take_back(&dump->scratch);
     record_file_set_replaced(false);
     lineage_remove_note(&own_record->header->identity.id);
 }

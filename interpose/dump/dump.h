@@ -12,6 +12,11 @@
 /* Not in a child of vfork, nor under a system call filter. Then the record stays instead. */
 bool dump_is_possible(void);
 
+/* Call before the program confines itself with Landlock. That may put its record, its output folder
+ * and, as in xz, its stderr out of reach by the exit, so this starts the one and says where to
+ * look. */
+void dump_expect_confinement(void);
+
 /* Closes the epoch and saves a snapshot. The caller holds none of the shim's locks. */
 void dump_snapshot(const char *label);
 
@@ -21,6 +26,10 @@ void dump_on_signal(void);
 /* Whether the record's lock may never come free: a signal handler has interrupted this thread in
  * the shim, or has parked another there, as collectors do to stop the world. */
 bool record_is_stuck(void);
+
+/* For a process that has just made its record. It keeps the bound on those of its run's ended
+ * processes, which could not save their own profiles. */
+void dump_others_now_and_then(void);
 
 /* Saves the final profile, once, and removes the record. If the profile cannot be saved, the record
  * stays for `heaptally run` or `heaptally report`. */

@@ -30,7 +30,7 @@ static void report_once(struct thread *thread, const struct task *task, size_t s
     record_lock(arena->record);
     arena->record->header->limit = limit;
     record_unlock(arena->record);
-    heap_hooks.take_snapshot("limit");
+    heap_hooks.take_snapshot(LIMIT_LABEL);
 }
 
 /* Returns whether the request goes ahead. */

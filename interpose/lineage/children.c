@@ -13,7 +13,7 @@ static struct child {
 } latest_children[256];
 static size_t child_count;
 
-static pid_t parent_of_shells;
+static pid_t parent_of_unnamed;
 
 static void leave_note_if_starting(pid_t pid)
 {
@@ -26,7 +26,7 @@ static void leave_note_if_starting(pid_t pid)
 
 void children_leave_notes(void)
 {
-    if (shared_read(&parent_of_shells) == own_pid)
+    if (shared_read(&parent_of_unnamed) == own_pid)
         procfs_visit_children(leave_note_if_starting);
     for (size_t i = 0; i < shared_read(&child_count) && i < COUNT_OF(latest_children); i++) {
         struct child child = latest_children[i];
@@ -41,7 +41,7 @@ void children_add(pid_t pid)
     latest_children[slot % COUNT_OF(latest_children)] = (struct child){own_pid, pid};
 }
 
-void children_expect_shell(void)
+void children_expect_unnamed(void)
 {
-    shared_write(&parent_of_shells, (pid_t)SYS(getpid));
+    shared_write(&parent_of_unnamed, own_pid ? own_pid : (pid_t)SYS(getpid));
 }

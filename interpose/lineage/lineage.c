@@ -3,12 +3,11 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/record_file.h"
 #include "interpose/platform/signal_mask.h"
-#include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
+#include "stats/output/keep.h"
 #include "stats/read/recover.h"
 #include "stats/strings.h"
-#include "stats/text/save.h"
 
 #include <string.h>
 
@@ -25,25 +24,22 @@ static int open_registry(void)
 
 static bool read_lineage(int folder, const struct registry_entry *entry)
 {
-    AUTO_CLOSED int fd = registry_open_record(folder, entry, O_RDONLY);
-    if (fd < 0)
-        return false;
-    long bytes = SYS(pread64, fd, &lineage, sizeof lineage, lineage_offset);
-    lineage.output_folder[sizeof lineage.output_folder - 1] = '\0';
-    return bytes == sizeof lineage && lineage.layout == RECORD_LAYOUT;
+    return record_read_lineage(folder, entry, &lineage);
 }
 
 /* For the record of an image that left by a raw system call. */
-static void save_previous_image(int folder, const struct registry_entry *entry)
+__attribute__((noinline)) static void save_previous_image(int folder,
+                                                          const struct registry_entry *entry)
 {
-    static char saved_path[PATH_MAX];
+    char path[PATH_MAX];
     AUTO_RELEASED struct scratch scratch = {0};
+    AUTO_STAGING struct staging staging = STAGING_OF(&lineage.run);
     struct recovered previous;
     AUTO_CLOSED int fd = registry_open_record(folder, entry, O_RDONLY);
     if (fd >= 0 && record_recover(fd, false, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
         struct saved_signals signals = signals_block();
         previous.process.state = PROCESS_REPLACED;
-        profile_save(previous.output_folder, &previous.process, &scratch, saved_path);
+        profile_keep(&staging, &previous.process, lineage.is_root, &scratch, path);
         signals_restore(signals);
     }
 }
@@ -91,7 +87,8 @@ static void choose_output_folder(pid_t pid)
 {
     const char *chosen = shim_settings.output;
     char here[PATH_MAX] = "";
-    struct writer path = writer_to_text(lineage.output_folder, sizeof lineage.output_folder);
+    struct writer path =
+        writer_to_text(lineage.run.output_folder, sizeof lineage.run.output_folder);
     if ((!chosen || *chosen != '/') && SYS(getcwd, here, sizeof here) > 0)
         write_format(&path, "%s/", strcmp(here, "/") == 0 ? "" : here);
     if (chosen)
@@ -139,6 +136,24 @@ static bool inherit(int folder, const struct process_id *id, pid_t ppid)
     return follow(folder, &replaced);
 }
 
+/* A launcher has left word of its run. `heaptally check`, which gives no id, needs every profile.
+ */
+static void begin_run(const struct process_id *id)
+{
+    struct run *run = &lineage.run;
+    run->leader = *id;
+    run->number = id->start_ticks;
+    run->keep_profiles = shim_settings.keep_profiles;
+    run->is_staged = !shim_settings.output;
+    if (image.run_pid) {
+        process_identify_beside(image.run_pid, &run->leader, NULL);
+        run->number = image.run_id;
+        run->keep_profiles = image.run_id ? run->keep_profiles : KEEP_ALL_PROFILES;
+    }
+    if (!image.run_pid || !staging_read_run(run))
+        spare_choose(run);
+}
+
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
     AUTO_CLOSED int folder = open_registry();
@@ -151,23 +166,20 @@ void lineage_find(const struct process_id *id, pid_t ppid)
     /* A relative folder means the one that the root resolved, wherever this process starts. */
     const char *chosen = shim_settings.output;
     bool keeps_folder =
-        inherited && (!chosen || (*chosen != '/' && path_ends_with(lineage.output_folder, chosen)));
-    if (!keeps_folder)
+        inherited &&
+        (!chosen || (*chosen != '/' && path_ends_with(lineage.run.output_folder, chosen)));
+    if (!keeps_folder) {
+        lineage.run.is_staged &= chosen && strcmp(chosen, lineage.run.output_folder) == 0;
         choose_output_folder(id->pid);
+    }
+    if (!inherited || (image.run_pid && image.run_pid != lineage.run.leader.pid))
+        begin_run(id);
 }
 
 void lineage_ask_parent(pid_t ppid)
 {
-    enum { ENVIRONMENT_BYTES = 128 * KIB };
-    static const char library[] = "libheaptally.so";
-    char *environment = lineage.is_root && !image.run_pid ? pages_map(ENVIRONMENT_BYTES) : NULL;
-    long bytes = environment ? procfs_read(ppid, "environ", environment, ENVIRONMENT_BYTES) : 0;
-    for (const char *entry = environment; bytes > 0 && entry < environment + bytes;
-         entry += strlen(entry) + 1) {
-        if (starts_with(entry, "LD_PRELOAD=") && strstr(entry, library))
-            lineage.is_root = false;
-    }
-    pages_unmap(environment, ENVIRONMENT_BYTES);
+    if (lineage.is_root && !image.run_pid && process_is_preloaded(ppid))
+        lineage.is_root = false;
 }
 
 void lineage_fork(void)
@@ -181,11 +193,10 @@ void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_
     AUTO_CLOSED int fd = record_file_create_note(id);
     if (fd < 0)
         return;
-    /* The stack may be small, so the folder is written from where it is. */
+    /* The stack may be small, so the rest is written from where it is. */
     int32_t start[] = {RECORD_LAYOUT, lineage.root_pid, is_root, last_image};
-    _Static_assert(sizeof start == offsetof(struct lineage, output_folder),
-                   "the fields before the folder");
-    SYS(pwrite64, fd, lineage.output_folder, sizeof lineage.output_folder,
+    _Static_assert(sizeof start == offsetof(struct lineage, told_failure), "the first fields");
+    SYS(pwrite64, fd, (char *)&lineage + sizeof start, sizeof lineage - sizeof start,
         lineage_offset + sizeof start);
     SYS(pwrite64, fd, start, sizeof start, lineage_offset);
 }

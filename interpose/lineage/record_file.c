@@ -11,7 +11,6 @@ enum {
     SHARE_DIVISOR = 8,
     SWEEP_ODDS_BITS = 5, /* one in 32 */
     TICKS_PER_SECOND = 100,
-    DAY_SECONDS = 24 * 60 * 60,
 };
 
 static struct registry_entry own_entry;
@@ -75,7 +74,7 @@ static void sweep_now_and_then(int folder, bool is_root)
     int64_t uptime_ns = clock_read_ns(CLOCK_BOOTTIME);
     if (!is_root && hash_bits((uint64_t)uptime_ns, SWEEP_ODDS_BITS) != 0)
         return;
-    int64_t seconds = uptime_ns / SECOND_NS - (int64_t)REGISTRY_KEEP_DAYS * DAY_SECONDS;
+    int64_t seconds = uptime_ns / SECOND_NS - REGISTRY_KEEP_SECONDS;
     registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});
 }
 
@@ -117,13 +116,8 @@ bool record_file_is_within_reach(void)
 void record_file_set_replaced(bool replaced)
 {
     AUTO_CLOSED int folder = exists ? registry_open(owner, false) : -1;
-    if (folder < 0)
-        return;
-    char old_name[REGISTRY_NAME_BYTES];
-    char new_name[REGISTRY_NAME_BYTES];
-    registry_name(&own_entry, old_name);
-    registry_name(&(struct registry_entry){own_entry.id, replaced}, new_name);
-    if (SYS(renameat, folder, old_name, folder, new_name) == 0)
+    struct registry_entry renamed = {own_entry.id, replaced};
+    if (folder >= 0 && registry_rename(folder, &own_entry, &renamed) == 0)
         own_entry.replaced = replaced;
 }
 

@@ -3,6 +3,7 @@
 
 #include "interpose/dump/dump.h"
 #include "interpose/heap/thread.h"
+#include "interpose/lineage/children.h"
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
@@ -149,6 +150,7 @@ static void before_fork(void)
 
 static void in_parent_after_fork(void)
 {
+    children_expect_unnamed();
     if (becoming_daemon && errno == 0)
         finish(0);
 }

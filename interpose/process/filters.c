@@ -80,6 +80,8 @@ EXPORTED long syscall(long number, ...)
     read_arguments(list, given, COUNT_OF(given));
     va_end(list);
     shim_boot();
+    if (number == SYS_landlock_restrict_self && (int)given[0] >= 0)
+        dump_expect_confinement();
     if ((number == SYS_seccomp &&
          seccomp_installs_filter((unsigned)given[0], (unsigned)given[1], given[2])) ||
         (number == SYS_prctl && prctl_installs_filter((int)given[0], given[1], given[2])))

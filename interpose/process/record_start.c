@@ -1,5 +1,6 @@
 #include "interpose/process/record_start.h"
 
+#include "interpose/dump/dump.h"
 #include "interpose/heap/blocks.h"
 #include "interpose/heap/heap.h"
 #include "interpose/heap/jemalloc_host.h"
@@ -136,5 +137,6 @@ struct record *process_start(void)
     mapped_start(latest_record);
     own_record_open(latest_record, shim_settings.peak == PEAK_EXACT);
     jemalloc_report_mapped_bytes();
+    dump_others_now_and_then();
     return parent;
 }

@@ -37,7 +37,7 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
 EXPORTED FILE *popen(const char *command, const char *mode)
 {
     shim_boot();
-    children_expect_shell();
+    children_expect_unnamed();
     return next.popen(command, mode);
 }
 
@@ -45,6 +45,6 @@ EXPORTED FILE *popen(const char *command, const char *mode)
 EXPORTED int system(const char *command)
 {
     shim_boot();
-    children_expect_shell();
+    children_expect_unnamed();
     return next.system(command);
 }

@@ -24,16 +24,6 @@ char *member_name(const struct process *process)
     return g_strdup_printf("rank %ld on %s", process->rank, process->host);
 }
 
-int64_t own_metric(const struct process *process, enum metric metric)
-{
-    if (metric == METRIC_PEAK)
-        return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
-    if (metric == METRIC_MAPPED_PEAK)
-        return larger(process->mapped.peak_bytes - process->mapped.inherited_bytes, 0);
-    return process_metric(process, metric) -
-           (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
-}
-
 int64_t merged_metric(const struct profile *profile, enum metric metric)
 {
     int64_t merged = 0;
@@ -56,7 +46,8 @@ static bool same_host(const struct process *a, const struct process *b)
 
 static bool same_process(const struct process *a, const struct process *b)
 {
-    return a->pid == b->pid && a->rank == b->rank && same_host(a, b);
+    return a->pid == b->pid && a->merged.measured == b->merged.measured && a->rank == b->rank &&
+           same_host(a, b);
 }
 
 bool is_one_process(const struct profile *profile)
@@ -79,7 +70,8 @@ struct process *largest_process(const struct profile *profile)
 {
     struct process *largest = profile->processes.rows;
     FOR_EACH (process, profile->processes)
-        if (own_peak_bytes(process) > own_peak_bytes(largest))
+        if (!process->merged.measured &&
+            (largest->merged.measured || own_peak_bytes(process) > own_peak_bytes(largest)))
             largest = process;
     return largest;
 }
@@ -121,8 +113,20 @@ const struct process *root_process(const struct profile *profile)
     return has_children || is_one_run || is_one_process(profile) ? root : NULL;
 }
 
+/* A process's other images may be among the merged ones, so each counts where it ends. */
+static int64_t count_with_merged(const struct profile *profile)
+{
+    int64_t count = 0;
+    FOR_EACH (process, profile->processes)
+        count += process->merged.measured ? process->merged.processes
+                                          : process->state != PROCESS_REPLACED;
+    return count;
+}
+
 int64_t count_processes(const struct profile *profile)
 {
+    if (ANY(process, profile->processes, process->merged.measured))
+        return count_with_merged(profile);
     g_autoptr(GHashTable) unended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int64_t count = 0;
     FOR_EACH (process, profile->processes) {

@@ -6,9 +6,6 @@
 /* Less heap than this is not what anyone came to see. */
 #define TRIFLE_BYTES MIB
 
-/* What a process answers for: its peak is without what it inherited, and its lost bytes without
- * those that are suppressed. */
-int64_t own_metric(const struct process *process, enum metric metric);
 #define own_peak_bytes(process) own_metric(process, METRIC_PEAK)
 
 /* That of all the processes, merged as the metric says. */

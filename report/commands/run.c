@@ -65,7 +65,10 @@ static void mention_unscanned(const struct profile *profile)
 {
     int64_t count = 0;
     FOR_EACH (process, profile->processes)
-        count += !process->leaks.measured && process->state != PROCESS_REPLACED;
+        count +=
+            process->merged.measured
+                ? (process->leaks.measured ? process->merged.killed : process->merged.processes)
+                : !process->leaks.measured && process->state != PROCESS_REPLACED;
     if (count > 0)
         say("%ld process%s ended without a leak scan", count, count == 1 ? "" : "es");
 }
@@ -89,6 +92,9 @@ static void report_launch(struct launch *launch, const struct call *call)
         mention_unscanned(&launch->profile);
     if (!quiet && launch->running->len > 0)
         mention_running(launch->running);
+    if (!quiet && launch->staging_folder)
+        say("%s appears when the last process has ended; until then the profiles are in %s",
+            launch->folder, launch->staging_folder);
     g_autofree char *ending = launch_ending(launch);
     if (!quiet && !launch->command_measured)
         say("%s %s", call->arguments[0], ending);
@@ -101,8 +107,10 @@ static int run(const struct call *call, GError **error)
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
         return EXIT_USAGE;
-    const struct launch_plan plan = {
-        .command = call->arguments, .folder = call->settings.output, .name_sites = symbols_resolve};
+    const struct launch_plan plan = {.command = call->arguments,
+                                     .folder = call->settings.output,
+                                     .name_sites = symbols_resolve,
+                                     .keep_profiles = call->settings.keep_profiles};
     struct launch launch;
     bool started = launch_run(&plan, &launch, error);
     suppressions_apply(suppressions, &launch.profile);

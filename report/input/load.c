@@ -1,6 +1,7 @@
 #include "report/input/load.h"
 
 #include "report/input/profile_json.h"
+#include "report/input/staged.h"
 #include "report/output.h"
 #include "report/progress.h"
 #include "stats/sort.h"
@@ -13,22 +14,31 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error)
+static bool list_folder(const char *folder, const GRegex *pattern, GPtrArray *files)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    if (!listing) {
-        fail(error, "cannot read %s: %s", folder, g_strerror(errno));
-        return NULL;
-    }
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_regex_match(pattern, name, 0, NULL))
+            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
+    return listing != NULL;
+}
+
+GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error)
+{
     static const char *const patterns[] = {
         [FINAL_ONLY] = "^[^.].*\\.[0-9]+\\.json$",
         [WITH_SNAPSHOTS] = "^[^.].*\\.[0-9]+(\\.snapshot-[0-9]+)?\\.json$",
     };
     g_autoptr(GRegex) pattern = g_regex_new(patterns[kinds], G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) staging = staging_folders_for(folder);
     GPtrArray *files = g_ptr_array_new();
-    for (const char *name; (name = g_dir_read_name(listing));)
-        if (g_regex_match(pattern, name, 0, NULL))
-            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
+    if (!list_folder(folder, pattern, files) && (errno != ENOENT || !*staging)) {
+        fail(error, "cannot read %s: %s", folder, g_strerror(errno));
+        g_ptr_array_unref(files);
+        return NULL;
+    }
+    for (char **other = staging; *other; other++)
+        list_folder(*other, pattern, files);
     g_ptr_array_sort(files, by_name);
     g_ptr_array_add(files, NULL);
     return (GStrv)g_ptr_array_free(files, FALSE);
@@ -46,15 +56,24 @@ static bool add_folder(GStrvBuilder *files, const char *folder, GError **error)
                           folder);
 }
 
+static bool add_path(GStrvBuilder *files, const char *path, GError **error)
+{
+    bool is_absent = strcmp(path, "-") != 0 && !g_file_test(path, G_FILE_TEST_EXISTS);
+    g_auto(GStrv) staging = is_absent ? staging_folders_for(path) : NULL;
+    if ((staging && *staging) || (strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return add_folder(files, path, error);
+    g_autofree char *staged = is_absent ? staged_file_for(path) : NULL;
+    g_strv_builder_add(files, staged ? staged : path);
+    return true;
+}
+
 GStrv profile_files(char *const *paths, GError **error)
 {
+    staged_publish_abandoned();
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
-    for (; *paths; paths++) {
-        if (strcmp(*paths, "-") == 0 || !g_file_test(*paths, G_FILE_TEST_IS_DIR))
-            g_strv_builder_add(files, *paths);
-        else if (!add_folder(files, *paths, error))
+    for (; *paths; paths++)
+        if (!add_path(files, *paths, error))
             return NULL;
-    }
     return g_strv_builder_end(files);
 }
 

@@ -9,7 +9,7 @@ GStrv profile_files(char *const *paths, GError **error);
 
 enum profile_kinds { FINAL_ONLY, WITH_SNAPSHOTS };
 
-/* Lists a folder's profiles, which may be none, sorted by name; or returns NULL. */
+/* Lists a folder's profiles and those that are staged for it, sorted by name; or returns NULL. */
 GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error);
 
 /* Appends one file's processes to an array of struct process. */

@@ -6,7 +6,6 @@
 #include "stats/text/save.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +21,7 @@ static void add_record(void *context, const struct registry_entry *entry)
     g_array_append_val(listing->records, record);
 }
 
-static void add_records_of(uid_t user, GArray *records)
+static void add_records_of(void *records, uid_t user)
 {
     AUTO_CLOSED int folder = registry_open(user, false);
     if (folder >= 0)
@@ -32,17 +31,7 @@ static void add_records_of(uid_t user, GArray *records)
 GArray *records_list(void)
 {
     GArray *records = g_array_new(FALSE, FALSE, sizeof(struct found_record));
-    add_records_of(geteuid(), records);
-    glob_t folders;
-    if (geteuid() != 0 || glob(REGISTRY_PREFIX "[1-9]*", 0, NULL, &folders) != 0)
-        return records;
-    for (size_t i = 0; i < folders.gl_pathc; i++) {
-        guint64 user;
-        if (g_ascii_string_to_unsigned(folders.gl_pathv[i] + strlen(REGISTRY_PREFIX), 10, 1,
-                                       UINT32_MAX, &user, NULL))
-            add_records_of((uid_t)user, records);
-    }
-    globfree(&folders);
+    registry_visit_users(add_records_of, records);
     return records;
 }
 
@@ -109,7 +98,7 @@ static bool explain_absence(pid_t pid, GError **error)
     if (stat(path, &process) != 0)
         return fail(error,
                     "there is no process %d, and none left a record; one that exits normally "
-                    "leaves a profile instead",
+                    "leaves a profile instead, and so do those of a run in which many were killed",
                     pid);
     if (geteuid() != 0 && process.st_uid != geteuid())
         return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
@@ -153,6 +142,13 @@ bool record_read(const struct found_record *record, enum record_part part, struc
         record_recover(fd, process_is_alive(&record->entry.id), part, scratch, result);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
+}
+
+bool record_is_of_run(const struct found_record *record, const struct run *run)
+{
+    struct lineage lineage;
+    AUTO_CLOSED int folder = registry_open(record->user, false);
+    return record_read_lineage(folder, &record->entry, &lineage) && run_equals(&lineage.run, run);
 }
 
 void record_remove(const struct found_record *record)

@@ -35,6 +35,8 @@ int record_open(const struct found_record *record, int flags, GError **error);
 bool record_read(const struct found_record *record, enum record_part part, struct scratch *scratch,
                  struct recovered *result, GError **error);
 
+bool record_is_of_run(const struct found_record *record, const struct run *run);
+
 void record_remove(const struct found_record *record);
 
 /* Saves what was read from an ended process's record, and only then removes the record. */

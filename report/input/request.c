@@ -2,7 +2,7 @@
 
 #include "report/output.h"
 #include "stats/host/sys.h"
-#include "stats/text/save.h"
+#include "stats/output/spare.h"
 
 #include <signal.h>
 
@@ -54,13 +54,20 @@ static const struct epoch_row *closed_epoch(const struct process *process, const
     return overtaken ? before : newest;
 }
 
-static bool save_numbered(const char *folder, int64_t keep, struct snapshot *snapshot,
-                          struct scratch *scratch, GError **error)
+/* `run` has the spare place for when the folder fails, or is NULL. A series tells of that once. */
+static bool save_numbered(const char *folder, const struct run *run, int64_t keep,
+                          struct snapshot *snapshot, struct scratch *scratch, GError **error)
 {
+    static int told;
     int result = profile_save(folder, &snapshot->process, scratch, snapshot->path);
-    if (result < 0)
+    if (result == 0)
+        snapshots_prune(folder, &snapshot->process, keep);
+    else if (!run || !spare_save(run, &snapshot->process, keep, scratch, snapshot->path))
         return fail(error, "cannot save the snapshot in %s: %s", folder, g_strerror(-result));
-    snapshots_prune(folder, &snapshot->process, keep);
+    else if (result != told)
+        say("cannot save the snapshot in %s: %s; it is in %s", folder, g_strerror(-result),
+            snapshot->path);
+    told = result;
     return true;
 }
 
@@ -100,7 +107,8 @@ bool request_snapshot(const struct found_record *record, const struct snapshot_p
     const char *folder = plan->folder ? plan->folder : record_own_folder(record, &found);
     int64_t keep = plan->keep ? plan->keep : found.keep_snapshots;
     sigset_t mask = hold_interruptions();
-    bool saved = save_numbered(folder ? folder : ".", keep, snapshot, scratch, error);
+    bool saved = save_numbered(folder ? folder : ".", plan->folder ? NULL : found.run, keep,
+                               snapshot, scratch, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return saved;
 }

@@ -2,7 +2,9 @@
 
 #include "report/input/records.h"
 #include "report/launch/missing.h"
+#include "stats/output/publish.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Processes that were signalled together with the command may still be on their way out. */
@@ -74,9 +76,9 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
         add_process(collector, process, path);
 }
 
-static void take_new_files(struct collector *collector)
+static void take_new_files(struct collector *collector, const char *folder)
 {
-    g_auto(GStrv) files = profiles_in(collector->launch->folder, WITH_SNAPSHOTS, NULL);
+    g_auto(GStrv) files = profiles_in(folder, WITH_SNAPSHOTS, NULL);
     g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
     struct field_reader reader = {&collector->launch->scratch, sums};
     for (char **file = files; file && *file; file++)
@@ -111,17 +113,58 @@ static GArray *find_leftovers(struct collector *collector)
     return leftovers;
 }
 
-static GArray *leftovers_after_grace(struct collector *collector)
+/* Returns the records of the processes that may be this launch's and are running. */
+static GArray *find_survivors(const struct collector *collector)
 {
-    GArray *leftovers = find_leftovers(collector);
-    if (leftovers->len == 0)
-        return leftovers;
+    GArray *survivors = records_list();
+    for (guint i = survivors->len; i-- > 0;) {
+        const struct found_record *record = &g_array_index(survivors, struct found_record, i);
+        if (!record->alive || record->entry.id.start_ticks < collector->start_ticks ||
+            !record_is_of_run(record, &collector->launch->run))
+            g_array_remove_index_fast(survivors, i);
+    }
+    return survivors;
+}
+
+static void wait_a_moment_for(const GArray *survivors)
+{
     int steps = 0;
-    FOR_EACH_ITEM (const struct leftover, leftover, leftovers)
-        for (; steps < GRACE_STEPS && process_is_alive(&leftover->record.entry.id); steps++)
+    FOR_EACH_ITEM (const struct found_record, record, survivors)
+        for (; steps < GRACE_STEPS && process_is_alive(&record->entry.id); steps++)
             g_usleep(GRACE_STEP_MICROSECONDS);
-    g_array_unref(leftovers);
-    return find_leftovers(collector);
+}
+
+static bool any_works_here(const GArray *survivors)
+{
+    struct stat here;
+    struct stat there;
+    FOR_EACH_ITEM (const struct found_record, record, survivors) {
+        g_autofree char *link = g_strdup_printf("/proc/%d/cwd", record->entry.id.pid);
+        if (stat(".", &here) == 0 && stat(link, &there) == 0 && here.st_dev == there.st_dev &&
+            here.st_ino == there.st_ino)
+            return true;
+    }
+    return false;
+}
+
+/* Scripts look for the folder as soon as we return, so it waits only for those who would see it. */
+static void end_run(struct collector *collector)
+{
+    struct launch *launch = collector->launch;
+    g_autoptr(GArray) survivors = find_survivors(collector);
+    wait_a_moment_for(survivors);
+    AUTO_STAGING struct staging staging = STAGING_OF(&launch->run);
+    struct publication result =
+        run_leave(&staging, collector->plan->private_folder || !any_works_here(survivors));
+    if (result.is_waiting)
+        launch->staging_folder = g_strdup(result.elsewhere);
+    if (result.error) {
+        say("cannot save the run's profiles in %s: %s; they are in %s", launch->folder,
+            g_strerror(-result.error), result.elsewhere);
+        take_new_files(collector, launch->folder);
+        g_free(launch->folder);
+        launch->folder = g_strdup(result.elsewhere);
+    }
 }
 
 static void salvage(struct collector *collector, struct leftover *leftover)
@@ -137,7 +180,8 @@ static void salvage(struct collector *collector, struct leftover *leftover)
     name_sites(collector, process);
     char path[PATH_MAX];
     g_autoptr(GError) error = NULL;
-    bool saved = record_retire(&leftover->record, process, launch->folder, path, &error);
+    const char *folder = launch->staging_folder ? launch->staging_folder : launch->folder;
+    bool saved = record_retire(&leftover->record, process, folder, path, &error);
     if (!saved)
         say("%s", error->message);
     add_process(collector, process, saved ? path : NULL);
@@ -166,10 +210,11 @@ void launch_collect(const struct launch_plan *plan, struct launch *launch, char 
         g_hash_table_add(seen, g_strdup(*older));
     launch->folder_is_shared = g_hash_table_size(seen) > 0;
 
+    end_run(&collector);
     /* Records first: a process saves its profile before it removes its record, so none is missed.
      */
-    g_autoptr(GArray) leftovers = leftovers_after_grace(&collector);
-    take_new_files(&collector);
+    g_autoptr(GArray) leftovers = find_leftovers(&collector);
+    take_new_files(&collector, launch->folder);
     FOR_EACH_ITEM (struct leftover, leftover, leftovers)
         take_leftover(&collector, leftover);
 

@@ -10,6 +10,7 @@ void launch_clear(struct launch *launch)
     g_free(launch->folder);
     g_free(launch->command_file);
     g_free(launch->absolute_folder);
+    g_free(launch->staging_folder);
     g_clear_pointer(&launch->unmeasured, g_ptr_array_unref);
     g_clear_pointer(&launch->running, g_array_unref);
     scratch_release(&launch->scratch);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/input/load.h"
+#include "stats/record/run.h"
 
 #include <sys/types.h>
 
@@ -12,9 +13,10 @@ enum { EXIT_NOT_LAUNCHED = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 
 struct launch_plan {
     char **command;
     const char *folder;     /* NULL for heaptally.PROGRAM.PID */
-    bool private_folder;    /* no other run can write there */
+    bool private_folder;    /* no other run can write there, and every profile is kept */
     bool fixed_addresses;   /* turns address randomisation off, where the system allows */
     site_namer *name_sites; /* or NULL */
+    int64_t keep_profiles;
 };
 
 struct launch {
@@ -26,6 +28,8 @@ struct launch {
     char *program_path;
     char *folder;          /* as the user would write it */
     char *absolute_folder; /* as the records have it */
+    struct run run;
+    char *staging_folder; /* where the profiles wait for processes that still run, or NULL */
 
     char *command_file;    /* the command's own last profile, or NULL */
     bool folder_is_shared; /* it also holds profiles of other runs */

@@ -5,6 +5,7 @@
 #include "stats/host/sys.h"
 #include "stats/record/awaited.h"
 #include "stats/record/registry.h"
+#include "stats/strings.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -17,8 +18,18 @@ static void note_unmeasured(struct launch *launch, const char *name, const char 
     note_add(launch->unmeasured, "%s was not measured: %s", name, obstacle ? obstacle : otherwise);
 }
 
+/* Profiles that were too many to keep have lost their pids. */
+static bool may_be_merged(const struct launch *launch, const char *name)
+{
+    return ANY(process, launch->profile.processes,
+               process->merged.measured && (g_str_equal(process->program, base_name(name)) ||
+                                            g_str_equal(process->program, OTHER_NAME)));
+}
+
 static void note_started(struct launch *launch, const char *name)
 {
+    if (may_be_merged(launch, name))
+        return;
     g_autofree char *path = g_find_program_in_path(name);
     note_unmeasured(launch, name, path,
                     "it was started without LD_PRELOAD, or with other settings, or it ended before "
@@ -115,7 +126,7 @@ void account_for_endings(struct launch *launch)
         g_hash_table_add(later, &process->pid);
     for (size_t i = launch->profile.processes.count; i-- > 0;) {
         struct process *process = &launch->profile.processes.rows[i];
-        if (!g_hash_table_add(later, &process->pid))
+        if (process->merged.measured || !g_hash_table_add(later, &process->pid))
             continue;
         if (process->state == PROCESS_REPLACED) {
             note_started(launch, process->replaced_by);

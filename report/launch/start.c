@@ -1,12 +1,13 @@
 #include "report/launch/start.h"
 
 #include "report/input/records.h"
+#include "report/input/staged.h"
 #include "report/launch/collect.h"
 #include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
+#include "stats/output/publish.h"
 #include "stats/settings/settings.h"
-#include "stats/text/save.h"
 
 #include <errno.h>
 #include <sys/personality.h>
@@ -142,6 +143,20 @@ _Noreturn static void become_command(const struct launch_plan *plan, const struc
     _exit(EXIT_NOT_FOUND);
 }
 
+/* The command finds the run in its staging folder. */
+static void begin_run(const struct launch_plan *plan, struct launch *launch)
+{
+    struct run *run = &launch->run;
+    *run = (struct run){.number = launch->id,
+                        .keep_profiles = plan->keep_profiles,
+                        .is_staged = !plan->folder || plan->private_folder};
+    process_identify(0, &run->leader, NULL);
+    g_strlcpy(run->output_folder, launch->absolute_folder, sizeof run->output_folder);
+    spare_choose(run);
+    AUTO_STAGING struct staging staging = STAGING_OF(run);
+    staging_lock(&staging, STAGING_MAKE);
+}
+
 /* The default folder is named for the child, so what is in it can be listed only after the fork. */
 static bool supervise(const struct launch_plan *plan, struct launch *launch, int channel,
                       GError **error)
@@ -150,6 +165,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     struct process_id command = {0};
     process_identify(launch->pid, &command, NULL);
     int registry = awaited_open(launch);
+    begin_run(plan, launch);
     send(channel, "", 1, MSG_NOSIGNAL);
     awaited_sweep();
     launch->wait_status = relay_until_exit(launch->pid);
@@ -157,9 +173,14 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     relay_end();
     int cause;
     bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;
-    if (started)
+    if (started) {
         launch_collect(plan, launch, older, command.start_ticks);
+    } else {
+        AUTO_STAGING struct staging staging = STAGING_OF(&launch->run);
+        run_leave(&staging, true);
+    }
     awaited_close(launch, registry);
+    staged_publish_abandoned();
     return started || refuse_program(launch, plan->command[0], cause, error);
 }
 

@@ -1,9 +1,16 @@
 #include "stats/host/process_id.h"
 
+#include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
+#include "stats/strings.h"
 
+#include <elf.h>
 #include <errno.h>
+#include <signal.h>
+
+/* Among the flags in /proc/PID/stat. */
+enum { FORKED_WITHOUT_EXEC = 0x40, KILLED_BY_SIGNAL = 0x400 };
 
 int process_identify(pid_t pid, struct process_id *id, pid_t *parent)
 {
@@ -25,17 +32,58 @@ int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent)
     return error;
 }
 
-bool process_is_alive(const struct process_id *id)
+static bool is_alive(const struct process_id *id, struct procfs_stat *stat)
 {
-    struct procfs_stat stat = {0};
     if (id->pid_namespace != procfs_pid_namespace())
         return true;
-    int error = procfs_read_stat(id->pid, "stat", &stat);
+    int error = procfs_read_stat(id->pid, "stat", stat);
     if (error)
         return error == -EMFILE || error == -ENFILE;
     /* A main thread that left by pthread_exit is a zombie in a living process. */
-    bool has_ended = (stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1;
-    return stat.start_ticks == id->start_ticks && !has_ended;
+    bool has_ended = (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1;
+    return stat->start_ticks == id->start_ticks && !has_ended;
+}
+
+bool process_is_alive(const struct process_id *id)
+{
+    return is_alive(id, &(struct procfs_stat){0});
+}
+
+/* The kernel turns any signal that will kill into a pending SIGKILL. */
+bool process_goes_on(const struct process_id *id)
+{
+    struct procfs_stat stat = {0};
+    return is_alive(id, &stat) && !(stat.flags & KILLED_BY_SIGNAL) &&
+           !(stat.pending_signals & 1 << (SIGKILL - 1));
+}
+
+bool process_is_preloaded(pid_t pid)
+{
+    enum { ENVIRONMENT_BYTES = 128 * KIB };
+    char *environment = pages_map(ENVIRONMENT_BYTES);
+    long bytes = environment ? procfs_read(pid, "environ", environment, ENVIRONMENT_BYTES) : 0;
+    bool found = false;
+    for (long at = 0; at < bytes && !found; at += (long)strlen(environment + at) + 1)
+        found = starts_with(environment + at, "LD_PRELOAD=") &&
+                strstr(environment + at, "libheaptally.so");
+    pages_unmap(environment, ENVIRONMENT_BYTES);
+    return found;
+}
+
+/* The auxiliary vector is empty in the middle of an exec, and names no loader if the program is
+ * static. */
+bool process_may_load_shim(pid_t pid)
+{
+    struct procfs_stat stat = {0};
+    if (procfs_read_stat(pid, "stat", &stat) == 0 && (stat.flags & FORKED_WITHOUT_EXEC))
+        return true;
+    Elf64_auxv_t vector[32] = {0};
+    if (procfs_read(pid, "auxv", (char *)vector, sizeof vector) < 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(vector); i++)
+        if (vector[i].a_type == AT_BASE)
+            return vector[i].a_un.a_val != 0 && process_is_preloaded(pid);
+    return true;
 }
 
 bool pid_may_exist(pid_t pid)

@@ -22,5 +22,14 @@ int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent);
  * as alive: it is in another pid namespace, or the caller is out of descriptors. */
 bool process_is_alive(const struct process_id *id);
 
+/* As process_is_alive, but false too once it has been sent a signal that kills it. */
+bool process_goes_on(const struct process_id *id);
+
+/* Whether LD_PRELOAD named the shim when that process's program started. */
+bool process_is_preloaded(pid_t pid);
+
+/* For a process with no record: whether it has the shim, or may yet load it. */
+bool process_may_load_shim(pid_t pid);
+
 /* A first test, far cheaper than those above. False is certain. */
 bool pid_may_exist(pid_t pid);

@@ -10,7 +10,14 @@
 enum { PATH_BYTES = 64, STATUS_LINE_BYTES = 64 };
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_THREADS = 20, STAT_START = 22 };
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_THREADS = 20,
+    STAT_START = 22,
+    STAT_PENDING = 31
+};
 
 int procfs_open(pid_t pid, const char *name)
 {
@@ -94,7 +101,8 @@ int procfs_read_stat(pid_t pid, const char *name, struct procfs_stat *stat)
                                  .parent = (pid_t)stat_number(state, STAT_PARENT),
                                  .flags = stat_number(state, STAT_FLAGS),
                                  .threads = stat_number(state, STAT_THREADS),
-                                 .start_ticks = stat_number(state, STAT_START)};
+                                 .start_ticks = stat_number(state, STAT_START),
+                                 .pending_signals = stat_number(state, STAT_PENDING)};
     return 0;
 }
 

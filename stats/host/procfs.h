@@ -31,7 +31,8 @@ struct procfs_stat {
     pid_t parent;
     int64_t flags;
     int64_t threads;
-    int64_t start_ticks; /* since boot */
+    int64_t start_ticks;     /* since boot */
+    int64_t pending_signals; /* of the first thread; a bit for each of the first 31 */
 };
 
 /* Reads /proc/PID/NAME, a file in the form of `stat`. Returns 0, or -errno: -ESRCH if it is gone.

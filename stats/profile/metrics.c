@@ -34,6 +34,16 @@ int64_t process_metric(const struct process *process, enum metric metric)
     return figure_at(process, metric_rows[metric].offset);
 }
 
+int64_t own_metric(const struct process *process, enum metric metric)
+{
+    if (metric == METRIC_PEAK)
+        return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
+    if (metric == METRIC_MAPPED_PEAK)
+        return larger(process->mapped.peak_bytes - process->mapped.inherited_bytes, 0);
+    return process_metric(process, metric) -
+           (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
+}
+
 bool process_has_metric(const struct process *process, enum metric metric)
 {
     size_t offset = metric_rows[metric].measured_offset;

@@ -75,5 +75,9 @@ bool process_has_metric(const struct process *process, enum metric metric);
 int64_t cost_metric(const struct cost *cost, enum metric metric);
 struct cost cost_of_metrics(const int64_t values[COST_METRICS]);
 
+/* What a process answers for: its peak is without what it inherited, and its lost bytes without
+ * those that are suppressed. */
+int64_t own_metric(const struct process *process, enum metric metric);
+
 /* The figure of two processes together. */
 int64_t metric_merge(enum metric metric, int64_t a, int64_t b);

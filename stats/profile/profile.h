@@ -235,6 +235,29 @@ struct leaks {
     LIST(struct indirect_row) indirect; /* so that a suppression covers what its blocks hold */
 };
 
+/* Marks the stand-in for one program's profiles that were too many to keep. It has only their
+ * totals: sums, but the highest of their peaks, less what each inherited. The rest are counts of
+ * them. */
+struct merged {
+    bool measured;
+    int64_t profiles;
+    int64_t processes; /* that ended, and were not replaced by exec */
+    int64_t runs;      /* all but the copies that a program forks only to call exec */
+    int64_t killed;
+    int64_t met_limit;
+    int64_t warned;
+};
+
+static inline void merged_add(struct merged *sum, const struct merged *part, int sign)
+{
+    sum->profiles += sign * part->profiles;
+    sum->processes += sign * part->processes;
+    sum->runs += sign * part->runs;
+    sum->killed += sign * part->killed;
+    sum->met_limit += sign * part->met_limit;
+    sum->warned += sign * part->warned;
+}
+
 /* One process image. */
 struct process {
     int64_t pid;
@@ -288,6 +311,7 @@ struct process {
     struct residency residency;
     struct pinning pinning;
     struct leaks leaks;
+    struct merged merged;
 
     LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */
 };

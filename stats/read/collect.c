@@ -179,7 +179,13 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
         !collect_history(&collection, open_epoch) || !collect_costs(&collection) ||
         !collect_warnings(&collection) || !collect_pauses(&collection))
         return RECORD_NO_MEMORY;
-    result->output_folder = TEXT_OF(scratch, copy->header->lineage.output_folder);
+    struct run *run = scratch_take(scratch, 1, sizeof *run);
+    if (!run)
+        return RECORD_NO_MEMORY;
+    *run = copy->header->lineage.run;
+    run->output_folder[PATH_MAX - 1] = '\0';
+    result->run = run;
+    result->output_folder = run->output_folder;
     result->keep_snapshots = larger(copy->header->identity.keep_snapshots, 1);
     collect_identity(&collection);
     collect_peak(&collection);

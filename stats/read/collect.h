@@ -10,6 +10,7 @@
 struct recovered {
     struct process process;
     const char *output_folder; /* absolute */
+    const struct run *run;
     int64_t keep_snapshots;
     struct origin_sites origin_sites;
 };

@@ -42,6 +42,17 @@ enum record_status record_recover(int fd, bool alive, enum record_part part,
     return status;
 }
 
+bool record_read_lineage(int registry, const struct registry_entry *entry, struct lineage *lineage)
+{
+    AUTO_CLOSED int fd = registry_open_record(registry, entry, O_RDONLY);
+    if (fd < 0)
+        return false;
+    long bytes =
+        SYS(pread64, fd, lineage, sizeof *lineage, offsetof(struct record_header, lineage));
+    lineage->run.output_folder[PATH_MAX - 1] = '\0';
+    return bytes == sizeof *lineage && lineage->layout == RECORD_LAYOUT;
+}
+
 enum record_status record_request(int fd, enum request_kind kind, const char *name)
 {
     struct record_header checked;

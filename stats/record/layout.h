@@ -8,6 +8,7 @@
 
 #include "stats/figures.h"
 #include "stats/record/registry.h"
+#include "stats/record/run.h"
 #include "stats/record/shortfall.h"
 #include "stats/size_class.h"
 
@@ -272,7 +273,8 @@ struct lineage {
     int32_t root_pid; /* of the process that the user started */
     int32_t is_root;
     int32_t image;
-    char output_folder[PATH_MAX];
+    int64_t told_failure; /* the latest failure to save that was told to the user, or 0 */
+    struct run run;
 };
 
 /* The sum of what threads have published, and its highs. All shared. */

@@ -3,11 +3,13 @@
 #include "stats/host/digits.h"
 #include "stats/host/folder.h"
 #include "stats/host/sys.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
+static const char folder_prefix[] = "heaptally-";
 static const char replaced_suffix[] = ".replaced";
 
 static bool is_private_to(int fd, uid_t user)
@@ -17,10 +19,13 @@ static bool is_private_to(int fd, uid_t user)
            (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
 }
 
-int registry_open(uid_t user, bool create)
+void private_folder_name(char path[REGISTRY_NAME_BYTES], const char *base, uid_t user)
 {
-    char path[REGISTRY_NAME_BYTES];
-    digits_write(stpcpy(path, REGISTRY_PREFIX), user);
+    digits_write(stpcpy(stpcpy(stpcpy(path, base), "/"), folder_prefix), user);
+}
+
+int private_folder_open(const char *path, uid_t user, bool create)
+{
     int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
     int folder = sys_open_at(AT_FDCWD, path, flags, 0);
     if (folder == -ENOENT && create) {
@@ -34,6 +39,38 @@ int registry_open(uid_t user, bool create)
         return -EPERM;
     }
     return folder;
+}
+
+int registry_open(uid_t user, bool create)
+{
+    char path[REGISTRY_NAME_BYTES];
+    private_folder_name(path, SHARED_MEMORY, user);
+    return private_folder_open(path, user, create);
+}
+
+struct user_visitor {
+    void (*visit)(void *context, uid_t user);
+    void *context;
+};
+
+static void visit_other_user(void *context, const char *name)
+{
+    const struct user_visitor *visitor = context;
+    if (!starts_with(name, folder_prefix))
+        return;
+    const char *digits = name + strlen(folder_prefix);
+    int64_t user = *digits >= '1' && *digits <= '9' ? digits_read(&digits) : 0;
+    if (user > 0 && user <= UINT32_MAX && !*digits)
+        visitor->visit(visitor->context, (uid_t)user);
+}
+
+void registry_visit_users(void (*visit)(void *context, uid_t user), void *context)
+{
+    uid_t user = (uid_t)SYS(geteuid);
+    visit(context, user);
+    AUTO_CLOSED int all = user == 0 ? sys_open_at(AT_FDCWD, SHARED_MEMORY, O_PATH, 0) : -1;
+    if (all >= 0)
+        folder_visit(all, visit_other_user, &(struct user_visitor){visit, context});
 }
 
 void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_BYTES])
@@ -64,6 +101,15 @@ int registry_open_record(int folder, const struct registry_entry *entry, int fla
     char name[REGISTRY_NAME_BYTES];
     registry_name(entry, name);
     return sys_open_at(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR);
+}
+
+int registry_rename(int folder, const struct registry_entry *from, const struct registry_entry *to)
+{
+    char old_name[REGISTRY_NAME_BYTES];
+    char new_name[REGISTRY_NAME_BYTES];
+    registry_name(from, old_name);
+    registry_name(to, new_name);
+    return (int)SYS(renameat, folder, old_name, folder, new_name);
 }
 
 int registry_remove(int folder, const struct registry_entry *entry)

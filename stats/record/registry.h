@@ -7,7 +7,6 @@
 #include "stats/host/process_id.h"
 
 #define SHARED_MEMORY "/dev/shm"
-#define REGISTRY_PREFIX SHARED_MEMORY "/heaptally-"
 
 struct registry_entry {
     struct process_id id;
@@ -15,15 +14,26 @@ struct registry_entry {
 };
 
 /* Unread records of ended processes are kept until this long after their start. */
-enum { REGISTRY_KEEP_DAYS = 7, REGISTRY_NAME_BYTES = 64 };
+enum { REGISTRY_KEEP_SECONDS = 7 * 24 * 60 * 60, REGISTRY_NAME_BYTES = 64 };
 
-/* Opens the user's folder, /dev/shm/heaptally-UID. -EPERM: it is not theirs alone. */
+/* BASE/heaptally-UID, for a short base. */
+void private_folder_name(char path[REGISTRY_NAME_BYTES], const char *base, uid_t user);
+
+/* -EPERM: it is not that user's alone. */
+int private_folder_open(const char *path, uid_t user, bool create);
+
+/* Opens the user's folder, /dev/shm/heaptally-UID, in that way. */
 int registry_open(uid_t user, bool create);
+
+/* Calls `visit` for the caller, and if that is root, for every other user with such a folder. */
+void registry_visit_users(void (*visit)(void *context, uid_t user), void *context);
 
 void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_BYTES]);
 
 /* Opens a record; `flags` are those of open(2). */
 int registry_open_record(int folder, const struct registry_entry *entry, int flags);
+
+int registry_rename(int folder, const struct registry_entry *from, const struct registry_entry *to);
 
 int registry_remove(int folder, const struct registry_entry *entry);
 

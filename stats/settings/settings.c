@@ -13,6 +13,10 @@ const struct option_row measuring_options[] = {
      .help = "The signal that asks for a snapshot, or none."},
     {"keep-snapshots", .kind = OPTION_COUNT, SETTING(keep_snapshots), .value_name = "N",
      .initial = "100", .least = 1, .help = "How many of a process's newest snapshots to keep."},
+    {"keep-profiles", .kind = OPTION_COUNT, SETTING(keep_profiles), .value_name = "N",
+     .initial = "1000",
+     .help = "How many of a run's descendants keep a profile of their own: the largest. The rest "
+             "are summed by program. 0 keeps all."},
     {"allocator", CHOICES("auto", "jemalloc", "native"), SETTING(allocator), .initial = "auto",
      .help = "What serves the program's requests: native is the allocator that it would have "
              "used, and auto is jemalloc unless the program brings its own."},

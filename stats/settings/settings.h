@@ -17,8 +17,9 @@ struct settings {
     int stacks;           /* enum stacks_mode */
     int64_t sample_bytes; /* 0 adapts to the heap */
     int64_t keep_snapshots;
-    int64_t limit; /* 0 for none */
-    int on_limit;  /* enum limit_action */
+    int64_t keep_profiles; /* 0 for all */
+    int64_t limit;         /* 0 for none */
+    int on_limit;          /* enum limit_action */
     bool leaks;
 };
 

@@ -6,6 +6,10 @@
 void write_process_name(struct writer *out, const struct process *process)
 {
     write_clipped(out, process->program, NAME_COLUMNS);
+    if (process->merged.measured) {
+        write_format(out, " (%s merged)", as_count(process->merged.profiles).text);
+        return;
+    }
     write_format(out, " (pid %ld", process->pid);
     if (process->rank != NO_RANK) {
         write_format(out, ", rank %ld on ", process->rank);
@@ -31,6 +35,19 @@ void write_ending(struct writer *out, const struct process *process)
     } else {
         write_text(out, "was killed or crashed");
     }
+}
+
+void write_merged(struct writer *out, const struct merged *merged)
+{
+    write_format(out, "%s smaller profile%s, past --keep-profiles, count%s only in the sums",
+                 as_count(merged->profiles).text, plural(merged->profiles),
+                 merged->profiles == 1 ? "s" : "");
+    if (merged->killed)
+        write_format(out, "; %s killed", as_count(merged->killed).text);
+    if (merged->met_limit)
+        write_format(out, "; %s met a limit", as_count(merged->met_limit).text);
+    if (merged->warned)
+        write_format(out, "; %s with warnings", as_count(merged->warned).text);
 }
 
 void write_holding(struct writer *out, int64_t bytes, int64_t blocks)

@@ -14,6 +14,9 @@ void write_process_name(struct writer *out, const struct process *process);
 /* "exited with status 1", "was killed by SIGSEGV" */
 void write_ending(struct writer *out, const struct process *process);
 
+/* "300 smaller profiles, past --keep-profiles, count only in the sums; 2 killed" */
+void write_merged(struct writer *out, const struct merged *merged);
+
 /* "1.50 KiB in 3 blocks" */
 void write_holding(struct writer *out, int64_t bytes, int64_t blocks);
 

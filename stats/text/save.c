@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum {
     BUFFER_BYTES = 64 * KIB,
@@ -41,6 +42,8 @@ static void name_profile(char name[NAME_BYTES], const struct process *process, i
 {
     struct writer out = writer_to_text(name, NAME_BYTES);
     write_file_stem(&out, process->program);
+    if (process->merged.measured)
+        write_text(&out, "-others");
     if (namesake > 1)
         write_format(&out, "-%d", namesake);
     write_format(&out, ".%ld", process->pid);
@@ -65,7 +68,7 @@ int folder_make(const char *folder, char spare[PATH_MAX])
     long result = 0;
     for (char *slash = spare; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        result = SYS(mkdir, spare, 0700);
+        result = SYS(mkdirat, AT_FDCWD, spare, 0700);
     }
     return result == -EEXIST ? 0 : (int)result;
 }
@@ -79,12 +82,12 @@ static int open_folder(const char *folder, char spare[PATH_MAX])
     return error ? error : sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
 }
 
-static int create_temporary(int folder, const struct process *process, char name[NAME_BYTES])
+static int create_temporary(int folder, int64_t pid, char name[NAME_BYTES])
 {
     int fd = -EEXIST;
     for (int attempt = 0; fd == -EEXIST && attempt < MAX_NAMESAKES; attempt++) {
         struct writer out = writer_to_text(name, NAME_BYTES);
-        write_format(&out, ".writing.%ld.%d", process->pid, attempt);
+        write_format(&out, ".writing.%ld.%d", pid, attempt);
         fd = sys_open_at(folder, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
     }
     return fd;
@@ -122,14 +125,14 @@ static int write_and_close(int fd, const struct process *process, struct scratch
 }
 
 /* NFS cannot rename without replacing, but a link does the same there. */
-static int rename_new(int folder, const char *from, const char *to)
+static int rename_new(int source, const char *from, int folder, const char *to)
 {
-    long result = SYS(renameat2, folder, from, folder, to, RENAME_NOREPLACE);
+    long result = SYS(renameat2, source, from, folder, to, RENAME_NOREPLACE);
     if (result != -EINVAL && result != -ENOSYS)
         return (int)result;
-    result = SYS(linkat, folder, from, folder, to, 0);
+    result = SYS(linkat, source, from, folder, to, 0);
     if (result == 0)
-        SYS(unlinkat, folder, from, 0);
+        SYS(unlinkat, source, from, 0);
     return (int)result;
 }
 
@@ -137,13 +140,13 @@ static int save_in(int folder, const struct process *process, struct scratch *sc
                    char name[NAME_BYTES])
 {
     char temporary[NAME_BYTES];
-    int fd = create_temporary(folder, process, temporary);
+    int fd = create_temporary(folder, process->pid, temporary);
     if (fd < 0)
         return fd;
     int error = write_and_close(fd, process, scratch);
     for (int namesake = 1; !error; namesake++) {
         name_profile(name, process, namesake);
-        int result = rename_new(folder, temporary, name);
+        int result = rename_new(folder, temporary, folder, name);
         if (result == 0)
             return 0;
         if (result != -EEXIST || namesake == MAX_NAMESAKES)
@@ -162,6 +165,69 @@ int profile_save(const char *folder, const struct process *process, struct scrat
     char name[NAME_BYTES];
     int error = save_in(fd, process, scratch, name);
     return error ? error : join(path, folder, name);
+}
+
+/* NAME.PID.json gives way to NAME-2.PID.json, as in name_profile. */
+static int rename_freely(int source, const char *from, int folder, const char *wanted)
+{
+    size_t stem = strlen(wanted);
+    for (int dots = 0; stem > 0 && dots < 2;)
+        dots += wanted[--stem] == '.';
+    int result = rename_new(source, from, folder, wanted);
+    for (int namesake = 2; result == -EEXIST && namesake <= MAX_NAMESAKES; namesake++) {
+        char name[NAME_MAX];
+        struct writer out = writer_to_text(name, sizeof name);
+        write_bytes(&out, wanted, stem);
+        write_format(&out, "-%d%s", namesake, wanted + stem);
+        result = rename_new(source, from, folder, name);
+    }
+    return result;
+}
+
+static int copy_and_close(int in, int fd)
+{
+    char buffer[BUFFER_BYTES / 2];
+    struct writer out = writer_to_file(fd, buffer, sizeof buffer);
+    long bytes;
+    while (!out.error && (bytes = SYS(read, in, buffer, sizeof buffer - 1)) != 0) {
+        out.used = (size_t)larger(bytes, 0);
+        out.error = bytes < 0 ? (int)bytes : writer_flush(&out);
+    }
+    int close_error = (int)SYS(close, fd);
+    return out.error ? out.error : close_error;
+}
+
+static int copy_to(int folder, int in, const char *name)
+{
+    char temporary[NAME_BYTES];
+    int fd = create_temporary(folder, SYS(getpid), temporary);
+    if (fd < 0)
+        return fd;
+    int error = copy_and_close(in, fd);
+    error = error ? error : rename_freely(folder, temporary, folder, name);
+    if (error)
+        SYS(unlinkat, folder, temporary, 0);
+    return error;
+}
+
+/* A file of another user's is copied, so that it belongs to whoever has the folder. */
+int profile_move(int from, const char *name, const char *folder)
+{
+    char spare[PATH_MAX];
+    struct stat status = {0};
+    AUTO_CLOSED int in = sys_open_at(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (in < 0 || SYS(fstat, in, &status) < 0 || !S_ISREG(status.st_mode))
+        return in == -ENOENT ? 0 : in < 0 ? in : -EINVAL;
+    AUTO_CLOSED int to = open_folder(folder, spare);
+    if (to < 0)
+        return to;
+    int error = status.st_uid == (uid_t)SYS(geteuid) ? rename_freely(from, name, to, name) : -EXDEV;
+    if (error != -EXDEV)
+        return error;
+    error = copy_to(to, in, name);
+    if (!error)
+        SYS(unlinkat, from, name, 0);
+    return error;
 }
 
 /* Reads one value from a JSON file, without allocating. */
@@ -230,25 +296,54 @@ static bool json_file_has(int fd, const char *const *path, const char *digits)
     return next_token(&in) == BARE_WORD && strcmp(in.text, digits) == 0;
 }
 
-/* False when there is no such snapshot. */
-static bool remove_snapshot(int folder, const struct process *process)
+static bool find_profile(int folder, const struct process *process, char name[NAME_BYTES])
 {
     for (int namesake = 1, gaps = 0; gaps < MOST_GAPS; namesake++) {
-        char name[NAME_BYTES];
         name_profile(name, process, namesake);
         int fd = sys_open_at(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
         if (fd < 0) {
             gaps++;
             continue;
         }
-        /* A namesake's snapshot has another start time. */
+        /* A namesake has another start time. */
         static const char *const start[] = {"processes", "", "start_unix_ns", NULL};
         bool ours = json_file_has(fd, start, as_digits(process->start_unix_ns).text);
         SYS(close, fd);
         if (ours)
-            return SYS(unlinkat, folder, name, 0) == 0;
+            return true;
     }
     return false;
+}
+
+static bool remove_profile(int folder, const struct process *process)
+{
+    char name[NAME_BYTES];
+    return find_profile(folder, process, name) && SYS(unlinkat, folder, name, 0) == 0;
+}
+
+bool profile_remove(const char *folder, const struct process *process)
+{
+    AUTO_CLOSED int fd = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    return fd >= 0 && remove_profile(fd, process);
+}
+
+/* The two are exchanged where that can be done: ext4 writes a file to disk before it replaces one.
+ */
+bool profile_replace(const char *folder, const struct process *process, struct scratch *scratch)
+{
+    char name[NAME_BYTES];
+    char temporary[NAME_BYTES];
+    AUTO_CLOSED int place = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    if (place < 0 || !find_profile(place, process, name))
+        return false;
+    int fd = create_temporary(place, process->pid, temporary);
+    if (fd < 0)
+        return true;
+    if (write_and_close(fd, process, scratch) == 0 &&
+        SYS(renameat2, place, temporary, place, name, RENAME_EXCHANGE) < 0)
+        SYS(renameat, place, temporary, place, name);
+    SYS(unlinkat, place, temporary, 0);
+    return true;
 }
 
 void snapshots_prune(const char *folder, const struct process *newest, int64_t keep)
@@ -261,5 +356,5 @@ void snapshots_prune(const char *folder, const struct process *newest, int64_t k
     struct process old = *newest;
     old.snapshot -= keep;
     for (int gaps = 0; old.snapshot > 0 && gaps < MOST_GAPS; old.snapshot--)
-        gaps = remove_snapshot(fd, &old) ? 0 : gaps + 1;
+        gaps = remove_profile(fd, &old) ? 0 : gaps + 1;
 }

@@ -13,6 +13,14 @@
 int profile_save(const char *folder, const struct process *process, struct scratch *scratch,
                  char path[PATH_MAX]);
 
+/* Each of these two is false if the folder has no profile of that process. */
+bool profile_replace(const char *folder, const struct process *process, struct scratch *scratch);
+bool profile_remove(const char *folder, const struct process *process);
+
+/* Moves a final profile from an open folder, as profile_save would write it. Returns 0 or -errno.
+ */
+int profile_move(int from, const char *name, const char *folder);
+
 /* Removes this process's snapshots other than the newest `keep`. */
 void snapshots_prune(const char *folder, const struct process *newest, int64_t keep);
 

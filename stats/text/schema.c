@@ -197,6 +197,13 @@ static const struct field leaks_fields[] = {
 };
 #undef ROW
 
+#define ROW struct merged
+static const struct field merged_fields[] = {
+    AMOUNT(profiles), AMOUNT(processes), AMOUNT(runs), AMOUNT(killed), AMOUNT(met_limit),
+    AMOUNT(warned), {0},
+};
+#undef ROW
+
 #define ROW struct process
 const struct field process_fields[] = {
     ORDINAL(pid), ORDINAL(ppid), NUMBER(start_unix_ns, 0, INT64_MAX - MAX_AMOUNT), ORDINAL(image),
@@ -205,6 +212,7 @@ const struct field process_fields[] = {
 
     CHOICE(state, state_names), NUMBER(exit_status, STATUS_UNKNOWN, INT32_MAX), ORDINAL(signal),
     ORDINAL(snapshot), TEXT(label), TIME(duration_ns), TEXT(current_phase),
+    SECTION(merged, merged_fields),
 
     FIELD(totals, FIELD_OBJECT, .members = totals_fields, .required = true),
     OBJECT(small, size_group_fields), OBJECT(large, size_group_fields),

@@ -226,6 +226,10 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
     write_occasion(sheet, process);
     if (mapped_leads(process))
         sheet_mapped_lead(sheet, process);
+    if (process->merged.measured) {
+        write_merged(&sheet->line, &process->merged);
+        sheet_line(sheet, "Merged", INK_PLAIN);
+    }
     write_peak(sheet, process);
     write_totals(sheet, process);
     write_memory(sheet, process);

@@ -11,6 +11,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +42,16 @@ void sandbox_private_shared_memory(const char *options)
     }
     ck_assert_int_eq(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
     ck_assert_int_eq(mount("tmpfs", "/dev/shm", "tmpfs", 0, options), 0);
+    /* Staged profiles go with their records. All of /var/tmp is hidden, unless we work there. */
+    const char *base = "/var/tmp";
+    const char *own = textf("%s/heaptally-%u", base, geteuid());
+    if (g_str_has_prefix(folder, base) || g_str_has_prefix(BUILD_FOLDER, base) ||
+        g_str_has_prefix(SOURCE_FOLDER, base)) {
+        mkdir(own, S_IRWXU);
+        ck_assert_int_eq(mount("tmpfs", own, "tmpfs", 0, "mode=700"), 0);
+    } else {
+        ck_assert_int_eq(mount("tmpfs", base, "tmpfs", 0, ""), 0);
+    }
 }
 
 int sandbox_free_port(void)

@@ -5,7 +5,7 @@
 #define RECORDS "/dev/shm/heaptally-*/*"
 
 /* Gives this test and the processes that it starts a /dev/shm of their own, a tmpfs mounted with
- * `options` such as "size=64m". The user and group ids stay the same. */
+ * `options` such as "size=64m". They get a /var/tmp too. The user and group ids stay the same. */
 void sandbox_private_shared_memory(const char *options);
 
 /* A TCP port on 127.0.0.1 that nothing listens on. */

@@ -142,6 +142,7 @@ TEST(idle_program_is_dumped_at_once_and_goes_on)
 
 TEST(bad_setting_and_unwritable_folder_are_named_and_not_fatal)
 {
+    sandbox_private_shared_memory("size=64m");
     struct job *job =
         JOB_RUN(.argv = ARGS("true"), .preload = true,
                 .env = ARGS("HEAPTALLY_PEAK=maybe", "HEAPTALLY_OUTPUT=/proc/nowhere"));

@@ -52,6 +52,17 @@ static void write_totals(struct sheet *sheet, const struct profile *profile)
     }
 }
 
+static void mention_merged(struct sheet *sheet, const struct profile *profile)
+{
+    struct merged merged = {0};
+    FOR_EACH (process, profile->processes)
+        merged_add(&merged, &process->merged, 1);
+    if (merged.profiles > 0) {
+        write_merged(&sheet->line, &merged);
+        sheet_line(sheet, "Merged", INK_PLAIN);
+    }
+}
+
 /* Describes what went wrong in a process, and returns its label, or NULL if all was well. */
 static const char *describe_trouble(struct writer *line, const struct process *process)
 {
@@ -156,7 +167,9 @@ static GPtrArray *group_by_program(const struct profile *profile)
         struct program *program =
             row_with_key(by_name, programs, key_with_text(0, process->program), sizeof *program);
         program->name = process->program;
-        program->runs += !(process->forked && process->state == PROCESS_REPLACED);
+        program->runs += process->merged.measured
+                             ? process->merged.runs
+                             : !(process->forked && process->state == PROCESS_REPLACED);
         for (enum metric metric = 0; metric < METRICS; metric++)
             program->of[metric] =
                 metric_merge(metric, program->of[metric], own_metric(process, metric));
@@ -233,7 +246,9 @@ static void write_process_table(struct writer *out, const struct profile *profil
 {
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(struct ranked));
     FOR_EACH (process, profile->processes)
-        g_array_append_vals(order, &(struct ranked){process, process->memory.max_rss_bytes, 0}, 1);
+        if (!process->merged.measured)
+            g_array_append_vals(order, &(struct ranked){process, process->memory.max_rss_bytes, 0},
+                                1);
     SORT_ITEMS(order, struct ranked, rss_bytes, LARGEST_FIRST);
     for (size_t i = 0; i < order->len; i++)
         g_array_index(order, struct ranked, i).rss_rank = i + 1;
@@ -278,6 +293,7 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
     write_most_mapped(&sheet, profile, false);
     sheet_swapped_allocator(&sheet, largest);
     write_most_pinned(&sheet, profile);
+    mention_merged(&sheet, profile);
     write_troubles(&sheet, profile, rooms[length].troubles);
     write_program_table(out, profile, rooms[length].programs);
     write_process_table(out, profile, rooms[length].top_processes);
