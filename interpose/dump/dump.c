@@ -8,7 +8,6 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/lineage/record_file.h"
-#include "interpose/mapped/resident.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/fork.h"
@@ -57,8 +56,6 @@ static struct process *collect(struct dump *dump)
         return NULL;
     }
     ages_complete(&dump->result->process);
-    if (dump->result->process.state != PROCESS_REPLACED)
-        mapped_measure_residency(&dump->result->process, &dump->scratch);
     return &dump->result->process;
 }
 

@@ -34,6 +34,7 @@ void mapped_start(struct record *record)
     ledger = (struct mapped_ledger){.record = record, .sites.is_private = true};
     range_map_inherit(&ranges, inherited_site);
     record->header->mapped.inherited_bytes = record->header->mapped.live_bytes;
+    record->header->landmarks.mapped_ranges = range_map_as_list(&ranges);
     mapped_observe(record, 0);
 }
 

@@ -44,6 +44,12 @@ const struct mapped_range *range_map_after(const struct mapped_range *range)
     return (const struct mapped_range *)((const struct range_node *)range)->next[0];
 }
 
+struct range_list range_map_as_list(const struct range_map *map)
+{
+    return (struct range_list){(uintptr_t)&map->first[0], offsetof(struct range_node, range.site),
+                               offsetof(struct range_node, next)};
+}
+
 /* Each level has a quarter of the nodes of the one below. */
 static struct range_node *new_node(struct range_map *map)
 {

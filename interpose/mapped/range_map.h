@@ -39,6 +39,9 @@ const struct mapped_range *range_map_after(const struct mapped_range *range);
 bool range_map_clear(struct range_map *map, struct range span);
 bool range_map_put(struct range_map *map, struct mapped_range range);
 
+/* For a reader in another process. */
+struct range_list range_map_as_list(const struct range_map *map);
+
 /* In a forked child: drops what stayed behind, gives each anonymous range the site that `site`
  * returns, and announces them all. */
 void range_map_inherit(struct range_map *map, uint32_t (*site)(void));

@@ -12,6 +12,7 @@
 #include "interpose/mapped/mapped.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/fork.h"
+#include "interpose/scan/space.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/record/names.h"
@@ -104,6 +105,8 @@ static struct record *make_record(const struct record *parent)
     record->header->generation += fork_depth % FORK_DEPTHS << GENERATION_BITS_PER_FORK;
     record->header->identity.id = id;
     record->header->identity.ppid = (pid_t)larger(ppid, 0);
+    record->header->landmarks.library_start = space_of_library().start;
+    record->header->landmarks.library_end = space_of_library().end;
     record->header->lineage = lineage;
     describe(&record->header->identity, parent != NULL);
     if (record_start(record, &start))

@@ -30,7 +30,9 @@ static bool scan(struct process *process, struct scratch *scratch)
     AUTO_RELEASED struct scratch tables = {0};
     struct graph graph;
     int64_t started_ns = clock_now_ns();
-    struct space *space = space_open(&tables);
+    mapping_list mappings;
+    struct space *space =
+        mappings_read(0, &mappings, &tables) ? space_open(mappings, &tables) : NULL;
     leaks->measured = space && graph_build(&graph, space, !held.complete, &tables) &&
                       roots_search(&graph, &held, &exit_point, leaks, scratch) &&
                       losses_credit(&graph, process, scratch);

@@ -2,8 +2,11 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
+#include "interpose/mapped/mapped.h"
 #include "interpose/scan/pinners.h"
 #include "stats/host/clock.h"
+#include "stats/resident/mapped_pages.h"
+#include "stats/resident/regions.h"
 
 enum { BYTES_BETWEEN_CLOCKS = 16 * MIB, BYTES_BETWEEN_PINNER_CLOCKS = 2 * MIB };
 enum { NOTABLE_RSS_BYTES = 16 * MIB, NOTABLE_FREED_BYTES = MIB, MANY_BLOCKS = 250000 };
@@ -27,6 +30,7 @@ struct census {
     int64_t file_bytes;
     int64_t unsplit_bytes;
     int64_t untouched_bytes;
+    int64_t doubtful_bytes; /* of the heap in this mapping: pages that may be the one of zeroes */
 
     /* The search for untouched bytes goes up through the address space. */
     struct range absent;    /* the pages that are being looked at */
@@ -85,6 +89,8 @@ static int64_t count_pages(struct census *census, const struct area *area, uintp
             at += PAGE_BYTES;
         if (absent < at && may_hold_blocks(area))
             search_absent_pages(census, absent, at);
+        if (at < end && may_hold_blocks(area) && page_map_may_be_zeroes(&census->space->pages, at))
+            census->doubtful_bytes += PAGE_BYTES;
         resident_bytes += at < end ? PAGE_BYTES : 0;
     }
     return resident_bytes;
@@ -112,15 +118,17 @@ static int64_t *part_for(struct census *census, const struct area *area)
 }
 
 /* Shares a mapping's resident bytes, of which the kernel's count is exact, among its areas. The
- * page tables can show more: the shared page of zeroes, wherever a page was read but never written.
+ * page tables can show more: the shared page of zeroes, wherever a page was read but never written,
+ * and what this dump has used since.
  */
 static void count_mapping(struct census *census, const struct area *first, const struct area *end)
 {
     const struct mapping *mapping = first->mapping;
     bool is_full = mapping_is_all_resident(mapping);
     int64_t left_bytes = mapping->rss_bytes;
-    int64_t heap_bytes = 0;
-    int64_t *rest = NULL; /* the part that gets left_bytes */
+    int64_t *rest = NULL;   /* the part that gets left_bytes */
+    int64_t *tables = NULL; /* the part that gives up an excess that is not the heap's */
+    census->doubtful_bytes = 0;
     for (const struct area *area = first; area < end; area++) {
         int64_t bytes = is_full ? (int64_t)(area->end - area->start) : 0;
         /* The program's part is what is left, since it may be a vast reservation. */
@@ -132,12 +140,15 @@ static void count_mapping(struct census *census, const struct area *first, const
         } else {
             *part_for(census, area) += bytes;
             left_bytes -= bytes;
-            heap_bytes += may_hold_blocks(area) ? bytes : 0;
+            if (area->owner == OWNER_HEAPTALLY || (area->owner == OWNER_METADATA && !tables))
+                tables = part_for(census, area);
         }
     }
-    int64_t zero_bytes = smaller(larger(-left_bytes, 0), heap_bytes);
+    int64_t zero_bytes = smaller(larger(-left_bytes, 0), census->doubtful_bytes);
     census->untouched_bytes += zero_bytes;
     census->resident_bytes[allocator.shows_all_memory ? OWNER_HEAP : OWNER_PROGRAM] -= zero_bytes;
+    if (left_bytes + zero_bytes < 0 && tables)
+        rest = tables;
     *(rest ? rest : part_for(census, first)) += left_bytes + zero_bytes;
 }
 
@@ -177,6 +188,20 @@ static void split_heap(const struct census *census, const struct totals *totals,
         residency->allocator_free_bytes = spare_bytes;
     else
         residency->unsplit_bytes = spare_bytes;
+}
+
+/* What the program took with sbrk lies amid glibc's heap. */
+static void take_break_out_of_heap(struct census *census, mapping_list mappings)
+{
+    FOR_EACH (mapping, mappings) {
+        if (mapping->kind != MAPPING_BREAK ||
+            space_area_at(census->space, mapping->end - 1)->owner != OWNER_HEAP)
+            continue;
+        int64_t bytes = smaller(mapping->mapped_bytes + mapping->named_bytes,
+                                census->resident_bytes[OWNER_HEAP]);
+        census->resident_bytes[OWNER_HEAP] -= bytes;
+        census->resident_bytes[OWNER_PROGRAM] += bytes;
+    }
 }
 
 static void fill_in(const struct census *census, struct process *process)
@@ -237,21 +262,70 @@ static bool is_worth_it_at_exit(const struct process *process)
            process->totals.peak_bytes - process->totals.live_bytes >= NOTABLE_FREED_BYTES;
 }
 
+static void add_piece(void *pieces, const struct mapped_range *range)
+{
+    mapped_pieces_add(pieces, (struct mapped_piece){range->span, range->site});
+}
+
+static void gauge_mapped(struct gauge *gauge, struct process *process, struct scratch *scratch)
+{
+    struct mapped_pieces pieces;
+    if (process->mapped.live_bytes == 0 || !mapped_pieces_reserve(&pieces, process, scratch))
+        return;
+    mapped_visit(add_piece, &pieces);
+    if (pieces.count > 0)
+        mapped_pieces_gauge(&pieces, gauge, process);
+}
+
+static void gauge_only_mapped(struct gauge *gauge, struct process *process, struct scratch *scratch)
+{
+    if (!(gauge->pages = scratch_take(scratch, 1, sizeof *gauge->pages)))
+        return;
+    page_map_open(gauge->pages);
+    gauge_mapped(gauge, process, scratch);
+    page_map_close(gauge->pages);
+}
+
+static bool peek(void *unused, void *copy, uintptr_t address, size_t bytes)
+{
+    (void)unused;
+    return memory_peek(copy, address, bytes);
+}
+
+static void split(struct space *space, struct gauge *gauge, struct recovered *collected,
+                  struct scratch *scratch)
+{
+    struct census census = {.space = space, .deadline_ns = gauge->deadline_ns};
+    struct process *process = &collected->process;
+    gauge->pages = &space->pages;
+    gauge->peek = peek;
+    take_census(&census);
+    gauge_mapped(gauge, process, scratch);
+    regions_find(gauge, space_of_library(), process, scratch);
+    take_break_out_of_heap(&census, gauge->mappings);
+    fill_in(&census, process);
+    find_pinners(&census, collected, scratch);
+}
+
 void residency_measure(struct recovered *collected, enum residency_occasion occasion,
                        struct scratch *scratch)
 {
     const struct effort *effort = &efforts[occasion];
     struct process *process = &collected->process;
-    if ((occasion == RESIDENCY_AT_EXIT && !is_worth_it_at_exit(process)) ||
+    bool splits = occasion != RESIDENCY_AT_EXIT || is_worth_it_at_exit(process);
+    if (process->mapped.live_bytes == 0)
+        process->mapped.resident_bytes = 0;
+    if ((!splits && process->mapped.live_bytes == 0) ||
         process->memory.rss_bytes > effort->most_rss_bytes)
         return;
-    struct census census = {.deadline_ns =
-                                clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + effort->most_ns};
-    census.space = space_open(scratch);
-    if (!census.space)
+    struct gauge gauge = {.deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + effort->most_ns};
+    if (!mappings_read(0, &gauge.mappings, scratch))
         return;
-    take_census(&census);
-    fill_in(&census, process);
-    find_pinners(&census, collected, scratch);
-    space_close(census.space);
+    struct space *space = splits ? space_open(gauge.mappings, scratch) : NULL;
+    if (!space) {
+        gauge_only_mapped(&gauge, process, scratch);
+        return;
+    }
+    split(space, &gauge, collected, scratch);
+    space_close(space);
 }

@@ -21,6 +21,11 @@ struct survey {
     size_t capacity;
 };
 
+struct range space_of_library(void)
+{
+    return (struct range){(uintptr_t)__ehdr_start, (uintptr_t)_end};
+}
+
 static void claim(struct survey *survey, uintptr_t start, uintptr_t end, enum owner owner)
 {
     if (start >= end || survey->claims.count == survey->capacity)
@@ -58,7 +63,7 @@ static bool peek_if_used(void *context, void *copy, uintptr_t address, size_t by
 static void make_claims(struct survey *survey)
 {
     const struct backing *backing = &own_record->backing;
-    claim(survey, (uintptr_t)__ehdr_start, (uintptr_t)_end, OWNER_HEAPTALLY);
+    claim(survey, space_of_library().start, space_of_library().end, OWNER_HEAPTALLY);
     for (size_t i = 0; i < shared_read(&backing->window_count); i++)
         claim_own(survey, (uintptr_t)backing->windows[i].start, backing->windows[i].bytes);
     pages_visit(claim_own, survey);
@@ -123,11 +128,11 @@ static bool survey_space(struct survey *survey, struct scratch *scratch)
     return true;
 }
 
-struct space *space_open(struct scratch *scratch)
+struct space *space_open(mapping_list mappings, struct scratch *scratch)
 {
     struct space *space = scratch_take(scratch, 1, sizeof *space);
-    struct survey survey = {.space = space, .capacity = SIZE_MAX};
-    if (!space || !mappings_read(0, &survey.mappings, scratch) || !memory_open())
+    struct survey survey = {.space = space, .mappings = mappings, .capacity = SIZE_MAX};
+    if (!space || !memory_open())
         return NULL;
     page_map_open(&space->pages);
     if (survey_space(&survey, scratch))

@@ -30,8 +30,11 @@ struct space {
 };
 
 /* Returns NULL if the kernel will not tell, or there is no memory. */
-struct space *space_open(struct scratch *scratch);
+struct space *space_open(mapping_list mappings, struct scratch *scratch);
 void space_close(struct space *space);
 
 /* NULL where nothing is mapped. */
 const struct area *space_area_at(const struct space *space, uintptr_t address);
+
+/* Where heaptally's own library is loaded. */
+struct range space_of_library(void);

@@ -4,6 +4,7 @@
 #include "report/cli/command.h"
 #include "report/formats/format.h"
 #include "report/input/load.h"
+#include "report/input/outside.h"
 #include "report/input/records.h"
 #include "report/output.h"
 
@@ -59,6 +60,8 @@ static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GE
     if (!record_find(pid, &record, error) ||
         !record_read(&record, RECORD_WHOLE, scratch, &found, error))
         return false;
+    if (record.alive)
+        outside_split(record.entry.id.pid, &found, scratch);
     symbols_resolve(&found.process, scratch);
     if (record.alive) {
         say("process %d is still running; these are its figures so far", record.entry.id.pid);

@@ -1,5 +1,6 @@
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/resident_holders.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
@@ -26,6 +27,7 @@ static void write_report(struct launch *launch)
     mapped_holders_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     first_pinners_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     if (sole) {
+        resident_holders_find(sole, &(struct site_options){0}, &launch->scratch);
         bool is_command = sole->pid == launch->pid;
         bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
         summary_write(out, sole, needs_file ? launch->command_file : launch->folder,

@@ -1,4 +1,5 @@
 #include "report/analysis/ranking.h"
+#include "report/analysis/resident_holders.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
 #include "report/input/interval.h"
@@ -39,6 +40,7 @@ static void summarize(struct snapshot *snapshot, struct scratch *scratch)
     struct output output;
     struct writer *out = output_to_stderr(&output);
     holders_find(&snapshot->process, &(struct site_options){0}, scratch);
+    resident_holders_find(&snapshot->process, &(struct site_options){0}, scratch);
     summary_write(out, &snapshot->process, snapshot->path, scratch);
     writer_flush(out);
 }

@@ -1,5 +1,6 @@
 /* The data of the page that report/formats/page/script/report.js draws. */
 #include "report/analysis/ranking.h"
+#include "report/analysis/resident_holders.h"
 #include "report/formats/format.h"
 #include "report/formats/page/flame.h"
 #include "report/formats/page/page.h"
@@ -87,6 +88,7 @@ static void emit_calls(struct json_writer *json, const struct profile *profile,
     emit_flag(json, "mapped_leads", options->of_mapped || mapped_leads_among(profile));
 }
 
+/* Each is its name, its bytes, and the names and bytes of its holders. */
 static void emit_resident_parts(struct json_writer *json, const struct process *process)
 {
     struct resident_part parts[RESIDENT_PARTS];
@@ -96,6 +98,14 @@ static void emit_resident_parts(struct json_writer *json, const struct process *
             emit_open(json, NULL, '[', JSON_ONE_LINE);
             emit_text(json, NULL, part->name);
             emit_integer(json, NULL, *part->sign == '-' ? -part->bytes : part->bytes);
+            FOR_EACH (holder, process->sites.resident_holders) {
+                if (&parts[holder->part] != part)
+                    continue;
+                emit_open(json, NULL, '[', JSON_ONE_LINE);
+                emit_text(json, NULL, holder->name);
+                emit_integer(json, NULL, holder->bytes);
+                emit_close(json, ']');
+            }
             emit_close(json, ']');
         }
 }
@@ -114,6 +124,8 @@ static void emit_view(struct json_writer *json, const struct process *process,
                       const struct site_options *options, guint most_nodes)
 {
     struct process shown = shown_part(process);
+    AUTO_RELEASED struct scratch scratch = {0};
+    resident_holders_find(&shown, options, &scratch);
     g_autofree char *ending = phrase_of(write_ending, &shown);
     emit_open(json, NULL, '{', JSON_LINES);
     emit_text(json, "ending", ending);

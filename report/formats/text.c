@@ -1,3 +1,4 @@
+#include "report/analysis/resident_holders.h"
 #include "report/formats/format.h"
 #include "report/formats/text/sections.h"
 #include "report/formats/text/site_text.h"
@@ -8,6 +9,7 @@ static void write_process(struct process *process, const struct format_options *
                           struct writer *out)
 {
     AUTO_RELEASED struct scratch scratch = {0};
+    resident_holders_find(process, options->sites, &scratch);
     summary_write_in_full(out, process, &scratch);
     all_sites_write(out, &(struct profile){{process, 1}}, options->sites);
     write_sections(out, process);

@@ -1,5 +1,6 @@
 #include "report/input/request.h"
 
+#include "report/input/outside.h"
 #include "report/output.h"
 #include "stats/host/sys.h"
 #include "stats/output/spare.h"
@@ -95,6 +96,7 @@ bool request_snapshot(const struct found_record *record, const struct snapshot_p
     if (!epoch || epoch->number < 1)
         return fail(error, "process %d called exec during the snapshot, or damaged its record",
                     record->entry.id.pid);
+    outside_split(record->entry.id.pid, &found, scratch);
     snapshot->process = found.process;
     snapshot->process.snapshot = epoch->number;
     snapshot->process.label = epoch->label;

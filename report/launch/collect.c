@@ -177,6 +177,7 @@ static void salvage(struct collector *collector, struct leftover *leftover)
         process->duration_ns =
             larger(process->duration_ns, launch->end_unix_ns - process->start_unix_ns);
     }
+    lookout_complete(launch->lookout, process, &launch->scratch);
     name_sites(collector, process);
     char path[PATH_MAX];
     g_autoptr(GError) error = NULL;

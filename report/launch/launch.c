@@ -13,6 +13,7 @@ void launch_clear(struct launch *launch)
     g_free(launch->staging_folder);
     g_clear_pointer(&launch->unmeasured, g_ptr_array_unref);
     g_clear_pointer(&launch->running, g_array_unref);
+    lookout_free(launch->lookout);
     scratch_release(&launch->scratch);
     *launch = (struct launch){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/input/load.h"
+#include "report/launch/lookout.h"
 #include "stats/record/run.h"
 
 #include <sys/types.h>
@@ -38,6 +39,7 @@ struct launch {
     bool command_measured;  /* the last image of the command's own process is in the profile */
     GPtrArray *unmeasured;  /* a sentence for each program or profile that is missing */
     GArray *running;        /* struct process, for those that outlive the command */
+    struct lookout *lookout;
     struct scratch scratch; /* holds the processes */
 };
 

@@ -68,13 +68,15 @@ static bool is_for_child(const siginfo_t *signal, pid_t child)
     return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
-int relay_until_exit(pid_t child)
+int relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *context)
 {
     sigset_t signals = held_signals();
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(&signals, &signal) < 0)
+        int64_t wait_ns = meanwhile ? meanwhile(context) : SECOND_NS;
+        struct timespec wait = {wait_ns / SECOND_NS, wait_ns % SECOND_NS};
+        if (sigtimedwait(&signals, &signal, &wait) < 0)
             continue;
         note_signal(signal.si_signo);
         if (!is_for_child(&signal, child))

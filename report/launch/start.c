@@ -168,7 +168,8 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     begin_run(plan, launch);
     send(channel, "", 1, MSG_NOSIGNAL);
     awaited_sweep();
-    launch->wait_status = relay_until_exit(launch->pid);
+    launch->lookout = lookout_new();
+    launch->wait_status = relay_until_exit(launch->pid, lookout_look, launch->lookout);
     launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
     relay_end();
     int cause;

@@ -55,6 +55,7 @@ static struct mapping parse_mapping(struct listing *listing, const char *line)
     mapping.end = read_hex(&line);
     mapping.readable = line[0] == 'r';
     mapping.writable = line[1] == 'w';
+    mapping.executable = line[2] == 'x';
     mapping.shared = line[3] == 's';
     for (int field = 0; field < 4; field++) {
         line += strcspn(line, " ");

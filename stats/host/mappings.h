@@ -17,13 +17,18 @@ enum mapping_kind {
 struct mapping {
     uintptr_t start;
     uintptr_t end;
-    const char *name; /* a path, a word in brackets, or "" */
+    const char *name; /* a path, a word in brackets, or ""; a file's mappings share it */
     enum mapping_kind kind;
     bool readable;
     bool writable;
+    bool executable;
     bool shared;
     int64_t rss_bytes;
     int64_t swapped_bytes;
+
+    /* Parts of rss_bytes, once stats/resident/ has found them. */
+    int64_t mapped_bytes; /* by a call site of the program's */
+    int64_t named_bytes;  /* in one of the profile's regions */
 };
 
 /* Whether an allocator may have taken it from the kernel. */

@@ -1,6 +1,6 @@
 #include "stats/host/page_window.h"
 
-enum { SWAPPED_BIT = 62, PRESENT_BIT = 63 };
+enum { EXCLUSIVE_BIT = 56, SWAPPED_BIT = 62, PRESENT_BIT = 63 };
 
 void page_map_close(struct page_map *map)
 {
@@ -38,4 +38,10 @@ enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_
     if (entry >> PRESENT_BIT)
         return PAGE_RESIDENT;
     return entry >> SWAPPED_BIT ? PAGE_SWAPPED : PAGE_UNUSED;
+}
+
+bool page_map_may_be_zeroes(const struct page_map *map, uintptr_t address)
+{
+    size_t index = address / PAGE_BYTES - map->first_page;
+    return index >= map->count || !(map->entries[index] >> EXCLUSIVE_BIT & 1);
 }

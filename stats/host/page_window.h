@@ -20,3 +20,7 @@ void page_map_close(struct page_map *map);
 
 /* Reads ahead, but not past `end`. A page that it cannot look up counts as resident. */
 enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end);
+
+/* For the page that was just found resident. One that was only read is the kernel's shared page of
+ * zeroes, which looks like one that is shared since a fork, and is no part of the RSS. */
+bool page_map_may_be_zeroes(const struct page_map *map, uintptr_t address);

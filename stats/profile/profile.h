@@ -168,6 +168,30 @@ struct residency {
     int64_t unsplit_bytes; /* what could not be read safely */
 };
 
+enum region_kind {
+    REGION_FILE, /* these two are parts of the residency's file_bytes */
+    REGION_SHARED_FILE,
+    REGION_SHARED, /* the others are anonymous memory that no call site mapped */
+    REGION_STATIC,
+    REGION_RUNTIME,
+};
+
+/* Resident memory that has a name. The smallest of a kind share a row with none. */
+struct region_row {
+    int kind;
+    const char *name;
+    int64_t bytes;
+};
+
+typedef LIST(struct region_row) region_list;
+
+struct residency_detail {
+    bool measured;
+    bool from_outside;   /* then the heap's free memory and all tables are not split */
+    int64_t time_ns;     /* of the split, and of the mapped sites' resident bytes */
+    region_list regions; /* by kind, the largest first */
+};
+
 /* The free bytes in resident pages that live blocks keep from being returned. They are a part of
  * the residency's allocator_free_bytes, or of its unsplit_bytes where those are not known. */
 struct pinning {
@@ -309,6 +333,7 @@ struct process {
     LIST(struct lifetime_bucket) lifetimes;
     LIST(struct pause_row) pauses;
     struct residency residency;
+    struct residency_detail residency_detail;
     struct pinning pinning;
     struct leaks leaks;
     struct merged merged;

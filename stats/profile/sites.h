@@ -45,6 +45,7 @@ struct site_row {
     int64_t at_peak_bytes_error;
     int64_t pinned_bytes;   /* its share of the free bytes in the pages that its blocks keep */
     int64_t resident_bytes; /* of a mapped site's live bytes */
+    int64_t shared_bytes;   /* the part of those that is shared memory */
 };
 
 /* A function that held much of the peak, ready to print. */
@@ -67,6 +68,13 @@ struct first_pinner {
 
 typedef LIST(struct holder_row) holder_list;
 
+/* A function, a file or a runtime's pool that holds much of a part of resident memory. */
+struct resident_holder {
+    int part; /* enum resident_part_id */
+    const char *name;
+    int64_t bytes;
+};
+
 struct call_sites {
     int mode;             /* enum stacks_mode */
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
@@ -82,6 +90,7 @@ struct call_sites {
     holder_list holders;              /* for the summary; the command derives them, none is saved */
     holder_list mapped_holders;       /* likewise */
     struct first_pinner first_pinner; /* likewise */
+    LIST(struct resident_holder) resident_holders; /* likewise; the largest first */
 };
 
 /* The same stacks, with the rows of mapped memory in place of the heap's. */

@@ -187,6 +187,7 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
     result->run = run;
     result->output_folder = run->output_folder;
     result->keep_snapshots = larger(copy->header->identity.keep_snapshots, 1);
+    result->landmarks = copy->header->landmarks;
     collect_identity(&collection);
     collect_peak(&collection);
     collect_limit(&collection);

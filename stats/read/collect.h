@@ -13,6 +13,7 @@ struct recovered {
     const struct run *run;
     int64_t keep_snapshots;
     struct origin_sites origin_sites;
+    struct landmarks landmarks; /* not checked */
 };
 
 /* What the kernel says of a process just now, or zeroes. Pid 0 is the caller. */

@@ -267,6 +267,20 @@ struct identity {
     char replaced_by[2 * NAME_BYTES];
 };
 
+/* A linked list in the process's memory, in order of address. Each node begins with its range. */
+struct range_list {
+    uintptr_t first; /* the address of the link to its first node */
+    uint16_t site_offset;
+    uint16_t next_offset;
+};
+
+/* Where a reader that may look into the process finds what is not in the record. */
+struct landmarks {
+    uintptr_t library_start; /* heaptally's */
+    uintptr_t library_end;
+    struct range_list mapped_ranges;
+};
+
 /* What an image learns from the one before it, or from an ancestor. */
 struct lineage {
     uint32_t layout;
@@ -377,5 +391,6 @@ struct record_header {
     struct history history;
     struct request_queue requests[REQUEST_KINDS];
     struct extent tables[TABLE_COUNT];
+    struct landmarks landmarks;
     struct lineage lineage;
 };

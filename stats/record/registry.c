@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char folder_prefix[] = "heaptally-";
+static const char folder_prefix[] = PRIVATE_FOLDER_PREFIX;
 static const char replaced_suffix[] = ".replaced";
 
 static bool is_private_to(int fd, uid_t user)

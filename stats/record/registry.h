@@ -7,6 +7,7 @@
 #include "stats/host/process_id.h"
 
 #define SHARED_MEMORY "/dev/shm"
+#define PRIVATE_FOLDER_PREFIX "heaptally-"
 
 struct registry_entry {
     struct process_id id;

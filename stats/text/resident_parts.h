@@ -7,11 +7,37 @@
 struct resident_part {
     const char *sign; /* in the sum: "", "+" or "-" */
     const char *name;
-    int64_t bytes;
     const char *as_cause; /* its name in a sentence */
+    int64_t bytes;
 };
 
-enum { RESIDENT_PARTS = 12 };
+enum resident_part_id {
+    PART_LIVE,
+    PART_ROUNDING,
+    PART_UNTOUCHED,
+    PART_PINNED,
+    PART_RETURNABLE,
+    PART_FREE,
+    PART_METADATA,
+    PART_FREE_OR_TABLES,
+    PART_HEAPTALLY,
+    PART_STACKS,
+    PART_MAPPED,
+    PART_SHARED,
+    PART_FILES,
+    PART_STATIC,
+    PART_OTHER,
+    PART_UNSPLIT,
+    RESIDENT_PARTS
+};
+
+enum resident_part_id part_of_region(const struct region_row *region);
+
+/* Any small program has a few MiB of code and stacks resident. */
+#define NOTABLE_GAP_BYTES (32 * MIB)
+
+/* Whether enough is known to be resident beside the live heap for a line on the first screen. */
+bool gap_matters(const struct process *process);
 
 void resident_parts_of(const struct process *process, struct resident_part parts[RESIDENT_PARTS]);
 

@@ -3,6 +3,8 @@
 #define ORDINAL(member) NUMBER(member, 0, INT32_MAX)
 
 static const char *const state_names[] = {"running", "exited", "replaced", "killed", NULL};
+static const char *const region_kind_names[] = {"file",   "shared_file", "shared",
+                                                "static", "runtime",     NULL};
 const char *const pause_call_names[] = {"allocate", "free", NULL};
 
 /* Live figures are balances: read while threads run, one can be a call behind, and below zero. */
@@ -149,6 +151,18 @@ static const struct field residency_fields[] = {
 };
 #undef ROW
 
+#define ROW struct region_row
+static const struct field region_fields[] = {
+    CHOICE(kind, region_kind_names), TEXT(name), AMOUNT(bytes), {0},
+};
+#undef ROW
+
+#define ROW struct residency_detail
+static const struct field residency_detail_fields[] = {
+    FLAG(from_outside), TIME(time_ns), ROWS(regions, region_fields), {0},
+};
+#undef ROW
+
 #define ROW struct pinning
 static const struct field pinning_fields[] = {
     AMOUNT(pinned_bytes), FLAG(incomplete), {0},
@@ -223,8 +237,8 @@ const struct field process_fields[] = {
     ROWS(spans, span_fields), AMOUNT(dropped_spans), ROWS(epochs, epoch_fields),
     ROWS(tasks, task_fields), ROWS(costliest_tasks, costly_task_fields),
     SECTION(limit, limit_fields), ROWS(lifetimes, lifetime_fields), ROWS(pauses, pause_fields),
-    SECTION(residency, residency_fields), SECTION(pinning, pinning_fields),
-    SECTION(leaks, leaks_fields), TEXTS(warnings), {0},
+    SECTION(residency, residency_fields), SECTION(residency_detail, residency_detail_fields),
+    SECTION(pinning, pinning_fields), SECTION(leaks, leaks_fields), TEXTS(warnings), {0},
 };
 #undef ROW
 // clang-format on

@@ -39,6 +39,7 @@ static const struct field mapped_row_fields[] = {
     COST(live_blocks),
     COST(live_bytes),
     AMOUNT(resident_bytes),
+    AMOUNT(shared_bytes),
     {0},
 };
 #undef ROW

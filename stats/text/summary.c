@@ -88,9 +88,6 @@ static void write_memory(struct sheet *sheet, const struct process *process)
     sheet_line(sheet, "Memory", INK_PLAIN);
 }
 
-/* Any small program has a few MiB of code and stacks resident. */
-#define NOTABLE_GAP_BYTES (32 * MIB)
-
 static void write_limit(struct sheet *sheet, const struct limit_event *limit)
 {
     struct writer *line = &sheet->line;
@@ -166,12 +163,6 @@ static void write_leaks(struct sheet *sheet, const struct leaks *leaks)
     sheet_line(sheet, "Leaks", lost_blocks > 0 || leaks->incomplete ? INK_WARNING : INK_PLAIN);
 }
 
-static bool gap_matters(const struct residency *residency)
-{
-    int64_t gap_bytes = residency->rss_bytes - residency->live_bytes - residency->unsplit_bytes;
-    return residency->measured && gap_bytes > larger(NOTABLE_GAP_BYTES, residency->live_bytes / 2);
-}
-
 static void write_peak_gap(struct sheet *sheet, const struct process *process)
 {
     int64_t counted_bytes = process->totals.peak_bytes + mapped_bytes_in_use(process);
@@ -192,7 +183,7 @@ static void write_peak_gap(struct sheet *sheet, const struct process *process)
 /* What was tagged, lost, or resident beyond the heap. */
 static void write_notices(struct sheet *sheet, const struct process *process)
 {
-    if (gap_matters(&process->residency)) {
+    if (gap_matters(process)) {
         write_residency_cause(&sheet->line, process);
         sheet_line(sheet, "RSS gap", INK_PLAIN);
     } else {

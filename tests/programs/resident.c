@@ -90,6 +90,24 @@ static void rounding(void)
         kept = memset(malloc(17), 1, 17);
 }
 
+static void shared(void)
+{
+    memset(mmap(NULL, 60 * MEGABYTE, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 1,
+           40 * MEGABYTE);
+}
+
+static void statics(void)
+{
+    static char table[60 * MEGABYTE];
+    kept = memset(table, 1, 40 * MEGABYTE);
+}
+
+static void own_break(void)
+{
+    kept = malloc(1);
+    memset(sbrk(40 * MEGABYTE), 1, 40 * MEGABYTE);
+}
+
 static void nothing(void)
 {
 }
@@ -97,7 +115,8 @@ static void nothing(void)
 int main(int count, char **arguments)
 {
     TELL_STORY(count, arguments, STORY(fragments), STORY(thread_fragments), STORY(mapping),
-               STORY(stacks), STORY(file), STORY(untouched), STORY(rounding), STORY(nothing));
+               STORY(stacks), STORY(file), STORY(untouched), STORY(rounding), STORY(shared),
+               STORY(statics), STORY(own_break), STORY(nothing));
     puts("ready");
     fflush(stdout);
     while (getchar() != EOF)

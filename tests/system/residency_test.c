@@ -16,6 +16,10 @@ static const struct story {
     {"thread_fragments", "native", "allocator_free_bytes", INT64_C(990000) * 112, "freed memory"},
     {"mapping", "jemalloc", "other_anonymous_bytes", 100 * MEGABYTE, "mapped itself"},
     {"mapping", "native", "other_anonymous_bytes", 100 * MEGABYTE, "mapped itself"},
+    {"own_break", "jemalloc", "other_anonymous_bytes", 40 * MEGABYTE, "mapped itself"},
+    {"own_break", "native", "other_anonymous_bytes", 40 * MEGABYTE, "mapped itself"},
+    {"shared", "jemalloc", "other_anonymous_bytes", 40 * MEGABYTE, "shared memory"},
+    {"statics", "native", "other_anonymous_bytes", 40 * MEGABYTE, "static data"},
     {"stacks", "jemalloc", "stack_bytes", 40 * MEGABYTE, "thread stacks"},
     {"stacks", "native", "stack_bytes", 40 * MEGABYTE, "thread stacks"},
     {"file", "jemalloc", "file_bytes", 200 * MEGABYTE, "mapped files"},
@@ -51,6 +55,12 @@ static struct job *start(const char *story, const char *setting)
     return job;
 }
 
+static int64_t rss_of(pid_t pid)
+{
+    const char *status = file_text(textf("/proc/%d/smaps_rollup", pid));
+    return g_ascii_strtoll(captured(status, "^Rss: +([0-9]+)"), NULL, 10) * KIB;
+}
+
 static char *one_line(const char *text)
 {
     return g_strdelimit(textf("%s", text), "\n", ' ');
@@ -62,8 +72,7 @@ TEST_EACH(parts_add_up_and_name_the_cause, stories)
     struct job *job = start(story->name, textf("HEAPTALLY_ALLOCATOR=%s", story->allocator));
     kill(job->pid, SIGUSR1);
     json_t *snapshot = await_snapshot(PROFILES, job->pid, 1);
-    const char *status = file_text(textf("/proc/%d/smaps_rollup", job->pid));
-    int64_t rss_bytes = g_ascii_strtoll(captured(status, "^Rss: +([0-9]+)"), NULL, 10) * KIB;
+    int64_t rss_bytes = rss_of(job->pid);
     assert_status(job_finish(job), 0);
 
     json_t *moments[] = {snapshot, final_process(PROFILES)};
@@ -121,10 +130,118 @@ TEST(memory_of_an_allocator_library_is_not_split)
     ck_assert_int_eq(int_at(residency, "other_anonymous_bytes"), 0);
 }
 
-TEST(process_read_from_outside_is_said_not_to_be_split)
+/* Returns the report on a snapshot from outside, whose parts are those of the kernel's RSS. */
+static const char *read_from_outside(pid_t pid)
 {
-    struct job *job = start("mapping", "HEAPTALLY_ALLOCATOR=jemalloc");
+    assert_status(RUN(HEAPTALLY, "snapshot", "-o", "outside.json", textf("%d", pid)), 0);
+    json_t *residency = value_at(load_processes("outside.json"), "0.residency");
+    assert_within_two_percent(sum_of_parts(residency), rss_of(pid));
+    return quiet_output(ARGS(HEAPTALLY, "report", "outside.json"));
+}
+
+static const struct {
+    const char *story;
+    const char *rows;
+} named_parts[] = {
+    {"mapping", "Mapped by the program +95.4 MiB .*\n +mapping +95.4 MiB$"},
+    {"own_break", "Mapped by the program +38.1 MiB .*\n +own_break +38.1 MiB$"},
+    {"shared", "Shared memory +38.1 MiB .*\n +shared +38.1 MiB$"},
+    {"statics", "Static data +38.[123] MiB .*\n +resident +38.[12] MiB$"},
+    {"file", "Mapped files, code included +19[23] MiB .*\n +memfd:data \\(deleted\\) +191 MiB$"},
+    {"stacks", "Thread stacks +38.[1-5] MiB"},
+};
+
+TEST_TIMES(parts_have_the_same_names_from_inside_and_outside, 2 * COUNT_OF(named_parts))
+{
+    struct job *job = start(named_parts[_i / 2].story,
+                            _i % 2 ? "HEAPTALLY_ALLOCATOR=native" : "HEAPTALLY_ALLOCATOR=jemalloc");
+    assert_matches(read_from_outside(job->pid), named_parts[_i / 2].rows);
+    assert_status(job_finish(job), 0);
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)), named_parts[_i / 2].rows);
+}
+
+TEST(mapped_memory_is_named_under_an_allocator_library)
+{
+    assert_status(JOB_RUN(.argv = ARGS(PROGRAM("resident"), "mapping"), .input = "",
+                          .env = ARGS("LD_PRELOAD=" SHIM " libtcmalloc_minimal.so.4",
+                                      "HEAPTALLY_OUTPUT=" PROFILES)),
+                  0);
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)), named_parts[0].rows);
+}
+
+TEST(the_heaps_free_memory_is_said_not_to_be_split_from_outside)
+{
+    struct job *job = start("fragments", "HEAPTALLY_ALLOCATOR=jemalloc");
     struct job *report = assert_status(RUN(HEAPTALLY, "report", textf("%d", job->pid)), 0);
+    assert_matches(report->out, "Free heap and tables, not split +(9[0-9].[0-9]|10[0-9]) MiB");
     assert_contains(one_line(report->out), "It is not split");
     assert_status(job_finish(job), 0);
+}
+
+static const struct {
+    const char *command[4];
+    const char *pool;
+} interpreters[] = {
+    {{"/usr/bin/python3", "-c",
+      "import sys; kept = [[i] for i in range(700000)]; print('ready', flush=True); "
+      "sys.stdin.read()"},
+     "Python's small objects"},
+    {{"node", "-e",
+      "kept = Array.from({length: 2e6}, (_, i) => [i]); console.log('ready'); "
+      "process.stdin.resume()"},
+     "V8's heap"},
+};
+
+TEST_EACH(an_interpreters_pool_is_named, interpreters)
+{
+    struct job *job = JOB_START(.argv = interpreters[_i].command, .preload = true);
+    job_await(job, "ready");
+    kill(job->pid, SIGSTOP); /* a collector may still be at work */
+    assert_contains(one_line(strstr(read_from_outside(job->pid), "Resident memory")),
+                    textf("mapped itself, mostly for %s", interpreters[_i].pool));
+    job_stop(job, SIGKILL);
+    recovered_process(job->pid);
+}
+
+static const char go_program[] = "package main\n"
+                                 "import (\"io\"; \"os\"; %s)\n"
+                                 "var kept [][]byte\n"
+                                 "func main() {\n"
+                                 "    for i := 0; i < 100000; i++ {\n"
+                                 "        kept = append(kept, make([]byte, 1024))\n"
+                                 "        kept[i][0] = 1\n"
+                                 "    }\n"
+                                 "    println(\"ready\")\n"
+                                 "    io.ReadAll(os.Stdin)\n"
+                                 "}\n";
+
+static int64_t sleeps_of(pid_t pid)
+{
+    const char *status = file_text(textf("/proc/%d/status", pid));
+    return g_ascii_strtoll(captured(status, "^voluntary_ctxt_switches:\\s+([0-9]+)"), NULL, 10);
+}
+
+/* With cgo it maps through libc, and without by raw system calls. It leaves by one either way. */
+TEST_TIMES(a_go_programs_memory_is_split_while_it_runs, 2)
+{
+    file_put("main.go", textf(go_program, _i ? "_ \"runtime/cgo\"" : ""));
+    assert_status(
+        JOB_RUN(.argv = ARGS("go", "build", _i ? "-buildmode=exe" : "-buildmode=pie", "main.go"),
+                .env = ARGS("GOCACHE=" BUILD_FOLDER "/go-cache", "GOFLAGS=-buildvcs=false"),
+                .timeout_seconds = 120),
+        0);
+    struct job *run = JOB_START(.argv = ARGS(HEAPTALLY, "run", "-o", PROFILES, "--", "./main"));
+    job_await(run, "ready");
+    g_autoptr(GArray) children = children_of(run->pid);
+    int64_t rss_bytes = rss_of(g_array_index(children, pid_t, 0));
+    /* The launcher sleeps between two looks. */
+    int64_t sleeps = sleeps_of(run->pid);
+    WAIT_UNTIL(sleeps_of(run->pid) > sleeps + 10);
+    assert_status(job_finish(run), 0);
+    json_t *residency = value_at(final_process(PROFILES), "residency");
+    ck_assert_double_eq_tol((double)sum_of_parts(residency), (double)rss_bytes,
+                            (double)rss_bytes / 20);
+    ck_assert_int_lt(int_at(residency, "unsplit_bytes"), rss_bytes / 20);
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)),
+                   "^ +Go's heap .* 1[01][0-9] MiB$");
 }

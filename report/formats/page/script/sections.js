@@ -46,17 +46,20 @@ function heatMapCard(title, cells, page) {
     return card(title, switcher(metrics, metrics[0], choose), map);
 }
 
-function residencyCard({residency, resident_parts, moment}) {
+function residencyCard({residency, residency_detail, resident_parts, moment}) {
     if (!residency) {
         return null;
     }
     const parts = resident_parts.filter(([, bytes]) => bytes !== 0);
     const most = Math.max(...parts.map(([, bytes]) => bytes));
-    const row = ([title, bytes]) => [
-        named(title), bar(bytes, most), asBytes(bytes),
+    const row = ([title, bytes, ...holders]) => [
+        named(title, holders.map(([name, held]) => `${name} ${asBytes(held)}`).join(', ')),
+        bar(bytes, most), asBytes(bytes),
         bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
     ];
-    const note = element('span.note', `${moment}: ${asBytes(residency.rss_bytes)}`);
+    const when = residency_detail && residency_detail.from_outside ?
+        `Read from outside at ${asDuration(residency_detail.time_ns)}` : moment;
+    const note = element('span.note', `${when}: ${asBytes(residency.rss_bytes)}`);
     return card('Resident memory', note, table(['Part', '', 'Size', 'Share'], parts.map(row)));
 }
 

@@ -1,0 +1,8 @@
+/* The pools that language runtimes and databases map for themselves. Their call sites mean nothing
+ * to a user, so they go by what they hold, and by the setting that governs them. */
+#pragma once
+
+#include "report/analysis/blame.h"
+
+/* The name of the pool that a site of mapped memory is part of, or NULL. */
+const char *runtime_pool_of(const struct site *site);

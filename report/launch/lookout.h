@@ -1,0 +1,17 @@
+/* Go programs leave by a raw system call, with no chance to split their resident memory. So while a
+ * command runs, that of each Go program in it is split from outside, whenever it has changed. */
+#pragma once
+
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
+
+struct lookout *lookout_new(void);
+void lookout_free(struct lookout *lookout);
+
+/* Returns how long it can be until the next call. */
+int64_t lookout_look(void *lookout);
+
+/* Gives a process that was recovered from its record the last split that was made of it, if any.
+ */
+void lookout_complete(const struct lookout *lookout, struct process *process,
+                      struct scratch *scratch);
