@@ -154,10 +154,14 @@ static void run(struct dump dump, enum patience patience)
 
 bool record_is_stuck(void)
 {
-    if (self.inside || !lock_take_within(&own_record->lock, STUCK_SECONDS))
+    if (self.inside)
         return true;
-    lock_release(&own_record->lock);
-    return false;
+    shim_hold_signals(); /* a snapshot would wait for the lock */
+    bool is_free = lock_take_within(&own_record->lock, STUCK_SECONDS);
+    if (is_free)
+        lock_release(&own_record->lock);
+    shim_step_out();
+    return !is_free;
 }
 
 /* A dump in another thread may be waiting for the lock that is stuck. */

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+static size_t capacity_of(size_t size_class)
+{
+    int64_t blocks = CACHE_CLASS_BYTES / small_class_bytes[size_class];
+    return (size_t)smaller(larger(blocks, CACHE_LEAST_BLOCKS), CACHE_MOST_BLOCKS);
+}
+
 void cache_open(struct block_cache *cache)
 {
     /* A thread that went without notice has left its blocks to the next. */
@@ -11,8 +17,7 @@ void cache_open(struct block_cache *cache)
         cache_flush(cache);
     struct cached_block *bottom = cache->slots;
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
-        int64_t blocks = CACHE_CLASS_BYTES / size_class_bytes(size_class);
-        blocks = smaller(larger(blocks, CACHE_LEAST_BLOCKS), CACHE_MOST_BLOCKS);
+        size_t blocks = capacity_of(size_class);
         cache->tops[size_class] = bottom;
         cache->ends[size_class] = bottom + (allocator.is_cached ? blocks : 0);
         bottom += blocks + 1;
@@ -43,6 +48,18 @@ struct cached_block cache_refill(struct block_cache *cache, size_t size_class)
         memmove(bottom + 1, slot + 1, count * sizeof *slot);
     cache->tops[size_class] = bottom + count;
     return cache_take(cache, size_class);
+}
+
+void cache_spill(struct block_cache *cache, size_t size_class, void *block)
+{
+    size_t bytes = small_class_bytes[size_class];
+    struct cached_block *top = cache->tops[size_class];
+    jemalloc_sdallocx(block, bytes, 0);
+    if (!top->block)
+        return; /* it is closed */
+    for (const struct cached_block *half = top - capacity_of(size_class) / 2; top > half; top--)
+        jemalloc_sdallocx(top->block, bytes, 0);
+    cache->tops[size_class] = top;
 }
 
 void cache_flush(struct block_cache *cache)

@@ -30,6 +30,9 @@ void cache_open(struct block_cache *cache);
  * without memory, or if the cache keeps nothing. The thread is inside the shim. */
 struct cached_block cache_refill(struct block_cache *cache, size_t size_class);
 
+/* For a class that is full: gives jemalloc this block, and half of the others. */
+void cache_spill(struct block_cache *cache, size_t size_class, void *block);
+
 /* Gives every block back to jemalloc. */
 void cache_flush(struct block_cache *cache);
 
@@ -64,7 +67,7 @@ static inline bool cache_put(struct block_cache *cache, size_t size_class,
     slot->block = freed.block;
     forget_loaded_values();
     slot->stamp = freed.stamp;
-    forget_loaded_values(); /* a signal handler that allocates must not find the slot's old block */
+    forget_loaded_values();
     cache->tops[size_class] = slot;
     return true;
 }

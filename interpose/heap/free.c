@@ -1,5 +1,10 @@
 #include "interpose/heap/quick.h"
 
+static void count_with_news(void *freed)
+{
+    arena_count_free(&self.thread->arena, *(const struct freed_block *)freed);
+}
+
 /* A block of any thread, also in a task. */
 static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp_place place,
                                 struct mode mode)
@@ -21,8 +26,9 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
             arena_note_high(arena);
         count_plain_free(thread, account, block, size);
     } else {
-        arena_count_free(arena, (struct freed_block){origin, block == thread->latest_block,
-                                                     size.bytes, size.size_class});
+        struct freed_block freed = {origin, block == thread->latest_block, size.bytes,
+                                    size.size_class};
+        shim_call(thread, count_with_news, &freed);
     }
     *place.word = 0;
     if (mode.is_cached)
@@ -44,20 +50,33 @@ static APART void free_otherwise(void *block)
         IN_PRESENT_MODE(free_in_mode, thread, block, place);
 }
 
+static APART void cache_with_spill(struct cached_block freed, size_t size_class)
+{
+    struct thread *thread = self.thread;
+    int64_t generation = shim_step_in(thread);
+    give_back_cached(thread, freed, size_class);
+    shim_step_back(thread, generation);
+}
+
 static INLINE void free_cached(struct thread *thread, struct cached_block freed,
                                struct small_size size, struct account *account)
 {
     count_plain_free(thread, account, freed.block, size);
     *freed.stamp = 0;
-    give_back_cached(thread, freed, size.size_class);
+    if (unlikely(!cache_put(&thread->cache, size.size_class, freed)))
+        cache_with_spill(freed, size.size_class);
 }
 
 static APART void free_from_high(struct cached_block freed, struct small_size size,
                                  struct account *account)
 {
     struct thread *thread = self.thread;
+    shim_hold_signals();
     arena_note_high(&thread->arena);
-    free_cached(thread, freed, size, account);
+    count_plain_free(thread, account, freed.block, size);
+    *freed.stamp = 0;
+    give_back_cached(thread, freed, size.size_class);
+    shim_step_out();
 }
 
 /* The account's address comes from four loads in a row, and later loads may wait for a store to it.
@@ -73,7 +92,7 @@ static INLINE struct account *as_predicted(struct thread *thread, struct account
     return account;
 }
 
-EXPORTED void free(void *block)
+UNGUARDED EXPORTED void free(void *block)
 {
     struct thread *thread = self.thread;
     struct stamp_place place;

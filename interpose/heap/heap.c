@@ -95,24 +95,48 @@ static struct arrival obtain(struct thread *thread, size_t size, int flags)
     return fresh;
 }
 
-void *heap_allocate(size_t size, int flags, struct caller caller)
-{
-    struct thread *thread = shim_enter();
-    struct permit permit;
-    if (size > PTRDIFF_MAX || !limit_permits(thread, size, 0, caller, &permit))
-        return fail(thread, ENOMEM);
+/* A call, as it is carried to the shim's stack. */
+struct heap_call {
+    struct thread *thread;
+    void *block; /* the old one, and then the new */
+    size_t size;
+    int flags;
+    struct caller caller;
+};
 
-    int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    struct arrival fresh = obtain(thread, size, flags);
-    tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
-    if (fresh.block && needs_stamp(thread))
-        stamp_and_count(thread, fresh, caller);
-    limit_release(permit);
-    if (!fresh.block)
+static void *serve(void (*work)(void *call), struct heap_call call)
+{
+    struct thread *thread = call.thread = shim_enter();
+    if (call.size > PTRDIFF_MAX)
+        return fail(thread, ENOMEM);
+    shim_call(thread, work, &call);
+    if (!call.block)
         return fail(thread, ENOMEM);
     if (thread)
         shim_leave(thread);
-    return fresh.block;
+    return call.block;
+}
+
+static void allocate_block(void *context)
+{
+    struct heap_call *call = context;
+    struct thread *thread = call->thread;
+    struct permit permit;
+    if (!limit_permits(thread, call->size, 0, call->caller, &permit))
+        return;
+    int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
+    struct arrival fresh = obtain(thread, call->size, call->flags);
+    tick_end(thread, started_ns, PAUSE_ALLOCATE, call->size);
+    if (fresh.block && needs_stamp(thread))
+        stamp_and_count(thread, fresh, call->caller);
+    limit_release(permit);
+    call->block = fresh.block;
+}
+
+void *heap_allocate(size_t size, int flags, struct caller caller)
+{
+    return serve(allocate_block,
+                 (struct heap_call){.size = size, .flags = flags, .caller = caller});
 }
 
 /* A block on its way back to the allocator. Its stamp is cleared first, since another thread may
@@ -132,7 +156,7 @@ static COLD _Noreturn void abort_on_bad_pointer(const char *function, const void
     write_format(&line, "heaptally: %s(0x%lx): double free, or not the start of a block\n",
                  function, (uintptr_t)block);
     console_write(text);
-    self.inside = false;
+    shim_step_out();
     abort();
 }
 
@@ -204,9 +228,12 @@ static void count_departure(struct thread *thread, const struct departure *depar
     arena_count_free(&thread->arena, freed);
 }
 
-static __attribute__((noinline)) void free_block(void *block, int flags)
+static void free_block(void *context)
 {
-    struct thread *thread = shim_enter();
+    const struct heap_call *call = context;
+    struct thread *thread = call->thread;
+    void *block = call->block;
+    int flags = call->flags;
     struct departure departure;
     if (likely(look_up(block, &departure))) {
         depart(thread, &departure);
@@ -221,14 +248,16 @@ static __attribute__((noinline)) void free_block(void *block, int flags)
     } else {
         allocator.release(block, flags);
     }
-    if (thread)
-        shim_leave(thread);
 }
 
 void heap_free(void *block, int flags)
 {
-    if (block)
-        free_block(block, flags);
+    if (!block)
+        return;
+    struct heap_call call = {.thread = shim_enter(), .block = block, .flags = flags};
+    shim_call(call.thread, free_block, &call);
+    if (call.thread)
+        shim_leave(call.thread);
 }
 
 /* A block that was not counted stays so. */
@@ -281,15 +310,16 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
     return fresh.block;
 }
 
+static void resize_block(void *context)
+{
+    struct heap_call *call = context;
+    call->block = resize_stamped(call->thread, call->block, call->size, call->flags, call->caller);
+}
+
 void *heap_resize(void *block, size_t size, int flags, struct caller caller)
 {
-    struct thread *thread = shim_enter();
-    void *resized = size > PTRDIFF_MAX ? NULL : resize_stamped(thread, block, size, flags, caller);
-    if (!resized)
-        return fail(thread, ENOMEM);
-    if (thread)
-        shim_leave(thread);
-    return resized;
+    return serve(resize_block, (struct heap_call){
+                                   .block = block, .size = size, .flags = flags, .caller = caller});
 }
 
 size_t heap_usable_bytes(void *block)

@@ -44,11 +44,13 @@ APART void *allocate_for(size_t bytes, int flags, struct caller caller)
 static APART void *allocate_for_other_caller(size_t bytes, int flags, struct caller caller)
 {
     struct thread *thread = self.thread;
+    shim_hold_signals();
     const struct known_caller *known =
         known_callers_find(&thread->callers, caller, thread->caller_context);
     void *block;
-    return known && try_allocate(thread, bytes, known, &block) ? zero_if_asked(block, bytes, flags)
-                                                               : allocate_for(bytes, flags, caller);
+    bool is_done = known && try_allocate(thread, bytes, known, &block);
+    shim_step_out();
+    return is_done ? zero_if_asked(block, bytes, flags) : allocate_for(bytes, flags, caller);
 }
 
 APART void *allocate_otherwise(size_t bytes, int flags)
@@ -60,12 +62,12 @@ APART void *allocate_otherwise(size_t bytes, int flags)
     return allocate_for(bytes, flags, CALLER);
 }
 
-EXPORTED void *malloc(size_t size)
+UNGUARDED EXPORTED void *malloc(size_t size)
 {
     return allocate(size, 0, CALLER_FRAME);
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+UNGUARDED EXPORTED void *calloc(size_t count, size_t size)
 {
     size_t bytes;
     if (unlikely(__builtin_mul_overflow(count, size, &bytes)))

@@ -16,7 +16,7 @@
 
 #include <stdlib.h>
 
-#define APART __attribute__((noinline))
+#define APART UNGUARDED __attribute__((noinline))
 
 /* Not at start-up, after a fork, inside the shim, or when the process has news. */
 static INLINE bool may_go_quickly(const struct thread *thread)
@@ -121,7 +121,7 @@ static INLINE void *take_block(struct thread *thread, struct small_size size,
 {
     struct cached_block taken = cache_take(&thread->cache, size.size_class);
     if (unlikely(!taken.block))
-        taken = cache_refill(&thread->cache, size.size_class);
+        taken = refill_cache(thread, size.size_class);
     *place = (struct stamp_place){taken.stamp, 0 /* all classes are stamped alike */, 0};
     return taken.block;
 }

@@ -87,7 +87,7 @@ static APART void *resize(void *block, size_t bytes)
     return NULL;
 }
 
-EXPORTED void *realloc(void *block, size_t size)
+UNGUARDED EXPORTED void *realloc(void *block, size_t size)
 {
     return block ? resize(block, size) : allocate(size, 0, CALLER_FRAME);
 }

@@ -133,8 +133,8 @@ static void notify_threads(void)
     record_notify_threads(own_record);
 }
 
-static __attribute__((noinline)) struct account *
-learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
+static struct account *learn_caller(struct thread *thread, struct caller caller,
+                                    enum size_kind kind)
 {
     struct near_stack near = {0};
     struct account *account;
@@ -158,17 +158,11 @@ learn_caller(struct thread *thread, struct caller caller, enum size_kind kind)
     return account;
 }
 
-static struct account *account_for_caller(struct thread *thread, struct caller caller,
-                                          enum size_kind kind)
+static struct account *account_for_stack(struct thread *thread, struct taken_stack *stack,
+                                         enum size_kind kind)
 {
-    const struct known_caller *known =
-        known_callers_find(&thread->callers, caller, caller_context(thread, kind));
-    return known ? known->account : learn_caller(thread, caller, kind);
-}
-
-struct account *sites_account_for_stack(struct thread *thread, struct taken_stack *stack,
-                                        enum size_kind kind)
-{
+    if (stack->account && stack->context == caller_context(thread, kind))
+        return stack->account;
     struct birth_site site = {.stack = unless_spilled(stack->node), .size_kind = (uint8_t)kind};
     struct account *account = arena_account_for(&thread->arena, site, true);
     thread->takes_whole_stacks = !is_crowded();
@@ -179,10 +173,38 @@ struct account *sites_account_for_stack(struct thread *thread, struct taken_stac
     return account;
 }
 
+struct search {
+    struct thread *thread;
+    struct caller caller;
+    enum size_kind kind;
+    struct account *account;
+};
+
+static bool wants_whole_stack(void)
+{
+    return shim_settings.stacks == STACKS_ALL && !is_crowded();
+}
+
+static void walk_for_account(void *context)
+{
+    struct search *search = context;
+    struct thread *thread = search->thread;
+    search->account =
+        wants_whole_stack() && has_tracer(thread)
+            ? account_for_stack(thread, tracer_take(thread->tracer, search->caller), search->kind)
+            : learn_caller(thread, search->caller, search->kind);
+}
+
 struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind)
 {
     forget_stale_callers(thread);
-    if (shim_settings.stacks != STACKS_ALL || is_crowded() || !has_tracer(thread))
-        return account_for_caller(thread, caller, kind);
-    return sites_account_for_stack(thread, tracer_take(thread->tracer, caller), kind);
+    if (!wants_whole_stack() || !has_tracer(thread)) {
+        const struct known_caller *known =
+            known_callers_find(&thread->callers, caller, caller_context(thread, kind));
+        if (known)
+            return known->account;
+    }
+    struct search search = {thread, caller, kind, NULL};
+    shim_call(thread, walk_for_account, &search);
+    return search.account;
 }

@@ -18,19 +18,15 @@ void sites_adopt(struct thread *thread);
 /* NULL without memory. */
 struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind);
 
-struct account *sites_account_for_stack(struct thread *thread, struct taken_stack *stack,
-                                        enum size_kind kind);
-
 /* sites_account_for, for a small block on the quick way when every stack is taken. */
 static inline struct account *sites_account_for_whole_stack(struct thread *thread,
                                                             struct caller caller)
 {
-    if (unlikely(!thread->takes_whole_stacks))
-        return sites_account_for(thread, caller, SMALL);
-    struct taken_stack *stack = tracer_take(thread->tracer, caller);
-    if (likely(stack->account && stack->context == thread->caller_context))
+    const struct taken_stack *stack =
+        likely(thread->takes_whole_stacks) ? tracer_recall(thread->tracer, caller) : NULL;
+    if (likely(stack && stack->account && stack->context == thread->caller_context))
         return stack->account;
-    return sites_account_for_stack(thread, stack, SMALL);
+    return sites_account_for(thread, caller, SMALL);
 }
 
 /* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. */

@@ -44,11 +44,15 @@ static INLINE bool is_cacheable(size_t kind)
     return allocator.is_cached && kind < SMALL_CLASSES;
 }
 
+/* cache_refill and cache_spill, on the shim's stack. */
+struct cached_block refill_cache(struct thread *thread, size_t size_class);
+void spill_cache(struct thread *thread, struct cached_block freed, size_t size_class);
+
 /* The block is NULL if the allocator must be asked for just this one. */
 static INLINE struct cached_block take_cached(struct thread *thread, size_t size_class)
 {
     struct cached_block taken = cache_take(&thread->cache, size_class);
-    return taken.block || !allocator.is_cached ? taken : cache_refill(&thread->cache, size_class);
+    return taken.block || !allocator.is_cached ? taken : refill_cache(thread, size_class);
 }
 
 static INLINE size_t usable_bytes_in(size_t kind, void *block, size_t size)
@@ -69,7 +73,7 @@ static INLINE void give_back_cached(struct thread *thread, struct cached_block f
                                     size_t size_class)
 {
     if (unlikely(!cache_put(&thread->cache, size_class, freed)))
-        jemalloc_sdallocx(freed.block, small_class_bytes[size_class], 0);
+        spill_cache(thread, freed, size_class);
 }
 
 static INLINE void give_back_block(struct thread *thread, void *block, struct stamp_place place,

@@ -3,6 +3,7 @@
 
 #include "interpose/heap/cache.h"
 #include "interpose/heap/own_record.h"
+#include "interpose/platform/cpu.h"
 #include "interpose/stacks/known_callers.h"
 #include "stats/count/arena.h"
 #include "stats/sites/sampler.h"
@@ -10,6 +11,9 @@
 #include <pthread.h>
 
 #define NO_GENERATION INT64_C(-1)
+
+/* Just below each struct thread. It has room for a native allocator and a signal's frame. */
+enum { SHIM_STACK_BYTES = 64 * KIB };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): what the quick way reads is first */
 struct thread {
@@ -37,9 +41,11 @@ struct thread {
 
 struct thread_locals {
     struct thread *thread; /* never NULL: before its first call, no_thread */
-    bool inside;           /* in the shim's own code: heap calls are passed on, not counted */
-    bool signal_waits;     /* a signal came meanwhile */
-    bool watched;          /* we shall hear when it ends */
+    struct thread *other;  /* for a signal handler that interrupts the quick way; as `thread` */
+    bool is_interrupted;   /* such a handler has begun, and has not returned */
+    bool inside;       /* in the shim's own code: signals wait, and heap calls are not counted */
+    bool signal_waits; /* a signal came meanwhile */
+    bool watched;      /* we shall hear when it ends */
     bool ending;
 };
 
@@ -61,11 +67,28 @@ struct heap_hooks {
 
 INTERNAL extern const struct heap_hooks heap_hooks;
 
+/* The program's stack may have room for glibc's malloc and no more. So whatever goes deeper than a
+ * few frames runs on the thread's shim stack. The thread is inside the shim, and may be NULL. */
+static inline void shim_call(struct thread *thread, void (*work)(void *context), void *context)
+{
+    if (likely(thread && (uintptr_t)thread - cpu_stack_pointer() > SHIM_STACK_BYTES))
+        cpu_call_on_stack(work, context, thread);
+    else
+        work(context);
+}
+
 static inline void set_quick_generation(struct thread *thread, int64_t generation)
 {
     thread->quick_generation = generation;
     if (cached_calls)
         thread->cached_generation = generation;
+}
+
+/* For work that makes no heap call. shim_step_out ends it. */
+static inline void shim_hold_signals(void)
+{
+    self.inside = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 /* From the quick way. Returns the generation, for shim_step_back. */

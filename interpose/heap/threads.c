@@ -63,9 +63,9 @@ static struct thread *find_spare(void)
         close_gone_threads(threads.active);
         threads.count_before_search = 2 * threads.count;
     }
-    struct thread *fresh = threads.spare ? NULL : pages_map(sizeof *fresh);
-    if (fresh)
-        link_into(&threads.spare, fresh);
+    char *stack = threads.spare ? NULL : pages_map(SHIM_STACK_BYTES + sizeof(struct thread));
+    if (stack)
+        link_into(&threads.spare, (struct thread *)(stack + SHIM_STACK_BYTES));
     return threads.spare;
 }
 
@@ -133,8 +133,11 @@ static void at_thread_ending(void *unused)
 {
     (void)unused;
     self.ending = true;
-    if (allocator.before_thread_ends)
+    if (allocator.before_thread_ends) {
+        shim_hold_signals();
         allocator.before_thread_ends();
+        shim_step_out();
+    }
     struct thread *thread = has_arena() ? shim_enter() : NULL;
     if (!thread)
         return;

@@ -39,7 +39,7 @@ void dallocx(void *block, int flags);
     X(__libc_memalign) X(__libc_valloc) X(__libc_pvalloc) \
     X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(__register_atfork) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) \
-    X(popen) X(system) X(sigaction) X(signal) X(sysv_signal) \
+    X(popen) X(system) X(sigaction) \
     X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
 // clang-format on
 

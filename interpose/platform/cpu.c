@@ -5,18 +5,28 @@
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2, RED_ZONE_BYTES = 128 };
 
-void cpu_call_on_stack(void (*work)(void *context), void *context, void *top)
-{
-    /* rbx survives the call, and so carries the way back. */
-    __asm__ volatile("xchg %%rsp, %%rbx\n\t"
-                     "call *%%rax\n\t"
-                     "mov %%rbx, %%rsp"
-                     : "+b"(top), "+a"(work), "+D"(context)
-                     :
-                     : "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
-                       "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
-                       "xmm12", "xmm13", "xmm14", "xmm15", "memory", "cc");
-}
+/* With a frame that debuggers and unwinders can follow back to the first stack. */
+__asm__(".pushsection .text\n"
+        ".globl cpu_call_on_stack\n"
+        ".hidden cpu_call_on_stack\n"
+        ".type cpu_call_on_stack, @function\n"
+        "cpu_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "mov %rdi, %rax\n"
+        "mov %rsi, %rdi\n"
+        "call *%rax\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".popsection");
 
 intptr_t cpu_own_storage_offset(void)
 {
@@ -41,6 +51,11 @@ static bool is_in_system_call(const mcontext_t *registers)
 bool cpu_was_asleep(const mcontext_t *registers)
 {
     return is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR;
+}
+
+uintptr_t cpu_instruction_address(const mcontext_t *registers)
+{
+    return (uintptr_t)registers->gregs[REG_RIP];
 }
 
 uintptr_t cpu_stack_floor(const mcontext_t *registers)

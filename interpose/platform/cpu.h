@@ -60,6 +60,13 @@ static inline __attribute__((always_inline)) void cpu_save_registers(struct kept
                      : "memory");
 }
 
+static inline uintptr_t cpu_stack_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+    return pointer;
+}
+
 /* Calls `work` on the stack that ends at `top`. */
 void cpu_call_on_stack(void (*work)(void *context), void *context, void *top);
 
@@ -73,6 +80,8 @@ void cpu_return_from_signal(void);
 
 /* Whether it was asleep in a system call, which will now fail. */
 bool cpu_was_asleep(const mcontext_t *registers);
+
+uintptr_t cpu_instruction_address(const mcontext_t *registers);
 
 /* The lowest address of its stack that may be in use. */
 uintptr_t cpu_stack_floor(const mcontext_t *registers);

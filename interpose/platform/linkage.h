@@ -4,6 +4,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define COLD __attribute__((cold, noinline))
 
+/* For code that uses the thread's state without being inside the shim: see process/handlers.c. */
+#define UNGUARDED __attribute__((section("unguarded_code")))
+
 /* Declares another name for a function of the same file. */
 #define ALIAS_OF(function) __attribute__((alias(#function)))
 

@@ -31,6 +31,11 @@ static bool counting_needs(long number)
     return false;
 }
 
+bool sandbox_allows(long number)
+{
+    return sandbox_allows_files() || counting_needs(number);
+}
+
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
     if (!sandbox_allows_files() && !counting_needs(number))

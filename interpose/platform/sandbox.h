@@ -11,5 +11,7 @@
 /* Call before the filter is installed. */
 void sandbox_enter(void);
 
+bool sandbox_allows(long number);
+
 /* For work that is of no use without files, and had better make no system call at all. */
 bool sandbox_allows_files(void);

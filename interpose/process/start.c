@@ -8,11 +8,12 @@
 #include "interpose/lineage/image.h"
 #include "interpose/loader/next.h"
 #include "interpose/mapped/calls.h"
+#include "interpose/platform/deferral.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/thread_stacks.h"
 #include "interpose/process/exit.h"
+#include "interpose/process/handlers.h"
 #include "interpose/process/record_start.h"
-#include "interpose/process/signals.h"
 #include "interpose/scan/stop.h"
 #include "stats/count/arena_life.h"
 #include "stats/count/refresh.h"
@@ -45,47 +46,57 @@ static void boot(void)
     threads_boot();
     if (shim_settings.stacks != STACKS_NONE)
         points_boot();
-    signals_boot();
+    handlers_boot();
 }
 
-static struct thread *start_thread(void)
+static void start_thread(void *unused)
 {
-    if (!next.malloc)
-        boot();
+    (void)unused;
     struct thread *before_fork = self.thread == &no_thread ? NULL : self.thread;
-    struct record *parent_record = NULL;
-    if (shared_read(&own_stage) == STAGE_NEW) {
-        lock_take(&start_lock);
-        if (own_stage == STAGE_NEW)
-            parent_record = process_start();
-        lock_release(&start_lock);
-    }
+    struct record *parent_record = own_stage == STAGE_NEW ? process_start() : NULL;
     struct thread *thread = own_stage == STAGE_COUNTING ? thread_start() : NULL;
     if (thread && before_fork && before_fork->arena.record == parent_record)
         scopes_inherit(&thread->arena, &before_fork->arena);
-    record_destroy(parent_record);
+    /* A call that was interrupted by this fork may yet go on, and write there. */
+    if (!self.is_interrupted)
+        record_destroy(parent_record);
     self.thread = thread ? thread : &no_thread;
-    return thread;
+}
+
+static void refresh(void *thread)
+{
+    arena_refresh(&((struct thread *)thread)->arena);
 }
 
 static struct thread *attach(void)
 {
+    static _Alignas(16) char start_stack[SHIM_STACK_BYTES];
     struct thread *thread = self.thread;
-    if (shared_read(&own_stage) == STAGE_COUNTING && thread->fork_depth == fork_depth) {
-        arena_refresh(&thread->arena);
+    enum process_stage stage = shared_read(&own_stage);
+    if (stage == STAGE_COUNTING && thread->fork_depth == fork_depth) {
+        shim_call(thread, refresh, thread);
         return thread;
     }
+    if (stage == STAGE_UNMEASURED)
+        return NULL;
     int program_errno = errno;
-    thread = start_thread();
+    if (!next.malloc) {
+        boot();
+        start_thread(NULL);
+    } else {
+        lock_take(&start_lock);
+        cpu_call_on_stack(start_thread, NULL, start_stack + sizeof start_stack);
+        lock_release(&start_lock);
+    }
     errno = program_errno;
-    return thread;
+    return self.thread == &no_thread ? NULL : self.thread;
 }
 
 static void handle_waiting_signal(void)
 {
     self.signal_waits = false;
-    if (!stop_if_asked())
-        signals_take_snapshot();
+    stop_if_asked();
+    signals_release();
 }
 
 const struct heap_hooks heap_hooks = {attach, handle_waiting_signal, dump_snapshot};

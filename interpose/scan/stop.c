@@ -108,12 +108,10 @@ static void ask_to_stop(long id)
     SYS(rt_tgsigqueueinfo, own_pid, id, SETXID_SIGNAL, &info);
 }
 
-bool stop_if_asked(void)
+void stop_if_asked(void)
 {
-    if (!is_stopping())
-        return false;
-    ask_to_stop(SYS(gettid));
-    return true;
+    if (is_stopping())
+        ask_to_stop(SYS(gettid));
 }
 
 /* A first thread that has ended stays listed, and io_uring's workers run none of the program. */

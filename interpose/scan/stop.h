@@ -32,5 +32,5 @@ struct stop {
 struct stop stop_others(void);
 void resume_others(void);
 
-/* For a thread that has just stepped out of the shim. Returns whether it was stopped. */
-bool stop_if_asked(void);
+/* For a thread that has just stepped out of the shim. */
+void stop_if_asked(void);

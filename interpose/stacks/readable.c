@@ -1,9 +1,5 @@
 #include "interpose/stacks/readable.h"
 
-#include "stats/host/sys.h"
-
-#include <errno.h>
-#include <linux/futex.h>
 #include <sys/auxv.h>
 
 /* Nothing else is mapped this close below the first thread's stack, where a probe would make the
@@ -11,14 +7,6 @@
 enum { LONGEST_EXTENSION_BYTES = 64 * MIB };
 
 static const void *first_thread;
-
-bool is_readable(uintptr_t address)
-{
-    /* It reads one word, wakes nobody, and is a call that even strict sandboxes allow. */
-    uintptr_t word = page_of(address);
-    long status = SYS(futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
-    return status == 0 || status == -EAGAIN;
-}
 
 void own_stack_start(void)
 {

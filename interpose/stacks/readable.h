@@ -2,9 +2,7 @@
 #pragma once
 
 #include "interpose/platform/range.h"
-
-/* Asks the kernel about the page of `address`. */
-bool is_readable(uintptr_t address);
+#include "stats/host/probe.h"
 
 /* The stack that a thread was born with, as far down as it has been seen. Zeroed at first. */
 struct own_stack {

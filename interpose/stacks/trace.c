@@ -57,7 +57,7 @@ struct tracer {
     struct step steps[MAX_FRAMES];
     /* Mapped only if it remembers. */
     struct known_frame *buckets[1 << BUCKET_BITS];
-    struct known_frame *innermost[1 << BUCKET_BITS]; /* see tracer_take */
+    struct known_frame *innermost[1 << BUCKET_BITS]; /* see search_innermost */
     struct known_frame frames[MAX_KNOWN_FRAMES];
     struct witness witnesses[MAX_WITNESSES];
 };
@@ -307,14 +307,14 @@ take_anew(struct tracer *tracer, struct caller caller, struct known_frame **plac
 
 /* Many stacks share their innermost frame, behind a wrapper. The first word in which one differs
  * says where to look next. */
-struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
+static inline __attribute__((always_inline)) struct taken_stack *
+search_innermost(struct tracer *tracer, struct caller caller, struct known_frame ***place)
 {
     struct registers at = registers_of(caller);
-    struct known_frame **place = NULL;
     uint64_t key = key_of(&at);
     for (int probes = tracer->remembers ? MAX_PROBES : 0; probes > 0; probes--) {
-        place = &tracer->innermost[hash_bits(key, BUCKET_BITS)];
-        struct known_frame *frame = *place;
+        *place = &tracer->innermost[hash_bits(key, BUCKET_BITS)];
+        struct known_frame *frame = **place;
         if (unlikely(!frame || !is_at(frame, &at)))
             break;
         const uintptr_t *change =
@@ -323,7 +323,20 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
             return &frame->stack;
         key = 31 * key + *change;
     }
-    return take_anew(tracer, caller, place);
+    return NULL;
+}
+
+struct taken_stack *tracer_recall(struct tracer *tracer, struct caller caller)
+{
+    struct known_frame **place;
+    return search_innermost(tracer, caller, &place);
+}
+
+struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
+{
+    struct known_frame **place = NULL;
+    struct taken_stack *stack = search_innermost(tracer, caller, &place);
+    return stack ? stack : take_anew(tracer, caller, place);
 }
 
 uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller)

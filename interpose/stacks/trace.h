@@ -42,6 +42,9 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller);
  * `stack` between calls. */
 uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller);
 
+/* The same without a walk, and on little stack. NULL if it does not know the stack at once. */
+struct taken_stack *tracer_recall(struct tracer *tracer, struct caller caller);
+
 enum { NEAR_FRAMES = 4, NEAR_WITNESSES = 6 };
 
 /* The innermost frames of a stack. Another call from the same place has them too, at any height,

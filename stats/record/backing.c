@@ -1,7 +1,9 @@
 #include "stats/record/backing.h"
 
+#include "stats/host/probe.h"
 #include "stats/host/sys.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -93,8 +95,7 @@ static bool commit_page(struct backing *backing, uintptr_t page)
     if (backing->is_shared && backing->committed_bytes % ALLOWANCE_BYTES == 0)
         backing->is_shared = backing->may_commit(ALLOWANCE_BYTES);
     backing->committed_bytes += PAGE_BYTES;
-    /* This fails where a store would raise SIGBUS. */
-    if (backing->is_shared && SYS(madvise, page, PAGE_BYTES, MADV_POPULATE_WRITE) == 0)
+    if (backing->is_shared && probe_write((uint64_t *)page))
         return true;
     backing->is_shared = false;
     return SYS(mmap, page, PAGE_BYTES, PROT_READ | PROT_WRITE,
@@ -111,6 +112,22 @@ bool backing_commit(struct backing *backing, void *start, size_t bytes)
             return false;
     }
     return true;
+}
+
+void backing_make_private(struct backing *backing)
+{
+    for (const struct window *window = backing->windows;
+         window < backing->windows + backing->window_count; window++) {
+        long copy = SYS(mmap, NULL, window->bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        /* Unlike a load, this read of the file cannot raise SIGBUS. */
+        for (size_t at = 0; copy >= 0 && at < window->bytes; at += PAGE_BYTES)
+            if (is_readable((uintptr_t)window->start + at))
+                memcpy((char *)copy + at, window->start + at, PAGE_BYTES);
+        if (copy >= 0)
+            SYS(mremap, copy, window->bytes, window->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                window->start);
+    }
 }
 
 void backing_release(struct backing *backing)

@@ -37,4 +37,7 @@ void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset);
  * Its first bytes are committed before the next reservation is made. */
 bool backing_commit(struct backing *backing, void *start, size_t bytes);
 
+/* For a forked child: what it writes from now on stays its own. */
+void backing_make_private(struct backing *backing);
+
 void backing_release(struct backing *backing);
