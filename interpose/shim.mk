@@ -7,8 +7,10 @@ SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-
     -fno-plt -ffunction-sections -fdata-sections \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign)
 SHIM_SCRIPT := interpose/platform/wiped_on_fork.ld
+SHIM_VERSIONS := interpose/platform/versions.map
 SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
-    -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete
+    -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete \
+    -Wl,--version-script=$(SHIM_VERSIONS)
 
 # The entry points must leave by tail calls, whatever CFLAGS says. A frame of theirs would keep every
 # call off the quick way, and take the place of a caller in its site.
@@ -25,5 +27,5 @@ $(JEMALLOC): interpose/heap/jemalloc.syms | requirements
 	    $$($(CC) -print-file-name=libjemalloc_pic.a) $@
 
 .SECONDEXPANSION:
-$(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $(SHIM_SCRIPT)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -T $(SHIM_SCRIPT) -o $@ $(filter-out $(SHIM_SCRIPT),$^)
+$(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $(SHIM_SCRIPT) $(SHIM_VERSIONS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -T $(SHIM_SCRIPT) -o $@ $(filter %.o %.a,$^)

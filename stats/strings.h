@@ -26,3 +26,10 @@ static inline const char *environment_value(char *const *environment, const char
             return *environment + length + 1;
     return NULL;
 }
+
+/* `bytes` is not 0. */
+static inline bool is_all_zero(const void *memory, size_t bytes)
+{
+    const char *first = memory;
+    return *first == 0 && memcmp(first, first + 1, bytes - 1) == 0;
+}

@@ -10,6 +10,7 @@
 #include "interpose/lineage/record_file.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/console.h"
+#include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
 #include "interpose/platform/signal_mask.h"
@@ -31,6 +32,8 @@ struct dump {
     void (*work)(struct dump *dump);
     bool is_stuck;     /* then no lock is waited for */
     const char *label; /* a snapshot's */
+    void (*lent_work)(void *context, struct scratch *scratch);
+    void *context;
     struct scratch scratch;
     struct recovered *result;
 };
@@ -122,10 +125,19 @@ static void save_replaced(struct dump *dump)
         lineage_leave_note(&own_record->header->identity.id, lineage.is_root, lineage.image);
 }
 
+static void do_work(void *dump)
+{
+    ((struct dump *)dump)->work(dump);
+}
+
 static void work_on_own_stack(void *context)
 {
     struct dump *dump = context;
-    dump->work(dump);
+    /* The leak scan stops the other threads instead, and must not be taken for one. */
+    if (dump->work == finish && shim_settings.leaks)
+        finish(dump);
+    else
+        descriptors_apart_if_possible(do_work, dump);
     scratch_release(&dump->scratch);
 }
 
@@ -183,6 +195,16 @@ void dump_expect_confinement(void)
 void dump_snapshot(const char *label)
 {
     run((struct dump){.work = take_snapshot, .label = label ? label : ""}, WAIT);
+}
+
+static void do_lent_work(struct dump *dump)
+{
+    dump->lent_work(dump->context, &dump->scratch);
+}
+
+void dump_lend(void (*work)(void *context, struct scratch *scratch), void *context)
+{
+    run((struct dump){.work = do_lent_work, .lent_work = work, .context = context}, WAIT);
 }
 
 void dump_on_signal(void)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "stats/host/scratch.h"
 
 /* Not in a child of vfork, nor under a system call filter. Then the record stays instead. */
 bool dump_is_possible(void);
@@ -22,6 +22,9 @@ void dump_snapshot(const char *label);
 
 /* The same, unless a dump is under way. */
 void dump_on_signal(void);
+
+/* Runs other work in a dump's turn and on its stack, if a dump is possible. */
+void dump_lend(void (*work)(void *context, struct scratch *scratch), void *context);
 
 /* Whether the record's lock may never come free: a signal handler has interrupted this thread in
  * the shim, or has parked another there, as collectors do to stop the world. */

@@ -5,12 +5,15 @@
 #include "interpose/heap/thread.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/cpu.h"
+#include "interpose/platform/sandbox.h"
 #include "stats/profile/profile.h"
 #include "stats/sites/lifetimes.h"
 
 /* Good to a few microseconds. */
 static inline int64_t ages_now_ns(struct thread *thread)
 {
+    if (unlikely(sandbox_forbids_clock))
+        return thread->clock_ns = larger(clock_now_ns(), thread->clock_ns);
     uint64_t ticks = cpu_ticks();
     if (unlikely(ticks - thread->clock_ticks > CPU_TICKS_IN_A_MOMENT)) {
         thread->clock_ticks = ticks;

@@ -37,13 +37,15 @@ enum page_use {
 
 struct memory_survey;
 
+enum fork_step { BEFORE_FORK, IN_PARENT, IN_CHILD };
+
 /* All that heaptally knows of one allocator. No other code asks which one it is. */
 struct allocator {
     const char *name;
 
     /* These two return NULL on failure, with errno as it may be. */
     void *(*allocate)(size_t size, int flags);
-    void *(*resize)(void *block, size_t size, int flags);
+    void *(*resize)(void *block, size_t usable_bytes, size_t size, int flags);
     void (*release)(void *block, int flags);
     size_t (*usable_bytes)(void *block, size_t size);
     struct mallinfo2 (*describe)(void);
@@ -58,29 +60,44 @@ struct allocator {
     bool is_library; /* the program brought it, and it may itself stand on glibc's */
     bool shows_all_memory; /* to `survey`; else some of it looks like the program's */
     bool is_the_systems;   /* it shares sbrk with the program, and maps memory unseen */
+    bool keeps_pages; /* the program has told it not to trim, or not to map blocks by themselves */
+    bool has_native_blocks; /* beside its own; is_the_systems and shows_all_memory then speak of
+                               those too */
 
     /* The rest may be NULL. */
 
     /* With this, every block of its own is stamped, and any other pointer is the native one's. */
     bool (*owns)(const void *block);
+    const struct allocator *native;
+    /* Leaves new blocks to the native one, from now on. */
+    void (*give_way)(void);
+    /* Now and then after a free of so many bytes, so that an idle program keeps little. */
+    void (*give_back_spare)(size_t freed_bytes, bool empties_cache);
     void (*survey)(const struct memory_survey *survey);
     void (*before_thread_ends)(void);
-    /* In the child of a fork that ran no handlers, while other threads may have held its locks. */
-    void (*after_bare_fork)(struct allocator *allocator);
+    /* A fork that runs no handlers has only the last step. */
+    void (*around_fork)(enum fork_step step);
 };
 
 /* The one in use. */
 INTERNAL extern struct allocator allocator;
 
+/* The one that gave this block. */
+static inline const struct allocator *allocator_of(const void *block)
+{
+    return allocator.has_native_blocks && !allocator.owns(block) ? allocator.native : &allocator;
+}
+
 /* The kind of page that a new block must be in. */
 static inline size_t page_kind_for(const void *block, size_t usable_bytes)
 {
-    if (allocator.page_use == BLOCKS_32_APART)
+    enum page_use page_use = allocator_of(block)->page_use;
+    if (page_use == BLOCKS_32_APART)
         return PAGE_BY_32;
     /* Blocks of a size that is no multiple of a granule cannot all start at one. */
-    if (allocator.page_use == ANY_BLOCKS || (usable_bytes | (uintptr_t)block) % GRANULE_BYTES != 0)
+    if (page_use == ANY_BLOCKS || (usable_bytes | (uintptr_t)block) % GRANULE_BYTES != 0)
         return PAGE_BY_16;
-    if (allocator.page_use == BLOCKS_IN_SLABS) {
+    if (page_use == BLOCKS_IN_SLABS) {
         if (usable_bytes > SMALL_MAX_BYTES)
             return PAGE_OF_LARGE;
         if (small_class_bytes[small_class_of(usable_bytes)] == usable_bytes)

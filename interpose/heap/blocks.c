@@ -2,15 +2,13 @@
 
 #include "interpose/heap/stamp_table.h"
 
-enum { STRETCH_BYTES = PAGES_IN_STRETCH * PAGE_BYTES };
-
 /* How many bytes around the address, aligned to their number, are known to hold no stamp; or 0. */
 static size_t empty_bytes_at(uintptr_t address)
 {
     const struct leaf *leaf = leaf_at(address);
     if (!leaf)
         return (size_t)1 << REGION_BITS;
-    return shared_read(&leaf->stretch_is_used[(address - leaf->start) / STRETCH_BYTES])
+    return shared_read(&leaf->stretch_is_used[(address - leaf_start(leaf)) / STRETCH_BYTES])
                ? 0
                : STRETCH_BYTES;
 }
@@ -113,6 +111,7 @@ void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, voi
 void blocks_visit_all(block_visitor *visit, void *context)
 {
     for (const struct leaf *leaf = stamp_table_newest_leaf(); leaf; leaf = leaf->older)
-        if (leaf_at(leaf->start) == leaf)
-            blocks_visit(leaf->start, leaf->start + ((size_t)1 << REGION_BITS), visit, context);
+        if (leaf_at(leaf_start(leaf)) == leaf)
+            blocks_visit(leaf_start(leaf), leaf_start(leaf) + ((size_t)1 << REGION_BITS), visit,
+                         context);
 }

@@ -1,6 +1,7 @@
 #include "interpose/heap/cache.h"
 
 #include "interpose/heap/jemalloc.h"
+#include "interpose/heap/jemalloc_calls.h"
 
 #include <string.h>
 
@@ -16,10 +17,11 @@ void cache_open(struct block_cache *cache)
     if (cache->tops[0])
         cache_flush(cache);
     struct cached_block *bottom = cache->slots;
+    cache->is_open = allocator.is_cached;
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
         size_t blocks = capacity_of(size_class);
         cache->tops[size_class] = bottom;
-        cache->ends[size_class] = bottom + (allocator.is_cached ? blocks : 0);
+        cache->ends[size_class] = bottom + (cache->is_open ? blocks : 0);
         bottom += blocks + 1;
     }
 }
@@ -30,6 +32,8 @@ struct cached_block cache_refill(struct block_cache *cache, size_t size_class)
     struct cached_block *slot = cache->ends[size_class];
     size_t bytes = small_class_bytes[size_class];
     struct stamp_place place = {0};
+    if (!jemalloc_is_usable())
+        return (struct cached_block){0};
     /* From the top down, so that they are handed out in jemalloc's order. */
     for (uintptr_t following = 1; slot > bottom; slot--) {
         void *block = jemalloc_malloc(bytes);
@@ -54,9 +58,11 @@ void cache_spill(struct block_cache *cache, size_t size_class, void *block)
 {
     size_t bytes = small_class_bytes[size_class];
     struct cached_block *top = cache->tops[size_class];
+    if (!top->block || !jemalloc_is_usable()) {
+        allocator.release(block, 0);
+        return;
+    }
     jemalloc_sdallocx(block, bytes, 0);
-    if (!top->block)
-        return; /* it is closed */
     for (const struct cached_block *half = top - capacity_of(size_class) / 2; top > half; top--)
         jemalloc_sdallocx(top->block, bytes, 0);
     cache->tops[size_class] = top;
@@ -66,13 +72,14 @@ void cache_flush(struct block_cache *cache)
 {
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++) {
         for (void *block; (block = cache_take(cache, size_class).block);)
-            jemalloc_free(block);
+            allocator.release(block, 0);
     }
 }
 
 void cache_close(struct block_cache *cache)
 {
     cache_flush(cache);
+    cache->is_open = false;
     for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++)
         cache->ends[size_class] = cache->tops[size_class];
 }

@@ -20,6 +20,7 @@ struct cached_block {
 struct block_cache {
     struct cached_block *tops[SMALL_CLASSES]; /* at an empty slot when the class has none */
     struct cached_block *ends[SMALL_CLASSES];
+    bool is_open;
     struct cached_block slots[SMALL_CLASSES * (CACHE_MOST_BLOCKS + 1)];
 };
 

@@ -1,8 +1,11 @@
 #include "interpose/heap/quick.h"
+#include "interpose/heap/spare.h"
 
-static void count_with_news(void *freed)
+static void count_with_news(void *context)
 {
-    arena_count_free(&self.thread->arena, *(const struct freed_block *)freed);
+    const struct freed_block *freed = context;
+    arena_count_free(&self.thread->arena, *freed);
+    spare_after_free(self.thread, freed->size, false);
 }
 
 /* A block of any thread, also in a task. */

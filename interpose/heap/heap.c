@@ -2,6 +2,7 @@
 
 #include "interpose/heap/limit.h"
 #include "interpose/heap/sites.h"
+#include "interpose/heap/spare.h"
 #include "interpose/heap/steps.h"
 #include "interpose/heap/tick.h"
 #include "interpose/loader/next.h"
@@ -9,6 +10,9 @@
 #include "interpose/platform/environment.h"
 
 #include <errno.h>
+
+/* Of a larger block, the program may touch little. */
+enum { MOST_PREFAULTED_BYTES = 256 * MIB };
 
 /* Blocks that jemalloc gave out but that could not be stamped. While there are any, a pointer
  * without a stamp proves nothing. */
@@ -75,9 +79,9 @@ void *heap_refuse(int error)
 }
 
 /* The long way uses the thread's cache too, so that the calls that it times are typical. */
-static bool suits_cache(const struct thread *thread, size_t size, int flags)
+static bool suits_cache(const struct thread *thread, size_t size)
 {
-    return thread && allocator.is_cached && size - 1 < SMALL_MAX_BYTES && (flags & ~ZEROED) == 0;
+    return thread && allocator.is_cached && size - 1 < SMALL_MAX_BYTES;
 }
 
 static struct arrival obtain(struct thread *thread, size_t size, int flags)
@@ -86,11 +90,11 @@ static struct arrival obtain(struct thread *thread, size_t size, int flags)
     /* A pointer that an earlier block left there would hide a leak. */
     if (unlikely(shim_settings.leaks) && flags == 0)
         flags = ZEROED;
-    if (suits_cache(thread, size, flags)) {
+    if (!flags && suits_cache(thread, size))
+        fresh.block = take_cached(thread, small_class_of(size)).block;
+    if (fresh.block)
         fresh.usable_bytes = small_class_bytes[small_class_of(size)];
-        fresh.block = flags ? NULL : take_cached(thread, small_class_of(size)).block;
-    }
-    if (!fresh.block)
+    else
         fresh.block = allocator.allocate(needs_stamp(thread) ? request_for(size) : size, flags);
     return fresh;
 }
@@ -129,6 +133,10 @@ static void allocate_block(void *context)
     tick_end(thread, started_ns, PAUSE_ALLOCATE, call->size);
     if (fresh.block && needs_stamp(thread))
         stamp_and_count(thread, fresh, call->caller);
+    if (unlikely(allocator.keeps_pages) && thread && fresh.block && fresh.size >= STRETCH_BYTES)
+        stamp_table_prefault(
+            (struct range){(uintptr_t)fresh.block,
+                           (uintptr_t)fresh.block + lower(fresh.size, MOST_PREFAULTED_BYTES)});
     limit_release(permit);
     call->block = fresh.block;
 }
@@ -186,9 +194,7 @@ static void depart(const struct thread *thread, struct departure *departure)
 {
     struct stamp *stamp = &departure->stamp;
     bool is_of_record = thread && stamp->origin >= first_origin;
-    departure->usable_bytes =
-        is_of_record ? usable_bytes_in(departure->place.kind, departure->block, stamp->size)
-                     : inherited_usable_bytes(stamp->size);
+    departure->usable_bytes = usable_bytes_in(departure->place.kind, departure->block, stamp->size);
     stamp->sampled =
         stamp->sampled && is_of_record && sampling_take(departure->block, &departure->sample);
     if (present_mode().takes_all_stacks)
@@ -200,7 +206,7 @@ static void turn_back(const struct departure *departure)
 {
     if (departure->stamp.sampled)
         sampling_put_back(departure->block, &departure->sample);
-    stamp_write(departure->place, (uintptr_t)departure->block, departure->stamp);
+    stamp_again(departure->block, departure->usable_bytes, departure->stamp);
 }
 
 static void count_departure(struct thread *thread, const struct departure *departure)
@@ -242,6 +248,8 @@ static void free_block(void *context)
         count_departure(thread, &departure);
         int64_t started_ns = is_timed ? clock_now_ns() : NOT_TIMED;
         give_back_block(thread, block, departure.place, flags);
+        if (thread)
+            spare_after_free(thread, departure.stamp.size, is_timed);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
     } else if (is_native_stray("free", block)) {
         next.free(block);
@@ -263,16 +271,18 @@ void heap_free(void *block, int flags)
 /* A block that was not counted stays so. */
 static void *resize_unstamped(void *block, size_t size, int flags)
 {
-    return is_native_stray("realloc", block) ? next.realloc(block, size)
-                                             : allocator.resize(block, size, flags);
+    return is_native_stray("realloc", block)
+               ? next.realloc(block, size)
+               : allocator.resize(block, allocator.usable_bytes(block, 0), size, flags);
 }
 
 /* For small blocks, a fresh one and a copy cost a third of jemalloc's own way. */
 static struct arrival move(struct thread *thread, const struct departure *old, size_t size,
                            int flags)
 {
-    if (flags || !suits_cache(thread, size, 0) || !is_cacheable(old->place.kind))
-        return (struct arrival){allocator.resize(old->block, request_for(size), flags), size, 0};
+    if (flags || !suits_cache(thread, size) || !is_cacheable(old->place.kind))
+        return (struct arrival){
+            allocator.resize(old->block, old->usable_bytes, request_for(size), flags), size, 0};
     size_t old_class = old->place.kind;
     if (small_class_of(size) == old_class)
         return (struct arrival){old->block, size, small_class_bytes[old_class]};
@@ -303,6 +313,8 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
         count_departure(thread, &departure);
         if (needs_stamp(thread))
             stamp_and_count(thread, fresh, caller);
+        if (thread)
+            spare_after_free(thread, departure.stamp.size, false);
     } else {
         turn_back(&departure);
     }
@@ -322,12 +334,24 @@ void *heap_resize(void *block, size_t size, int flags, struct caller caller)
                                    .block = block, .size = size, .flags = flags, .caller = caller});
 }
 
+static void measure_block(void *context)
+{
+    struct heap_call *call = context;
+    call->size = allocator.usable_bytes(call->block, call->size);
+}
+
 size_t heap_usable_bytes(void *block)
 {
     struct departure found;
     shim_boot();
-    if (look_up(block, &found))
-        return usable_bytes_in(found.place.kind, block, found.stamp.size);
-    return allocator.owns && !allocator.owns(block) ? next.malloc_usable_size(block)
-                                                    : allocator.usable_bytes(block, 0);
+    bool is_stamped = look_up(block, &found);
+    if (is_stamped && found.place.kind < SMALL_CLASSES)
+        return small_class_bytes[found.place.kind];
+    struct heap_call call = {.block = block, .size = is_stamped ? found.stamp.size : 0};
+    /* The private jemalloc may have to set the thread up first. */
+    call.thread = allocator.owns ? shim_enter() : NULL;
+    shim_call(call.thread, measure_block, &call);
+    if (call.thread)
+        shim_leave(call.thread);
+    return call.size;
 }

@@ -37,9 +37,3 @@ static inline void copy_small_block(void *to, size_t size, const void *from, siz
     int64_t bytes = smaller((int64_t)round_up(size, GRANULE_BYTES), usable_bytes);
     memcpy(to, from, of_unknown_length((size_t)bytes));
 }
-
-/* What an inherited block is taken to hold, so that the fork need not ask the allocator. */
-static inline size_t inherited_usable_bytes(size_t size)
-{
-    return size_kind_of(size) == SMALL ? (size_t)size_class_bytes(size_class_of(size)) : size;
-}

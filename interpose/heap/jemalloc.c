@@ -1,59 +1,159 @@
 #include "interpose/heap/jemalloc.h"
 
+#include "interpose/heap/jemalloc_calls.h"
+#include "interpose/heap/jemalloc_dirty.h"
 #include "interpose/heap/jemalloc_host.h"
-#include "interpose/loader/next.h"
-#include "stats/size_class.h"
+#include "interpose/heap/jemalloc_pages.h"
+#include "interpose/heap/own_record.h"
+#include "stats/record/names.h"
+#include "stats/strings.h"
+#include "stats/text/writer.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 enum {
-    CHECKED_REQUEST_BYTES = 256 * MIB,
-    JEMALLOC_BASE_BYTES = 2 * MIB, /* the unit and alignment of its metadata */
+    LEAST_NATIVE_BYTES = 32 * MIB,  /* from here on, glibc maps every block by itself */
+    LEAST_SPARSE_BYTES = 128 * KIB, /* and from here on it may */
 };
-
-/* 4096 is jemalloc's number for all arenas. */
-#define OF_ALL_ARENAS(prefix, suffix) prefix ".4096." suffix
 
 void _IO_list_lock(void);
 void _IO_list_unlock(void);
 void _IO_list_resetlock(void);
 
-/* The allocator that it took over from. */
-static struct allocator fallback;
+static struct allocator native;
+static bool (*asks_to_give_way)(void);
+static bool is_abandoned; /* it may be locked for ever */
+static _Thread_local bool knows_thread;
 
-/* jemalloc maps memory in a way that skips the kernel's check for absurd sizes. A program that
- * would have been told no would be killed for want of memory instead. */
-static bool kernel_would_give(size_t size)
+static bool has_given_way(void)
 {
-    if (likely(size < CHECKED_REQUEST_BYTES))
-        return true;
-    long start = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return start >= 0 && SYS(munmap, start, size) == 0;
+    return !shared_read(&allocator.is_cached);
 }
 
+/* From now on the heap has blocks of both. */
+static const struct allocator *use_native(void)
+{
+    if (unlikely(!shared_read(&allocator.has_native_blocks))) {
+        allocator.is_the_systems = native.is_the_systems;
+        allocator.shows_all_memory = native.shows_all_memory;
+        shared_write(&allocator.has_native_blocks, true);
+    }
+    return &native;
+}
+
+/* Calls that are under way end as they began. Any that sees a small native block sees this too. */
+static void give_way(void)
+{
+    static char name[NAME_BYTES];
+    if (has_given_way())
+        return;
+    shared_write(&cached_calls, false);
+    if (!shared_swap(&allocator.is_cached, false))
+        return;
+    struct writer out = writer_to_text(name, sizeof name);
+    write_format(&out, "%s, then %s", allocator.name, native.name);
+    shared_write(&allocator.name, name);
+    allocator.header_bytes = native.header_bytes;
+    struct record *record = shared_read(&own_record);
+    if (record) {
+        name_copy(record->header->identity.allocator, NAME_BYTES, name);
+        record_notify_threads(record);
+    }
+}
+
+static void give_way_if_asked(void)
+{
+    if (!has_given_way() && asks_to_give_way())
+        give_way();
+}
+
+bool jemalloc_is_usable(void)
+{
+    if (unlikely(!knows_thread) && !is_abandoned && !(knows_thread = jemalloc_meet_thread()))
+        give_way();
+    return knows_thread && !is_abandoned;
+}
+
+static void *allocate_own(size_t size, int flags)
+{
+    if (size >= LEAST_NATIVE_BYTES || !jemalloc_is_usable())
+        return NULL;
+    if (!flags)
+        return jemalloc_malloc(size);
+    jemalloc_wanted_alignment = alignment_in(flags);
+    void *block = jemalloc_mallocx(size, flags & PORTABLE_FLAGS);
+    jemalloc_wanted_alignment = 0;
+    return block;
+}
+
+static bool trim_own(void)
+{
+    if (!jemalloc_is_usable())
+        return false;
+    jemalloc_command("thread.tcache.flush");
+    return jemalloc_purge();
+}
+
+/* When memory runs short, what either has free must serve the other too. */
 static void *allocate(size_t size, int flags)
 {
-    if (!kernel_would_give(size))
-        return NULL;
-    return flags ? jemalloc_mallocx(size, flags & PORTABLE_FLAGS) : jemalloc_malloc(size);
+    void *block = has_given_way() ? NULL : allocate_own(size, flags);
+    if (likely(block))
+        return block;
+    if (size < LEAST_NATIVE_BYTES)
+        give_way();
+    block = use_native()->allocate(size, flags);
+    if (likely(block) || !knows_thread)
+        return block;
+    return trim_own() && (block = native.allocate(size, flags)) ? block : allocate_own(size, flags);
 }
 
-static void *resize(void *block, size_t size, int flags)
-{
-    return kernel_would_give(size) ? jemalloc_rallocx(block, size, flags & PORTABLE_FLAGS) : NULL;
-}
-
+/* A thread that may not call jemalloc loses the block. */
 static void release(void *block, int flags)
 {
+    if (!jemalloc_owns(block))
+        native.release(block, 0);
+    else if (jemalloc_is_usable())
+        jemalloc_free(block);
     (void)flags;
-    jemalloc_free(block);
 }
 
-static size_t usable_bytes(void *block, size_t size)
+/* Pages that the program has never touched must not become resident by a move. */
+static void copy_block(char *to, const char *from, size_t bytes)
 {
-    (void)size;
-    return jemalloc_malloc_usable_size(block);
+    if (bytes < LEAST_SPARSE_BYTES) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    for (size_t done = 0, piece; done < bytes; done += piece) {
+        piece = lower(PAGE_BYTES - (uintptr_t)(to + done) % PAGE_BYTES, bytes - done);
+        if (!is_all_zero(from + done, piece) || !is_all_zero(to + done, piece))
+            memcpy(to + done, from + done, piece);
+    }
+}
+
+static bool resize_in_place(void *block, size_t size, int flags)
+{
+    if (size >= LEAST_NATIVE_BYTES || has_given_way() || !jemalloc_is_usable() ||
+        (uintptr_t)block % alignment_in(flags) != 0)
+        return false;
+    size_t bytes = jemalloc_xallocx(block, size, 0, flags & PORTABLE_FLAGS);
+    return bytes >= size && bytes <= allocator.least_usable_bytes(size);
+}
+
+static void *resize(void *block, size_t usable_bytes, size_t size, int flags)
+{
+    bool is_own = jemalloc_owns(block);
+    if (!is_own && (size >= LEAST_NATIVE_BYTES || has_given_way()))
+        return native.resize(block, usable_bytes, size, flags);
+    if (is_own && resize_in_place(block, size, flags))
+        return block;
+    void *moved = allocate(size, flags);
+    if (!moved)
+        return is_own && size <= usable_bytes ? block : NULL; /* glibc can always shrink one */
+    copy_block(moved, block, lower(size, usable_bytes));
+    release(block, 0);
+    return moved;
 }
 
 /* It has four classes to each doubling. */
@@ -61,6 +161,13 @@ static size_t least_usable_bytes(size_t size)
 {
     size_t step = (size_t)1 << (61 - __builtin_clzl(higher(size, 4 * GRANULE_BYTES + 1) - 1));
     return round_up(higher(size, 1), step);
+}
+
+static size_t usable_bytes(void *block, size_t size)
+{
+    if (!jemalloc_owns(block))
+        return native.usable_bytes(block, size);
+    return jemalloc_is_usable() ? jemalloc_malloc_usable_size(block) : least_usable_bytes(size);
 }
 
 static size_t statistic(const char *name)
@@ -71,141 +178,103 @@ static size_t statistic(const char *name)
     return value;
 }
 
-/* Returns the bytes that it could give back. */
-static size_t refresh_statistics(void)
-{
-    uint64_t epoch = 1;
-    jemalloc_mallctl("thread.tcache.flush", NULL, NULL, NULL, 0);
-    jemalloc_mallctl("epoch", NULL, NULL, &epoch, sizeof epoch);
-    return statistic(OF_ALL_ARENAS("stats.arenas", "pdirty")) * PAGE_BYTES;
-}
-
 static struct mallinfo2 describe(void)
 {
-    struct mallinfo2 info = {.keepcost = refresh_statistics()};
-    info.uordblks = statistic("stats.allocated");
-    info.arena = statistic("stats.active") + info.keepcost;
-    info.fordblks = info.arena > info.uordblks ? info.arena - info.uordblks : 0;
+    struct mallinfo2 info = allocator.has_native_blocks ? native.describe() : (struct mallinfo2){0};
+    uint64_t epoch = 1;
+    if (!jemalloc_is_usable())
+        return info;
+    jemalloc_command("thread.tcache.flush");
+    jemalloc_mallctl("epoch", NULL, NULL, &epoch, sizeof epoch);
+    size_t dirty_bytes = statistic(OF_ALL_ARENAS("stats.arenas", "pdirty")) * PAGE_BYTES;
+    size_t used_bytes = statistic("stats.allocated");
+    size_t held_bytes = higher(statistic("stats.active") + dirty_bytes, used_bytes);
+    info.keepcost += dirty_bytes;
+    info.uordblks += used_bytes;
+    info.arena += held_bytes;
+    info.fordblks += held_bytes - used_bytes;
     return info;
 }
 
 static int trim(size_t padding)
 {
-    (void)padding;
-    bool releases = refresh_statistics() > 0;
-    jemalloc_mallctl(OF_ALL_ARENAS("arena", "purge"), NULL, NULL, NULL, 0);
-    return releases;
+    bool has_released = trim_own();
+    return (allocator.has_native_blocks && native.trim(padding)) || has_released;
 }
 
-/* A run of metadata begins with its size, and a record of the part at its end that is unused. */
-static size_t metadata_bytes_at(const struct memory_survey *survey, uintptr_t address)
+static void give_back_spare(size_t freed_bytes, bool empties_cache)
 {
-    struct {
-        size_t bytes;
-        uintptr_t link_and_flags[2];
-        uintptr_t unused_start;
-        size_t unused_bytes;
-    } header;
-    bool is_header = survey->peek(survey->context, &header, address, sizeof header) &&
-                     header.bytes % JEMALLOC_BASE_BYTES == 0 && header.unused_start > address &&
-                     header.unused_start + header.unused_bytes == address + header.bytes;
-    return is_header ? header.bytes : 0;
+    if (!knows_thread || is_abandoned)
+        return;
+    if (empties_cache)
+        jemalloc_command("thread.tcache.flush");
+    jemalloc_bound_dirty_pages(freed_bytes < LEAST_NATIVE_BYTES ? freed_bytes : 0,
+                               !has_given_way());
 }
 
-static void claim_mapping(void *context, uintptr_t start, size_t bytes)
+static void survey(const struct memory_survey *survey)
 {
-    const struct memory_survey *survey = context;
-    uintptr_t end = start + bytes;
-    for (uintptr_t at = round_up(start, JEMALLOC_BASE_BYTES); at < end;) {
-        size_t metadata_bytes = metadata_bytes_at(survey, at);
-        if (metadata_bytes > 0 && metadata_bytes <= end - at) {
-            survey->claim(survey->context, (struct range){start, at}, false);
-            survey->claim(survey->context, (struct range){at, at + metadata_bytes}, true);
-            start = at += metadata_bytes;
-        } else {
-            at += JEMALLOC_BASE_BYTES;
-        }
-    }
-    survey->claim(survey->context, (struct range){start, end}, false);
-}
-
-static void survey_mappings(const struct memory_survey *survey)
-{
-    jemalloc_visit_mappings(claim_mapping, (void *)survey);
+    jemalloc_pages_visit(survey->claim, survey->context);
+    if (shared_read(&allocator.has_native_blocks) && native.survey)
+        native.survey(survey);
 }
 
 /* It cleans up in a destructor. If a thread first met it in the last round of destructors, it would
  * keep pointers into the thread's dead storage. */
-static void meet_thread(void)
+static void before_thread_ends(void)
 {
-    jemalloc_free(jemalloc_malloc(1));
+    jemalloc_is_usable();
 }
 
-static void *resize_abandoned(void *block, size_t size, int flags)
+/* With one thread nothing can be locked, and taking every lock would copy their pages. */
+static void around_fork(enum fork_step step)
 {
-    if (!jemalloc_owns(block))
-        return fallback.resize(block, size, flags);
-    void *moved = fallback.allocate(size, flags);
-    return moved ? memcpy(moved, block, lower(size, jemalloc_malloc_usable_size(block))) : NULL;
+    static _Thread_local bool is_locked;
+    if (step == BEFORE_FORK) {
+        if (__libc_single_threaded || !jemalloc_is_usable())
+            return;
+        /* fork takes the lock on stdio's list of files, whose holder may be waiting for a thread
+         * that is in malloc. glibc takes it before its own allocator's locks, and so must we. */
+        _IO_list_lock();
+        jemalloc_host.before_fork();
+        jemalloc_pages_lock();
+        is_locked = true;
+    } else if (is_locked) {
+        is_locked = false;
+        jemalloc_pages_unlock();
+        (step == IN_PARENT ? jemalloc_host.in_parent : jemalloc_host.in_child)();
+        (step == IN_PARENT ? _IO_list_unlock : _IO_list_resetlock)();
+    } else if (step == IN_CHILD && !__libc_single_threaded) {
+        is_abandoned = true;
+        give_way();
+    }
 }
 
-static void release_abandoned(void *block, int flags)
-{
-    if (!jemalloc_owns(block))
-        fallback.release(block, flags);
-}
-
-static size_t usable_bytes_abandoned(void *block, size_t size)
-{
-    return (jemalloc_owns(block) ? usable_bytes : fallback.usable_bytes)(block, size);
-}
-
-static size_t as_requested(size_t size)
-{
-    return size;
-}
-
-/* It may be locked for ever. New blocks come from the fallback, and old ones are never given back.
- */
-static void abandon(struct allocator *description)
-{
-    *description = (struct allocator){.name = fallback.name,
-                                      .allocate = fallback.allocate,
-                                      .resize = resize_abandoned,
-                                      .release = release_abandoned,
-                                      .usable_bytes = usable_bytes_abandoned,
-                                      .describe = fallback.describe,
-                                      .trim = fallback.trim,
-                                      .least_usable_bytes = as_requested,
-                                      .page_use = fallback.page_use,
-                                      .survey = survey_mappings};
-}
-
-bool jemalloc_take_over(struct allocator *native)
+bool jemalloc_take_over(struct allocator *description, bool (*should_give_way)(void))
 {
     /* Whatever its start-up allocates still goes to the native allocator. */
-    void *first = jemalloc_malloc(1);
-    jemalloc_free(first);
-    /* fork takes the lock on stdio's list of files, whose holder may be waiting for a thread that
-     * is in malloc. glibc takes it before its own allocator's locks, and so must we. */
-    next.__register_atfork(_IO_list_lock, _IO_list_unlock, _IO_list_resetlock, NULL);
-    if (!first)
+    if (!(knows_thread = jemalloc_meet_thread()))
         return false;
-    fallback = *native;
-    *native = (struct allocator){.name = "jemalloc",
-                                 .allocate = allocate,
-                                 .resize = resize,
-                                 .release = release,
-                                 .usable_bytes = usable_bytes,
-                                 .describe = describe,
-                                 .trim = trim,
-                                 .least_usable_bytes = least_usable_bytes,
-                                 .page_use = BLOCKS_IN_SLABS,
-                                 .is_cached = true,
-                                 .shows_all_memory = true,
-                                 .owns = jemalloc_owns,
-                                 .survey = survey_mappings,
-                                 .before_thread_ends = meet_thread,
-                                 .after_bare_fork = abandon};
+    native = *description;
+    *description = (struct allocator){.name = "jemalloc",
+                                      .allocate = allocate,
+                                      .resize = resize,
+                                      .release = release,
+                                      .usable_bytes = usable_bytes,
+                                      .describe = describe,
+                                      .trim = trim,
+                                      .least_usable_bytes = least_usable_bytes,
+                                      .page_use = BLOCKS_IN_SLABS,
+                                      .is_cached = true,
+                                      .shows_all_memory = true,
+                                      .owns = jemalloc_owns,
+                                      .native = &native,
+                                      .give_way = give_way,
+                                      .give_back_spare = give_back_spare,
+                                      .survey = survey,
+                                      .before_thread_ends = before_thread_ends,
+                                      .around_fork = around_fork};
+    if ((asks_to_give_way = should_give_way))
+        jemalloc_host.after_growth = give_way_if_asked;
     return true;
 }

@@ -1,16 +1,17 @@
-/* The private copy of jemalloc, linked in under the names that jemalloc.syms gives it. */
+/* The private jemalloc, with the native allocator beside it.
+ *
+ * It must be no worse for the program than its own. So the largest blocks are the native
+ * allocator's, which maps and moves them without a copy; and once jemalloc has given way, all new
+ * ones are.
+ */
 #pragma once
 
 #include "interpose/heap/allocator.h"
 
-void *jemalloc_malloc(size_t size);
-void *jemalloc_mallocx(size_t size, int flags);
-void *jemalloc_rallocx(void *block, size_t size, int flags);
-void jemalloc_free(void *block);
-void jemalloc_sdallocx(void *block, size_t size, int flags);
-size_t jemalloc_malloc_usable_size(void *block);
-int jemalloc_mallctl(const char *name, void *old_value, size_t *old_bytes, void *new_value,
-                     size_t new_bytes);
+/* Starts it, and makes `native` its description. False, with nothing changed, if that fails. If
+ * `should_give_way` is not NULL, it is asked whenever jemalloc has mapped more. */
+bool jemalloc_take_over(struct allocator *native, bool (*should_give_way)(void));
 
-/* Starts it, and makes `native` its description. False, with nothing changed, if that fails. */
-bool jemalloc_take_over(struct allocator *native);
+/* Whether the calling thread may call it. If not, it has given way. The thread is inside the shim,
+ * on a stack with room. */
+bool jemalloc_is_usable(void);

@@ -1,105 +1,58 @@
 #include "interpose/heap/jemalloc_host.h"
 
+#include "interpose/heap/jemalloc_calls.h"
+#include "interpose/heap/jemalloc_pages.h"
 #include "interpose/heap/own_record.h"
-#include "interpose/heap/stamp_table.h"
-#include "interpose/loader/next.h"
-#include "interpose/platform/range.h"
-#include "stats/strings.h"
+#include "stats/host/pages.h"
 #include "stats/text/writer.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
-enum { MAX_RANGES = 1 << 16, ARENAS_PER_CPU = 4, LEAST_ARENAS = 16, MOST_ARENAS = 1024 };
+enum {
+    ARENAS_PER_CPU = 4,
+    LEAST_ARENAS = 16,
+    /* For a new arena's metadata, a leaf of its index, a chunk, and room to align them. */
+    MEETING_BYTES = 5 * CHUNK_BYTES,
+};
 
-/* Unsorted, with neighbours joined, so there are few. A range whose end is 0 is vacant. */
-static struct range ranges[MAX_RANGES];
-static size_t range_count;
-static int64_t mapped_bytes;
-WIPED_ON_FORK static struct lock mappings_lock;
+struct jemalloc_host jemalloc_host;
+_Thread_local size_t jemalloc_wanted_alignment;
+static _Thread_local void *held_ready;
 
-uint64_t address_space_limit_bytes(void)
+static bool let_go_of_held(void)
 {
-    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
-    struct rlimit data = space;
-    SYS(prlimit64, 0, RLIMIT_AS, NULL, &space);
-    SYS(prlimit64, 0, RLIMIT_DATA, NULL, &data);
-    return space.rlim_cur < data.rlim_cur ? space.rlim_cur : data.rlim_cur;
+    void *memory = held_ready;
+    held_ready = NULL;
+    return memory && SYS(munmap, memory, MEETING_BYTES) == 0;
 }
 
-void jemalloc_visit_mappings(void (*visit)(void *context, uintptr_t start, size_t bytes),
-                             void *context)
+bool jemalloc_meet_thread(void)
 {
-    for (size_t i = 0; i < shared_read(&range_count); i++) {
-        struct range range = {shared_read(&ranges[i].start), shared_read(&ranges[i].end)};
-        if (range.start < range.end)
-            visit(context, range.start, range.end - range.start);
-    }
+    if (!(held_ready = pages_map_unlisted(MEETING_BYTES, PAGE_BYTES)))
+        return false;
+    if (__libc_single_threaded)
+        let_go_of_held(); /* nobody else can take it */
+    void *block = jemalloc_malloc(1);
+    jemalloc_free(block);
+    let_go_of_held();
+    return block != NULL;
 }
 
-bool jemalloc_owns(const void *address)
-{
-    for (size_t i = 0; i < shared_read(&range_count); i++) {
-        if ((uintptr_t)address >= shared_read(&ranges[i].start) &&
-            (uintptr_t)address < shared_read(&ranges[i].end))
-            return true;
-    }
-    return false;
-}
-
-void jemalloc_report_mapped_bytes(void)
+static void report_mapped_bytes(void)
 {
     struct record *record = shared_read(&own_record);
     if (record)
-        shared_write(&record->header->mapped_bytes, shared_read(&mapped_bytes));
+        shared_write(&record->header->mapped_bytes, jemalloc_pages_totals().mapped_bytes);
 }
 
-static void add_range(uintptr_t start, uintptr_t end)
+/* A large block has a page added, so only metadata comes in whole chunks. */
+static void *take_pages(size_t bytes)
 {
-    struct range *vacant = range_count < MAX_RANGES ? &ranges[range_count] : NULL;
-    for (struct range *range = ranges; range < ranges + range_count; range++) {
-        if (range->end == 0) {
-            vacant = range;
-        } else if (range->start == end || range->end == start) {
-            shared_write(range->start == end ? &range->start : &range->end,
-                         range->start == end ? start : end);
-            return;
-        }
-    }
-    if (!vacant)
-        return;
-    shared_write(&vacant->start, start);
-    shared_write(&vacant->end, end);
-    shared_write(&range_count, range_count + (vacant == &ranges[range_count]));
-}
-
-static void remove_range(uintptr_t start, uintptr_t end)
-{
-    for (struct range *range = ranges; range < ranges + range_count; range++) {
-        struct range old = *range;
-        if (old.end <= start || old.start >= end)
-            continue;
-        if (old.start < start && old.end > end)
-            add_range(end, old.end);
-        if (old.start < start)
-            shared_write(&range->end, start);
-        else if (old.end > end)
-            shared_write(&range->start, end);
-        else
-            shared_write(&range->end, 0);
-    }
-}
-
-static void note_mapping(void (*change)(uintptr_t start, uintptr_t end), uintptr_t start,
-                         size_t bytes)
-{
-    lock_take(&mappings_lock);
-    change(start, start + bytes);
-    shared_add(&mapped_bytes, change == add_range ? (int64_t)bytes : -(int64_t)bytes);
-    jemalloc_report_mapped_bytes();
-    lock_release(&mappings_lock);
+    return bytes % CHUNK_BYTES == 0
+               ? jemalloc_pages_take_for_metadata(bytes)
+               : jemalloc_pages_take(bytes, higher(jemalloc_wanted_alignment, PAGE_BYTES));
 }
 
 /* Only jemalloc.syms refers to the functions below. */
@@ -107,28 +60,37 @@ static void note_mapping(void (*change)(uintptr_t start, uintptr_t end), uintptr
 
 void *host_mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
 {
-    long start = SYS(mmap, address, bytes, protection, flags, fd, offset);
-    if (start < 0)
-        return MAP_FAILED;
-    if (!(flags & MAP_FIXED))
-        note_mapping(add_range, (uintptr_t)start, bytes);
-    return (void *)start;
+    (void)protection, (void)flags, (void)fd, (void)offset;
+    if (address) {
+        struct range pages = {(uintptr_t)address, (uintptr_t)address + bytes};
+        return jemalloc_pages_take_at(pages) ? address : MAP_FAILED;
+    }
+    int64_t mapped_bytes = jemalloc_pages_totals().mapped_bytes;
+    void *pages = take_pages(bytes);
+    if (!pages && let_go_of_held())
+        pages = take_pages(bytes);
+    if (jemalloc_pages_totals().mapped_bytes > mapped_bytes) {
+        report_mapped_bytes();
+        if (jemalloc_host.after_growth)
+            jemalloc_host.after_growth();
+    }
+    return pages ? pages : MAP_FAILED;
 }
 
-/* A failure only leaves memory mapped, and jemalloc would print a complaint. */
 int host_munmap(void *address, size_t bytes)
 {
-    note_mapping(remove_range, (uintptr_t)address, bytes);
-    stamp_table_drop_pages((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
-    SYS(munmap, address, bytes);
+    jemalloc_pages_give_back((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
+    report_mapped_bytes();
     return 0;
 }
 
+/* It zeroes a large block in this way, and gives no other advice that matters. */
 int host_madvise(void *address, size_t bytes, int advice)
 {
-    if (advice == MADV_DONTNEED || advice == MADV_FREE)
-        stamp_table_drop_pages((struct range){(uintptr_t)address, (uintptr_t)address + bytes});
-    return SYS(madvise, address, bytes, advice) < 0 ? -1 : 0;
+    if (advice != MADV_DONTNEED)
+        return -1;
+    pages_clear(address, bytes);
+    return 0;
 }
 
 int host_mprotect(void *address, size_t bytes, int protection)
@@ -136,10 +98,12 @@ int host_mprotect(void *address, size_t bytes, int protection)
     return SYS(mprotect, address, bytes, protection) < 0 ? -1 : 0;
 }
 
-/* With no owner, the handlers outlive this library's destructors. */
 int host_pthread_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void))
 {
-    return next.__register_atfork(prepare, parent, child, NULL);
+    jemalloc_host.before_fork = prepare;
+    jemalloc_host.in_parent = parent;
+    jemalloc_host.in_child = child;
+    return 0;
 }
 
 ssize_t host_readlink(const char *path, const char *target, size_t capacity)
@@ -149,30 +113,36 @@ ssize_t host_readlink(const char *path, const char *target, size_t capacity)
     return -1;
 }
 
-/* It opens, reads, writes and closes this way. What it would read in /sys, the kernel's policy on
- * huge pages, matters only to options that are off. */
+/* It opens, reads, writes and closes this way. What it would read, the kernel's policies on huge
+ * pages and on overcommit, matters only to options that are off. */
 long host_syscall(long number, long first, long second, long third)
 {
-    if (number == SYS_open && starts_with((const char *)first, "/sys/"))
-        return -1;
-    return larger(sys_call(number, first, second, third, 0, 0, 0), -1);
+    return number == SYS_write ? larger(SYS(write, first, second, third), -1) : -1;
 }
 
-/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is
- * one. */
+int host_sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *cpus)
+{
+    memset(cpus, 0, bytes);
+    if (SYS(sched_getaffinity, pid, bytes, cpus) < 0)
+        CPU_SET(0, cpus);
+    return 0;
+}
+
+/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
+ * Its own caches are small, since an idle thread keeps what they hold. */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;
-    /* By default it never gives address space back, which a limit on that cannot bear. */
-    if (address_space_limit_bytes() != UINT64_MAX)
-        return "narenas:2,retain:false,dirty_decay_ms:0,dss:disabled";
-    cpu_set_t cpus = {0};
-    SYS(sched_getaffinity, 0, sizeof cpus, &cpus);
-    static char options[48];
+    cpu_set_t cpus;
+    host_sched_getaffinity(0, sizeof cpus, &cpus);
+    jemalloc_host.arenas = (size_t)smaller(
+        larger((int64_t)ARENAS_PER_CPU * CPU_COUNT(&cpus), LEAST_ARENAS), MOST_JEMALLOC_ARENAS);
+    static char options[192];
     struct writer out = writer_to_text(options, sizeof options);
-    write_format(
-        &out, "narenas:%ld,dss:disabled",
-        smaller(larger((int64_t)ARENAS_PER_CPU * CPU_COUNT(&cpus), LEAST_ARENAS), MOST_ARENAS));
+    write_format(&out,
+                 "narenas:%ld,dss:disabled,retain:false,oversize_threshold:0,trust_madvise:true,"
+                 "tcache_nslots_small_min:8,tcache_nslots_large:4",
+                 (int64_t)jemalloc_host.arenas);
     return options;
 }
 

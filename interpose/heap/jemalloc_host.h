@@ -1,18 +1,26 @@
-/* What the private jemalloc sees of the system. Standing in between keeps it from touching errno or
- * reading settings that are meant for the program's own jemalloc, and shows which memory is its. */
+/* What the private jemalloc sees of the system. Standing in between keeps it from touching errno,
+ * making system calls of its own, or reading settings that are meant for the program's jemalloc. */
 #pragma once
 
 #include "stats/basics.h"
 
-/* Whether the address is in memory that jemalloc has mapped. */
-bool jemalloc_owns(const void *address);
+enum { MOST_JEMALLOC_ARENAS = 1024 };
 
-/* Visits that memory without a lock, so the view may be a moment old. */
-void jemalloc_visit_mappings(void (*visit)(void *context, uintptr_t start, size_t bytes),
-                             void *context);
+struct jemalloc_host {
+    size_t arenas;
+    void (*before_fork)(void);
+    void (*in_parent)(void);
+    void (*in_child)(void);
+    void (*after_growth)(void); /* set by the caller; jemalloc may hold locks */
+};
 
-/* Tells the record how much that is. */
-void jemalloc_report_mapped_bytes(void);
+/* Valid once it has started. */
+extern struct jemalloc_host jemalloc_host;
 
-/* The lower of the limits on address space and on data, or UINT64_MAX. */
-uint64_t address_space_limit_bytes(void);
+/* Of the block that this thread is asking for, if that is more than a page; else 0. jemalloc does
+ * not say, and would map too much and trim it. */
+extern _Thread_local size_t jemalloc_wanted_alignment;
+
+/* Lets it set the calling thread up. It crashes if memory runs out just then, so this holds some
+ * ready. False, with nothing done, if that cannot be had. */
+bool jemalloc_meet_thread(void);

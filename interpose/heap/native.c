@@ -21,8 +21,9 @@ static void *allocate(size_t size, int flags)
     return next.posix_memalign(&block, alignment_in(flags), size) == 0 ? block : NULL;
 }
 
-static void *resize(void *block, size_t size, int flags)
+static void *resize(void *block, size_t usable_bytes, size_t size, int flags)
 {
+    (void)usable_bytes;
     return flags ? next.rallocx(block, size, flags) : next.realloc(block, size);
 }
 
@@ -66,6 +67,8 @@ static size_t glibc_usable_bytes(size_t size)
            GLIBC_HEADER_BYTES;
 }
 
+_Static_assert(GLIBC_HEAP_BYTES == 1 << REGION_BITS, "a heap has one leaf of the stamp table");
+
 /* A thread's heap begins with its arena, which lies at the start of some such heap. */
 static bool is_glibc_heap(const struct memory_survey *survey, uintptr_t address)
 {
@@ -92,6 +95,18 @@ static void claim_block(void *survey, uintptr_t address, struct stamp stamp)
     claim(survey, address, glibc_usable_bytes(stamp.size));
 }
 
+/* The private jemalloc owns whole stretches or none. */
+static void claim_blocks(const struct memory_survey *survey, uintptr_t start, uintptr_t end)
+{
+    if (!leaf_at(start))
+        return;
+    for (uintptr_t stop; start < end; start = stop) {
+        stop = lower(round_up(start + 1, STRETCH_BYTES), end);
+        if (!allocator.owns || !allocator.owns((void *)start))
+            blocks_visit(start, stop, claim_block, (void *)survey);
+    }
+}
+
 /* Outside its heaps, glibc maps each large block by itself. */
 static void survey_glibc(const struct memory_survey *survey)
 {
@@ -105,7 +120,7 @@ static void survey_glibc(const struct memory_survey *survey)
             else if (is_glibc_heap(survey, at))
                 claim(survey, at, GLIBC_HEAP_BYTES);
             else
-                blocks_visit(at, stop, claim_block, (void *)survey);
+                claim_blocks(survey, at, stop);
         }
     }
 }

@@ -5,8 +5,9 @@
 WIPED_ON_FORK enum process_stage own_stage;
 WIPED_ON_FORK struct record *own_record;
 WIPED_ON_FORK uintptr_t generation_offset;
-WIPED_ON_FORK uintptr_t stamp_owners[MAX_ORIGINS];
 WIPED_ON_FORK bool exact_peak_waits;
+bool quick_calls;
+bool cached_calls;
 uint32_t first_origin = FIRST_COUNTED_ORIGIN;
 
 void own_record_open(struct record *record, bool wants_exact_peak)

@@ -17,8 +17,9 @@ INTERNAL extern uintptr_t generation_offset;
 /* A stamp holds its origin plus this. Lower ones came through fork. */
 INTERNAL extern uint32_t first_origin;
 
-/* The record's owners, by the origin in a stamp. */
-INTERNAL extern uintptr_t stamp_owners[MAX_ORIGINS];
+/* Whether the settings and the allocator allow the quick way, and its use of the cache. */
+INTERNAL extern bool quick_calls;
+INTERNAL extern bool cached_calls;
 
 /* A lone thread's peak is exact anyway, so --peak=exact waits for a second one. */
 INTERNAL extern bool exact_peak_waits;

@@ -9,7 +9,6 @@
 #pragma once
 
 #include "interpose/heap/heap.h"
-#include "interpose/heap/jemalloc.h"
 #include "interpose/heap/sites.h"
 #include "interpose/heap/steps.h"
 #include "stats/count/origins.h"
@@ -34,8 +33,9 @@ static INLINE bool may_use_cache(const struct thread *thread)
 static INLINE bool find_plain_account(const struct thread *thread, stamp_word word,
                                       struct account **account)
 {
-    return likely(!(word & STAMP_UNUSUAL)) &&
-           likely(own_account(shared_read(&stamp_owners[word >> STAMP_ORIGIN_SHIFT]),
+    size_t origin = word >> STAMP_ORIGIN_SHIFT; /* past the last, if it is unusual */
+    return likely(origin < thread->arena.owners.count) &&
+           likely(own_account(shared_read(&thread->arena.owners.entries[origin]),
                               thread->arena.quick_owner, account));
 }
 

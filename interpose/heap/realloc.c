@@ -23,9 +23,9 @@ static INLINE void *move_native(struct thread *thread, void *block, struct small
     stamp_word word = *place->word;
     size_t usable_bytes = usable_bytes_in(place->kind, block, word & size_mask_of(*place));
     *place->word = 0;
-    void *moved = allocator.resize(block, request_for(size.bytes), 0);
+    void *moved = allocator.resize(block, usable_bytes, request_for(size.bytes), 0);
     if (unlikely(!moved)) {
-        *place->word = word;
+        stamp_again(block, usable_bytes, stamp_read(word, *place, (uintptr_t)block));
         return NULL;
     }
     arena_add_rounding(&thread->arena.stored->counts.extra_freed_bytes, place->kind, usable_bytes);

@@ -37,6 +37,7 @@ WIPED_ON_FORK static struct {
     uintptr_t fresh; /* pages that were never used, up to fresh_end */
     uintptr_t fresh_end;
     size_t chunks;
+    size_t used_bytes;
 } pool;
 
 static size_t chunk_spacing_bytes;
@@ -83,23 +84,19 @@ static struct pool_page *unlinked(struct pool_page *page)
 static bool map_chunks(void)
 {
     static uint32_t pools;
-    size_t chunks = (size_t)smaller((int64_t)pool.chunks + 1, MOST_CHUNKS_AT_ONCE);
-    void *memory = pages_map(chunks * chunk_spacing_bytes + CHUNK_BYTES);
+    size_t chunks = (size_t)smaller((int64_t)pool.chunks / 8 + 1, MOST_CHUNKS_AT_ONCE);
+    void *memory = pages_map_aligned(chunks * chunk_spacing_bytes + PAGE_BYTES, CHUNK_BYTES);
     if (!memory)
         return false;
     pool.number = pool.number ? pool.number : ++pools;
     pool.chunks += chunks;
-    pool.fresh = round_up((uintptr_t)memory, CHUNK_BYTES);
+    pool.fresh = (uintptr_t)memory;
     pool.fresh_end = pool.fresh + chunks * chunk_spacing_bytes;
     return true;
 }
 
-static struct pool_page *empty_page(void)
+static struct pool_page *absent_page(void)
 {
-    if (pool.idle) {
-        pool.idle_count--;
-        return unlinked(pool.idle);
-    }
     if (pool.returned)
         return unlinked(pool.returned);
     if (pool.fresh == pool.fresh_end && !map_chunks())
@@ -109,6 +106,25 @@ static struct pool_page *empty_page(void)
     if (pool.fresh % CHUNK_BYTES == 0)
         pool.fresh += chunk_spacing_bytes - CHUNK_BYTES;
     return page_holding(page);
+}
+
+static struct pool_page *empty_page(void)
+{
+    if (!pool.idle)
+        return absent_page();
+    pool.idle_count--;
+    return unlinked(pool.idle);
+}
+
+void stamp_pool_prefault(size_t bytes)
+{
+    for (struct pool_page *page; pool.idle_count < bytes / PAGE_BYTES && (page = absent_page());) {
+        stamp_word *words = memset((void *)start_of(page), 0, PAGE_BYTES);
+        if (chunk_spacing_bytes > CHUNK_BYTES)
+            memset(stamp_birth_ns(words), 0, 2 * (size_t)PAGE_BYTES);
+        pool.idle_count++;
+        link_into(&pool.idle, page);
+    }
 }
 
 /* A processor fetches the lines near one that it needs, and so would take them from another that is
@@ -133,6 +149,7 @@ void *stamp_pool_take(size_t bytes)
         page->vacancies = all_vacant(page);
         link_into(&pool.with_room[group][lines], page);
     }
+    shared_write(&pool.used_bytes, pool.used_bytes + (size_t)lines * LINE_BYTES);
     size_t index = (size_t)__builtin_ctzl(page->vacancies);
     page->vacancies &= page->vacancies - 1;
     if (!page->vacancies)
@@ -141,11 +158,17 @@ void *stamp_pool_take(size_t bytes)
     return memset((void *)(start_of(page) + index * lines * LINE_BYTES), 0, bytes);
 }
 
+size_t stamp_pool_used_bytes(void)
+{
+    return shared_read(&pool.used_bytes);
+}
+
 void stamp_pool_give_back(void *array)
 {
     struct pool_page *page = page_holding((uintptr_t)array);
     if (page->pool_number != pool.number)
         return;
+    shared_write(&pool.used_bytes, pool.used_bytes - (size_t)page->lines * LINE_BYTES);
     if (!page->vacancies)
         link_into(&pool.with_room[page->group][page->lines], page);
     page->vacancies |= UINT64_C(1) << (uintptr_t)array % PAGE_BYTES / LINE_BYTES / page->lines;

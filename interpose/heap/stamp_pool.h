@@ -9,7 +9,7 @@
 
 /* The pool grows by chunks of this size and alignment. With births, each is followed by one of
  * twice its size, which has a time for every stamp. */
-enum { STAMP_CHUNK_BYTES = MIB, STAMP_ARRAY_ALIGNMENT = 64 };
+enum { STAMP_CHUNK_BYTES = 512 * KIB, STAMP_ARRAY_ALIGNMENT = 64 };
 
 void stamp_pool_boot(bool with_births);
 
@@ -20,6 +20,12 @@ static inline int64_t *stamp_birth_ns(const stamp_word *word)
 
 /* Zeroed, and at most a page. NULL without memory. */
 void *stamp_pool_take(size_t bytes);
+
+/* Makes sure of so many bytes for arrays that need no page fault. */
+void stamp_pool_prefault(size_t bytes);
+
+/* What the arrays in use take, times of birth aside. Any thread may ask. */
+size_t stamp_pool_used_bytes(void);
 
 /* A reader that is a moment late may still look at it, and at the page after it. */
 void stamp_pool_give_back(void *array);

@@ -20,8 +20,8 @@ enum {
 };
 
 enum {
-    ADDRESS_BITS = 47,
-    REGION_BITS = 29,
+    REGION_BITS = 26, /* a leaf takes address space, which may be short: 1/128 of its region */
+    LEAF_BUCKETS = 4096,
     REGION_PAGES = (1 << REGION_BITS) / PAGE_BYTES,
 };
 
@@ -39,19 +39,27 @@ struct page_entry {
     };
 };
 
-enum { PAGES_IN_STRETCH = PAGE_BYTES / sizeof(struct page_entry) };
+/* A stretch of the heap has one page of entries. */
+enum {
+    PAGES_IN_STRETCH = PAGE_BYTES / sizeof(struct page_entry),
+    STRETCH_BYTES = PAGES_IN_STRETCH * PAGE_BYTES,
+};
 
 /* One region's part of the table. It is sparse. */
 struct leaf {
     struct page_entry pages[REGION_PAGES];
     /* By half page: a block whose size is kept apart reaches into the next half. */
     uint64_t sizes[2 * REGION_PAGES];
-    bool stretch_is_used[REGION_PAGES / PAGES_IN_STRETCH];
-    uintptr_t start;
+    uintptr_t region; /* its first address, less the low REGION_BITS */
+    struct leaf *next_in_bucket;
     const struct leaf *older;
+    bool stretch_is_used[REGION_PAGES / PAGES_IN_STRETCH];
 };
 
-INTERNAL extern struct leaf *stamp_leaves[1 << (ADDRESS_BITS - REGION_BITS)];
+INTERNAL extern struct leaf *stamp_leaves[LEAF_BUCKETS];
+
+/* See stamp_table_sweep. */
+INTERNAL extern bool stamps_are_being_swept;
 
 struct stamp_place {
     stamp_word *word;
@@ -62,7 +70,16 @@ struct stamp_place {
 /* NULL if no block has started in that region. */
 static inline struct leaf *leaf_at(uintptr_t address)
 {
-    return shared_read(&stamp_leaves[(address >> REGION_BITS) % COUNT_OF(stamp_leaves)]);
+    uintptr_t region = address >> REGION_BITS;
+    struct leaf *leaf = shared_read(&stamp_leaves[region % LEAF_BUCKETS]);
+    while (likely(leaf) && unlikely(leaf->region != region))
+        leaf = leaf->next_in_bucket;
+    return leaf;
+}
+
+static inline uintptr_t leaf_start(const struct leaf *leaf)
+{
+    return leaf->region << REGION_BITS;
 }
 
 static inline struct page_entry *page_entry(struct leaf *leaf, uintptr_t address)
@@ -118,6 +135,9 @@ static inline __attribute__((always_inline)) bool stamp_find(const void *block,
  * a lock, so the thread is inside the shim. */
 struct stamp_place stamp_table_add_page(const void *block, size_t kind);
 
+/* The same, but the place holds a stamp of heaptally's own until the caller writes the block's. */
+struct stamp_place stamp_table_reserve(const void *block, size_t kind);
+
 /* For a block with no stamp yet. Another thread may be renewing its page's entry just now, but none
  * renews an entry that fits. */
 static inline __attribute__((always_inline)) bool stamp_find_in_kind(const void *block, size_t kind,
@@ -134,8 +154,16 @@ static inline __attribute__((always_inline)) bool stamp_find_in_kind(const void 
            place_by_entry(&entry, entry.reciprocal, address, true, place);
 }
 
+/* For a large block that the program may be touching in order to have no page faults later. This
+ * does the same for the table, and for stamps in one of each eight pages. */
+void stamp_table_prefault(struct range block);
+
 /* For pages that hold no block, and that the allocator is giving back. */
 void stamp_table_drop_pages(struct range pages);
+
+/* Takes back the arrays that hold no stamp, but those of pages that `is_spared`, which may be NULL.
+ * Every other thread must have seen stamps_are_being_swept, and so be using stamp_table_reserve. */
+void stamp_table_sweep(bool (*is_spared)(const void *page));
 
 /* The others follow through `older`. */
 const struct leaf *stamp_table_newest_leaf(void);

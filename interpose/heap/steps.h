@@ -4,7 +4,6 @@
 
 #include "interpose/heap/ages.h"
 #include "interpose/heap/allocator.h"
-#include "interpose/heap/jemalloc.h"
 #include "interpose/heap/sampling.h"
 #include "interpose/platform/environment.h"
 #include "stats/count/quick.h"
@@ -34,8 +33,19 @@ static INLINE struct stamp_place place_for_new_block(const void *block, size_t u
 {
     struct stamp_place place;
     size_t kind = page_kind_for(block, usable_bytes);
-    return likely(stamp_find_in_kind(block, kind, &place)) ? place
-                                                           : stamp_table_add_page(block, kind);
+    return likely(!shared_read(&stamps_are_being_swept) && stamp_find_in_kind(block, kind, &place))
+               ? place
+               : stamp_table_reserve(block, kind);
+}
+
+/* After a failed realloc. The block's old place may have been swept away meanwhile. */
+static inline void stamp_again(void *block, size_t usable_bytes, struct stamp stamp)
+{
+    struct stamp_place place = place_for_new_block(block, usable_bytes);
+    if (place.word)
+        stamp_write(place, (uintptr_t)block, stamp);
+    else if (own_record)
+        record_note(own_record, SHORTFALL_UNCOUNTED_CALLS);
 }
 
 /* Whether the thread's cache may keep a block of this page. */

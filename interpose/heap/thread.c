@@ -7,8 +7,6 @@ struct thread no_thread = {.quick_generation = NO_GENERATION,
                            .arena.generation = NO_GENERATION,
                            .fork_depth = -1};
 _Thread_local struct thread_locals self = {.thread = &no_thread, .other = &no_thread};
-bool quick_calls;
-bool cached_calls;
 
 bool shim_start(void)
 {

@@ -10,7 +10,8 @@
 
 #include <pthread.h>
 
-#define NO_GENERATION INT64_C(-1)
+#define NO_GENERATION INT64_C(-1) /* as quick_generation: the thread is inside the shim */
+#define NEVER_QUICK INT64_C(-2)
 
 /* Just below each struct thread. It has room for a native allocator and a signal's frame. */
 enum { SHIM_STACK_BYTES = 64 * KIB };
@@ -31,12 +32,17 @@ struct thread {
     struct sampler sampler;
     uint64_t clock_ticks; /* the processor's counter, when it last read the clock for a sample */
     int64_t clock_ns;
+    struct spare_marks {
+        int64_t high_net_bytes; /* since it last emptied its caches */
+        int64_t freed_bytes;    /* in all, when it last looked */
+    } spare_marks;
 
     int64_t fork_depth;
     pid_t id;
     pthread_t handle;
     struct thread *next;
-    struct thread **link; /* what points here */
+    struct thread **link;       /* what points here */
+    const struct thread *older; /* among all of this process's */
 };
 
 struct thread_locals {
@@ -51,10 +57,6 @@ struct thread_locals {
 
 INTERNAL extern _Thread_local struct thread_locals self;
 INTERNAL extern struct thread no_thread;
-
-/* Whether the settings allow the quick way. */
-INTERNAL extern bool quick_calls;
-INTERNAL extern bool cached_calls;
 
 /* What a heap call must start in the folders above this one. A call can come before any
  * constructor, so process/start.c hands these over as a constant. */
@@ -79,7 +81,7 @@ static inline void shim_call(struct thread *thread, void (*work)(void *context),
 
 static inline void set_quick_generation(struct thread *thread, int64_t generation)
 {
-    thread->quick_generation = generation;
+    shared_write(&thread->quick_generation, generation);
     if (cached_calls)
         thread->cached_generation = generation;
 }
@@ -166,6 +168,8 @@ static inline void shim_leave(struct thread *thread)
 {
     if (likely(quick_calls))
         allow_quick_calls(thread);
+    else
+        shared_write(&thread->quick_generation, NEVER_QUICK);
     shim_step_out();
 }
 

@@ -11,8 +11,9 @@
 #include "stats/host/sys.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 
-enum { KERNEL_NAME_BYTES = 16, LEAST_THREADS_BEFORE_SEARCH = 16 };
+enum { KERNEL_NAME_BYTES = 16, LEAST_THREADS_BEFORE_SEARCH = 16, MOST_YIELDS = 64 };
 
 WIPED_ON_FORK static struct {
     struct lock lock;
@@ -23,6 +24,7 @@ WIPED_ON_FORK static struct {
     int64_t count_before_search;
 } threads;
 
+static const struct thread *newest_thread;
 static pthread_key_t ending_key;
 static bool has_ending_key;
 
@@ -64,8 +66,12 @@ static struct thread *find_spare(void)
         threads.count_before_search = 2 * threads.count;
     }
     char *stack = threads.spare ? NULL : pages_map(SHIM_STACK_BYTES + sizeof(struct thread));
-    if (stack)
-        link_into(&threads.spare, (struct thread *)(stack + SHIM_STACK_BYTES));
+    if (stack) {
+        struct thread *fresh = (struct thread *)(stack + SHIM_STACK_BYTES);
+        fresh->older = newest_thread;
+        shared_write(&newest_thread, fresh);
+        link_into(&threads.spare, fresh);
+    }
     return threads.spare;
 }
 
@@ -110,6 +116,7 @@ struct thread *thread_start(void)
     sites_adopt(thread);
     sampling_adopt(thread, shared_add(&started, 1));
     cache_open(&thread->cache);
+    thread->spare_marks.high_net_bytes = arena_net_bytes(&thread->arena);
     if (self.ending)
         retire(thread);
     else
@@ -153,6 +160,51 @@ static void at_thread_ending(void *unused)
 void threads_boot(void)
 {
     has_ending_key = pthread_key_create(&ending_key, at_thread_ending) == 0;
+}
+
+/* A thread steps in without a fence, so the kernel has to make one for it. */
+static bool fence_all_threads(void)
+{
+    return __libc_single_threaded || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0 ||
+           (SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+            SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0);
+}
+
+bool threads_notice(const struct thread *caller)
+{
+    if (!fence_all_threads())
+        return false;
+    record_notify_threads(own_record);
+    int64_t generation = current_generation();
+    int yields = 0;
+    for (const struct thread *thread = shared_read(&newest_thread); thread;
+         thread = thread->older) {
+        while (thread != caller && shared_read(&thread->quick_generation) == NO_GENERATION &&
+               shared_read(&thread->arena.generation) < generation) {
+            if (yields++ == MOST_YIELDS)
+                return false;
+            SYS(sched_yield);
+        }
+    }
+    return true;
+}
+
+void threads_add_levels(struct level levels[SIZE_KINDS])
+{
+    for (const struct thread *thread = shared_read(&newest_thread); thread;
+         thread = thread->older) {
+        struct tally tally = arena_tally(&thread->arena);
+        struct level large = thread->arena.large;
+        levels[SMALL].bytes += tally_level(&tally).bytes - large.bytes;
+        levels[SMALL].blocks += tally_level(&tally).blocks - large.blocks;
+        levels[LARGE].bytes += large.bytes;
+        levels[LARGE].blocks += large.blocks;
+    }
+}
+
+void threads_forget(void)
+{
+    newest_thread = NULL;
 }
 
 void threads_read_names(void)

@@ -16,6 +16,15 @@ void threads_boot(void);
 /* Gives the calling thread an arena. NULL without memory. */
 struct thread *thread_start(void);
 
+/* Returns whether every other thread is sure to see, in any heap call that it has yet to end, what
+ * this one has written. */
+bool threads_notice(const struct thread *caller);
+
+/* Adds what this process's threads have allocated less what they have freed, by enum size_kind. In
+ * a forked child that has not called threads_forget, those are the parent's. */
+void threads_add_levels(struct level levels[SIZE_KINDS]);
+void threads_forget(void);
+
 /* Reads the names of all threads again, since they can also be set through /proc. */
 void threads_read_names(void);
 

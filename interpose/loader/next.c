@@ -7,10 +7,19 @@ struct next_functions next;
 static const struct {
     const char *name;
     size_t offset;
+    bool is_old;
 } wanted[] = {
-#define X(name) {#name, offsetof(struct next_functions, name)},
+#define X(name) {#name, offsetof(struct next_functions, name), false},
     NEXT_FUNCTIONS(X)
 #undef X
+#define OLD(name)                                                \
+    {                                                            \
+#name, offsetof(struct next_functions, old_##name), true \
+    }
+        OLD(posix_spawn),
+    OLD(posix_spawnp),
+    OLD(quick_exit),
+#undef OLD
 };
 
 static void *in_libc(const void *libc, const char *name, const void *bound)
@@ -29,7 +38,11 @@ void next_find(const struct objects *objects)
 {
     object_rebind(objects->shim, in_libc, objects->libc);
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        void *function = next_function(objects, wanted[i].name);
+        const char *name = wanted[i].name;
+        void *function = next_function(objects, name);
+        /* A library that wraps it in one version only stands in for all. */
+        if (wanted[i].is_old && object_holds(objects->libc, function))
+            function = object_old_function(objects->libc, name);
         memcpy((char *)&next + wanted[i].offset, &function, sizeof function);
     }
 }

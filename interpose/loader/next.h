@@ -3,13 +3,16 @@
 
 #include "interpose/loader/objects.h"
 #include "interpose/platform/linkage.h"
+#include "interpose/platform/versions.h"
 
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <threads.h>
 #include <unistd.h>
@@ -30,17 +33,19 @@ void __libc_free(void *block);
 void *mallocx(size_t size, int flags);
 void *rallocx(void *block, size_t size, int flags);
 void dallocx(void *block, int flags);
+__typeof__(posix_spawn) old_posix_spawn, old_posix_spawnp;
+__typeof__(quick_exit) old_quick_exit;
 
 // clang-format off
 #define NEXT_FUNCTIONS(X) \
     X(malloc) X(calloc) X(realloc) X(free) X(posix_memalign) X(malloc_usable_size) \
-    X(mallinfo2) X(malloc_trim) X(mallocx) X(rallocx) X(dallocx) \
+    X(mallinfo2) X(malloc_trim) X(mallopt) X(mallocx) X(rallocx) X(dallocx) \
     X(__libc_malloc) X(__libc_calloc) X(__libc_realloc) X(__libc_free) \
     X(__libc_memalign) X(__libc_valloc) X(__libc_pvalloc) \
-    X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(__register_atfork) \
+    X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(_Fork) X(clone) X(__register_atfork) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) \
     X(popen) X(system) X(sigaction) \
-    X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
+    X(mlockall) X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
 // clang-format on
 
 /* One that nothing defines is NULL. */
@@ -48,6 +53,9 @@ struct next_functions {
 #define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     NEXT_FUNCTIONS(X)
 #undef X
+    __typeof__(posix_spawn) *old_posix_spawn;
+    __typeof__(posix_spawn) *old_posix_spawnp;
+    __typeof__(quick_exit) *old_quick_exit;
 };
 
 INTERNAL extern struct next_functions next;

@@ -113,16 +113,16 @@ bool objects_list(struct objects *objects, struct object *room)
 }
 
 /* Not strcmp: the program may have its own, and this runs before we are bound to libc's. */
-static bool defines(const struct object *object, uint32_t index, const char *name)
+static bool defines(const struct object *object, uint32_t index, const char *name, bool is_old)
 {
     const char *own = object->names + object->symbols[index].st_name;
     while (*own && *own == *name)
         own++, name++;
     return *own == *name && object->symbols[index].st_shndx != SHN_UNDEF &&
-           !(object->versions && (object->versions[index] & HIDDEN_VERSION));
+           is_old == (object->versions && (object->versions[index] & HIDDEN_VERSION));
 }
 
-static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name)
+static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name, bool is_old)
 {
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
@@ -134,7 +134,7 @@ static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name)
     const uint32_t *hashes = buckets + bucket_count;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
         uint32_t stored = hashes[index - first_hashed]; /* its low bit ends the bucket */
-        if ((stored | 1) == (hash | 1) && defines(object, index, name))
+        if ((stored | 1) == (hash | 1) && defines(object, index, name, is_old))
             return &object->symbols[index];
         if (stored & 1)
             break;
@@ -142,27 +142,41 @@ static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name)
     return NULL;
 }
 
-Elf64_Sym *object_symbol(const struct object *object, const char *name)
+static Elf64_Sym *find_symbol(const struct object *object, const char *name, bool is_old)
 {
     if (object->gnu_hash)
-        return search_gnu_hash(object, name);
+        return search_gnu_hash(object, name, is_old);
     uint32_t symbol_count = object->sysv_hash ? object->sysv_hash[1] : 0;
     for (uint32_t index = 1; index < symbol_count; index++) {
-        if (defines(object, index, name))
+        if (defines(object, index, name, is_old))
             return &object->symbols[index];
     }
     return NULL;
 }
 
-void *object_function(const struct object *object, const char *name)
+Elf64_Sym *object_symbol(const struct object *object, const char *name)
 {
-    const Elf64_Sym *symbol = object ? object_symbol(object, name) : NULL;
+    return find_symbol(object, name, false);
+}
+
+static void *function_of(const struct object *object, const Elf64_Sym *symbol)
+{
     if (!symbol)
         return NULL;
     uintptr_t address = object->bias + symbol->st_value;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return ((void *(*)(void))address)();
     return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? (void *)address : NULL;
+}
+
+void *object_function(const struct object *object, const char *name)
+{
+    return object ? function_of(object, object_symbol(object, name)) : NULL;
+}
+
+void *object_old_function(const struct object *object, const char *name)
+{
+    return function_of(object, find_symbol(object, name, true));
 }
 
 const struct object *objects_definer(const struct objects *objects, const struct object *previous,

@@ -44,6 +44,9 @@ Elf64_Sym *object_symbol(const struct object *object, const char *name);
 /* The address of that function, or NULL. */
 void *object_function(const struct object *object, const char *name);
 
+/* The address of another version of it, or NULL. */
+void *object_old_function(const struct object *object, const char *name);
+
 /* The first object that defines `name`, after `previous` unless that is NULL. */
 const struct object *objects_definer(const struct objects *objects, const struct object *previous,
                                      const char *name);

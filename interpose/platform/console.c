@@ -3,6 +3,7 @@
 #include "interpose/platform/signal_mask.h"
 #include "stats/host/sys.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
@@ -40,6 +41,11 @@ void console_hold(void)
         held_fd = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
+int console_held_fd(void)
+{
+    return held_fd;
+}
+
 struct text_style console_style(void)
 {
     return style;
@@ -49,7 +55,8 @@ struct text_style console_style(void)
 static bool has_room(int fd)
 {
     struct pollfd watched = {.fd = fd, .events = POLLOUT};
-    is_clogged = SYS(poll, &watched, 1, is_clogged ? 0 : PATIENCE_MS) != 1;
+    long ready = SYS(poll, &watched, 1, is_clogged ? 0 : PATIENCE_MS);
+    is_clogged = ready != 1 && ready != -EPERM;
     return !is_clogged;
 }
 

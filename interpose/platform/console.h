@@ -10,6 +10,9 @@ void console_start(char *const *environment);
 /* Keeps a duplicate, for programs whose exit handlers close stderr. Call as exit begins. */
 void console_hold(void);
 
+/* That duplicate, or a negative number. */
+int console_held_fd(void);
+
 struct text_style console_style(void);
 
 /* Raises no signal, and gives up on a pipe that nobody reads. */

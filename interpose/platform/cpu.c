@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/syscall.h>
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2, RED_ZONE_BYTES = 128 };
 
@@ -27,6 +28,28 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
         ".popsection");
+
+long cpu_start_thread(void (*work)(void *context), void *context, void *top, long flags, int *id)
+{
+    register int *cleared_id __asm__("r10") = id;
+    register void *argument __asm__("r12") = context;
+    long result;
+    __asm__ volatile("syscall\n\t"
+                     "test %%eax, %%eax\n\t"
+                     "jnz 1f\n\t"
+                     "xor %%ebp, %%ebp\n\t"
+                     "mov %%r12, %%rdi\n\t"
+                     "call *%%rbx\n\t"
+                     "xor %%edi, %%edi\n\t"
+                     "mov %[exit], %%eax\n\t"
+                     "syscall\n"
+                     "1:"
+                     : "=a"(result)
+                     : "a"(SYS_clone), "D"(flags), "S"(top), "d"(id), "r"(cleared_id), "b"(work),
+                       "r"(argument), [exit] "i"(SYS_exit)
+                     : "rcx", "r11", "memory");
+    return result;
+}
 
 intptr_t cpu_own_storage_offset(void)
 {

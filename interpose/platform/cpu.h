@@ -4,11 +4,14 @@
 #include "stats/basics.h"
 
 #include <elf.h>
+#include <linux/audit.h>
 #include <ucontext.h>
 
 #ifndef __x86_64__
 #error "heaptally runs on x86-64 only"
 #endif
+
+#define CPU_AUDIT_ARCH AUDIT_ARCH_X86_64 /* what a seccomp filter is told */
 
 static inline long cpu_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -69,6 +72,10 @@ static inline uintptr_t cpu_stack_pointer(void)
 
 /* Calls `work` on the stack that ends at `top`. */
 void cpu_call_on_stack(void (*work)(void *context), void *context, void *top);
+
+/* Makes clone, with `id` for both kinds of id, and returns its result. The new thread calls `work`
+ * on the stack that ends at `top`, and exits. */
+long cpu_start_thread(void (*work)(void *context), void *context, void *top, long flags, int *id);
 
 /* Where the shim's thread-local storage begins, from the thread pointer. */
 intptr_t cpu_own_storage_offset(void);

@@ -1,6 +1,7 @@
 #include "interpose/platform/environment.h"
 
 #include "interpose/platform/console.h"
+#include "interpose/platform/sandbox.h"
 #include "stats/host/sys.h"
 
 #include <sys/auxv.h>
@@ -27,7 +28,8 @@ void environment_boot(void)
 {
     char text[PAGE_BYTES];
     struct writer warnings = writer_to_text(text, sizeof text);
-    console_start(first_environment());
     settings_from_environment(&shim_settings, first_environment(), &warnings);
+    sandbox_boot(first_environment(), shim_settings.leaks);
+    console_start(first_environment());
     console_write(text);
 }

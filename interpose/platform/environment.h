@@ -11,7 +11,7 @@ extern void *__libc_stack_end;
 /* Set at boot, and never changed. */
 INTERNAL extern struct settings shim_settings;
 
-/* Reads the settings, and starts the console to complain of bad ones. */
+/* Reads the settings, and starts the sandbox, and the console to complain of bad settings. */
 void environment_boot(void);
 
 /* Read these only at boot. A privileged image has an empty environment. */

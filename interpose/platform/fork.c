@@ -2,6 +2,7 @@
 
 #include "stats/host/sys.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 /* From wiped_on_fork.ld. */
@@ -9,7 +10,7 @@ INTERNAL extern char wiped_start[];
 INTERNAL extern char wiped_end[];
 
 WIPED_ON_FORK pid_t own_pid;
-WIPED_ON_FORK bool forked_by_libc;
+WIPED_ON_FORK bool fork_was_seen;
 int64_t fork_depth;
 
 static size_t wiped_bytes(void)
@@ -23,18 +24,18 @@ void fork_boot(void)
     own_pid = (pid_t)SYS(getpid);
 }
 
-/* The kernel has wiped the variables already, unless it is too old to. A signal may even have
- * started the child's record by now. */
+/* The kernel has wiped the variables already, unless it is too old to, or could not be asked. */
 void fork_note_child(void)
 {
     pid_t pid = (pid_t)SYS(getpid);
-    if (own_pid != 0 && own_pid != pid)
-        SYS(madvise, wiped_start, wiped_bytes(), MADV_DONTNEED);
+    if (own_pid != 0 && (own_pid != pid || pid <= 1))
+        memset(wiped_start, 0, wiped_bytes());
     own_pid = pid;
-    forked_by_libc = true;
+    fork_was_seen = true;
 }
 
 bool is_vfork_child(void)
 {
-    return own_pid != 0 && own_pid != (pid_t)SYS(getpid);
+    pid_t pid = own_pid > 0 ? (pid_t)SYS(getpid) : 0;
+    return pid > 0 && pid != own_pid;
 }

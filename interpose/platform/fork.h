@@ -8,7 +8,7 @@
 
 /* 0 in a child whose fork ran no handlers, until it starts counting. */
 INTERNAL extern pid_t own_pid;
-INTERNAL extern bool forked_by_libc;
+INTERNAL extern bool fork_was_seen;
 
 /* How many of this image's ancestors counted before they forked. */
 INTERNAL extern int64_t fork_depth;
@@ -16,7 +16,7 @@ INTERNAL extern int64_t fork_depth;
 /* Arranges for WIPED_ON_FORK. */
 void fork_boot(void);
 
-/* The first handler to run in a child of fork. */
+/* First of all in a child, wherever a fork can be seen. */
 void fork_note_child(void);
 
 /* Such a child shares its parent's memory, and must leave that alone. */

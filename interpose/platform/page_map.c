@@ -2,6 +2,7 @@
 #include "interpose/platform/page_map.h"
 
 #include "interpose/platform/environment.h"
+#include "interpose/platform/sandbox.h"
 #include "stats/host/procfs.h"
 
 #include <sys/uio.h>
@@ -10,7 +11,7 @@ static int memory_fd;
 
 static bool is_unfiltered(void)
 {
-    return procfs_read_status(0).seccomp_mode == 0;
+    return sandbox_allows(SYS_mincore, 0) && sandbox_allows(SYS_process_vm_readv, 0);
 }
 
 void page_map_open(struct page_map *map)

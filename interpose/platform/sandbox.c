@@ -1,49 +1,256 @@
 #include "interpose/platform/sandbox.h"
 
 #include "interpose/platform/cpu.h"
+#include "stats/host/pages.h"
+#include "stats/host/procfs.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
+#include "stats/strings.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <time.h>
 
-static bool is_filtered;
+/* A filter that suits any program that uses files is taken to allow these. */
+// clang-format off
+static const short ordinary_calls[] = {
+    SYS_futex, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_rt_sigprocmask,
+    SYS_rt_sigaction, SYS_clock_gettime, SYS_getpid, SYS_gettid, SYS_tgkill, SYS_sched_yield,
+    SYS_read, SYS_prlimit64, SYS_sched_getaffinity, SYS_prctl, SYS_getppid, SYS_getcwd,
+    SYS_readlinkat, SYS_geteuid, SYS_mkdirat, SYS_openat, SYS_fstat, SYS_newfstatat,
+    SYS_faccessat, SYS_statfs, SYS_ftruncate, SYS_getdents64, SYS_pread64, SYS_pwrite64,
+    SYS_renameat, SYS_unlinkat, SYS_close, SYS_mkdir, SYS_write, SYS_renameat2, SYS_linkat,
+    SYS_fcntl, SYS_ioctl, SYS_poll, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_symlinkat,
+    SYS_lseek,
+};
+// clang-format on
+static const short leak_scan_calls[] = {SYS_rt_tgsigqueueinfo, SYS_nanosleep, SYS_process_vm_readv};
 
-void sandbox_enter(void)
+/* Without one of these, a profile would be left half written. */
+static const struct seccomp_data saving_calls[] = {
+    {SYS_openat, .args = {(uint64_t)AT_FDCWD, 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC}},
+    {SYS_mmap, .args = {0, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS}},
+    {SYS_write, .args = {3}},
+    {SYS_read, .args = {3}},
+    {SYS_close, .args = {3}},
+    {.nr = SYS_mkdirat},
+    {.nr = SYS_renameat2},
+    {.nr = SYS_unlinkat},
+    {.nr = SYS_fstat},
+    {.nr = SYS_poll},
+    {.nr = SYS_geteuid},
+    {.nr = SYS_getpid},
+    {.nr = SYS_rt_sigprocmask},
+};
+
+static const struct known_filter *newest_filter;
+static bool has_unknown_filter;
+static bool allows_leak_scan;
+static bool forbids_files;
+static const char *entry_for_exec;
+bool sandbox_forbids_clock;
+
+static bool is_among(long number, const short *calls, size_t count)
 {
-    shared_write(&is_filtered, true);
-}
-
-bool sandbox_allows_files(void)
-{
-    return !shared_read(&is_filtered);
-}
-
-static bool counting_needs(long number)
-{
-    static const short needed[] = {
-        SYS_futex,    SYS_mmap,           SYS_munmap,       SYS_mremap,        SYS_madvise,
-        SYS_mprotect, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_clock_gettime, SYS_getpid,
-        SYS_gettid,   SYS_tgkill,         SYS_sched_yield,
-    };
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (needed[i] == number)
+    for (size_t i = 0; i < count; i++)
+        if (calls[i] == number)
             return true;
     return false;
 }
 
-bool sandbox_allows(long number)
+static bool is_ordinary(const struct seccomp_data *call)
 {
-    return sandbox_allows_files() || counting_needs(number);
+    return is_among(call->nr, ordinary_calls, COUNT_OF(ordinary_calls)) ||
+           (call->nr == SYS_madvise && call->args[2] == MADV_DONTNEED) ||
+           (allows_leak_scan && is_among(call->nr, leak_scan_calls, COUNT_OF(leak_scan_calls)));
+}
+
+enum verdict { ALLOWED, FAILS, PUNISHED };
+
+/* Of this filter and the older ones. Each may bind only some threads, and is taken to bind all. */
+static enum verdict judge(const struct known_filter *filter, struct seccomp_data *call)
+{
+    enum verdict verdict = ALLOWED;
+    call->arch = CPU_AUDIT_ARCH;
+    call->instruction_pointer = (uintptr_t)sys_call;
+    for (; filter; filter = filter->older) {
+        if (shared_read(&filter->is_withdrawn))
+            continue;
+        uint32_t action = filter->rules.rows ? rules_judge(filter->rules, call) : SECCOMP_RET_KILL;
+        if (action == SECCOMP_RET_ERRNO)
+            verdict = FAILS;
+        else if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)
+            return PUNISHED;
+    }
+    return verdict;
+}
+
+static bool allows(struct seccomp_data *call)
+{
+    const struct known_filter *filters = shared_read(&newest_filter);
+    if ((has_unknown_filter && !is_ordinary(call)) || judge(filters, call) != ALLOWED)
+        return false;
+    return call->nr != SYS_openat ||
+           judge(filters, &(struct seccomp_data){SYS_close, .args = {3}}) == ALLOWED;
+}
+
+bool sandbox_allows(long number, long first_argument)
+{
+    return allows(&(struct seccomp_data){(int)number, .args = {(uint64_t)first_argument}});
+}
+
+static COLD long call_if_allowed(long number, long a, long b, long c, long d, long e, long f)
+{
+    struct seccomp_data call = {(int)number, .args = {(uint64_t)a, (uint64_t)b, (uint64_t)c,
+                                                      (uint64_t)d, (uint64_t)e, (uint64_t)f}};
+    return allows(&call) ? cpu_system_call(number, a, b, c, d, e, f) : -EPERM;
 }
 
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (!sandbox_allows_files() && !counting_needs(number))
-        return -EPERM;
+    if (unlikely(has_unknown_filter || shared_read(&newest_filter)))
+        return call_if_allowed(number, a, b, c, d, e, f);
     return cpu_system_call(number, a, b, c, d, e, f);
 }
 
 void sys_spin_once(void)
 {
     cpu_spin_once();
+}
+
+static bool allow_files(const struct known_filter *filters)
+{
+    for (size_t i = 0; i < COUNT_OF(saving_calls); i++) {
+        struct seccomp_data call = saving_calls[i];
+        if (judge(filters, &call) != ALLOWED)
+            return false;
+    }
+    return true;
+}
+
+bool sandbox_would_allow_files(const struct known_filter *filter)
+{
+    return sandbox_allows_files() && allow_files(&(struct known_filter){.rules = filter->rules});
+}
+
+bool sandbox_allows_files(void)
+{
+    return !shared_read(&forbids_files);
+}
+
+void sandbox_forbid_clock(void)
+{
+    shared_write(&sandbox_forbids_clock, true);
+}
+
+static bool punish_ordinary_calls(const struct known_filter *filters)
+{
+    for (size_t i = 0; i < COUNT_OF(saving_calls); i++) {
+        struct seccomp_data call = saving_calls[i];
+        if (judge(filters, &call) == PUNISHED)
+            return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(ordinary_calls); i++)
+        if (judge(filters, &(struct seccomp_data){.nr = ordinary_calls[i]}) == PUNISHED)
+            return true;
+    return judge(filters, &(struct seccomp_data){SYS_madvise, .args[2] = MADV_DONTNEED}) ==
+           PUNISHED;
+}
+
+/* Each filter is two letters from 'a' on for each byte, and then a comma. The kernel takes no
+ * longer entry than this. */
+enum { MOST_ENTRY_BYTES = 128 * KIB };
+
+static const char *spell(const struct known_filter *filters)
+{
+    static const char forbids_all[] = FILTERS_VARIABLE "=,";
+    size_t bytes = sizeof forbids_all;
+    for (const struct known_filter *filter = filters; filter; filter = filter->older)
+        bytes += 2 * filter->rules.count * sizeof *filter->rules.rows + 1;
+    char *entry = bytes <= MOST_ENTRY_BYTES ? pages_map(bytes) : NULL;
+    if (!entry)
+        return forbids_all;
+    char *end = stpcpy(entry, FILTERS_VARIABLE "=");
+    for (const struct known_filter *filter = filters; filter; filter = filter->older) {
+        if (filter->is_withdrawn)
+            continue;
+        const uint8_t *code = (const uint8_t *)filter->rules.rows;
+        for (size_t i = 0; i < filter->rules.count * sizeof *filter->rules.rows; i++) {
+            *end++ = (char)('a' + code[i] / 16);
+            *end++ = (char)('a' + code[i] % 16);
+        }
+        *end++ = ',';
+    }
+    return entry;
+}
+
+static void draw_conclusions(const struct known_filter *filters)
+{
+    /* Now, while memory can still be mapped. */
+    bool may_exec = judge(filters, &(struct seccomp_data){.nr = SYS_execve}) == ALLOWED ||
+                    judge(filters, &(struct seccomp_data){.nr = SYS_execveat}) == ALLOWED;
+    shared_write(&entry_for_exec,
+                 may_exec && punish_ordinary_calls(filters) ? spell(filters) : NULL);
+    shared_write(&forbids_files, !allow_files(filters));
+}
+
+void sandbox_add(struct known_filter *filter)
+{
+    filter->older = shared_read(&newest_filter);
+    do
+        draw_conclusions(filter);
+    while (!__atomic_compare_exchange_n(&newest_filter, &filter->older, filter, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    /* Where the processor's counter is no good, libc makes this call. */
+    if (!sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
+        sandbox_forbid_clock();
+}
+
+void sandbox_withdraw(struct known_filter *filter)
+{
+    shared_write(&filter->is_withdrawn, true);
+    draw_conclusions(shared_read(&newest_filter));
+    if (sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
+        shared_write(&sandbox_forbids_clock, false);
+}
+
+const char *sandbox_entry_for_exec(void)
+{
+    return shared_read(&entry_for_exec);
+}
+
+/* The loader has just mapped memory, so that much is allowed. */
+static void add_spelt_filters(const char *text)
+{
+    for (size_t letters; text[letters = strcspn(text, ",")]; text += letters + 1) {
+        struct known_filter *filter = pages_map(sizeof *filter + letters / 2);
+        if (!filter)
+            return;
+        uint8_t *code = (uint8_t *)(filter + 1);
+        for (size_t i = 0; i < letters / 2; i++)
+            code[i] = (uint8_t)(16 * (text[2 * i] - 'a') + text[2 * i + 1] - 'a');
+        filter_rules rules = {(struct sock_filter *)code, letters / 2 / sizeof *rules.rows};
+        if (rules_are_valid(rules))
+            filter->rules = rules;
+        sandbox_add(filter);
+    }
+}
+
+/* A container's runtime, being privileged, gives its first process a filter that suits all kinds of
+ * software and only fails the calls that it forbids. A sandbox for one program is made without. */
+static bool has_only_containers_filter(struct procfs_status own)
+{
+    return own.forbids_new_privileges == 0 && own.seccomp_filters > 0 &&
+           procfs_read_status(1).seccomp_filters == own.seccomp_filters;
+}
+
+void sandbox_boot(char *const *environment, bool scans_for_leaks)
+{
+    const char *spelt = environment_value(environment, FILTERS_VARIABLE);
+    allows_leak_scan = scans_for_leaks;
+    /* The loader has just read files too. */
+    struct procfs_status own = procfs_read_status(0);
+    has_unknown_filter = own.seccomp_mode != 0 && !has_only_containers_filter(own);
+    if (spelt && own.seccomp_mode != 0)
+        add_spelt_filters(spelt);
 }

@@ -1,17 +1,44 @@
 /* Whether a system call may be made now.
  *
- * A filter that the program installs was written without us in mind, and may kill the program for
- * opening a file. From then on SYS makes only the calls that counting needs, and any other fails
- * with -EPERM. So code that copes with a failure need not ask.
+ * A seccomp filter was written without us in mind, and may kill the program for a call of ours. So
+ * SYS first runs the rules of each filter that is known, and fails with -EPERM unless they allow
+ * the call. An inherited filter cannot be read, so under one SYS makes only the calls of ordinary
+ * programs. Code that copes with a failure need not ask.
  */
 #pragma once
 
-#include "stats/basics.h"
+#include "interpose/platform/filter_rules.h"
+#include "interpose/platform/linkage.h"
 
-/* Call before the filter is installed. */
-void sandbox_enter(void);
+/* Before any other system call. With `scans_for_leaks`, the user has asked for rarer ones. */
+void sandbox_boot(char *const *environment, bool scans_for_leaks);
 
-bool sandbox_allows(long number);
+/* Call before the filter is installed, with a copy that lasts, and withdraw it if that fails. NULL
+ * rules stand for strict mode, or for any that could not be copied. */
+struct known_filter {
+    filter_rules rules;
+    bool is_withdrawn;
+    const struct known_filter *older;
+};
+
+void sandbox_add(struct known_filter *filter);
+void sandbox_withdraw(struct known_filter *filter);
+
+/* Whether, with this filter too, all the calls that save a profile would be allowed. */
+bool sandbox_would_allow_files(const struct known_filter *filter);
 
 /* For work that is of no use without files, and had better make no system call at all. */
 bool sandbox_allows_files(void);
+
+/* For a call that is not made through SYS. */
+bool sandbox_allows(long number, long first_argument);
+
+/* The processor's counter, and so the precise clock, may be out of bounds too. */
+INTERNAL extern bool sandbox_forbids_clock;
+void sandbox_forbid_clock(void);
+
+/* The next image cannot read the filters. If they might punish it for an ordinary call, this gives
+ * the entry for its environment that tells it their rules; else NULL. */
+const char *sandbox_entry_for_exec(void);
+
+#define FILTERS_VARIABLE "HEAPTALLY_FILTERS"

@@ -6,6 +6,7 @@
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/signal_mask.h"
+#include "interpose/process/filters.h"
 #include "stats/host/sys.h"
 
 #include <alloca.h>
@@ -53,28 +54,29 @@ EXPORTED int execve(const char *path, char *const arguments[], char *const envir
     shim_boot();
     /* Shells search the path by trying each folder. */
     if (SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
-        return next.execve(path, arguments, environment);
+        return next.execve(path, arguments, WITH_FILTERS(environment));
     struct parting parting = prepare(path);
-    return come_back(parting, next.execve(path, arguments, environment));
+    return come_back(parting, next.execve(path, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
     struct parting parting = prepare(file);
-    return come_back(parting, next.execvpe(file, arguments, environment));
+    return come_back(parting, next.execvpe(file, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     struct parting parting = prepare(arguments[0]);
-    return come_back(parting, next.fexecve(fd, arguments, environment));
+    return come_back(parting, next.fexecve(fd, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int execveat(int folder, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
     struct parting parting = prepare(path);
-    return come_back(parting, next.execveat(folder, path, arguments, environment, flags));
+    return come_back(parting,
+                     next.execveat(folder, path, arguments, WITH_FILTERS(environment), flags));
 }
 
 EXPORTED int execv(const char *path, char *const arguments[])

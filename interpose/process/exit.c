@@ -9,7 +9,7 @@
 #include "interpose/loader/next.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/fork.h"
-#include "interpose/platform/sandbox.h"
+#include "interpose/process/filters.h"
 #include "interpose/process/record_start.h"
 #include "interpose/scan/leaks.h"
 #include "stats/count/phases.h"
@@ -31,12 +31,6 @@ static void switch_phase(const char *name, bool on_top)
     if (shared_swap(&automatic_phase, name) != name)
         scope_switch_phase(&thread->arena, name, on_top);
     shim_leave(thread);
-}
-
-/* Under a filter, even asking could kill the program. */
-static bool is_known_vfork_child(void)
-{
-    return sandbox_allows_files() && is_vfork_child();
 }
 
 static inline __attribute__((always_inline)) void note_exit_point(void)
@@ -64,7 +58,7 @@ EXPORTED int __libc_start_main(main_function *main, int count, char **arguments,
 static void begin_exit(void *unused)
 {
     (void)unused;
-    if (is_known_vfork_child() || !shim_start())
+    if (is_vfork_child() || !shim_start())
         return;
     if (!record_is_stuck())
         switch_phase("exit", true);
@@ -76,7 +70,7 @@ static void finish(int status)
 {
     if (!exit_point.stack_pointer)
         note_exit_point(); /* libc called exit itself */
-    if (!is_known_vfork_child() && shim_start())
+    if (!is_vfork_child() && shim_start())
         dump_at_exit(status);
 }
 
@@ -119,22 +113,37 @@ EXPORTED void exit(int status)
     __builtin_unreachable();
 }
 
-EXPORTED void quick_exit(int status)
+static inline __attribute__((always_inline)) void begin_quick_exit(int status)
 {
     shim_boot();
     note_exit_point();
     quick_exit_status = status;
     register_for_exit();
     begin_exit(NULL);
+}
+
+EXPORTED void quick_exit(int status)
+{
+    begin_quick_exit(status);
     next.quick_exit(status);
     __builtin_unreachable();
 }
+
+/* It runs the destructors of thread-local objects too. */
+EXPORTED void old_quick_exit(int status)
+{
+    begin_quick_exit(status);
+    next.old_quick_exit(status);
+    __builtin_unreachable();
+}
+OLD_VERSION(quick_exit, QUICK_EXIT_VERSION);
 
 EXPORTED void _exit(int status)
 {
     shim_boot();
     note_exit_point();
     finish(status);
+    filters_leave_with_child();
     next._exit(status);
     __builtin_unreachable();
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/* Registers fork handlers, which must be the oldest. */
+/* Registers fork handlers, which must be older than the program's. */
 void exit_boot(void);

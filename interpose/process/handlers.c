@@ -5,6 +5,7 @@
 #include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/deferral.h"
+#include "interpose/platform/descriptors.h"
 #include "interpose/platform/environment.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
@@ -30,10 +31,19 @@ static handler_function *function_in(uintptr_t handler)
     return (handler_function *)(handler & ~(TAKES_INFO | RUNS_ONCE));
 }
 
+static void forget_if_kin(void *sender)
+{
+    if (lineage_is_kin(*(pid_t *)sender))
+        *(pid_t *)sender = -1;
+}
+
 static bool came_from_outside(const siginfo_t *info)
 {
-    bool was_sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
-    return was_sent && info->si_pid != (pid_t)SYS(getpid) && !lineage_is_kin(info->si_pid);
+    pid_t sender = info->si_pid;
+    if ((info->si_code != SI_USER && info->si_code != SI_QUEUE) || sender == (pid_t)SYS(getpid))
+        return false;
+    descriptors_apart_if_possible(forget_if_kin, &sender);
+    return sender >= 0;
 }
 
 static void take_snapshot_if_meant(uintptr_t handler, const siginfo_t *info)
@@ -51,7 +61,7 @@ static handler_function on_signal;
 static bool defer(uintptr_t handler, const siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action;
-    if (((handler & RUNS_ONCE) && !sandbox_allows(SYS_rt_sigaction)) ||
+    if (((handler & RUNS_ONCE) && !sandbox_allows(SYS_rt_sigaction, info->si_signo)) ||
         !signal_defer(info, context, shared_read(&wrapped_signals)))
         return false;
     if ((handler & RUNS_ONCE) && next.sigaction(info->si_signo, NULL, &action) == 0) {
@@ -160,7 +170,7 @@ void handlers_boot(void)
     /* libc keeps the first few real-time signals for itself. */
     for (int number = __SIGRTMIN; number < SIGRTMIN; number++)
         eligible_signals &= ~signal_bit(number);
-    if (shim_settings.signal && sandbox_allows(SYS_rt_sigaction) &&
+    if (shim_settings.signal && sandbox_allows(SYS_rt_sigaction, shim_settings.signal) &&
         next.sigaction(shim_settings.signal, NULL, &inherited) == 0)
         handlers_exchange(shim_settings.signal, &inherited, NULL);
 }

@@ -1,9 +1,9 @@
 #include "interpose/process/record_start.h"
 
 #include "interpose/dump/dump.h"
-#include "interpose/heap/blocks.h"
-#include "interpose/heap/heap.h"
-#include "interpose/heap/jemalloc_host.h"
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/inheritance.h"
+#include "interpose/heap/jemalloc_pages.h"
 #include "interpose/heap/sampling.h"
 #include "interpose/heap/sites.h"
 #include "interpose/lineage/image.h"
@@ -11,13 +11,13 @@
 #include "interpose/lineage/record_file.h"
 #include "interpose/mapped/mapped.h"
 #include "interpose/platform/clock.h"
+#include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
 #include "interpose/scan/space.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/record/names.h"
 
-#include <sys/single_threaded.h>
 #include <sys/utsname.h>
 
 /* Generations of a child never equal those of its ancestors. */
@@ -26,47 +26,41 @@ enum { GENERATION_BITS_PER_FORK = 44, FORK_DEPTHS = 1 << 13 };
 const char *automatic_phase = "startup";
 static struct record *latest_record; /* a forked child finds its parent's here */
 
-static void count_inherited(void *context, uintptr_t address, struct stamp stamp)
-{
-    (void)address;
-    struct record_start *start = context;
-    if (stamp.origin == UNCOUNTED_ORIGIN)
-        return;
-    struct tally *tally = &start->inherited[size_kind_of(stamp.size)];
-    tally->allocations++;
-    tally->allocated_bytes += (int64_t)stamp.size;
-    start->inherited_usable_bytes += (int64_t)inherited_usable_bytes(stamp.size);
-}
-
-static void renumber(void *unused, uintptr_t address, struct stamp stamp)
-{
-    struct stamp_place place;
-    (void)unused;
-    if (stamp.origin != UNCOUNTED_ORIGIN && stamp_find((void *)address, &place))
-        stamp_write(place, address, (struct stamp){stamp.size, FIRST_COUNTED_ORIGIN, false});
-}
-
-/* The parent's record goes on changing, so what the child holds is read from its own stamps. Its
- * origins are numbered on from the parent's, which tells the two apart without a write, until
- * numbers run short. */
 static void take_over_from_parent(const struct record *parent, struct record_start *start)
 {
     fork_depth++;
-    first_origin += table_rows(parent, TABLE_ORIGINS);
-    blocks_visit_all(count_inherited, start);
-    if (first_origin > MAX_ORIGINS / 2) {
-        blocks_visit_all(renumber, NULL);
-        first_origin = FIRST_COUNTED_ORIGIN + 1;
-    }
-    if (!forked_by_libc && !__libc_single_threaded && allocator.after_bare_fork)
-        allocator.after_bare_fork(&allocator);
+    inheritance_take(parent, start);
+    if (!fork_was_seen && allocator.around_fork)
+        allocator.around_fork(IN_CHILD);
     lineage_fork();
+}
+
+static void read_host_name(char name[NAME_BYTES])
+{
+    struct utsname system = {0};
+    if (SYS(uname, &system) < 0) {
+        AUTO_CLOSED int fd = sys_open_at(AT_FDCWD, "/proc/sys/kernel/hostname", O_RDONLY, 0);
+        if (fd >= 0 && SYS(read, fd, system.nodename, sizeof system.nodename - 1) > 0)
+            system.nodename[strcspn(system.nodename, "\n")] = '\0';
+    }
+    name_copy(name, NAME_BYTES, system.nodename);
+}
+
+static void read_rss_into(void *bytes)
+{
+    *(int64_t *)bytes = procfs_rss_bytes();
+}
+
+/* Heap calls come here. */
+static int64_t read_rss_bytes(void)
+{
+    int64_t bytes = 0;
+    descriptors_apart(read_rss_into, &bytes);
+    return bytes;
 }
 
 static void describe(struct identity *identity, bool forked)
 {
-    struct utsname system = {0};
-    SYS(uname, &system);
     identity->forked = forked;
     identity->run_pid = image.run_pid;
     identity->run_id = image.run_id;
@@ -77,7 +71,7 @@ static void describe(struct identity *identity, bool forked)
     identity->start_monotonic_ns = clock_start_ns();
     identity->start_unix_ns = clock_unix_ns();
     name_copy(identity->program, sizeof identity->program, image.program);
-    name_copy(identity->host, sizeof identity->host, system.nodename);
+    read_host_name(identity->host);
     name_copy(identity->allocator, sizeof identity->allocator, allocator.name);
 }
 
@@ -98,8 +92,8 @@ static struct record *make_record(const struct record *parent)
         return NULL;
     if (!record->backing.is_shared && ppid > 0)
         lineage_ask_parent(ppid);
-    record->host = (struct record_host){clock_now_ns, clock_recent_ns, procfs_rss_bytes};
-    start.owners = &stamp_owners[first_origin];
+    record->host = (struct record_host){clock_now_ns, clock_recent_ns, read_rss_bytes};
+    start.first_owner = first_origin;
     start.origin_room = MAX_ORIGINS - first_origin;
     record->limit_bytes = shim_settings.limit;
     record->header->generation += fork_depth % FORK_DEPTHS << GENERATION_BITS_PER_FORK;
@@ -139,7 +133,7 @@ struct record *process_start(void)
     sampling_start(latest_record);
     mapped_start(latest_record);
     own_record_open(latest_record, shim_settings.peak == PEAK_EXACT);
-    jemalloc_report_mapped_bytes();
+    latest_record->header->mapped_bytes = jemalloc_pages_totals().mapped_bytes;
     dump_others_now_and_then();
     return parent;
 }

@@ -2,7 +2,21 @@
 #include "interpose/heap/thread.h"
 #include "interpose/lineage/awaited.h"
 #include "interpose/lineage/children.h"
+#include "interpose/lineage/image.h"
 #include "interpose/loader/next.h"
+#include "interpose/platform/descriptors.h"
+#include "interpose/process/filters.h"
+
+struct child {
+    pid_t pid;
+    const char *path;
+};
+
+static void await_child(void *context)
+{
+    const struct child *child = context;
+    awaited_add(child->pid, child->path);
+}
 
 static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
                  const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
@@ -10,11 +24,12 @@ static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
 {
     pid_t unwanted;
     pid = pid ? pid : &unwanted;
-    int cause = start(pid, path, actions, attributes, arguments, environment);
+    int cause = start(pid, path, actions, attributes, arguments, WITH_FILTERS(environment));
     if (cause)
         return cause;
     children_add(*pid);
-    awaited_add(*pid, path);
+    if (image.run_pid)
+        descriptors_apart_if_possible(await_child, &(struct child){*pid, path});
     return 0;
 }
 
@@ -33,6 +48,27 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
     shim_boot();
     return spawn(next.posix_spawnp, pid, file, actions, attributes, arguments, environment);
 }
+
+/* These two give a script that has no #! line to the shell. */
+EXPORTED int old_posix_spawn(pid_t *pid, const char *path,
+                             const posix_spawn_file_actions_t *actions,
+                             const posix_spawnattr_t *attributes, char *const arguments[],
+                             char *const environment[])
+{
+    shim_boot();
+    return spawn(next.old_posix_spawn, pid, path, actions, attributes, arguments, environment);
+}
+OLD_VERSION(posix_spawn, POSIX_SPAWN_VERSION);
+
+EXPORTED int old_posix_spawnp(pid_t *pid, const char *file,
+                              const posix_spawn_file_actions_t *actions,
+                              const posix_spawnattr_t *attributes, char *const arguments[],
+                              char *const environment[])
+{
+    shim_boot();
+    return spawn(next.old_posix_spawnp, pid, file, actions, attributes, arguments, environment);
+}
+OLD_VERSION(posix_spawnp, POSIX_SPAWN_VERSION);
 
 EXPORTED FILE *popen(const char *command, const char *mode)
 {

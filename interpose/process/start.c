@@ -1,6 +1,7 @@
 /* Start-up, in three steps that each happen at first need: the image (boot), the process (its
  * record, again after each fork) and the thread. */
 #include "interpose/dump/dump.h"
+#include "interpose/heap/allocator.h"
 #include "interpose/heap/allocator_choice.h"
 #include "interpose/heap/capture.h"
 #include "interpose/heap/stamp_pool.h"
@@ -9,9 +10,11 @@
 #include "interpose/loader/next.h"
 #include "interpose/mapped/calls.h"
 #include "interpose/platform/deferral.h"
+#include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/thread_stacks.h"
 #include "interpose/process/exit.h"
+#include "interpose/process/forks.h"
 #include "interpose/process/handlers.h"
 #include "interpose/process/record_start.h"
 #include "interpose/scan/stop.h"
@@ -31,11 +34,10 @@ static void boot(void)
         __builtin_trap(); /* with no allocator to pass calls to, the program cannot run */
     next_find(&objects);
     mapping_calls_boot(&objects);
-    fork_boot();
     environment_boot();
+    fork_boot();
     image_describe(&objects);
-    /* Registered before any other handlers, ours run closest to the fork on both sides. */
-    next.__register_atfork(NULL, NULL, fork_note_child, NULL);
+    forks_boot();
     exit_boot();
     stamp_pool_boot(shim_settings.stacks == STACKS_ALL);
     allocator_boot(&objects, (enum allocator_choice)shim_settings.allocator, image_is_measurable());
@@ -49,11 +51,18 @@ static void boot(void)
     handlers_boot();
 }
 
+static void start_process(void *parent_record)
+{
+    *(struct record **)parent_record = process_start();
+}
+
 static void start_thread(void *unused)
 {
     (void)unused;
     struct thread *before_fork = self.thread == &no_thread ? NULL : self.thread;
-    struct record *parent_record = own_stage == STAGE_NEW ? process_start() : NULL;
+    struct record *parent_record = NULL;
+    if (own_stage == STAGE_NEW)
+        descriptors_apart_if_possible(start_process, &parent_record);
     struct thread *thread = own_stage == STAGE_COUNTING ? thread_start() : NULL;
     if (thread && before_fork && before_fork->arena.record == parent_record)
         scopes_inherit(&thread->arena, &before_fork->arena);
@@ -63,9 +72,12 @@ static void start_thread(void *unused)
     self.thread = thread ? thread : &no_thread;
 }
 
-static void refresh(void *thread)
+static void refresh(void *context)
 {
-    arena_refresh(&((struct thread *)thread)->arena);
+    struct thread *thread = context;
+    arena_refresh(&thread->arena);
+    if (unlikely(!allocator.is_cached) && thread->cache.is_open)
+        cache_close(&thread->cache);
 }
 
 static struct thread *attach(void)
@@ -100,11 +112,3 @@ static void handle_waiting_signal(void)
 }
 
 const struct heap_hooks heap_hooks = {attach, handle_waiting_signal, dump_snapshot};
-
-/* What pthread_atfork calls. Booting first keeps our handlers the oldest. */
-EXPORTED int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
-                               void *owner)
-{
-    shim_boot();
-    return next.__register_atfork(prepare, parent, child, owner);
-}

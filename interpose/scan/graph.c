@@ -47,7 +47,7 @@ static void add_block(void *context, uintptr_t address, struct stamp stamp)
 {
     const struct builder *builder = context;
     struct graph *graph = builder->graph;
-    size_t usable_bytes = allocator.least_usable_bytes(stamp.size);
+    size_t usable_bytes = allocator_of((void *)address)->least_usable_bytes(stamp.size);
     /* A program can protect the pages of a block in more ways than its mappings show. */
     bool plain = !builder->others_run && builder->area->mapping->readable &&
                  usable_bytes < PAGE_BYTES && address % PAGE_BYTES != 0 &&
@@ -163,8 +163,8 @@ static struct block *block_holding(const struct graph *graph, uintptr_t address)
 /* glibc's lists point at the header of a free chunk, which overlaps the block before it. */
 static bool is_next_header(const struct block *block, uintptr_t address)
 {
-    return address ==
-           block->start + allocator.least_usable_bytes(block->size) - allocator.header_bytes;
+    const struct allocator *source = allocator_of((void *)block->start);
+    return address == block->start + source->least_usable_bytes(block->size) - source->header_bytes;
 }
 
 static void mark_words(struct graph *graph, const char *words, size_t bytes, bool are_libcs)
@@ -232,7 +232,7 @@ static void mark_memory(struct graph *graph, struct range memory)
 /* A program may use all that malloc_usable_size promised. */
 static void mark_block(struct graph *graph, const struct block *block)
 {
-    size_t bytes = allocator.least_usable_bytes(block->size);
+    size_t bytes = allocator_of((void *)block->start)->least_usable_bytes(block->size);
     if (block->plain)
         mark_words(graph, (const char *)block->start, bytes, false);
     else

@@ -55,7 +55,8 @@ static void note_block(void *context, uintptr_t address, struct stamp stamp)
 {
     struct census *census = context;
     bool counted = stamp.origin != UNCOUNTED_ORIGIN;
-    census->block_end = address + (counted ? allocator.least_usable_bytes(stamp.size) : 0);
+    census->block_end =
+        address + (counted ? allocator_of((void *)address)->least_usable_bytes(stamp.size) : 0);
     add_untouched(census, address);
 }
 
@@ -217,7 +218,8 @@ static void fill_in(const struct census *census, struct process *process)
     process->memory.max_rss_bytes = larger(process->memory.max_rss_bytes, residency->rss_bytes);
     split_heap(census, &process->totals, residency);
     FOR_EACH (area, census->space->areas)
-        if (allocator.is_the_systems && area->owner == OWNER_HEAP && area->mapping->readable)
+        if (area->owner == OWNER_HEAP && allocator_of((void *)area->start)->is_the_systems &&
+            area->mapping->readable)
             process->memory.mapped_bytes += (int64_t)(area->end - area->start);
 }
 

@@ -137,7 +137,7 @@ static const char *path_of(const struct module *module, const char *name, struct
         char link[64];
         struct writer out = writer_to_text(link, sizeof link);
         write_format(&out, "/proc/self/map_files/%lx-%lx", pages.start, pages.end);
-        long length = SYS(readlink, link, path, sizeof path);
+        long length = SYS(readlinkat, AT_FDCWD, link, path, sizeof path);
         if (length > 0)
             return scratch_text(memory, path, (size_t)length);
     }
@@ -154,7 +154,7 @@ static void identify(struct module *module, uintptr_t first_page, struct scratch
         memcpy(module->mark, module->mark_at, sizeof module->mark);
     }
     struct stat status = {0};
-    if (!id.start && SYS(stat, module->file.path, &status) == 0) {
+    if (!id.start && SYS(newfstatat, AT_FDCWD, module->file.path, &status, 0) == 0) {
         module->file.file_bytes = status.st_size;
         module->file.modified_unix_ns = timespec_ns(status.st_mtim);
     }

@@ -25,11 +25,14 @@ struct thresholds {
     struct countdown calls[2];  /* by enum pause_call: the call that finds it at 0 is timed */
 };
 
+/* What its countdowns have spent, and `large`, go on from one thread to the next. They are in
+ * private memory, so in a forked child they still add up to the heap as it was at the fork. */
 struct arena {
     struct thresholds thresholds;
     struct stored_arena *stored;
     int64_t peak_number;
     uintptr_t quick_owner; /* its owner_tag, unless every free must be looked at */
+    struct owners owners;
     struct birthplace place;
 
     int64_t held_offset_bytes[SIZE_KINDS]; /* see held_bytes() */
@@ -53,6 +56,7 @@ struct arena {
     /* By birth_key for new blocks, else by origin plus one. Changed under the record's lock. A
      * sweep does not clear it, so each is checked: see arena_holds. Kept for the next thread. */
     struct number_map accounts;
+    struct level large; /* its net of large blocks */
 };
 
 static inline bool arena_holds(const struct arena *arena, const struct account *account)
@@ -67,7 +71,9 @@ static inline int64_t countdown_spent(struct countdown countdown)
 
 static inline void countdown_restart(struct countdown *countdown, int64_t left)
 {
-    *countdown = (struct countdown){left, countdown_spent(*countdown) + left};
+    /* In one store, since another thread may fork between two. */
+    typedef int64_t pair __attribute__((vector_size(sizeof *countdown), aligned(8), may_alias));
+    *(volatile pair *)countdown = (pair){left, countdown_spent(*countdown) + left};
 }
 
 /* Bytes allocated less bytes freed by this thread. */
@@ -76,7 +82,7 @@ static inline int64_t arena_net_bytes(const struct arena *arena)
     return countdown_spent(arena->thresholds.net);
 }
 
-/* All that this thread has allocated and freed. */
+/* All that was allocated and freed through this arena. */
 static inline struct tally arena_tally(const struct arena *arena)
 {
     const struct thresholds *thresholds = &arena->thresholds;

@@ -35,7 +35,11 @@ static void release_row(struct arena *arena)
 bool arena_open(struct arena *arena, struct record *record, const char *name)
 {
     /* The scopes' stacks are large, and need no clearing above their depth. */
-    memset(arena, 0, offsetof(struct arena, scopes.tags));
+    memset((char *)arena + offsetof(struct arena, stored), 0,
+           offsetof(struct arena, scopes.tags) - offsetof(struct arena, stored));
+    struct tally earlier = arena_tally(arena);
+    arena->published = tally_level(&earlier);
+    arena->held_offset_bytes[SMALL] = -arena->published.bytes;
     arena->record = record;
     arena->accounts.is_private = true;
     record_lock(record);

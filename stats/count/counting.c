@@ -205,6 +205,7 @@ void arena_count_allocation(struct arena *arena, struct account *account, size_t
     arena_add_allocation(arena, account, size, size_class);
     if (kind == LARGE) {
         int64_t bytes = (int64_t)size;
+        arena->large = (struct level){arena->large.bytes + bytes, arena->large.blocks + 1};
         arena->held_offset_bytes[SMALL] -= bytes;
         arena->held_offset_bytes[LARGE] += bytes;
         note_held(arena, LARGE);
@@ -266,6 +267,8 @@ static inline __attribute__((always_inline)) void count_free(struct arena *arena
     uint32_t owner = is_foreign ? owner_of(arena->record, block.origin) : NO_ROW;
     if (owner != NO_ROW)
         reduce_other_holder(arena, owner, kind, bytes);
+    if (kind == LARGE)
+        arena->large = (struct level){arena->large.bytes - bytes, arena->large.blocks - 1};
     if (kind == LARGE && !is_foreign)
         arena->held_offset_bytes[LARGE] -= bytes;
     arena_add_free(arena, account, block.size, block.size_class, block.is_latest && !is_foreign);

@@ -12,7 +12,8 @@ uint32_t origin_add(struct record *record, struct origin origin)
         number++;
     record->lowest_vacant_origin = number;
     if (number == table_rows(record, TABLE_ORIGINS) &&
-        (number == record->origin_room || table_append(record, TABLE_ORIGINS) == NO_ROW))
+        (number == record->origin_room || !owners_make_room(record, number) ||
+         table_append(record, TABLE_ORIGINS) == NO_ROW))
         return NO_ROW;
     if (origin.kind != ORIGIN_OF_THREAD)
         origin.arena = NO_ROW;
@@ -139,6 +140,19 @@ struct moment ledger_observe(struct record *record, const struct tally *totals, 
     if (footprint_observe(record, &observation))
         record_notify_threads(record);
     return (struct moment){time_ns, observation.level};
+}
+
+int64_t ledger_usable_bytes(const struct record *record)
+{
+    int64_t bytes = record->header->inherited_usable_bytes;
+    for (uint32_t row = 0; row < table_rows(record, TABLE_THREAD_NAMES); row++) {
+        const struct stored_thread_name *name = table_row(record, TABLE_THREAD_NAMES, row);
+        bytes += counts_live_usable_bytes(&name->counts);
+    }
+    for (uint32_t row = 0; row < table_rows(record, TABLE_ARENAS); row++)
+        if (stored_arena_at(record, row)->name != NO_ROW)
+            bytes += counts_live_usable_bytes(&stored_arena_at(record, row)->counts);
+    return bytes;
 }
 
 struct level ledger_kept(const struct record *record, int64_t epoch)

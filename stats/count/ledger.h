@@ -2,6 +2,7 @@
  * Callers hold the record's lock. */
 #pragma once
 
+#include "stats/count/owners.h"
 #include "stats/count/timeline.h"
 
 enum { LEAST_ORIGINS_BETWEEN_SWEEPS = 256 };
@@ -19,22 +20,6 @@ static inline uint64_t birth_key(struct birth_site site, struct birthplace place
 {
     uint64_t context = (uint64_t)(MAX_NAMES + place.phase) * MAX_NAMES + place.tag;
     return ((context * 16 + site.exact_frames) * SIZE_KINDS + site.size_kind) << 24 | site.stack;
-}
-
-/* record->owners leads from an origin to its own thread's account, and tells which thread that is
- * without a look at the account, whose cache line that thread is using. An entry is the account's
- * address plus the arena's owner_tag. It is 0 if the origin has no running thread. */
-enum { OWNER_SHIFT = 47 };
-
-static inline uintptr_t owner_tag(uint32_t arena)
-{
-    return (uintptr_t)(arena + 1) << OWNER_SHIFT;
-}
-
-/* Gives the arena, or NO_ROW. */
-static inline uint32_t owner_of(const struct record *record, uint32_t origin)
-{
-    return (uint32_t)(shared_read(&record->owners[origin]) >> OWNER_SHIFT) - 1;
 }
 
 /* Whether more than so many sixteenths of the origins are in use. Needs no lock. */
@@ -80,6 +65,9 @@ bool ledger_agrees(const struct record *record, const struct tally *totals);
 
 /* Lets the peak see those totals, which hold what threads have not published. */
 struct moment ledger_observe(struct record *record, const struct tally *totals, int64_t time_ns);
+
+/* What the allocator has set aside for the live blocks. */
+int64_t ledger_usable_bytes(const struct record *record);
 
 /* What is still live of the blocks born in an epoch. */
 struct level ledger_kept(const struct record *record, int64_t epoch);

@@ -125,7 +125,7 @@ struct account *arena_open_account(struct arena *arena, struct birth_site site, 
     if (origin == NO_ROW)
         account = share_account(arena, &wanted, key);
     else if ((account = file_account(arena, account_add(record, origin, arena->row), key)))
-        shared_write(&record->owners[origin], owner_tag(arena->row) + (uintptr_t)account);
+        owners_set(record, origin, owner_tag(arena->row) + (uintptr_t)account);
     else
         origin_at(record, origin)->arena = NO_ROW;
     lock_release(&record->lock);

@@ -16,17 +16,17 @@ static inline struct account *arena_account_for(struct arena *arena, struct birt
 }
 
 /* False unless the origin is the thread's that has this tag. */
-static inline bool own_account(uintptr_t owners_entry, uintptr_t tag, struct account **account)
+static inline bool own_account(uintptr_t entry, uintptr_t tag, struct account **account)
 {
-    *account = (struct account *)(owners_entry - tag);
-    return (owners_entry - tag) >> OWNER_SHIFT == 0;
+    *account = (struct account *)(entry - tag);
+    return (entry - tag) >> OWNER_SHIFT == 0;
 }
 
 /* The account for the free of a block, good for that call. NULL without memory. */
 static inline struct account *arena_account_with(struct arena *arena, uint32_t origin)
 {
     struct account *account;
-    if (own_account(shared_read(&arena->record->owners[origin]), owner_tag(arena->row), &account))
+    if (own_account(owners_entry(arena->record, origin), owner_tag(arena->row), &account))
         return account;
     account = (struct account *)map_get(&arena->accounts, origin + 1);
     /* The holder comes last, since a sweep may give the account to another thread meanwhile. */

@@ -9,6 +9,7 @@ void arena_refresh(struct arena *arena)
     /* Read first, so that news arriving from here on leaves the arena stale. */
     arena->generation = shared_read(&record->header->generation);
     arena->peak_number = shared_read(&record->header->peak_number);
+    arena->owners = owners_now(record);
     if (requests_are_waiting(record) ||
         arena->epoch != shared_read(&record->header->history.epoch)) {
         record_lock(record);

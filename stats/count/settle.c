@@ -47,7 +47,7 @@ static void take_from_thread(struct record *record, struct account *account)
         if (origin_at(record, account->origin)->kind != ORIGIN_INHERITED)
             add_traffic(record, account, stored_arena_at(record, account->arena)->name);
     } else if (origin_at(record, account->origin)->arena == account->arena) {
-        shared_write(&record->owners[account->origin], 0);
+        owners_set(record, account->origin, 0);
         origin_at(record, account->origin)->arena = NO_ROW;
     }
     shared_write(&account->arena, NO_ROW);

@@ -19,7 +19,7 @@ static void store_text(struct record *record, const char *text, size_t bytes)
 
 bool record_start(struct record *record, const struct record_start *start)
 {
-    record->owners = start->owners;
+    record->first_owner = start->first_owner;
     record->origin_room = start->origin_room;
     if (!ledger_start(record, start->inherited))
         return false;

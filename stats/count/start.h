@@ -4,7 +4,7 @@
 #include "stats/record/record.h"
 
 struct record_start {
-    uintptr_t *owners; /* zeroed, with an entry for each origin that there is room for */
+    uint32_t first_owner; /* where origin 0 is among the owners */
     uint32_t origin_room;
     const char *phase;
     struct tally inherited[SIZE_KINDS]; /* what came through fork, as allocations */

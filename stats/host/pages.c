@@ -1,56 +1,125 @@
 #include "stats/host/pages.h"
 
 #include "stats/host/sys.h"
+#include "stats/strings.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 
-/* A mapping past this many still works; it is only missing from pages_visit. */
-enum { MAX_MAPPINGS = 1 << 15 };
+enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, LEAST_SPARSE_BYTES = 64 * KIB };
 
-static struct mapping {
+struct mapping {
     _Atomic uintptr_t start;
     _Atomic size_t bytes;
-} mappings[MAX_MAPPINGS];
-static _Atomic size_t mappings_used;
+};
 
+/* A page of the list of mappings. */
+static struct sheet {
+    struct mapping mappings[PAGE_BYTES / sizeof(struct mapping) - 1];
+    struct sheet *_Atomic next;
+} first_sheet;
+
+static _Atomic bool stays_unlocked;
+
+void pages_stay_unlocked(void)
+{
+    stays_unlocked = true;
+}
+
+/* Returns -errno on failure. */
+static long map_near(uintptr_t address, size_t bytes)
+{
+    if (likely(!stays_unlocked))
+        return SYS(mmap, address, bytes, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+    /* A mapping that grows keeps its flags. */
+    long seed = SYS(mmap, NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+    if (seed < 0)
+        return seed;
+    SYS(munlock, seed, PAGE_BYTES);
+    long start = SYS(mremap, seed, PAGE_BYTES, bytes, MREMAP_MAYMOVE);
+    if (start < 0)
+        SYS(munmap, seed, PAGE_BYTES);
+    return start;
+}
+
+void *pages_map_unlisted(size_t bytes, size_t alignment)
+{
+    /* Mappings go downwards, so the place below the last aligned one is usually free. */
+    static _Atomic uintptr_t latest;
+    bool is_aligned = alignment > PAGE_BYTES;
+    long start = map_near(is_aligned && latest > bytes ? (latest - bytes) & -alignment : 0, bytes);
+    if (start >= 0 && (size_t)start % alignment != 0) {
+        size_t slack_bytes = alignment - PAGE_BYTES;
+        SYS(munmap, start, bytes);
+        long outer = map_near(0, bytes + slack_bytes);
+        start = outer < 0 ? outer : (long)round_up((size_t)outer, alignment);
+        if (start > outer)
+            SYS(munmap, outer, start - outer);
+        if (start >= 0 && (size_t)(start - outer) < slack_bytes)
+            SYS(munmap, (size_t)start + bytes, slack_bytes - (size_t)(start - outer));
+    }
+    if (start >= 0 && is_aligned)
+        latest = (uintptr_t)start;
+    return start < 0 ? NULL : (void *)start;
+}
+
+static struct sheet *sheet_after(struct sheet *sheet)
+{
+    struct sheet *fresh = sheet->next ? NULL : pages_map_unlisted(PAGE_BYTES, PAGE_BYTES);
+    if (fresh) {
+        struct sheet *none = NULL;
+        fresh->mappings[0] = (struct mapping){(uintptr_t)fresh, PAGE_BYTES};
+        if (!atomic_compare_exchange_strong(&sheet->next, &none, fresh))
+            SYS(munmap, fresh, PAGE_BYTES);
+    }
+    return sheet->next;
+}
+
+/* One that cannot be listed still works. */
 static void remember(uintptr_t start, size_t bytes)
 {
-    for (size_t i = 0; i < MAX_MAPPINGS; i++) {
-        uintptr_t vacant = 0;
-        if (mappings[i].start ||
-            !atomic_compare_exchange_strong(&mappings[i].start, &vacant, start))
-            continue;
-        mappings[i].bytes = round_up(bytes, PAGE_BYTES);
-        size_t used = mappings_used;
-        while (used <= i && !atomic_compare_exchange_weak(&mappings_used, &used, i + 1))
-            continue;
-        return;
+    for (struct sheet *sheet = &first_sheet; sheet; sheet = sheet_after(sheet)) {
+        for (size_t i = 0; i < COUNT_OF(sheet->mappings); i++) {
+            struct mapping *mapping = &sheet->mappings[i];
+            uintptr_t vacant = 0;
+            if (!mapping->start &&
+                atomic_compare_exchange_strong(&mapping->start, &vacant, start)) {
+                mapping->bytes = round_up(bytes, PAGE_BYTES);
+                return;
+            }
+        }
     }
 }
 
 static void forget(uintptr_t start)
 {
-    for (size_t i = mappings_used; i-- > 0;) {
-        if (mappings[i].start == start) {
-            mappings[i].bytes = 0;
-            mappings[i].start = 0;
-            return;
+    for (struct sheet *sheet = &first_sheet; sheet; sheet = sheet->next) {
+        for (size_t i = 0; i < COUNT_OF(sheet->mappings); i++) {
+            if (sheet->mappings[i].start == start) {
+                sheet->mappings[i].bytes = 0;
+                sheet->mappings[i].start = 0;
+                return;
+            }
         }
     }
 }
 
+void *pages_map_aligned(size_t bytes, size_t alignment)
+{
+    void *pages = pages_map_unlisted(bytes, alignment);
+    if (!pages)
+        return NULL;
+    /* The tables are sparse, and neighbours merge: one touched byte must not cost a huge page. */
+    if (bytes >= LEAST_SPARSE_BYTES)
+        SYS(madvise, pages, bytes, MADV_NOHUGEPAGE);
+    remember((uintptr_t)pages, bytes);
+    return pages;
+}
+
 void *pages_map(size_t bytes)
 {
-    long start = SYS(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start < 0)
-        return NULL;
-    /* The tables are sparse: one touched byte must not cost a huge page. */
-    if (bytes >= 2 * MIB)
-        SYS(madvise, start, bytes, MADV_NOHUGEPAGE);
-    remember((uintptr_t)start, bytes);
-    return (void *)start;
+    return pages_map_aligned(bytes, PAGE_BYTES);
 }
 
 void pages_unmap(void *pages, size_t bytes)
@@ -61,12 +130,24 @@ void pages_unmap(void *pages, size_t bytes)
     SYS(munmap, pages, bytes);
 }
 
+/* Locked pages stay, and a filter may forbid the call. */
+void pages_clear(void *pages, size_t bytes)
+{
+    if (SYS(madvise, pages, bytes, MADV_DONTNEED) == 0)
+        return;
+    for (char *page = pages; page < (char *)pages + bytes; page += PAGE_BYTES)
+        if (!is_all_zero(page, PAGE_BYTES))
+            memset(page, 0, PAGE_BYTES);
+}
+
 void pages_visit(void (*visit)(void *context, uintptr_t start, size_t bytes), void *context)
 {
-    for (size_t i = 0; i < mappings_used; i++) {
-        uintptr_t start = mappings[i].start;
-        size_t bytes = mappings[i].bytes;
-        if (start && bytes)
-            visit(context, start, bytes);
+    for (const struct sheet *sheet = &first_sheet; sheet; sheet = sheet->next) {
+        for (size_t i = 0; i < COUNT_OF(sheet->mappings); i++) {
+            uintptr_t start = sheet->mappings[i].start;
+            size_t bytes = sheet->mappings[i].bytes;
+            if (start && bytes)
+                visit(context, start, bytes);
+        }
     }
 }

@@ -6,7 +6,20 @@
 /* Returns zeroed private pages, or NULL. */
 void *pages_map(size_t bytes);
 
+/* The same at a multiple of `alignment`, which is a power of two. */
+void *pages_map_aligned(size_t bytes, size_t alignment);
+
 void pages_unmap(void *pages, size_t bytes);
+
+/* As pages_map_aligned, for memory that is not heaptally's own: pages_visit leaves it out. */
+void *pages_map_unlisted(size_t bytes, size_t alignment);
+
+/* Zeroes any private pages, and gives their memory back if the kernel lets it. */
+void pages_clear(void *pages, size_t bytes);
+
+/* Once the program has locked its future mappings: those made here stay out of that, since they
+ * would be filled, and count against its limit. */
+void pages_stay_unlocked(void);
 
 /* Visits every mapping made here and not yet unmapped, so that heaptally's own memory can be told
  * from the program's. `visit` must not map or unmap. */

@@ -119,7 +119,7 @@ static void find_figure(const char *text, const char *label, int64_t *figure)
  * overlap, and a figure that one has cut short is read again from the next. */
 struct procfs_status procfs_read_status(pid_t pid)
 {
-    struct procfs_status status = {-1, -1, -1, -1};
+    struct procfs_status status = {-1, -1, -1, -1, -1, -1};
     char text[PAGE_BYTES];
     AUTO_CLOSED int fd = procfs_open(pid, "status");
     if (fd < 0)
@@ -130,6 +130,8 @@ struct procfs_status procfs_read_status(pid_t pid)
         find_figure(text, "\nVmHWM:", &status.max_rss_kib);
         find_figure(text, "\nVmSwap:", &status.swapped_kib);
         find_figure(text, "\nSeccomp:", &status.seccomp_mode);
+        find_figure(text, "\nSeccomp_filters:", &status.seccomp_filters);
+        find_figure(text, "\nNoNewPrivs:", &status.forbids_new_privileges);
         length += kept;
         kept = smaller(length, STATUS_LINE_BYTES);
         memmove(text, text + length - kept, (size_t)kept);

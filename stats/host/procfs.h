@@ -45,6 +45,8 @@ struct procfs_status {
     int64_t max_rss_kib;
     int64_t swapped_kib;
     int64_t seccomp_mode; /* 0: no system call filter */
+    int64_t seccomp_filters;
+    int64_t forbids_new_privileges;
 };
 
 struct procfs_status procfs_read_status(pid_t pid);

@@ -6,13 +6,6 @@
 
 enum { SIZE_BUCKETS = 48 };
 
-static int64_t usable_bytes(const int64_t counts[SIZE_CLASSES], int64_t extra_bytes)
-{
-    for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++)
-        extra_bytes += counts[size_class] * size_class_usable_bytes(size_class);
-    return extra_bytes;
-}
-
 /* Merges the classes up to each power of two. Returns the number of buckets that are not empty. */
 static size_t fill_histogram(const struct thread_counts *counts,
                              struct size_bucket buckets[SIZE_BUCKETS])
@@ -37,7 +30,7 @@ static bool fill_arena(const struct collection *collection, const struct stored_
     arena->threads = name->ended_threads;
     arena->failed = counts->failed;
     arena->rounding_bytes =
-        larger(usable_bytes(counts->allocations, counts->extra_allocated_bytes) -
+        larger(counts_usable_bytes(counts->allocations, &counts->extra_allocated_bytes) -
                    arena->cost.allocated_bytes,
                0);
     arena->small.peak_bytes = counts->peak_bytes[SMALL];
@@ -56,9 +49,8 @@ static bool fill_arena(const struct collection *collection, const struct stored_
 static bool fill_process(const struct collection *collection, const struct thread_counts *all)
 {
     struct process *process = collection->process;
-    int64_t allocated = usable_bytes(all->allocations, all->extra_allocated_bytes);
-    int64_t live = collection->copy->header->inherited_usable_bytes + allocated -
-                   usable_bytes(all->frees, all->extra_freed_bytes);
+    int64_t allocated = counts_usable_bytes(all->allocations, &all->extra_allocated_bytes);
+    int64_t live = collection->copy->header->inherited_usable_bytes + counts_live_usable_bytes(all);
     process->totals.failed = all->failed;
     process->totals.rounding_bytes = larger(allocated - process->totals.allocated_bytes, 0);
     process->totals.live_rounding_bytes = larger(live - process->totals.live_bytes, 0);

@@ -24,6 +24,22 @@ static inline void tally_add(struct tally *sum, struct tally part)
     sum->freed_bytes += part.freed_bytes;
 }
 
+/* What the allocator set aside for so many blocks of each class. Any thread may ask. */
+static inline int64_t counts_usable_bytes(const int64_t counts[SIZE_CLASSES],
+                                          const int64_t *extra_bytes)
+{
+    int64_t bytes = counter_peek(extra_bytes);
+    for (size_t size_class = 0; size_class < SMALL_CLASSES; size_class++)
+        bytes += counter_peek(&counts[size_class]) * size_class_usable_bytes(size_class);
+    return bytes;
+}
+
+static inline int64_t counts_live_usable_bytes(const struct thread_counts *counts)
+{
+    return counts_usable_bytes(counts->allocations, &counts->extra_allocated_bytes) -
+           counts_usable_bytes(counts->frees, &counts->extra_freed_bytes);
+}
+
 /* Any thread may ask. */
 static inline struct tally balance_tally(const struct balance *balance)
 {

@@ -57,7 +57,8 @@ struct record {
     uint32_t used_origins;
     uint32_t origin_room; /* at most MAX_ORIGINS */
     uint32_t origins_until_sweep;
-    uintptr_t *owners;               /* by origin: see stats/count/ledger.h */
+    uint32_t first_owner;
+    uintptr_t owners;                /* shared; see stats/count/owners.h */
     struct number_map name_origins;  /* each plus one */
     int64_t least_costly_task_bytes; /* shared */
 

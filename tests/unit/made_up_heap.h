@@ -40,9 +40,7 @@ static inline struct record *new_record_with(uint32_t origin_room)
     ck_assert_ptr_nonnull(record);
     record->host = (struct record_host){read_made_up_clock, read_made_up_clock, read_made_up_rss};
     record->header->identity.stacks_mode = STACKS_NONE;
-    struct record_start start = {.owners = keep(g_new0(uintptr_t, origin_room)),
-                                 .origin_room = origin_room,
-                                 .phase = "main"};
+    struct record_start start = {.origin_room = origin_room, .phase = "main"};
     ck_assert(record_start(record, &start));
     return record;
 }

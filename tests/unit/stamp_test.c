@@ -170,11 +170,29 @@ TEST(dropping_pages_spares_their_neighbours)
     assert_visited((struct sum){0});
 }
 
-TEST(address_beyond_the_table_gets_no_stamp)
+TEST(regions_that_share_a_bucket_keep_their_own_stamps)
+{
+    const uintptr_t apart = (uintptr_t)LEAF_BUCKETS << REGION_BITS;
+    stamp_pool_boot(false);
+    for (size_t i = 0; i < 3; i++)
+        put(HEAP + i * 1024 * apart, PAGE_BY_32, stamp_number(i, 10 + i));
+    for (size_t i = 0; i < 3; i++)
+        ck_assert(are_equal(get(HEAP + i * 1024 * apart), stamp_number(i, 10 + i)));
+    ck_assert_uint_eq(get(HEAP + apart).origin, NO_STAMP);
+    ck_assert_uint_eq(get(0).origin, NO_STAMP);
+}
+
+TEST(sweep_takes_back_only_the_arrays_with_no_stamp)
 {
     stamp_pool_boot(false);
-    ck_assert_ptr_null(place_for((uintptr_t)1 << ADDRESS_BITS, PAGE_BY_32).word);
-    ck_assert_uint_eq(get(0).origin, NO_STAMP);
+    for (size_t page = 0; page < 1000; page++)
+        put(HEAP + page * PAGE_BYTES, PAGE_BY_32, stamp_number(1, 24));
+    for (size_t page = 2; page < 1000; page++)
+        *place_for(HEAP + page * PAGE_BYTES, PAGE_BY_32).word = 0;
+    ck_assert_ptr_nonnull(stamp_table_reserve((void *)(HEAP + 900 * PAGE_BYTES), PAGE_BY_32).word);
+    stamp_table_sweep(NULL);
+    ck_assert_uint_eq(stamp_pool_used_bytes(), 3 * PAGE_BYTES / 32 * sizeof(stamp_word));
+    assert_visited((struct sum){3, 3 * HEAP + 901 * PAGE_BYTES, 48});
 }
 
 enum { ARRAYS = 4000 };

@@ -1,0 +1,111 @@
+#include "interpose/process/forks.h"
+
+#include "interpose/heap/allocator.h"
+#include "interpose/heap/inheritance.h"
+#include "interpose/heap/thread.h"
+#include "interpose/loader/next.h"
+#include "interpose/platform/fork.h"
+#include "stats/host/probe.h"
+
+#include <errno.h>
+#include <stdarg.h>
+
+static _Thread_local bool was_inside;
+
+void forks_before_bare(void)
+{
+    was_inside = self.inside;
+    shim_hold_signals();
+    inheritance_prepare();
+}
+
+static void before_fork(void)
+{
+    forks_before_bare();
+    if (allocator.around_fork)
+        allocator.around_fork(BEFORE_FORK);
+}
+
+void forks_after(bool is_child)
+{
+    if (is_child)
+        fork_note_child();
+    else
+        inheritance_forget();
+    if (allocator.around_fork)
+        allocator.around_fork(is_child ? IN_CHILD : IN_PARENT);
+    int fork_errno = errno;
+    if (!was_inside)
+        shim_step_out();
+    errno = fork_errno;
+}
+
+static void in_parent(void)
+{
+    forks_after(false);
+}
+
+static void in_child(void)
+{
+    forks_after(true);
+}
+
+void forks_boot(void)
+{
+    next.__register_atfork(before_fork, in_parent, in_child, NULL);
+}
+
+/* What pthread_atfork calls. Booting first keeps our handlers the oldest. */
+EXPORTED int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                               void *owner)
+{
+    shim_boot();
+    return next.__register_atfork(prepare, parent, child, owner);
+}
+
+EXPORTED pid_t _Fork(void)
+{
+    shim_boot();
+    forks_before_bare();
+    pid_t pid = next._Fork();
+    forks_after(pid == 0);
+    return pid;
+}
+
+bool system_call_forks(long number, long first_argument)
+{
+    /* clone3's flags are the first word of its arguments. */
+    if (number == SYS_clone3 && is_readable((uintptr_t)first_argument))
+        return !(*(const uint64_t *)first_argument & CLONE_VM);
+    return number == SYS_fork || (number == SYS_clone && !(first_argument & CLONE_VM));
+}
+
+struct child_start {
+    int (*function)(void *argument);
+    void *argument;
+};
+
+static int start_child(void *context)
+{
+    const struct child_start *start = context;
+    forks_after(true);
+    return start->function(start->argument);
+}
+
+EXPORTED int clone(int (*function)(void *argument), void *stack, int flags, void *argument, ...)
+{
+    va_list list;
+    va_start(list, argument);
+    void *parent_id = va_arg(list, void *);
+    void *storage = va_arg(list, void *);
+    void *child_id = va_arg(list, void *);
+    va_end(list);
+    shim_boot();
+    if (!function || (flags & (CLONE_VM | CLONE_SETTLS)))
+        return next.clone(function, stack, flags, argument, parent_id, storage, child_id);
+    forks_before_bare();
+    int pid = next.clone(start_child, stack, flags, &(struct child_start){function, argument},
+                         parent_id, storage, child_id);
+    forks_after(false);
+    return pid;
+}
