@@ -1,6 +1,6 @@
 # Everything here is found by name. tests/*/NAME_test.c is a suite; the other sources in
 # PROGRAM_FOLDERS are programs for suites to run, or shared objects when they end in _plugin.
-PROGRAM_FOLDERS := tests/programs tests/hazards
+PROGRAM_FOLDERS := tests/programs tests/hazards tests/harm
 
 SUITES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/*_test.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))

@@ -1,6 +1,7 @@
 /* Runs every program in tests/hazards in every mode. It must behave as it does without the shim,
  * and its profile must show the figure in its first comment. The racy ones run again with a new
  * seed, or with $SEED, in $REPEAT rounds. */
+#include "tests/support/seeds.h"
 #include "tests/support/test.h"
 
 #include <inttypes.h>
@@ -256,21 +257,9 @@ TEST_EACH(hazard_is_unharmed_and_counted, hazards)
     check_hazard(&hazards[_i]);
 }
 
-static uint32_t first_seed;
-
-/* Before the runner empties the environment. */
-__attribute__((constructor)) static void choose_first_seed(void)
+TEST_TIMES(racy_hazards_pass_with_other_timing, seeded_rounds(1))
 {
-    const char *seed = getenv("SEED");
-    first_seed = seed ? (uint32_t)strtoul(seed, NULL, 10) : g_random_int();
-}
-
-TEST_TIMES(racy_hazards_pass_with_other_timing, getenv("REPEAT") ? atoi(getenv("REPEAT")) : 1)
-{
-    const char *seed = textf("%" PRIu32, first_seed + (uint32_t)_i);
-    g_setenv("SEED", seed, true);
-    /* Said first, so that it is there however the round fails. */
-    fprintf(stderr, "To repeat round %d: SEED=%s scripts/test hazards\n", _i, seed);
+    seed_round(_i, "hazards");
     for (size_t i = 0; i < COUNT_OF(hazards); i++) {
         if (hazards[i].racy)
             check_hazard(&hazards[i]);
