@@ -17,9 +17,9 @@ static bool is_limited(int resource)
 }
 
 /* jemalloc rounds sizes up further than glibc, and so would meet a limit sooner. */
-static bool has_memory_limit(void)
+static bool is_memory_unlimited(void)
 {
-    return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+    return !is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA);
 }
 
 static bool is_overcommit_strict(void)
@@ -49,6 +49,6 @@ void allocator_boot(const struct objects *objects, enum allocator_choice choice,
     if (measures && choice == ALLOCATOR_JEMALLOC)
         jemalloc_take_over(&allocator, NULL);
     else if (measures && choice == ALLOCATOR_AUTO && !allocator.is_library && !is_glibc_tuned() &&
-             !has_memory_limit() && !is_overcommit_strict())
-        jemalloc_take_over(&allocator, has_memory_limit);
+             is_memory_unlimited() && !is_overcommit_strict())
+        jemalloc_take_over(&allocator, is_memory_unlimited);
 }

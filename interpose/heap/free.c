@@ -18,6 +18,11 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
     uint32_t origin = (word >> STAMP_ORIGIN_SHIFT) - first_origin;
     struct account *account;
     int64_t generation = shim_step_in(thread);
+    if (!is_still_current(generation)) {
+        shim_step_back(thread, generation);
+        heap_free(block, 0);
+        return;
+    }
     if (mode.takes_all_stacks)
         ages_count_own_death(thread, *stamp_birth_ns(place.word), origin, size.bytes);
     if (!mode.is_cached && place.kind >= SMALL_CLASSES)

@@ -21,7 +21,6 @@ void _IO_list_unlock(void);
 void _IO_list_resetlock(void);
 
 static struct allocator native;
-static bool (*asks_to_give_way)(void);
 static bool is_abandoned; /* it may be locked for ever */
 static _Thread_local bool knows_thread;
 
@@ -61,12 +60,6 @@ static void give_way(void)
     }
 }
 
-static void give_way_if_asked(void)
-{
-    if (!has_given_way() && asks_to_give_way())
-        give_way();
-}
-
 bool jemalloc_is_usable(void)
 {
     if (unlikely(!knows_thread) && !is_abandoned && !(knows_thread = jemalloc_meet_thread()))
@@ -100,7 +93,8 @@ static void *allocate(size_t size, int flags)
     void *block = has_given_way() ? NULL : allocate_own(size, flags);
     if (likely(block))
         return block;
-    if (size < LEAST_NATIVE_BYTES)
+    if (size < LEAST_NATIVE_BYTES ||
+        (jemalloc_host.may_grow && !has_given_way() && !jemalloc_host.may_grow()))
         give_way();
     block = use_native()->allocate(size, flags);
     if (likely(block) || !knows_thread)
@@ -250,12 +244,15 @@ static void around_fork(enum fork_step step)
     }
 }
 
-bool jemalloc_take_over(struct allocator *description, bool (*should_give_way)(void))
+bool jemalloc_take_over(struct allocator *description, bool (*may_grow)(void))
 {
     /* Whatever its start-up allocates still goes to the native allocator. */
     if (!(knows_thread = jemalloc_meet_thread()))
         return false;
     native = *description;
+    /* glibc's sets itself up at its first call, which must come before any thread or filter. */
+    if (native.is_the_systems)
+        native.describe();
     *description = (struct allocator){.name = "jemalloc",
                                       .allocate = allocate,
                                       .resize = resize,
@@ -274,7 +271,6 @@ bool jemalloc_take_over(struct allocator *description, bool (*should_give_way)(v
                                       .survey = survey,
                                       .before_thread_ends = before_thread_ends,
                                       .around_fork = around_fork};
-    if ((asks_to_give_way = should_give_way))
-        jemalloc_host.after_growth = give_way_if_asked;
+    jemalloc_host.may_grow = may_grow;
     return true;
 }

@@ -8,9 +8,9 @@
 
 #include "interpose/heap/allocator.h"
 
-/* Starts it, and makes `native` its description. False, with nothing changed, if that fails. If
- * `should_give_way` is not NULL, it is asked whenever jemalloc has mapped more. */
-bool jemalloc_take_over(struct allocator *native, bool (*should_give_way)(void));
+/* Starts it, and makes `native` its description. False, with nothing changed, if that fails. It
+ * gives way when memory runs out, or when `may_grow`, unless that is NULL, says no. */
+bool jemalloc_take_over(struct allocator *native, bool (*may_grow)(void));
 
 /* Whether the calling thread may call it. If not, it has given way. The thread is inside the shim,
  * on a stack with room. */

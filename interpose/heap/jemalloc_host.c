@@ -19,6 +19,7 @@ enum {
 
 struct jemalloc_host jemalloc_host;
 _Thread_local size_t jemalloc_wanted_alignment;
+static _Thread_local bool is_meeting;
 static _Thread_local void *held_ready;
 
 static bool let_go_of_held(void)
@@ -34,7 +35,9 @@ bool jemalloc_meet_thread(void)
         return false;
     if (__libc_single_threaded)
         let_go_of_held(); /* nobody else can take it */
+    is_meeting = true;
     void *block = jemalloc_malloc(1);
+    is_meeting = false;
     jemalloc_free(block);
     let_go_of_held();
     return block != NULL;
@@ -52,7 +55,8 @@ static void *take_pages(size_t bytes)
 {
     return bytes % CHUNK_BYTES == 0
                ? jemalloc_pages_take_for_metadata(bytes)
-               : jemalloc_pages_take(bytes, higher(jemalloc_wanted_alignment, PAGE_BYTES));
+               : jemalloc_pages_take(bytes, higher(jemalloc_wanted_alignment, PAGE_BYTES),
+                                     is_meeting ? NULL : jemalloc_host.may_grow);
 }
 
 /* Only jemalloc.syms refers to the functions below. */
@@ -69,11 +73,8 @@ void *host_mmap(void *address, size_t bytes, int protection, int flags, int fd, 
     void *pages = take_pages(bytes);
     if (!pages && let_go_of_held())
         pages = take_pages(bytes);
-    if (jemalloc_pages_totals().mapped_bytes > mapped_bytes) {
+    if (jemalloc_pages_totals().mapped_bytes > mapped_bytes)
         report_mapped_bytes();
-        if (jemalloc_host.after_growth)
-            jemalloc_host.after_growth();
-    }
     return pages ? pages : MAP_FAILED;
 }
 

@@ -11,7 +11,7 @@ struct jemalloc_host {
     void (*before_fork)(void);
     void (*in_parent)(void);
     void (*in_child)(void);
-    void (*after_growth)(void); /* set by the caller; jemalloc may hold locks */
+    bool (*may_grow)(void); /* set from outside, or NULL; jemalloc may hold locks */
 };
 
 /* Valid once it has started. */

@@ -5,6 +5,7 @@
 
 enum {
     CHUNK_PAGES = CHUNK_BYTES / PAGE_BYTES,
+    LEAST_LARGE_RUN_BYTES = CHUNK_BYTES / 16,
     ROOM_CLASSES = 11, /* by the width in bits of a number of pages */
     /* Each stretch of neighbouring chunks is a mapping, of which a process has about 65,000. */
     MOST_MAPPINGS = 4096,
@@ -166,16 +167,30 @@ static uintptr_t find_room(size_t bytes, size_t alignment)
         struct range run = {0};
         while (run.end - run.start < pages)
             run = free_run_from(chunk, run.end);
-        return round_up(chunk->start + run.start * PAGE_BYTES, alignment);
+        size_t first = bytes < LEAST_LARGE_RUN_BYTES ? run.start : run.end - pages;
+        return round_up(chunk->start + first * PAGE_BYTES, alignment);
     }
     return 0;
 }
 
-void *jemalloc_pages_take(size_t bytes, size_t alignment)
+/* A large run goes at the top of new chunks, and on into the room of the chunk above. The next are
+ * mapped below, so that little address space lies unused between such runs. */
+static uintptr_t grow(size_t bytes, size_t alignment)
+{
+    uintptr_t start = map_chunks(bytes, alignment, false);
+    if (!start || bytes < LEAST_LARGE_RUN_BYTES || alignment > PAGE_BYTES)
+        return start;
+    uintptr_t end = start + round_up(bytes, CHUNK_BYTES);
+    if (jemalloc_owns((void *)end))
+        end += find_page(chunk_at(end), 0, true) * PAGE_BYTES;
+    return lower(end - bytes, start + CHUNK_BYTES - PAGE_BYTES);
+}
+
+void *jemalloc_pages_take(size_t bytes, size_t alignment, bool (*may_grow)(void))
 {
     lock_take(&chunks.lock);
     uintptr_t start = find_room(bytes, alignment);
-    if (start || (start = map_chunks(bytes, alignment, false)))
+    if (start || ((!may_grow || may_grow()) && (start = grow(bytes, alignment))))
         take((struct range){start, start + bytes});
     lock_release(&chunks.lock);
     return (void *)start;

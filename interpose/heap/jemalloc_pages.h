@@ -10,8 +10,8 @@
 /* The size and alignment of a chunk, and the unit of jemalloc's metadata. */
 enum { CHUNK_BYTES = 2 * MIB };
 
-/* Zeroed pages, or NULL. */
-void *jemalloc_pages_take(size_t bytes, size_t alignment);
+/* Zeroed pages, or NULL. If it must map more, it asks `may_grow` first, unless that is NULL. */
+void *jemalloc_pages_take(size_t bytes, size_t alignment, bool (*may_grow)(void));
 
 /* Whether just those pages were free. They are then taken. */
 bool jemalloc_pages_take_at(struct range pages);

@@ -30,7 +30,8 @@ static INLINE void *allocate_in_mode(size_t bytes, int flags, struct caller call
     if (!may_allocate_plainly(thread, bytes))
         return heap_allocate(bytes, flags, caller);
     int64_t generation = shim_step_in(thread);
-    void *block = allocate_inside(thread, bytes, flags, caller, mode);
+    void *block =
+        is_still_current(generation) ? allocate_inside(thread, bytes, flags, caller, mode) : NULL;
     shim_step_back(thread, generation);
     return likely(block) ? block : heap_allocate(bytes, flags, caller);
 }

@@ -23,7 +23,13 @@ static INLINE bool may_go_quickly(const struct thread *thread)
     return likely(thread->quick_generation == current_generation());
 }
 
-/* The same, and blocks are the private jemalloc's, and need no time of birth. */
+/* Once it has stepped in. */
+static INLINE bool is_still_current(int64_t generation)
+{
+    return likely(generation == current_generation());
+}
+
+/* The same as may_go_quickly, and blocks are the private jemalloc's, and need no time of birth. */
 static INLINE bool may_use_cache(const struct thread *thread)
 {
     return likely(thread->cached_generation == current_generation());

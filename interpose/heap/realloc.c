@@ -70,7 +70,8 @@ static INLINE void *resize_in_mode(struct thread *thread, void *block, size_t by
                                    struct caller caller, struct mode mode)
 {
     int64_t generation = shim_step_in(thread);
-    void *moved = resize_inside(thread, block, bytes, caller, mode);
+    void *moved =
+        is_still_current(generation) ? resize_inside(thread, block, bytes, caller, mode) : NULL;
     shim_step_back(thread, generation);
     return likely(moved) ? moved : heap_resize(block, bytes, 0, caller);
 }

@@ -93,7 +93,8 @@ static inline void shim_hold_signals(void)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-/* From the quick way. Returns the generation, for shim_step_back. */
+/* From the quick way. Returns the generation, for shim_step_back. A signal's handler may have
+ * forked since the caller checked that. */
 static inline int64_t shim_step_in(struct thread *thread)
 {
     int64_t quick_generation = thread->quick_generation;

@@ -5,6 +5,7 @@
 #include "interpose/heap/sites.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/sandbox.h"
 #include "stats/count/arena_life.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
@@ -165,7 +166,9 @@ void threads_boot(void)
 /* A thread steps in without a fence, so the kernel has to make one for it. */
 static bool fence_all_threads(void)
 {
-    return __libc_single_threaded || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0 ||
+    if (__libc_single_threaded || !sandbox_allows(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED))
+        return __libc_single_threaded;
+    return SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0 ||
            (SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
             SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0);
 }

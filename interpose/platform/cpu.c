@@ -6,7 +6,8 @@
 
 enum { SYSCALL_INSTRUCTION_BYTES = 2, RED_ZONE_BYTES = 128 };
 
-/* With a frame that debuggers and unwinders can follow back to the first stack. */
+/* With a frame that unwinders can follow back to the first stack. gdb does so only from a function
+ * with the second name. */
 __asm__(".pushsection .text\n"
         ".globl cpu_call_on_stack\n"
         ".hidden cpu_call_on_stack\n"
@@ -18,6 +19,9 @@ __asm__(".pushsection .text\n"
         ".cfi_offset %rbp, -16\n"
         "mov %rsp, %rbp\n"
         ".cfi_def_cfa_register %rbp\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".type __morestack, @function\n"
+        "__morestack:\n"
         "mov %rdx, %rsp\n"
         "mov %rdi, %rax\n"
         "mov %rsi, %rdi\n"
@@ -26,7 +30,7 @@ __asm__(".pushsection .text\n"
         ".cfi_def_cfa %rsp, 8\n"
         "ret\n"
         ".cfi_endproc\n"
-        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".size __morestack, . - __morestack\n"
         ".popsection");
 
 long cpu_start_thread(void (*work)(void *context), void *context, void *top, long flags, int *id)

@@ -1,7 +1,6 @@
 /* Files in /proc come first: a system call filter may kill the program for a rarer call. */
 #include "interpose/platform/page_map.h"
 
-#include "interpose/platform/environment.h"
 #include "interpose/platform/sandbox.h"
 #include "stats/host/procfs.h"
 
@@ -11,7 +10,7 @@ static int memory_fd;
 
 static bool is_unfiltered(void)
 {
-    return sandbox_allows(SYS_mincore, 0) && sandbox_allows(SYS_process_vm_readv, 0);
+    return sandbox_allows(SYS_mincore, 0);
 }
 
 void page_map_open(struct page_map *map)
@@ -38,7 +37,7 @@ bool memory_open(void)
 {
     char sample;
     memory_fd = sys_open_at(AT_FDCWD, "/proc/thread-self/mem", O_RDONLY, 0);
-    return memory_fd >= 0 || ((shim_settings.leaks || is_unfiltered()) &&
+    return memory_fd >= 0 || (sandbox_allows(SYS_process_vm_readv, 0) &&
                               memory_peek(&sample, (uintptr_t)&memory_fd, sizeof sample));
 }
 

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 /* A filter that suits any program that uses files is taken to allow these. */
@@ -44,6 +45,7 @@ static const struct seccomp_data saving_calls[] = {
 };
 
 static const struct known_filter *newest_filter;
+static bool had_filter_at_boot;
 static bool has_unknown_filter;
 static bool allows_leak_scan;
 static bool forbids_files;
@@ -94,9 +96,19 @@ static bool allows(struct seccomp_data *call)
            judge(filters, &(struct seccomp_data){SYS_close, .args = {3}}) == ALLOWED;
 }
 
+/* A filter that was installed without libc goes unseen. So the kernel is asked before a rare call.
+ */
+static bool is_rare_and_risky(long number)
+{
+    return !had_filter_at_boot && !shared_read(&newest_filter) &&
+           !is_ordinary(&(struct seccomp_data){(int)number, .args[2] = MADV_DONTNEED}) &&
+           cpu_system_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0, 0) > 0;
+}
+
 bool sandbox_allows(long number, long first_argument)
 {
-    return allows(&(struct seccomp_data){(int)number, .args = {(uint64_t)first_argument}});
+    return !is_rare_and_risky(number) &&
+           allows(&(struct seccomp_data){(int)number, .args = {(uint64_t)first_argument}});
 }
 
 static COLD long call_if_allowed(long number, long a, long b, long c, long d, long e, long f)
@@ -126,6 +138,12 @@ static bool allow_files(const struct known_filter *filters)
             return false;
     }
     return true;
+}
+
+bool filter_allows(const struct known_filter *filter, long number, long first, long second)
+{
+    struct seccomp_data call = {(int)number, .args = {(uint64_t)first, (uint64_t)second}};
+    return judge(&(struct known_filter){.rules = filter->rules}, &call) == ALLOWED;
 }
 
 bool sandbox_would_allow_files(const struct known_filter *filter)
@@ -250,7 +268,8 @@ void sandbox_boot(char *const *environment, bool scans_for_leaks)
     allows_leak_scan = scans_for_leaks;
     /* The loader has just read files too. */
     struct procfs_status own = procfs_read_status(0);
-    has_unknown_filter = own.seccomp_mode != 0 && !has_only_containers_filter(own);
-    if (spelt && own.seccomp_mode != 0)
+    had_filter_at_boot = own.seccomp_mode != 0;
+    has_unknown_filter = had_filter_at_boot && !has_only_containers_filter(own);
+    if (spelt && had_filter_at_boot)
         add_spelt_filters(spelt);
 }

@@ -24,13 +24,16 @@ struct known_filter {
 void sandbox_add(struct known_filter *filter);
 void sandbox_withdraw(struct known_filter *filter);
 
+/* Whether this filter allows a call with these first two arguments. */
+bool filter_allows(const struct known_filter *filter, long number, long first, long second);
+
 /* Whether, with this filter too, all the calls that save a profile would be allowed. */
 bool sandbox_would_allow_files(const struct known_filter *filter);
 
 /* For work that is of no use without files, and had better make no system call at all. */
 bool sandbox_allows_files(void);
 
-/* For a call that is not made through SYS. */
+/* Ask before a call that is not made through SYS, and before a rare one. */
 bool sandbox_allows(long number, long first_argument);
 
 /* The processor's counter, and so the precise clock, may be out of bounds too. */

@@ -17,9 +17,10 @@
 #include "stats/strings.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdarg.h>
 
-enum { MAX_ARGUMENTS = 6 };
+enum { MAX_ARGUMENTS = 6, RECORD_ROOM_BYTES = 512 * KIB /* for a few thousand sites */ };
 
 static void read_arguments(va_list list, long *arguments, size_t count)
 {
@@ -99,6 +100,21 @@ __attribute__((constructor)) static void explain_inherited_filter(void)
         say_where_figures_will_be();
 }
 
+/* Does now what the filter may forbid later. */
+static void prepare_for(void *context)
+{
+    const struct known_filter *filter = context;
+    if (sandbox_allows_files() && !sandbox_would_allow_files(filter))
+        say_where_figures_will_be();
+    if (!filter_allows(filter, SYS_mremap, 0, PAGE_BYTES) ||
+        !(filter_allows(filter, SYS_futex, 0, FUTEX_WAKE_OP_PRIVATE) ||
+          filter_allows(filter, SYS_rt_sigprocmask, SIG_BLOCK, 0))) {
+        lock_take(&own_record->lock);
+        backing_commit_ahead(&own_record->backing, RECORD_ROOM_BYTES);
+        lock_release(&own_record->lock);
+    }
+}
+
 static _Thread_local struct known_filter *childs_filter;
 
 /* Returns NULL if there is nothing to withdraw should the call fail. */
@@ -111,9 +127,11 @@ static struct known_filter *expect_filter(long number, const long *given)
     struct known_filter *filter = copy_of(attempt.program);
     if (!filter)
         return NULL;
-    /* The record is started while that can still be done. */
-    if (!is_child && shim_start() && sandbox_allows_files() && !sandbox_would_allow_files(filter))
-        say_where_figures_will_be();
+    struct thread *thread = is_child ? NULL : shim_enter();
+    if (thread) {
+        shim_call(thread, prepare_for, filter);
+        shim_leave(thread);
+    }
     sandbox_add(filter);
     if (is_child)
         childs_filter = filter;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <sys/random.h>
 
 bool is_readable(uintptr_t address)
 {
@@ -20,7 +21,8 @@ bool probe_write(uint64_t *word)
         SYS(futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word, FUTEX_OP(FUTEX_OP_OR, 0, 0, 0));
     if (status >= 0 || status == -EFAULT)
         return status >= 0;
-    if (SYS(rt_sigprocmask, SIG_BLOCK, NULL, word, sizeof *word) < 0)
+    if (SYS(rt_sigprocmask, SIG_BLOCK, NULL, word, sizeof *word) < 0 &&
+        SYS(getrandom, word, sizeof *word, GRND_NONBLOCK) <= 0)
         return false;
     *word = 0;
     return true;

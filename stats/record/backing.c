@@ -81,9 +81,9 @@ void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset)
     return (void *)round_up((uintptr_t)memory, LINE_BYTES);
 }
 
-static bool is_in_file(const struct backing *backing, uintptr_t address)
+static bool needs_commit(const struct backing *backing, uintptr_t address)
 {
-    for (size_t i = 0; i < backing->window_count; i++) {
+    for (size_t i = backing->committed_windows; i < backing->window_count; i++) {
         if (address - (uintptr_t)backing->windows[i].start < backing->windows[i].bytes)
             return true;
     }
@@ -104,7 +104,7 @@ static bool commit_page(struct backing *backing, uintptr_t page)
 
 bool backing_commit(struct backing *backing, void *start, size_t bytes)
 {
-    if (!is_in_file(backing, (uintptr_t)start))
+    if (!needs_commit(backing, (uintptr_t)start))
         return true;
     uintptr_t end = (uintptr_t)start + bytes;
     for (uintptr_t page = round_up((uintptr_t)start, PAGE_BYTES); page < end; page += PAGE_BYTES) {
@@ -112,6 +112,18 @@ bool backing_commit(struct backing *backing, void *start, size_t bytes)
             return false;
     }
     return true;
+}
+
+void backing_commit_ahead(struct backing *backing, size_t bytes)
+{
+    if (!backing->is_shared || backing->committed_windows > 0 || !backing->may_commit(bytes) ||
+        !add_window(backing, bytes))
+        return;
+    for (size_t i = 0; i < backing->window_count; i++)
+        for (size_t at = 0; at < backing->windows[i].bytes; at += PAGE_BYTES)
+            if (!is_readable((uintptr_t)backing->windows[i].start + at))
+                return; /* in shared memory, reading a page commits it too */
+    backing->committed_windows = backing->window_count;
 }
 
 void backing_make_private(struct backing *backing)

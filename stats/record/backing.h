@@ -23,6 +23,7 @@ struct backing {
     size_t window_count;
     size_t used_bytes; /* of the last window */
     size_t committed_bytes;
+    size_t committed_windows;         /* so many of the first are committed throughout */
     bool (*may_commit)(size_t bytes); /* asked now and then for that much more of the file */
 };
 
@@ -36,6 +37,9 @@ void *backing_reserve(struct backing *backing, size_t bytes, uint32_t *offset);
 /* Makes bytes usable. Each reservation is committed in order from its start, and each byte once.
  * Its first bytes are committed before the next reservation is made. */
 bool backing_commit(struct backing *backing, void *start, size_t bytes);
+
+/* For when pages can no longer be committed, as under some filters: commits so many more now. */
+void backing_commit_ahead(struct backing *backing, size_t bytes);
 
 /* For a forked child: what it writes from now on stays its own. */
 void backing_make_private(struct backing *backing);

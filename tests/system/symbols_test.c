@@ -8,7 +8,8 @@ static const char *listed_in(const char *path)
 
 static const char *found_by_nm(const char *kind)
 {
-    return textf("nm --dynamic --just-symbols --without-symbol-versions %s '" SHIM "' | sort",
+    return textf("nm --dynamic --just-symbols --without-symbol-versions %s '" SHIM
+                 "' | grep -v ^GLIBC_ | sort -u",
                  kind);
 }
 
