@@ -29,7 +29,14 @@ static bool is_overcommit_strict(void)
     return fd >= 0 && SYS(read, fd, &mode, 1) == 1 && mode == '2';
 }
 
-/* As by mallopt. */
+/* glibc takes each of mallopt's parameters from the environment too, in two spellings. */
+static bool is_tuned_by(const char *variable, const char *tunable)
+{
+    const char *tunables = environment_value(first_environment(), "GLIBC_TUNABLES");
+    return environment_value(first_environment(), variable) ||
+           (tunables && strstr(tunables, tunable));
+}
+
 static bool is_glibc_tuned(void)
 {
     static const char *const variables[] = {
@@ -37,10 +44,9 @@ static bool is_glibc_tuned(void)
         "MALLOC_PERTURB_",  "MALLOC_TOP_PAD_",   "MALLOC_TRIM_THRESHOLD_",
     };
     for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (environment_value(first_environment(), variables[i]))
+        if (is_tuned_by(variables[i], "glibc.malloc."))
             return true;
-    const char *tunables = environment_value(first_environment(), "GLIBC_TUNABLES");
-    return tunables && strstr(tunables, "glibc.malloc.");
+    return false;
 }
 
 void allocator_boot(const struct objects *objects, enum allocator_choice choice, bool measures)
@@ -51,4 +57,6 @@ void allocator_boot(const struct objects *objects, enum allocator_choice choice,
     else if (measures && choice == ALLOCATOR_AUTO && !allocator.is_library && !is_glibc_tuned() &&
              is_memory_unlimited() && !is_overcommit_strict())
         jemalloc_take_over(&allocator, is_memory_unlimited);
+    allocator.keeps_pages =
+        allocator.is_the_systems && is_tuned_by("MALLOC_MMAP_MAX_", "glibc.malloc.mmap_max=");
 }

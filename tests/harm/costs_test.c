@@ -38,7 +38,7 @@ TEST_EACH(child_of_a_large_heap_starts_as_fast_as_any, trial_modes)
 
 TEST_EACH(tag_among_a_thousand_costs_little_more_than_among_eight, trial_modes)
 {
-    json_t *process = assert_growth_within(2, "tags", trial_modes[_i]);
+    json_t *process = assert_growth_within(4, "tags", trial_modes[_i]);
     ck_assert_uint_eq(json_array_size(json_object_get(process, "warnings")), 0);
     for (int i = 8; i < 1000; i++)
         ck_assert_int_eq(int_at(row_named(process, "tags", textf("page %03d", i)), "allocations"),

@@ -6,7 +6,8 @@
 
 static const char *const limits[] = {"--as=268435456", "--data=268435456"};
 
-enum { SPARE_BYTES = 6 * MIB };
+/* The library, its tables for that much heap, and with all stacks the times of birth. */
+enum { SPARE_BYTES = 15 * MIB };
 
 TEST_STORY(holes_in_the_heap_make_few_mappings, LIMITS, .launcher = UNDER("--as=34359738368"),
            .allowance = 500, .threads = 1)
@@ -24,8 +25,10 @@ TEST_STORY(limit_set_after_a_big_heap_can_be_used, LIMITS)
     }
 
 TEST_UNDER_LIMITS(limit_can_be_used_again_and_again, LIMITS)
-TEST_UNDER_LIMITS(medium_blocks_fill_the_limit, LIMITS, .allowance = SPARE_BYTES)
-TEST_UNDER_LIMITS(large_blocks_fill_the_limit, LIMITS, .allowance = SPARE_BYTES)
+TEST_UNDER_LIMITS(medium_blocks_fill_the_limit, LIMITS, .needs_glibc = true,
+                  .allowance = SPARE_BYTES)
+TEST_UNDER_LIMITS(large_blocks_fill_the_limit, LIMITS, .needs_glibc = true,
+                  .allowance = SPARE_BYTES)
 TEST_UNDER_LIMITS(mappings_fill_the_limit, LIMITS, .allowance = SPARE_BYTES)
 TEST_UNDER_LIMITS(first_calls_of_threads_find_no_room, LIMITS, .threads = 4)
 

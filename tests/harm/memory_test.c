@@ -23,10 +23,10 @@ TEST_STORY(late_mallopt_keeps_a_touched_pool, MEMORY, .allowance = SPARE_FAULTS)
 TEST_STORY(mallopt_lowers_the_mapping_threshold, MEMORY, .allowance = 2 * MIB)
 TEST_STORY(mallopt_perturbs_new_blocks, MEMORY)
 
-TEST_STORY(new_blocks_are_perturbed, MEMORY, .setting = "MALLOC_PERTURB_=165")
-TEST_STORY(mapped_blocks_go_back_at_once, MEMORY, .allowance = 2 * MIB,
+TEST_STORY(new_blocks_are_perturbed, MEMORY, .setting = "MALLOC_PERTURB_=165", .needs_glibc = true)
+TEST_STORY(mapped_blocks_go_back_at_once, MEMORY, .needs_glibc = true, .allowance = 2 * MIB,
            .launcher = ARGS("env", "MALLOC_MMAP_THRESHOLD_=16384", "MALLOC_TOP_PAD_=0"))
-TEST_STORY(touched_pool_is_reused, MEMORY, .allowance = SPARE_FAULTS,
+TEST_STORY(touched_pool_is_reused, MEMORY, .needs_glibc = true, .allowance = SPARE_FAULTS,
            .launcher = ARGS("env", "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=1073741824"))
 
 TEST(tunables_keep_a_touched_pool)
@@ -35,5 +35,6 @@ TEST(tunables_keep_a_touched_pool)
         .program = MEMORY,
         .story = "touched_pool_is_reused",
         .setting = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1073741824",
+        .needs_glibc = true,
         .allowance = SPARE_FAULTS});
 }

@@ -6,7 +6,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum { MARGIN_BYTES = 8 * MIB, USUAL_ROUNDS = 12 };
+enum {
+    MARGIN_BYTES = 32 * MIB /* a late limit finds jemalloc there, beside glibc */,
+    USUAL_ROUNDS = 12
+};
 
 enum limit_source { NO_LIMIT, INHERITED, OWN, FROM_OUTSIDE, LIMIT_SOURCES };
 
@@ -48,5 +51,6 @@ TEST_TIMES(mixed_program_behaves_as_with_no_preload, seeded_rounds(USUAL_ROUNDS)
         .meanwhile = disturb,
         .threads = 3,
         .confined = true,
+        .needs_glibc = source != NO_LIMIT,
     });
 }

@@ -108,6 +108,8 @@ void assert_unharmed(const struct trial *trial)
     struct job *reference = assert_status(run_story(trial, NULL), 0);
     const char *complaints = "";
     for (size_t i = 0; i < TRIAL_MODES; i++) {
+        if (trial->needs_glibc && strstr(trial_modes[i], "=jemalloc"))
+            continue;
         struct job *job = run_story(trial, trial_modes[i]);
         const char *complaint = judge_behaviour(trial, job, reference);
         if (!complaint)

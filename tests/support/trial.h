@@ -29,6 +29,7 @@ struct trial {
     int threads;        /* libc keeps a small block for each */
     int64_t slop_bytes; /* what else may be live, or missing */
     bool confined;      /* it may leave a record instead of a profile */
+    bool needs_glibc;   /* so it is not tried on a jemalloc that the user insists on */
     bool fileless;      /* it can leave neither, and so asks the API for its figures */
 };
 
