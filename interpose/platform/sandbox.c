@@ -22,7 +22,7 @@ static const short ordinary_calls[] = {
     SYS_faccessat, SYS_statfs, SYS_ftruncate, SYS_getdents64, SYS_pread64, SYS_pwrite64,
     SYS_renameat, SYS_unlinkat, SYS_close, SYS_mkdir, SYS_write, SYS_renameat2, SYS_linkat,
     SYS_fcntl, SYS_ioctl, SYS_poll, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_symlinkat,
-    SYS_lseek,
+    SYS_lseek, SYS_getrandom,
 };
 // clang-format on
 static const short leak_scan_calls[] = {SYS_rt_tgsigqueueinfo, SYS_nanosleep, SYS_process_vm_readv};

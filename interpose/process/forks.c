@@ -10,12 +10,14 @@
 #include <errno.h>
 #include <stdarg.h>
 
-static _Thread_local bool was_inside;
+/* A bit for each fork that is under way, since a signal that cannot wait may start another. */
+static _Thread_local uint32_t was_inside;
 
 void forks_before_bare(void)
 {
-    was_inside = self.inside;
+    bool is_inside = self.inside;
     shim_hold_signals();
+    was_inside = was_inside << 1 | is_inside;
     inheritance_prepare();
 }
 
@@ -35,7 +37,9 @@ void forks_after(bool is_child)
     if (allocator.around_fork)
         allocator.around_fork(is_child ? IN_CHILD : IN_PARENT);
     int fork_errno = errno;
-    if (!was_inside)
+    bool stays_inside = was_inside & 1;
+    was_inside >>= 1;
+    if (!stays_inside)
         shim_step_out();
     errno = fork_errno;
 }

@@ -87,7 +87,7 @@ static void *never_rest(void *unused)
 }
 
 /* A child cannot free the block that this thread has in hand. */
-static void children_inherit_no_half_of_a_call(void)
+static void children_inherit_at_most_a_block_in_flight(void)
 {
     pthread_t thread = start_thread(never_rest, NULL);
     children_end_at_zero();
@@ -97,6 +97,6 @@ static void children_inherit_no_half_of_a_call(void)
 int main(int count, char **arguments)
 {
     TELL_STORY(count, arguments, STORY(children_end_at_zero),
-               STORY(children_inherit_no_half_of_a_call));
+               STORY(children_inherit_at_most_a_block_in_flight));
     end_story();
 }

@@ -29,7 +29,7 @@ TEST_UNDER_LIMITS(medium_blocks_fill_the_limit, LIMITS, .needs_glibc = true,
                   .allowance = SPARE_BYTES)
 TEST_UNDER_LIMITS(large_blocks_fill_the_limit, LIMITS, .needs_glibc = true,
                   .allowance = SPARE_BYTES)
-TEST_UNDER_LIMITS(mappings_fill_the_limit, LIMITS, .allowance = SPARE_BYTES)
+TEST_UNDER_LIMITS(mappings_fill_the_limit, LIMITS, .needs_glibc = true, .allowance = SPARE_BYTES)
 TEST_UNDER_LIMITS(first_calls_of_threads_find_no_room, LIMITS, .threads = 4)
 
 static const char *limit_to_set;

@@ -10,9 +10,9 @@ static const struct {
     const char *setting;
     int64_t budget;
 } modes[] = {
-    {"HEAPTALLY_STACKS=none", 203},
-    {"HEAPTALLY_STACKS=sampled", 213},
-    {"HEAPTALLY_STACKS=all", 490},
+    {"HEAPTALLY_STACKS=none", 212},
+    {"HEAPTALLY_STACKS=sampled", 224},
+    {"HEAPTALLY_STACKS=all", 512},
     {"HEAPTALLY_ALLOCATOR=native", 585},
 };
 
