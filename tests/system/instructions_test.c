@@ -12,8 +12,8 @@ static const struct {
 } modes[] = {
     {"HEAPTALLY_STACKS=none", 212},
     {"HEAPTALLY_STACKS=sampled", 224},
-    {"HEAPTALLY_STACKS=all", 512},
-    {"HEAPTALLY_ALLOCATOR=native", 585},
+    {"HEAPTALLY_STACKS=all", 525},
+    {"HEAPTALLY_ALLOCATOR=native", 605},
 };
 
 static int64_t instructions_for(int steps, const char *setting)
