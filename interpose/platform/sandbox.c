@@ -20,7 +20,7 @@ static const short ordinary_calls[] = {
     SYS_read, SYS_prlimit64, SYS_sched_getaffinity, SYS_prctl, SYS_getppid, SYS_getcwd,
     SYS_readlinkat, SYS_geteuid, SYS_mkdirat, SYS_openat, SYS_fstat, SYS_newfstatat,
     SYS_faccessat, SYS_statfs, SYS_ftruncate, SYS_getdents64, SYS_pread64, SYS_pwrite64,
-    SYS_renameat, SYS_unlinkat, SYS_close, SYS_mkdir, SYS_write, SYS_renameat2, SYS_linkat,
+    SYS_renameat, SYS_unlinkat, SYS_close, SYS_write, SYS_renameat2, SYS_linkat,
     SYS_fcntl, SYS_ioctl, SYS_poll, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_symlinkat,
     SYS_lseek, SYS_getrandom,
 };
