@@ -2,6 +2,7 @@
  * left for `heaptally run` or `heaptally report` to turn into a profile. */
 #include "interpose/process/filters.h"
 
+#include "interpose/dump/dump.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
