@@ -3,6 +3,7 @@
 #include "interpose/process/filters.h"
 
 #include "interpose/dump/dump.h"
+#include "interpose/heap/allocator.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
@@ -105,8 +106,13 @@ __attribute__((constructor)) static void explain_inherited_filter(void)
 static void prepare_for(void *context)
 {
     const struct known_filter *filter = context;
-    if (sandbox_allows_files() && !sandbox_would_allow_files(filter))
+    bool ends_files = sandbox_allows_files() && !sandbox_would_allow_files(filter);
+    if (ends_files)
         say_where_figures_will_be();
+    /* glibc reads a file when a thread's heap first shrinks. The program may count on that being
+     * over, so threads that come to glibc from the private jemalloc use its main heap. */
+    if (ends_files && allocator.native && allocator.native->is_the_systems)
+        next.mallopt(M_ARENA_MAX, 1);
     if (!filter_allows(filter, SYS_mremap, 0, PAGE_BYTES) ||
         !(filter_allows(filter, SYS_futex, 0, FUTEX_WAKE_OP_PRIVATE) ||
           filter_allows(filter, SYS_rt_sigprocmask, SIG_BLOCK, 0))) {

@@ -7,7 +7,7 @@
 #include <signal.h>
 
 enum {
-    MARGIN_BYTES = 32 * MIB /* a late limit finds jemalloc there, beside glibc */,
+    MARGIN_BYTES = 48 * MIB /* a late limit finds jemalloc there, beside glibc */,
     USUAL_ROUNDS = 12
 };
 
