@@ -8,7 +8,7 @@ enum { CONTEXT = 70, PERIOD_WORDS = HEIGHT_PERIOD_BYTES / sizeof(uintptr_t), COD
 
 static const struct near_stack usual = {.witness_count = 3, .witness_words = {3, 5, 9}};
 static struct known_callers callers;
-static uintptr_t stack[4 * PERIOD_WORDS];
+static _Alignas(HEIGHT_PERIOD_BYTES) uintptr_t stack[4 * PERIOD_WORDS];
 
 static struct caller call_at(uintptr_t *frame, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d)
 {
