@@ -1,5 +1,7 @@
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/runtimes.h"
+#include "stats/sort.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 
@@ -16,14 +18,43 @@ static char *place_of(const GArray *trace)
     return frame_place(first->frame);
 }
 
+/* Takes the sites that are part of a runtime's pool out of the blame, and adds them up by pool. */
+static void take_pools(struct blame *blame, holder_list *holders)
+{
+    size_t kept = 0;
+    FOR_EACH (site, blame->sites) {
+        const char *pool = site->row->cost.at_peak_bytes > 0 ? runtime_pool_of(site) : NULL;
+        if (!pool) {
+            blame->sites.rows[kept++] = *site;
+            continue;
+        }
+        struct holder_row *holder = holders->rows;
+        while (holder < holders->rows + holders->count && holder->function != pool)
+            holder++;
+        holders->count += holder == holders->rows + holders->count;
+        *holder = (struct holder_row){
+            pool, "", .at_peak_bytes = holder->at_peak_bytes + site->row->cost.at_peak_bytes};
+    }
+    blame->sites.count = kept;
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+    return descending(((const struct holder_row *)a)->at_peak_bytes,
+                      ((const struct holder_row *)b)->at_peak_bytes);
+}
+
 static void find_holders(struct process *process, struct site_options all_phases,
                          holder_list *holders, struct scratch *scratch)
 {
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, &all_phases);
+    if (!LIST_RESERVE(*holders, scratch, MAX_HOLDERS + RUNTIME_POOLS) || !blame->has_stacks)
+        return;
+    if (all_phases.of_mapped)
+        take_pools(blame, holders);
+    bool has_pools = holders->count > 0;
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(groups, METRIC_PEAK);
-    if (!LIST_RESERVE(*holders, scratch, MAX_HOLDERS) || !blame->has_stacks)
-        return;
     for (guint i = 0; i < MIN(groups->len, MAX_HOLDERS); i++) {
         const struct site_group *group = groups->pdata[i];
         if (group->figures.value[METRIC_PEAK] <= 0)
@@ -38,6 +69,9 @@ static void find_holders(struct process *process, struct site_options all_phases
             .estimated = group->figures.estimated[METRIC_PEAK],
         };
     }
+    if (has_pools)
+        LIST_SORT(*holders, by_bytes);
+    holders->count = MIN(holders->count, MAX_HOLDERS);
 }
 
 void holders_find(struct process *process, const struct site_options *options,

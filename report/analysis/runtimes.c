@@ -22,6 +22,8 @@ static const struct {
     {"x_cgo_mmap$|runtime/cgo|runtime\\.", GO_HEAP_NAME, NULL},
 };
 
+_Static_assert(COUNT_OF(pools) + 2 == RUNTIME_POOLS, "Python's and PostgreSQL's are not listed");
+
 static const char *pool_by_frame(const struct frame *frame)
 {
     static GRegex *patterns[COUNT_OF(pools)];

@@ -4,5 +4,8 @@
 
 #include "report/analysis/blame.h"
 
-/* The name of the pool that a site of mapped memory is part of, or NULL. */
+enum { RUNTIME_POOLS = 9 };
+
+/* The name of the pool that a site of mapped memory is part of, or NULL. Each pool's has one
+ * address. */
 const char *runtime_pool_of(const struct site *site);

@@ -197,7 +197,9 @@ TEST_EACH(an_interpreters_pool_is_named, interpreters)
     struct job *job = JOB_START(.argv = interpreters[_i].command, .preload = true);
     job_await(job, "ready");
     kill(job->pid, SIGSTOP); /* a collector may still be at work */
-    assert_contains(one_line(strstr(read_from_outside(job->pid), "Resident memory")),
+    const char *report = read_from_outside(job->pid);
+    assert_matches(report, textf("^Mapped by .*%% +%s", interpreters[_i].pool));
+    assert_contains(one_line(strstr(report, "Resident memory")),
                     textf("mapped itself, mostly for %s", interpreters[_i].pool));
     job_stop(job, SIGKILL);
     recovered_process(job->pid);
