@@ -46,7 +46,9 @@ static void lock_current(void *context, struct scratch *scratch)
     locks_future = locking->flags & MCL_FUTURE;
     if (locks_future && SYS(mlockall, locking->flags & ~MCL_CURRENT) < 0)
         return;
-    struct space *space = space_open(scratch);
+    mapping_list mappings;
+    struct space *space =
+        mappings_read(0, &mappings, scratch) ? space_open(mappings, scratch) : NULL;
     if (!space)
         return;
     locking->is_done = true;
