@@ -13,8 +13,10 @@ enum {
 };
 
 struct block {
-    struct range bytes;    /* with its header and rounding */
-    size_t class_bytes;    /* 0 unless it is in a slab */
+    struct range bytes; /* with its header and rounding */
+    size_t class_bytes; /* 0 unless it is in a slab */
+    size_t
+        least_gap_bytes;   /* a smaller gap behind it is rounding, which only the allocator knows */
     int64_t *pinned_bytes; /* of its origin */
 };
 
@@ -38,6 +40,7 @@ struct pinners {
     int64_t unknown_bytes;         /* pinned by origins that are newer than the profile */
     const struct mapping *mapping; /* that is being searched */
     uintptr_t searched_end;
+    int64_t header_bytes;
     struct block latest; /* it is placed once the next one shows where it ends at most */
     struct unit unit;
 };
@@ -135,18 +138,13 @@ static struct block block_at(uintptr_t address, size_t size)
     if (class_bytes)
         return (struct block){.bytes = {address, address + class_bytes},
                               .class_bytes = class_bytes <= LARGEST_IN_SLAB ? class_bytes : 0};
-    return (struct block){.bytes = {address - allocator.header_bytes,
-                                    address + higher(allocator.least_usable_bytes(size), 1)}};
-}
-
-/* A gap that no block would fit in is rounding, which only the allocator could have told of. */
-static size_t least_gap_after(const struct block *block)
-{
-    if (block->class_bytes)
-        return 0;
-    if (allocator.page_use == BLOCKS_OF_ONE_SIZE)
-        return higher(lower(block->bytes.end - block->bytes.start, PAGE_BYTES), GRANULE_BYTES);
-    return allocator.page_use == ANY_BLOCKS ? GRANULE_BYTES : 2 * GRANULE_BYTES;
+    const struct allocator *giver = allocator_of((void *)address);
+    size_t usable_bytes = higher(giver->least_usable_bytes(size), 1);
+    size_t least_gap_bytes = giver->page_use == ANY_BLOCKS ? GRANULE_BYTES : 2 * GRANULE_BYTES;
+    if (giver->page_use == BLOCKS_OF_ONE_SIZE)
+        least_gap_bytes = higher(lower(usable_bytes, PAGE_BYTES), GRANULE_BYTES);
+    return (struct block){.bytes = {address - giver->header_bytes, address + usable_bytes},
+                          .least_gap_bytes = least_gap_bytes};
 }
 
 static int64_t *pinned_bytes_of(struct pinners *pinners, uint32_t stamped_origin)
@@ -165,9 +163,10 @@ static void note_block(void *context, uintptr_t address, struct stamp stamp)
     /* While other threads run, blocks that were never live together may be seen. */
     if (stamp.origin == UNCOUNTED_ORIGIN || block.bytes.start < latest->bytes.start)
         return;
-    if (block.bytes.start < latest->bytes.end + least_gap_after(latest))
+    if (block.bytes.start < latest->bytes.end + latest->least_gap_bytes)
         latest->bytes.end = block.bytes.start;
     place_latest(pinners);
+    pinners->header_bytes += (int64_t)(address - block.bytes.start);
     block.pinned_bytes = pinned_bytes_of(pinners, stamp.origin);
     *latest = block;
 }
@@ -204,4 +203,9 @@ int64_t pinners_finish(struct pinners *pinners)
         pinned_bytes += pinners->by_origin[origin];
     }
     return pinned_bytes;
+}
+
+int64_t pinners_header_bytes(const struct pinners *pinners)
+{
+    return pinners->header_bytes;
 }

@@ -18,3 +18,6 @@ void pinners_search(struct pinners *pinners, const struct area *area, struct ran
 
 /* Gives the call sites their shares, and returns all the bytes that are pinned. */
 int64_t pinners_finish(struct pinners *pinners);
+
+/* The allocator's headers before the blocks that were seen. */
+int64_t pinners_header_bytes(const struct pinners *pinners);

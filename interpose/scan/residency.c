@@ -242,6 +242,16 @@ static bool is_too_dense_to_search(const struct process *process)
            process->residency.allocator_free_bytes + process->residency.unsplit_bytes < blocks;
 }
 
+/* Where two allocators share the heap, only the search tells how many blocks have a header. */
+static void correct_headers(struct process *process, int64_t header_bytes)
+{
+    struct residency *residency = &process->residency;
+    int64_t presumed_bytes = (int64_t)allocator.header_bytes * process->totals.live_blocks;
+    int64_t bytes = smaller(header_bytes - presumed_bytes, residency->allocator_free_bytes);
+    residency->allocator_free_bytes -= bytes;
+    residency->allocator_metadata_bytes += bytes;
+}
+
 static void find_pinners(struct census *census, struct recovered *collected,
                          struct scratch *scratch)
 {
@@ -254,6 +264,8 @@ static void find_pinners(struct census *census, struct recovered *collected,
         if (may_hold_blocks(area) && area->mapping->rss_bytes > 0)
             whole = whole && search_area(census, pinners, area);
     collected->process.pinning = (struct pinning){true, !whole, pinners_finish(pinners)};
+    if (whole && allocator.has_native_blocks && allocator.shows_all_memory)
+        correct_headers(&collected->process, pinners_header_bytes(pinners));
 }
 
 /* Short processes are many, and most have nothing to explain. But under glibc's allocator, resident

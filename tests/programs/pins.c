@@ -107,6 +107,18 @@ static void large_blocks(void)
         keep_one(200000);
 }
 
+/* With mallopt, and for a huge block, heaptally's jemalloc leaves requests to glibc. */
+static void two_allocators(void)
+{
+    for (int i = 0; i < GROUPS; i++) {
+        keep_other(248);
+        make_scraps(15, 248);
+    }
+    keep_packed(1, 40 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    one_to_a_page();
+}
+
 static void dense(void)
 {
     keep_packed(600000, 24);
@@ -135,7 +147,7 @@ int main(int count, char **arguments)
     char line[16];
     TELL_STORY(count, arguments, STORY(one_to_a_page), STORY(threaded), STORY(forked),
                STORY(one_and_three), STORY(one_to_five_pages), STORY(large_blocks), STORY(dense),
-               STORY(behind_wrappers));
+               STORY(two_allocators), STORY(behind_wrappers));
     puts("ready");
     fflush(stdout);
     while (fgets(line, sizeof line, stdin)) {

@@ -105,6 +105,16 @@ TEST(a_large_heap_with_little_free_is_not_searched_and_the_ranking_says_so)
                    "^Not all of the heap was searched: up to [0-9.]+ KiB more");
 }
 
+TEST(a_heap_of_two_allocators_is_searched_in_both)
+{
+    json_t *process = at_exit("two_allocators", private_jemalloc);
+    ck_assert_str_eq(string_at(process, "allocator"), "jemalloc, then glibc");
+    assert_sites(process, "^keep_other ", "pinned_bytes", GROUPS * (PAGE - 256));
+    assert_about(pinned_by(process, "^keep_one "), GROUPS * (PAGE - 256));
+    ck_assert_int_lt(pinned_by(process, "^keep_packed "), 4 * PAGE);
+    assert_about(int_at(process, "residency.allocator_free_bytes"), pinned_by(process, ""));
+}
+
 TEST(sampled_stacks_share_what_their_site_pins)
 {
     json_t *process = at_exit("behind_wrappers", private_jemalloc);
