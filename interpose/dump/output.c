@@ -1,6 +1,7 @@
 #include "interpose/dump/output.h"
 
 #include "interpose/heap/own_record.h"
+#include "interpose/lineage/children.h"
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/platform/console.h"
@@ -115,17 +116,19 @@ static void mention_other_processes(struct writer *out, const struct publication
                      count);
 }
 
-/* Only the process that the user started speaks. */
+/* Only the process that the user started speaks, unless another was signalled in vain. */
 static void announce(const struct process *process, const struct saving *saving,
                      struct scratch *scratch)
 {
     bool is_last = process->state == PROCESS_EXITED && !process->snapshot;
-    char *text = lineage.is_root ? scratch_take(scratch, CONSOLE_TEXT_BYTES, 1) : NULL;
+    bool speaks = lineage.is_root || (saving->error && process->snapshot && !*process->label);
+    char *text = speaks ? scratch_take(scratch, CONSOLE_TEXT_BYTES, 1) : NULL;
     if (!text)
         return;
     struct writer out = writer_to_text(text, CONSOLE_TEXT_BYTES);
     out.style = console_style();
-    if (!shim_settings.quiet && (process->snapshot || (is_last && is_leader()))) {
+    if (lineage.is_root && !shim_settings.quiet &&
+        (process->snapshot || (is_last && is_leader()))) {
         summary_write(&out, process, *saving->path ? saving->path : NULL, scratch);
         if (is_last && !saving->error)
             mention_other_processes(&out, &saving->others);
@@ -166,7 +169,8 @@ bool output_save_final(const struct process *process, struct scratch *scratch)
         keep(&staging, process, scratch, &saving);
     else
         save_at_once(process, scratch, &saving);
-    saving.others = run_leave(&staging, false);
+    if (must_wait || lineage.image > 0 || children_were_started())
+        saving.others = run_leave(&staging, false);
     if (is_leader() && must_wait && !saving.error)
         name_published(&saving);
     announce(process, &saving, scratch);
@@ -221,5 +225,6 @@ void output_warn_of_confinement(void)
 void output_bound_records(void)
 {
     AUTO_STAGING struct staging staging = STAGING_OF(&lineage.run);
-    run_save_records(&staging, own_record->backing.is_shared ? KEPT_RECORDS : 0, RECORDS_AT_ONCE);
+    run_save_records(&staging, (uid_t)SYS(geteuid),
+                     own_record->backing.is_shared ? KEPT_RECORDS : 0, RECORDS_AT_ONCE);
 }

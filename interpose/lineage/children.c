@@ -35,6 +35,11 @@ void children_leave_notes(void)
     }
 }
 
+bool children_were_started(void)
+{
+    return shared_read(&parent_of_unnamed) != 0 || shared_read(&child_count) > 0;
+}
+
 void children_add(pid_t pid)
 {
     size_t slot = shared_add(&child_count, 1) - 1;

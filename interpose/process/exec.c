@@ -2,6 +2,7 @@
 #include "interpose/dump/dump.h"
 #include "interpose/heap/thread.h"
 #include "interpose/lineage/awaited.h"
+#include "interpose/lineage/children.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
@@ -30,6 +31,7 @@ static struct parting prepare(const char *path)
         /* A child that has not touched the heap has nothing to save. But its parent may be gone
          * before the next image looks for it. */
         struct saved_signals signals = signals_block();
+        children_expect_unnamed(); /* for the parent, whose memory a child of vfork has */
         lineage_leave_note(&parting.id, false, NO_IMAGE);
         awaited_add(parting.id.pid, path);
         signals_restore(signals);

@@ -139,6 +139,14 @@ int64_t count_processes(const struct profile *profile)
     return count;
 }
 
+int64_t count_profiles(const struct profile *profile)
+{
+    int64_t count = 0;
+    FOR_EACH (process, profile->processes)
+        count += process->merged.measured ? process->merged.profiles : 1;
+    return count;
+}
+
 bool has_several_programs(const struct profile *profile)
 {
     const struct process *first = profile->processes.rows;

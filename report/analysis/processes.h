@@ -28,6 +28,9 @@ const struct process *root_process(const struct profile *profile);
 /* A pid is one process through its snapshots and execs, and another once it has ended. */
 int64_t count_processes(const struct profile *profile);
 
+/* How many profiles of single images it stands for. */
+int64_t count_profiles(const struct profile *profile);
+
 /* Whether all are images or snapshots of one process. */
 bool is_one_process(const struct profile *profile);
 bool has_several_programs(const struct profile *profile);

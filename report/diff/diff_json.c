@@ -1,3 +1,4 @@
+#include "report/analysis/processes.h"
 #include "report/diff/diff.h"
 #include "stats/text/json.h"
 
@@ -74,7 +75,7 @@ static void emit_side(struct json_writer *json, const char *key, const struct pr
 {
     emit_open(json, key, '{', JSON_ONE_LINE);
     emit_text(json, "program", profile->processes.rows[0].program);
-    emit_integer(json, "processes", (int64_t)profile->processes.count);
+    emit_integer(json, "processes", count_profiles(profile));
     emit_flag(json, "has_stacks", blame->has_stacks);
     emit_flag(json, "estimated", blame->estimated);
     EMIT_ARRAY (json, "warnings", JSON_ONE_LINE)

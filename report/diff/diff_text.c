@@ -1,3 +1,4 @@
+#include "report/analysis/processes.h"
 #include "report/diff/diff.h"
 #include "report/formats/text/site_text.h"
 #include "stats/text/paragraph.h"
@@ -25,7 +26,7 @@ static void write_side(struct writer *out, const char *label, const struct profi
     g_string_append_printf(text, ", %s %s", first->state == PROCESS_RUNNING ? "at" : "ran for",
                            as_duration(first->duration_ns).text);
     if (profile->processes.count > 1)
-        g_string_append_printf(text, "; %zu processes in all", profile->processes.count);
+        g_string_append_printf(text, "; %ld processes in all", count_profiles(profile));
     write_paragraph(out, label, LABEL_COLUMNS, text->str);
 }
 

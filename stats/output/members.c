@@ -139,9 +139,9 @@ static void save_if_ended(void *context, const struct registry_entry *entry)
         search->most = search->saved;
 }
 
-int run_save_records(struct staging *staging, int kept, int most)
+int run_save_records(struct staging *staging, uid_t user, int kept, int most)
 {
-    AUTO_CLOSED int registry = registry_open((uid_t)SYS(geteuid), false);
+    AUTO_CLOSED int registry = registry_open(user, false);
     struct search search = {.run = staging->run,
                             .self.pid_namespace = procfs_pid_namespace(),
                             .registry = registry,

@@ -13,6 +13,6 @@ void run_note_leaving(struct run_index *index);
 /* A run leaves this many records of ended processes for `heaptally report PID`, or a few more. */
 enum { KEPT_RECORDS = 64 };
 
-/* Turns the records of ended descendants into profiles, past the first `kept`, and at most `most`.
- * Returns how many. */
-int run_save_records(struct staging *staging, int kept, int most);
+/* Turns a user's records of ended descendants into profiles, past the first `kept`, and at most
+ * `most`. Returns how many. */
+int run_save_records(struct staging *staging, uid_t user, int kept, int most);

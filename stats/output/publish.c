@@ -22,7 +22,8 @@ static void move_profile(void *context, const char *name)
     struct move *move = context;
     const struct run *run = move->own->run;
     struct publication *result = move->result;
-    if (*name == '.')
+    const char *suffix = strrchr(name, '.');
+    if (*name == '.' || !suffix || strcmp(suffix, ".json") != 0)
         return;
     int error = result->error ? result->error : profile_move(move->from, name, run->output_folder);
     if (!error)
@@ -57,11 +58,24 @@ static void empty_that_of(void *context, uid_t user)
         empty(move, &staging);
 }
 
+static bool has_saved_records(const struct staging *own, uid_t user)
+{
+    AUTO_STAGING struct staging staging = STAGING_OF(own->run);
+    return own->index.has_saved_records ||
+           (user != (uid_t)SYS(geteuid) && staging_lock_of(&staging, user) &&
+            staging.index.has_saved_records);
+}
+
 /* Once some records have become profiles, all do, so that the folder's sums are whole. */
+static void save_records_of(void *own, uid_t user)
+{
+    if (has_saved_records(own, user) || run_save_records(own, user, KEPT_RECORDS, 1) > 0)
+        run_save_records(own, user, 0, INT32_MAX);
+}
+
 static void publish(struct staging *staging, bool is_over, struct publication *result)
 {
-    if (staging->index.has_saved_records || run_save_records(staging, KEPT_RECORDS, 1) > 0)
-        run_save_records(staging, 0, INT32_MAX);
+    registry_visit_users(save_records_of, staging);
     struct move move = {staging, .is_over = is_over, .result = result};
     if (staging_lock(staging, STAGING_IF_THERE))
         empty(&move, staging);

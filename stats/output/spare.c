@@ -72,7 +72,12 @@ int spare_open_own(const struct run *run, bool create, char path[SPARE_PATH_BYTE
     uid_t user = (uid_t)SYS(geteuid);
     private_folder_name(path, bases[run->spare_base], run->user);
     int folder = user == run->user ? -ENOENT : private_folder_open(path, user, false);
-    return folder >= 0 ? folder : spare_open(run->spare_base, user, create, path);
+    if (folder >= 0)
+        return folder;
+    /* Root collects from the users who have a registry. */
+    if (user != run->user && create)
+        sys_close_if_open(&(int){registry_open(user, true)});
+    return spare_open(run->spare_base, user, create, path);
 }
 
 bool spare_stand_in(const struct run *run, int base, char path[SPARE_PATH_BYTES])

@@ -41,6 +41,11 @@ static void write_heading(struct sheet *sheet, const struct process *process)
 static void write_peak(struct sheet *sheet, const struct process *process)
 {
     const struct totals *totals = &process->totals;
+    if (process->merged.measured) {
+        write_format(&sheet->line, "%s in the largest", as_bytes(totals->peak_bytes).text);
+        sheet_line(sheet, "Peak heap", INK_STRONG);
+        return;
+    }
     if (!totals->allocations && !totals->inherited_blocks && !totals->peak_bytes) {
         write_text(&sheet->line, "0 B: it was measured, and allocated nothing");
         sheet_line(sheet, "Peak heap", INK_STRONG);

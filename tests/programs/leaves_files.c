@@ -2,6 +2,7 @@
 #include "tests/hazards/hazard.h"
 #include "tests/programs/stories.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/landlock.h>
@@ -26,11 +27,21 @@ static void forbid_files(void)
                 &(struct sock_fprog){COUNT_OF(rules), rules}) == 0);
 }
 
+/* Only root can, and only if that user exists here. */
+static void become_nobody(void)
+{
+    CHECK(setuid(65534) == 0 || errno == EPERM || errno == EINVAL);
+}
+
 static void serve(int number)
 {
+    if (strcmp(detail, "killed_as_nobody") == 0)
+        become_nobody();
     leave_live(1, number == LARGEST_CHILD ? MIB : 1000 + (size_t)number * 7 % CHILDREN);
-    if (strcmp(detail, "killed") == 0)
+    if (strncmp(detail, "killed", strlen("killed")) == 0)
         raise(SIGKILL);
+    else if (strcmp(detail, "exit_as_nobody") == 0)
+        become_nobody();
     else if (strcmp(detail, "filtered") == 0)
         forbid_files();
     else if (strcmp(detail, "fail_to_exec") == 0)
@@ -65,6 +76,13 @@ static void daemonize(void)
     leave_live(1, 200);
 }
 
+static void cloned(void)
+{
+    pid_t child = raw_clone();
+    leave_live(1, 100);
+    CHECK(child == 0 || wait_for(child) == 0);
+}
+
 /* As xz does: in two steps, and with stderr closed before the exit. */
 static void landlock(void)
 {
@@ -92,7 +110,7 @@ static void snapshots(void)
 int main(int count, char **arguments)
 {
     detail = arguments[count - 1];
-    TELL_STORY(count, arguments, STORY(server), STORY(daemonize), STORY(landlock),
+    TELL_STORY(count, arguments, STORY(server), STORY(daemonize), STORY(cloned), STORY(landlock),
                STORY(snapshots));
     return 0;
 }

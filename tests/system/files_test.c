@@ -182,6 +182,15 @@ TEST_TIMES(read_only_folder_loses_no_snapshot_and_no_profile, 3)
     ck_assert_int_eq(int_at(processes, "-1.totals.peak_bytes"), 4096);
 }
 
+TEST(descendant_says_where_its_snapshot_went)
+{
+    prepare();
+    mount_work(MS_RDONLY, "");
+    struct job *job = PLAY(bare, "dash", "-c", "dash -c 'kill -USR1 $$'; :");
+    ck_assert_int_eq(int_at(reported(captured(job->err, "it is in (.*snapshot.*)$")), "0.ppid"),
+                     job->pid);
+}
+
 TEST(snapshot_command_saves_elsewhere_what_the_folder_does_not_take)
 {
     prepare();
@@ -293,6 +302,26 @@ TEST_EACH(forking_server_leaves_few_files_and_whole_sums, servers)
     assert_contains(text, "Calls      300 allocations");
     assert_matches(text, "^Merged +[25]90 smaller profiles");
     assert_lacks(text, "not measured");
+    assert_matches(RUN(HEAPTALLY, "diff", folder, folder)->out, "; [36]01 processes in all");
+}
+
+static const char *const workers[] = {"exit_as_nobody", "killed_as_nobody"};
+
+TEST_TIMES(workers_that_become_another_user_are_in_the_sums, 2 * COUNT_OF(workers))
+{
+    prepare();
+    g_setenv("HEAPTALLY_KEEP_PROFILES", textf("%d", KEPT), true);
+    PLAY(_i % 2 ? under_run : bare, STORIES, "server", workers[_i / 2]);
+    ck_assert_uint_le(count_published(), 1 + 2 * (KEPT + 1));
+    ck_assert_int_eq(sum_of(final_processes(DEFAULT_FOLDER), "totals.allocated_bytes"),
+                     CHILDREN_BYTES);
+}
+
+TEST(child_of_a_raw_clone_is_in_the_folder)
+{
+    prepare();
+    PLAY(bare, STORIES, "cloned");
+    ck_assert_uint_eq(count_published(), 2);
 }
 
 TEST(children_that_meet_a_limit_leave_few_snapshots)
