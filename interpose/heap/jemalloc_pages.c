@@ -89,7 +89,7 @@ static void list_by_room(struct chunk *chunk)
 
 static void add_to(int64_t *total, int64_t bytes)
 {
-    shared_write(total, *total + bytes);
+    *(volatile int64_t *)total += bytes; /* readers take no lock */
 }
 
 /* The part of `pages` that lies in the chunk where they start. */

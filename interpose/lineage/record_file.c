@@ -1,5 +1,6 @@
 #include "interpose/lineage/record_file.h"
 
+#include "interpose/platform/descriptors.h"
 #include "stats/hash.h"
 #include "stats/host/clock.h"
 
@@ -32,12 +33,19 @@ static void add_size(void *context, const struct registry_entry *entry)
     census->bytes += status.st_blocks * S_BLKSIZE;
 }
 
+static void take_census(void *context)
+{
+    struct census *census = context;
+    AUTO_CLOSED int folder = census->folder = registry_open(owner, false);
+    if (folder >= 0)
+        registry_visit(folder, add_size, census);
+}
+
+/* Heap calls come here. Where they cannot open a file, this gives 0. */
 static int64_t bytes_in_records(void)
 {
-    AUTO_CLOSED int folder = registry_open(owner, false);
-    struct census census = {.folder = folder};
-    if (folder >= 0)
-        registry_visit(folder, add_size, &census);
+    struct census census = {0};
+    descriptors_apart(take_census, &census);
     return census.bytes;
 }
 

@@ -41,7 +41,7 @@ static void lock_current(void *context, struct scratch *scratch)
     static bool locks_future;
     struct locking *locking = context;
     if (locks_future && !(locking->flags & MCL_FUTURE))
-        SYS(munlockall);
+        SYS(munlockall, 0);
     /* First, so that nothing is mapped between the list and this. */
     locks_future = locking->flags & MCL_FUTURE;
     if (locks_future && SYS(mlockall, locking->flags & ~MCL_CURRENT) < 0)
@@ -53,7 +53,7 @@ static void lock_current(void *context, struct scratch *scratch)
         return;
     locking->is_done = true;
     if ((locking->error = lock_areas(space, locking->flags)))
-        SYS(munlockall);
+        SYS(munlockall, 0);
     space_close(space);
 }
 
