@@ -15,8 +15,8 @@ enum {
 struct block {
     struct range bytes; /* with its header and rounding */
     size_t class_bytes; /* 0 unless it is in a slab */
-    size_t
-        least_gap_bytes;   /* a smaller gap behind it is rounding, which only the allocator knows */
+    /* A smaller gap behind it is rounding, which only the allocator could have told of. */
+    size_t least_gap_bytes;
     int64_t *pinned_bytes; /* of its origin */
 };
 

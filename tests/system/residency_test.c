@@ -178,6 +178,20 @@ TEST(the_heaps_free_memory_is_said_not_to_be_split_from_outside)
     assert_status(job_finish(job), 0);
 }
 
+/* As under Yama's ptrace_scope. */
+TEST(mapped_memory_of_a_process_that_may_not_be_looked_into_is_not_taken_for_heap)
+{
+    struct job *job = start("mapping", "HEAPTALLY_ALLOCATOR=jemalloc");
+    struct job *report =
+        JOB_RUN(.argv =
+                    ARGS("strace", "-o", "trace", "-P", textf("/proc/%d/mem", job->pid), "-e",
+                         "inject=openat:error=EACCES", HEAPTALLY, "report", textf("%d", job->pid)),
+                .env = ARGS("ASAN_OPTIONS=detect_leaks=0"));
+    assert_matches(assert_status(report, 0)->out, "^\\+  Not split +9[5-8].[0-9] MiB");
+    assert_contains(one_line(report->out), "no right to look into the process");
+    assert_status(job_finish(job), 0);
+}
+
 static const struct {
     const char *command[4];
     const char *pool;

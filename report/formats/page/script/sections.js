@@ -52,15 +52,18 @@ function residencyCard({residency, residency_detail, resident_parts, moment}) {
     }
     const parts = resident_parts.filter(([, bytes]) => bytes !== 0);
     const most = Math.max(...parts.map(([, bytes]) => bytes));
-    const row = ([title, bytes, ...holders]) => [
-        named(title, holders.map(([name, held]) => `${name} ${asBytes(held)}`).join(', ')),
-        bar(bytes, most), asBytes(bytes),
-        bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
-    ];
+    const rows = parts.flatMap(([title, bytes, ...holders]) => [
+        [
+            named(title), bar(bytes, most), asBytes(bytes),
+            bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
+        ],
+        ...holders.map(([name, held]) => [named(' ', name), '', asBytes(held), '']),
+    ]);
     const when = residency_detail && residency_detail.from_outside ?
         `Read from outside at ${asDuration(residency_detail.time_ns)}` : moment;
     const note = element('span.note', `${when}: ${asBytes(residency.rss_bytes)}`);
-    return card('Resident memory', note, table(['Part', '', 'Size', 'Share'], parts.map(row)));
+    const listed = table(['Part', '', 'Size', 'Share'], rows);
+    return card('Resident memory', note, element('div.parts', listed));
 }
 
 function histogramCard(title, note, series, asUnit) {
