@@ -53,18 +53,18 @@ static long set_lock(int fd, short type)
     return SYS(fcntl, fd, F_SETLK, &whole);
 }
 
-static bool take_lock(int fd)
+static long take_lock(int fd)
 {
     for (int tries = 0; tries < QUICK_TRIES + PATIENCE_MS; tries++) {
         long result = set_lock(fd, F_WRLCK);
         if (result != -EAGAIN && result != -EACCES)
-            return result == 0;
+            return result;
         if (tries < QUICK_TRIES)
             SYS(sched_yield);
         else
             SYS(poll, NULL, 0, 1);
     }
-    return false;
+    return -EAGAIN;
 }
 
 static bool read_index(int fd, struct run_index *index)
@@ -106,8 +106,14 @@ static int lock_index(struct staging *staging, enum staging_need need)
     struct stat status = {0};
     if (staging->index_fd < 0)
         return staging->folder >= 0 && staging->index_fd == -ENOENT ? -ESTALE : -ENOENT;
-    if (!take_lock(staging->index_fd) || SYS(fstat, staging->index_fd, &status) < 0)
+    long error = take_lock(staging->index_fd);
+    if (error == -EAGAIN || SYS(fstat, staging->index_fd, &status) < 0)
         return -EAGAIN;
+    /* Where locks are refused, no sweep could remove the folder later. */
+    if (error && status.st_size == 0)
+        staging_remove(staging);
+    if (error)
+        return (int)error;
     if (status.st_nlink == 0)
         return -ESTALE;
     bool is_ready = status.st_size == 0 ? need == STAGING_MAKE && start_index(staging)

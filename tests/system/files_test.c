@@ -153,6 +153,16 @@ TEST(processes_that_end_together_leave_nothing_staged)
     }
 }
 
+TEST(without_locks_every_profile_is_saved_and_nothing_is_staged)
+{
+    prepare();
+    assert_status(RUN("strace", "-f", "-o", "/dev/null", "--inject=fcntl:error=ENOLCK", "-E",
+                      "LD_PRELOAD=" SHIM, "dash", "-c", "/bin/true; :"),
+                  0);
+    ck_assert_uint_eq(files_count("heaptally.*/*.json"), 2);
+    ck_assert_uint_eq(files_count(STAGED), 0);
+}
+
 TEST_EACH(snapshot_goes_to_the_folder_at_once, modes)
 {
     prepare();
