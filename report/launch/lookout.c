@@ -120,8 +120,8 @@ int64_t lookout_look(void *context)
     if (now_ns >= lookout->search_due_ns) {
         search(lookout);
         int64_t searched_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-        lookout->search_due_ns =
-            now_ns + MAX(wait_ns, REST_AFTER_SEARCH * (searched_ns - started_ns));
+        lookout->search_due_ns = now_ns + MAX(MIN((now_ns - lookout->start_ns) / 4, SECOND_NS),
+                                              REST_AFTER_SEARCH * (searched_ns - started_ns));
         started_ns = searched_ns;
     }
     bool has_running = false;
