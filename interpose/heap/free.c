@@ -18,7 +18,7 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
     uint32_t origin = (word >> STAMP_ORIGIN_SHIFT) - first_origin;
     struct account *account;
     int64_t generation = shim_step_in(thread);
-    if (!is_still_current(generation)) {
+    if (!is_still_current(generation) || is_left_over(place.kind, mode)) {
         shim_step_back(thread, generation);
         heap_free(block, 0);
         return;

@@ -5,6 +5,7 @@
 #include "interpose/heap/jemalloc_host.h"
 #include "interpose/heap/jemalloc_pages.h"
 #include "interpose/heap/own_record.h"
+#include "interpose/platform/thread_stacks.h"
 #include "stats/record/names.h"
 #include "stats/strings.h"
 #include "stats/text/writer.h"
@@ -16,11 +17,8 @@ enum {
     LEAST_SPARSE_BYTES = 128 * KIB, /* and from here on it may */
 };
 
-void _IO_list_lock(void);
-void _IO_list_unlock(void);
-void _IO_list_resetlock(void);
-
 static struct allocator native;
+static bool is_dismissed; /* by the program */
 static bool is_abandoned; /* it may be locked for ever */
 static _Thread_local bool knows_thread;
 
@@ -60,9 +58,18 @@ static void give_way(void)
     }
 }
 
+static void dismiss(void)
+{
+    is_dismissed = true;
+    give_way();
+}
+
+/* It cleans up after a thread in a destructor. If it met one later, it would keep pointers into
+ * that thread's dead storage. */
 bool jemalloc_is_usable(void)
 {
-    if (unlikely(!knows_thread) && !is_abandoned && !(knows_thread = jemalloc_meet_thread()))
+    if (unlikely(!knows_thread) && !is_abandoned && !thread_is_exiting() &&
+        !(knows_thread = jemalloc_meet_thread()))
         give_way();
     return knows_thread && !is_abandoned;
 }
@@ -99,15 +106,16 @@ static void *allocate(size_t size, int flags)
     block = use_native()->allocate(size, flags);
     if (likely(block) || !knows_thread)
         return block;
-    return trim_own() && (block = native.allocate(size, flags)) ? block : allocate_own(size, flags);
+    block = trim_own() ? native.allocate(size, flags) : NULL;
+    return block || is_dismissed ? block : allocate_own(size, flags);
 }
 
-/* A thread that may not call jemalloc loses the block. */
+/* It takes a block back from a thread that it has not met, too. */
 static void release(void *block, int flags)
 {
     if (!jemalloc_owns(block))
         native.release(block, 0);
-    else if (jemalloc_is_usable())
+    else if (!is_abandoned)
         jemalloc_free(block);
     (void)flags;
 }
@@ -143,8 +151,11 @@ static void *resize(void *block, size_t usable_bytes, size_t size, int flags)
     if (is_own && resize_in_place(block, size, flags))
         return block;
     void *moved = allocate(size, flags);
+    /* glibc can always shrink a block. */
+    if (!moved && !is_own)
+        return native.resize(block, usable_bytes, size, flags);
     if (!moved)
-        return is_own && size <= usable_bytes ? block : NULL; /* glibc can always shrink one */
+        return size <= usable_bytes ? block : NULL;
     copy_block(moved, block, lower(size, usable_bytes));
     release(block, 0);
     return moved;
@@ -198,7 +209,7 @@ static int trim(size_t padding)
 
 static void give_back_spare(size_t freed_bytes, bool empties_cache)
 {
-    if (!knows_thread || is_abandoned)
+    if (!jemalloc_is_usable())
         return;
     if (empties_cache)
         jemalloc_command("thread.tcache.flush");
@@ -213,8 +224,7 @@ static void survey(const struct memory_survey *survey)
         native.survey(survey);
 }
 
-/* It cleans up in a destructor. If a thread first met it in the last round of destructors, it would
- * keep pointers into the thread's dead storage. */
+/* The last round of destructors would be too late. */
 static void before_thread_ends(void)
 {
     jemalloc_is_usable();
@@ -227,9 +237,6 @@ static void around_fork(enum fork_step step)
     if (step == BEFORE_FORK) {
         if (__libc_single_threaded || !jemalloc_is_usable())
             return;
-        /* fork takes the lock on stdio's list of files, whose holder may be waiting for a thread
-         * that is in malloc. glibc takes it before its own allocator's locks, and so must we. */
-        _IO_list_lock();
         jemalloc_host.before_fork();
         jemalloc_pages_lock();
         is_locked = true;
@@ -237,7 +244,6 @@ static void around_fork(enum fork_step step)
         is_locked = false;
         jemalloc_pages_unlock();
         (step == IN_PARENT ? jemalloc_host.in_parent : jemalloc_host.in_child)();
-        (step == IN_PARENT ? _IO_list_unlock : _IO_list_resetlock)();
     } else if (step == IN_CHILD && !__libc_single_threaded) {
         is_abandoned = true;
         give_way();
@@ -266,7 +272,7 @@ bool jemalloc_take_over(struct allocator *description, bool (*may_grow)(void))
                                       .shows_all_memory = true,
                                       .owns = jemalloc_owns,
                                       .native = &native,
-                                      .give_way = give_way,
+                                      .give_way = dismiss,
                                       .give_back_spare = give_back_spare,
                                       .survey = survey,
                                       .before_thread_ends = before_thread_ends,

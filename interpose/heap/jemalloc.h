@@ -12,6 +12,6 @@
  * gives way when memory runs out, or when `may_grow`, unless that is NULL, says no. */
 bool jemalloc_take_over(struct allocator *native, bool (*may_grow)(void));
 
-/* Whether the calling thread may call it. If not, it has given way. The thread is inside the shim,
- * on a stack with room. */
+/* Whether the calling thread may call it. If not, it has given way, or the thread is exiting. The
+ * thread is inside the shim, on a stack with room. */
 bool jemalloc_is_usable(void);

@@ -39,7 +39,7 @@ static INLINE void *resize_inside(struct thread *thread, void *block, size_t byt
     struct arena *arena = &thread->arena;
     struct stamp_place place;
     struct account *old_account;
-    if (!stamp_search(block, !mode.is_cached, &place) ||
+    if (!stamp_search(block, !mode.is_cached, &place) || is_left_over(place.kind, mode) ||
         !find_plain_account(thread, *place.word, &old_account))
         return NULL;
     struct small_size old_size = {*place.word & size_mask_of(place), place.kind};

@@ -13,7 +13,7 @@ enum {
     CHUNK_BYTES = STAMP_CHUNK_BYTES,
     MOST_CHUNKS_AT_ONCE = 16,
     THREAD_GROUPS = 8,
-    MOST_IDLE_PAGES = 32, /* that stay resident, for a heap that turns pages over */
+    MOST_IDLE_PAGES = 32, /* stay resident, for a heap that turns pages over; or up to twice that */
 };
 
 /* A page of arrays of one length. A chunk begins with these, one for each of its pages. */
@@ -22,7 +22,8 @@ struct pool_page {
     struct pool_page *next;
     struct pool_page **link; /* what points here */
     uint16_t lines;          /* of an array */
-    uint16_t group;
+    uint8_t group;
+    bool is_idle;
     uint32_t pool_number;
 };
 
@@ -108,12 +109,18 @@ static struct pool_page *absent_page(void)
     return page_holding(page);
 }
 
-static struct pool_page *empty_page(void)
+static void make_idle(struct pool_page *page)
 {
-    if (!pool.idle)
-        return absent_page();
+    page->is_idle = true;
+    pool.idle_count++;
+    link_into(&pool.idle, page);
+}
+
+static struct pool_page *woken(struct pool_page *page)
+{
+    page->is_idle = false;
     pool.idle_count--;
-    return unlinked(pool.idle);
+    return unlinked(page);
 }
 
 void stamp_pool_prefault(size_t bytes)
@@ -122,14 +129,13 @@ void stamp_pool_prefault(size_t bytes)
         stamp_word *words = memset((void *)start_of(page), 0, PAGE_BYTES);
         if (chunk_spacing_bytes > CHUNK_BYTES)
             memset(stamp_birth_ns(words), 0, 2 * (size_t)PAGE_BYTES);
-        pool.idle_count++;
-        link_into(&pool.idle, page);
+        make_idle(page);
     }
 }
 
 /* A processor fetches the lines near one that it needs, and so would take them from another that is
  * writing there. So threads take their arrays from different pages, as far as there are groups. */
-static uint16_t own_group(void)
+static uint8_t own_group(void)
 {
     static _Thread_local uint32_t number;
     static uint32_t threads;
@@ -139,11 +145,11 @@ static uint16_t own_group(void)
 
 void *stamp_pool_take(size_t bytes)
 {
-    uint16_t group = own_group();
+    uint8_t group = own_group();
     uint16_t lines = (uint16_t)(round_up(bytes, LINE_BYTES) / LINE_BYTES);
     struct pool_page *page = pool.with_room[group][lines];
     if (!page) {
-        if (!(page = empty_page()))
+        if (!(page = pool.idle ? woken(pool.idle) : absent_page()))
             return NULL;
         *page = (struct pool_page){.lines = lines, .group = group, .pool_number = pool.number};
         page->vacancies = all_vacant(page);
@@ -163,6 +169,27 @@ size_t stamp_pool_used_bytes(void)
     return shared_read(&pool.used_bytes);
 }
 
+static bool is_idle(const struct pool_page *page)
+{
+    return (uintptr_t)page % CHUNK_BYTES < HEADING_BYTES && page->is_idle;
+}
+
+/* Neighbours go in one call. */
+static void return_idle_pages(void)
+{
+    while (pool.idle_count > MOST_IDLE_PAGES) {
+        struct pool_page *first = pool.idle;
+        size_t bytes = 0;
+        while (is_idle(first - 1)) /* a chunk's own page is never idle */
+            first--;
+        for (struct pool_page *page = first; is_idle(page); page++, bytes += PAGE_BYTES)
+            link_into(&pool.returned, woken(page));
+        SYS(madvise, start_of(first), bytes, MADV_DONTNEED);
+        if (chunk_spacing_bytes > CHUNK_BYTES)
+            SYS(madvise, stamp_birth_ns((stamp_word *)start_of(first)), 2 * bytes, MADV_DONTNEED);
+    }
+}
+
 void stamp_pool_give_back(void *array)
 {
     struct pool_page *page = page_holding((uintptr_t)array);
@@ -174,14 +201,7 @@ void stamp_pool_give_back(void *array)
     page->vacancies |= UINT64_C(1) << (uintptr_t)array % PAGE_BYTES / LINE_BYTES / page->lines;
     if (page->vacancies != all_vacant(page))
         return;
-    if (pool.idle_count < MOST_IDLE_PAGES) {
-        pool.idle_count++;
-        link_into(&pool.idle, unlinked(page));
-    } else {
-        SYS(madvise, start_of(page), PAGE_BYTES, MADV_DONTNEED);
-        if (chunk_spacing_bytes > CHUNK_BYTES)
-            SYS(madvise, stamp_birth_ns((stamp_word *)start_of(page)), 2 * PAGE_BYTES,
-                MADV_DONTNEED);
-        link_into(&pool.returned, unlinked(page));
-    }
+    make_idle(unlinked(page));
+    if (pool.idle_count >= 2 * MOST_IDLE_PAGES)
+        return_idle_pages();
 }

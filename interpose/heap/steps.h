@@ -54,6 +54,13 @@ static INLINE bool is_cacheable(size_t kind)
     return allocator.is_cached && kind < SMALL_CLASSES;
 }
 
+/* Whether it is a block that the private jemalloc gave before it gave way. It needs the shim stack.
+ */
+static INLINE bool is_left_over(size_t kind, struct mode mode)
+{
+    return !mode.is_cached && kind < SMALL_CLASSES && allocator.owns;
+}
+
 /* cache_refill and cache_spill, on the shim's stack. */
 struct cached_block refill_cache(struct thread *thread, size_t size_class);
 void spill_cache(struct thread *thread, struct cached_block freed, size_t size_class);

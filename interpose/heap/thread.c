@@ -1,12 +1,25 @@
 #include "interpose/heap/thread.h"
 
 #include "interpose/loader/next.h"
+#include "interpose/platform/deferral.h"
 
 struct thread no_thread = {.quick_generation = NO_GENERATION,
                            .cached_generation = NO_GENERATION,
                            .arena.generation = NO_GENERATION,
                            .fork_depth = -1};
-_Thread_local struct thread_locals self = {.thread = &no_thread, .other = &no_thread};
+_Thread_local struct thread_locals self = {.thread = &no_thread};
+
+void shim_leave_signal_stack(void (*work)(void *context), void *context, void *top)
+{
+    uint64_t others = ~FAULT_SIGNALS;
+    uint64_t mask;
+    if (SYS(rt_sigprocmask, SIG_BLOCK, &others, &mask, sizeof mask) < 0) {
+        work(context);
+        return;
+    }
+    cpu_call_on_stack(work, context, top);
+    SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
 
 bool shim_start(void)
 {

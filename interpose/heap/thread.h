@@ -46,9 +46,11 @@ struct thread {
 };
 
 struct thread_locals {
-    struct thread *thread; /* never NULL: before its first call, no_thread */
-    struct thread *other;  /* for a signal handler that interrupts the quick way; as `thread` */
-    bool is_interrupted;   /* such a handler has begun, and has not returned */
+    struct thread *thread;     /* never NULL: before its first call, no_thread */
+    struct range signal_stack; /* the alternate one, when last seen */
+    uintptr_t program_sp;      /* where it last left the program's stack, */
+    uintptr_t shim_top;        /* and for which */
+    bool is_interrupted;       /* a signal's handler has begun in the middle of the quick way */
     bool inside;       /* in the shim's own code: signals wait, and heap calls are not counted */
     bool signal_waits; /* a signal came meanwhile */
     bool watched;      /* we shall hear when it ends */
@@ -69,12 +71,26 @@ struct heap_hooks {
 
 INTERNAL extern const struct heap_hooks heap_hooks;
 
+/* The kernel puts a signal's frame at the top of the alternate stack unless the thread is on that,
+ * so signals are blocked while a handler's frames are left there. */
+void shim_leave_signal_stack(void (*work)(void *context), void *context, void *top);
+
+static inline void shim_call_on(void *top, void (*work)(void *context), void *context)
+{
+    self.program_sp = cpu_stack_pointer();
+    self.shim_top = (uintptr_t)top;
+    if (unlikely(range_holds_word(self.signal_stack, self.program_sp)))
+        shim_leave_signal_stack(work, context, top);
+    else
+        cpu_call_on_stack(work, context, top);
+}
+
 /* The program's stack may have room for glibc's malloc and no more. So whatever goes deeper than a
  * few frames runs on the thread's shim stack. The thread is inside the shim, and may be NULL. */
 static inline void shim_call(struct thread *thread, void (*work)(void *context), void *context)
 {
     if (likely(thread && (uintptr_t)thread - cpu_stack_pointer() > SHIM_STACK_BYTES))
-        cpu_call_on_stack(work, context, thread);
+        shim_call_on(thread, work, context);
     else
         work(context);
 }

@@ -44,7 +44,7 @@ __typeof__(quick_exit) old_quick_exit;
     X(__libc_memalign) X(__libc_valloc) X(__libc_pvalloc) \
     X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(_Fork) X(clone) X(__register_atfork) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) \
-    X(popen) X(system) X(sigaction) \
+    X(popen) X(system) X(sigaction) X(sigaltstack) \
     X(mlockall) X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
 // clang-format on
 

@@ -80,11 +80,6 @@ bool cpu_was_asleep(const mcontext_t *registers)
     return is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR;
 }
 
-uintptr_t cpu_instruction_address(const mcontext_t *registers)
-{
-    return (uintptr_t)registers->gregs[REG_RIP];
-}
-
 uintptr_t cpu_stack_floor(const mcontext_t *registers)
 {
     return (uintptr_t)registers->gregs[REG_RSP] - RED_ZONE_BYTES;

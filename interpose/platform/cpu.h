@@ -88,7 +88,11 @@ void cpu_return_from_signal(void);
 /* Whether it was asleep in a system call, which will now fail. */
 bool cpu_was_asleep(const mcontext_t *registers);
 
-uintptr_t cpu_instruction_address(const mcontext_t *registers);
+static inline __attribute__((always_inline)) uintptr_t
+cpu_instruction_address(const mcontext_t *registers)
+{
+    return (uintptr_t)registers->gregs[REG_RIP];
+}
 
 /* The lowest address of its stack that may be in use. */
 uintptr_t cpu_stack_floor(const mcontext_t *registers);

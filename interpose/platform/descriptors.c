@@ -17,6 +17,7 @@ enum {
     THREAD_FLAGS = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
                    CLONE_SYSVSEM | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | CLONE_UNTRACED,
     WAITERS_STACK_BYTES = 768,
+    MOST_YIELDS = 8,
 };
 
 struct errand {
@@ -65,8 +66,13 @@ bool descriptors_apart(void (*work)(void *context), void *context)
     while (id > 0 && shared_read(&running_id))
         SYS(futex, &running_id, FUTEX_WAIT, id, NULL);
     /* The program may go on to count its threads, or to a call that needs it to have just one. */
-    for (long pid = SYS(getpid); id > 0 && SYS(tgkill, pid, id, 0) == 0;)
-        SYS(sched_yield);
+    for (long pid = SYS(getpid), tries = 0; id > 0 && SYS(tgkill, pid, id, 0) == 0; tries++) {
+        if (tries < MOST_YIELDS)
+            SYS(sched_yield);
+        else /* a real-time thread yields to no ordinary one */
+            SYS(futex, &running_id, FUTEX_WAIT, 0,
+                &(struct timespec){.tv_nsec = 20 * MICROSECOND_NS});
+    }
     is_apart = false;
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     return errand.is_done;

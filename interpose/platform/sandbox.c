@@ -49,6 +49,7 @@ static bool had_filter_at_boot;
 static bool has_unknown_filter;
 static bool allows_leak_scan;
 static bool forbids_files;
+static bool is_counter_off;
 static const char *entry_for_exec;
 bool sandbox_forbids_clock;
 
@@ -158,6 +159,7 @@ bool sandbox_allows_files(void)
 
 void sandbox_forbid_clock(void)
 {
+    shared_write(&is_counter_off, true);
     shared_write(&sandbox_forbids_clock, true);
 }
 
@@ -221,7 +223,7 @@ void sandbox_add(struct known_filter *filter)
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
     /* Where the processor's counter is no good, libc makes this call. */
     if (!sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
-        sandbox_forbid_clock();
+        shared_write(&sandbox_forbids_clock, true);
 }
 
 void sandbox_withdraw(struct known_filter *filter)
@@ -229,7 +231,7 @@ void sandbox_withdraw(struct known_filter *filter)
     shared_write(&filter->is_withdrawn, true);
     draw_conclusions(shared_read(&newest_filter));
     if (sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
-        shared_write(&sandbox_forbids_clock, false);
+        shared_write(&sandbox_forbids_clock, shared_read(&is_counter_off));
 }
 
 const char *sandbox_entry_for_exec(void)

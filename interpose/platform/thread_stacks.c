@@ -9,6 +9,7 @@ enum { MAX_THREADS = 1 << 17, MAX_DESCRIPTOR_WORDS = 512, LIST_HEAD_BYTES = 16 }
 static struct layout {
     uintptr_t lists[2]; /* by enum stack_use */
     size_t link_offset; /* in a descriptor */
+    size_t flags_offset;
     size_t descriptor_bytes;
     size_t storage_bytes; /* the descriptor included */
     size_t shim_storage_bytes;
@@ -35,6 +36,7 @@ void thread_stacks_boot(const void *(*find)(const void *context, const char *nam
     measure_storage(&layout.storage_bytes, &alignment);
     layout.descriptor_bytes = lower(*descriptor_bytes, MAX_DESCRIPTOR_WORDS * sizeof(uintptr_t));
     layout.link_offset = offset_in(find(context, "_thread_db_pthread_list"));
+    layout.flags_offset = offset_in(find(context, "_thread_db_pthread_cancelhandling"));
     uintptr_t globals = (uintptr_t)find(context, "_rtld_global");
     layout.lists[STACK_IN_USE] =
         globals + offset_in(find(context, "_thread_db_rtld_global__dl_stack_used"));
@@ -79,6 +81,14 @@ struct range thread_stack(uintptr_t thread)
             return stack;
     }
     return (struct range){0};
+}
+
+bool thread_is_exiting(void)
+{
+    enum { EXITING = 0x10 };
+    const char *descriptor = __builtin_thread_pointer();
+    return layout.flags_offset &&
+           (*(const volatile int *)(descriptor + layout.flags_offset) & EXITING);
 }
 
 struct first_thread thread_first(void)

@@ -10,6 +10,10 @@
 #include <errno.h>
 #include <stdarg.h>
 
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+void _IO_list_resetlock(void);
+
 /* A bit for each fork that is under way, since a signal that cannot wait may start another. */
 static _Thread_local uint32_t was_inside;
 
@@ -21,8 +25,13 @@ void forks_before_bare(void)
     inheritance_prepare();
 }
 
+/* fork takes the lock on stdio's list of files, whose holder may be waiting for a thread that is in
+ * malloc, or be stopped by a signal that this thread is about to get too. So it is taken before the
+ * allocator's locks, as glibc does, and before signals have to wait. */
 static void before_fork(void)
 {
+    if (!__libc_single_threaded)
+        _IO_list_lock();
     forks_before_bare();
     if (allocator.around_fork)
         allocator.around_fork(BEFORE_FORK);
@@ -46,11 +55,15 @@ void forks_after(bool is_child)
 
 static void in_parent(void)
 {
+    if (!__libc_single_threaded)
+        _IO_list_unlock();
     forks_after(false);
 }
 
 static void in_child(void)
 {
+    if (!__libc_single_threaded)
+        _IO_list_resetlock();
     forks_after(true);
 }
 

@@ -72,42 +72,99 @@ static bool defer(uintptr_t handler, const siginfo_t *info, ucontext_t *context)
     return true;
 }
 
-static inline __attribute__((always_inline)) void swap_threads(bool is_interrupted)
+struct delivery {
+    int number;
+    siginfo_t *info; /* a handler that was installed behind our back may pass on neither */
+    ucontext_t *context;
+    uintptr_t handler;
+};
+
+static void run_handler(void *context)
 {
-    struct thread *thread = self.thread;
-    self.thread = self.other;
-    self.other = thread;
-    self.is_interrupted = is_interrupted;
+    const struct delivery *delivery = context;
+    function_in(delivery->handler)(delivery->number, delivery->info, delivery->context);
+}
+
+/* A signal that could not wait finds the thread on a stack that was not made for its handler. */
+static void run_on_programs_stack(struct delivery *delivery)
+{
+    enum { CALLERS_BYTES = 256 };
+    cpu_call_on_stack(run_handler, delivery,
+                      (void *)((self.program_sp - CALLERS_BYTES) & ~(uintptr_t)15));
+}
+
+static __attribute__((noinline)) void deliver(int number, siginfo_t *info, ucontext_t *context)
+{
+    struct delivery delivery = {number, info, context, shared_read(&handlers[number])};
+    if (info && context) {
+        handlers_note_stack(&context->uc_stack);
+        signal_recognise(info);
+        if (self.inside && defer(delivery.handler, info, context))
+            return;
+        if (number == shim_settings.signal)
+            take_snapshot_if_meant(delivery.handler, info);
+    }
+    if (!delivery.handler)
+        return;
+    if (self.inside && self.shim_top - cpu_stack_pointer() < SHIM_STACK_BYTES)
+        run_on_programs_stack(&delivery);
+    else
+        run_handler(&delivery);
+}
+
+/* Under our own handler, or the few instructions that return from it, may lie the quick way. */
+static inline __attribute__((always_inline)) bool is_unguarded(uintptr_t address,
+                                                               const void *restorer)
+{
+    enum { RESTORER_BYTES = 9 };
+    return (address >= (uintptr_t)__start_unguarded_code &&
+            address < (uintptr_t)__stop_unguarded_code) ||
+           address - (uintptr_t)restorer < RESTORER_BYTES;
 }
 
 /* The quick way has no time to say that it is running, and so cannot be waited for. Instead the
- * handler allocates as if it were another thread. If it never returns, the two stay swapped. */
+ * handler allocates as if it were another thread, the next of a few that take turns. If it never
+ * returns, that one carries on. Each step here may itself be interrupted. */
 UNGUARDED static void on_signal(int number, siginfo_t *info, void *context)
 {
-    uintptr_t handler = shared_read(&handlers[number]);
-    uintptr_t address = 0;
-    /* A handler that was installed behind our back may pass the signal on with neither. */
-    if (info && context) {
-        address = cpu_instruction_address(&((ucontext_t *)context)->uc_mcontext);
-        signal_recognise(info);
-        if (self.inside && defer(handler, info, context))
-            return;
-    }
-    bool interrupts = !self.inside && address >= (uintptr_t)__start_unguarded_code &&
-                      address < (uintptr_t)__stop_unguarded_code;
-    struct record *record = shared_read(&own_record);
-    if (interrupts)
-        swap_threads(true);
-    if (info && number == shim_settings.signal)
-        take_snapshot_if_meant(handler, info);
-    if (handler)
-        function_in(handler)(number, info, context);
-    if (!interrupts)
+    static _Thread_local struct thread *volatile turns[4];
+    static _Thread_local volatile unsigned turn;
+    if (self.inside || !context ||
+        !is_unguarded(cpu_instruction_address(&((ucontext_t *)context)->uc_mcontext),
+                      __builtin_return_address(0))) {
+        deliver(number, info, context);
         return;
+    }
+    struct record *record = shared_read(&own_record);
+    struct thread *interrupted = self.thread;
+    bool was_interrupted = self.is_interrupted;
+    unsigned own_turn = turn;
+    unsigned next_turn = (own_turn + 1) % COUNT_OF(turns);
+    struct thread *stand_in = turns[next_turn];
+    turns[own_turn] = interrupted;
+    turn = next_turn;
+    forget_loaded_values();
+    self.thread = stand_in ? stand_in : &no_thread;
+    self.is_interrupted = true;
+    deliver(number, info, context);
+    /* This is a child, about to end a call of its parent's. */
     if (record && record != shared_read(&own_record))
-        backing_make_private(
-            &record->backing); /* this is a child, about to end its parent's call */
-    swap_threads(false);
+        backing_make_private(&record->backing);
+    stand_in = self.thread;
+    forget_loaded_values();
+    self.thread = interrupted;
+    self.is_interrupted = was_interrupted;
+    forget_loaded_values();
+    turns[next_turn] = stand_in;
+    turn = own_turn;
+}
+
+void handlers_note_stack(const stack_t *stack)
+{
+    uintptr_t start = (uintptr_t)stack->ss_sp;
+    self.signal_stack = stack->ss_flags & SS_DISABLE
+                            ? (struct range){0}
+                            : (struct range){start, start + stack->ss_size};
 }
 
 static bool is_handler(sighandler_t function)
@@ -161,12 +218,8 @@ int handlers_exchange(int number, const struct sigaction *action, struct sigacti
 
 void handlers_boot(void)
 {
-    static const int left_alone[] = {SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
-                                     SIGKILL, SIGSEGV, SIGSTOP, SIGSYS};
     struct sigaction inherited;
-    eligible_signals = UINT64_MAX;
-    for (size_t i = 0; i < COUNT_OF(left_alone); i++)
-        eligible_signals &= ~signal_bit(left_alone[i]);
+    eligible_signals = ~(FAULT_SIGNALS | signal_bit(SIGKILL) | signal_bit(SIGSTOP));
     /* libc keeps the first few real-time signals for itself. */
     for (int number = __SIGRTMIN; number < SIGRTMIN; number++)
         eligible_signals &= ~signal_bit(number);

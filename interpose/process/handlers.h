@@ -11,5 +11,8 @@
 /* Also takes the snapshot signal, unless the settings name none. */
 void handlers_boot(void);
 
+/* The calling thread's alternate stack is this one now. */
+void handlers_note_stack(const stack_t *stack);
+
 /* As sigaction. */
 int handlers_exchange(int number, const struct sigaction *action, struct sigaction *old_action);

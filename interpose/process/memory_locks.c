@@ -9,6 +9,7 @@
 #include "stats/host/pages.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 struct locking {
     int flags;
@@ -16,52 +17,69 @@ struct locking {
     int error;
 };
 
+static bool may_lock_future;
+
 static bool is_programs(const struct area *area)
 {
     return area->owner != OWNER_HEAPTALLY && area->owner != OWNER_METADATA;
 }
 
-/* Marking comes first, since only that fails for the limit alone, unless the area has gone. */
-static int lock_areas(const struct space *space, int flags)
+static struct space *open_space(struct scratch *scratch)
 {
-    FOR_EACH (area, space->areas) {
-        size_t bytes = area->end - area->start;
-        long result = is_programs(area) ? SYS(mlock2, area->start, bytes, MLOCK_ONFAULT) : 0;
-        if (result < 0 && SYS(msync, area->start, bytes, MS_ASYNC) == 0)
-            return (int)-result;
-    }
+    mapping_list mappings;
+    return mappings_read(0, &mappings, scratch) ? space_open(mappings, scratch) : NULL;
+}
+
+/* Returns an errno, with nothing changed, or 0. */
+static int check_limit(const struct space *space)
+{
+    struct rlimit limit = {0};
+    size_t bytes = 0;
+    SYS(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
     FOR_EACH (area, space->areas)
-        if (is_programs(area) && !(flags & MCL_ONFAULT))
-            SYS(mlock, area->start, area->end - area->start);
-    return 0;
+        bytes += is_programs(area) ? area->end - area->start : 0;
+    /* Past the limit, the kernel knows whether the program is privileged. */
+    return bytes <= limit.rlim_cur ? 0 : (int)-SYS(mlockall, MCL_CURRENT | MCL_ONFAULT);
+}
+
+static void lock_areas(const struct space *space, int flags)
+{
+    FOR_EACH (area, space->areas)
+        if (!is_programs(area))
+            SYS(munlock, area->start, area->end - area->start);
+    FOR_EACH (area, space->areas)
+        if (is_programs(area))
+            SYS(mlock2, area->start, area->end - area->start,
+                flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
 }
 
 static void lock_current(void *context, struct scratch *scratch)
 {
-    static bool locks_future;
     struct locking *locking = context;
-    if (locks_future && !(locking->flags & MCL_FUTURE))
-        SYS(munlockall, 0);
-    /* First, so that nothing is mapped between the list and this. */
-    locks_future = locking->flags & MCL_FUTURE;
-    if (locks_future && SYS(mlockall, locking->flags & ~MCL_CURRENT) < 0)
-        return;
-    mapping_list mappings;
-    struct space *space =
-        mappings_read(0, &mappings, scratch) ? space_open(mappings, scratch) : NULL;
+    struct space *space = open_space(scratch);
     if (!space)
         return;
-    locking->is_done = true;
-    if ((locking->error = lock_areas(space, locking->flags)))
-        SYS(munlockall, 0);
+    locking->error = check_limit(space);
     space_close(space);
+    if (!locking->error) {
+        /* Before the list that counts, so that nothing is mapped between the two. */
+        if (locking->flags & MCL_FUTURE)
+            SYS(mlockall, locking->flags & ~MCL_CURRENT);
+        else if (may_lock_future)
+            SYS(munlockall, 0);
+        if (!(space = open_space(scratch)))
+            return;
+        lock_areas(space, locking->flags);
+        space_close(space);
+    }
+    locking->is_done = true;
 }
 
 static bool may_lock_by_parts(void)
 {
-    return sandbox_allows(SYS_mlock2, 0) && sandbox_allows(SYS_mlock, 0) &&
-           sandbox_allows(SYS_munlock, 0) && sandbox_allows(SYS_munlockall, 0) &&
-           sandbox_allows(SYS_msync, 0) && sandbox_allows(SYS_mremap, 0);
+    return sandbox_allows(SYS_mlock2, 0) && sandbox_allows(SYS_munlock, 0) &&
+           sandbox_allows(SYS_munlockall, 0) && sandbox_allows(SYS_prlimit64, 0) &&
+           sandbox_allows(SYS_mremap, 0);
 }
 
 EXPORTED int mlockall(int flags)
@@ -72,8 +90,10 @@ EXPORTED int mlockall(int flags)
         allocator.give_way(); /* jemalloc maps too much at a time, and cannot purge locked pages */
     if (self.inside || !shim_start() || !may_lock_by_parts())
         return next.mlockall(flags);
-    if (flags & MCL_FUTURE)
+    if (flags & MCL_FUTURE) {
+        may_lock_future = true;
         pages_stay_unlocked();
+    }
     if ((flags & MCL_CURRENT) && !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
         dump_lend(lock_current, &locking);
     if (!locking.is_done)

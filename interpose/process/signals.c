@@ -17,6 +17,16 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 EXPORTED int __sigaction(int number, const struct sigaction *action,
                          struct sigaction *old_action) __THROW ALIAS_OF(sigaction);
 
+EXPORTED int sigaltstack(const stack_t *stack, stack_t *old_stack)
+{
+    shim_boot();
+    stack_t wanted = stack ? *stack : (stack_t){0}; /* the two may be one */
+    int result = next.sigaltstack(stack, old_stack);
+    if (result == 0 && stack)
+        handlers_note_stack(&wanted);
+    return result;
+}
+
 static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags};

@@ -97,7 +97,7 @@ static struct thread *attach(void)
         start_thread(NULL);
     } else {
         lock_take(&start_lock);
-        cpu_call_on_stack(start_thread, NULL, start_stack + sizeof start_stack);
+        shim_call_on(start_stack + sizeof start_stack, start_thread, NULL);
         lock_release(&start_lock);
     }
     errno = program_errno;

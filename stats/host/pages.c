@@ -28,10 +28,10 @@ void pages_stay_unlocked(void)
 }
 
 /* Returns -errno on failure. */
-static long map_near(uintptr_t address, size_t bytes)
+static long map_anywhere(size_t bytes)
 {
     if (likely(!stays_unlocked))
-        return SYS(mmap, address, bytes, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+        return SYS(mmap, NULL, bytes, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
     /* A mapping that grows keeps its flags. */
     long seed = SYS(mmap, NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
     if (seed < 0)
@@ -45,22 +45,17 @@ static long map_near(uintptr_t address, size_t bytes)
 
 void *pages_map_unlisted(size_t bytes, size_t alignment)
 {
-    /* Mappings go downwards, so the place below the last aligned one is usually free. */
-    static _Atomic uintptr_t latest;
-    bool is_aligned = alignment > PAGE_BYTES;
-    long start = map_near(is_aligned && latest > bytes ? (latest - bytes) & -alignment : 0, bytes);
+    long start = map_anywhere(bytes);
     if (start >= 0 && (size_t)start % alignment != 0) {
         size_t slack_bytes = alignment - PAGE_BYTES;
         SYS(munmap, start, bytes);
-        long outer = map_near(0, bytes + slack_bytes);
+        long outer = map_anywhere(bytes + slack_bytes);
         start = outer < 0 ? outer : (long)round_up((size_t)outer, alignment);
         if (start > outer)
             SYS(munmap, outer, start - outer);
         if (start >= 0 && (size_t)(start - outer) < slack_bytes)
             SYS(munmap, (size_t)start + bytes, slack_bytes - (size_t)(start - outer));
     }
-    if (start >= 0 && is_aligned)
-        latest = (uintptr_t)start;
     return start < 0 ? NULL : (void *)start;
 }
 

@@ -146,17 +146,41 @@ static void tight_filter_outlives_exec(void)
     CHECK(execl(program_path, program_path, "work_and_say_totals", NULL) == 0);
 }
 
+static volatile sig_atomic_t deep_runs;
+
+static void use_much_stack(int number)
+{
+    volatile char frame[200 * KIB];
+    for (size_t i = 0; i < sizeof frame; i += 64)
+        frame[i] = (char)number;
+    deep_runs++;
+}
+
+static void handler_that_cannot_wait_has_its_own_stack(void)
+{
+    free(untouched(50000));
+    handle(SIGALRM, use_much_stack);
+    confine(CALLS(MALLOC_CALLS, THREAD_CALLS, SYS_setitimer, SYS_rt_sigreturn),
+            SECCOMP_RET_KILL_PROCESS, THIS_THREAD);
+    while (deep_runs < 200) {
+        int before = deep_runs;
+        alarm_soon(before);
+        while (deep_runs == before)
+            free(untouched(50000));
+    }
+}
+
 int main(int count, char **arguments)
 {
     program_path = arguments[0];
     /* glibc's first call asks for random bytes. */
     free(written(1));
-    TELL_STORY(count, arguments, STORY(filter_kills_for_other_calls),
-               STORY(filter_fails_other_calls), STORY(filter_traps_other_calls),
-               STORY(filters_add_up), STORY(filter_covers_running_threads),
-               STORY(filter_covers_a_forked_child), STORY(strict_mode_lives_on_freed_blocks),
-               STORY(refused_filter_changes_nothing), STORY(inherited_filter_is_obeyed),
-               STORY(filter_outlives_exec), STORY(work_and_say_totals),
-               STORY(tight_filter_outlives_exec));
+    TELL_STORY(count, arguments, STORY(handler_that_cannot_wait_has_its_own_stack),
+               STORY(filter_kills_for_other_calls), STORY(filter_fails_other_calls),
+               STORY(filter_traps_other_calls), STORY(filters_add_up),
+               STORY(filter_covers_running_threads), STORY(filter_covers_a_forked_child),
+               STORY(strict_mode_lives_on_freed_blocks), STORY(refused_filter_changes_nothing),
+               STORY(inherited_filter_is_obeyed), STORY(filter_outlives_exec),
+               STORY(work_and_say_totals), STORY(tight_filter_outlives_exec));
     end_story();
 }

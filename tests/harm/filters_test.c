@@ -23,3 +23,5 @@ static void check_summary(const struct job *job, json_t *process)
 }
 
 TEST_STORY(refused_filter_changes_nothing, FILTERS, .check = check_summary)
+
+TEST_STORY(handler_that_cannot_wait_has_its_own_stack, FILTERS, .confined = true)

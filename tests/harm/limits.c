@@ -227,9 +227,29 @@ static void threads_work_in_locked_memory(void)
         join(threads[i]);
 }
 
+static void refused_lock_changes_nothing(void)
+{
+    lock_memory(MCL_FUTURE);
+    CHECK(malloc(20 * MIB) == NULL);
+    CHECK(mlockall(MCL_CURRENT) == 0);
+    void *unlocked = mapped(64 * MIB, PROT_READ);
+    int64_t locked_bytes = status_bytes("VmLck");
+    CHECK(unlocked && locked_bytes > 0 && mlockall(MCL_CURRENT) < 0 && errno == ENOMEM);
+    CHECK(status_bytes("VmLck") == locked_bytes);
+    CHECK(munmap(unlocked, 64 * MIB) == 0);
+}
+
+static void huge_block_shrinks_under_a_limit(void)
+{
+    void *block = untouched(200 * MIB);
+    set_limit(RLIMIT_AS, status_bytes("VmSize") + 2 * MIB);
+    free(resized(block, 20 * MIB));
+}
+
 int main(int count, char **arguments)
 {
-    TELL_STORY(count, arguments, STORY(holes_in_the_heap_make_few_mappings),
+    TELL_STORY(count, arguments, STORY(refused_lock_changes_nothing),
+               STORY(huge_block_shrinks_under_a_limit), STORY(holes_in_the_heap_make_few_mappings),
                STORY(limit_can_be_used_again_and_again), STORY(own_address_limit_can_be_used),
                STORY(own_data_limit_can_be_used), STORY(limit_set_after_a_big_heap_can_be_used),
                STORY(limit_from_outside_can_be_used), STORY(medium_blocks_fill_the_limit),

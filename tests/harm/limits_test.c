@@ -52,3 +52,6 @@ TEST_STORY(all_memory_can_be_locked, LIMITS)
 TEST_STORY(used_heap_can_be_locked, LIMITS)
 TEST_STORY(locked_heap_can_grow, LIMITS)
 TEST_STORY(threads_work_in_locked_memory, LIMITS, .threads = 4)
+
+TEST_STORY(refused_lock_changes_nothing, LIMITS)
+TEST_STORY(huge_block_shrinks_under_a_limit, LIMITS)

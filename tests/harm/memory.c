@@ -229,13 +229,46 @@ static void mallopt_perturbs_new_blocks(void)
     new_blocks_are_perturbed();
 }
 
+/* Prints how much RSS has grown since the first swings. */
+static void swinging_heap_does_not_creep(void)
+{
+    int64_t early_bytes = 0;
+    for (int swing = 0; swing < 300; swing++) {
+        void *list = NULL;
+        for (int i = 0; i < 24; i++)
+            list = pushed(list, untouched(4 * MIB));
+        free_list(list);
+        early_bytes = swing == 10 ? status_bytes("VmRSS") : early_bytes;
+    }
+    say_figure(status_bytes("VmRSS") - early_bytes);
+}
+
+static void *rest_a_moment(void *unused)
+{
+    usleep(1000);
+    return unused;
+}
+
+/* Past its destructors, such a thread frees what old stacks held: its first heap call. */
+static void detached_threads_end_with_a_free(void)
+{
+    for (int wave = 0; wave < 20; wave++) {
+        for (int i = 0; i < 24; i++)
+            CHECK(pthread_detach(start_thread(rest_a_moment, NULL)) == 0);
+        while (status_bytes("Threads") > KIB)
+            usleep(1000);
+    }
+}
+
 int main(int count, char **arguments)
 {
     sem_init(&went_idle, 0, 0);
     free(written(1));
     first_rss_bytes = status_bytes("VmRSS");
-    TELL_STORY(count, arguments, STORY(idle_threads_hold_little), STORY(freed_heap_goes_back),
-               STORY(trimmed_heap_goes_back), STORY(heap_freed_in_random_order_goes_back),
+    TELL_STORY(count, arguments, STORY(swinging_heap_does_not_creep),
+               STORY(detached_threads_end_with_a_free), STORY(idle_threads_hold_little),
+               STORY(freed_heap_goes_back), STORY(trimmed_heap_goes_back),
+               STORY(heap_freed_in_random_order_goes_back),
                STORY(heap_freed_by_other_threads_goes_back), STORY(heap_of_ended_threads_goes_back),
                STORY(huge_sparse_block_grows_untouched), STORY(large_sparse_blocks_grow_untouched),
                STORY(medium_sparse_blocks_grow_untouched), STORY(zeroed_blocks_stay_untouched),

@@ -38,3 +38,6 @@ TEST(tunables_keep_a_touched_pool)
         .needs_glibc = true,
         .allowance = SPARE_FAULTS});
 }
+
+TEST_STORY(swinging_heap_does_not_creep, MEMORY, .allowance = 2 * MIB)
+TEST_STORY(detached_threads_end_with_a_free, MEMORY, .threads = 24)

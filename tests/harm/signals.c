@@ -311,9 +311,123 @@ static void snapshot_signal_meets_immediate_exit(void)
     _exit(0);
 }
 
+static void repeat_signal(int number, long period_ns)
+{
+    timer_t timer;
+    struct timespec period = {.tv_nsec = period_ns};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+    CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0);
+}
+
+static void count_interruption(int number)
+{
+    (void)number;
+    interruptions++;
+}
+
+static void allocate_beside_a_pattern(int number)
+{
+    volatile int pattern[128];
+    for (size_t i = 0; i < COUNT_OF(pattern); i++)
+        pattern[i] = number;
+    free(untouched(100000));
+    for (size_t i = 0; i < COUNT_OF(pattern); i++)
+        CHECK(pattern[i] == number);
+}
+
+static void handler_allocates_on_the_signal_stack(void)
+{
+    struct sigaction action = {.sa_handler = allocate_beside_a_pattern, .sa_flags = SA_ONSTACK};
+    CHECK(sigaltstack(&(stack_t){signal_stack, 0, sizeof signal_stack}, NULL) == 0);
+    CHECK(sigaction(SIGUSR2, &action, NULL) == 0);
+    action.sa_handler = count_interruption;
+    CHECK(sigaction(SIGALRM, &action, NULL) == 0);
+    repeat_signal(SIGALRM, 200000);
+    while (interruptions < 500)
+        CHECK(raise(SIGUSR2) == 0);
+    mask_signal(SIG_BLOCK, SIGALRM);
+}
+
+/* Each has a size of its own, which glibc serves with no lock. */
+static void reuse_own_size(int number)
+{
+    size_t bytes = number == SIGALRM ? 100 : 200;
+    for (int i = 0; i < (number == SIGALRM ? 100 : 1); i++)
+        free(untouched(bytes));
+    interruptions++;
+}
+
+static void handlers_allocate_within_each_other(void)
+{
+    const int numbers[] = {SIGALRM, SIGUSR2};
+    reuse_small_block();
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        reuse_own_size(numbers[i]);
+        handle(numbers[i], reuse_own_size);
+    }
+    repeat_signal(SIGALRM, 151000);
+    repeat_signal(SIGUSR2, 97000);
+    while (interruptions < 4000)
+        reuse_small_block();
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        mask_signal(SIG_BLOCK, numbers[i]);
+}
+
+static void *fork_once(void *id)
+{
+    *(atomic_int *)id = gettid();
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    CHECK(wait_for(child) == 0);
+    return NULL;
+}
+
+static void *flush_all(void *id)
+{
+    *(atomic_int *)id = gettid();
+    CHECK(fflush(NULL) == 0);
+    return NULL;
+}
+
+static pthread_t start_until_it_sleeps(void *(*run)(void *id))
+{
+    static atomic_int id;
+    char path[64];
+    char state[256] = "";
+    id = 0;
+    pthread_t thread = start_thread(run, &id);
+    while (!strstr(state, ") S ")) {
+        usleep(1000);
+        snprintf(path, sizeof path, "/proc/self/task/%d/stat", id);
+        int file = open(path, O_RDONLY);
+        if (file >= 0)
+            CHECK(read(file, state, sizeof state - 1) > 0 && close(file) == 0);
+    }
+    return thread;
+}
+
+/* As a collector stops the world, while one thread holds stdio's list and another wants to fork. */
+static void handler_runs_while_fork_waits(void)
+{
+    handle(SIGUSR2, count_interruption);
+    flockfile(stdout);
+    pthread_t flusher = start_until_it_sleeps(flush_all);
+    pthread_t forker = start_until_it_sleeps(fork_once);
+    CHECK(pthread_kill(forker, SIGUSR2) == 0);
+    while (!interruptions)
+        usleep(1000);
+    funlockfile(stdout);
+    join(flusher);
+    join(forker);
+}
+
 int main(int count, char **arguments)
 {
-    TELL_STORY(count, arguments, STORY(handler_allocates), STORY(handler_forks),
+    TELL_STORY(count, arguments, STORY(handler_allocates_on_the_signal_stack),
+               STORY(handlers_allocate_within_each_other), STORY(handler_runs_while_fork_waits),
+               STORY(handler_allocates), STORY(handler_forks),
                STORY(handler_forks_without_fork_handlers), STORY(handler_exits),
                STORY(handler_jumps_out), STORY(signals_queued_for_the_process_keep_their_order),
                STORY(signals_queued_for_the_thread_keep_their_order),

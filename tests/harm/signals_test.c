@@ -80,3 +80,7 @@ static void signal_each_step(struct job *job, bool preloaded)
 
 TEST_STORY(snapshot_signal_meets_exit, SIGNALS, .meanwhile = signal_each_step)
 TEST_STORY(snapshot_signal_meets_immediate_exit, SIGNALS, .meanwhile = signal_each_step)
+
+TEST_STORY(handler_allocates_on_the_signal_stack, SIGNALS)
+TEST_STORY(handlers_allocate_within_each_other, SIGNALS)
+TEST_STORY(handler_runs_while_fork_waits, SIGNALS, .threads = 2)
