@@ -19,7 +19,8 @@ const struct option_row measuring_options[] = {
              "are summed by program. 0 keeps all."},
     {"allocator", CHOICES("auto", "jemalloc", "native"), SETTING(allocator), .initial = "auto",
      .help = "What serves the program's requests: native is the allocator that it would have "
-             "used, and auto is jemalloc unless the program brings its own."},
+             "used, and auto is jemalloc unless the program brings or tunes its own, or has a "
+             "memory limit."},
     {"peak", CHOICES("bounded", "exact"), SETTING(peak), .initial = "bounded",
      .help = "With several threads a bounded peak is within 0.1% or 4 KiB per thread. An exact "
              "one is slower."},

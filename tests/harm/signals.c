@@ -320,12 +320,6 @@ static void repeat_signal(int number, long period_ns)
     CHECK(timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0);
 }
 
-static void count_interruption(int number)
-{
-    (void)number;
-    interruptions++;
-}
-
 static void allocate_beside_a_pattern(int number)
 {
     volatile int pattern[128];

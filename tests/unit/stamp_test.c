@@ -232,9 +232,10 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
         int resident = 0;
         for (size_t i = 0; i < ARRAYS; i++)
             g_hash_table_add(seen, arrays[i] = stamp_pool_take(PAGE_BYTES));
+        for (size_t i = 0; i < ARRAYS; i++)
+            stamp_pool_give_back(arrays[i]);
         for (size_t i = 0; i < ARRAYS; i++) {
             unsigned char state = 0;
-            stamp_pool_give_back(arrays[i]);
             mincore(arrays[i], PAGE_BYTES, &state);
             resident += state & 1;
         }
