@@ -47,6 +47,7 @@ static struct process *collect(struct dump *dump)
     bool may_lock = !dump->is_stuck;
     if (may_lock)
         threads_read_names();
+    image_note_title(own_record);
     struct memory memory = memory_of_process(0);
     dump->result = scratch_take(&dump->scratch, 1, sizeof *dump->result);
     bool collected =

@@ -68,12 +68,19 @@ void image_describe(const struct objects *objects)
     image.run_id = find_run_id();
     image.rank = find_rank();
     copy_arguments(first_arguments());
+    image.first_argument = *first_arguments();
     name_program();
 
     const struct object *first = objects_definer(objects, NULL, "malloc");
     image.is_sanitized = objects_definer(objects, NULL, "__sanitizer_get_allocated_size") != NULL;
     image.has_own_malloc = first == objects->all.rows;
     image.rival = first != objects->shim && !image.has_own_malloc ? first->path : NULL;
+}
+
+void image_note_title(struct record *record)
+{
+    if (record && image.first_argument)
+        name_copy(record->header->identity.title, NAME_BYTES, image.first_argument);
 }
 
 void image_explain_unmeasured(void)

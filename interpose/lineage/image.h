@@ -13,6 +13,7 @@ struct image {
     int64_t run_id;
     int64_t rank;
     char program[NAME_BYTES];
+    const char *first_argument; /* where the kernel put it; servers write their titles over it */
     size_t argument_bytes;
     char arguments[MAX_TEXT_BYTES]; /* each terminated; a longer list ends in "..." */
 };
@@ -20,6 +21,9 @@ struct image {
 INTERNAL extern struct image image;
 
 void image_describe(const struct objects *objects);
+
+/* Puts the title that the process has now in its record. */
+void image_note_title(struct record *record);
 
 /* If not, every call is passed on as it came. */
 static inline bool image_is_measurable(void)

@@ -36,7 +36,7 @@ __attribute__((noinline)) static void save_previous_image(int folder,
     AUTO_STAGING struct staging staging = STAGING_OF(&lineage.run);
     struct recovered previous;
     AUTO_CLOSED int fd = registry_open_record(folder, entry, O_RDONLY);
-    if (fd >= 0 && record_recover(fd, false, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
+    if (fd >= 0 && record_recover(fd, NULL, RECORD_WHOLE, &scratch, &previous) == RECORD_OK) {
         struct saved_signals signals = signals_block();
         previous.process.state = PROCESS_REPLACED;
         profile_keep(&staging, &previous.process, lineage.is_root, &scratch, path);
@@ -44,10 +44,18 @@ __attribute__((noinline)) static void save_previous_image(int folder,
     }
 }
 
+/* With no /proc, the first processes of two containers have one name. */
+static bool is_anothers(int folder, const struct registry_entry *entry)
+{
+    AUTO_CLOSED int fd =
+        entry->id.pid_namespace ? -1 : registry_open_record(folder, entry, O_RDONLY);
+    return fd >= 0 && registry_may_be_claimed(fd);
+}
+
 /* Goes on from the image before this one: its record, or the note that stands for it. */
 static bool follow(int folder, const struct registry_entry *entry)
 {
-    if (!read_lineage(folder, entry))
+    if (!read_lineage(folder, entry) || is_anothers(folder, entry))
         return false;
     if (!entry->replaced)
         save_previous_image(folder, entry);

@@ -3,6 +3,8 @@
 #include "interpose/platform/descriptors.h"
 #include "stats/hash.h"
 #include "stats/host/clock.h"
+#include "stats/host/time_shift.h"
+#include "stats/read/recover.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -71,7 +73,7 @@ static void remove_if_stale(void *context, const struct registry_entry *entry)
 {
     const struct sweep *sweep = context;
     if ((entry->replaced || entry->id.start_ticks < sweep->oldest_kept_ticks) &&
-        !process_is_alive(&entry->id))
+        !record_may_be_in_use(sweep->folder, entry, &entry->id))
         registry_remove(sweep->folder, entry);
 }
 
@@ -82,7 +84,7 @@ static void sweep_now_and_then(int folder, bool is_root)
     int64_t uptime_ns = clock_read_ns(CLOCK_BOOTTIME);
     if (!is_root && hash_bits((uint64_t)uptime_ns, SWEEP_ODDS_BITS) != 0)
         return;
-    int64_t seconds = uptime_ns / SECOND_NS - REGISTRY_KEEP_SECONDS;
+    int64_t seconds = (uptime_ns - time_shift_read().boot_ns) / SECOND_NS - REGISTRY_KEEP_SECONDS;
     registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});
 }
 
@@ -95,8 +97,11 @@ struct record *record_file_create(const struct process_id *id, bool is_root)
         sweep_now_and_then(folder, is_root);
     AUTO_CLOSED int fd =
         folder < 0 ? folder : registry_open_record(folder, &own_entry, O_RDWR | O_CREAT | O_EXCL);
+    bool holds_claim = fd >= 0 && registry_claim(fd);
     struct record *record = record_create(fd, may_commit);
     exists = record && record->backing.is_shared;
+    if (exists)
+        record->header->identity.holds_claim = holds_claim;
     if (fd >= 0 && !exists)
         registry_remove(folder, &own_entry);
     if (record && !exists)

@@ -16,6 +16,7 @@
 #include "interpose/scan/space.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
+#include "stats/host/time_shift.h"
 #include "stats/record/names.h"
 
 #include <sys/utsname.h>
@@ -51,10 +52,11 @@ static void read_rss_into(void *bytes)
     *(int64_t *)bytes = procfs_rss_bytes();
 }
 
-/* Heap calls come here. */
+/* Heap calls come here now and then, which also keeps the title fresh in case of a kill. */
 static int64_t read_rss_bytes(void)
 {
     int64_t bytes = 0;
+    image_note_title(shared_read(&own_record));
     descriptors_apart(read_rss_into, &bytes);
     return bytes;
 }
@@ -68,7 +70,7 @@ static void describe(struct identity *identity, bool forked)
     identity->exit_status = STATUS_UNKNOWN;
     identity->keep_snapshots = shim_settings.keep_snapshots;
     identity->stacks_mode = shim_settings.stacks;
-    identity->start_monotonic_ns = clock_start_ns();
+    identity->start_monotonic_ns = clock_start_ns() - time_shift_read().monotonic_ns;
     identity->start_unix_ns = clock_unix_ns();
     name_copy(identity->program, sizeof identity->program, image.program);
     read_host_name(identity->host);

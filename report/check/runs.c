@@ -12,6 +12,7 @@
 #include "stats/text/save.h"
 
 #include <fnmatch.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct runs *runs_new(const struct runs_plan *plan)
@@ -53,7 +54,11 @@ static bool prepare(const char *script, GError **error)
     bool started = g_spawn_async(NULL, (char **)words, NULL,
                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
                                  restore_signals, NULL, &child, error);
-    int wait_status = started ? relay_until_exit(child, NULL, NULL) : 0;
+    int wait_status = 0;
+    if (started) {
+        relay_until_exit(child, NULL, NULL);
+        waitpid(child, &wait_status, 0);
+    }
     relay_end();
     return started && is_undisturbed(error) &&
            (wait_status == 0 || fail(error, "the --prepare command failed"));

@@ -3,9 +3,9 @@
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
 #include "report/formats/format.h"
+#include "report/input/find.h"
 #include "report/input/load.h"
 #include "report/input/outside.h"
-#include "report/input/records.h"
 #include "report/output.h"
 
 #include <unistd.h>
@@ -53,39 +53,37 @@ static void keep_recovered(const struct found_record *record, const struct recov
         say("%s", error->message);
 }
 
-static bool add_record(pid_t pid, GArray *processes, struct scratch *scratch, GError **error)
+static bool add_record(const struct found_record *record, GArray *processes,
+                       struct scratch *scratch, GError **error)
 {
-    struct found_record record;
     struct recovered found;
-    if (!record_find(pid, &record, error) ||
-        !record_read(&record, RECORD_WHOLE, scratch, &found, error))
+    pid_t pid = record_pid(record);
+    if (!record_read(record, RECORD_WHOLE, scratch, &found, error))
         return false;
-    if (record.alive)
-        outside_split(record.entry.id.pid, &found, scratch);
-    symbols_resolve(&found.process, scratch);
-    if (record.alive) {
-        say("process %d is still running; these are its figures so far", record.entry.id.pid);
+    if (record->alive)
+        outside_split(record->visible.pid, &found, scratch);
+    symbols_resolve_running(&found.process, record->visible.pid, scratch);
+    if (record->alive) {
+        say("process %d is still running; these are its figures so far", pid);
     } else {
-        struct process_id now;
-        if (process_identify(pid, &now, NULL) == 0 &&
-            now.start_ticks != record.entry.id.start_ticks)
+        if (record->entry.id.pid_namespace && process_presence(&record->entry.id) == SEEMS_GONE)
             say("pid %d now belongs to another process; this is the one that had it before", pid);
-        keep_recovered(&record, &found);
+        keep_recovered(record, &found);
     }
     g_array_append_val(processes, found.process);
     return true;
 }
 
 /* Files come first, so that a mistyped one fails before any record is consumed. */
-static bool load(char *const *files, const GArray *pids, struct scratch *scratch,
+static bool load(char *const *files, const GArray *records, struct scratch *scratch,
                  struct profile *profile, GError **error)
 {
     if (!profile_load(files, scratch, profile, error))
         return false;
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_array_append_vals(processes, profile->processes.rows, (guint)profile->processes.count);
-    for (guint i = 0; i < pids->len; i++)
-        if (!add_record(g_array_index(pids, pid_t, i), processes, scratch, error))
+    FOR_EACH_ITEM (const struct found_record, record, records)
+        if (!add_record(record, processes, scratch, error))
             return false;
     return profile_from_processes(processes, scratch, profile, error) &&
            profile_select(profile, &site_options, error);
@@ -115,26 +113,31 @@ static bool report(const struct call *call, GError **error)
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
         return false;
-    g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct found_record));
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (char **word = call->arguments; *word; word++) {
         pid_t pid;
-        if (names_pid(*word, &pid))
-            g_array_append_val(pids, pid);
-        else
+        struct found_record record;
+        if (names_pid(*word, &pid)) {
+            if (!record_find(pid, &record, error))
+                return false;
+            g_array_append_val(records, record);
+        } else if (!records_find_at(*word, records)) {
             g_ptr_array_add(paths, *word);
+        }
     }
     g_ptr_array_add(paths, NULL);
     g_auto(GStrv) files = profile_files((char **)paths->pdata, error);
     struct profile profile;
-    if (!files || !load(files, pids, call->scratch, &profile, error))
+    if (!files || !load(files, records, call->scratch, &profile, error))
         return false;
     profile_resolve(&profile, call->scratch);
     symbols_forget();
     suppressions_apply(suppressions, &profile);
     mapped_holders_find(&profile, &site_options, call->scratch);
     first_pinners_find(&profile, &site_options, call->scratch);
-    bool has_source = call->count == 1 && pids->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
+    bool has_source =
+        call->count == 1 && records->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
     return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
 }
 
@@ -171,7 +174,9 @@ const struct command report_command = {
         "one out.\n\n"
         "Given the pid of a process that was killed, it saves the record that was left as a "
         "profile, removes the record, and reports on that. For a running process it shows the "
-        "figures so far.",
+        "figures so far. A folder of shared memory, such as /dev/shm or one that a container had "
+        "as "
+        "its own, stands for all the records that ended processes left in it.",
     .example = "heaptally report heaptally.git.4242\n"
                "heaptally report --format=html -o report.html profiles/\n"
                "heaptally report 4242",

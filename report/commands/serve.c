@@ -92,10 +92,12 @@ static void write_running(struct writer *out)
         if (record->user != geteuid() || !record->alive || record->entry.replaced)
             continue;
         struct recovered found;
-        if (record_read(record, RECORD_WITHOUT_SITES, &scratch, &found, NULL))
-            g_array_append_val(processes, found.process);
-        else
-            unreadable += process_is_alive(&record->entry.id);
+        if (!record_read(record, RECORD_WITHOUT_SITES, &scratch, &found, NULL)) {
+            unreadable += record_is_alive(record);
+            continue;
+        }
+        found.process.pid = record_pid(record); /* each container has a pid 1 */
+        g_array_append_val(processes, found.process);
     }
     prometheus_write_gauge(out, "processes", "Running processes that are measured.",
                            processes->len);

@@ -77,12 +77,12 @@ static bool take_series(const struct found_record *record, const struct snapshot
 {
     if (!take_one(record, plan, error))
         return false;
-    struct interval interval = interval_begin(interval_us, record->entry.id.pid);
+    struct interval interval = interval_begin(interval_us, record->visible.pid);
     int failures = 0;
     for (int64_t taken = 1; taken != options.count && failures < 2;) {
         interval_wait(&interval);
-        if (!process_is_alive(&record->entry.id)) {
-            say("process %d has ended", record->entry.id.pid);
+        if (!record_is_alive(record)) {
+            say("process %d has ended", record_pid(record));
             break;
         }
         bool saved = take_one(record, plan, failures ? error : NULL);
@@ -113,7 +113,7 @@ static int run_snapshot(const struct call *call, GError **error)
         return status;
 
     struct snapshot_plan plan = {
-        .label = options.label, .keep = options.keep, .name_sites = symbols_resolve};
+        .label = options.label, .keep = options.keep, .name_sites = symbols_resolve_running};
     if (options.output)
         *(names_folder(options.output) ? &plan.folder : &plan.file) = options.output;
     bool done = options.interval ? take_series(&record, &plan, interval_us, error)

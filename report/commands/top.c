@@ -1,5 +1,6 @@
 #include "report/top/top.h"
 #include "report/cli/command.h"
+#include "report/input/find.h"
 #include "report/input/interval.h"
 
 #include <unistd.h>

@@ -147,7 +147,7 @@ static void add_up(struct gauge *gauge, struct range library, struct process *pr
 void outside_split(pid_t pid, struct recovered *found, struct scratch *scratch)
 {
     struct process *process = &found->process;
-    if (process->memory.rss_bytes > MOST_RSS_BYTES)
+    if (!pid || process->memory.rss_bytes > MOST_RSS_BYTES)
         return;
     AUTO_CLOSED int memory = procfs_open(pid, "mem");
     struct page_map pages = {.fd = procfs_open(pid, "pagemap")};

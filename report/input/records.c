@@ -1,7 +1,11 @@
 #include "report/input/records.h"
 
+#include "report/input/process_table.h"
+#include "report/input/shared_memory.h"
+#include "stats/hash.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
+#include "stats/host/time_shift.h"
 #include "stats/sort.h"
 #include "stats/text/save.h"
 
@@ -9,49 +13,116 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static int open_registry(const struct found_record *record)
+{
+    char path[REGISTRY_NAME_BYTES];
+    private_folder_name(path, record->shared_memory, record->named_user);
+    return private_folder_open(path, record->user, false);
+}
+
+uint64_t record_key(const struct found_record *record)
+{
+    const struct process_id *id = &record->entry.id;
+    return hash_fold(hash_fold(hash_fold(0, id->pid_namespace), (uint64_t)id->pid),
+                     (uint64_t)id->start_ticks);
+}
+
+bool record_is_alive(const struct found_record *record)
+{
+    AUTO_CLOSED int registry = open_registry(record);
+    return record_may_be_in_use(registry, &record->entry,
+                                record->visible.pid ? &record->visible : &record->entry.id);
+}
+
+bool record_is_local(const struct found_record *record)
+{
+    uint32_t namespace = record->entry.id.pid_namespace;
+    return !namespace || namespace == procfs_pid_namespace();
+}
+
+char *record_path(const struct found_record *record)
+{
+    char folder[REGISTRY_NAME_BYTES];
+    char name[REGISTRY_NAME_BYTES];
+    private_folder_name(folder, record->shared_memory, record->named_user);
+    registry_name(&record->entry, name);
+    return g_build_filename(folder, name, NULL);
+}
+
 struct listing {
-    uid_t user;
+    struct found_record place; /* the members that say where */
+    int registry;
     GArray *records;
+    GArray *processes; /* read when first needed */
 };
+
+static struct process_id find_visible(struct listing *listing, const struct process_id *own)
+{
+    if (!listing->processes)
+        listing->processes = process_table_read();
+    FOR_EACH_ITEM (const struct visible_process, process, listing->processes)
+        if (process_calls_itself(&process->id, own))
+            return process->id;
+    return (struct process_id){0};
+}
 
 static void add_record(void *context, const struct registry_entry *entry)
 {
     struct listing *listing = context;
-    struct found_record record = {listing->user, *entry, process_is_alive(&entry->id)};
+    struct found_record record = listing->place;
+    enum presence presence = process_presence(&entry->id);
+    record.entry = *entry;
+    record.alive = presence == PRESENT ||
+                   (presence != GONE && record_may_be_in_use(listing->registry, entry, &entry->id));
+    if (record.alive)
+        record.visible = presence == PRESENT ? entry->id : find_visible(listing, &entry->id);
     g_array_append_val(listing->records, record);
 }
 
-static void add_records_of(void *records, uid_t user)
+static void add_records_of(struct listing *listing, const char *name)
 {
-    AUTO_CLOSED int folder = registry_open(user, false);
-    if (folder >= 0)
-        registry_visit(folder, add_record, &(struct listing){user, records});
+    struct found_record *place = &listing->place;
+    g_autofree char *path = g_build_filename(place->shared_memory, name, NULL);
+    guint64 named_user;
+    struct stat folder;
+    if (!g_str_has_prefix(name, PRIVATE_FOLDER_PREFIX))
+        return;
+    const char *digits = name + strlen(PRIVATE_FOLDER_PREFIX);
+    if ((digits[0] == '0' && digits[1]) ||
+        !g_ascii_string_to_unsigned(digits, 10, 0, UINT32_MAX, &named_user, NULL) ||
+        lstat(path, &folder) != 0 || (geteuid() != 0 && folder.st_uid != geteuid()))
+        return;
+    place->user = folder.st_uid;
+    place->named_user = (uid_t)named_user;
+    AUTO_CLOSED int registry = open_registry(place);
+    listing->registry = registry;
+    if (registry >= 0)
+        registry_visit(registry, add_record, listing);
 }
 
-GArray *records_list(void)
+GArray *records_in(const char *shared_memory)
 {
-    GArray *records = g_array_new(FALSE, FALSE, sizeof(struct found_record));
-    registry_visit_users(add_records_of, records);
-    return records;
+    struct listing listing = {.place.shared_memory = shared_memory,
+                              .records = g_array_new(FALSE, FALSE, sizeof(struct found_record))};
+    g_autoptr(GDir) folder = g_dir_open(shared_memory, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        add_records_of(&listing, name);
+    g_clear_pointer(&listing.processes, g_array_unref);
+    return listing.records;
 }
 
 static int by_pid(const void *a, const void *b)
 {
-    return descending(((const struct found_record *)b)->entry.id.pid,
-                      ((const struct found_record *)a)->entry.id.pid);
+    return descending(record_pid(b), record_pid(a));
 }
 
-/* A record that exec left behind has been saved already, and a pid from another namespace would
- * name some other process here. */
+/* A record that exec left behind has been saved already. */
 GArray *records_by_pid(void)
 {
-    uint32_t own_namespace = procfs_pid_namespace();
     GArray *records = records_list();
-    for (guint i = records->len; i-- > 0;) {
-        const struct registry_entry *entry = &g_array_index(records, struct found_record, i).entry;
-        if (entry->replaced || entry->id.pid_namespace != own_namespace)
+    for (guint i = records->len; i-- > 0;)
+        if (g_array_index(records, struct found_record, i).entry.replaced)
             g_array_remove_index_fast(records, i);
-    }
     g_array_sort(records, by_pid);
     return records;
 }
@@ -64,96 +135,58 @@ bool pid_parse(const char *text, pid_t *pid)
     return valid;
 }
 
-static const struct found_record *newest_with_pid(const GArray *records, pid_t pid)
-{
-    const struct found_record *newest = NULL;
-    FOR_EACH_ITEM (const struct found_record, record, records) {
-        const struct process_id *id = &record->entry.id;
-        if (id->pid == pid && (!newest || id->start_ticks > newest->entry.id.start_ticks))
-            newest = record;
-    }
-    return newest;
-}
-
-/* After `heaptally run ... &` the launcher's pid is the one that a shell knows. */
-static const struct found_record *launched_by(const GArray *records, pid_t pid)
-{
-    char name[NAME_MAX];
-    if (procfs_read(pid, "comm", name, sizeof name) < 0 || strcmp(name, "heaptally\n") != 0)
-        return NULL;
-    FOR_EACH_ITEM (const struct found_record, record, records) {
-        struct process_id child;
-        pid_t parent;
-        if (record->alive && process_identify(record->entry.id.pid, &child, &parent) == 0 &&
-            parent == pid)
-            return record;
-    }
-    return NULL;
-}
-
-static bool explain_absence(pid_t pid, GError **error)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d", pid);
-    struct stat process;
-    if (stat(path, &process) != 0)
-        return fail(error,
-                    "there is no process %d, and none left a record; one that exits normally "
-                    "leaves a profile instead, and so do those of a run in which many were killed",
-                    pid);
-    if (geteuid() != 0 && process.st_uid != geteuid())
-        return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
-    return fail(
-        error,
-        "process %d has no record: it was not started under heaptally, had no shared memory, "
-        "or was forked and has not yet used its heap",
-        pid);
-}
-
-bool record_find(pid_t pid, struct found_record *record, GError **error)
-{
-    g_autoptr(GArray) records = records_by_pid();
-    const struct found_record *found = newest_with_pid(records, pid);
-    if (!found)
-        found = launched_by(records, pid);
-    if (!found)
-        return explain_absence(pid, error);
-    *record = *found;
-    return true;
-}
-
 int record_open(const struct found_record *record, int flags, GError **error)
 {
-    AUTO_CLOSED int folder = registry_open(record->user, false);
+    AUTO_CLOSED int folder = open_registry(record);
     int fd = folder < 0 ? folder : registry_open_record(folder, &record->entry, flags);
     if (fd == -ENOENT)
-        fail(error, "process %d has ended, and its record is gone", record->entry.id.pid);
+        fail(error, "process %d has ended, and its record is gone", record_pid(record));
     else if (fd < 0)
-        fail(error, "cannot open the record of %d: %s", record->entry.id.pid, g_strerror(-fd));
+        fail(error, "cannot open the record of %d: %s", record_pid(record), g_strerror(-fd));
     return MAX(fd, -1);
+}
+
+struct observed record_observe(const struct found_record *record, int64_t now_ns)
+{
+    struct observed observed = {.alive = true, .time_ns = now_ns};
+    if (record->visible.pid) {
+        observed.memory = memory_of_process(record->visible.pid);
+        procfs_read(record->visible.pid, "cmdline", observed.title, sizeof observed.title);
+    }
+    return observed;
+}
+
+bool record_read_as(const struct found_record *record, const struct observed *observed,
+                    enum record_part part, struct scratch *scratch, struct recovered *result,
+                    GError **error)
+{
+    AUTO_CLOSED int fd = record_open(record, O_RDONLY, error);
+    if (fd < 0)
+        return false;
+    enum record_status status = record_recover(fd, observed, part, scratch, result);
+    return status == RECORD_OK ||
+           fail(error, "the record of %d %s", record_pid(record), record_status_text(status));
 }
 
 bool record_read(const struct found_record *record, enum record_part part, struct scratch *scratch,
                  struct recovered *result, GError **error)
 {
-    AUTO_CLOSED int fd = record_open(record, O_RDONLY, error);
-    if (fd < 0)
-        return false;
-    enum record_status status =
-        record_recover(fd, process_is_alive(&record->entry.id), part, scratch, result);
-    return status == RECORD_OK ||
-           fail(error, "the record of %d %s", record->entry.id.pid, record_status_text(status));
+    struct observed observed = {0};
+    if (record_is_alive(record))
+        observed = record_observe(record, host_monotonic_ns());
+    return record_read_as(record, &observed, part, scratch, result, error);
 }
 
 bool record_is_of_run(const struct found_record *record, const struct run *run)
 {
     struct lineage lineage;
-    AUTO_CLOSED int folder = registry_open(record->user, false);
+    AUTO_CLOSED int folder = open_registry(record);
     return record_read_lineage(folder, &record->entry, &lineage) && run_equals(&lineage.run, run);
 }
 
 void record_remove(const struct found_record *record)
 {
-    AUTO_CLOSED int folder = registry_open(record->user, false);
+    AUTO_CLOSED int folder = open_registry(record);
     if (folder >= 0)
         registry_remove(folder, &record->entry);
 }
@@ -173,7 +206,10 @@ bool record_retire(const struct found_record *record, const struct process *proc
 const char *record_own_folder(const struct found_record *record, const struct recovered *found)
 {
     bool trusted = record->user == geteuid() && g_path_is_absolute(found->output_folder);
-    return trusted ? found->output_folder : NULL;
+    bool is_near = record_is_local(record) && shared_memory_is_own(record->shared_memory);
+    if (trusted && record->visible.pid)
+        is_near = process_shares_folder(record->visible.pid, found->output_folder, is_near);
+    return trusted && is_near ? found->output_folder : NULL;
 }
 
 char *default_output_folder(const char *program, int64_t pid)

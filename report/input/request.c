@@ -1,5 +1,6 @@
 #include "report/input/request.h"
 
+#include "report/input/find.h"
 #include "report/input/outside.h"
 #include "report/output.h"
 #include "stats/host/sys.h"
@@ -33,8 +34,8 @@ static bool is_sound(const struct found_record *record, GError **error)
 bool request_send(const struct found_record *record, enum request_kind kind, const char *name,
                   GError **error)
 {
-    pid_t pid = record->entry.id.pid;
-    if (!process_is_alive(&record->entry.id))
+    pid_t pid = record_pid(record);
+    if (!record_is_alive(record))
         return fail(error, "process %d has ended", pid);
     AUTO_CLOSED int fd = is_sound(record, error) ? record_open(record, O_RDWR, error) : -1;
     if (fd < 0)
@@ -95,12 +96,12 @@ bool request_snapshot(const struct found_record *record, const struct snapshot_p
     const struct epoch_row *epoch = closed_epoch(&found.process, label);
     if (!epoch || epoch->number < 1)
         return fail(error, "process %d called exec during the snapshot, or damaged its record",
-                    record->entry.id.pid);
-    outside_split(record->entry.id.pid, &found, scratch);
+                    record_pid(record));
+    outside_split(record->visible.pid, &found, scratch);
     snapshot->process = found.process;
     snapshot->process.snapshot = epoch->number;
     snapshot->process.label = epoch->label;
-    plan->name_sites(&snapshot->process, scratch);
+    plan->name_sites(&snapshot->process, record->visible.pid, scratch);
     if (plan->file) {
         g_strlcpy(snapshot->path, plan->file, sizeof snapshot->path);
         return profile_write_file(plan->file, &snapshot->process, error);

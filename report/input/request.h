@@ -17,7 +17,7 @@ struct snapshot_plan {
     const char *file;   /* "-" is stdout; NULL gives it a numbered name in `folder` */
     const char *folder; /* NULL is the process's own */
     int64_t keep;       /* how many numbered files stay; 0 is the process's own setting */
-    site_namer *name_sites;
+    bool (*name_sites)(struct process *process, pid_t pid, struct scratch *scratch);
 };
 
 struct snapshot {

@@ -73,7 +73,7 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
     if (watch->ended && (watch->has_sites || part == RECORD_WITHOUT_SITES))
         return true;
     /* Asked first: whatever a dead process saved is there to be found. */
-    bool alive = process_is_alive(&watch->record.entry.id);
+    bool alive = record_is_alive(&watch->record);
     struct scratch scratch = {0};
     struct recovered next;
     g_autoptr(GError) cause = NULL;

@@ -91,6 +91,29 @@ struct leftover {
     struct process process;
 };
 
+static bool is_command(const struct launch *launch, const struct found_record *record)
+{
+    return record->entry.id.pid == launch->pid && record_is_local(record);
+}
+
+static bool read_leftover(struct launch *launch, const struct found_record *record,
+                          struct recovered *found, GError **error)
+{
+    if (record->alive)
+        return record_read(record, RECORD_WHOLE, &launch->scratch, found, error);
+    struct observed observed = lookout_last_seen(launch->lookout, record);
+    if (is_command(launch, record)) {
+        observed.is_its_end = true;
+        observed.time_ns = launch->end_ns;
+        /* The kernel's figure also covers the images before an exec. */
+        if (record_read(record, RECORD_WITHOUT_SITES, &launch->scratch, found, NULL) &&
+            found->process.image == 0)
+            observed.memory.max_rss_bytes =
+                MAX(observed.memory.max_rss_bytes, launch->max_rss_bytes);
+    }
+    return record_read_as(record, &observed, RECORD_WHOLE, &launch->scratch, found, error);
+}
+
 /* Returns an array of struct leftover: the records of this launch that still exist. */
 static GArray *find_leftovers(struct collector *collector)
 {
@@ -102,8 +125,8 @@ static GArray *find_leftovers(struct collector *collector)
             continue;
         struct recovered found;
         g_autoptr(GError) error = NULL;
-        if (!record_read(record, RECORD_WHOLE, &launch->scratch, &found, &error)) {
-            if (record->entry.id.pid == launch->pid && !record->entry.replaced)
+        if (!read_leftover(launch, record, &found, &error)) {
+            if (is_command(launch, record) && !record->entry.replaced)
                 note_add(launch->unmeasured, "%s", error->message);
         } else if (g_strcmp0(found.output_folder, launch->absolute_folder) == 0 &&
                    is_ours(collector, &found.process)) {
@@ -130,7 +153,7 @@ static void wait_a_moment_for(const GArray *survivors)
 {
     int steps = 0;
     FOR_EACH_ITEM (const struct found_record, record, survivors)
-        for (; steps < GRACE_STEPS && process_is_alive(&record->entry.id); steps++)
+        for (; steps < GRACE_STEPS && record_is_alive(record); steps++)
             g_usleep(GRACE_STEP_MICROSECONDS);
 }
 
@@ -139,7 +162,7 @@ static bool any_works_here(const GArray *survivors)
     struct stat here;
     struct stat there;
     FOR_EACH_ITEM (const struct found_record, record, survivors) {
-        g_autofree char *link = g_strdup_printf("/proc/%d/cwd", record->entry.id.pid);
+        g_autofree char *link = g_strdup_printf("/proc/%d/cwd", record->visible.pid);
         if (stat(".", &here) == 0 && stat(link, &there) == 0 && here.st_dev == there.st_dev &&
             here.st_ino == there.st_ino)
             return true;
@@ -171,12 +194,8 @@ static void salvage(struct collector *collector, struct leftover *leftover)
 {
     struct launch *launch = collector->launch;
     struct process *process = &leftover->process;
-    if (process->pid == launch->pid) {
+    if (is_command(launch, &leftover->record))
         process_set_ending(process, launch->wait_status);
-        /* A record's time ends at its last news, which may be long before. */
-        process->duration_ns =
-            larger(process->duration_ns, launch->end_unix_ns - process->start_unix_ns);
-    }
     lookout_complete(launch->lookout, process, &launch->scratch);
     name_sites(collector, process);
     char path[PATH_MAX];

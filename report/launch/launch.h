@@ -24,8 +24,9 @@ struct launch {
     pid_t pid;
     int64_t id; /* random; 0 with a private folder, which needs none */
     int wait_status;
-    int64_t end_unix_ns;
-    int failure_status; /* the exit status that suits a failure to launch */
+    int64_t end_ns;        /* as from host_monotonic_ns */
+    int64_t max_rss_bytes; /* of the command's process, or 0 if the kernel cannot tell */
+    int failure_status;    /* the exit status that suits a failure to launch */
     char *program_path;
     char *folder;          /* as the user would write it */
     char *absolute_folder; /* as the records have it */

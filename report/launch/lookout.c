@@ -2,7 +2,7 @@
 
 #include "report/arrays.h"
 #include "report/input/outside.h"
-#include "report/input/records.h"
+#include "report/launch/last_seen.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
 
@@ -23,6 +23,7 @@ struct watched {
 };
 
 struct lookout {
+    GHashTable *last_seen;
     int64_t start_ns;
     int64_t search_due_ns;
     int64_t start_ticks;
@@ -35,7 +36,7 @@ struct lookout *lookout_new(void)
     process_identify(0, &own, NULL);
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     struct lookout *lookout = g_new(struct lookout, 1);
-    *lookout = (struct lookout){now_ns, now_ns + LEAST_WAIT_NS, own.start_ticks,
+    *lookout = (struct lookout){last_seen_new(), now_ns, now_ns + LEAST_WAIT_NS, own.start_ticks,
                                 g_array_new(FALSE, FALSE, sizeof(struct watched))};
     return lookout;
 }
@@ -47,6 +48,7 @@ void lookout_free(struct lookout *lookout)
     FOR_EACH_ITEM (struct watched, watched, lookout->watched)
         scratch_release(&watched->scratch);
     g_array_unref(lookout->watched);
+    g_hash_table_unref(lookout->last_seen);
     g_free(lookout);
 }
 
@@ -79,19 +81,20 @@ static bool is_watched(const struct lookout *lookout, const struct process_id *i
 static void search(struct lookout *lookout)
 {
     g_autoptr(GArray) records = records_by_pid();
+    last_seen_update(lookout->last_seen, records, lookout->start_ticks);
     FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
-        if (record->alive && id->start_ticks >= lookout->start_ticks && !is_watched(lookout, id) &&
-            is_go_program(id->pid))
+        if (record->visible.pid && id->start_ticks >= lookout->start_ticks &&
+            !is_watched(lookout, id) && is_go_program(record->visible.pid))
             g_array_append_vals(lookout->watched, &(struct watched){.record = *record}, 1);
     }
 }
 
 static void split_if_changed(struct watched *watched)
 {
-    pid_t pid = watched->record.entry.id.pid;
+    pid_t pid = watched->record.visible.pid;
     int64_t rss_bytes = memory_of_process(pid).rss_bytes;
-    watched->has_ended = !process_is_alive(&watched->record.entry.id);
+    watched->has_ended = !record_is_alive(&watched->record);
     if (watched->has_ended ||
         100 * ABS(rss_bytes - watched->rss_bytes) <= NOTABLE_CHANGE_PERCENT * watched->rss_bytes)
         return;
@@ -132,6 +135,11 @@ int64_t lookout_look(void *context)
     }
     int64_t rest_ns = REST_AFTER_SPLIT * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
     return MAX(wait_ns, has_running ? rest_ns : lookout->search_due_ns - now_ns);
+}
+
+struct observed lookout_last_seen(const struct lookout *lookout, const struct found_record *record)
+{
+    return last_seen_of(lookout->last_seen, record);
 }
 
 static void take_split(struct process *process, const struct process *read, struct scratch *scratch)

@@ -2,14 +2,16 @@
  * command runs, that of each Go program in it is split from outside, whenever it has changed. */
 #pragma once
 
-#include "stats/host/scratch.h"
-#include "stats/profile/profile.h"
+#include "report/input/records.h"
 
 struct lookout *lookout_new(void);
 void lookout_free(struct lookout *lookout);
 
 /* Returns how long it can be until the next call. */
 int64_t lookout_look(void *lookout);
+
+/* See report/launch/last_seen.h. */
+struct observed lookout_last_seen(const struct lookout *lookout, const struct found_record *record);
 
 /* Gives a process that was recovered from its record the last split that was made of it, if any.
  */

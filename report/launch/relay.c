@@ -68,11 +68,16 @@ static bool is_for_child(const siginfo_t *signal, pid_t child)
     return signal->si_signo == SIGALRM || (signal->si_signo == SIGHUP && getsid(0) == getpid());
 }
 
-int relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *context)
+static bool is_running(pid_t child)
+{
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)child, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && !ending.si_pid;
+}
+
+void relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *context)
 {
     sigset_t signals = held_signals();
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (is_running(child)) {
         siginfo_t signal;
         int64_t wait_ns = meanwhile ? meanwhile(context) : SECOND_NS;
         struct timespec wait = {wait_ns / SECOND_NS, wait_ns % SECOND_NS};
@@ -86,7 +91,6 @@ int relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *con
         else
             kill(child, signal.si_signo);
     }
-    return status;
 }
 
 void relay_end(void)

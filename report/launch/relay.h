@@ -11,9 +11,9 @@ void relay_begin(void);
 /* In the child: brings back the mask and dispositions that heaptally was started with. */
 void relay_undo(void);
 
-/* Passes signals on until the child ends, and returns its wait status. `meanwhile`, if not NULL, is
- * called now and then, and says in how many nanoseconds again. */
-int relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *context);
+/* Passes signals on until the child ends, and leaves it to be waited for. `meanwhile`, if not NULL,
+ * is called now and then, and says in how many nanoseconds again. */
+void relay_until_exit(pid_t child, int64_t (*meanwhile)(void *context), void *context);
 
 /* Lets the signals that ask a program to stop act on heaptally again. The others stay held, so
  * that a late request for a snapshot, or a closed stderr, does not lose the report. */

@@ -6,12 +6,16 @@
 #include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
+#include "stats/host/procfs.h"
+#include "stats/host/time_shift.h"
 #include "stats/output/publish.h"
 #include "stats/settings/settings.h"
 
 #include <errno.h>
 #include <sys/personality.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LIBRARY_NAME "libheaptally.so"
@@ -157,6 +161,19 @@ static void begin_run(const struct launch_plan *plan, struct launch *launch)
     staging_lock(&staging, STAGING_MAKE);
 }
 
+/* The kernel's max RSS for a child is the highest of its own, that of the copy of us that it began
+ * as, and those of the children that it has waited for. */
+static void reap(struct launch *launch)
+{
+    struct procfs_stat last;
+    struct rusage usage = {0};
+    launch->end_ns = host_monotonic_ns();
+    bool was_alone = procfs_read_stat(launch->pid, "stat", &last) == 0 && !last.childrens_faults;
+    wait4(launch->pid, &launch->wait_status, 0, &usage);
+    if (was_alone && usage.ru_maxrss > procfs_read_status(0).max_rss_kib)
+        launch->max_rss_bytes = usage.ru_maxrss * KIB;
+}
+
 /* The default folder is named for the child, so what is in it can be listed only after the fork. */
 static bool supervise(const struct launch_plan *plan, struct launch *launch, int channel,
                       GError **error)
@@ -169,8 +186,8 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     send(channel, "", 1, MSG_NOSIGNAL);
     awaited_sweep();
     launch->lookout = lookout_new();
-    launch->wait_status = relay_until_exit(launch->pid, lookout_look, launch->lookout);
-    launch->end_unix_ns = g_get_real_time() * MICROSECOND_NS;
+    relay_until_exit(launch->pid, lookout_look, launch->lookout);
+    reap(launch);
     relay_end();
     int cause;
     bool started = recv(channel, &cause, sizeof cause, MSG_DONTWAIT) != sizeof cause;

@@ -51,7 +51,7 @@ static void put_process(struct list_view *view, uint64_t key, struct watch *watc
         return;
     const struct process *process = &watch->process;
     const struct totals *totals = &process->totals;
-    g_autofree char *name = g_strdup_printf("%7d %s", watch->record.entry.id.pid,
+    g_autofree char *name = g_strdup_printf("%7d %s", record_pid(&watch->record),
                                             process->program ? process->program : "?");
     struct grid_row *row =
         grid_put(&view->grid, key, name,
@@ -75,8 +75,7 @@ void list_view_read(struct list_view *view)
     view->running = view->live_bytes = 0;
     grid_begin(&view->grid, g_get_monotonic_time() * MICROSECOND_NS);
     FOR_EACH_ITEM (const struct found_record, record, records) {
-        const struct process_id *id = &record->entry.id;
-        uint64_t key = key_with_number((uint64_t)id->pid, (uint64_t)id->start_ticks);
+        uint64_t key = record_key(record);
         struct watch *watch;
         if (!g_hash_table_steal_extended(before, GSIZE_TO_POINTER(key), NULL, (void **)&watch))
             watch = g_new0(struct watch, 1);

@@ -71,7 +71,7 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, bool 
     if (!with_mapped && mapped_leads(&watch->process))
         say("most memory is outside malloc: %s is mapped; --mapped adds columns for that",
             as_bytes(watch->process.mapped.live_bytes).text);
-    struct interval interval = interval_begin(interval_us, watch->record.entry.id.pid);
+    struct interval interval = interval_begin(interval_us, watch->record.visible.pid);
     bool read = true;
     int last_state = PROCESS_RUNNING;
     for (int64_t lines = 0; read; read = read_next(watch, &interval, error)) {
@@ -95,7 +95,7 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, bool 
 static void write_listed(struct writer *out, const struct watch *watch, bool with_mapped)
 {
     const struct process *process = &watch->process;
-    write_format(out, LIST_LINE, as_digits(watch->record.entry.id.pid).text,
+    write_format(out, LIST_LINE, as_digits(record_pid(&watch->record)).text,
                  watch->ended ? "ended" : "running", as_digits(process->totals.live_bytes).text,
                  as_digits(process->totals.peak_bytes).text,
                  as_digits(process->memory.rss_bytes).text, as_seconds(process->duration_ns).text);

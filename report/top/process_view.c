@@ -178,7 +178,7 @@ static void draw_notice(const struct process_view *view, int row)
         pen_format(&pen, LOOK_WARNING, "Not updated: %s", view->trouble->message);
     else if (process->state == PROCESS_KILLED && !process->signal)
         pen_format(&pen, LOOK_WARNING, "To save these figures: heaptally report %d",
-                   view->watch.record.entry.id.pid);
+                   record_pid(&view->watch.record));
     else if (process->limit.measured)
         pen_format(&pen, LOOK_WARNING, "A limit of %s was met at %s; failed requests: %s",
                    as_bytes(process->limit.limit_bytes).text,
@@ -264,8 +264,8 @@ char *process_view_snapshot(struct process_view *view)
     struct snapshot snapshot;
     g_autoptr(GError) error = NULL;
     bool saved = request_snapshot(&view->watch.record,
-                                  &(struct snapshot_plan){.name_sites = symbols_resolve}, &scratch,
-                                  &snapshot, &error);
+                                  &(struct snapshot_plan){.name_sites = symbols_resolve_running},
+                                  &scratch, &snapshot, &error);
     if (!saved)
         return g_strdup_printf("No snapshot: %s", error->message);
     g_autofree char *name = g_path_get_basename(snapshot.path);

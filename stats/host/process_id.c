@@ -3,6 +3,7 @@
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
+#include "stats/host/time_shift.h"
 #include "stats/strings.h"
 
 #include <elf.h>
@@ -26,22 +27,36 @@ int process_identify_beside(pid_t pid, struct process_id *id, pid_t *parent)
     /* In a new pid namespace, /proc may still have the outer numbers. */
     int error = id->pid == own ? procfs_read_stat(0, "../../stat", &stat)
                                : procfs_read_stat(pid, "stat", &stat);
-    id->start_ticks = stat.start_ticks;
+    id->start_ticks = error ? 0 : host_ticks(stat.start_ticks);
     if (parent)
         *parent = id->pid == own ? (pid_t)SYS(getppid) : stat.parent;
     return error;
 }
 
-static bool is_alive(const struct process_id *id, struct procfs_stat *stat)
+static enum presence look_for(const struct process_id *id, struct procfs_stat *stat)
 {
     if (id->pid_namespace != procfs_pid_namespace())
-        return true;
-    int error = procfs_read_stat(id->pid, "stat", stat);
-    if (error)
-        return error == -EMFILE || error == -ENFILE;
+        return UNSEEN;
+    if (procfs_read_stat(id->pid, "stat", stat) < 0) {
+        /* Two that know of no namespace may be in different ones. */
+        enum presence absent = id->pid_namespace ? GONE : SEEMS_GONE;
+        return pid_may_exist(id->pid) ? UNSEEN : absent;
+    }
+    if (!is_same_start(host_ticks(stat->start_ticks), id->start_ticks))
+        return SEEMS_GONE;
     /* A main thread that left by pthread_exit is a zombie in a living process. */
-    bool has_ended = (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1;
-    return stat->start_ticks == id->start_ticks && !has_ended;
+    return (stat->state == 'Z' || stat->state == 'X') && stat->threads <= 1 ? GONE : PRESENT;
+}
+
+static bool is_alive(const struct process_id *id, struct procfs_stat *stat)
+{
+    enum presence presence = look_for(id, stat);
+    return presence == PRESENT || presence == UNSEEN;
+}
+
+enum presence process_presence(const struct process_id *id)
+{
+    return look_for(id, &(struct procfs_stat){0});
 }
 
 bool process_is_alive(const struct process_id *id)

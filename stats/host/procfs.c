@@ -14,19 +14,25 @@ enum {
     STAT_STATE = 3,
     STAT_PARENT = 4,
     STAT_FLAGS = 9,
+    STAT_CHILDRENS_FAULTS = 11,
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_PENDING = 31
 };
 
-int procfs_open(pid_t pid, const char *name)
+static const char *path_of(pid_t pid, const char *name, char path[PATH_BYTES])
 {
-    char path[PATH_BYTES];
     char *end = stpcpy(path, "/proc/");
     /* Not "self": that is empty once the main thread has left by pthread_exit. */
     end = pid ? digits_write(end, (uint64_t)pid) : stpcpy(end, "thread-self");
     stpcpy(stpcpy(end, "/"), name);
-    return sys_open_at(AT_FDCWD, path, O_RDONLY, 0);
+    return path;
+}
+
+int procfs_open(pid_t pid, const char *name)
+{
+    char path[PATH_BYTES];
+    return sys_open_at(AT_FDCWD, path_of(pid, name, path), O_RDONLY, 0);
 }
 
 static long read_text(int fd, char *buffer, size_t capacity)
@@ -73,10 +79,11 @@ void procfs_visit_children(void (*visit)(pid_t child))
         folder_visit(threads, visit_children_of, (void *)&visit);
 }
 
-uint32_t procfs_pid_namespace(void)
+uint32_t procfs_namespace(pid_t pid, const char *name)
 {
+    char path[PATH_BYTES];
     struct stat status = {0};
-    SYS(newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid", &status, 0);
+    SYS(newfstatat, AT_FDCWD, path_of(pid, name, path), &status, 0);
     return (uint32_t)status.st_ino;
 }
 
@@ -100,6 +107,7 @@ int procfs_read_stat(pid_t pid, const char *name, struct procfs_stat *stat)
     *stat = (struct procfs_stat){.state = *state,
                                  .parent = (pid_t)stat_number(state, STAT_PARENT),
                                  .flags = stat_number(state, STAT_FLAGS),
+                                 .childrens_faults = stat_number(state, STAT_CHILDRENS_FAULTS),
                                  .threads = stat_number(state, STAT_THREADS),
                                  .start_ticks = stat_number(state, STAT_START),
                                  .pending_signals = stat_number(state, STAT_PENDING)};

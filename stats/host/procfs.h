@@ -23,15 +23,21 @@ struct procfs_name procfs_of_thread(int64_t id, const char *name);
  * CONFIG_PROC_CHILDREN lists none. */
 void procfs_visit_children(void (*visit)(pid_t child));
 
-/* The inode of the caller's pid namespace, or 0. */
-uint32_t procfs_pid_namespace(void);
+/* The inode of a namespace such as "ns/pid", or 0. */
+uint32_t procfs_namespace(pid_t pid, const char *name);
+
+static inline uint32_t procfs_pid_namespace(void)
+{
+    return procfs_namespace(0, "ns/pid");
+}
 
 struct procfs_stat {
     char state; /* a letter, as in ps */
     pid_t parent;
     int64_t flags;
+    int64_t childrens_faults; /* minor ones, of those that it has waited for */
     int64_t threads;
-    int64_t start_ticks;     /* since boot */
+    int64_t start_ticks;     /* since boot, by the caller's clock */
     int64_t pending_signals; /* of the first thread; a bit for each of the first 31 */
 };
 

@@ -114,7 +114,7 @@ static bool save_record(const struct search *search, const struct registry_entry
     AUTO_RELEASED struct scratch scratch = {0};
     struct recovered found;
     char path[PATH_MAX];
-    enum record_status status = record_recover(fd, false, RECORD_WHOLE, &scratch, &found);
+    enum record_status status = record_recover(fd, NULL, RECORD_WHOLE, &scratch, &found);
     bool must_stay = status == RECORD_OK
                          ? profile_keep(search->staging, &found.process, false, &scratch, path) < 0
                          : status == RECORD_NO_MEMORY;
@@ -131,7 +131,7 @@ static void save_if_ended(void *context, const struct registry_entry *entry)
     struct lineage lineage;
     if (search->saved == search->most || entry->replaced || !could_belong(search, entry) ||
         pid_may_exist(entry->id.pid) || !belongs(search, entry, &lineage) || lineage.is_root ||
-        search->to_pass-- > 0)
+        record_may_be_in_use(search->registry, entry, &entry->id) || search->to_pass-- > 0)
         return;
     if (save_record(search, entry))
         search->saved++;

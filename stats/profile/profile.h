@@ -292,6 +292,7 @@ struct process {
     bool forked;         /* a copy of its parent, not started by exec */
     const char *program; /* the executable's base name */
     LIST(const char *) command;
+    const char *title;       /* what it has put in the place of its arguments, or "" */
     const char *replaced_by; /* the path given to exec */
     const char *host;
     int64_t rank; /* MPI's, or NO_RANK */
@@ -304,6 +305,7 @@ struct process {
     const char *label;
     int64_t start_unix_ns;
     int64_t duration_ns;
+    bool end_unseen; /* it was killed at some time after that, and max RSS may have risen too */
     const char *current_phase;
 
     struct totals totals;

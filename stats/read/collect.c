@@ -33,6 +33,20 @@ static bool collect_names(struct collection *collection)
     return true;
 }
 
+static const char *title_of(const struct collection *collection, const struct identity *identity)
+{
+    const struct process *process = collection->process;
+    char as_started[NAME_BYTES];
+    name_copy(as_started, sizeof as_started, process->command.count ? *process->command.rows : "");
+    if (strncmp(identity->title, as_started, sizeof as_started) == 0)
+        return "";
+    /* Some pad it to the length of what it replaces. */
+    size_t length = strnlen(identity->title, sizeof identity->title - 1);
+    while (length > 0 && identity->title[length - 1] == ' ')
+        length--;
+    return scratch_text(collection->scratch, identity->title, length);
+}
+
 static void collect_identity(const struct collection *collection)
 {
     const struct identity *identity = &collection->copy->header->identity;
@@ -44,6 +58,7 @@ static void collect_identity(const struct collection *collection)
     process->run_id = identity->run_id;
     process->forked = identity->forked != 0;
     process->program = TEXT_OF(collection->scratch, identity->program);
+    process->title = title_of(collection, identity);
     process->replaced_by = TEXT_OF(collection->scratch, identity->replaced_by);
     process->host = TEXT_OF(collection->scratch, identity->host);
     process->rank = identity->rank;

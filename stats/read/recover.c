@@ -1,9 +1,12 @@
 #include "stats/read/recover.h"
 
 #include "stats/count/requests.h"
-#include "stats/host/clock.h"
+#include "stats/host/sys.h"
+#include "stats/host/time_shift.h"
 #include "stats/read/copy.h"
+#include "stats/record/names.h"
 
+#include <errno.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 
@@ -20,26 +23,54 @@ const char *record_status_text(enum record_status status)
     return texts[status];
 }
 
-static int64_t age_ns(const struct identity *identity)
+static int64_t age_ns(const struct identity *identity, int64_t time_ns)
 {
-    return (int64_t)((uint64_t)clock_read_ns(CLOCK_MONOTONIC) -
-                     (uint64_t)identity->start_monotonic_ns);
+    return (int64_t)((uint64_t)time_ns - (uint64_t)identity->start_monotonic_ns);
 }
 
-enum record_status record_recover(int fd, bool alive, enum record_part part,
+enum record_status record_recover(int fd, const struct observed *observed, enum record_part part,
                                   struct scratch *scratch, struct recovered *result)
 {
+    static const struct observed nothing;
     struct record *copy;
     enum record_status status = record_copy_file(fd, part, &copy);
     if (status != RECORD_OK)
         return status;
     struct identity *identity = &copy->header->identity;
-    struct memory memory = alive ? memory_of_process(identity->id.pid) : (struct memory){0};
-    if (!alive && identity->state == PROCESS_RUNNING)
+    observed = observed ? observed : &nothing;
+    int64_t time_ns = observed->time_ns ? age_ns(identity, observed->time_ns) : 0;
+    /* That was the image before this one. */
+    if (time_ns < 0 && !observed->alive)
+        observed = &nothing;
+    if (!observed->alive && identity->state == PROCESS_RUNNING)
         identity->state = PROCESS_KILLED;
-    status = record_collect(copy, alive ? age_ns(identity) : 0, memory, scratch, result);
+    if (*observed->title)
+        name_copy(identity->title, sizeof identity->title, observed->title);
+    status = record_collect(copy, larger(time_ns, 0), observed->memory, scratch, result);
+    result->process.end_unseen = identity->state == PROCESS_KILLED && !observed->is_its_end;
     record_destroy(copy);
     return status;
+}
+
+bool record_may_be_in_use(int registry, const struct registry_entry *entry,
+                          const struct process_id *known_as)
+{
+    enum presence presence = process_presence(known_as);
+    if (presence == PRESENT || presence == GONE)
+        return presence == PRESENT;
+    if (entry->replaced)
+        return presence == UNSEEN;
+    AUTO_CLOSED int fd = registry_open_record(registry, entry, O_RDONLY);
+    if (fd < 0)
+        return fd != -ENOENT && presence == UNSEEN;
+    /* In this order, since a process claims its record before it says so. */
+    uint32_t layout = 0;
+    int64_t holds_claim = 0;
+    SYS(pread64, fd, &layout, sizeof layout, offsetof(struct record_header, layout));
+    SYS(pread64, fd, &holds_claim, sizeof holds_claim,
+        offsetof(struct record_header, identity.holds_claim));
+    return registry_may_be_claimed(fd) ||
+           (presence == UNSEEN && !(layout == RECORD_LAYOUT && holds_claim));
 }
 
 bool record_read_lineage(int registry, const struct registry_entry *entry, struct lineage *lineage)
@@ -65,7 +96,8 @@ enum record_status record_request(int fd, enum request_kind kind, const char *na
     if (header < 0)
         return RECORD_NO_MEMORY;
     SYS(flock, fd, LOCK_EX);
-    request_make((struct record_header *)header, kind, name, age_ns(&checked.identity));
+    request_make((struct record_header *)header, kind, name,
+                 age_ns(&checked.identity, host_monotonic_ns()));
     SYS(flock, fd, LOCK_UN);
     SYS(munmap, header, sizeof checked);
     return RECORD_OK;

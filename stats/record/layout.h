@@ -19,7 +19,7 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 4,
+    RECORD_LAYOUT = 5,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
@@ -256,15 +256,17 @@ struct identity {
     int32_t exit_status;
     int32_t stacks_mode;
     int32_t run_pid;
+    int64_t holds_claim; /* see registry_claim */
     int64_t run_id;
     int64_t rank;
     int64_t keep_snapshots;
     int64_t start_unix_ns;
-    int64_t start_monotonic_ns;
+    int64_t start_monotonic_ns; /* by the host's clock */
     char program[NAME_BYTES];
     char host[NAME_BYTES];
     char allocator[NAME_BYTES];
     char replaced_by[2 * NAME_BYTES];
+    char title[NAME_BYTES]; /* its first argument of late, which it may have overwritten */
 };
 
 /* A linked list in the process's memory, in order of address. Each node begins with its range. */

@@ -81,7 +81,7 @@ void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_B
     stpcpy(end, entry->replaced ? replaced_suffix : "");
 }
 
-static bool parse_name(const char *name, struct registry_entry *entry)
+bool registry_parse_name(const char *name, struct registry_entry *entry)
 {
     const char *text = name;
     entry->id.pid = (int32_t)(digits_read(&text) & INT32_MAX);
@@ -101,6 +101,17 @@ int registry_open_record(int folder, const struct registry_entry *entry, int fla
     char name[REGISTRY_NAME_BYTES];
     registry_name(entry, name);
     return sys_open_at(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR);
+}
+
+bool registry_claim(int fd)
+{
+    return SYS(fcntl, fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
+}
+
+bool registry_may_be_claimed(int fd)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+    return SYS(fcntl, fd, F_OFD_GETLK, &whole) < 0 || whole.l_type != F_UNLCK;
 }
 
 int registry_rename(int folder, const struct registry_entry *from, const struct registry_entry *to)
@@ -128,7 +139,7 @@ static void visit_name(void *context, const char *name)
 {
     const struct visitor *visitor = context;
     struct registry_entry entry;
-    if (parse_name(name, &entry))
+    if (registry_parse_name(name, &entry))
         visitor->visit(visitor->context, &entry);
 }
 

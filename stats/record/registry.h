@@ -34,6 +34,17 @@ void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_B
 /* Opens a record; `flags` are those of open(2). */
 int registry_open_record(int folder, const struct registry_entry *entry, int flags);
 
+/* Locks a new record, before it is mapped. The mapping keeps the lock after `fd` is closed, until
+ * the process ends or calls exec: a sign of life that shows in every namespace. A forked child
+ * shares it until it has a record of its own. */
+bool registry_claim(int fd);
+
+/* False is certain. */
+bool registry_may_be_claimed(int fd);
+
+/* Reads a record's name. */
+bool registry_parse_name(const char *name, struct registry_entry *entry);
+
 int registry_rename(int folder, const struct registry_entry *from, const struct registry_entry *to);
 
 int registry_remove(int folder, const struct registry_entry *entry);

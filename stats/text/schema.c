@@ -222,10 +222,10 @@ static const struct field merged_fields[] = {
 const struct field process_fields[] = {
     ORDINAL(pid), ORDINAL(ppid), NUMBER(start_unix_ns, 0, INT64_MAX - MAX_AMOUNT), ORDINAL(image),
     ORDINAL(run_pid), ORDINAL(run_id), FLAG(forked), TEXT(program), TEXTS(command),
-    TEXT(replaced_by), TEXT(host), NUMBER(rank, NO_RANK, INT32_MAX), TEXT(allocator),
+    TEXT(title), TEXT(replaced_by), TEXT(host), NUMBER(rank, NO_RANK, INT32_MAX), TEXT(allocator),
 
     CHOICE(state, state_names), NUMBER(exit_status, STATUS_UNKNOWN, INT32_MAX), ORDINAL(signal),
-    ORDINAL(snapshot), TEXT(label), TIME(duration_ns), TEXT(current_phase),
+    ORDINAL(snapshot), TEXT(label), TIME(duration_ns), FLAG(end_unseen), TEXT(current_phase),
     SECTION(merged, merged_fields),
 
     FIELD(totals, FIELD_OBJECT, .members = totals_fields, .required = true),

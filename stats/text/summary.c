@@ -29,7 +29,8 @@ static void write_heading(struct sheet *sheet, const struct process *process)
         write_text(line, " ");
         write_ending(line, process);
     }
-    write_format(line, " after %s", as_duration(process->duration_ns).text);
+    write_format(line, " after %s%s", as_duration(process->duration_ns).text,
+                 process->end_unseen ? " or more" : "");
     bool interrupted = process->state == PROCESS_RUNNING || process->state == PROCESS_KILLED;
     if (interrupted && process->current_phase && *process->current_phase) {
         write_text(line, ", in phase ");
@@ -89,7 +90,8 @@ static void write_memory(struct sheet *sheet, const struct process *process)
         write_clipped(line, process->allocator, NAME_COLUMNS);
     }
     if (memory->max_rss_bytes)
-        write_format(line, ", %s max RSS", as_bytes(memory->max_rss_bytes).text);
+        write_format(line, ", %s max RSS%s", as_bytes(memory->max_rss_bytes).text,
+                     process->end_unseen ? " or more" : "");
     sheet_line(sheet, "Memory", INK_PLAIN);
 }
 

@@ -1,6 +1,6 @@
 /* The input is a list of scribbles on a real record, since random bytes would never pass
  * for one. */
-#include "report/input/records.h"
+#include "report/input/find.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/mman.h>
@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_scribbled((const struct scribble *)data, count);
     struct scratch scratch = {0};
     struct recovered result;
-    enum record_status status = record_recover(file, false, RECORD_WHOLE, &scratch, &result);
+    enum record_status status = record_recover(file, NULL, RECORD_WHOLE, &scratch, &result);
     if (status == RECORD_OK)
         write_every_format(&(struct profile){{&result.process, 1}});
     else if (count == 0)

@@ -1,4 +1,5 @@
 /* What top, snapshot and phase do with a wrong pid or a damaged record. */
+#include "report/input/find.h"
 #include "report/input/watch.h"
 #include "report/top/tabs.h"
 #include "stats/text/profile_json.h"

@@ -56,6 +56,6 @@ TEST(another_process_with_the_same_pid_is_not_alive)
     struct process_id id;
     ck_assert_int_eq(process_identify(0, &id, NULL), 0);
     ck_assert(process_is_alive(&id));
-    id.start_ticks--;
+    id.start_ticks -= 2;
     ck_assert(!process_is_alive(&id));
 }

@@ -66,6 +66,20 @@ static char *load(struct binary *binary, const char *path, const struct module_r
     return NULL;
 }
 
+/* For a container's files: while it runs, or where the user has unpacked its image. */
+static void load_from_other_root(struct binary *binary, const char *path,
+                                 const struct module_row *row, pid_t pid)
+{
+    g_autofree char *own_root = pid ? g_strdup_printf("/proc/%d/root", pid) : g_strdup("");
+    g_autofree char *list = g_strjoin(":", own_root, g_getenv("HEAPTALLY_DEBUG_PATH"), NULL);
+    g_auto(GStrv) roots = g_strsplit(list, ":", 0);
+    for (char **root = roots; *root && !binary->module; root++) {
+        g_autofree char *inside = g_strconcat(*root, path, NULL);
+        if (**root)
+            g_free(load(binary, inside, row));
+    }
+}
+
 /* A debug file holds the symbols too, so it can stand in for a binary that is gone. */
 static void load_debug_file(struct binary *binary, const struct module_row *row)
 {
@@ -135,7 +149,7 @@ static char *path_on_disk(const char *saved)
     return g_string_free(path, false);
 }
 
-struct binary *binary_open(const struct module_row *module)
+struct binary *binary_open(const struct module_row *module, pid_t pid)
 {
     struct binary *binary = g_new0(struct binary, 1);
     binary->debug_path =
@@ -146,6 +160,8 @@ struct binary *binary_open(const struct module_row *module)
     binary->texts = g_string_chunk_new(16 * KIB);
     g_autofree char *path = path_on_disk(module->path);
     binary->fault = load(binary, path, module);
+    if (!binary->module && g_path_is_absolute(path))
+        load_from_other_root(binary, path, module, pid);
     if (!binary->module)
         load_debug_file(binary, module);
     if (binary->module) {

@@ -7,8 +7,9 @@
 
 struct binary;
 
-/* Never NULL: a binary that cannot be used has a fault, and names nothing. */
-struct binary *binary_open(const struct module_row *module);
+/* Never NULL: a binary that cannot be used has a fault, and names nothing. It is also sought
+ * among the files of the running process `pid`, unless that is 0. */
+struct binary *binary_open(const struct module_row *module, pid_t pid);
 void binary_close(struct binary *binary);
 
 /* NULL, or the words that follow the path in a sentence, such as "was rebuilt after the run". */

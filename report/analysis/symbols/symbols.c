@@ -14,7 +14,7 @@ void symbols_forget(void)
     g_clear_pointer(&binaries, g_hash_table_unref);
 }
 
-static struct binary *binary_of(const struct module_row *module)
+static struct binary *binary_of(const struct module_row *module, pid_t pid)
 {
     if (!binaries)
         binaries =
@@ -27,7 +27,7 @@ static struct binary *binary_of(const struct module_row *module)
         return binary;
     if (g_hash_table_size(binaries) == MAX_OPEN_BINARIES)
         g_hash_table_remove_all(binaries);
-    binary = binary_open(module);
+    binary = binary_open(module, pid);
     g_hash_table_insert(binaries, g_steal_pointer(&key), binary);
     return binary;
 }
@@ -57,7 +57,7 @@ static void copy_lines(struct location_row *location, const GArray *lines, struc
     }
 }
 
-bool symbols_resolve(struct process *process, struct scratch *scratch)
+bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch *scratch)
 {
     struct call_sites *sites = &process->sites;
     if (sites->resolved || sites->locations.count == 0)
@@ -75,7 +75,7 @@ bool symbols_resolve(struct process *process, struct scratch *scratch)
         struct location_row *location = locations->pdata[i];
         if (module != &sites->modules.rows[location->module]) {
             module = &sites->modules.rows[location->module];
-            binary = binary_of(module);
+            binary = binary_of(module, pid);
             /* The kernel's own code has a name, but no path. */
             if (binary_fault(binary) && g_path_is_absolute(module->path))
                 add_warning(process, module->path, binary_fault(binary), scratch);
@@ -87,6 +87,11 @@ bool symbols_resolve(struct process *process, struct scratch *scratch)
     progress_end(&progress);
     sites->resolved = true;
     return true;
+}
+
+bool symbols_resolve(struct process *process, struct scratch *scratch)
+{
+    return symbols_resolve_running(process, 0, scratch);
 }
 
 void profile_resolve(struct profile *profile, struct scratch *scratch)

@@ -9,9 +9,14 @@
 #include "stats/host/scratch.h"
 #include "stats/profile/profile.h"
 
+#include <sys/types.h>
+
 /* Fills in the lines of every location, in `scratch`. Long work shows its progress if stderr is a
  * terminal. Returns false if there was nothing to do. */
 bool symbols_resolve(struct process *process, struct scratch *scratch);
+
+/* The same for a process that runs here as `pid`, maybe in a container with files of its own. */
+bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch *scratch);
 void profile_resolve(struct profile *profile, struct scratch *scratch);
 
 /* Closes the binaries, which otherwise stay open with their answers for the next process. */

@@ -1,0 +1,75 @@
+#include "report/input/shared_memory.h"
+
+#include "report/arrays.h"
+#include "stats/host/procfs.h"
+#include "stats/host/sys.h"
+#include "stats/record/registry.h"
+
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_at(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+static const char *hold(int folder)
+{
+    static GPtrArray *held;
+    if (folder < 0)
+        return NULL;
+    if (is_at(folder, SHARED_MEMORY))
+        return SHARED_MEMORY;
+    held = held ? held : g_ptr_array_new();
+    FOR_EACH_POINTER (char, path, held)
+        if (is_at(folder, path))
+            return path;
+    char *path = g_strdup_printf("/proc/self/fd/%d", fcntl(folder, F_DUPFD_CLOEXEC, 0));
+    g_ptr_array_add(held, path);
+    return path;
+}
+
+const char *shared_memory_at(const char *folder)
+{
+    AUTO_CLOSED int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return hold(fd);
+}
+
+/* A link in a container must not lead out of it. */
+static int open_within(int root, const char *folder)
+{
+    struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return (int)SYS(openat2, root, folder, &how, sizeof how);
+}
+
+const char *shared_memory_of(pid_t pid)
+{
+    AUTO_CLOSED int root = procfs_open(pid, "root");
+    AUTO_CLOSED int folder = root < 0 ? root : open_within(root, SHARED_MEMORY);
+    return hold(folder);
+}
+
+bool shared_memory_is_own(const char *path)
+{
+    return strcmp(path, SHARED_MEMORY) == 0;
+}
+
+bool process_shares_folder(pid_t pid, const char *folder, bool unknown)
+{
+    AUTO_CLOSED int root = procfs_open(pid, "root");
+    AUTO_CLOSED int top = root < 0 ? root : open_within(root, "/");
+    if (top < 0)
+        return unknown;
+    g_autofree char *existing = g_strdup(folder);
+    while (!g_file_test(existing, G_FILE_TEST_EXISTS)) {
+        g_autofree char *longer = existing;
+        existing = g_path_get_dirname(longer);
+    }
+    AUTO_CLOSED int theirs = open_within(root, existing);
+    return is_at(theirs, existing);
+}
