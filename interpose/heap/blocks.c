@@ -29,8 +29,7 @@ static bool visit_page(uintptr_t page, bool only_last, block_visitor *visit, voi
         stamp_word word = seen.array[slot];
         if (!word)
             continue;
-        uintptr_t address = page - seen.lead_bytes + slot * kind_spacing_bytes(seen.kind) +
-                            (word & STAMP_HALFWAY ? seen.halfway_bytes : 0);
+        uintptr_t address = slot_address(page, &seen, slot, word);
         /* The array may have gone to another page meanwhile. */
         if (address < page || shared_read(&entry->reciprocal) != seen.reciprocal ||
             entry->array != seen.array)
@@ -92,12 +91,7 @@ uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visit
 size_t blocks_class_bytes(uintptr_t address, size_t size)
 {
     struct page_entry seen = entry_seen_at(address);
-    if (!seen.array || seen.kind > PAGE_OF_LARGE)
-        return 0;
-    if (seen.kind < SMALL_CLASSES)
-        return kind_spacing_bytes(seen.kind);
-    size = higher(size, SMALL_MAX_BYTES + 1);
-    return round_up(size, (size_t)1 << (61 - __builtin_clzl(size - 1))); /* four to a doubling */
+    return seen.array ? kind_class_bytes(seen.kind, size) : 0;
 }
 
 void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, void *context)

@@ -1,8 +1,7 @@
 /* Finding live blocks by address. While other threads run, the answers may be a moment old. */
 #pragma once
 
-#include "interpose/heap/stamp.h"
-#include "stats/host/sys.h"
+#include "stats/record/stamp.h"
 
 typedef void block_visitor(void *context, uintptr_t address, struct stamp stamp);
 
@@ -17,15 +16,6 @@ uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visit
 
 /* The size of a live block's class, or 0 if it is not from an allocator with slabs. */
 size_t blocks_class_bytes(uintptr_t address, size_t size);
-
-/* A block of a larger class has pages to itself. */
-enum { LARGEST_IN_SLAB = 14336 };
-
-static inline size_t slab_bytes_of(size_t class_bytes)
-{
-    size_t common = class_bytes & -class_bytes;
-    return common < PAGE_BYTES ? class_bytes / common * PAGE_BYTES : class_bytes;
-}
 
 /* Takes every block, by address within a region and the regions in no order. */
 void blocks_visit_all(block_visitor *visit, void *context);

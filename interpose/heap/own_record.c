@@ -1,6 +1,6 @@
 #include "interpose/heap/own_record.h"
 
-#include "interpose/heap/stamp.h"
+#include "stats/record/stamp.h"
 
 WIPED_ON_FORK enum process_stage own_stage;
 WIPED_ON_FORK struct record *own_record;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "interpose/heap/stamp.h"
+#include "stats/record/stamp.h"
 
 /* The pool grows by chunks of this size and alignment. With births, each is followed by one of
  * twice its size, which has a time for every stamp. */

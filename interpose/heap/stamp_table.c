@@ -12,6 +12,11 @@ static const struct leaf *newest_leaf;
 /* A forked child finds it free. Whoever held it left nothing half made in view. */
 WIPED_ON_FORK static struct lock table_lock;
 
+uintptr_t stamp_table_address(void)
+{
+    return (uintptr_t)&newest_leaf;
+}
+
 const struct leaf *stamp_table_newest_leaf(void)
 {
     return shared_read(&newest_leaf);

@@ -9,63 +9,14 @@
 #include "interpose/heap/stamp_pool.h"
 #include "interpose/platform/linkage.h"
 #include "interpose/platform/range.h"
+#include "stats/record/stamp_layout.h"
 
-/* The kinds of page, after one for each small class. A freed block is counted in the size class
- * that has its page's number, with the difference from that as rounding. */
-enum {
-    PAGE_OF_LARGE = SMALL_CLASSES, /* one block starts in it */
-    PAGE_BY_32,                    /* blocks start anywhere, at least 32 bytes apart */
-    PAGE_BY_16,
-    PAGE_KINDS,
-};
-
-enum {
-    REGION_BITS = 26, /* a leaf takes address space, which may be short: 1/128 of its region */
-    LEAF_BUCKETS = 4096,
-    REGION_PAGES = (1 << REGION_BITS) / PAGE_BYTES,
-};
-
-/* All that leads from an address to its stamp. It changes only while its page holds no stamp. */
-struct page_entry {
-    stamp_word *array;
-    union {
-        struct {
-            uint32_t reciprocal; /* of the spacing, in 2^32nds; 0 while the entry is not in use */
-            uint16_t lead_bytes; /* how far before the page its first slot starts */
-            uint8_t kind;
-            uint8_t halfway_bytes; /* 0 unless a block can start in the middle of a slot */
-        };
-        uint64_t shape; /* those at once */
-    };
-};
-
-/* A stretch of the heap has one page of entries. */
-enum {
-    PAGES_IN_STRETCH = PAGE_BYTES / sizeof(struct page_entry),
-    STRETCH_BYTES = PAGES_IN_STRETCH * PAGE_BYTES,
-};
-
-/* One region's part of the table. It is sparse. */
-struct leaf {
-    struct page_entry pages[REGION_PAGES];
-    /* By half page: a block whose size is kept apart reaches into the next half. */
-    uint64_t sizes[2 * REGION_PAGES];
-    uintptr_t region; /* its first address, less the low REGION_BITS */
-    struct leaf *next_in_bucket;
-    const struct leaf *older;
-    bool stretch_is_used[REGION_PAGES / PAGES_IN_STRETCH];
-};
+enum { LEAF_BUCKETS = 4096 };
 
 INTERNAL extern struct leaf *stamp_leaves[LEAF_BUCKETS];
 
 /* See stamp_table_sweep. */
 INTERNAL extern bool stamps_are_being_swept;
-
-struct stamp_place {
-    stamp_word *word;
-    uint8_t kind;
-    uint8_t halfway_bytes;
-};
 
 /* NULL if no block has started in that region. */
 static inline struct leaf *leaf_at(uintptr_t address)
@@ -77,26 +28,9 @@ static inline struct leaf *leaf_at(uintptr_t address)
     return leaf;
 }
 
-static inline uintptr_t leaf_start(const struct leaf *leaf)
-{
-    return leaf->region << REGION_BITS;
-}
-
 static inline struct page_entry *page_entry(struct leaf *leaf, uintptr_t address)
 {
     return &leaf->pages[address / PAGE_BYTES % REGION_PAGES];
-}
-
-static inline size_t kind_spacing_bytes(size_t kind)
-{
-    if (kind < SMALL_CLASSES)
-        return small_class_bytes[kind];
-    return kind == PAGE_OF_LARGE ? PAGE_BYTES : kind == PAGE_BY_32 ? 32 : 16;
-}
-
-static inline size_t entry_slots(const struct page_entry *entry)
-{
-    return (PAGE_BYTES - 1U + entry->lead_bytes) / kind_spacing_bytes(entry->kind) + 1;
 }
 
 static inline __attribute__((always_inline)) bool
@@ -168,17 +102,12 @@ void stamp_table_sweep(bool (*is_spared)(const void *page));
 /* The others follow through `older`. */
 const struct leaf *stamp_table_newest_leaf(void);
 
+/* Where the link to that leaf is. */
+uintptr_t stamp_table_address(void);
+
 static inline uint64_t *size_kept_apart(uintptr_t address)
 {
-    return &leaf_at(address)->sizes[address / (PAGE_BYTES / 2) % (2 * REGION_PAGES)];
-}
-
-static inline stamp_word size_mask_of(struct stamp_place place)
-{
-    /* So a block in a page of no class is never taken for one that the cache could keep. */
-    return place.halfway_bytes           ? STAMP_HALFWAY - 1
-           : place.kind == PAGE_OF_LARGE ? 1
-                                         : STAMP_SIZE_MASK;
+    return &leaf_at(address)->sizes[size_index_of(address)];
 }
 
 static inline void stamp_write(struct stamp_place place, uintptr_t address, struct stamp stamp)
@@ -198,7 +127,7 @@ static inline void stamp_write(struct stamp_place place, uintptr_t address, stru
 static inline struct stamp stamp_read(stamp_word word, struct stamp_place place, uintptr_t address)
 {
     size_t size = word & size_mask_of(place);
-    if (likely(size < size_mask_of(place) - 1))
+    if (likely(holds_its_size(word, place)))
         return (struct stamp){size, stamp_origin(word), word & STAMP_UNUSUAL};
     return (struct stamp){*size_kept_apart(address), stamp_origin(word),
                           size == size_mask_of(place)};

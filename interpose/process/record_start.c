@@ -77,6 +77,18 @@ static void describe(struct identity *identity, bool forked)
     name_copy(identity->allocator, sizeof identity->allocator, allocator.name);
 }
 
+static void set_landmarks(struct landmarks *landmarks)
+{
+    const struct allocator *native = allocator.native ? allocator.native : &allocator;
+    landmarks->library_start = space_of_library().start;
+    landmarks->library_end = space_of_library().end;
+    landmarks->stamps = stamp_table_address();
+    landmarks->first_origin = first_origin;
+    landmarks->header_bytes = (uint8_t)native->header_bytes;
+    if (native->page_use != BLOCKS_OF_ONE_SIZE)
+        landmarks->least_gap_bytes = native->page_use == BLOCKS_32_APART ? 32 : GRANULE_BYTES;
+}
+
 static struct record *make_record(const struct record *parent)
 {
     struct record_start start = {
@@ -101,8 +113,7 @@ static struct record *make_record(const struct record *parent)
     record->header->generation += fork_depth % FORK_DEPTHS << GENERATION_BITS_PER_FORK;
     record->header->identity.id = id;
     record->header->identity.ppid = (pid_t)larger(ppid, 0);
-    record->header->landmarks.library_start = space_of_library().start;
-    record->header->landmarks.library_end = space_of_library().end;
+    set_landmarks(&record->header->landmarks);
     record->header->lineage = lineage;
     describe(&record->header->identity, parent != NULL);
     if (record_start(record, &start))

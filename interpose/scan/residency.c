@@ -3,9 +3,10 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
 #include "interpose/mapped/mapped.h"
-#include "interpose/scan/pinners.h"
+#include "interpose/scan/space.h"
 #include "stats/host/clock.h"
 #include "stats/resident/mapped_pages.h"
+#include "stats/resident/pinners.h"
 #include "stats/resident/regions.h"
 
 enum { BYTES_BETWEEN_CLOCKS = 16 * MIB, BYTES_BETWEEN_PINNER_CLOCKS = 2 * MIB };
@@ -223,13 +224,28 @@ static void fill_in(const struct census *census, struct process *process)
             process->memory.mapped_bytes += (int64_t)(area->end - area->start);
 }
 
-static bool search_area(struct census *census, struct pinners *pinners, const struct area *area)
+struct pinner_search {
+    struct pinners *pinners;
+    const struct mapping *mapping;
+    uintptr_t searched_end;
+};
+
+static void add_pinner(void *context, uintptr_t address, struct stamp stamp)
 {
-    for (uintptr_t at = area->start; at < area->end; at += BYTES_BETWEEN_PINNER_CLOCKS) {
+    const struct pinner_search *search = context;
+    pinners_add(search->pinners, search->mapping, address, stamp,
+                blocks_class_bytes(address, stamp.size));
+}
+
+static bool search_area(struct census *census, struct pinner_search *search,
+                        const struct area *area)
+{
+    search->mapping = area->mapping;
+    for (uintptr_t at; (at = higher(area->start, search->searched_end)) < area->end;) {
         if (!may_look(census))
             return false;
-        pinners_search(pinners, area,
-                       (struct range){at, lower(at + BYTES_BETWEEN_PINNER_CLOCKS, area->end)});
+        search->searched_end = blocks_visit_unless_packed(
+            at, lower(at + BYTES_BETWEEN_PINNER_CLOCKS, area->end), add_pinner, search);
     }
     return true;
 }
@@ -255,14 +271,16 @@ static void correct_headers(struct process *process, int64_t header_bytes)
 static void find_pinners(struct census *census, struct recovered *collected,
                          struct scratch *scratch)
 {
-    struct pinners *pinners =
-        census->space->pages.is_usable ? pinners_begin(census->space, collected, scratch) : NULL;
+    struct pinners *pinners = census->space->pages.is_usable
+                                  ? pinners_begin(&census->space->pages, collected, scratch)
+                                  : NULL;
     if (!pinners)
         return;
+    struct pinner_search search = {.pinners = pinners};
     bool whole = !is_too_dense_to_search(&collected->process);
     FOR_EACH (area, census->space->areas)
         if (may_hold_blocks(area) && area->mapping->rss_bytes > 0)
-            whole = whole && search_area(census, pinners, area);
+            whole = whole && search_area(census, &search, area);
     collected->process.pinning = (struct pinning){true, !whole, pinners_finish(pinners)};
     if (whole && allocator.has_native_blocks && allocator.shows_all_memory)
         correct_headers(&collected->process, pinners_header_bytes(pinners));

@@ -41,6 +41,8 @@ static void summarize(struct snapshot *snapshot, struct scratch *scratch)
     struct writer *out = output_to_stderr(&output);
     holders_find(&snapshot->process, &(struct site_options){0}, scratch);
     resident_holders_find(&snapshot->process, &(struct site_options){0}, scratch);
+    first_pinners_find(&(struct profile){{&snapshot->process, 1}}, &(struct site_options){0},
+                       scratch);
     summary_write(out, &snapshot->process, snapshot->path, scratch);
     writer_flush(out);
 }

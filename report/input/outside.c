@@ -1,5 +1,6 @@
 #include "report/input/outside.h"
 
+#include "report/input/outside_pinners.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
 #include "stats/resident/mapped_pages.h"
@@ -134,11 +135,13 @@ static void add_up(struct gauge *gauge, struct range library, struct process *pr
         }
     }
     int64_t spare_bytes = heap_bytes - sum.live_bytes - sum.rounding_bytes;
+    /* At least what is pinned is free, so any more of the live heap is not resident. */
+    sum.untouched_bytes = larger(process->pinning.pinned_bytes - spare_bytes, 0);
+    spare_bytes += sum.untouched_bytes;
     if (spare_bytes > 0 && name_gos_tables(process, spare_bytes))
         sum.other_anonymous_bytes += spare_bytes;
     else
-        sum.unsplit_bytes = larger(spare_bytes, 0);
-    sum.untouched_bytes = larger(-spare_bytes, 0);
+        sum.unsplit_bytes = spare_bytes;
     process->residency = sum;
     process->residency_detail.from_outside = true;
     process->memory.max_rss_bytes = larger(process->memory.max_rss_bytes, sum.rss_bytes);
@@ -161,8 +164,10 @@ void outside_split(pid_t pid, struct recovered *found, struct scratch *scratch)
     if (pages.is_usable && mappings_read(pid, &gauge.mappings, scratch) &&
         memory_of_process(pid).rss_bytes > 0) {
         gauge_mapped(&gauge, found, scratch);
-        if (regions_find(&gauge, library, process, scratch))
+        if (regions_find(&gauge, library, process, scratch)) {
+            outside_find_pinners(&gauge, found);
             add_up(&gauge, library, process);
+        }
     }
     page_map_close(&pages);
 }

@@ -45,6 +45,12 @@ static json_t *in_snapshot(const struct job *job)
     return value_at(named_processes(file_matching(PROFILES "/*.snapshot-*")), "0");
 }
 
+static json_t *from_outside(const struct job *job)
+{
+    assert_status(RUN(HEAPTALLY, "snapshot", "-o", "outside.json", textf("%d", job->pid)), 0);
+    return value_at(named_processes("outside.json"), "0");
+}
+
 static int64_t pinned_by(json_t *process, const char *pattern)
 {
     ck_assert_int_eq(sum_of(value_at(process, "sites"), "pinned_bytes"),
@@ -62,8 +68,9 @@ TEST_EACH(few_blocks_pin_their_pages_and_packed_ones_pin_nothing, allocators)
 {
     struct job *job = start("one_to_a_page", &allocators[_i]);
     json_t *snapshot = in_snapshot(job);
+    json_t *outside = from_outside(job);
     assert_status(job_finish(job), 0);
-    json_t *moments[] = {snapshot, value_at(named_processes(PROFILES), "0")};
+    json_t *moments[] = {snapshot, outside, value_at(named_processes(PROFILES), "0")};
     for (size_t i = 0; i < COUNT_OF(moments); i++) {
         assert_about(pinned_by(moments[i], "^keep_one "), GROUPS * (PAGE - 256));
         ck_assert_int_lt(pinned_by(moments[i], "^keep_packed "), SLACK_BYTES);
@@ -113,6 +120,15 @@ TEST(a_heap_of_two_allocators_is_searched_in_both)
     assert_about(pinned_by(process, "^keep_one "), GROUPS * (PAGE - 256));
     ck_assert_int_lt(pinned_by(process, "^keep_packed "), 4 * PAGE);
     assert_about(int_at(process, "residency.allocator_free_bytes"), pinned_by(process, ""));
+}
+
+static const char *const layouts[] = {"one_to_five_pages", "large_blocks", "two_allocators"};
+
+TEST_TIMES(the_command_finds_what_the_process_does, 2 * COUNT_OF(layouts))
+{
+    struct job *job = start(layouts[_i / 2], &allocators[_i % 2]);
+    ck_assert_int_eq(pinned_by(in_snapshot(job), "^keep_"), pinned_by(from_outside(job), "^keep_"));
+    assert_status(job_finish(job), 0);
 }
 
 TEST(sampled_stacks_share_what_their_site_pins)

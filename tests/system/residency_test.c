@@ -173,7 +173,9 @@ TEST(the_heaps_free_memory_is_said_not_to_be_split_from_outside)
 {
     struct job *job = start("fragments", "HEAPTALLY_ALLOCATOR=jemalloc");
     struct job *report = assert_status(RUN(HEAPTALLY, "report", textf("%d", job->pid)), 0);
-    assert_matches(report->out, "Free heap and tables, not split +(9[0-9].[0-9]|10[0-9]) MiB");
+    assert_matches(
+        report->out,
+        "live blocks pin +90.6 MiB.*\n\\+  Free heap and tables, not split +[0-9].[0-9]+ MiB");
     assert_contains(one_line(report->out), "It is not split");
     assert_status(job_finish(job), 0);
 }

@@ -1,8 +1,6 @@
-#include "interpose/scan/pinners.h"
+#include "stats/resident/pinners.h"
 
-#include "interpose/heap/allocator.h"
-#include "interpose/heap/blocks.h"
-#include "interpose/heap/own_record.h"
+#include "stats/record/stamp_layout.h"
 
 enum {
     MOST_SLAB_PAGES = 7,
@@ -34,12 +32,11 @@ struct unit {
 };
 
 struct pinners {
-    struct space *space;
+    struct page_map *pages;
     struct recovered *collected;
     int64_t *by_origin;            /* in the record's numbers */
     int64_t unknown_bytes;         /* pinned by origins that are newer than the profile */
     const struct mapping *mapping; /* that is being searched */
-    uintptr_t searched_end;
     int64_t header_bytes;
     struct block latest; /* it is placed once the next one shows where it ends at most */
     struct unit unit;
@@ -50,8 +47,7 @@ static bool is_resident(const struct pinners *pinners, uintptr_t page)
     const struct mapping *mapping = pinners->mapping;
     if (page >= mapping->start && page < mapping->end && mapping_is_all_resident(mapping))
         return true;
-    return page_map_state(&pinners->space->pages, page, higher(mapping->end, page + 1)) ==
-           PAGE_RESIDENT;
+    return page_map_state(pinners->pages, page, higher(mapping->end, page + 1)) == PAGE_RESIDENT;
 }
 
 static void share_page(struct unit *unit, struct page_load load)
@@ -128,37 +124,41 @@ static void place_latest(struct pinners *pinners)
     pinners->latest = (struct block){0};
 }
 
-static struct block block_at(uintptr_t address, size_t size)
+static struct block block_at(const struct landmarks *landmarks, uintptr_t address, size_t size,
+                             size_t class_bytes)
 {
     if (size >= LEAST_MAPPED_BYTES && address % PAGE_BYTES == MAPPED_HEADER_BYTES)
         return (struct block){
             .bytes = {page_of(address),
                       round_up(address + size + MAPPED_HEADER_BYTES / 2, PAGE_BYTES)}};
-    size_t class_bytes = blocks_class_bytes(address, size);
     if (class_bytes)
         return (struct block){.bytes = {address, address + class_bytes},
                               .class_bytes = class_bytes <= LARGEST_IN_SLAB ? class_bytes : 0};
-    const struct allocator *giver = allocator_of((void *)address);
-    size_t usable_bytes = higher(giver->least_usable_bytes(size), 1);
-    size_t least_gap_bytes = giver->page_use == ANY_BLOCKS ? GRANULE_BYTES : 2 * GRANULE_BYTES;
-    if (giver->page_use == BLOCKS_OF_ONE_SIZE)
-        least_gap_bytes = higher(lower(usable_bytes, PAGE_BYTES), GRANULE_BYTES);
-    return (struct block){.bytes = {address - giver->header_bytes, address + usable_bytes},
+    size_t header_bytes = landmarks->header_bytes;
+    size_t bytes = header_bytes
+                       ? round_up(higher(size, GRANULE_BYTES) + header_bytes, GRANULE_BYTES)
+                       : higher(size, 1);
+    size_t least_gap_bytes = landmarks->least_gap_bytes;
+    if (!least_gap_bytes)
+        least_gap_bytes = higher(lower(bytes, PAGE_BYTES), GRANULE_BYTES);
+    return (struct block){.bytes = {address - header_bytes, address - header_bytes + bytes},
                           .least_gap_bytes = least_gap_bytes};
 }
 
 static int64_t *pinned_bytes_of(struct pinners *pinners, uint32_t stamped_origin)
 {
+    uint32_t first_origin = pinners->collected->landmarks.first_origin;
     size_t origin =
         stamped_origin < first_origin ? INHERITED_ORIGIN : stamped_origin - first_origin;
     return origin < pinners->collected->origin_sites.origins ? &pinners->by_origin[origin]
                                                              : &pinners->unknown_bytes;
 }
 
-static void note_block(void *context, uintptr_t address, struct stamp stamp)
+void pinners_add(struct pinners *pinners, const struct mapping *mapping, uintptr_t address,
+                 struct stamp stamp, size_t class_bytes)
 {
-    struct pinners *pinners = context;
-    struct block block = block_at(address, stamp.size);
+    struct block block = block_at(&pinners->collected->landmarks, address, stamp.size, class_bytes);
+    pinners->mapping = mapping;
     struct block *latest = &pinners->latest;
     /* While other threads run, blocks that were never live together may be seen. */
     if (stamp.origin == UNCOUNTED_ORIGIN || block.bytes.start < latest->bytes.start)
@@ -171,24 +171,17 @@ static void note_block(void *context, uintptr_t address, struct stamp stamp)
     *latest = block;
 }
 
-struct pinners *pinners_begin(struct space *space, struct recovered *collected,
+struct pinners *pinners_begin(struct page_map *pages, struct recovered *collected,
                               struct scratch *scratch)
 {
     struct pinners *pinners = scratch_take(scratch, 1, sizeof *pinners);
     int64_t *by_origin = scratch_take(scratch, collected->origin_sites.origins, sizeof *by_origin);
     if (!pinners || !by_origin)
         return NULL;
-    pinners->space = space;
+    pinners->pages = pages;
     pinners->collected = collected;
     pinners->by_origin = by_origin;
     return pinners;
-}
-
-void pinners_search(struct pinners *pinners, const struct area *area, struct range pages)
-{
-    pinners->mapping = area->mapping;
-    pinners->searched_end = blocks_visit_unless_packed(higher(pages.start, pinners->searched_end),
-                                                       pages.end, note_block, pinners);
 }
 
 int64_t pinners_finish(struct pinners *pinners)
