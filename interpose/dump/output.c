@@ -14,7 +14,14 @@
 #include "stats/strings.h"
 #include "stats/text/summary.h"
 
-enum { CONSOLE_TEXT_BYTES = 32 * KIB, RECORDS_AT_ONCE = 32, KEPT_ROOT_IMAGES = 64 };
+#include <errno.h>
+
+enum {
+    CONSOLE_TEXT_BYTES = 32 * KIB,
+    RECORDS_AT_ONCE = 32,
+    KEPT_ROOT_IMAGES = 64,
+    LEFT_ROOT = -EXDEV
+};
 
 WIPED_ON_FORK static bool has_saved_replaced;
 static struct digest replaced;
@@ -41,6 +48,10 @@ static void save_at_once(const struct process *process, struct scratch *scratch,
                          struct saving *saving)
 {
     const struct run *run = &lineage.run;
+    if (image_has_left_root()) {
+        saving->error = LEFT_ROOT;
+        return;
+    }
     saving->error = profile_save(run->output_folder, process, scratch, saving->path);
     if (!saving->error)
         snapshots_prune(run->output_folder, process, shim_settings.keep_snapshots);
@@ -52,8 +63,10 @@ static void keep(struct staging *staging, const struct process *process, struct 
                  struct saving *saving)
 {
     saving->error =
-        profile_keep(staging, process, is_always_kept(process->state == PROCESS_REPLACED), scratch,
-                     saving->path);
+        image_has_left_root()
+            ? LEFT_ROOT
+            : profile_keep(staging, process, is_always_kept(process->state == PROCESS_REPLACED),
+                           scratch, saving->path);
     if (saving->error)
         *saving->path = '\0';
 }
@@ -62,7 +75,9 @@ static void write_failure(struct writer *out, const char *what, int error)
 {
     write_format(out, "heaptally: cannot save %s in ", what);
     write_escaped(out, lineage.run.output_folder);
-    write_format(out, ": %s", strerrordesc_np(-error));
+    write_format(out, ": %s",
+                 error == LEFT_ROOT ? "the program has changed its root folder"
+                                    : strerrordesc_np(-error));
 }
 
 /* While the process goes on, a failure is told once, until a save succeeds or fails otherwise. */

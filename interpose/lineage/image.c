@@ -9,6 +9,7 @@
 
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 
 struct image image;
 
@@ -62,6 +63,20 @@ static int64_t find_rank(void)
     return rank;
 }
 
+static struct stat first_root;
+
+static bool look_at_root(struct stat *root)
+{
+    return SYS(newfstatat, AT_FDCWD, "/", root, 0) == 0;
+}
+
+bool image_has_left_root(void)
+{
+    struct stat root;
+    return first_root.st_ino && look_at_root(&root) &&
+           (root.st_dev != first_root.st_dev || root.st_ino != first_root.st_ino);
+}
+
 void image_describe(const struct objects *objects)
 {
     image.run_pid = (pid_t)number_in(RUN_VARIABLE, 0);
@@ -70,6 +85,7 @@ void image_describe(const struct objects *objects)
     copy_arguments(first_arguments());
     image.first_argument = *first_arguments();
     name_program();
+    look_at_root(&first_root);
 
     const struct object *first = objects_definer(objects, NULL, "malloc");
     image.is_sanitized = objects_definer(objects, NULL, "__sanitizer_get_allocated_size") != NULL;

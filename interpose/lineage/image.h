@@ -22,6 +22,9 @@ INTERNAL extern struct image image;
 
 void image_describe(const struct objects *objects);
 
+/* Whether the process has changed its root folder, so that our paths mean other places. */
+bool image_has_left_root(void);
+
 /* Puts the title that the process has now in its record. */
 void image_note_title(struct record *record);
 

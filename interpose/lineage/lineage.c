@@ -59,6 +59,7 @@ static bool follow(int folder, const struct registry_entry *entry)
         return false;
     if (!entry->replaced)
         save_previous_image(folder, entry);
+    guests_give_names(folder, entry);
     registry_remove(folder, entry);
     lineage.image++;
     return true;

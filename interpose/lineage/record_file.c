@@ -1,5 +1,6 @@
 #include "interpose/lineage/record_file.h"
 
+#include "interpose/lineage/image.h"
 #include "interpose/platform/descriptors.h"
 #include "stats/hash.h"
 #include "stats/host/clock.h"
@@ -19,6 +20,7 @@ enum {
 static struct registry_entry own_entry;
 static uid_t owner;
 static bool exists;
+static int64_t share_bytes = INT64_MAX; /* of shared memory, as last seen */
 
 struct census {
     int folder;
@@ -59,7 +61,7 @@ static bool may_commit(size_t bytes)
         return true;
     int64_t total = (int64_t)space.f_blocks * space.f_bsize;
     int64_t left = (int64_t)space.f_bavail * space.f_bsize - (int64_t)bytes;
-    int64_t share = total / SHARE_DIVISOR;
+    int64_t share = share_bytes = total / SHARE_DIVISOR;
     return total - left <= share || (left >= share && bytes_in_records() + (int64_t)bytes <= share);
 }
 
@@ -73,8 +75,10 @@ static void remove_if_stale(void *context, const struct registry_entry *entry)
 {
     const struct sweep *sweep = context;
     if ((entry->replaced || entry->id.start_ticks < sweep->oldest_kept_ticks) &&
-        !record_may_be_in_use(sweep->folder, entry, &entry->id))
+        !record_may_be_in_use(sweep->folder, entry, &entry->id)) {
+        guests_give_names(sweep->folder, entry);
         registry_remove(sweep->folder, entry);
+    }
 }
 
 /* A root sweeps, and so does one other process in some dozens: a server that keeps starting
@@ -88,15 +92,37 @@ static void sweep_now_and_then(int folder, bool is_root)
     registry_visit(folder, remove_if_stale, &(struct sweep){folder, seconds * TICKS_PER_SECOND});
 }
 
-struct record *record_file_create(const struct process_id *id, bool is_root)
+static int open_own_registry(uid_t user)
+{
+    return image_has_left_root() ? -ENOENT : registry_open(user, true);
+}
+
+/* Its file system is out of sight, so the whole file must stay within what was our share. */
+static struct record *create_as_guest(const struct record *parent)
+{
+    const struct tenancy *host = parent->backing.host;
+    bool has_room = host && shared_read(&host->used_bytes) < share_bytes;
+    struct record *record = has_room ? record_create_as_guest(parent) : record_create(-1, NULL);
+    if (record && !record->backing.is_shared)
+        record_note(record, SHORTFALL_PRIVATE_RECORD);
+    if (record)
+        record->header->identity.holds_claim = parent->header->identity.holds_claim;
+    return record;
+}
+
+struct record *record_file_create(const struct process_id *id, bool is_root,
+                                  const struct record *parent)
 {
     own_entry = (struct registry_entry){.id = *id};
     owner = (uid_t)SYS(geteuid);
-    AUTO_CLOSED int folder = registry_open(owner, true);
+    AUTO_CLOSED int folder = parent ? open_own_registry(owner) : registry_open(owner, true);
     if (folder >= 0)
         sweep_now_and_then(folder, is_root);
     AUTO_CLOSED int fd =
         folder < 0 ? folder : registry_open_record(folder, &own_entry, O_RDWR | O_CREAT | O_EXCL);
+    exists = false;
+    if (fd < 0 && parent)
+        return create_as_guest(parent);
     bool holds_claim = fd >= 0 && registry_claim(fd);
     struct record *record = record_create(fd, may_commit);
     exists = record && record->backing.is_shared;
@@ -111,7 +137,7 @@ struct record *record_file_create(const struct process_id *id, bool is_root)
 
 int record_file_create_note(const struct process_id *id)
 {
-    AUTO_CLOSED int folder = registry_open((uid_t)SYS(geteuid), true);
+    AUTO_CLOSED int folder = open_own_registry((uid_t)SYS(geteuid));
     if (folder < 0)
         return folder;
     sweep_now_and_then(folder, false);
@@ -129,16 +155,23 @@ bool record_file_is_within_reach(void)
 void record_file_set_replaced(bool replaced)
 {
     AUTO_CLOSED int folder = exists ? registry_open(owner, false) : -1;
-    struct registry_entry renamed = {own_entry.id, replaced};
+    struct registry_entry renamed = {own_entry.id, replaced, 0};
     if (folder >= 0 && registry_rename(folder, &own_entry, &renamed) == 0)
         own_entry.replaced = replaced;
 }
 
 void record_file_remove(struct record *record)
 {
+    /* If it has been given a name, a reader finds that its profile is saved. */
+    if (record_is_guest(record)) {
+        shared_write(&record->header->tenancy.needs_no_name, true);
+        return;
+    }
     /* After setuid or chroot the file stays. Without its magic, at least nobody reads it again. */
     shared_write(&record->header->magic, 0);
     AUTO_CLOSED int folder = exists ? registry_open(owner, false) : -1;
+    if (folder >= 0 && shared_read(&record->header->tenancy.newest_guest))
+        guests_give_names(folder, &own_entry);
     if (folder >= 0)
         registry_remove(folder, &own_entry);
     exists = false;

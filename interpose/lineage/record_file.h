@@ -7,8 +7,10 @@
 
 #include "stats/record/record.h"
 
-/* NULL without any memory. Now and then it also clears out what is past keeping. */
-struct record *record_file_create(const struct process_id *id, bool is_root);
+/* NULL without any memory. A forked child that can make no file becomes a guest in its `parent`'s.
+ * Now and then it also clears out what is past keeping. */
+struct record *record_file_create(const struct process_id *id, bool is_root,
+                                  const struct record *parent);
 
 /* Makes the file for a lineage note. Returns its descriptor, or -errno. */
 int record_file_create_note(const struct process_id *id);

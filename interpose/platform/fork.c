@@ -1,5 +1,6 @@
 #include "interpose/platform/fork.h"
 
+#include "interpose/platform/thread_stacks.h"
 #include "stats/host/sys.h"
 
 #include <string.h>
@@ -24,13 +25,19 @@ void fork_boot(void)
     own_pid = (pid_t)SYS(getpid);
 }
 
+pid_t fork_find_pid(void)
+{
+    pid_t pid = (pid_t)SYS(getpid);
+    return pid > 0 ? pid : thread_noted_id();
+}
+
 /* The kernel has wiped the variables already, unless it is too old to, or could not be asked. */
 void fork_note_child(void)
 {
     pid_t pid = (pid_t)SYS(getpid);
     if (own_pid != 0 && (own_pid != pid || pid <= 1))
         memset(wiped_start, 0, wiped_bytes());
-    own_pid = pid;
+    own_pid = pid > 0 ? pid : fork_find_pid();
     fork_was_seen = true;
 }
 

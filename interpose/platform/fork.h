@@ -19,5 +19,8 @@ void fork_boot(void);
 /* First of all in a child, wherever a fork can be seen. */
 void fork_note_child(void);
 
+/* For a new child. It is right even if a filter forbids asking, unless libc did not fork. */
+pid_t fork_find_pid(void);
+
 /* Such a child shares its parent's memory, and must leave that alone. */
 bool is_vfork_child(void);

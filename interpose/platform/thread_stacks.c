@@ -10,6 +10,7 @@ static struct layout {
     uintptr_t lists[2]; /* by enum stack_use */
     size_t link_offset; /* in a descriptor */
     size_t flags_offset;
+    size_t id_offset;
     size_t descriptor_bytes;
     size_t storage_bytes; /* the descriptor included */
     size_t shim_storage_bytes;
@@ -36,6 +37,7 @@ void thread_stacks_boot(const void *(*find)(const void *context, const char *nam
     measure_storage(&layout.storage_bytes, &alignment);
     layout.descriptor_bytes = lower(*descriptor_bytes, MAX_DESCRIPTOR_WORDS * sizeof(uintptr_t));
     layout.link_offset = offset_in(find(context, "_thread_db_pthread_list"));
+    layout.id_offset = offset_in(find(context, "_thread_db_pthread_tid"));
     layout.flags_offset = offset_in(find(context, "_thread_db_pthread_cancelhandling"));
     uintptr_t globals = (uintptr_t)find(context, "_rtld_global");
     layout.lists[STACK_IN_USE] =
@@ -83,12 +85,20 @@ struct range thread_stack(uintptr_t thread)
     return (struct range){0};
 }
 
+static int own_field(size_t offset)
+{
+    return offset ? *(const volatile int *)((const char *)__builtin_thread_pointer() + offset) : 0;
+}
+
+int thread_noted_id(void)
+{
+    return own_field(layout.id_offset);
+}
+
 bool thread_is_exiting(void)
 {
     enum { EXITING = 0x10 };
-    const char *descriptor = __builtin_thread_pointer();
-    return layout.flags_offset &&
-           (*(const volatile int *)(descriptor + layout.flags_offset) & EXITING);
+    return own_field(layout.flags_offset) & EXITING;
 }
 
 struct first_thread thread_first(void)

@@ -21,6 +21,9 @@ void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum sta
 /* The stack of any thread, with its storage at the top. Empty for the first thread. */
 struct range thread_stack(uintptr_t thread);
 
+/* The calling thread's id as glibc has it, or 0. */
+int thread_noted_id(void);
+
 /* Whether the calling thread is past its destructors. glibc still frees a few blocks then. */
 bool thread_is_exiting(void);
 

@@ -13,6 +13,7 @@
 #include "interpose/platform/clock.h"
 #include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/sandbox.h"
 #include "interpose/scan/space.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
@@ -89,19 +90,43 @@ static void set_landmarks(struct landmarks *landmarks)
         landmarks->least_gap_bytes = native->page_use == BLOCKS_32_APART ? 32 : GRANULE_BYTES;
 }
 
-static struct record *make_record(const struct record *parent)
+/* For a child that cannot see /proc. Its start is taken for its parent's. */
+static void identify_by_parent(struct process_id *id, pid_t *ppid, const struct process_id *parent)
+{
+    bool is_in_new_namespace = *ppid == 0;
+    *id = (struct process_id){own_pid, is_in_new_namespace ? 0 : parent->pid_namespace,
+                              parent->start_ticks};
+    if (*ppid < 0)
+        *ppid = parent->pid;
+}
+
+/* Sees to it that somebody will hear of a forked child. */
+static void make_known(struct record *record, struct record *parent)
+{
+    if (!record->backing.is_shared) {
+        if (!sandbox_allows_files() || image_has_left_root())
+            record_note(parent, SHORTFALL_CHILDREN_UNMEASURED);
+    } else if (record_is_guest(record)) {
+        record->header->tenancy.id = record->header->identity.id;
+        guest_check_in(record->backing.host, &record->header->tenancy,
+                       (uint32_t)record->backing.windows[0].offset);
+    }
+}
+
+static struct record *make_record(struct record *parent)
 {
     struct record_start start = {
         .phase = automatic_phase, .text = image.arguments, .text_bytes = image.argument_bytes};
     struct process_id id = {.pid = own_pid};
     pid_t ppid = 0;
-    process_identify(own_pid, &id, &ppid);
+    if (process_identify(own_pid, &id, &ppid) < 0 && parent)
+        identify_by_parent(&id, &ppid, &parent->header->identity.id);
     if (parent)
         take_over_from_parent(parent, &start);
     else
         lineage_find(&id, ppid);
 
-    struct record *record = record_file_create(&id, lineage.is_root);
+    struct record *record = record_file_create(&id, lineage.is_root, parent);
     if (!record)
         return NULL;
     if (!record->backing.is_shared && ppid > 0)
@@ -116,8 +141,13 @@ static struct record *make_record(const struct record *parent)
     set_landmarks(&record->header->landmarks);
     record->header->lineage = lineage;
     describe(&record->header->identity, parent != NULL);
-    if (record_start(record, &start))
+    if (parent && !*record->header->identity.host)
+        name_copy(record->header->identity.host, NAME_BYTES, parent->header->identity.host);
+    if (record_start(record, &start)) {
+        if (parent)
+            make_known(record, parent);
         return record;
+    }
     record_file_remove(record);
     record_destroy(record);
     return NULL;
@@ -129,10 +159,12 @@ struct record *process_start(void)
     bool parent_was_unmeasured = !parent && clock_start_ns() != 0;
     clock_restart();
     if (!own_pid)
-        own_pid = (pid_t)SYS(getpid);
+        own_pid = fork_find_pid();
     bool measurable = image_is_measurable() && !parent_was_unmeasured;
     latest_record = measurable ? make_record(parent) : NULL;
     if (!latest_record) {
+        if (parent)
+            record_note(parent, SHORTFALL_CHILDREN_UNMEASURED);
         if (!parent_was_unmeasured)
             image_explain_unmeasured();
         quick_calls = false;

@@ -67,7 +67,7 @@ static void start_thread(void *unused)
     if (thread && before_fork && before_fork->arena.record == parent_record)
         scopes_inherit(&thread->arena, &before_fork->arena);
     /* A call that was interrupted by this fork may yet go on, and write there. */
-    if (!self.is_interrupted)
+    if (!self.is_interrupted && !(own_record && record_is_guest(own_record)))
         record_destroy(parent_record);
     self.thread = thread ? thread : &no_thread;
 }

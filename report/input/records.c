@@ -6,6 +6,7 @@
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/host/time_shift.h"
+#include "stats/read/copy.h"
 #include "stats/sort.h"
 #include "stats/text/save.h"
 
@@ -53,7 +54,8 @@ struct listing {
     struct found_record place; /* the members that say where */
     int registry;
     GArray *records;
-    GArray *processes; /* read when first needed */
+    GHashTable *shared_files; /* the inodes of those with guests, once seen */
+    GArray *processes;        /* read when first needed */
 };
 
 static struct process_id find_visible(struct listing *listing, const struct process_id *own)
@@ -79,6 +81,20 @@ static void add_record(void *context, const struct registry_entry *entry)
     g_array_append_val(listing->records, record);
 }
 
+/* A file that has lost its first name is reached through a guest's. */
+static void name_guests(void *context, const struct registry_entry *entry)
+{
+    struct listing *listing = context;
+    char name[REGISTRY_NAME_BYTES];
+    struct stat file;
+    registry_name(entry, name);
+    if (entry->header_offset &&
+        (fstatat(listing->registry, name, &file, AT_SYMLINK_NOFOLLOW) != 0 ||
+         !g_hash_table_add(listing->shared_files, GSIZE_TO_POINTER(file.st_ino))))
+        return;
+    guests_give_names(listing->registry, entry);
+}
+
 static void add_records_of(struct listing *listing, const char *name)
 {
     struct found_record *place = &listing->place;
@@ -96,13 +112,17 @@ static void add_records_of(struct listing *listing, const char *name)
     place->named_user = (uid_t)named_user;
     AUTO_CLOSED int registry = open_registry(place);
     listing->registry = registry;
-    if (registry >= 0)
-        registry_visit(registry, add_record, listing);
+    if (registry < 0)
+        return;
+    registry_visit(registry, name_guests, listing);
+    registry_visit(registry, add_record, listing);
 }
 
 GArray *records_in(const char *shared_memory)
 {
+    g_autoptr(GHashTable) shared_files = g_hash_table_new(NULL, NULL);
     struct listing listing = {.place.shared_memory = shared_memory,
+                              .shared_files = shared_files,
                               .records = g_array_new(FALSE, FALSE, sizeof(struct found_record))};
     g_autoptr(GDir) folder = g_dir_open(shared_memory, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));)
@@ -177,6 +197,13 @@ bool record_read(const struct found_record *record, enum record_part part, struc
     return record_read_as(record, &observed, part, scratch, result, error);
 }
 
+bool record_is_given_up(const struct found_record *record)
+{
+    struct record_header header;
+    AUTO_CLOSED int fd = record_open(record, O_RDONLY, NULL);
+    return fd < 0 || record_read_header(fd, &header) == RECORD_FOREIGN;
+}
+
 bool record_is_of_run(const struct found_record *record, const struct run *run)
 {
     struct lineage lineage;
@@ -187,8 +214,11 @@ bool record_is_of_run(const struct found_record *record, const struct run *run)
 void record_remove(const struct found_record *record)
 {
     AUTO_CLOSED int folder = open_registry(record);
-    if (folder >= 0)
-        registry_remove(folder, &record->entry);
+    if (folder < 0)
+        return;
+    if (!record->entry.header_offset)
+        guests_give_names(folder, &record->entry);
+    registry_remove(folder, &record->entry);
 }
 
 bool record_retire(const struct found_record *record, const struct process *process,

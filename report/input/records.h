@@ -64,6 +64,9 @@ bool record_read_as(const struct found_record *record, const struct observed *ob
                     enum record_part part, struct scratch *scratch, struct recovered *result,
                     GError **error);
 
+/* Its process has saved a profile instead, or has only begun to set it up. */
+bool record_is_given_up(const struct found_record *record);
+
 bool record_is_of_run(const struct found_record *record, const struct run *run);
 
 void record_remove(const struct found_record *record);

@@ -126,7 +126,9 @@ static GArray *find_leftovers(struct collector *collector)
         struct recovered found;
         g_autoptr(GError) error = NULL;
         if (!read_leftover(launch, record, &found, &error)) {
-            if (is_command(launch, record) && !record->entry.replaced)
+            if (!record->entry.replaced &&
+                (is_command(launch, record) ||
+                 (record_is_of_run(record, &launch->run) && !record_is_given_up(record))))
                 note_add(launch->unmeasured, "%s", error->message);
         } else if (g_strcmp0(found.output_folder, launch->absolute_folder) == 0 &&
                    is_ours(collector, &found.process)) {

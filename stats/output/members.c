@@ -107,7 +107,8 @@ bool run_has_members(const struct run *run, const struct run_index *index)
 /* Whoever renames a record has it, and readers take it for saved. False if it had to stay. */
 static bool save_record(const struct search *search, const struct registry_entry *entry)
 {
-    struct registry_entry claimed = {entry->id, .replaced = true};
+    struct registry_entry claimed = {entry->id, true, entry->header_offset};
+    guests_give_names(search->registry, entry);
     AUTO_CLOSED int fd = registry_open_record(search->registry, entry, O_RDONLY);
     if (fd < 0 || registry_rename(search->registry, entry, &claimed) < 0)
         return true;

@@ -31,12 +31,13 @@ static bool read_exactly(int fd, void *to, size_t bytes, size_t offset)
 
 enum record_status record_read_header(int fd, struct record_header *header)
 {
-    if (!read_exactly(fd, header, offsetof(struct record_header, identity), 0) ||
+    size_t start = registry_header_offset(fd);
+    if (!read_exactly(fd, header, offsetof(struct record_header, identity), start) ||
         header->magic != RECORD_MAGIC)
         return RECORD_FOREIGN;
     if (header->layout != RECORD_LAYOUT || header->header_bytes != sizeof *header)
         return RECORD_OTHER_VERSION;
-    return read_exactly(fd, header, sizeof *header, 0) ? RECORD_OK : RECORD_DAMAGED;
+    return read_exactly(fd, header, sizeof *header, start) ? RECORD_OK : RECORD_DAMAGED;
 }
 
 static enum record_status copy_header(struct source source, struct record *copy)
@@ -87,7 +88,7 @@ static bool kept_its_shape(struct source source, const struct record *copy)
         sequence = shared_read(&source.record->header->sequence);
     else
         read_exactly(source.fd, &sequence, sizeof sequence,
-                     offsetof(struct record_header, sequence));
+                     registry_header_offset(source.fd) + offsetof(struct record_header, sequence));
     return sequence == copy->header->sequence;
 }
 

@@ -66,9 +66,10 @@ bool record_may_be_in_use(int registry, const struct registry_entry *entry,
     /* In this order, since a process claims its record before it says so. */
     uint32_t layout = 0;
     int64_t holds_claim = 0;
-    SYS(pread64, fd, &layout, sizeof layout, offsetof(struct record_header, layout));
+    SYS(pread64, fd, &layout, sizeof layout,
+        entry->header_offset + offsetof(struct record_header, layout));
     SYS(pread64, fd, &holds_claim, sizeof holds_claim,
-        offsetof(struct record_header, identity.holds_claim));
+        entry->header_offset + offsetof(struct record_header, identity.holds_claim));
     return registry_may_be_claimed(fd) ||
            (presence == UNSEEN && !(layout == RECORD_LAYOUT && holds_claim));
 }
@@ -78,8 +79,8 @@ bool record_read_lineage(int registry, const struct registry_entry *entry, struc
     AUTO_CLOSED int fd = registry_open_record(registry, entry, O_RDONLY);
     if (fd < 0)
         return false;
-    long bytes =
-        SYS(pread64, fd, lineage, sizeof *lineage, offsetof(struct record_header, lineage));
+    long bytes = SYS(pread64, fd, lineage, sizeof *lineage,
+                     entry->header_offset + offsetof(struct record_header, lineage));
     lineage->run.output_folder[PATH_MAX - 1] = '\0';
     return bytes == sizeof *lineage && lineage->layout == RECORD_LAYOUT;
 }
@@ -92,7 +93,8 @@ enum record_status record_request(int fd, enum request_kind kind, const char *na
         return status;
     if (checked.shortfalls[SHORTFALL_PRIVATE_RECORD])
         return RECORD_DETACHED;
-    long header = SYS(mmap, NULL, sizeof checked, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    long header = SYS(mmap, NULL, sizeof checked, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                      registry_header_offset(fd));
     if (header < 0)
         return RECORD_NO_MEMORY;
     SYS(flock, fd, LOCK_EX);

@@ -1,8 +1,10 @@
 #include "stats/record/backing.h"
 
 #include "stats/host/probe.h"
+#include "stats/host/shared.h"
 #include "stats/host/sys.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -29,6 +31,7 @@ void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t b
     backing->is_shared = true;
     backing->file_bytes = file_bytes;
     backing->may_commit = may_commit;
+    backing->host = (struct tenancy *)(start + TENANCY_OFFSET);
     backing->windows[backing->window_count++] =
         (struct window){(char *)start, 0, FIRST_WINDOW_BYTES};
 }
@@ -38,22 +41,63 @@ static const struct window *last_window(const struct backing *backing)
     return &backing->windows[backing->window_count - 1];
 }
 
-/* Each window is followed by one unused page of the file. Growing that page's mapping gives the
- * next window without a descriptor, and without moving anything in use. */
-static bool add_window(struct backing *backing, size_t wanted_bytes)
+/* Moves a mapping of one page further into its file, in steps that the address space has room for.
+ */
+static long moved_on(long page, size_t distance)
 {
-    const struct window *last = last_window(backing);
-    size_t offset = last->offset + last->bytes;
-    size_t bytes = round_up((size_t)larger((int64_t)wanted_bytes, (int64_t)offset / 2), PAGE_BYTES);
-    if (backing->window_count == MAX_WINDOWS || offset + bytes > backing->file_bytes)
+    for (size_t step = distance; distance > 0;) {
+        step = (size_t)smaller((int64_t)step, (int64_t)distance);
+        long start = SYS(mremap, page, PAGE_BYTES, step + PAGE_BYTES, MREMAP_MAYMOVE);
+        if (start < 0 && (start != -ENOMEM || (step = round_up(step / 2, PAGE_BYTES)) < MIB))
+            return start;
+        if (start < 0)
+            continue;
+        SYS(munmap, start, step);
+        page = start + (long)step;
+        distance -= step;
+    }
+    return page;
+}
+
+/* Each window is followed by one more page of the file. Growing that page's mapping gives the next
+ * window without a descriptor, and without moving anything in use. */
+static bool add_window_after(struct backing *backing, const struct window *last, size_t bytes)
+{
+    if (backing->window_count == MAX_WINDOWS ||
+        shared_read(&backing->host->used_bytes) + bytes > backing->file_bytes)
         return false;
-    long start =
-        SYS(mremap, last->start + last->bytes, PAGE_BYTES, bytes + PAGE_BYTES, MREMAP_MAYMOVE);
+    size_t offset =
+        FIRST_WINDOW_BYTES + shared_add(&backing->host->used_bytes, (uint32_t)bytes) - bytes;
+    if (offset + bytes > backing->file_bytes)
+        return false;
+    long start = moved_on((long)(last->start + last->bytes), offset - last->offset - last->bytes);
+    if (start >= 0)
+        start = SYS(mremap, start, PAGE_BYTES, bytes + PAGE_BYTES, MREMAP_MAYMOVE);
     if (start < 0)
         return false;
     backing->windows[backing->window_count++] = (struct window){(char *)start, offset, bytes};
     backing->used_bytes = 0;
     return true;
+}
+
+static bool add_window(struct backing *backing, size_t wanted_bytes)
+{
+    size_t held_bytes = 0;
+    for (size_t i = 0; i < backing->window_count; i++)
+        held_bytes += backing->windows[i].bytes;
+    size_t bytes = (size_t)larger((int64_t)wanted_bytes, (int64_t)held_bytes / 2);
+    return add_window_after(backing, last_window(backing), round_up(bytes, PAGE_BYTES));
+}
+
+void backing_attach_as_guest(struct backing *backing, const struct backing *parent)
+{
+    if (!parent->is_shared || shared_read(&parent->host->guests) >= MOST_GUESTS ||
+        shared_add(&parent->host->guests, 1) > MOST_GUESTS)
+        return;
+    backing->host = parent->host;
+    backing->file_bytes = parent->file_bytes;
+    backing->may_commit = parent->may_commit;
+    backing->is_shared = add_window_after(backing, last_window(parent), FIRST_WINDOW_BYTES);
 }
 
 /* A page of the file is committed with its first byte. So pieces share a page only if they lie

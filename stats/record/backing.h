@@ -6,6 +6,7 @@
 #pragma once
 
 #include "stats/host/scratch.h"
+#include "stats/record/guests.h"
 
 enum { MAX_WINDOWS = 32 };
 
@@ -14,6 +15,7 @@ struct backing {
     struct scratch private_memory;
     bool is_shared; /* everything given out so far is in the file */
     size_t file_bytes;
+    struct tenancy *host; /* of the file's first record */
     /* Mapped stretches of the file, in order. Only the last is still being given out. */
     struct window {
         char *start;
@@ -29,6 +31,10 @@ struct backing {
 
 /* Sizes the empty file at `fd` and maps its start. On failure the backing stays private. */
 void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t bytes));
+
+/* Takes room in the file of a forked child's parent, which must stay mapped and give out no more.
+ */
+void backing_attach_as_guest(struct backing *backing, const struct backing *parent);
 
 /* Reserves zeroed bytes, aligned to a cache line, and says where in the file they are.
  * NULL without memory. */

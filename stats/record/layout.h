@@ -7,6 +7,7 @@
 #pragma once
 
 #include "stats/figures.h"
+#include "stats/record/guests.h"
 #include "stats/record/registry.h"
 #include "stats/record/run.h"
 #include "stats/record/shortfall.h"
@@ -377,6 +378,7 @@ struct record_header {
     uint64_t magic; /* written last */
     uint32_t layout;
     uint32_t header_bytes;
+    struct tenancy tenancy;
     struct identity identity;
 
     /* Every call reads this line. */
@@ -401,3 +403,5 @@ struct record_header {
     struct landmarks landmarks;
     struct lineage lineage;
 };
+
+_Static_assert(offsetof(struct record_header, tenancy) == TENANCY_OFFSET, "guests.c looks there");

@@ -40,7 +40,7 @@ static struct table empty_table(struct shape shape)
     return table;
 }
 
-struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
+static struct record *create(int fd, bool (*may_commit)(size_t bytes), const struct record *parent)
 {
     /* The struct lives in its own backing's private memory, so a small copy is one mapping. */
     struct backing backing = {0};
@@ -51,6 +51,8 @@ struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
     record->backing = backing;
     if (fd >= 0)
         backing_attach(&record->backing, fd, may_commit);
+    else if (parent)
+        backing_attach_as_guest(&record->backing, &parent->backing);
     record->header = backing_reserve(&record->backing, sizeof *record->header, &offset);
     if (!record->header ||
         !backing_commit(&record->backing, record->header, sizeof *record->header)) {
@@ -62,8 +64,19 @@ struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
     record->vacant_arena = NO_ROW;
     record->header->layout = RECORD_LAYOUT;
     record->header->header_bytes = sizeof *record->header;
+    record->header->tenancy.magic = TENANCY_MAGIC;
     record->header->generation = 1;
     return record;
+}
+
+struct record *record_create(int fd, bool (*may_commit)(size_t bytes))
+{
+    return create(fd, may_commit, NULL);
+}
+
+struct record *record_create_as_guest(const struct record *parent)
+{
+    return create(-1, NULL, parent);
 }
 
 void record_destroy(struct record *record)

@@ -71,6 +71,14 @@ struct record {
  * is not negative. NULL without memory. */
 struct record *record_create(int fd, bool (*may_commit)(size_t bytes));
 
+/* The same in the file of a forked child's parent, whose record must then be kept. */
+struct record *record_create_as_guest(const struct record *parent);
+
+static inline bool record_is_guest(const struct record *record)
+{
+    return record->backing.window_count > 0 && record->backing.windows[0].offset > 0;
+}
+
 void record_destroy(struct record *record);
 
 void record_lock(struct record *record);

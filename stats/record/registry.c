@@ -78,6 +78,8 @@ void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_B
     char *end = stpcpy(digits_write(name, (uint64_t)entry->id.pid), ".");
     end = stpcpy(digits_write(end, (uint64_t)entry->id.start_ticks), ".");
     end = digits_write(end, entry->id.pid_namespace);
+    if (entry->header_offset)
+        end = digits_write(stpcpy(end, "@"), entry->header_offset);
     stpcpy(end, entry->replaced ? replaced_suffix : "");
 }
 
@@ -89,6 +91,7 @@ bool registry_parse_name(const char *name, struct registry_entry *entry)
     entry->id.start_ticks = digits_read(&text);
     text += *text == '.';
     entry->id.pid_namespace = (uint32_t)digits_read(&text);
+    entry->header_offset = *text == '@' ? (text++, (uint32_t)digits_read(&text)) : 0;
     entry->replaced = *text != '\0';
 
     char proper[REGISTRY_NAME_BYTES];
@@ -100,7 +103,25 @@ int registry_open_record(int folder, const struct registry_entry *entry, int fla
 {
     char name[REGISTRY_NAME_BYTES];
     registry_name(entry, name);
-    return sys_open_at(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR);
+    int fd = sys_open_at(folder, name, flags | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR);
+    if (fd < 0 || !entry->header_offset || SYS(lseek, fd, entry->header_offset, SEEK_SET) >= 0)
+        return fd;
+    SYS(close, fd);
+    return -ESPIPE;
+}
+
+size_t registry_header_offset(int fd)
+{
+    return (size_t)larger(SYS(lseek, fd, 0, SEEK_CUR), 0);
+}
+
+int registry_link(int folder, const struct registry_entry *from, const struct registry_entry *to)
+{
+    char old_name[REGISTRY_NAME_BYTES];
+    char new_name[REGISTRY_NAME_BYTES];
+    registry_name(from, old_name);
+    registry_name(to, new_name);
+    return (int)SYS(linkat, folder, old_name, folder, new_name, 0);
 }
 
 bool registry_claim(int fd)

@@ -11,11 +11,12 @@
 
 struct registry_entry {
     struct process_id id;
-    bool replaced; /* saved before an exec, or a mere note; the next image removes it */
+    bool replaced;          /* saved before an exec, or a mere note; the next image removes it */
+    uint32_t header_offset; /* in the file; 0 unless it is a guest's */
 };
 
 /* Unread records of ended processes are kept until this long after their start. */
-enum { REGISTRY_KEEP_SECONDS = 7 * 24 * 60 * 60, REGISTRY_NAME_BYTES = 64 };
+enum { REGISTRY_KEEP_SECONDS = 7 * 24 * 60 * 60, REGISTRY_NAME_BYTES = 80 };
 
 /* BASE/heaptally-UID, for a short base. */
 void private_folder_name(char path[REGISTRY_NAME_BYTES], const char *base, uid_t user);
@@ -31,7 +32,7 @@ void registry_visit_users(void (*visit)(void *context, uid_t user), void *contex
 
 void registry_name(const struct registry_entry *entry, char name[REGISTRY_NAME_BYTES]);
 
-/* Opens a record; `flags` are those of open(2). */
+/* Opens a record; `flags` are those of open(2). The descriptor stands at the record's header. */
 int registry_open_record(int folder, const struct registry_entry *entry, int flags);
 
 /* Locks a new record, before it is mapped. The mapping keeps the lock after `fd` is closed, until
@@ -45,8 +46,13 @@ bool registry_may_be_claimed(int fd);
 /* Reads a record's name. */
 bool registry_parse_name(const char *name, struct registry_entry *entry);
 
+/* Where that is. */
+size_t registry_header_offset(int fd);
+
+int registry_link(int folder, const struct registry_entry *from, const struct registry_entry *to);
 int registry_rename(int folder, const struct registry_entry *from, const struct registry_entry *to);
 
+/* Call guests_give_names first, if the file may have any. */
 int registry_remove(int folder, const struct registry_entry *entry);
 
 /* Calls `visit` for each record. It may remove the one that it is given. */
