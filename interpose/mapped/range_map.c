@@ -1,16 +1,22 @@
 #include "interpose/mapped/range_map.h"
 
-#include <string.h>
+#include "stats/host/pages.h"
+
+enum { NODES_PER_SPARE = 16, MOST_SPARES = 256, LEAST_INDEXED_NODES = 128 };
 
 struct range_node {
-    struct mapped_range range;
+    struct mapped_range range; /* its end is 0 while it is spare */
     uint8_t height;
-    struct range_node *next[];
+    struct {
+        struct range_node *next;
+        struct range_node *previous;
+    } links[];
 };
 
+/* NULL stands before the first node. */
 static struct range_node **link_after(struct range_map *map, struct range_node *node, int level)
 {
-    return node ? &node->next[level] : &map->first[level];
+    return node ? &node->links[level].next : &map->first[level];
 }
 
 static bool ends_by(const struct range_node *node, uintptr_t address)
@@ -18,20 +24,60 @@ static bool ends_by(const struct range_node *node, uintptr_t address)
     return node && node->range.span.end <= address;
 }
 
-/* Calls mostly come close to the one before, so the search starts as low as it can. */
+static struct range_node **index_slot(const struct range_map *map, uintptr_t start)
+{
+    return &map->index[hash_bits(start / PAGE_BYTES, map->index_bits)];
+}
+
+static void index_node(struct range_map *map, struct range_node *node)
+{
+    if (map->index)
+        *index_slot(map, node->range.span.start) = node;
+}
+
+/* Keeps two slots for each node, once there are enough for a search to be slow. */
+static void grow_index(struct range_map *map)
+{
+    unsigned bits = 64 - (unsigned)__builtin_clzl((uint64_t)(2 * map->nodes_made));
+    if (map->nodes_made < LEAST_INDEXED_NODES || bits <= map->index_bits)
+        return;
+    struct range_node **index = pages_map(sizeof(void *) << bits);
+    if (!index)
+        return;
+    pages_unmap(map->index, sizeof(void *) << map->index_bits);
+    map->index = index;
+    map->index_bits = bits;
+    for (struct range_node *node = map->first[0]; node; node = node->links[0].next)
+        index_node(map, node);
+}
+
+/* Moves map->before to just below the range that starts there, if the index has one. */
+static bool go_to_start(struct range_map *map, uintptr_t start)
+{
+    const struct range_node *node = map->index ? *index_slot(map, start) : NULL;
+    if (!node || node->range.span.start != start || node->range.span.end == 0)
+        return false;
+    map->before = node->links[0].previous;
+    return true;
+}
+
+static bool stands_at(struct range_map *map, uintptr_t address)
+{
+    return (!map->before || ends_by(map->before, address)) &&
+           !ends_by(*link_after(map, map->before, 0), address);
+}
+
+/* Returns the first node that ends above the address, and leaves the one below in map->before. */
 static struct range_node *seek(struct range_map *map, uintptr_t address)
 {
-    int level = 0;
-    while (level < RANGE_LEVELS && ((map->before[level] && !ends_by(map->before[level], address)) ||
-                                    ends_by(*link_after(map, map->before[level], level), address)))
-        level++;
-    struct range_node *node = level < RANGE_LEVELS ? map->before[level] : NULL;
-    while (level-- > 0) {
-        while (ends_by(*link_after(map, node, level), address))
-            node = *link_after(map, node, level);
-        map->before[level] = node;
+    if (!stands_at(map, address) && !go_to_start(map, address)) {
+        struct range_node *node = NULL;
+        for (int level = RANGE_LEVELS; level-- > 0;)
+            while (ends_by(*link_after(map, node, level), address))
+                node = *link_after(map, node, level);
+        map->before = node;
     }
-    return *link_after(map, map->before[0], 0);
+    return *link_after(map, map->before, 0);
 }
 
 const struct mapped_range *range_map_find(struct range_map *map, uintptr_t address)
@@ -41,7 +87,29 @@ const struct mapped_range *range_map_find(struct range_map *map, uintptr_t addre
 
 const struct mapped_range *range_map_after(const struct mapped_range *range)
 {
-    return (const struct mapped_range *)((const struct range_node *)range)->next[0];
+    return (const struct mapped_range *)((const struct range_node *)range)->links[0].next;
+}
+
+static void make_spare(struct range_map *map, struct range_node *node)
+{
+    shared_write(&node->range.span.end, 0);
+    shared_write(&node->links[0].next, map->spare[node->height - 1]);
+    shared_write(&map->spare[node->height - 1], node);
+}
+
+/* Nodes of one height lie together, so that the few that every search passes fill few pages. */
+static void add_spares(struct range_map *map, int height)
+{
+    size_t node_bytes = sizeof(struct range_node) + (size_t)height * 2 * sizeof(void *);
+    size_t count = (size_t)larger(smaller(map->nodes_made / NODES_PER_SPARE, MOST_SPARES), 1);
+    char *nodes = scratch_take(&map->memory, count, node_bytes);
+    for (; nodes && count > 0; map->nodes_made++) {
+        struct range_node *node = (struct range_node *)(nodes + --count * node_bytes);
+        node->height = (uint8_t)height;
+        make_spare(map, node);
+    }
+    if (nodes)
+        grow_index(map);
 }
 
 struct range_list range_map_as_list(const struct range_map *map)
@@ -55,28 +123,38 @@ static struct range_node *new_node(struct range_map *map)
 {
     map->random = map->random * UINT64_C(6364136223846793005) + 1;
     int height = (int)smaller(1 + __builtin_clzl(map->random | 1) / 2, RANGE_LEVELS);
+    if (!map->spare[height - 1])
+        add_spares(map, height);
     struct range_node *node = map->spare[height - 1];
     if (node)
-        shared_write(&map->spare[height - 1], node->next[0]);
-    else
-        node = scratch_take(&map->memory, 1, sizeof *node + (size_t)height * sizeof(void *));
-    if (node)
-        node->height = (uint8_t)height;
+        shared_write(&map->spare[height - 1], node->links[0].next);
     return node;
 }
 
-/* Behind the nodes in map->before. */
+static void link_in(struct range_map *map, struct range_node *node)
+{
+    struct range_node *previous = map->before;
+    for (int level = 0; level < node->height; level++) {
+        while (previous && previous->height <= level)
+            previous = previous->links[level - 1].previous;
+        struct range_node *next = *link_after(map, previous, level);
+        node->links[level].next = next;
+        node->links[level].previous = previous;
+        if (next)
+            next->links[level].previous = node;
+        shared_write(link_after(map, previous, level), node);
+    }
+    index_node(map, node);
+}
+
+/* Behind map->before. */
 static bool insert(struct range_map *map, const struct mapped_range *range)
 {
     struct range_node *node = new_node(map);
     if (!node)
         return false;
     node->range = *range;
-    for (int level = 0; level < node->height; level++) {
-        struct range_node **link = link_after(map, map->before[level], level);
-        node->next[level] = *link;
-        shared_write(link, node);
-    }
+    link_in(map, node);
     return true;
 }
 
@@ -85,16 +163,17 @@ static int64_t bytes_of(struct range span)
     return (int64_t)(span.end - span.start);
 }
 
-/* The node is the one behind those in map->before. */
+/* It is not map->before. */
 static void discard(struct range_map *map, struct range_node *node)
 {
-    for (int level = node->height; level-- > 0;) {
-        struct range_node **link = link_after(map, map->before[level], level);
-        if (*link == node)
-            shared_write(link, node->next[level]);
+    for (int level = 0; level < node->height; level++) {
+        struct range_node *next = node->links[level].next;
+        struct range_node *previous = node->links[level].previous;
+        shared_write(link_after(map, previous, level), next);
+        if (next)
+            next->links[level].previous = previous;
     }
-    shared_write(&node->next[0], map->spare[node->height - 1]);
-    shared_write(&map->spare[node->height - 1], node);
+    make_spare(map, node);
 }
 
 static void remove_node(struct range_map *map, struct range_node *node)
@@ -109,6 +188,7 @@ static void move_edge(struct range_map *map, struct range_node *node, struct ran
     int64_t old_bytes = bytes_of(node->range.span);
     shared_write(&node->range.span.start, span.start);
     shared_write(&node->range.span.end, span.end);
+    index_node(map, node);
     map->on_change(&node->range, (struct amount){0, bytes_of(node->range.span) - old_bytes});
 }
 
@@ -122,6 +202,7 @@ static bool split(struct range_map *map, struct range_node *node, uintptr_t addr
         return false;
     }
     shared_write(&node->range.span.start, address);
+    index_node(map, node);
     map->on_change(&head, (struct amount){.blocks = 1});
     return true;
 }
@@ -153,8 +234,11 @@ static bool continues(const struct mapped_range *first, const struct mapped_rang
 
 bool range_map_put(struct range_map *map, struct mapped_range range)
 {
+    /* The kernel puts a new range just below another. */
+    if (!stands_at(map, range.span.start))
+        go_to_start(map, range.span.end);
     bool had_memory = range_map_clear(map, range.span);
-    struct range_node *previous = map->before[0];
+    struct range_node *previous = map->before;
     struct range_node *following = *link_after(map, previous, 0);
     bool joins_following = following && continues(&range, &following->range);
     if (previous && continues(&previous->range, &range)) {
@@ -174,24 +258,25 @@ bool range_map_put(struct range_map *map, struct mapped_range range)
     return had_memory;
 }
 
+/* Only the lowest list of next nodes is sure to be whole, so all else is made anew. */
 void range_map_inherit(struct range_map *map, uint32_t (*site)(void))
 {
-    memset(map->before, 0, sizeof map->before);
-    map->memory = (struct scratch){0};
-    uintptr_t end = 0;
-    for (struct range_node *node; (node = *link_after(map, map->before[0], 0));) {
+    struct range_node *next = map->first[0];
+    *map = (struct range_map){.on_change = map->on_change, .random = map->random};
+    for (struct range_node *node; (node = next);) {
         struct mapped_range *range = &node->range;
+        next = node->links[0].next;
+        map->nodes_made++;
         /* The fork may have come in the middle of a split or a join. */
-        range->span.start = higher(range->span.start, end);
+        range->span.start =
+            higher(range->span.start, map->before ? map->before->range.span.end : 0);
         if (range->stays_behind || range->span.start >= range->span.end) {
-            discard(map, node);
+            make_spare(map, node);
             continue;
         }
         range->site = range->kind == MAPPED_ANONYMOUS ? site() : NO_ROW;
         map->on_change(range, (struct amount){1, bytes_of(range->span)});
-        end = range->span.end;
-        for (int level = 0; level < node->height; level++)
-            if (*link_after(map, map->before[level], level) == node)
-                map->before[level] = node;
+        link_in(map, node);
+        map->before = node;
     }
 }

@@ -1,7 +1,8 @@
-/* Stretches of the address space that do not overlap, in order: a skip list.
+/* Stretches of the address space that do not overlap, in order: a skip list. Most calls need no
+ * search, since they come next to the one before, or where a range starts.
  *
- * One thread at a time. Every store leaves the list usable, so a forked child can go on with it
- * whatever another thread was doing. Zeroed but for `on_change`, a map is empty.
+ * One thread at a time. Every store leaves the lowest list whole, so a forked child can go on with
+ * it whatever another thread was doing. Zeroed but for `on_change`, a map is empty.
  */
 #pragma once
 
@@ -24,9 +25,12 @@ struct range_map {
     /* Hears how many bytes and ranges of this range's site and kind have come or gone. */
     void (*on_change)(const struct mapped_range *range, struct amount change);
     struct range_node *first[RANGE_LEVELS];
-    struct range_node *before[RANGE_LEVELS]; /* where the latest search ended; NULL: the start */
-    struct range_node *spare[RANGE_LEVELS];  /* by height, less one */
+    struct range_node *before;              /* where the latest search ended; NULL: the start */
+    struct range_node *spare[RANGE_LEVELS]; /* by height, less one */
+    struct range_node **index; /* by a hash of their starts; one may displace another */
+    unsigned index_bits;
     uint64_t random;
+    int64_t nodes_made;
     struct scratch memory;
 };
 
