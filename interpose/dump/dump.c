@@ -8,6 +8,7 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/lineage.h"
 #include "interpose/lineage/record_file.h"
+#include "interpose/mapped/own_rss.h"
 #include "interpose/platform/clock.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/descriptors.h"
@@ -126,9 +127,16 @@ static void save_replaced(struct dump *dump)
         lineage_leave_note(&own_record->header->identity.id, lineage.is_root, lineage.image);
 }
 
-static void do_work(void *dump)
+static void do_work(void *context)
 {
-    ((struct dump *)dump)->work(dump);
+    struct dump *dump = context;
+    bool may_lock = !dump->is_stuck;
+    if (may_lock)
+        own_rss_before_dump();
+    dump->work(dump);
+    scratch_release(&dump->scratch);
+    if (may_lock && !finished)
+        own_rss_after_dump();
 }
 
 static void work_on_own_stack(void *context)
@@ -136,10 +144,9 @@ static void work_on_own_stack(void *context)
     struct dump *dump = context;
     /* The leak scan stops the other threads instead, and must not be taken for one. */
     if (dump->work == finish && shim_settings.leaks)
-        finish(dump);
+        do_work(dump);
     else
         descriptors_apart_if_possible(do_work, dump);
-    scratch_release(&dump->scratch);
 }
 
 bool dump_is_possible(void)

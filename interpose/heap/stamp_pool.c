@@ -39,6 +39,8 @@ WIPED_ON_FORK static struct {
     uintptr_t fresh_end;
     size_t chunks;
     size_t used_bytes;
+    int64_t resident_pages; /* shared, as is the next */
+    int64_t most_resident_pages;
 } pool;
 
 static size_t chunk_spacing_bytes;
@@ -98,10 +100,11 @@ static bool map_chunks(void)
 
 static struct pool_page *absent_page(void)
 {
+    if (!pool.returned && pool.fresh == pool.fresh_end && !map_chunks())
+        return NULL;
+    threads_raise(&pool.most_resident_pages, threads_add(&pool.resident_pages, 1));
     if (pool.returned)
         return unlinked(pool.returned);
-    if (pool.fresh == pool.fresh_end && !map_chunks())
-        return NULL;
     uintptr_t page = pool.fresh + (pool.fresh % CHUNK_BYTES ? 0 : HEADING_BYTES);
     pool.fresh = page + PAGE_BYTES;
     if (pool.fresh % CHUNK_BYTES == 0)
@@ -184,6 +187,7 @@ static void return_idle_pages(void)
             first--;
         for (struct pool_page *page = first; is_idle(page); page++, bytes += PAGE_BYTES)
             link_into(&pool.returned, woken(page));
+        threads_add(&pool.resident_pages, -(int64_t)(bytes / PAGE_BYTES));
         SYS(madvise, start_of(first), bytes, MADV_DONTNEED);
         if (chunk_spacing_bytes > CHUNK_BYTES)
             SYS(madvise, stamp_birth_ns((stamp_word *)start_of(first)), 2 * bytes, MADV_DONTNEED);
@@ -204,4 +208,12 @@ void stamp_pool_give_back(void *array)
     make_idle(unlinked(page));
     if (pool.idle_count >= 2 * MOST_IDLE_PAGES)
         return_idle_pages();
+}
+
+struct stamp_pool_size stamp_pool_size(void)
+{
+    int64_t page_bytes = (int64_t)(PAGE_BYTES * (chunk_spacing_bytes / CHUNK_BYTES));
+    int64_t pages = shared_read(&pool.resident_pages);
+    return (struct stamp_pool_size){pages * page_bytes,
+                                    shared_swap(&pool.most_resident_pages, pages) * page_bytes};
 }

@@ -29,3 +29,11 @@ size_t stamp_pool_used_bytes(void);
 
 /* A reader that is a moment late may still look at it, and at the page after it. */
 void stamp_pool_give_back(void *array);
+
+/* What is resident, and the most since the call before. Any thread may ask. */
+struct stamp_pool_size {
+    int64_t bytes;
+    int64_t most_bytes;
+};
+
+struct stamp_pool_size stamp_pool_size(void);

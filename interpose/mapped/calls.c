@@ -97,6 +97,8 @@ EXPORTED void *mmap(void *address, size_t bytes, int protection, int flags, int 
 {
     struct mapped_call call;
     bool is_noted = begin(&call, CALLER);
+    if (is_noted && !(flags & MAP_ANONYMOUS))
+        mapped_expect_change(&call, bytes);
     void *start = real.mmap(address, bytes, protection, flags, fd, offset);
     if (is_noted && start != MAP_FAILED)
         note_map(&call, start, (struct map_request){bytes, protection, flags, fd});
@@ -110,6 +112,8 @@ EXPORTED int munmap(void *start, size_t bytes)
 {
     struct mapped_call call;
     bool is_noted = begin(&call, CALLER);
+    if (is_noted)
+        mapped_expect_change(&call, bytes);
     int result = real.munmap(start, bytes);
     if (is_noted && result == 0)
         mapped_note_unmap(&call, pages_at(start, bytes));
@@ -177,6 +181,8 @@ EXPORTED int madvise(void *start, size_t bytes, int advice)
 {
     struct mapped_call call;
     bool is_noted = begin(&call, CALLER);
+    if (is_noted && advice == MADV_DONTNEED)
+        mapped_expect_change(&call, bytes);
     int result = real.madvise(start, bytes, advice);
     if (is_noted && result == 0 && is_about_forking(advice))
         mapped_note_forking(&call, pages_at(start, bytes), advice == MADV_DONTFORK);

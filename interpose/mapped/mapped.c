@@ -7,7 +7,7 @@
 #include "stats/count/requests.h"
 #include "stats/sites/tree.h"
 
-enum { STUCK_SECONDS = 2 };
+enum { STUCK_SECONDS = 2, LEAST_WATCHED_BYTES = MIB };
 
 static void count_change(const struct mapped_range *range, struct amount change);
 
@@ -67,6 +67,20 @@ bool mapped_begin(struct mapped_call *call, struct caller caller)
         catch_up(record, time_ns);
     *call = (struct mapped_call){caller, shared_read(&latest_birth), time_ns};
     return true;
+}
+
+void mapped_expect_change(const struct mapped_call *call, size_t bytes)
+{
+    struct record *record = own_record;
+    if (bytes < LEAST_WATCHED_BYTES || !record ||
+        (shim_settings.peak != PEAK_EXACT &&
+         call->time_ns < shared_read(&record->header->history.rss_read_ns) + SHORTEST_RSS_GAP_NS))
+        return;
+    step_in();
+    lock_take(&record->lock);
+    timeline_read_rss(record, call->time_ns);
+    lock_release(&record->lock);
+    shim_step_out();
 }
 
 /* A signal handler may have forked since the call began. */

@@ -25,6 +25,10 @@ struct mapped_call {
  * so from an allocator, or the process is not being counted. None of these changes errno. */
 bool mapped_begin(struct mapped_call *call, struct caller caller);
 
+/* Before one that may drop that many bytes from RSS, or lets a file's add to it. A large one is
+ * worth a reading, which keeps the program's own RSS apart from its files'. */
+void mapped_expect_change(const struct mapped_call *call, size_t bytes);
+
 /* After a system call that succeeded. */
 void mapped_note_map(const struct mapped_call *call, struct range span, enum mapped_kind kind);
 void mapped_note_unmap(const struct mapped_call *call, struct range span);

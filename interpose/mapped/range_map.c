@@ -115,7 +115,7 @@ static void add_spares(struct range_map *map, int height)
 struct range_list range_map_as_list(const struct range_map *map)
 {
     return (struct range_list){(uintptr_t)&map->first[0], offsetof(struct range_node, range.site),
-                               offsetof(struct range_node, next)};
+                               offsetof(struct range_node, links)};
 }
 
 /* Each level has a quarter of the nodes of the one below. */

@@ -10,8 +10,8 @@
 #include "interpose/lineage/lineage.h"
 #include "interpose/lineage/record_file.h"
 #include "interpose/mapped/mapped.h"
+#include "interpose/mapped/own_rss.h"
 #include "interpose/platform/clock.h"
-#include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
 #include "interpose/scan/space.h"
@@ -48,18 +48,11 @@ static void read_host_name(char name[NAME_BYTES])
     name_copy(name, NAME_BYTES, system.nodename);
 }
 
-static void read_rss_into(void *bytes)
-{
-    *(int64_t *)bytes = procfs_rss_bytes();
-}
-
 /* Heap calls come here now and then, which also keeps the title fresh in case of a kill. */
 static int64_t read_rss_bytes(void)
 {
-    int64_t bytes = 0;
     image_note_title(shared_read(&own_record));
-    descriptors_apart(read_rss_into, &bytes);
-    return bytes;
+    return own_rss_read();
 }
 
 static void describe(struct identity *identity, bool forked)

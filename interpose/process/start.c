@@ -20,6 +20,7 @@
 #include "interpose/scan/stop.h"
 #include "stats/count/arena_life.h"
 #include "stats/count/refresh.h"
+#include "stats/host/pages.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -39,6 +40,8 @@ static void boot(void)
     image_describe(&objects);
     forks_boot();
     exit_boot();
+    if (image_is_measurable())
+        pages_keep_away_from((uintptr_t)&start_lock);
     stamp_pool_boot(shim_settings.stacks == STACKS_ALL);
     allocator_boot(&objects, (enum allocator_choice)shim_settings.allocator, image_is_measurable());
     thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim));

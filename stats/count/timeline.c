@@ -1,8 +1,7 @@
 #include "stats/count/timeline.h"
 
 /* A reading costs some 25 microseconds, and the early points are merged in any longer run. So the
- * gap between readings grows with the process's age, within these bounds. */
-#define SHORTEST_RSS_GAP_NS MILLISECOND_NS
+ * gap between readings grows with the process's age, up to this. */
 #define LONGEST_RSS_GAP_NS (10 * MILLISECOND_NS)
 enum { RSS_GAPS_IN_AGE = 16 };
 
@@ -81,16 +80,20 @@ void timeline_end_point(struct record *record, struct moment now)
     history->point_peak_bytes = now.level.bytes;
 }
 
-static void read_rss(struct record *record, int64_t time_ns)
+void timeline_read_rss(struct record *record, int64_t time_ns)
 {
     struct history *history = &record->header->history;
-    int64_t gap_ns =
-        smaller(larger(time_ns / RSS_GAPS_IN_AGE, SHORTEST_RSS_GAP_NS), LONGEST_RSS_GAP_NS);
-    if (!record->host.rss_bytes || time_ns < history->rss_read_ns + gap_ns)
-        return;
-    history->rss_read_ns = time_ns;
+    shared_write(&history->rss_read_ns, time_ns);
     history->rss_bytes = record->host.rss_bytes();
     history->max_rss_bytes = larger(history->max_rss_bytes, history->rss_bytes);
+}
+
+static void read_rss(struct record *record, int64_t time_ns)
+{
+    int64_t gap_ns =
+        smaller(larger(time_ns / RSS_GAPS_IN_AGE, SHORTEST_RSS_GAP_NS), LONGEST_RSS_GAP_NS);
+    if (record->host.rss_bytes && time_ns >= record->header->history.rss_read_ns + gap_ns)
+        timeline_read_rss(record, time_ns);
 }
 
 void timeline_advance(struct record *record, struct moment now)

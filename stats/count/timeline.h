@@ -8,6 +8,7 @@
 #include "stats/count/footprint.h"
 
 #define FIRST_POINT_NS (100 * MICROSECOND_NS)
+#define SHORTEST_RSS_GAP_NS MILLISECOND_NS
 
 /* The footprint at some time. */
 struct moment {
@@ -21,3 +22,6 @@ void timeline_advance(struct record *record, struct moment now);
 
 /* Ends the open point at once. */
 void timeline_end_point(struct record *record, struct moment now);
+
+/* Takes a reading out of turn. */
+void timeline_read_rss(struct record *record, int64_t time_ns);

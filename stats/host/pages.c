@@ -27,11 +27,27 @@ void pages_stay_unlocked(void)
     stays_unlocked = true;
 }
 
+#define FAR_BYTES ((size_t)(256 * GIB))
+static uintptr_t far_start;
+
+void pages_keep_away_from(uintptr_t landmark)
+{
+    far_start = landmark > 2 * FAR_BYTES ? (landmark - FAR_BYTES) / PAGE_BYTES * PAGE_BYTES : 0;
+}
+
+/* Where the hint is taken already, the kernel chooses as usual. */
+uintptr_t pages_hint(size_t bytes)
+{
+    static _Atomic size_t hinted_bytes;
+    size_t offset = atomic_fetch_add(&hinted_bytes, round_up(bytes, PAGE_BYTES)) % (FAR_BYTES / 2);
+    return far_start ? far_start + offset : 0;
+}
+
 /* Returns -errno on failure. */
-static long map_anywhere(size_t bytes)
+static long map_near(uintptr_t hint, size_t bytes)
 {
     if (likely(!stays_unlocked))
-        return SYS(mmap, NULL, bytes, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
+        return SYS(mmap, hint, bytes, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
     /* A mapping that grows keeps its flags. */
     long seed = SYS(mmap, NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, PRIVATE, -1, 0);
     if (seed < 0)
@@ -45,11 +61,11 @@ static long map_anywhere(size_t bytes)
 
 void *pages_map_unlisted(size_t bytes, size_t alignment)
 {
-    long start = map_anywhere(bytes);
+    long start = map_near(alignment > PAGE_BYTES ? 0 : pages_hint(bytes), bytes);
     if (start >= 0 && (size_t)start % alignment != 0) {
         size_t slack_bytes = alignment - PAGE_BYTES;
         SYS(munmap, start, bytes);
-        long outer = map_anywhere(bytes + slack_bytes);
+        long outer = map_near(0, bytes + slack_bytes);
         start = outer < 0 ? outer : (long)round_up((size_t)outer, alignment);
         if (start > outer)
             SYS(munmap, outer, start - outer);

@@ -3,6 +3,13 @@
 
 #include "stats/basics.h"
 
+/* From now on, asks for addresses far below `landmark`. A program may unmap a range and then map it
+ * again with MAP_FIXED, sure that nobody has taken it meanwhile. */
+void pages_keep_away_from(uintptr_t landmark);
+
+/* The address to ask the kernel for, for a mapping that may grow to that size; or 0. */
+uintptr_t pages_hint(size_t bytes);
+
 /* Returns zeroed private pages, or NULL. */
 void *pages_map(size_t bytes);
 

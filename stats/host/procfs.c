@@ -127,7 +127,7 @@ static void find_figure(const char *text, const char *label, int64_t *figure)
  * overlap, and a figure that one has cut short is read again from the next. */
 struct procfs_status procfs_read_status(pid_t pid)
 {
-    struct procfs_status status = {-1, -1, -1, -1, -1, -1};
+    struct procfs_status status = {-1, -1, -1, -1, -1, -1, -1};
     char text[PAGE_BYTES];
     AUTO_CLOSED int fd = procfs_open(pid, "status");
     if (fd < 0)
@@ -136,6 +136,7 @@ struct procfs_status procfs_read_status(pid_t pid)
          (length = read_text(fd, text + kept, sizeof text - (size_t)kept)) > 0;) {
         find_figure(text, "\nVmRSS:", &status.rss_kib);
         find_figure(text, "\nVmHWM:", &status.max_rss_kib);
+        find_figure(text, "\nRssFile:", &status.file_kib);
         find_figure(text, "\nVmSwap:", &status.swapped_kib);
         find_figure(text, "\nSeccomp:", &status.seccomp_mode);
         find_figure(text, "\nSeccomp_filters:", &status.seccomp_filters);
@@ -147,12 +148,10 @@ struct procfs_status procfs_read_status(pid_t pid)
     return status;
 }
 
-int64_t procfs_rss_bytes(void)
+struct rss_reading procfs_read_rss(pid_t pid)
 {
-    char pages[2 * MAX_DIGITS + 2];
-    if (procfs_read(0, "statm", pages, sizeof pages) <= 0)
-        return 0;
-    const char *field = pages;
-    digits_read(&field); /* the address space comes first */
-    return digits_read(&field) * PAGE_BYTES;
+    struct procfs_status status = procfs_read_status(pid);
+    return (struct rss_reading){larger(status.rss_kib, 0) * KIB,
+                                larger(status.max_rss_kib, 0) * KIB,
+                                larger(status.file_kib, 0) * KIB};
 }

@@ -49,6 +49,7 @@ int procfs_read_stat(pid_t pid, const char *name, struct procfs_stat *stat);
 struct procfs_status {
     int64_t rss_kib;
     int64_t max_rss_kib;
+    int64_t file_kib; /* resident, and not in shared memory */
     int64_t swapped_kib;
     int64_t seccomp_mode; /* 0: no system call filter */
     int64_t seccomp_filters;
@@ -57,5 +58,11 @@ struct procfs_status {
 
 struct procfs_status procfs_read_status(pid_t pid);
 
-/* The caller's resident bytes, or 0. Cheaper than procfs_read_status. */
-int64_t procfs_rss_bytes(void);
+/* The same in bytes, or 0. */
+struct rss_reading {
+    int64_t rss_bytes;
+    int64_t max_rss_bytes;
+    int64_t file_bytes;
+};
+
+struct rss_reading procfs_read_rss(pid_t pid);

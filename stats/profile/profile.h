@@ -135,6 +135,14 @@ struct memory {
     int64_t mapped_bytes; /* address space that the allocator holds */
     int64_t rss_bytes;
     int64_t max_rss_bytes;
+    int64_t
+        file_rss_bytes; /* the part of rss_bytes that is files' pages, if it was read at the end */
+};
+
+/* Resident memory less files' pages and heaptally's own: what the program needs of the machine. */
+struct own_rss {
+    bool measured;
+    int64_t peak_bytes;
 };
 
 enum { NOT_READ = -1 };
@@ -312,6 +320,7 @@ struct process {
     struct size_group small;
     struct size_group large;
     struct memory memory;
+    struct own_rss own_rss;
     struct mapped mapped;
     LIST(struct size_bucket) sizes;
 

@@ -3,6 +3,7 @@
 #include "stats/count/epochs.h"
 #include "stats/count/history.h"
 #include "stats/count/ledger.h"
+#include "stats/count/own_rss.h"
 #include "stats/count/requests.h"
 #include "stats/host/procfs.h"
 #include "stats/read/collection.h"
@@ -174,17 +175,27 @@ static struct stored_epoch bring_up_to_date(struct record *copy, int64_t time_ns
 
 struct memory memory_of_process(pid_t pid)
 {
-    struct procfs_status status = procfs_read_status(pid);
-    return (struct memory){.rss_bytes = larger(status.rss_kib, 0) * KIB,
-                           .max_rss_bytes = larger(status.max_rss_kib, 0) * KIB};
+    struct rss_reading now = procfs_read_rss(pid);
+    return (struct memory){.rss_bytes = now.rss_bytes,
+                           .max_rss_bytes = now.max_rss_bytes,
+                           .file_rss_bytes = now.file_bytes};
+}
+
+static struct own_rss collect_own_rss(struct stored_own_rss *own, struct memory memory)
+{
+    own_rss_observe(
+        own, (struct rss_reading){memory.rss_bytes, memory.max_rss_bytes, memory.file_rss_bytes});
+    return (struct own_rss){own->peak_bytes > 0, larger(own->peak_bytes - own->untallied_bytes, 0)};
 }
 
 enum record_status record_collect(struct record *copy, int64_t time_ns, struct memory memory,
                                   struct scratch *scratch, struct recovered *result)
 {
+    struct own_rss own_rss = collect_own_rss(&copy->header->own_rss, memory);
     struct stored_epoch open_epoch = bring_up_to_date(copy, time_ns, &memory);
     struct process *process = &result->process;
-    *process = (struct process){.memory = memory, .duration_ns = open_epoch.end_ns};
+    *process =
+        (struct process){.memory = memory, .own_rss = own_rss, .duration_ns = open_epoch.end_ns};
     result->origin_sites = (struct origin_sites){0};
     struct collection collection = {.copy = copy,
                                     .scratch = scratch,

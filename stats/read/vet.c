@@ -181,6 +181,7 @@ static void vet_header(struct vetting *vetting)
     VET_FIELDS(vetting, &header->footprint, bytes, extra_allowance_bytes, 0);
     require(vetting, header->footprint.threads >= 0 && header->footprint.threads <= MAX_ARENAS);
     VET_FIELDS(vetting, &header->mapped, live_bytes, file_bytes, 0);
+    VET_FIELDS(vetting, &header->own_rss, peak_bytes, untallied_bytes, 0);
     VET_FIELDS(vetting, header, sequence, shortfalls, 0);
     VET_FIELDS(vetting, &header->limit, request_bytes, time_ns, 0);
     if (header->limit.limit_bytes && header->limit.task != NO_ROW)

@@ -1,5 +1,6 @@
 #include "stats/record/backing.h"
 
+#include "stats/host/pages.h"
 #include "stats/host/probe.h"
 #include "stats/host/shared.h"
 #include "stats/host/sys.h"
@@ -24,8 +25,8 @@ void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t b
     size_t file_bytes = limit.rlim_cur < LARGEST_FILE_BYTES ? limit.rlim_cur : LARGEST_FILE_BYTES;
     if (file_bytes <= FIRST_WINDOW_BYTES || SYS(ftruncate, fd, file_bytes) < 0)
         return;
-    long start =
-        SYS(mmap, NULL, FIRST_WINDOW_BYTES + PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    long start = SYS(mmap, pages_hint(file_bytes), FIRST_WINDOW_BYTES + PAGE_BYTES,
+                     PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (start < 0)
         return;
     backing->is_shared = true;

@@ -248,6 +248,17 @@ struct stored_mapped {
     int64_t file_bytes;
 };
 
+/* See stats/count/own_rss.h. */
+struct stored_own_rss {
+    int64_t peak_bytes;    /* with untallied_bytes still in it; 0 until the first reading */
+    int64_t max_rss_bytes; /* these two as they were at the latest reading */
+    int64_t file_bytes;
+    int64_t tallied_bytes;      /* of heaptally's memory, the part whose size it always knows */
+    int64_t most_tallied_bytes; /* since the latest reading */
+    int64_t untallied_bytes;    /* the rest, at the latest dump */
+    int64_t is_dumping;
+};
+
 /* Who the process is. The shim fills it in. */
 struct identity {
     struct process_id id;
@@ -397,6 +408,7 @@ struct record_header {
     int64_t sample_bytes;                /* shared; the longest mean distance between samples */
     int64_t shortfalls[SHORTFALL_COUNT]; /* shared */
     struct stored_limit limit;
+    struct stored_own_rss own_rss;
     struct history history;
     struct request_queue requests[REQUEST_KINDS];
     struct extent tables[TABLE_COUNT];

@@ -130,7 +130,13 @@ static const struct field limit_fields[] = {
 
 #define ROW struct memory
 static const struct field memory_fields[] = {
-    AMOUNT(mapped_bytes), AMOUNT(rss_bytes), AMOUNT(max_rss_bytes), {0},
+    AMOUNT(mapped_bytes), AMOUNT(rss_bytes), AMOUNT(max_rss_bytes), AMOUNT(file_rss_bytes), {0},
+};
+#undef ROW
+
+#define ROW struct own_rss
+static const struct field own_rss_fields[] = {
+    AMOUNT(peak_bytes), {0},
 };
 #undef ROW
 
@@ -230,7 +236,7 @@ const struct field process_fields[] = {
 
     FIELD(totals, FIELD_OBJECT, .members = totals_fields, .required = true),
     OBJECT(small, size_group_fields), OBJECT(large, size_group_fields),
-    OBJECT(memory, memory_fields), SECTION(mapped, mapped_fields),
+    OBJECT(memory, memory_fields), SECTION(own_rss, own_rss_fields), SECTION(mapped, mapped_fields),
     ROWS(sizes, size_bucket_fields), ROWS(arenas, arena_fields),
     ROWS(phases, phase_fields), ROWS(tags, tag_fields), ROWS(phase_arenas, cell_fields),
     ROWS(phase_tags, cell_fields), ROWS(traffic, traffic_fields), ROWS(timeline, point_fields),
