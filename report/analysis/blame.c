@@ -206,7 +206,8 @@ static void add_sites(struct builder *builder, const struct process *process, bo
         if (row->node != NO_NODE)
             stack = stacks->pdata[row->node];
         struct site *site = &blame->sites.rows[blame->sites.count++];
-        *site = (struct site){.full_stack = stack, .row = row, .process = process};
+        *site = (struct site){
+            .full_stack = stack, .row = row, .process = process, .is_mapped = of_mapped};
         choose_blamed(site);
         struct site_figures figures = site_figures_to(site, stack->depth);
         site_figures_add(&blame->total, &figures);

@@ -27,6 +27,7 @@ struct site {
     const struct stack *full_stack; /* from the caller of the allocator */
     const struct site_row *row;
     const struct process *process;
+    bool is_mapped;
     int64_t
         blame_depth; /* how many nodes, from the innermost, it took to choose the blamed frame */
 };

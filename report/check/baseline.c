@@ -94,12 +94,27 @@ static bool read_function(struct parser *parser, char **parts, GError **error)
     return !*next || refuse_line(parts[0], error);
 }
 
+/* The part that a function or a kind of memory has in a metric that is not the heap's. */
+static bool read_part(struct parser *parser, char **parts, GError **error)
+{
+    enum metric metric;
+    if (!metric_parse(parts[1], &metric, error))
+        return false;
+    if (metric < SITE_METRICS)
+        return refuse_line(parts[0], error);
+    g_autofree char *name = quoted_read(parts[2]);
+    return read_number(parts[3], &scope_function(parser->scope, name)[metric], error);
+}
+
 #define DIGITS "\\s*([0-9]++)"
 
 static bool read_line(struct parser *parser, const char *line, GError **error)
 {
     if (*line == '[')
         return read_heading(parser, line, error);
+    g_auto(GStrv) part = line_match("^(\\w+)\\s*" QUOTED_PATTERN "\\s*=" DIGITS "$", line);
+    if (part && parser->scope)
+        return read_part(parser, part, error);
     bool is_function = *line == '"';
     g_auto(GStrv) parts =
         line_match(is_function ? "^" QUOTED_PATTERN "\\s*=([\\s0-9]++)$"
@@ -143,6 +158,18 @@ bool baseline_recognise(const char *text, size_t length)
     return length == 0 || g_regex_match_simple(OPENING, copy, G_REGEX_RAW, 0);
 }
 
+static void write_parts(GString *text, const struct scope *scope, enum metric metric)
+{
+    FOR_EACH_NODE (node, scope->functions) {
+        const int64_t *values = g_tree_node_value(node);
+        if (!explains(values, metric))
+            continue;
+        g_string_append_printf(text, "%s ", metric_rows[metric].key);
+        quoted_write(text, g_tree_node_key(node));
+        g_string_append_printf(text, " = %ld\n", values[metric]);
+    }
+}
+
 static void write_scope(GString *text, const struct figures *figures, const struct scope *scope)
 {
     heading_write(g_string_append_c(text, '\n'), scope);
@@ -157,6 +184,8 @@ static void write_scope(GString *text, const struct figures *figures, const stru
     }
     FOR_EACH_NODE (node, scope->functions) {
         const int64_t *values = g_tree_node_value(node);
+        if (!explains(values, METRIC_PEAK))
+            continue;
         quoted_write(text, g_tree_node_key(node));
         g_string_append(text, " =");
         FOR_EACH_METRIC (metric, check)
@@ -164,6 +193,9 @@ static void write_scope(GString *text, const struct figures *figures, const stru
                 g_string_append_printf(text, " %ld", values[metric]);
         g_string_append_c(text, '\n');
     }
+    FOR_EACH_METRIC (metric, check)
+        if (metric >= SITE_METRICS)
+            write_parts(text, scope, metric);
 }
 
 char *baseline_text(const struct figures *figures)

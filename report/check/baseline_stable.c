@@ -36,9 +36,12 @@ static void drop_small_functions(struct scope *scope)
 }
 
 /* Never true of a range that the old one would fail, or call an improvement. */
-static bool is_seen_again(struct range seen, struct range old, struct bounds bounds)
+static bool is_seen_again(struct range seen, struct range old, struct bounds bounds,
+                          enum metric metric)
 {
     int64_t noise = larger(old.high - old.low, seen.high - seen.low);
+    if (metric_rows[metric].least_percent)
+        noise = larger(noise, bounds.margin / 2);
     int64_t slack = smaller(bounds.margin, larger(old.high / SAME_DIVISOR, noise));
     bool overlaps = seen.low <= old.high && seen.high >= old.low;
     if (bounds.unsteady)
@@ -48,13 +51,14 @@ static bool is_seen_again(struct range seen, struct range old, struct bounds bou
 
 /* Returns whether all were kept. */
 static bool keep_ranges(struct scope *scope, const struct scope *old,
-                        const struct tolerances *tolerances)
+                        const struct figures *baseline, const struct tolerances *tolerances)
 {
     bool all = true;
     for (enum metric metric = 0; metric < METRICS; metric++) {
         struct range recorded = old->of[metric];
-        if (is_seen_again(scope->of[metric], recorded,
-                          bounds_of(tolerances, scope, metric, recorded)))
+        bool is_new = !baseline->has[metric] && scope->of[metric].high > 0;
+        if (!is_new && is_seen_again(scope->of[metric], recorded,
+                                     bounds_of(tolerances, scope, metric, recorded), metric))
             scope->of[metric] = recorded;
         else
             all = false;
@@ -62,13 +66,27 @@ static bool keep_ranges(struct scope *scope, const struct scope *old,
     return all;
 }
 
+static bool is_function(GTreeNode *node)
+{
+    const int64_t *values = g_tree_node_value(node);
+    return explains(values, METRIC_PEAK) || explains(values, METRIC_MAPPED_PEAK);
+}
+
+static bool has_functions(const struct scope *scope)
+{
+    FOR_EACH_NODE (node, scope->functions)
+        if (is_function(node))
+            return true;
+    return false;
+}
+
 /* False once a function has been renamed, or stacks were taken only one of the two times. */
 static bool still_allocate(const struct scope *old, const struct scope *scope)
 {
     FOR_EACH_NODE (node, old->functions)
-        if (!g_tree_lookup(scope->functions, g_tree_node_key(node)))
+        if (is_function(node) && !g_tree_lookup(scope->functions, g_tree_node_key(node)))
             return false;
-    return g_tree_nnodes(old->functions) > 0;
+    return has_functions(old) || !has_functions(scope);
 }
 
 void baseline_stabilize(struct figures *figures, const struct figures *old,
@@ -79,7 +97,8 @@ void baseline_stabilize(struct figures *figures, const struct figures *old,
         const struct scope *before = old ? g_tree_lookup(old->scopes, scope) : NULL;
         if (one_program && scope->kind == SCOPE_PROGRAM)
             g_tree_remove_all(scope->functions);
-        if (before && keep_ranges(scope, before, tolerances) && still_allocate(before, scope)) {
+        if (before && keep_ranges(scope, before, old, tolerances) &&
+            still_allocate(before, scope)) {
             g_tree_unref(scope->functions);
             scope->functions = g_tree_ref(before->functions);
         } else {

@@ -75,10 +75,10 @@ GArray *budget_parse(const char *text, size_t length, GError **error)
     return lines && read_lines(lines, budget, error) ? g_steal_pointer(&budget) : NULL;
 }
 
-bool budget_limits_leaks(const GArray *budget)
+bool budget_limits(const GArray *budget, enum metric metric)
 {
     FOR_EACH_ITEM (const struct budget_line, line, budget)
-        if (line->metric == METRIC_LOST)
+        if (line->metric == metric)
             return true;
     return false;
 }

@@ -16,7 +16,7 @@ struct budget_line {
 GArray *budget_parse(const char *text, size_t length, GError **error);
 
 /* Whether it limits lost bytes, and so needs a leak scan. */
-bool budget_limits_leaks(const GArray *budget);
+bool budget_limits(const GArray *budget, enum metric metric);
 
 /* Returns the scope that a line limits, or NULL if that never ran. Letter case matters only between
  * names that differ in nothing else. */

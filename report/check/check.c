@@ -61,10 +61,10 @@ static bool read_criteria(struct check *check, GError **error)
         return false;
     plan->runs.with_functions = plan->update;
     plan->runs.scanned |= (check->baseline && check->baseline->has[METRIC_LOST]) ||
-                          (check->budget && budget_limits_leaks(check->budget));
+                          (check->budget && budget_limits(check->budget, METRIC_LOST));
     FOR_EACH_METRIC (metric, check)
         if (check->baseline && !check->baseline->has[metric] && metric != METRIC_LOST &&
-            !plan->update)
+            !plan->update && !plan->tolerances.of[metric].is_off)
             note_add(check->runs->notes,
                      "the baseline has no %s, so that is not gated; --update records it",
                      metric_rows[metric].key);
@@ -88,11 +88,23 @@ static bool judge(struct check *check, const struct figures *baseline, bool is_f
     return true;
 }
 
+/* Where /proc is hidden or forbidden, the kernel does not tell. */
+static bool has_rss_if_needed(const struct check *check, GError **error)
+{
+    bool is_gated = !check->plan.update && check->baseline &&
+                    check->baseline->has[METRIC_OWN_RSS] &&
+                    !check->plan.tolerances.of[METRIC_OWN_RSS].is_off;
+    is_gated |= check->budget && budget_limits(check->budget, METRIC_OWN_RSS);
+    return !is_gated || check->runs->figures->has[METRIC_OWN_RSS] ||
+           fail(error, "RSS cannot be read without /proc; to gate the rest, leave it out of the "
+                       "budget and pass --tolerance max_rss=off");
+}
+
 static enum check_status compare(struct check *check, GError **error)
 {
     int64_t most_runs = check->plan.most_runs ? check->plan.most_runs : CONFIRMING_RUNS;
     do {
-        if (!runs_add(check->runs, error))
+        if (!runs_add(check->runs, error) || !has_rss_if_needed(check, error))
             return CHECK_NOT_MEASURED;
         if (!judge(check, check->baseline, check->runs->count >= most_runs, error))
             return CHECK_WRONG_CALL;
@@ -136,7 +148,7 @@ static enum check_status record(struct check *check, GError **error)
 {
     struct runs *runs = check->runs;
     do {
-        if (!runs_add(runs, error))
+        if (!runs_add(runs, error) || !has_rss_if_needed(check, error))
             return CHECK_NOT_MEASURED;
         if (!judge(check, runs->figures, true, error))
             return CHECK_WRONG_CALL;
@@ -162,7 +174,7 @@ static bool environment_could_explain(const GArray *findings)
                                                                        : BYTES_PER_VARIABLE;
         int64_t most = each * g_strv_length(environ) * finding->scope->processes;
         if (finding_fails(finding) &&
-            (finding->outcome != OUTCOME_GREW || finding->metric == METRIC_LOST ||
+            (finding->outcome != OUTCOME_GREW || finding->metric >= COST_METRICS ||
              finding->value - finding->recorded.high > most))
             return false;
     }
@@ -175,8 +187,8 @@ static void explain(struct check *check)
     struct runs *runs = check->runs;
     const struct profile *profile = &runs->latest.profile;
     if (verdict->status == CHECK_FAILED) {
-        g_autoptr(Blame) blame = runs_blame(runs);
-        culprits_find(verdict->findings, profile, blame, check->baseline);
+        g_autoptr(Blames) blames = runs_blames(runs);
+        culprits_find(verdict->findings, profile, blames, check->baseline);
         if (!runs->plan->clean_environment && environment_could_explain(verdict->findings))
             note_add(runs->notes, "a program that copies its environment can grow this much with "
                                   "more variables; to rule that out, record with --clean-env");

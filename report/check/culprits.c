@@ -10,8 +10,12 @@ enum { MOST_CULPRITS = 3, MOST_EXPLAINED = 50, SHARE_DIVISOR = 20, TRACE_DEPTH =
 struct search {
     const struct figures *run; /* with its functions */
     const struct figures *baseline;
-    const struct blame *blame;
-    GPtrArray *site_functions; /* of each of the blame's sites */
+    GArray *sites; /* struct named_site */
+};
+
+struct named_site {
+    struct site *site;
+    char *function;
 };
 
 static char *describe_caller(const struct frame *frame)
@@ -25,21 +29,26 @@ static char *describe_caller(const struct frame *frame)
 static void locate(const struct search *search, const struct scope *scope, struct culprit *culprit)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
-    for (guint i = 0; i < search->site_functions->len; i++) {
-        struct site *site = &search->blame->sites.rows[i];
-        if (g_str_equal(search->site_functions->pdata[i], culprit->function) &&
-            site_is_in(site, scope))
-            g_ptr_array_add(sites, site);
+    bool is_mapped = culprit->metric >= SITE_METRICS;
+    FOR_EACH_ITEM (const struct named_site, named, search->sites)
+        if (named->site->is_mapped == is_mapped &&
+            g_str_equal(named->function, culprit->function) && site_is_in(named->site, scope))
+            g_ptr_array_add(sites, named->site);
+    culprit->function = g_strdup(culprit->function);
+    if (sites->len == 0) { /* a kind of memory */
+        culprit->place = g_strdup("");
+        culprit->file = g_strdup("");
+        culprit->caller = g_strdup("");
+        return;
     }
-    g_autoptr(GArray) trace =
-        site_group_trace(&(struct site_group){.sites = sites}, culprit->metric,
-                         &(struct site_options){.depth = TRACE_DEPTH});
+    g_autoptr(GArray) trace = site_group_trace(&(struct site_group){.sites = sites},
+                                               is_mapped ? METRIC_PEAK : culprit->metric,
+                                               &(struct site_options){.depth = TRACE_DEPTH});
     const struct trace_step *steps = (struct trace_step *)trace->data;
     const struct frame *frame = steps[0].frame;
     bool is_named = *frame->function;
     bool has_caller = is_named && trace->len > 1 && *steps[1].frame->function;
     g_autofree char *place = is_named ? frame_place(frame) : g_strdup(frame->module);
-    culprit->function = g_strdup(culprit->function);
     culprit->place = printable(*culprit->function == '(' && !is_named ? "" : place);
     culprit->file = g_strdup(frame->file);
     culprit->line = frame->line;
@@ -82,18 +91,37 @@ static GArray *rank(const struct search *search, const struct scope *scope, cons
     return culprits->len ? g_steal_pointer(&culprits) : NULL;
 }
 
+static bool has_parts(const struct scope *scope, enum metric metric)
+{
+    FOR_EACH_NODE (node, scope->functions)
+        if (explains(g_tree_node_value(node), metric))
+            return true;
+    return false;
+}
+
 static GArray *grown(const struct search *search, const struct scope *scope, enum metric metric,
                      int64_t growth)
 {
     const struct scope *old = g_tree_lookup(search->baseline->scopes, scope);
-    bool comparable = old && (g_tree_nnodes(old->functions) > 0 || old->of[metric].high == 0);
-    return comparable ? rank(search, scope, old, metric, growth / SHARE_DIVISOR) : NULL;
+    bool comparable = old && (metric < SITE_METRICS || search->baseline->has[metric]) &&
+                      (has_parts(old, metric) || old->of[metric].high == 0);
+    GArray *culprits = comparable ? rank(search, scope, old, metric, growth / SHARE_DIVISOR) : NULL;
+    /* Memory that went unnamed in the baseline may have its name now, and is not all new. */
+    if (metric == METRIC_OWN_RSS) {
+        FOR_EACH_ITEM (struct culprit, culprit, culprits) {
+            culprit->amount =
+                smaller(culprit->amount, scope->of[metric].high - old->of[metric].low);
+            culprit->old = culprit->value - culprit->amount;
+            culprit->old_is_at_most = false;
+        }
+    }
+    return culprits;
 }
 
 static GArray *explain(const struct search *search, const struct finding *finding)
 {
     const struct scope *scope = g_tree_lookup(search->run->scopes, finding->scope);
-    if (!scope || finding->metric >= SITE_METRICS)
+    if (!scope)
         return NULL;
     bool is_rise = finding->metric == METRIC_PEAK && scope->kind >= SCOPE_PHASE;
     enum metric metric =
@@ -111,14 +139,26 @@ static GArray *explain(const struct search *search, const struct finding *findin
                     : rank(search, scope, NULL, metric, scope->of[metric].high / SHARE_DIVISOR);
 }
 
-void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
+static void clear_named_site(void *data)
+{
+    g_free(((struct named_site *)data)->function);
+}
+
+static void name_sites(GArray *named, const struct blame *blame)
+{
+    FOR_EACH (site, blame->sites)
+        g_array_append_vals(named, &(struct named_site){site, site_function(site)}, 1);
+}
+
+void culprits_find(GArray *findings, const struct profile *profile, const struct blames *blames,
                    const struct figures *baseline)
 {
-    g_autoptr(Figures) run = figures_measure(profile, blame, false);
-    g_autoptr(GPtrArray) site_functions = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH (site, blame->sites)
-        g_ptr_array_add(site_functions, site_function(site));
-    const struct search search = {run, baseline, blame, site_functions};
+    g_autoptr(Figures) run = figures_measure(profile, blames, false);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct named_site));
+    g_array_set_clear_func(sites, clear_named_site);
+    name_sites(sites, blames->heap);
+    name_sites(sites, blames->mapped);
+    const struct search search = {run, baseline, sites};
     int explained = 0;
     FOR_EACH_FINDING (finding, findings)
         if (finding_fails(finding) && explained++ < MOST_EXPLAINED)

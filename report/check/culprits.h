@@ -1,11 +1,11 @@
 /* The functions behind a failure. */
 #pragma once
 
-#include "report/analysis/blame.h"
 #include "report/check/findings.h"
+#include "report/check/measure.h"
 
 struct culprit {
-    char *function;
+    char *function;     /* or, for RSS, a kind of memory */
     enum metric metric; /* not always the finding's: call sites know no phase's rise */
     int64_t value;
     bool grew;           /* otherwise it is merely among the largest */
@@ -19,7 +19,7 @@ struct culprit {
 };
 
 /* Gives the failing findings their culprits, from one run. `baseline` may be NULL. */
-void culprits_find(GArray *findings, const struct profile *profile, const struct blame *blame,
+void culprits_find(GArray *findings, const struct profile *profile, const struct blames *blames,
                    const struct figures *baseline);
 
 #define FOR_EACH_CULPRIT(each, finding) \

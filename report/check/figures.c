@@ -68,7 +68,7 @@ void scope_add_functions(struct scope *scope, const struct scope *other, bool ke
     FOR_EACH_NODE (node, other->functions) {
         const int64_t *seen = g_tree_node_value(node);
         int64_t *known = scope_function(scope, g_tree_node_key(node));
-        for (enum metric metric = 0; metric < SITE_METRICS; metric++)
+        for (enum metric metric = 0; metric < METRICS; metric++)
             known[metric] = keep_highest ? larger(known[metric], seen[metric])
                                          : metric_merge(metric, known[metric], seen[metric]);
     }
@@ -119,6 +119,16 @@ int64_t *scope_function(struct scope *scope, const char *name)
         g_tree_insert(scope->functions, g_strdup(name), values);
     }
     return values;
+}
+
+bool explains(const int64_t values[METRICS], enum metric metric)
+{
+    if (metric >= SITE_METRICS)
+        return values[metric] > 0;
+    for (metric = 0; metric < SITE_METRICS; metric++)
+        if (values[metric] > 0)
+            return true;
+    return false;
 }
 
 char *scope_title(const struct scope *scope)

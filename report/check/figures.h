@@ -23,9 +23,10 @@ struct scope {
     enum scope_kind kind;
     char *name; /* "" for the command */
     struct range of[METRICS];
-    GTree *functions;  /* from a name to int64_t[METRICS], the highest seen */
+    /* From a name to int64_t[METRICS], the highest seen. RSS also has kinds of memory there. */
+    GTree *functions;
     int64_t processes; /* how many it ran in; not kept in a baseline */
-    bool threaded;     /* several threads allocated in one of them; not kept either */
+    bool threaded;     /* several threads allocated or mapped in one; not kept either */
 };
 
 typedef struct figures {
@@ -64,6 +65,9 @@ bool scope_has(const struct figures *figures, enum scope_kind kind, enum metric 
 
 /* Finds a function's figures, or adds them as zeros. */
 int64_t *scope_function(struct scope *scope, const char *name);
+
+/* Whether a function's figures say anything of the metric. Those of the heap go together. */
+bool explains(const int64_t values[METRICS], enum metric metric);
 
 /* Takes in the functions of another process or, with `keep_highest`, of another run. */
 void scope_add_functions(struct scope *scope, const struct scope *other, bool keep_highest);

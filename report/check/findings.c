@@ -34,7 +34,9 @@ static struct finding against_range(const struct scope *scope, enum metric metri
                               .recorded = recorded,
                               .unsteady = bounds.unsteady};
     /* Threads that happened not to overlap while it was recorded make a peak look steady. */
-    bool noisy = bounds.unsteady || (scope->threaded && metric == METRIC_PEAK);
+    bool is_peak = metric == METRIC_PEAK || metric == METRIC_MAPPED_PEAK;
+    bool noisy =
+        bounds.unsteady || metric_rows[metric].least_percent || (scope->threaded && is_peak);
     if (finding.value > bounds.limit)
         finding.outcome = noisy && !is_final ? OUTCOME_UNCONFIRMED : OUTCOME_GREW;
     else if (scope->of[metric].high < recorded.low - bounds.margin)
@@ -61,11 +63,15 @@ static void add_baseline(GArray *findings, const struct figures *figures,
         const struct scope *old = g_tree_lookup(baseline->scopes, scope);
         if (!old || (repeats_command && scope->kind == SCOPE_PROGRAM))
             continue;
+        /* When a peak has grown, more RSS needs no further runs to be believed. */
+        bool peak_grew = false;
         FOR_EACH_METRIC (metric, check) {
-            if (!scope_has(baseline, old->kind, metric))
+            if (!scope_has(baseline, old->kind, metric) || criteria->tolerances.of[metric].is_off)
                 continue;
             struct finding finding =
-                against_range(scope, metric, old->of[metric], &criteria->tolerances, is_final);
+                against_range(scope, metric, old->of[metric], &criteria->tolerances,
+                              is_final || (metric == METRIC_OWN_RSS && peak_grew));
+            peak_grew |= metric_rows[metric].merge == MERGE_HIGHEST && finding_fails(&finding);
             g_array_append_val(findings, finding);
         }
     }

@@ -1,6 +1,7 @@
 #include "report/check/measure.h"
 
 #include "report/analysis/processes.h"
+#include "stats/text/rss_kinds.h"
 
 /* What a process holds when it calls exec is dropped, and is no more live at exit than
  * its stack. */
@@ -19,7 +20,7 @@ static bool is_threaded(const struct process *process)
     int64_t threads = 0;
     FOR_EACH (arena, process->arenas)
         threads += arena->cost.allocations > 0 ? arena->threads : 0;
-    return threads > 1;
+    return threads > 1 || process->mapped.threaded;
 }
 
 static struct scope *scope_named(struct figures *figures, enum scope_kind kind, const char *text)
@@ -90,6 +91,9 @@ char *site_function(const struct site *site)
 static char *scope_name_of(const struct site *site, enum scope_kind kind)
 {
     const struct process *process = site->process;
+    if (site->is_mapped)
+        return kind > SCOPE_PROGRAM ? NULL
+                                    : printable(kind == SCOPE_PROGRAM ? process->program : "");
     if (process->sites.mode != STACKS_ALL || site->row->phase == NO_PHASE || kind == SCOPE_TASK)
         return NULL;
     const struct phase_row *phase = &process->phases.rows[site->row->phase];
@@ -121,27 +125,104 @@ static void add_site(struct figures *figures, const struct site *site)
     }
 }
 
-static void add_functions(struct figures *figures, const struct blame *blame)
+static void add_to_process(struct figures *figures, const struct process *process, const char *name,
+                           enum metric metric, int64_t value)
 {
-    for (size_t i = 0; i < blame->sites.count;) {
+    if (value <= 0)
+        return;
+    scope_function(figures_scope(figures, SCOPE_COMMAND, ""), name)[metric] += value;
+    scope_function(scope_named(figures, SCOPE_PROGRAM, process->program), name)[metric] += value;
+}
+
+/* What was mapped at the peak and is gone is taken to have been resident. */
+static int64_t resident_weight(const struct site *site)
+{
+    const struct cost *cost = &site->row->cost;
+    if (site->process->mapped.resident_bytes == NOT_READ)
+        return larger(cost->at_peak_bytes, 0);
+    return site->row->resident_bytes + larger(cost->at_peak_bytes - cost->live_bytes, 0);
+}
+
+typedef LIST(const struct site) site_run;
+
+/* The mapped part of RSS goes to the functions that mapped it, if they are known. */
+static void add_outside_heap(struct figures *figures, const struct process *process,
+                             site_run mapped)
+{
+    int64_t kinds[RSS_KINDS];
+    rss_kinds_of(process, kinds);
+    double all_weight = 0;
+    FOR_EACH (site, mapped)
+        all_weight += (double)resident_weight(site);
+    FOR_EACH (site, mapped) {
+        g_autofree char *function = site_function(site);
+        double share = (double)resident_weight(site) / MAX(all_weight, 1);
+        if (site->row->phase != NO_PHASE)
+            add_to_process(figures, process, function, METRIC_MAPPED_PEAK,
+                           site->row->cost.at_peak_bytes);
+        add_to_process(figures, process, function, METRIC_OWN_RSS,
+                       (int64_t)(share * (double)kinds[RSS_MAPPED]));
+    }
+    for (int kind = 0; kind < RSS_KINDS; kind++)
+        if (kind != RSS_MAPPED || all_weight == 0)
+            add_to_process(figures, process, rss_kind_words[kind].phrase, METRIC_OWN_RSS,
+                           kinds[kind]);
+}
+
+/* A blame has its sites in the order of their processes. */
+static site_run take_sites(const struct blame *blame, size_t *taken, const struct process *process)
+{
+    size_t first = *taken;
+    while (*taken < blame->sites.count && blame->sites.rows[*taken].process == process)
+        ++*taken;
+    return (site_run){*taken > first ? &blame->sites.rows[first] : NULL, *taken - first};
+}
+
+static void add_functions(struct figures *figures, const struct profile *profile,
+                          const struct blames *blames)
+{
+    size_t heap_taken = 0;
+    size_t mapped_taken = 0;
+    FOR_EACH (process, profile->processes) {
         g_autoptr(Figures) part = figures_new();
-        const struct process *process = blame->sites.rows[i].process;
-        for (; i < blame->sites.count && blame->sites.rows[i].process == process; i++)
-            add_site(part, &blame->sites.rows[i]);
+        site_run heap = take_sites(blames->heap, &heap_taken, process);
+        site_run mapped = take_sites(blames->mapped, &mapped_taken, process);
+        FOR_EACH (site, heap)
+            add_site(part, site);
+        add_outside_heap(part, process, blames->mapped->has_stacks ? mapped : (site_run){0});
         FOR_EACH_SCOPE (scope, part)
             scope_add_functions(figures_scope(figures, scope->kind, scope->name), scope, false);
     }
 }
 
-struct figures *figures_measure(const struct profile *profile, const struct blame *blame,
+void blames_free(struct blames *blames)
+{
+    blame_free(blames->heap);
+    blame_free(blames->mapped);
+    g_free(blames);
+}
+
+struct blames *blames_new(const struct profile *profile, struct site_options options)
+{
+    struct blames *blames = g_new(struct blames, 1);
+    options.of_mapped = false;
+    blames->heap = blame_new(profile, &options);
+    options.of_mapped = true;
+    blames->mapped = blame_new(profile, &options);
+    return blames;
+}
+
+struct figures *figures_measure(const struct profile *profile, const struct blames *blames,
                                 bool scanned)
 {
     struct figures *figures = figures_new();
     FOR_EACH_METRIC (metric, check)
-        figures->has[metric] = metric != METRIC_LOST || scanned;
+        figures->has[metric] = metric == METRIC_LOST ? scanned
+                                                     : ANY(process, profile->processes,
+                                                           process_has_metric(process, metric));
     FOR_EACH (process, profile->processes)
         add_process(figures, process);
-    if (blame)
-        add_functions(figures, blame);
+    if (blames)
+        add_functions(figures, profile, blames);
     return figures;
 }

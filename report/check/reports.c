@@ -37,19 +37,27 @@ static bool add_sites(struct call_sites *sites, const struct figures *figures, e
         count += 1 + (size_t)g_tree_nnodes(scope->functions);
     struct source_line *lines = scratch_take(scratch, count, sizeof *lines);
     if (!lines || !LIST_RESERVE(sites->locations, scratch, count) ||
-        !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count))
+        !LIST_RESERVE(sites->nodes, scratch, count) || !LIST_RESERVE(sites->rows, scratch, count) ||
+        !LIST_RESERVE(sites->mapped_rows, scratch, count))
         return false;
     static struct module_row nameless = {.path = "", .build_id = ""};
     sites->modules.rows = &nameless;
     sites->modules.count = 1;
     FOR_EACH_SCOPE (scope, figures) {
-        if (scope->kind != kind)
-            continue;
-        int32_t caller = add_frame(sites, scope->name, NO_NODE, lines);
-        FOR_EACH_NODE (function, scope->functions)
-            sites->rows.rows[sites->rows.count++] =
-                (struct site_row){add_frame(sites, g_tree_node_key(function), caller, lines),
-                                  NO_PHASE, .cost = cost_of_metrics(g_tree_node_value(function))};
+        int32_t caller =
+            scope->kind == kind ? add_frame(sites, scope->name, NO_NODE, lines) : NO_NODE;
+        FOR_EACH_NODE (function, scope->functions) {
+            const char *name = g_tree_node_key(function);
+            const int64_t *values = g_tree_node_value(function);
+            if (scope->kind == kind && explains(values, METRIC_PEAK))
+                sites->rows.rows[sites->rows.count++] =
+                    (struct site_row){add_frame(sites, name, caller, lines), NO_PHASE,
+                                      .cost = cost_of_metrics(values)};
+            else if (scope->kind == SCOPE_COMMAND && explains(values, METRIC_MAPPED_PEAK))
+                sites->mapped_rows.rows[sites->mapped_rows.count++] =
+                    (struct site_row){add_frame(sites, name, NO_NODE, lines), NO_PHASE,
+                                      .cost.at_peak_bytes = values[METRIC_MAPPED_PEAK]};
+        }
     }
     return true;
 }
@@ -82,6 +90,11 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
                                           .allocated_bytes = cost.allocated_bytes,
                                           .live_bytes = cost.live_bytes,
                                           .peak_bytes = cost.at_peak_bytes};
+        process->mapped = (struct mapped){figures->has[METRIC_MAPPED_PEAK],
+                                          .peak_bytes = scope->of[METRIC_MAPPED_PEAK].high,
+                                          .resident_bytes = NOT_READ};
+        process->own_rss = (struct own_rss){figures->has[METRIC_OWN_RSS],
+                                            .peak_bytes = scope->of[METRIC_OWN_RSS].high};
     }
     /* A baseline that was cut down by hand may have no program. */
     profile->processes.count = MAX(profile->processes.count, 1);
@@ -92,9 +105,9 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
  * a function, called by its phase or, in a process tree, by its program. */
 static void write_diff(struct writer *out, const struct check *check)
 {
-    g_autoptr(Blame) blame = runs_blame(check->runs);
+    g_autoptr(Blames) blames = runs_blames(check->runs);
     g_autoptr(Figures) now =
-        figures_measure(&check->runs->latest.profile, blame, check->baseline->has[METRIC_LOST]);
+        figures_measure(&check->runs->latest.profile, blames, check->baseline->has[METRIC_LOST]);
     /* As it would be recorded, so that small functions and noise do not show as changes. */
     baseline_stabilize(now, check->baseline, &check->plan.tolerances);
     enum scope_kind callers =

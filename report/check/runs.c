@@ -93,7 +93,7 @@ static bool launch(struct runs *runs, GError **error)
     if (runs->input_offset >= 0)
         lseek(STDIN_FILENO, runs->input_offset, SEEK_SET);
     const struct launch_plan plan = {runs->plan->command, folder, .private_folder = true,
-                                     .fixed_addresses = true};
+                                     .repeatable = true};
     char **inherited = environ;
     g_auto(GStrv) few = runs->plan->clean_environment ? few_variables() : NULL;
     environ = few ? few : inherited;
@@ -200,10 +200,10 @@ static bool launch_is_covered(struct launch *launch, const struct repeated_text 
     return kept > 0 || fail(error, "every process was ignored, so nothing was measured");
 }
 
-struct blame *runs_blame(struct runs *runs)
+struct blames *runs_blames(struct runs *runs)
 {
     profile_resolve(&runs->latest.profile, &runs->latest.scratch);
-    return blame_new(&runs->latest.profile, &runs->plan->sites);
+    return blames_new(&runs->latest.profile, runs->plan->sites);
 }
 
 static bool repeats_earlier(struct runs *runs, const struct figures *run, GError **error)
@@ -224,8 +224,8 @@ static bool take_figures(struct runs *runs, GError **error)
         profile_resolve(&runs->latest.profile, &runs->latest.scratch);
         suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
     }
-    g_autoptr(Blame) blame = runs->plan->with_functions ? runs_blame(runs) : NULL;
-    g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blame, runs->plan->scanned);
+    g_autoptr(Blames) blames = runs->plan->with_functions ? runs_blames(runs) : NULL;
+    g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blames, runs->plan->scanned);
     struct work work;
     for (enum metric metric = 0; metric < METRICS; metric++)
         work.of[metric] = figures_find(run, SCOPE_COMMAND, "")->of[metric].high;

@@ -1,8 +1,7 @@
 /* Running the command again and again, the same way each time. */
 #pragma once
 
-#include "report/analysis/blame.h"
-#include "report/check/figures.h"
+#include "report/check/measure.h"
 #include "report/launch/launch.h"
 
 struct runs_plan {
@@ -34,7 +33,7 @@ void runs_free(struct runs *runs);
 bool runs_add(struct runs *runs, GError **error);
 
 /* The latest run's call sites, with names. The caller frees them. */
-struct blame *runs_blame(struct runs *runs);
+struct blames *runs_blames(struct runs *runs);
 
 /* Saves the latest run's profiles in `folder`, or in heaptally.PROGRAM.PID if that is NULL. Returns
  * the folder, or NULL after adding a note. */

@@ -17,13 +17,17 @@ struct tolerances tolerances_default(void)
 {
     struct tolerances tolerances;
     for (enum metric metric = 0; metric < METRICS; metric++)
-        tolerances.of[metric] = in_percent(metric, 1);
+        tolerances.of[metric] = in_percent(metric, MAX(metric_rows[metric].least_percent, 1));
     return tolerances;
 }
 
 static bool set_one(struct tolerance *tolerance, enum metric metric, const char *text,
                     GError **error)
 {
+    if (g_str_equal(text, "off")) {
+        tolerance->is_off = true;
+        return true;
+    }
     if (!strchr(text, '%')) {
         *tolerance = (struct tolerance){0};
         return amount_parse(metric, text, &tolerance->floor, error);
@@ -46,9 +50,14 @@ bool tolerances_set(struct tolerances *tolerances, const char *text, GError **er
                set_one(&tolerances->of[metric], metric, parts[1], error);
     if (!strchr(text, '%') && !g_str_equal(text, "0"))
         return fail(error, "'%s' needs a %% sign, or a metric as in peak=64k", text);
-    for (metric = 0; metric < METRICS; metric++)
-        if (!set_one(&tolerances->of[metric], metric, text, error))
+    for (metric = 0; metric < METRICS; metric++) {
+        struct tolerance tolerance = {0};
+        if (!set_one(&tolerance, metric, text, error))
             return false;
+        /* What suits exact figures would make a noisy one fail by chance. */
+        if (tolerance.percent >= metric_rows[metric].least_percent)
+            tolerances->of[metric] = tolerance;
+    }
     return true;
 }
 

@@ -8,6 +8,7 @@ struct tolerance {
     double percent;
     int64_t floor;
     bool floor_per_process;
+    bool is_off; /* the baseline does not gate the metric */
 };
 
 struct tolerances {
@@ -16,7 +17,8 @@ struct tolerances {
 
 struct tolerances tolerances_default(void);
 
-/* Reads "2%" for every metric, or "peak=5%", "live=64k" or "allocations=0" for one. */
+/* Reads "2%" for every metric, or "peak=5%", "live=64k", "allocations=0" or "max_rss=off" for one.
+ */
 bool tolerances_set(struct tolerances *tolerances, const char *text, GError **error);
 
 /* What a recorded range allows. */

@@ -19,8 +19,10 @@ static const struct option_row option_rows[] = {
      .help = "Record the baseline instead of comparing with it."},
     {"budget", FILE_OPTION(plan.budget_path), .help = "Enforce the limits in this INI file."},
     {"tolerance", .kind = OPTION_REPEATED, OPTION(tolerances), .value_name = "[METRIC=]AMOUNT",
-     .help = "How far a figure may exceed the baseline: 2%, peak=5%, live=64k, allocations=0. May "
-             "be repeated. The default is 1%, and at least 8 KiB or 32 allocations."},
+     .help = "How far a figure may exceed the baseline: 2%, peak=5%, live=64k, allocations=0, "
+             "max_rss=off. May "
+             "be repeated. The default is 1%, and at least 8 KiB or 32 allocations; at least 1 MiB "
+             "of mapped_peak; and 5% or 1 MiB of max_rss."},
     {"runs", .kind = OPTION_COUNT, OPTION(plan.most_runs), .value_name = "N", .least = 1,
      .help = "How many runs to record (5, or 20 with threads or noise), or the most that may "
              "confirm a noisy regression (10)."},

@@ -24,6 +24,9 @@ static void add_part(struct row_change *row, struct part part, bool own_peak)
     /* Either side's peak may be off by its bound. */
     row->of[METRIC_PEAK].noise =
         larger(row->of[METRIC_PEAK].noise, 2 * part.process->totals.peak_error_bytes);
+    const struct metric_row *rss = &metric_rows[METRIC_OWN_RSS];
+    row->of[METRIC_OWN_RSS].noise =
+        larger(rss->floor, row->of[METRIC_OWN_RSS].old / 100 * rss->least_percent);
 }
 
 static void add_named(struct diff_table *table, const char *name, struct part part)
@@ -67,6 +70,26 @@ static void compare_tables(struct diff *diff)
                                    GINT_TO_POINTER(diff->metric));
         g_clear_pointer(&diff->tables[i].by_name, g_hash_table_unref);
     }
+}
+
+static void find_rss_kinds(const struct profile *profile, int64_t bytes[RSS_KINDS])
+{
+    const struct process *most = profile->processes.rows;
+    FOR_EACH (process, profile->processes)
+        most = process->own_rss.peak_bytes > most->own_rss.peak_bytes ? process : most;
+    rss_kinds_of(most, bytes);
+}
+
+static void compare_rss_kinds(struct diff *diff)
+{
+    int64_t old[RSS_KINDS];
+    int64_t new[RSS_KINDS];
+    find_rss_kinds(diff->old, old);
+    find_rss_kinds(diff->new, new);
+    for (int kind = 0; kind < RSS_KINDS; kind++)
+        diff->rss_kinds[kind] = (struct change){old[kind], new[kind],
+                                                .noise = diff->totals.of[METRIC_OWN_RSS].noise / 2,
+                                                .old_estimated = true, .new_estimated = true};
 }
 
 static void compare_sites(struct diff *diff)
@@ -115,6 +138,7 @@ struct diff *diff_new(const struct profile *old, const struct profile *new,
                    [DIFF_TAGS] = {"tags", "Tag", .own_peak = false}},
     };
     compare_tables(diff);
+    compare_rss_kinds(diff);
     compare_sites(diff);
     compare_mapped_sites(diff);
     return diff;

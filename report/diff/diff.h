@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/diff/site_changes.h"
+#include "stats/text/rss_kinds.h"
 
 /* All that has one name, over the processes of each side. Figures are sums, but a true peak is the
  * largest process's. */
@@ -29,6 +30,7 @@ typedef struct diff {
     const struct site_options *options;
     enum metric metric; /* what orders the rows and sites */
     struct row_change totals;
+    struct change rss_kinds[RSS_KINDS]; /* of the process with the most own RSS on each side */
     struct diff_table tables[DIFF_TABLES];
     struct blame *old_blame;
     struct blame *new_blame;

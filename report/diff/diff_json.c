@@ -97,6 +97,12 @@ void diff_write_json(struct writer *out, const struct diff *diff)
     emit_open(&json, "totals", '{', JSON_LINES);
     emit_row_figures(&json, diff, &diff->totals, true);
     emit_close(&json, '}');
+    if (diff_has_metric(diff, METRIC_OWN_RSS)) {
+        emit_open(&json, "rss_kinds", '{', JSON_LINES);
+        for (int kind = 0; kind < RSS_KINDS; kind++)
+            emit_change(&json, rss_kind_words[kind].key, &diff->rss_kinds[kind]);
+        emit_close(&json, '}');
+    }
     for (int i = 0; i < DIFF_TABLES; i++)
         emit_table(&json, diff, &diff->tables[i]);
 

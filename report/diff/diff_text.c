@@ -52,6 +52,22 @@ static void write_totals(struct writer *out, const struct diff *diff)
     }
 }
 
+static void write_rss_kinds(struct writer *out, const struct diff *diff)
+{
+    if (!diff_has_metric(diff, METRIC_OWN_RSS) ||
+        !significant_size(&diff->totals.of[METRIC_OWN_RSS]))
+        return;
+    write_text(out, "\n");
+    write_inked(out, INK_STRONG, "Max own RSS by kind of memory, roughly");
+    write_text(out, "\n");
+    for (int kind = 0; kind < RSS_KINDS; kind++) {
+        const struct change *change = &diff->rss_kinds[kind];
+        if (significant_size(change))
+            write_format(out, "%12s  %s\n", as_bytes_change(change_amount(change)).text,
+                         rss_kind_words[kind].phrase);
+    }
+}
+
 static void write_row(const struct table *table, const struct row_change *row)
 {
     const char *gone = row->in_new ? "" : "gone";
@@ -198,6 +214,7 @@ void diff_write_text(struct writer *out, const struct diff *diff)
     write_warnings(out, "Warning (old):", diff->old);
     write_warnings(out, "Warning (new):", diff->new);
     write_totals(out, diff);
+    write_rss_kinds(out, diff);
     for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
         write_table(out, diff, name);
     const struct change *totals = diff->totals.of;

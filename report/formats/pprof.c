@@ -181,14 +181,14 @@ static void add_label(struct pprof *pprof, GString *sample, const char *key, con
     protobuf_take(sample, SAMPLE_LABEL, label);
 }
 
-static void add_sample(struct pprof *pprof, const struct site *site, bool is_mapped)
+static void add_sample(struct pprof *pprof, const struct site *site)
 {
     GString *locations = g_string_new(NULL);
     for (const struct stack *at = site->stack; at; at = next_location(at))
         protobuf_varint(locations, (uint64_t)location_id(pprof, at));
     GString *values = g_string_new(NULL);
     for (size_t i = 0; i < pprof->type_count; i++) {
-        size_t offset = is_mapped == (i >= HEAP_TYPES) ? sample_types[i].offset : 0;
+        size_t offset = site->is_mapped == (i >= HEAP_TYPES) ? sample_types[i].offset : 0;
         protobuf_varint(values, (uint64_t)figure_at(site->row, offset));
     }
 
@@ -282,8 +282,8 @@ void format_pprof(const struct profile *profile, const struct format_options *op
     add_heading(&pprof, largest_process(profile), blame,
                 options->sites->of_mapped ? MAPPED_PEAK_TYPE : PEAK_TYPE);
     FOR_EACH (site, blame->sites)
-        add_sample(&pprof, site, false);
+        add_sample(&pprof, site);
     for (size_t i = 0; has_mapped && i < mapped->sites.count; i++)
-        add_sample(&pprof, &mapped->sites.rows[i], true);
+        add_sample(&pprof, &mapped->sites.rows[i]);
     write_gzip(out, message);
 }

@@ -38,7 +38,9 @@ static void add_process(struct collector *collector, const struct process *proce
                         const char *path)
 {
     struct launch *launch = collector->launch;
-    g_array_append_vals(collector->processes, process, 1);
+    struct process seen = *process;
+    lookout_add_highs(launch->lookout, &seen);
+    g_array_append_val(collector->processes, seen);
     g_hash_table_add(collector->images, image_key(process));
     if (process->pid == launch->pid && process->start_unix_ns >= collector->command_start_ns) {
         collector->command_start_ns = process->start_unix_ns;

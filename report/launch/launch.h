@@ -13,9 +13,9 @@ enum { EXIT_NOT_LAUNCHED = 125, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 
 /* The measuring options travel in heaptally's own environment. */
 struct launch_plan {
     char **command;
-    const char *folder;     /* NULL for heaptally.PROGRAM.PID */
-    bool private_folder;    /* no other run can write there, and every profile is kept */
-    bool fixed_addresses;   /* turns address randomisation off, where the system allows */
+    const char *folder;  /* NULL for heaptally.PROGRAM.PID */
+    bool private_folder; /* no other run can write there, and every profile is kept */
+    bool repeatable; /* for a check: no random addresses or huge pages, and all RSS is watched */
     site_namer *name_sites; /* or NULL */
     int64_t keep_profiles;
 };

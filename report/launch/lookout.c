@@ -5,6 +5,7 @@
 #include "report/launch/last_seen.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
+#include "stats/text/rss_kinds.h"
 
 #include <gelf.h>
 #include <unistd.h>
@@ -28,16 +29,21 @@ struct lookout {
     int64_t search_due_ns;
     int64_t start_ticks;
     GArray *watched;
+    bool watches_all;
 };
 
-struct lookout *lookout_new(void)
+struct lookout *lookout_new(bool watches_all)
 {
     struct process_id own = {0};
     process_identify(0, &own, NULL);
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     struct lookout *lookout = g_new(struct lookout, 1);
-    *lookout = (struct lookout){last_seen_new(), now_ns, now_ns + LEAST_WAIT_NS, own.start_ticks,
-                                g_array_new(FALSE, FALSE, sizeof(struct watched))};
+    *lookout = (struct lookout){last_seen_new(),
+                                now_ns,
+                                now_ns + LEAST_WAIT_NS,
+                                own.start_ticks,
+                                g_array_new(FALSE, FALSE, sizeof(struct watched)),
+                                watches_all};
     return lookout;
 }
 
@@ -85,7 +91,8 @@ static void search(struct lookout *lookout)
     FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
         if (record->visible.pid && id->start_ticks >= lookout->start_ticks &&
-            !is_watched(lookout, id) && is_go_program(record->visible.pid))
+            !is_watched(lookout, id) &&
+            (lookout->watches_all || is_go_program(record->visible.pid)))
             g_array_append_vals(lookout->watched, &(struct watched){.record = *record}, 1);
     }
 }
@@ -108,6 +115,8 @@ static void split_if_changed(struct watched *watched)
         outside_split(pid, &found, &scratch);
     if (!found.process.residency.measured)
         return;
+    if (found.process.start_unix_ns == watched->process.start_unix_ns)
+        own_rss_take_in(&found.process.own_rss, &watched->process);
     struct scratch older = watched->scratch;
     *watched = (struct watched){watched->record, false, rss_bytes, found.process, scratch};
     scratch = older;
@@ -164,13 +173,37 @@ static void take_split(struct process *process, const struct process *read, stru
     }
 }
 
-void lookout_complete(const struct lookout *lookout, struct process *process,
-                      struct scratch *scratch)
+/* NULL if it was never split. */
+static const struct process *latest_split(const struct lookout *lookout,
+                                          const struct process *process)
 {
     FOR_EACH_ITEM (const struct watched, watched, lookout->watched) {
         const struct process *read = &watched->process;
         if (read->residency.measured && read->pid == process->pid &&
             read->start_unix_ns == process->start_unix_ns)
-            take_split(process, read, scratch);
+            return read;
     }
+    return NULL;
+}
+
+void lookout_complete(const struct lookout *lookout, struct process *process,
+                      struct scratch *scratch)
+{
+    const struct process *read = latest_split(lookout, process);
+    if (!read)
+        return;
+    take_split(process, read, scratch);
+    own_rss_take_in(&process->own_rss, read);
+}
+
+void lookout_add_highs(const struct lookout *lookout, struct process *process)
+{
+    const struct process *read = latest_split(lookout, process);
+    struct own_rss *own = &process->own_rss;
+    if (!read || !own->measured)
+        return;
+    /* The process has weighed all of heaptally's memory, which a look from outside cannot. */
+    int64_t peak_bytes = own->peak_bytes;
+    own_rss_take_in(own, read);
+    own->peak_bytes = peak_bytes;
 }

@@ -4,7 +4,8 @@
 
 #include "report/input/records.h"
 
-struct lookout *lookout_new(void);
+/* With `watches_all`, so is that of every other program, to learn what its peak was made of. */
+struct lookout *lookout_new(bool watches_all);
 void lookout_free(struct lookout *lookout);
 
 /* Returns how long it can be until the next call. */
@@ -17,3 +18,6 @@ struct observed lookout_last_seen(const struct lookout *lookout, const struct fo
  */
 void lookout_complete(const struct lookout *lookout, struct process *process,
                       struct scratch *scratch);
+
+/* Gives any process the highs that were seen of its own RSS. */
+void lookout_add_highs(const struct lookout *lookout, struct process *process);

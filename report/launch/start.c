@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <sys/personality.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -138,8 +139,11 @@ _Noreturn static void become_command(const struct launch_plan *plan, const struc
     g_autofree char *run = launch->id ? g_strdup_printf("%07d.%010ld", getppid(), launch->id)
                                       : g_strdup_printf("%07d", getppid());
     g_setenv(RUN_VARIABLE, run, TRUE);
-    if (plan->fixed_addresses)
+    if (plan->repeatable) {
         personality((unsigned long)personality(UINT32_MAX) | ADDR_NO_RANDOMIZE);
+        /* Whether a page is huge depends on what else the machine is doing. */
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    }
     relay_undo();
     execvp(plan->command[0], plan->command);
     int cause = errno;
@@ -185,7 +189,7 @@ static bool supervise(const struct launch_plan *plan, struct launch *launch, int
     begin_run(plan, launch);
     send(channel, "", 1, MSG_NOSIGNAL);
     awaited_sweep();
-    launch->lookout = lookout_new();
+    launch->lookout = lookout_new(plan->repeatable);
     relay_until_exit(launch->pid, lookout_look, launch->lookout);
     reap(launch);
     relay_end();

@@ -65,6 +65,7 @@ void mapped_observe(struct record *record, int64_t time_ns)
         return;
     mapped->peak_bytes = mapped->live_bytes;
     mapped->peak_time_ns = time_ns;
+    mapped->is_threaded = !__libc_single_threaded;
     shared_write(&mapped->peak_number, mapped->peak_number + 1);
 }
 

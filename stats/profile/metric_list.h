@@ -70,19 +70,25 @@
     OTHER(MAX_RSS, max_rss_bytes, "max_rss", OF_PROCESS(memory.max_rss_bytes), .label = "Max RSS", \
           .unit = UNIT_BYTES, .merge = MERGE_HIGHEST,                                              \
           .place = {.spread = 2})                                                                  \
-    OTHER(MAPPED_PEAK, mapped_peak_bytes, "mapped_peak", OF_MAPPED(peak_bytes),                    \
+    OTHER(MAPPED_PEAK, mapped_peak_bytes, "mapped_peak", OF_SECTION(mapped, peak_bytes),           \
           .label = "Mapped peak", .phrase = "mapped peak", .unit = UNIT_BYTES,                     \
-          .merge = MERGE_HIGHEST, .place = {.diff = 5, .prometheus = 11},                          \
+          .merge = MERGE_HIGHEST, .place = {.diff = 5, .check = 6, .prometheus = 11},              \
+          .floor = MIB, .site = {.suffix = "mapped"},                                              \
           .help = "The most anonymous memory that the program had mapped itself.")                 \
-    OTHER(MAPPED_LIVE, mapped_live_bytes, "mapped_live", OF_MAPPED(live_bytes),                    \
+    OTHER(MAPPED_LIVE, mapped_live_bytes, "mapped_live", OF_SECTION(mapped, live_bytes),           \
           .label = "Mapped live", .unit = UNIT_BYTES, .place = {.diff = 6, .prometheus = 10},      \
           .help = "Accessible anonymous memory from mmap, mremap, brk and sbrk.")                  \
-    OTHER(RESERVED, mapped_reserved_bytes, "reserved", OF_MAPPED(reserved_bytes),                  \
+    OTHER(RESERVED, mapped_reserved_bytes, "reserved", OF_SECTION(mapped, reserved_bytes),         \
           .label = "Reserved", .unit = UNIT_BYTES, .place = {.prometheus = 12},                    \
           .help = "Anonymous memory that the program has mapped with no access.")                  \
-    OTHER(MAPPED_FILES, mapped_file_bytes, "mapped_files", OF_MAPPED(file_bytes),                  \
+    OTHER(MAPPED_FILES, mapped_file_bytes, "mapped_files", OF_SECTION(mapped, file_bytes),         \
           .label = "Mapped files", .unit = UNIT_BYTES, .place = {.prometheus = 13},                \
-          .help = "Files that the program has mapped itself.")
+          .help = "Files that the program has mapped itself.")                                     \
+    OTHER(OWN_RSS, max_own_rss_bytes, "max_rss", OF_SECTION(own_rss, peak_bytes),                  \
+          .label = "Max own RSS", .phrase = "max own RSS", .unit = UNIT_BYTES,                     \
+          .merge = MERGE_HIGHEST, .place = {.diff = 7, .check = 7},                                \
+          .floor = MIB, .least_percent = 5, .site = {.suffix = "resident"},                        \
+          .help = "The most resident memory, less files' pages and heaptally's own.")
 // clang-format on
 
 /* For a walk that passes over one kind of row. */

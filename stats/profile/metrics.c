@@ -1,8 +1,10 @@
 #include "stats/profile/metrics.h"
 
 #define OF_PROCESS(member) .offset = offsetof(struct process, member)
-#define OF_MAPPED(member) \
-    OF_PROCESS(mapped.member), .measured_offset = offsetof(struct process, mapped.measured)
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are member names */
+#define OF_SECTION(section, member) \
+    OF_PROCESS(section.member), .measured_offset = offsetof(struct process, section.measured)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define OF_SITE(member) offsetof(struct site_row, member)
 #define OTHER_ROW(name, key, word, ...) [METRIC_##name] = {#key, word, __VA_ARGS__},
 #define TOTAL_ROW(name, key, word, range, ...) \

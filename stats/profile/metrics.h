@@ -38,6 +38,7 @@ struct metric_row {
     struct metric_places place;
 
     int64_t floor;          /* the least growth that check minds: a locale may add this much */
+    int least_percent;      /* if the figure is never exact: its usual noise, at the most */
     bool in_every_baseline; /* so one without it is damaged, and not merely older */
 
     const char *series; /* Prometheus's name for it, if that is not the key */

@@ -143,6 +143,11 @@ struct memory {
 struct own_rss {
     bool measured;
     int64_t peak_bytes;
+    /* The most that the command saw of these while the process ran, if it looked. */
+    int64_t stack_bytes;
+    int64_t static_bytes;
+    int64_t runtime_bytes;
+    int64_t shared_bytes;
 };
 
 enum { NOT_READ = -1 };
@@ -151,6 +156,7 @@ enum { NOT_READ = -1 };
  * are of accessible anonymous memory, and include what is inherited. */
 struct mapped {
     bool measured;
+    bool threaded; /* the process had several threads at the peak */
     int64_t live_bytes;
     int64_t peak_bytes;
     int64_t peak_time_ns;

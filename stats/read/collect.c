@@ -185,7 +185,8 @@ static struct own_rss collect_own_rss(struct stored_own_rss *own, struct memory 
 {
     own_rss_observe(
         own, (struct rss_reading){memory.rss_bytes, memory.max_rss_bytes, memory.file_rss_bytes});
-    return (struct own_rss){own->peak_bytes > 0, larger(own->peak_bytes - own->untallied_bytes, 0)};
+    return (struct own_rss){own->peak_bytes > 0,
+                            .peak_bytes = larger(own->peak_bytes - own->untallied_bytes, 0)};
 }
 
 enum record_status record_collect(struct record *copy, int64_t time_ns, struct memory memory,

@@ -30,6 +30,7 @@ bool collect_mapped(const struct collection *collection)
     struct mapped *mapped = &process->mapped;
     *mapped = (struct mapped){
         .measured = true,
+        .threaded = stored->is_threaded != 0,
         .peak_bytes = larger(stored->peak_bytes, 0),
         .peak_time_ns = smaller(larger(stored->peak_time_ns, 0), process->duration_ns),
         .inherited_bytes = larger(stored->inherited_bytes, 0),

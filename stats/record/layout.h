@@ -246,6 +246,7 @@ struct stored_mapped {
     int64_t inherited_bytes;
     int64_t reserved_bytes;
     int64_t file_bytes;
+    int64_t is_threaded; /* there were several threads when it last rose to a peak */
 };
 
 /* See stats/count/own_rss.h. */

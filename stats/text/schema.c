@@ -136,7 +136,8 @@ static const struct field memory_fields[] = {
 
 #define ROW struct own_rss
 static const struct field own_rss_fields[] = {
-    AMOUNT(peak_bytes), {0},
+    AMOUNT(peak_bytes), AMOUNT(stack_bytes), AMOUNT(static_bytes), AMOUNT(runtime_bytes),
+    AMOUNT(shared_bytes), {0},
 };
 #undef ROW
 
@@ -144,7 +145,7 @@ static const struct field own_rss_fields[] = {
 static const struct field mapped_fields[] = {
     AMOUNT(live_bytes), AMOUNT(peak_bytes), TIME(peak_time_ns),
     FIELD(resident_bytes, FIELD_AMOUNT, .least = NOT_READ, .most = MAX_AMOUNT),
-    AMOUNT(inherited_bytes), AMOUNT(reserved_bytes), AMOUNT(file_bytes), {0},
+    AMOUNT(inherited_bytes), AMOUNT(reserved_bytes), AMOUNT(file_bytes), FLAG(threaded), {0},
 };
 #undef ROW
 
