@@ -53,8 +53,16 @@ static bool begin(struct mapped_call *call, struct caller caller)
 {
     if (unlikely(!real.sbrk))
         boot_early();
+    call->caller = caller;
     return !range_holds_word(allocator_code, caller.frame[CALLER_ADDRESS_WORD]) &&
-           mapped_begin(call, caller);
+           mapped_begin(call);
+}
+
+/* `start` is where the new range came to lie, if there is one. */
+static void end(struct mapped_call *call, const void *start)
+{
+    call->new = (struct range){(uintptr_t)start, (uintptr_t)start + call->new.end};
+    mapped_end(call);
 }
 
 static struct range pages_at(const void *start, size_t bytes)
@@ -63,45 +71,66 @@ static struct range pages_at(const void *start, size_t bytes)
 }
 
 /* The old way to ask for anonymous memory. */
-static bool is_zero_device(int fd)
+static __attribute__((noinline)) bool is_zero_device(int fd)
 {
     struct stat status = {0};
     return SYS(fstat, fd, &status) == 0 && S_ISCHR(status.st_mode) && major(status.st_rdev) == 1 &&
            minor(status.st_rdev) == 5;
 }
 
-struct map_request {
-    size_t bytes;
-    int protection;
-    int flags;
-    int fd;
-};
-
-static void note_map(const struct mapped_call *call, void *start, struct map_request request)
+static enum mapped_kind anonymous_kind(int protection)
 {
-    bool is_anonymous =
-        (request.flags & MAP_ANONYMOUS) ||
-        ((request.protection & ANY_ACCESS) != PROT_READ && is_zero_device(request.fd));
-    if (request.flags & MAP_HUGETLB) {
-        int size_log = request.flags >> MAP_HUGE_SHIFT & MAP_HUGE_MASK;
-        request.bytes =
-            round_up(request.bytes, size_log ? (size_t)1 << size_log : USUAL_HUGE_PAGE_BYTES);
+    return protection & ANY_ACCESS ? MAPPED_ANONYMOUS : MAPPED_RESERVED;
+}
+
+static struct mapped_call to_map(size_t bytes, int protection, int flags, int fd)
+{
+    /* Before the shim has booted it does not know which calls a filter forbids. */
+    bool is_anonymous = (flags & MAP_ANONYMOUS) || ((protection & ANY_ACCESS) != PROT_READ &&
+                                                    next.malloc && is_zero_device(fd));
+    if (flags & MAP_HUGETLB) {
+        int size_log = flags >> MAP_HUGE_SHIFT & MAP_HUGE_MASK;
+        bytes = round_up(bytes, size_log ? (size_t)1 << size_log : USUAL_HUGE_PAGE_BYTES);
     }
-    mapped_note_map(call, pages_at(start, request.bytes),
-                    !is_anonymous                     ? MAPPED_FILE
-                    : request.protection & ANY_ACCESS ? MAPPED_ANONYMOUS
-                                                      : MAPPED_RESERVED);
+    return (struct mapped_call){MAPPED_MAP, .new = pages_at(NULL, bytes),
+                                .kind = is_anonymous ? anonymous_kind(protection) : MAPPED_FILE};
+}
+
+static struct mapped_call to_unmap(const void *start, size_t bytes)
+{
+    return (struct mapped_call){MAPPED_UNMAP, .old = pages_at(start, bytes)};
+}
+
+static struct mapped_call to_move(const void *start, size_t old_bytes, size_t new_bytes, int flags)
+{
+    return (struct mapped_call){MAPPED_MOVE, .old = pages_at(start, old_bytes),
+                                .new = pages_at(NULL, new_bytes),
+                                .keeps_old = flags &MREMAP_DONTUNMAP};
+}
+
+static struct mapped_call to_protect(const void *start, size_t bytes, int protection)
+{
+    return (struct mapped_call){MAPPED_PROTECT, .old = pages_at(start, bytes),
+                                .kind = anonymous_kind(protection)};
+}
+
+static struct mapped_call to_advise(const void *start, size_t bytes, int advice)
+{
+    if (advice == MADV_DONTFORK || advice == MADV_DOFORK)
+        return (struct mapped_call){advice == MADV_DONTFORK ? MAPPED_KEEP_FROM_CHILD
+                                                            : MAPPED_GIVE_TO_CHILD,
+                                    .old = pages_at(start, bytes)};
+    return (struct mapped_call){MAPPED_DISCARD,
+                                .old = pages_at(start, advice == MADV_DONTNEED ? bytes : 0)};
 }
 
 EXPORTED void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
 {
-    struct mapped_call call;
+    struct mapped_call call = to_map(bytes, protection, flags, fd);
     bool is_noted = begin(&call, CALLER);
-    if (is_noted && !(flags & MAP_ANONYMOUS))
-        mapped_expect_change(&call, bytes);
     void *start = real.mmap(address, bytes, protection, flags, fd, offset);
     if (is_noted && start != MAP_FAILED)
-        note_map(&call, start, (struct map_request){bytes, protection, flags, fd});
+        end(&call, start);
     return start;
 }
 
@@ -110,29 +139,12 @@ EXPORTED void *mmap64(void *address, size_t bytes, int protection, int flags, in
 
 EXPORTED int munmap(void *start, size_t bytes)
 {
-    struct mapped_call call;
+    struct mapped_call call = to_unmap(start, bytes);
     bool is_noted = begin(&call, CALLER);
-    if (is_noted)
-        mapped_expect_change(&call, bytes);
     int result = real.munmap(start, bytes);
     if (is_noted && result == 0)
-        mapped_note_unmap(&call, pages_at(start, bytes));
+        mapped_end(&call);
     return result;
-}
-
-struct move_request {
-    void *start;
-    size_t old_bytes;
-    size_t new_bytes;
-    int flags;
-};
-
-static void note_move(const struct mapped_call *call, void *start, struct move_request request,
-                      const struct mapped_range *was)
-{
-    size_t gone_bytes = request.flags & MREMAP_DONTUNMAP ? 0 : request.old_bytes;
-    mapped_note_move(call, pages_at(request.start, gone_bytes), pages_at(start, request.new_bytes),
-                     was);
 }
 
 EXPORTED void *mremap(void *old_start, size_t old_bytes, size_t new_bytes, int flags, ...)
@@ -141,107 +153,103 @@ EXPORTED void *mremap(void *old_start, size_t old_bytes, size_t new_bytes, int f
     va_start(rest, flags);
     void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
     va_end(rest);
-    struct mapped_call call;
-    struct mapped_range was;
+    struct mapped_call call = to_move(old_start, old_bytes, new_bytes, flags);
     bool is_noted = begin(&call, CALLER);
-    bool is_known = is_noted && mapped_look_up((uintptr_t)old_start, &was);
     void *start = real.mremap(old_start, old_bytes, new_bytes, flags, wanted);
     if (is_noted && start != MAP_FAILED)
-        note_move(&call, start, (struct move_request){old_start, old_bytes, new_bytes, flags},
-                  is_known ? &was : NULL);
+        end(&call, start);
     return start;
 }
 
 EXPORTED int mprotect(void *start, size_t bytes, int protection)
 {
-    struct mapped_call call;
+    struct mapped_call call = to_protect(start, bytes, protection);
     bool is_noted = begin(&call, CALLER);
     int result = real.mprotect(start, bytes, protection);
     if (is_noted && result == 0)
-        mapped_note_access(&call, pages_at(start, bytes), protection & ANY_ACCESS);
+        mapped_end(&call);
     return result;
 }
 
 EXPORTED int pkey_mprotect(void *start, size_t bytes, int protection, int key)
 {
-    struct mapped_call call;
+    struct mapped_call call = to_protect(start, bytes, protection);
     bool is_noted = begin(&call, CALLER);
     int result = real.pkey_mprotect(start, bytes, protection, key);
     if (is_noted && result == 0)
-        mapped_note_access(&call, pages_at(start, bytes), protection & ANY_ACCESS);
+        mapped_end(&call);
     return result;
-}
-
-static bool is_about_forking(long advice)
-{
-    return (int)advice == MADV_DONTFORK || (int)advice == MADV_DOFORK;
 }
 
 EXPORTED int madvise(void *start, size_t bytes, int advice)
 {
-    struct mapped_call call;
+    struct mapped_call call = to_advise(start, bytes, advice);
     bool is_noted = begin(&call, CALLER);
-    if (is_noted && advice == MADV_DONTNEED)
-        mapped_expect_change(&call, bytes);
     int result = real.madvise(start, bytes, advice);
-    if (is_noted && result == 0 && is_about_forking(advice))
-        mapped_note_forking(&call, pages_at(start, bytes), advice == MADV_DONTFORK);
+    if (is_noted && result == 0)
+        mapped_end(&call);
     return result;
+}
+
+static void end_break(struct mapped_call *call, const void *old_end, const void *new_end)
+{
+    uintptr_t from = (uintptr_t)old_end;
+    uintptr_t to = (uintptr_t)new_end;
+    call->old = (struct range){lower(from, to), from};
+    call->new = (struct range){from, higher(from, to)};
+    if (from != to)
+        mapped_end(call);
 }
 
 /* glibc's allocator comes through neither of these. */
 EXPORTED void *sbrk(intptr_t bytes)
 {
-    struct mapped_call call;
+    struct mapped_call call = {.action = MAPPED_MOVE_BREAK};
     bool is_noted = begin(&call, CALLER);
-    void *old_end = real.sbrk(bytes);
+    char *old_end = real.sbrk(bytes);
     if (is_noted && (intptr_t)old_end != -1)
-        mapped_note_break(&call, (uintptr_t)old_end, (uintptr_t)old_end + (uintptr_t)bytes);
+        end_break(&call, old_end, old_end + bytes);
     return old_end;
 }
 
-EXPORTED int brk(void *end)
+EXPORTED int brk(void *new_end)
 {
-    struct mapped_call call;
+    struct mapped_call call = {.action = MAPPED_MOVE_BREAK};
     bool is_noted = begin(&call, CALLER);
     void *old_end = is_noted ? __sbrk(0) : NULL;
-    int result = real.brk(end);
+    int result = real.brk(new_end);
     /* An address below the heap is ignored, and reported as a success. */
     if (is_noted && result == 0 && (intptr_t)old_end != -1)
-        mapped_note_break(&call, (uintptr_t)old_end, (uintptr_t)__sbrk(0));
+        end_break(&call, old_end, __sbrk(0));
     return result;
 }
 
-static bool is_about_mappings(long number, const long *given)
+/* False for a system call that is not about mappings. */
+static bool describe(long number, const long given[6], struct mapped_call *call)
 {
-    return number == SYS_mmap || number == SYS_munmap || number == SYS_mremap ||
-           number == SYS_mprotect || number == SYS_pkey_mprotect ||
-           (number == SYS_madvise && is_about_forking(given[2]));
+    const void *start = (void *)given[0];
+    size_t bytes = (size_t)given[1];
+    if (number == SYS_mmap)
+        *call = to_map(bytes, (int)given[2], (int)given[3], (int)given[4]);
+    else if (number == SYS_munmap)
+        *call = to_unmap(start, bytes);
+    else if (number == SYS_mremap)
+        *call = to_move(start, bytes, (size_t)given[2], (int)given[3]);
+    else if (number == SYS_mprotect || number == SYS_pkey_mprotect)
+        *call = to_protect(start, bytes, (int)given[2]);
+    else if (number == SYS_madvise)
+        *call = to_advise(start, bytes, (int)given[2]);
+    else
+        return false;
+    return true;
 }
 
 long mapping_calls_pass_on(long number, const long given[6], struct caller caller)
 {
     struct mapped_call call;
-    struct mapped_range was;
-    bool is_noted = is_about_mappings(number, given) && begin(&call, caller);
-    bool is_known = is_noted && number == SYS_mremap && mapped_look_up((uintptr_t)given[0], &was);
+    bool is_noted = describe(number, given, &call) && begin(&call, caller);
     long result = next.syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
-    if (!is_noted || result == -1)
-        return result;
-    void *start = (void *)given[0];
-    size_t bytes = (size_t)given[1];
-    if (number == SYS_mmap)
-        note_map(&call, (void *)result,
-                 (struct map_request){bytes, (int)given[2], (int)given[3], (int)given[4]});
-    else if (number == SYS_mremap)
-        note_move(&call, (void *)result,
-                  (struct move_request){start, bytes, (size_t)given[2], (int)given[3]},
-                  is_known ? &was : NULL);
-    else if (number == SYS_munmap)
-        mapped_note_unmap(&call, pages_at(start, bytes));
-    else if (number == SYS_madvise)
-        mapped_note_forking(&call, pages_at(start, bytes), (int)given[2] == MADV_DONTFORK);
-    else
-        mapped_note_access(&call, pages_at(start, bytes), given[2] & ANY_ACCESS);
+    if (is_noted && result != -1)
+        end(&call, (void *)result);
     return result;
 }

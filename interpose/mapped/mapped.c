@@ -5,7 +5,7 @@
 #include "interpose/platform/environment.h"
 #include "stats/count/history.h"
 #include "stats/count/requests.h"
-#include "stats/sites/tree.h"
+#include "stats/host/pages.h"
 
 enum { STUCK_SECONDS = 2, LEAST_WATCHED_BYTES = MIB };
 
@@ -16,6 +16,7 @@ WIPED_ON_FORK static struct lock lock;
 static struct range_map ranges = {.on_change = count_change};
 static struct mapped_ledger ledger;
 static uint64_t latest_birth;
+static char *stack;
 static struct tracer *tracer;
 static _Thread_local struct own_stack own_stack;
 
@@ -38,67 +39,6 @@ void mapped_start(struct record *record)
     mapped_observe(record, 0);
 }
 
-static void step_in(void)
-{
-    self.inside = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
-/* Before the call, so that the timeline shows how much was resident of what it unmaps. */
-static void catch_up(struct record *record, int64_t time_ns)
-{
-    step_in();
-    record_lock(record);
-    requests_apply(record);
-    if (time_ns >= record->header->history.point_end_ns)
-        history_advance(record, (struct moment){time_ns, footprint_level(record)});
-    record_unlock(record);
-    shim_step_out();
-}
-
-bool mapped_begin(struct mapped_call *call, struct caller caller)
-{
-    if (self.inside || (shared_read(&own_stage) != STAGE_COUNTING && !shim_start()))
-        return false;
-    struct record *record = own_record;
-    int64_t time_ns = clock_now_ns();
-    if (time_ns >= shared_read(&record->header->history.point_end_ns) ||
-        requests_are_waiting(record))
-        catch_up(record, time_ns);
-    *call = (struct mapped_call){caller, shared_read(&latest_birth), time_ns};
-    return true;
-}
-
-void mapped_expect_change(const struct mapped_call *call, size_t bytes)
-{
-    struct record *record = own_record;
-    if (bytes < LEAST_WATCHED_BYTES || !record ||
-        (shim_settings.peak != PEAK_EXACT &&
-         call->time_ns < shared_read(&record->header->history.rss_read_ns) + SHORTEST_RSS_GAP_NS))
-        return;
-    step_in();
-    lock_take(&record->lock);
-    timeline_read_rss(record, call->time_ns);
-    lock_release(&record->lock);
-    shim_step_out();
-}
-
-/* A signal handler may have forked since the call began. */
-static bool enter(void)
-{
-    if (shared_read(&own_stage) != STAGE_COUNTING && !shim_start())
-        return false;
-    step_in();
-    lock_take(&lock);
-    return true;
-}
-
-static void leave(void)
-{
-    lock_release(&lock);
-    shim_step_out();
-}
-
 static void require_memory(bool had_memory)
 {
     if (!had_memory)
@@ -107,8 +47,7 @@ static void require_memory(bool had_memory)
 
 static uint32_t site_of(const struct mapped_call *call)
 {
-    uint32_t stack = sites_take_stack_with(&tracer, &own_stack, call->caller);
-    return mapped_site_of(&ledger, stack);
+    return mapped_site_of(&ledger, sites_take_stack_with(&tracer, &own_stack, call->caller));
 }
 
 static void add(const struct mapped_call *call, struct mapped_range range)
@@ -148,89 +87,154 @@ static uint64_t new_birth(void)
     return latest_birth;
 }
 
-void mapped_note_map(const struct mapped_call *call, struct range span, enum mapped_kind kind)
-{
-    if (!enter())
-        return;
-    add(call, (struct mapped_range){.span = span, .birth = new_birth(), .kind = (uint8_t)kind});
-    leave();
-}
-
-void mapped_note_unmap(const struct mapped_call *call, struct range span)
-{
-    if (!enter())
-        return;
-    remove_older(call, span);
-    leave();
-}
-
 /* Memory belongs to the call that made it accessible, not to the one that reserved it. */
-void mapped_note_access(const struct mapped_call *call, struct range span, bool is_accessible)
+static void protect(const struct mapped_call *call)
 {
-    if (!enter())
-        return;
     uint32_t site = NO_ROW;
     int64_t committed_bytes = 0;
+    struct range span = call->old;
     for (struct mapped_range piece; take_piece(call, &span, &piece);) {
-        if (piece.kind != (is_accessible ? MAPPED_RESERVED : MAPPED_ANONYMOUS))
+        if (piece.kind == MAPPED_FILE || piece.kind == call->kind)
             continue;
-        if (is_accessible && site == NO_ROW)
+        if (call->kind == MAPPED_ANONYMOUS && site == NO_ROW)
             site = site_of(call);
-        piece.kind = is_accessible ? MAPPED_ANONYMOUS : MAPPED_RESERVED;
+        piece.kind = (uint8_t)call->kind;
         piece.site = site;
         committed_bytes += (int64_t)(piece.span.end - piece.span.start);
         require_memory(range_map_put(&ranges, piece));
     }
     mapped_count_call(ledger.record, site, committed_bytes, call->time_ns);
-    leave();
 }
 
-void mapped_note_forking(const struct mapped_call *call, struct range span, bool stays_behind)
+static void set_forking(const struct mapped_call *call)
 {
-    if (!enter())
-        return;
+    struct range span = call->old;
     for (struct mapped_range piece; take_piece(call, &span, &piece);) {
-        piece.stays_behind = stays_behind;
+        piece.stays_behind = call->action == MAPPED_KEEP_FROM_CHILD;
         require_memory(range_map_put(&ranges, piece));
     }
-    leave();
-}
-
-void mapped_note_break(const struct mapped_call *call, uintptr_t old_end, uintptr_t new_end)
-{
-    if (old_end == new_end || !enter())
-        return;
-    if (new_end > old_end)
-        add(call, (struct mapped_range){.span = {old_end, new_end}, .kind = MAPPED_ANONYMOUS});
-    else
-        remove_older(call, (struct range){new_end, old_end});
-    leave();
-}
-
-bool mapped_look_up(uintptr_t address, struct mapped_range *range)
-{
-    if (!enter())
-        return false;
-    const struct mapped_range *found = range_map_find(&ranges, address);
-    bool is_known = found && found->span.start <= address;
-    if (is_known)
-        *range = *found;
-    leave();
-    return is_known;
 }
 
 /* As with realloc, the whole new range is the caller's. */
-void mapped_note_move(const struct mapped_call *call, struct range old, struct range new,
-                      const struct mapped_range *was)
+static void move(const struct mapped_call *call)
 {
-    if (!enter())
-        return;
-    remove_older(call, old);
-    if (was)
-        add(call, (struct mapped_range){new, new_birth(), NO_ROW, was->kind, was->stays_behind});
+    const struct mapped_range *was = &call->moved;
+    if (!call->keeps_old)
+        remove_older(call, call->old);
+    if (was->span.end)
+        add(call,
+            (struct mapped_range){call->new, new_birth(), NO_ROW, was->kind, was->stays_behind});
     else
-        remove_older(call, new);
-    leave();
+        remove_older(call, call->new);
+}
+
+static void note(void *context)
+{
+    const struct mapped_call *call = context;
+    switch (call->action) {
+    case MAPPED_MAP:
+        add(call, (struct mapped_range){call->new, new_birth(), .kind = (uint8_t)call->kind});
+        break;
+    case MAPPED_UNMAP:
+        remove_older(call, call->old);
+        break;
+    case MAPPED_MOVE:
+        move(call);
+        break;
+    case MAPPED_PROTECT:
+        protect(call);
+        break;
+    case MAPPED_KEEP_FROM_CHILD:
+    case MAPPED_GIVE_TO_CHILD:
+        set_forking(call);
+        break;
+    case MAPPED_DISCARD:
+        break;
+    case MAPPED_MOVE_BREAK:
+        remove_older(call, call->old);
+        if (call->new.start < call->new.end)
+            add(call, (struct mapped_range){call->new, .kind = MAPPED_ANONYMOUS});
+        break;
+    }
+}
+
+static bool history_is_behind(const struct record *record, int64_t time_ns)
+{
+    return time_ns >= shared_read(&record->header->history.point_end_ns) ||
+           requests_are_waiting(record);
+}
+
+/* The history comes before the call, so that it shows how much was resident of what goes. */
+static void prepare(void *context)
+{
+    struct mapped_call *call = context;
+    struct record *record = ledger.record;
+    if (call->action == MAPPED_MOVE) {
+        const struct mapped_range *found = range_map_find(&ranges, call->old.start);
+        if (found && found->span.start <= call->old.start)
+            call->moved = *found;
+    }
+    if (!call->needs_reading && !history_is_behind(record, call->time_ns))
+        return;
+    record_lock(record);
+    requests_apply(record);
+    if (call->needs_reading)
+        timeline_read_rss(record, call->time_ns);
+    if (history_is_behind(record, call->time_ns))
+        history_advance(record, (struct moment){call->time_ns, footprint_level(record)});
+    record_unlock(record);
+}
+
+static bool is_counting(void)
+{
+    return likely(shared_read(&own_stage) == STAGE_COUNTING) || shim_start();
+}
+
+/* A thread that only maps has no shim stack of its own, so all share one. */
+static void take_turn(void (*work)(void *call), struct mapped_call *call)
+{
+    /* Until signals wait, a handler may fork, and the child has no record yet. */
+    for (shim_hold_signals(); unlikely(own_stage != STAGE_COUNTING); shim_hold_signals()) {
+        shim_step_out();
+        if (!shim_start())
+            return;
+    }
+    lock_take(&lock);
+    if (likely(stack) || (stack = pages_map(SHIM_STACK_BYTES)))
+        cpu_call_on_stack(work, call, stack + SHIM_STACK_BYTES);
+    else
+        require_memory(false);
+    lock_release(&lock);
+    shim_step_out();
+}
+
+/* Readings around such calls keep the program's own RSS apart from its files'. */
+static bool may_shift_rss(const struct mapped_call *call)
+{
+    if (call->action == MAPPED_MAP)
+        return call->kind == MAPPED_FILE && call->new.end - call->new.start >= LEAST_WATCHED_BYTES;
+    return (call->action == MAPPED_UNMAP || call->action == MAPPED_DISCARD) &&
+           call->old.end - call->old.start >= LEAST_WATCHED_BYTES;
+}
+
+bool mapped_begin(struct mapped_call *call)
+{
+    const struct record *record = self.inside || !is_counting() ? NULL : shared_read(&own_record);
+    if (!record)
+        return false;
+    call->time_ns = clock_now_ns();
+    call->needs_reading = may_shift_rss(call) && (shim_settings.peak == PEAK_EXACT ||
+                                                  timeline_rss_is_due(record, call->time_ns));
+    if (call->action == MAPPED_MOVE || call->needs_reading ||
+        history_is_behind(record, call->time_ns))
+        take_turn(prepare, call);
+    call->latest_birth = shared_read(&latest_birth);
+    return call->action != MAPPED_DISCARD;
+}
+
+void mapped_end(struct mapped_call *call)
+{
+    take_turn(note, call);
 }
 
 void mapped_visit(void (*visit)(void *context, const struct mapped_range *range), void *context)

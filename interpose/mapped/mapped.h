@@ -15,33 +15,39 @@
 /* For each new record. A forked child's begins with what it inherited. */
 void mapped_start(struct record *record);
 
-struct mapped_call {
-    struct caller caller;
-    uint64_t latest_birth; /* when the call began */
-    int64_t time_ns;
+enum mapped_action {
+    MAPPED_MAP,
+    MAPPED_UNMAP,
+    MAPPED_MOVE,
+    MAPPED_PROTECT,
+    MAPPED_KEEP_FROM_CHILD,
+    MAPPED_GIVE_TO_CHILD,
+    MAPPED_DISCARD, /* its pages go, and the range stays */
+    MAPPED_MOVE_BREAK,
 };
 
-/* Before the system call. False if the call is not to be noted: it comes from inside the shim, and
- * so from an allocator, or the process is not being counted. None of these changes errno. */
-bool mapped_begin(struct mapped_call *call, struct caller caller);
+struct mapped_call {
+    enum mapped_action action;
+    struct caller caller;
+    struct range old;      /* what it acts on; of the break, what it gives back */
+    struct range new;      /* what it has mapped, once that is known */
+    enum mapped_kind kind; /* of a new mapping, or that protection gives an anonymous range */
+    bool keeps_old;        /* a move leaves the old range mapped */
 
-/* Before one that may drop that many bytes from RSS, or lets a file's add to it. A large one is
- * worth a reading, which keeps the program's own RSS apart from its files'. */
-void mapped_expect_change(const struct mapped_call *call, size_t bytes);
+    /* The rest is for mapped.c. */
+    uint64_t latest_birth; /* when the call began */
+    int64_t time_ns;
+    bool needs_reading;
+    struct mapped_range moved; /* as it was; empty if it is not the program's */
+};
 
-/* After a system call that succeeded. */
-void mapped_note_map(const struct mapped_call *call, struct range span, enum mapped_kind kind);
-void mapped_note_unmap(const struct mapped_call *call, struct range span);
-void mapped_note_access(const struct mapped_call *call, struct range span, bool is_accessible);
-void mapped_note_forking(const struct mapped_call *call, struct range span, bool stays_behind);
-void mapped_note_break(const struct mapped_call *call, uintptr_t old_end, uintptr_t new_end);
+/* Before the system call, with `new` as long as it will be, but anywhere. False if the call is not
+ * to be noted: it comes from inside the shim, and so from an allocator, or the process is not being
+ * counted. Neither of these two changes errno, or takes more than a few frames of stack. */
+bool mapped_begin(struct mapped_call *call);
 
-/* What a range was must be asked before it is moved. False if it is not the program's. */
-bool mapped_look_up(uintptr_t address, struct mapped_range *range);
-
-/* `was` is that range, or NULL if there was none. `old` may be empty. */
-void mapped_note_move(const struct mapped_call *call, struct range old, struct range new,
-                      const struct mapped_range *was);
+/* After one that succeeded. */
+void mapped_end(struct mapped_call *call);
 
 /* For a dump: visits the ranges in order of address, while other threads' calls wait. A site is an
  * index into a profile's mapped_rows, but may be newer than that profile. */

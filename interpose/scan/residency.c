@@ -3,6 +3,7 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
 #include "interpose/mapped/mapped.h"
+#include "interpose/platform/environment.h"
 #include "interpose/scan/space.h"
 #include "stats/host/clock.h"
 #include "stats/resident/mapped_pages.h"
@@ -287,10 +288,11 @@ static void find_pinners(struct census *census, struct recovered *collected,
 }
 
 /* Short processes are many, and most have nothing to explain. But under glibc's allocator, resident
- * memory is what the user came for. */
+ * memory is what the user came for, and a check must be able to name what grew. */
 static bool is_worth_it_at_exit(const struct process *process)
 {
-    return allocator.is_the_systems || process->memory.rss_bytes >= NOTABLE_RSS_BYTES ||
+    return allocator.is_the_systems || shim_settings.peak == PEAK_EXACT ||
+           process->memory.rss_bytes >= NOTABLE_RSS_BYTES ||
            process->totals.peak_bytes - process->totals.live_bytes >= NOTABLE_FREED_BYTES;
 }
 

@@ -1,7 +1,8 @@
 #include "stats/count/timeline.h"
 
 /* A reading costs some 25 microseconds, and the early points are merged in any longer run. So the
- * gap between readings grows with the process's age, up to this. */
+ * gap between readings grows with the process's age, within these bounds. */
+#define SHORTEST_RSS_GAP_NS MILLISECOND_NS
 #define LONGEST_RSS_GAP_NS (10 * MILLISECOND_NS)
 enum { RSS_GAPS_IN_AGE = 16 };
 
@@ -88,12 +89,11 @@ void timeline_read_rss(struct record *record, int64_t time_ns)
     history->max_rss_bytes = larger(history->max_rss_bytes, history->rss_bytes);
 }
 
-static void read_rss(struct record *record, int64_t time_ns)
+bool timeline_rss_is_due(const struct record *record, int64_t time_ns)
 {
     int64_t gap_ns =
         smaller(larger(time_ns / RSS_GAPS_IN_AGE, SHORTEST_RSS_GAP_NS), LONGEST_RSS_GAP_NS);
-    if (record->host.rss_bytes && time_ns >= record->header->history.rss_read_ns + gap_ns)
-        timeline_read_rss(record, time_ns);
+    return time_ns >= shared_read(&record->header->history.rss_read_ns) + gap_ns;
 }
 
 void timeline_advance(struct record *record, struct moment now)
@@ -101,7 +101,8 @@ void timeline_advance(struct record *record, struct moment now)
     struct history *history = &record->header->history;
     if (now.time_ns < history->point_end_ns)
         return;
-    read_rss(record, now.time_ns);
+    if (record->host.rss_bytes && timeline_rss_is_due(record, now.time_ns))
+        timeline_read_rss(record, now.time_ns);
     timeline_end_point(record, (struct moment){history->point_end_ns, now.level});
     int64_t quiet_until_ns = cell_start_ns(history, now.time_ns);
     if (quiet_until_ns > history->point_end_ns)

@@ -8,7 +8,6 @@
 #include "stats/count/footprint.h"
 
 #define FIRST_POINT_NS (100 * MICROSECOND_NS)
-#define SHORTEST_RSS_GAP_NS MILLISECOND_NS
 
 /* The footprint at some time. */
 struct moment {
@@ -23,5 +22,6 @@ void timeline_advance(struct record *record, struct moment now);
 /* Ends the open point at once. */
 void timeline_end_point(struct record *record, struct moment now);
 
-/* Takes a reading out of turn. */
+/* Whether the latest reading of RSS is old enough for another. This needs no lock. */
+bool timeline_rss_is_due(const struct record *record, int64_t time_ns);
 void timeline_read_rss(struct record *record, int64_t time_ns);

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 
@@ -179,10 +181,97 @@ static void races(void)
         join(threads[i]);
 }
 
+static volatile sig_atomic_t handled;
+
+static void map_in_handler(int number)
+{
+    (void)number;
+    if (handled < 500 && munmap(take(2 * PAGE), PAGE) == 0)
+        handled++;
+}
+
+/* A handler interrupts heap calls and mapping calls, and keeps 500 pages. */
+static void handles(void)
+{
+    signal(SIGALRM, map_in_handler);
+    ualarm(100, 100);
+    while (handled < 500) {
+        churn(20);
+        CHECK(munmap(take(PAGE), PAGE) == 0);
+    }
+    ualarm(0, 0);
+}
+
+static void map_much(void)
+{
+    CHECK(munmap(resize(take(MIB), MIB, 3 * MIB), 2 * MIB) == 0);
+}
+
+static void *run_cramped(void *unused)
+{
+    enum { ROOM_BYTES = 1536 };
+    ucontext_t outer;
+    ucontext_t inner;
+    char *stack = checked(mmap(NULL, 2 * PAGE, PROT_NONE, PRIVATE, -1, 0));
+    commit(stack + PAGE, PAGE);
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){stack + PAGE, 0, ROOM_BYTES};
+    inner.uc_link = &outer;
+    makecontext(&inner, map_much, 0);
+    swapcontext(&outer, &inner);
+    CHECK(munmap(stack, 2 * PAGE) == 0);
+    return unused;
+}
+
+/* Keeps 1 in each of two threads, from a stack with room for little but the calls themselves. */
+static void cramps(void)
+{
+    run_cramped(NULL);
+    join(start_thread(run_cramped, NULL));
+}
+
+static int is_stopping;
+
+static void *map_until_stopped(void *unused)
+{
+    while (!__atomic_load_n(&is_stopping, __ATOMIC_RELAXED)) {
+        char *start = take(3 * PAGE);
+        CHECK(mprotect(start + PAGE, PAGE, PROT_NONE) == 0);
+        commit(start + PAGE, PAGE);
+        CHECK(munmap(start, 3 * PAGE) == 0);
+    }
+    return unused;
+}
+
+/* Each of 20 children inherits 64, and the three pages that another thread may have been at. */
+static void forks_amid_calls(void)
+{
+    map_pool();
+    pthread_t thread = start_thread(map_until_stopped, NULL);
+    for (int i = 0; i < 20; i++) {
+        pid_t child = i % 2 ? fork() : raw_clone();
+        if (child == 0)
+            _exit(munmap(take(MIB), MIB));
+        CHECK(wait_for(child) == 0);
+    }
+    __atomic_store_n(&is_stopping, 1, __ATOMIC_RELAXED);
+    join(thread);
+}
+
+/* Makes a hole, and fills it page by page. Nobody else may have moved in. */
+static void refills(void)
+{
+    char *pool = map_pool();
+    CHECK(munmap(pool, 64 * MIB) == 0);
+    for (size_t at = 0; at < 64 * MIB; at += PAGE)
+        CHECK(mmap(pool + at, PAGE, READ_WRITE, PRIVATE | MAP_FIXED_NOREPLACE, -1, 0) == pool + at);
+}
+
 int main(int count, char **arguments)
 {
     TELL_STORY(count, arguments, STORY(parts), STORY(reserves), STORY(moves), STORY(breaks),
                STORY(kinds), STORY(forks), STORY(clones), STORY(vforks), STORY(holds),
-               STORY(allocates), STORY(races));
+               STORY(allocates), STORY(races), STORY(handles), STORY(cramps),
+               STORY(forks_amid_calls), STORY(refills));
     return 0;
 }

@@ -126,6 +126,37 @@ TEST(threads_that_race_for_addresses_lose_nothing)
     assert_sites(mapped, "", "live_blocks", 400);
 }
 
+TEST_EACH(signal_handlers_calls_are_counted, settings)
+{
+    json_t *mapped = mapped_of(value_at(tell_with("handles", settings[_i]), "0"));
+    assert_sites(mapped, "^take map_in_handler", "live_bytes", 500 * 4096);
+    assert_sites(mapped, "", "live_blocks", 500);
+}
+
+/* The loader itself needs more room than that to bind a function. */
+TEST(calls_need_little_stack)
+{
+    json_t *mapped = mapped_of(value_at(tell_with("cramps", "LD_BIND_NOW=1"), "0"));
+    assert_sites(mapped, "^resize map_much", "live_bytes", 2 * MIB);
+}
+
+TEST(child_has_whole_figures_whatever_other_threads_were_doing)
+{
+    json_t *processes = tell_with("forks_amid_calls", NULL);
+    ck_assert_uint_eq(json_array_size(processes), 21);
+    for (size_t i = 1; i < json_array_size(processes); i++) {
+        json_t *child = mapped_of(json_array_get(processes, i));
+        ck_assert_int_ge(int_at(child, "live_bytes"), 64 * MIB);
+        ck_assert_int_le(int_at(child, "live_bytes"), 64 * MIB + 3 * 4096);
+        ck_assert_int_eq(int_at(child, "peak_bytes"), int_at(child, "inherited_bytes") + MIB);
+    }
+}
+
+TEST(heaptally_stays_out_of_the_programs_holes)
+{
+    assert_sites(tell("refills"), "^refills", "live_blocks", 64 * MIB / 4096);
+}
+
 TEST(figures_are_counted_without_stacks)
 {
     json_t *mapped = mapped_of(value_at(tell_with("parts", "HEAPTALLY_STACKS=none"), "0"));
