@@ -124,6 +124,7 @@ bool digest_profile(const struct digest *digest, struct scratch *scratch, struct
     leaks->reachable_bytes = process->totals.live_bytes - leaks->lost_bytes;
     process->pinning.measured = process->pinning.pinned_bytes > 0;
     process->mapped.measured = digest->has_mapped;
+    process->own_rss.measured = process->own_rss.peak_bytes > 0;
     process->mapped.resident_bytes = NOT_READ;
     return fill_tables(digest, scratch, process);
 }
