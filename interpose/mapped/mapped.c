@@ -77,8 +77,12 @@ static bool take_piece(const struct mapped_call *call, struct range *span,
 
 static void remove_older(const struct mapped_call *call, struct range span)
 {
-    for (struct mapped_range piece; take_piece(call, &span, &piece);)
+    for (struct mapped_range piece; take_piece(call, &span, &piece);) {
+        int64_t bytes = (int64_t)(piece.span.end - piece.span.start);
+        if (piece.kind == MAPPED_FILE && bytes >= LEAST_WATCHED_BYTES && !call->needs_reading)
+            shared_add(&ledger.record->header->own_rss.unread_file_bytes, bytes);
         require_memory(range_map_clear(&ranges, piece.span));
+    }
 }
 
 static uint64_t new_birth(void)

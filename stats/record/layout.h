@@ -254,6 +254,7 @@ struct stored_own_rss {
     int64_t peak_bytes;    /* with untallied_bytes still in it; 0 until the first reading */
     int64_t max_rss_bytes; /* these two as they were at the latest reading */
     int64_t file_bytes;
+    int64_t unread_file_bytes;  /* shared; unmapped since, and perhaps resident until then */
     int64_t tallied_bytes;      /* of heaptally's memory, the part whose size it always knows */
     int64_t most_tallied_bytes; /* since the latest reading */
     int64_t untallied_bytes;    /* the rest, at the latest dump */
