@@ -25,6 +25,7 @@
 #define MICROSECOND_NS INT64_C(1000)
 #define MILLISECOND_NS INT64_C(1000000)
 #define SECOND_NS INT64_C(1000000000)
+#define HOUR_NS (3600 * SECOND_NS)
 
 static inline int64_t larger(int64_t a, int64_t b)
 {

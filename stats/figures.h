@@ -30,6 +30,9 @@ struct timeline_point {
     int64_t mapped_peak_bytes;
 };
 
+/* Why the holders of some moment were kept. */
+enum moment_kind { MOMENT_PEAK, MOMENT_PHASE, MOMENT_EPOCH, MOMENT_TIME, MOMENT_END };
+
 /* A task counts its own thread's calls, from zero at its start. */
 struct task_figures {
     int64_t allocations;

@@ -13,6 +13,7 @@ struct site_figures {
     int64_t lost_blocks;
     int64_t short_lived_bytes;
     int64_t resident_bytes;
+    int64_t growth_bytes_per_hour;
 };
 
 /* The values alone. How sure they are depends on how they are grouped: see site_figures_to. */

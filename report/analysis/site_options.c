@@ -4,9 +4,10 @@
 
 #define SITE_OPTION(member) .field = offsetof(struct site_options, member)
 
-/* NULL follows the metrics of a call site. Here the bytes allocated are just "bytes". */
+/* NULL follows the metrics of a call site, but for the last, which --at chooses. Here the bytes
+ * allocated are just "bytes". */
 #define SORT_WORD(name, key, word, ...) \
-    METRIC_##name >= SITE_METRICS ? NULL : METRIC_##name == METRIC_ALLOCATED ? "bytes" : (word),
+    METRIC_##name >= METRIC_MOMENT ? NULL : METRIC_##name == METRIC_ALLOCATED ? "bytes" : (word),
 static const char *const sort_words[] = {"auto", METRIC_LIST(SORT_WORD, SORT_WORD)};
 
 const struct option_row site_option_rows[] = {

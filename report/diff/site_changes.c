@@ -138,9 +138,10 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
     for (guint i = 0; i < matched->len; i++) {
         g_autofree struct site_change *site = matched->pdata[i];
         measure(site, old, new, matched->len);
-        /* It moves with the heap's layout, even between runs that do the same. */
-        if (metric != METRIC_PINNED)
-            site->of[METRIC_PINNED] = (struct change){0};
+        /* These move with the heap's layout or the clock, even between runs that do the same. */
+        for (enum metric unsteady = METRIC_PINNED; unsteady < SITE_METRICS; unsteady++)
+            if (metric != unsteady)
+                site->of[unsteady] = (struct change){0};
         if (choose_leading(site, metric))
             g_ptr_array_add(result.significant, g_steal_pointer(&site));
         else

@@ -162,6 +162,46 @@ static bool check_size(const struct call_sites *sites, struct scratch *scratch, 
     return true;
 }
 
+static bool read_moment(struct field_reader *reader, const json_t *object,
+                        const struct process *process, struct moment_row *moment, GError **error)
+{
+    struct entries entries;
+    if (!read_fields(reader, object, moment_fields, moment, error) ||
+        !entries_open(&entries, object, "holdings", error))
+        return false;
+    if (!LIST_RESERVE(moment->holdings, reader->scratch, entries.count))
+        return fail(error, ".holdings does not fit in memory");
+    int64_t left = moment->live_bytes - moment->other_bytes;
+    for (size_t i = 0; i < entries.count; i++) {
+        int64_t columns[HOLDING_COLUMNS] = {0};
+        bool is_read = entries_next(&entries, columns, HOLDING_COLUMNS);
+        struct holding holding = {columns[0], columns[1], columns[2], columns[3]};
+        if (!is_read || holding.bytes < 0 || holding.bytes > left || holding.error < 0)
+            return fail(error, ".holdings: entry %zu is not whole numbers within range", i);
+        if (!is_index_or_none(holding.node, process->sites.nodes.count) ||
+            !is_index_or_none(holding.phase, process->phases.count))
+            return fail(error, ".holdings: entry %zu has no such node or phase", i);
+        left -= holding.bytes;
+        moment->holdings.rows[moment->holdings.count++] = holding;
+    }
+    return left == 0 || fail(error, " does not add up to its live_bytes");
+}
+
+static bool read_moments(struct field_reader *reader, const json_t *list, struct process *process,
+                         GError **error)
+{
+    if (list && !json_is_array(list))
+        return fail(error, ".moments is not a list");
+    if (!LIST_RESERVE(process->sites.moments, reader->scratch, json_array_size(list)))
+        return fail(error, ".moments does not fit in memory");
+    process->sites.moments.count = json_array_size(list);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!read_moment(reader, json_array_get(list, i), process, &process->sites.moments.rows[i],
+                         error))
+            return fail_within(error, ".moments[%zu]", i);
+    return true;
+}
+
 static bool read_call_tree(struct field_reader *reader, const json_t *tree, struct process *process,
                            GError **error)
 {
@@ -265,6 +305,8 @@ bool sites_read_json(struct field_reader *reader, const json_t *object, struct p
     const json_t *tree = json_object_get(object, "call_tree");
     if (tree ? !read_call_tree(reader, tree, process, error)
              : !read_site_list(reader, object, sites, error))
+        return false;
+    if (tree && !read_moments(reader, json_object_get(object, "moments"), process, error))
         return false;
     if (!json_object_get(object, "stacks"))
         sites->mode = sites->rows.count > 0 ? STACKS_ALL : STACKS_NONE;

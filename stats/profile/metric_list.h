@@ -50,6 +50,12 @@
           .unit = UNIT_BYTES,                                                                      \
           .site = {"pinned_bytes", "Pinned", "free bytes pinned in their pages", "pinned",         \
                    OF_SITE(pinned_bytes), 0})                                                      \
+    OTHER(GROWTH, growth_bytes, "growth", .label = "Growth", .unit = UNIT_BYTES,                   \
+          .site = {"growth_bytes", "Growth", "steady growth", "of growth",                         \
+                   OF_SITE(growth_bytes), 0})                                                      \
+    OTHER(MOMENT, at_moment_bytes, "moment", .label = "At the moment", .unit = UNIT_BYTES,         \
+          .site = {"at_moment_bytes", "At the moment", "bytes held at that moment",                \
+                   "at that moment", OF_SITE(at_moment_bytes), OF_SITE(at_moment_bytes_error)})    \
     TOTAL(LIVE_BLOCKS, live_blocks, "blocks", BALANCE, .label = "Live blocks",                     \
           .place = {.totals = 5, .prometheus = 2},                                                 \
           .help = "Live heap blocks.")                                                             \

@@ -46,6 +46,39 @@ struct site_row {
     int64_t pinned_bytes;   /* its share of the free bytes in the pages that its blocks keep */
     int64_t resident_bytes; /* of a mapped site's live bytes */
     int64_t shared_bytes;   /* the part of those that is shared memory */
+    /* What it has gained in a rise that still goes on, and the rate of late. 0 for any other. */
+    int64_t growth_bytes;
+    int64_t growth_bytes_per_hour;
+    int64_t at_moment_bytes; /* live at the moment that the command has chosen */
+    int64_t at_moment_bytes_error;
+};
+
+/* What one stack's blocks of one phase held at a moment. `node` and `phase` are a site_row's. */
+struct holding {
+    int64_t node;
+    int64_t phase;
+    int64_t bytes;
+    int64_t error; /* as in a site_row */
+};
+
+/* The largest holders of the heap at one moment. They and other_bytes add up to live_bytes. */
+struct moment_row {
+    int kind;          /* enum moment_kind */
+    int64_t number;    /* of an epoch, or a peak's rank from 1 */
+    const char *phase; /* whose own peak it is */
+    int64_t time_ns;
+    int64_t until_ns; /* the heap stood still from time_ns to then */
+    int64_t live_bytes;
+    int64_t other_bytes;
+    LIST(struct holding) holdings;
+};
+
+/* What --at came to in one process. */
+struct chosen_moment {
+    bool measured;
+    bool is_nearest; /* the one that was asked for was not kept */
+    const char *asked;
+    struct moment_row moment;
 };
 
 /* A function that held much of the peak, ready to print. */
@@ -87,9 +120,11 @@ struct call_sites {
     /* Of mapped memory: allocations are calls, blocks are ranges, and the peak is the mapped one.
      * All are exact. What came through fork has NO_NODE and NO_PHASE. */
     LIST(struct site_row) mapped_rows;
-    holder_list holders;              /* for the summary; the command derives them, none is saved */
-    holder_list mapped_holders;       /* likewise */
-    struct first_pinner first_pinner; /* likewise */
+    LIST(struct moment_row) moments; /* in order of time */
+    struct chosen_moment chosen; /* what the rows' at_moment_bytes are of; it is not read back */
+    holder_list holders;         /* for the summary; the command derives them, none is saved */
+    holder_list mapped_holders;  /* likewise */
+    struct first_pinner first_pinner;              /* likewise */
     LIST(struct resident_holder) resident_holders; /* likewise; the largest first */
 };
 

@@ -39,6 +39,11 @@ static void add_row(struct site_row *sum, const struct site_row *part)
     sum->lost_blocks += part->lost_blocks;
     sum->lost_bytes += part->lost_bytes;
     sum->pinned_bytes += part->pinned_bytes;
+    sum->growth_bytes += part->growth_bytes;
+    sum->growth_bytes_per_hour += part->growth_bytes_per_hour;
+    sum->at_moment_bytes += part->at_moment_bytes;
+    sum->at_moment_bytes_error =
+        combined_error(sum->at_moment_bytes_error, part->at_moment_bytes_error);
     sum->resident_bytes += part->resident_bytes;
     if (part->exact_frames && (!sum->exact_frames || part->exact_frames < sum->exact_frames))
         sum->exact_frames = part->exact_frames;
@@ -61,6 +66,8 @@ static int64_t weight_of(const struct site_row *row, const struct site_row *tota
     weight = larger(weight, billionths(row->cost.live_bytes, total->cost.live_bytes));
     weight = larger(weight, billionths(row->cost.at_peak_bytes, total->cost.at_peak_bytes));
     weight = larger(weight, billionths(row->pinned_bytes, total->pinned_bytes));
+    weight = larger(weight, billionths(row->growth_bytes, total->growth_bytes));
+    weight = larger(weight, billionths(row->at_moment_bytes, total->at_moment_bytes));
     return larger(weight, billionths(row->lost_bytes, total->lost_bytes));
 }
 
@@ -141,6 +148,10 @@ static size_t emit_site(struct json_writer *json, const struct call_sites *sites
     listed.exact_frames = is_rest ? 0 : listed_exact_frames(sites, row);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_fields(json, site_fields, &listed);
+    if (sites->chosen.measured) {
+        emit_integer(json, "at_moment_bytes", row->at_moment_bytes);
+        emit_integer(json, "at_moment_bytes_error", row->at_moment_bytes_error);
+    }
     if (with_resident)
         emit_integer(json, "resident_bytes", row->resident_bytes);
     emit_flag(json, "estimated", sites->only_sampled || row->exact_frames);
@@ -214,6 +225,32 @@ static void emit_call_tree(struct json_writer *json, const struct call_sites *si
     emit_close(json, '}');
 }
 
+static void emit_moments(struct json_writer *json, const struct call_sites *sites)
+{
+    char buffer[LINE_BYTES];
+    struct writer line = writer_to_text(buffer, sizeof buffer);
+    emit_open(json, "moments", '[', JSON_LINES);
+    FOR_EACH (moment, sites->moments) {
+        emit_open(json, NULL, '{', JSON_ONE_LINE);
+        emit_fields(json, moment_fields, moment);
+        EMIT_ARRAY (json, "holdings", JSON_ONE_LINE)
+            FOR_EACH (holding, moment->holdings)
+                emit_entry(
+                    json, &line,
+                    (int64_t[]){holding->node, holding->phase, holding->bytes, holding->error},
+                    HOLDING_COLUMNS, holding + 1 == moment->holdings.rows + moment->holdings.count);
+        emit_close(json, '}');
+    }
+    emit_close(json, ']');
+    if (!sites->chosen.measured)
+        return;
+    emit_open(json, "moment", '{', JSON_ONE_LINE);
+    emit_text(json, "asked", sites->chosen.asked);
+    emit_flag(json, "is_nearest", sites->chosen.is_nearest);
+    emit_fields(json, moment_fields, &sites->chosen.moment);
+    emit_close(json, '}');
+}
+
 void profile_write_json(struct writer *out, const struct profile *profile, struct scratch *scratch)
 {
     struct json_writer json = {.out = out};
@@ -231,6 +268,7 @@ void profile_write_json(struct writer *out, const struct profile *profile, struc
         if (process->mapped.measured)
             emit_sites(&json, "mapped_sites", &mapped, process->mapped.resident_bytes != NOT_READ,
                        scratch);
+        emit_moments(&json, &process->sites);
         emit_call_tree(&json, &process->sites);
         emit_close(&json, '}');
     }

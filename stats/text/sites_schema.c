@@ -78,4 +78,21 @@ const struct field site_fields[SITE_FIGURES + 1] = {
     AMOUNT(lost_bytes),
     AMOUNT(exact_frames),
     AMOUNT(pinned_bytes),
+    AMOUNT(growth_bytes),
+    AMOUNT(growth_bytes_per_hour),
+};
+#undef ROW
+
+const char *const moment_kind_names[] = {"peak", "phase", "epoch", "time", "end", NULL};
+
+#define ROW struct moment_row
+const struct field moment_fields[] = {
+    CHOICE(kind, moment_kind_names),
+    NUMBER(number, 0, INT32_MAX),
+    TEXT(phase),
+    TIME(time_ns),
+    TIME(until_ns),
+    AMOUNT(live_bytes),
+    AMOUNT(other_bytes),
+    {0},
 };

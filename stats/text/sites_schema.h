@@ -26,8 +26,15 @@ extern const struct field source_line_fields[];
 /* The figures of a site_row, in the order in which they follow its node and phase in "rows". */
 extern const struct field site_fields[];
 
+/* The words for enum moment_kind. */
+extern const char *const moment_kind_names[];
+
+/* Members of each of "moments", beside "holdings", whose entries are those of a struct holding. */
+extern const struct field moment_fields[];
+enum { HOLDING_COLUMNS = 4 };
+
 /* An entry of "nodes" is its location, and how many nodes back its caller is (0 for none). */
-enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 15 };
+enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 17 };
 enum { SITE_COLUMNS = SITE_KEY_COLUMNS + SITE_FIGURES };
 
 /* The figure that site_fields[index] describes. */

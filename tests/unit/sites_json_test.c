@@ -38,8 +38,16 @@ TEST(every_figure_and_frame_survives_a_round_trip)
 {
     struct profile *profile = made_up_profile();
     struct site_row *row = made_up_site(profile, "add\"\n@a.c:7 < libz.so!+0x10 < main", 0);
-    *row = (struct site_row){
-        row->node, MADE_UP_LOAD, 14, {1, 2, -3, 4, 5}, 6, 7, 8, 9, 10, 11, 12, 13, 14, 0, 0};
+    *row = (struct site_row){row->node, MADE_UP_LOAD,
+                             14,        {1, 2, -3, 4, 5},
+                             6,         7,
+                             8,         9,
+                             10,        11,
+                             12,        13,
+                             14,        0,
+                             0,         15,
+                             16,        0,
+                             0};
     made_up_site(profile, "", 64);
     char *text = json_of(profile);
 
