@@ -242,10 +242,11 @@ void dump_at_exit(int status)
     run_last(finish);
 }
 
-void dump_before_exec(const char *path)
+void dump_before_exec(const char *path, bool drops_preload)
 {
     struct identity *identity = &own_record->header->identity;
     name_copy(identity->replaced_by, sizeof identity->replaced_by, path);
+    identity->dropped_preload = drops_preload;
     identity->state = PROCESS_REPLACED;
     run_last(save_replaced);
 }
@@ -261,6 +262,7 @@ void dump_undo_exec(void)
 {
     struct identity *identity = &own_record->header->identity;
     identity->replaced_by[0] = '\0';
+    identity->dropped_preload = false;
     identity->state = PROCESS_RUNNING;
     run_last(take_profile_back);
 }

@@ -39,5 +39,5 @@ void dump_others_now_and_then(void);
 void dump_at_exit(int status);
 
 /* The same before an exec. If that fails, dump_undo_exec takes the profile back. */
-void dump_before_exec(const char *path);
+void dump_before_exec(const char *path, bool drops_preload);
 void dump_undo_exec(void);

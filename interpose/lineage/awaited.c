@@ -60,13 +60,17 @@ static void thin_out_now_and_then(int registry, char *name)
         folder_visit(list, remove_if_repeated, &(struct thinning){.list = list});
 }
 
-void awaited_add(pid_t pid, const char *path)
+void awaited_add(pid_t pid, const char *path, bool lacks_preload)
 {
+    char marked[PATH_START_BYTES];
     char name[AWAITED_NAME_BYTES];
     AUTO_CLOSED int registry = find_entry(pid, name);
     if (registry < 0)
         return;
-    SYS(symlinkat, path && *path ? path : "a program", registry, name);
+    path = path && *path ? path : "a program";
+    struct writer text = writer_to_text(marked, sizeof marked);
+    write_format(&text, DROPPER_MARK "%s/%s", image.program, path);
+    SYS(symlinkat, lacks_preload && !text.error ? marked : path, registry, name);
     thin_out_now_and_then(registry, name);
 }
 

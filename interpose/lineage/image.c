@@ -77,9 +77,16 @@ bool image_has_left_root(void)
            (root.st_dev != first_root.st_dev || root.st_ino != first_root.st_ino);
 }
 
+bool names_shim(char *const *environment)
+{
+    const char *preload = environment_value(environment, "LD_PRELOAD");
+    return preload && strstr(preload, "libheaptally.so");
+}
+
 void image_describe(const struct objects *objects)
 {
     image.run_pid = (pid_t)number_in(RUN_VARIABLE, 0);
+    image.is_in_environment = names_shim(first_environment());
     image.run_id = find_run_id();
     image.rank = find_rank();
     copy_arguments(first_arguments());

@@ -9,6 +9,7 @@ struct image {
     const char *rival;   /* a library whose malloc comes before ours, or NULL */
     bool is_sanitized;   /* AddressSanitizer or the like has the heap, and must have it unchanged */
     bool has_own_malloc; /* the executable's, which may or may not pass calls on to us */
+    bool is_in_environment; /* the shim came through LD_PRELOAD, by its own name */
     pid_t run_pid;
     int64_t run_id;
     int64_t rank;
@@ -24,6 +25,8 @@ void image_describe(const struct objects *objects);
 
 /* Whether the process has changed its root folder, so that our paths mean other places. */
 bool image_has_left_root(void);
+
+bool names_shim(char *const *environment);
 
 /* Puts the title that the process has now in its record. */
 void image_note_title(struct record *record);

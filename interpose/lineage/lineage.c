@@ -3,6 +3,7 @@
 #include "interpose/lineage/image.h"
 #include "interpose/lineage/record_file.h"
 #include "interpose/platform/signal_mask.h"
+#include "stats/count/requests.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/output/keep.h"
@@ -14,6 +15,7 @@
 enum { MAX_ANCESTORS = 64 };
 
 struct lineage lineage;
+static const struct lineage *published; /* a forked child finds its parent's here */
 
 static const size_t lineage_offset = offsetof(struct record_header, lineage);
 
@@ -191,8 +193,25 @@ void lineage_ask_parent(pid_t ppid)
         lineage.is_root = false;
 }
 
+void lineage_publish(struct record_header *header)
+{
+    lineage.tree_phase[NAME_BYTES - 1] = '\0';
+    header->lineage = lineage;
+    published = &header->lineage;
+    if (*lineage.tree_phase)
+        request_make(header, REQUEST_PHASE, lineage.tree_phase, 0);
+}
+
+void lineage_withdraw(void)
+{
+    if (published)
+        memcpy(lineage.tree_phase, published->tree_phase, NAME_BYTES);
+    published = NULL;
+}
+
 void lineage_fork(void)
 {
+    lineage_withdraw();
     lineage.is_root = false;
     lineage.image = 0;
 }
@@ -207,6 +226,9 @@ void lineage_leave_note(const struct process_id *id, bool is_root, int32_t last_
     _Static_assert(sizeof start == offsetof(struct lineage, told_failure), "the first fields");
     SYS(pwrite64, fd, (char *)&lineage + sizeof start, sizeof lineage - sizeof start,
         lineage_offset + sizeof start);
+    if (published)
+        SYS(pwrite64, fd, published->tree_phase, NAME_BYTES,
+            lineage_offset + offsetof(struct lineage, tree_phase));
     SYS(pwrite64, fd, start, sizeof start, lineage_offset);
 }
 

@@ -17,6 +17,12 @@ void lineage_find(const struct process_id *id, pid_t ppid);
  * environment still shows that this process is not a root. */
 void lineage_ask_parent(pid_t ppid);
 
+/* Puts `lineage` in a new record, which begins in the phase that its tree is in. */
+void lineage_publish(struct record_header *header);
+
+/* Before that record is destroyed. */
+void lineage_withdraw(void);
+
 /* Makes `lineage` that of a child of the process that it describes. */
 void lineage_fork(void);
 

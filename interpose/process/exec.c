@@ -4,6 +4,7 @@
 #include "interpose/lineage/awaited.h"
 #include "interpose/lineage/children.h"
 #include "interpose/lineage/lineage.h"
+#include "interpose/lineage/preload.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/signal_mask.h"
@@ -20,12 +21,16 @@ struct parting {
 };
 
 /* Does what must be done before any exec, and returns what come_back must undo if that fails. */
-static struct parting prepare(const char *path)
+static struct parting prepare(const char *path, char *const *environment)
 {
     shim_boot();
     struct parting parting = {NOTHING_DONE, {0}};
-    if (shared_read(&own_stage) == STAGE_COUNTING && !is_vfork_child()) {
-        dump_before_exec(path);
+    bool is_counting = shared_read(&own_stage) == STAGE_COUNTING && !is_vfork_child();
+    bool drops_preload = preload_is_dropped(environment);
+    if (drops_preload)
+        preload_explain_drop(path, is_counting && lineage.is_root);
+    if (is_counting) {
+        dump_before_exec(path, drops_preload);
         parting.farewell = PROFILE_SAVED;
     } else if (lineage.layout && process_identify(0, &parting.id, NULL) == 0) {
         /* A child that has not touched the heap has nothing to save. But its parent may be gone
@@ -33,7 +38,7 @@ static struct parting prepare(const char *path)
         struct saved_signals signals = signals_block();
         children_expect_unnamed(); /* for the parent, whose memory a child of vfork has */
         lineage_leave_note(&parting.id, false, NO_IMAGE);
-        awaited_add(parting.id.pid, path);
+        awaited_add(parting.id.pid, path, drops_preload);
         signals_restore(signals);
         parting.farewell = NOTE_LEFT;
     }
@@ -57,26 +62,26 @@ EXPORTED int execve(const char *path, char *const arguments[], char *const envir
     /* Shells search the path by trying each folder. */
     if (SYS(faccessat, AT_FDCWD, path, F_OK) == -ENOENT)
         return next.execve(path, arguments, WITH_FILTERS(environment));
-    struct parting parting = prepare(path);
+    struct parting parting = prepare(path, environment);
     return come_back(parting, next.execve(path, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    struct parting parting = prepare(file);
+    struct parting parting = prepare(file, environment);
     return come_back(parting, next.execvpe(file, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    struct parting parting = prepare(arguments[0]);
+    struct parting parting = prepare(arguments[0], environment);
     return come_back(parting, next.fexecve(fd, arguments, WITH_FILTERS(environment)));
 }
 
 EXPORTED int execveat(int folder, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
-    struct parting parting = prepare(path);
+    struct parting parting = prepare(path, environment);
     return come_back(parting,
                      next.execveat(folder, path, arguments, WITH_FILTERS(environment), flags));
 }

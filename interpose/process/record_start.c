@@ -132,7 +132,7 @@ static struct record *make_record(struct record *parent)
     record->header->identity.id = id;
     record->header->identity.ppid = (pid_t)larger(ppid, 0);
     set_landmarks(&record->header->landmarks);
-    record->header->lineage = lineage;
+    lineage_publish(record->header);
     describe(&record->header->identity, parent != NULL);
     if (parent && !*record->header->identity.host)
         name_copy(record->header->identity.host, NAME_BYTES, parent->header->identity.host);
@@ -141,6 +141,7 @@ static struct record *make_record(struct record *parent)
             make_known(record, parent);
         return record;
     }
+    lineage_withdraw();
     record_file_remove(record);
     record_destroy(record);
     return NULL;

@@ -3,6 +3,7 @@
 #include "interpose/lineage/awaited.h"
 #include "interpose/lineage/children.h"
 #include "interpose/lineage/image.h"
+#include "interpose/lineage/preload.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/descriptors.h"
 #include "interpose/process/filters.h"
@@ -10,12 +11,13 @@
 struct child {
     pid_t pid;
     const char *path;
+    bool lacks_preload;
 };
 
 static void await_child(void *context)
 {
     const struct child *child = context;
-    awaited_add(child->pid, child->path);
+    awaited_add(child->pid, child->path, child->lacks_preload);
 }
 
 static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
@@ -29,7 +31,8 @@ static int spawn(__typeof__(posix_spawn) *start, pid_t *pid, const char *path,
         return cause;
     children_add(*pid);
     if (image.run_pid)
-        descriptors_apart_if_possible(await_child, &(struct child){*pid, path});
+        descriptors_apart_if_possible(await_child,
+                                      &(struct child){*pid, path, preload_is_dropped(environment)});
     return 0;
 }
 

@@ -25,8 +25,8 @@ const struct option_row site_option_rows[] = {
     {"phase", .kind = OPTION_TEXT, SITE_OPTION(phase), .value_name = "NAME",
      .help = "Only the call sites of blocks born in this phase."},
     {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "WHICH",
-     .help =
-         "Only the processes with this pid, program or host, or of one MPI rank, as in rank:3."},
+     .help = "Only the processes with this pid, program or host, with these words in their title, "
+             "or of one MPI rank, as in rank:3."},
     {"wrapper", .kind = OPTION_REPEATED, SITE_OPTION(wrappers), .value_name = "PATTERN",
      .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
     {0},
@@ -45,12 +45,25 @@ static bool refuse(const char *what, const struct suggestion *suggestion, GError
     return fail(error, "there is no %s '%s'", what, suggestion->typed);
 }
 
+/* A number is a pid. */
+static bool is_in_title(const struct process *process, const char *words)
+{
+    if (!process_has_title(process) || !words[strspn(words, "0123456789")])
+        return false;
+    for (const char *at = process->title; (at = strstr(at, words)); at++)
+        if ((at == process->title || !g_ascii_isalnum(at[-1])) &&
+            !g_ascii_isalnum(at[strlen(words)]))
+            return true;
+    return false;
+}
+
 static bool answers_to(const struct process *process, const char *name)
 {
     g_autofree char *pid = g_strdup_printf("%ld", process->pid);
     g_autofree char *rank = g_strdup_printf("rank:%ld", process->rank);
     return strcmp(name, pid) == 0 || strcmp(name, rank) == 0 ||
-           g_strcmp0(name, process->program) == 0 || g_strcmp0(name, process->host) == 0;
+           g_strcmp0(name, process->program) == 0 || g_strcmp0(name, process->host) == 0 ||
+           is_in_title(process, name);
 }
 
 static bool keep_processes(struct profile *profile, const char *wanted, GError **error)

@@ -108,6 +108,24 @@ static bool write_report(struct profile *profile, char *const *files, const char
     return output_close(&output, error);
 }
 
+/* A word names profiles, or else records. */
+static bool sort_argument(char *word, GPtrArray *paths, GArray *records, GError **error)
+{
+    pid_t pid;
+    struct found_record record;
+    if (names_pid(word, &pid))
+        return record_find(pid, &record, error) && g_array_append_val(records, record);
+    g_auto(GStrv) profiles =
+        g_file_test(word, G_FILE_TEST_IS_DIR) ? profiles_in(word, FINAL_ONLY, NULL) : NULL;
+    bool has_profiles = profiles && *profiles;
+    if (!has_profiles && records_find_at(word, records))
+        return true;
+    if (!has_profiles && strcmp(word, SHARED_MEMORY) == 0)
+        return fail(error, "%s holds no record of a process that has ended", word);
+    g_ptr_array_add(paths, word);
+    return true;
+}
+
 static bool report(const struct call *call, GError **error)
 {
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
@@ -115,17 +133,9 @@ static bool report(const struct call *call, GError **error)
         return false;
     g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(struct found_record));
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (char **word = call->arguments; *word; word++) {
-        pid_t pid;
-        struct found_record record;
-        if (names_pid(*word, &pid)) {
-            if (!record_find(pid, &record, error))
-                return false;
-            g_array_append_val(records, record);
-        } else if (!records_find_at(*word, records)) {
-            g_ptr_array_add(paths, *word);
-        }
-    }
+    for (char **word = call->arguments; *word; word++)
+        if (!sort_argument(*word, paths, records, error))
+            return false;
     g_ptr_array_add(paths, NULL);
     g_auto(GStrv) files = profile_files((char **)paths->pdata, error);
     struct profile profile;

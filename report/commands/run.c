@@ -41,7 +41,7 @@ static void write_report(struct launch *launch)
     writer_flush(out);
 }
 
-static void mention_running(const GArray *running)
+static void mention_running(const GArray *running, pid_t first_pid)
 {
     char names[NOTE_BYTES];
     struct writer out = writer_to_text(names, sizeof names);
@@ -51,8 +51,7 @@ static void mention_running(const GArray *running)
     }
     if (running->len > MOST_NOTES)
         write_format(&out, " and %u more", running->len - MOST_NOTES);
-    say("still running, and not in this report: %s; see 'heaptally report %ld'", names,
-        g_array_index(running, struct process, 0).pid);
+    say("still running, and not in this report: %s; see 'heaptally report %d'", names, first_pid);
 }
 
 static void mention_unmeasured(const GPtrArray *sentences)
@@ -93,7 +92,7 @@ static void report_launch(struct launch *launch, const struct call *call)
     if (call->settings.leaks)
         mention_unscanned(&launch->profile);
     if (!quiet && launch->running->len > 0)
-        mention_running(launch->running);
+        mention_running(launch->running, launch->running_pid);
     if (!quiet && launch->staging_folder)
         say("%s appears when the last process has ended; until then the profiles are in %s",
             launch->folder, launch->staging_folder);

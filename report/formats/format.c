@@ -11,6 +11,7 @@ void profile_hide_arguments(struct profile *profile)
     FOR_EACH (process, profile->processes) {
         process->command.rows = &process->program;
         process->command.count = 1;
+        process->title = "";
     }
 }
 

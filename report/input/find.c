@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_ANCESTORS = 64 };
+
 /* Each folder of shared memory is listed once. */
 static GHashTable *listings_new(void)
 {
@@ -91,6 +93,27 @@ static bool explain_ended(const GArray *records, pid_t pid, GError **error)
                 pid, newest->entry.id.pid, path);
 }
 
+/* The program that had the shim and started this one without, or NULL. */
+static char *dropper_of_preload(const GArray *records, pid_t pid)
+{
+    if (process_may_load_shim(pid) || process_is_preloaded(pid))
+        return NULL;
+    AUTO_RELEASED struct scratch scratch = {0};
+    struct recovered before;
+    struct process_id id;
+    for (int steps = 0; steps < MOST_ANCESTORS && pid > 0; steps++) {
+        FOR_EACH_ITEM (const struct found_record, record, records)
+            if (record->visible.pid == pid &&
+                record_read(record, RECORD_WITHOUT_SITES, &scratch, &before, NULL))
+                return g_strdup(before.process.program);
+        if (process_is_preloaded(pid))
+            return process_name(pid);
+        if (process_identify(pid, &id, &pid) < 0)
+            break;
+    }
+    return NULL;
+}
+
 static bool explain_absence(GHashTable *listings, pid_t pid, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d", pid);
@@ -102,6 +125,10 @@ static bool explain_absence(GHashTable *listings, pid_t pid, GError **error)
         return explain_ended(listing_of(listings, SHARED_MEMORY), pid, error);
     if (geteuid() != 0 && process.st_uid != geteuid())
         return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
+    g_autofree char *dropper = dropper_of_preload(listing_of(listings, SHARED_MEMORY), pid);
+    if (dropper)
+        return fail(error, "process %d has no record: %s started it without LD_PRELOAD", pid,
+                    dropper);
     g_autoptr(GArray) below = tree_of(listings, pid);
     if (below->len > 0)
         return fail(error, "process %d has no record, but its descendant %d has", pid,
@@ -127,12 +154,20 @@ bool record_find(pid_t pid, struct found_record *record, GError **error)
     return true;
 }
 
-GArray *records_find_tree(pid_t root, GError **error)
+GArray *records_find_tree(pid_t root, GPtrArray *left_out, GError **error)
 {
     g_autoptr(GHashTable) listings = listings_new();
     g_autoptr(GArray) records = tree_of(listings, root);
     if (records->len == 0 && !explain_absence(listings, root, error))
         return NULL;
+    g_autoptr(GArray) tree = left_out ? process_tree_read(root) : NULL;
+    FOR_EACH_ITEM (const struct visible_process, process, tree) {
+        g_autoptr(GError) cause = NULL;
+        pid_t pid = process->id.pid;
+        if (pid != root && pid != getpid() && !of_running(listings, pid) &&
+            process_is_alive(&process->id) && !explain_absence(listings, pid, &cause))
+            note_add(left_out, "%s", cause->message);
+    }
     return g_steal_pointer(&records);
 }
 

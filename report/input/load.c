@@ -161,12 +161,17 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
     return done && profile_from_processes(processes, scratch, profile, error);
 }
 
-bool profile_write_file(const char *path, struct process *process, GError **error)
+bool profile_write_all(const char *path, const struct profile *profile, GError **error)
 {
     struct output output;
     if (!output_open(&output, path, NULL, MODE_PRIVATE, error))
         return false;
     AUTO_RELEASED struct scratch scratch = {0};
-    profile_write_json(&output.writer, &(struct profile){{process, 1}}, &scratch);
+    profile_write_json(&output.writer, profile, &scratch);
     return output_close(&output, error);
+}
+
+bool profile_write_file(const char *path, struct process *process, GError **error)
+{
+    return profile_write_all(path, &(struct profile){{process, 1}}, error);
 }

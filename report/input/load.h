@@ -33,5 +33,7 @@ void profile_drop_superseded(struct profile *profile);
 /* Names a process's call sites before its profile is saved. Returns whether that changed it. */
 typedef bool site_namer(struct process *process, struct scratch *scratch);
 
-/* Writes one process's profile to `path`, which it may replace; "-" is stdout. */
+/* Writes the profile of one process, or of several, to `path`, which it may replace; "-" is stdout.
+ */
 bool profile_write_file(const char *path, struct process *process, GError **error);
+bool profile_write_all(const char *path, const struct profile *profile, GError **error);

@@ -35,6 +35,15 @@ bool record_is_alive(const struct found_record *record)
                                 record->visible.pid ? &record->visible : &record->entry.id);
 }
 
+bool record_is_at_hand(const struct found_record *record)
+{
+    struct record_header header;
+    AUTO_CLOSED int fd = record_is_alive(record) ? record_open(record, O_RDONLY, NULL) : -1;
+    enum record_status status = fd < 0 ? RECORD_FOREIGN : record_read_header(fd, &header);
+    return status == RECORD_OK ? header.identity.state == PROCESS_RUNNING
+                               : status != RECORD_FOREIGN;
+}
+
 bool record_is_local(const struct found_record *record)
 {
     uint32_t namespace = record->entry.id.pid_namespace;

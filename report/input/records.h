@@ -40,6 +40,9 @@ GArray *records_by_pid(void);
 /* False is proof that its process has ended. */
 bool record_is_alive(const struct found_record *record);
 
+/* Whether its process runs, and is not on its way out through exit or exec. */
+bool record_is_at_hand(const struct found_record *record);
+
 /* Whether its process had the pids that we have. */
 bool record_is_local(const struct found_record *record);
 

@@ -8,19 +8,41 @@
 
 #include <signal.h>
 
+enum { MOST_NOTES = 3 };
+
+static int refuse_pid(const char *text)
+{
+    return complain(EXIT_USAGE, "'%s' is not a pid; 'heaptally top' lists the processes", text);
+}
+
 int request_find_target(const char *pid_text, struct found_record *record)
 {
     pid_t pid;
     g_autoptr(GError) error = NULL;
     if (!pid_parse(pid_text, &pid))
-        return complain(EXIT_USAGE, "'%s' is not a pid; 'heaptally top' lists the processes",
-                        pid_text);
+        return refuse_pid(pid_text);
     if (!record_find(pid, record, &error))
         return complain(EXIT_FAILURE, "%s", error->message);
     if (!record->alive)
         return complain(EXIT_FAILURE,
                         "process %d has ended; 'heaptally report %d' recovers its figures", pid,
                         pid);
+    return EXIT_SUCCESS;
+}
+
+int request_find_tree(const char *pid_text, pid_t *root, GArray **tree)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    if (!pid_parse(pid_text, root))
+        return refuse_pid(pid_text);
+    *tree = records_find_tree(*root, left_out, &error);
+    if (!*tree)
+        return complain(EXIT_FAILURE, "%s", error->message);
+    for (guint i = 0; i < MIN(left_out->len, MOST_NOTES); i++)
+        say("%s", (const char *)left_out->pdata[i]);
+    if (left_out->len > MOST_NOTES)
+        say("%u more are left out", left_out->len - MOST_NOTES);
     return EXIT_SUCCESS;
 }
 
@@ -31,8 +53,8 @@ static bool is_sound(const struct found_record *record, GError **error)
     return record_read(record, RECORD_WITHOUT_SITES, &scratch, &unwanted, error);
 }
 
-bool request_send(const struct found_record *record, enum request_kind kind, const char *name,
-                  GError **error)
+static bool request_send(const struct found_record *record, enum request_kind kind,
+                         const char *name, bool is_for_tree, GError **error)
 {
     pid_t pid = record_pid(record);
     if (!record_is_alive(record))
@@ -40,9 +62,15 @@ bool request_send(const struct found_record *record, enum request_kind kind, con
     AUTO_CLOSED int fd = is_sound(record, error) ? record_open(record, O_RDWR, error) : -1;
     if (fd < 0)
         return false;
-    enum record_status status = record_request(fd, kind, name);
+    enum record_status status = record_request(fd, kind, name, is_for_tree);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", pid, record_status_text(status));
+}
+
+bool request_phase(const struct found_record *record, const char *name, bool is_for_tree,
+                   GError **error)
+{
+    return request_send(record, REQUEST_PHASE, name, is_for_tree, error);
 }
 
 /* The last epoch is the open one. Someone else may have closed another since ours. */
@@ -58,17 +86,17 @@ static const struct epoch_row *closed_epoch(const struct process *process, const
 
 /* `run` has the spare place for when the folder fails, or is NULL. A series tells of that once. */
 static bool save_numbered(const char *folder, const struct run *run, int64_t keep,
-                          struct snapshot *snapshot, struct scratch *scratch, GError **error)
+                          const struct process *process, struct scratch *scratch,
+                          char path[PATH_MAX], GError **error)
 {
     static int told;
-    int result = profile_save(folder, &snapshot->process, scratch, snapshot->path);
+    int result = profile_save(folder, process, scratch, path);
     if (result == 0)
-        snapshots_prune(folder, &snapshot->process, keep);
-    else if (!run || !spare_save(run, &snapshot->process, keep, scratch, snapshot->path))
+        snapshots_prune(folder, process, keep);
+    else if (!run || !spare_save(run, process, keep, scratch, path))
         return fail(error, "cannot save the snapshot in %s: %s", folder, g_strerror(-result));
     else if (result != told)
-        say("cannot save the snapshot in %s: %s; it is in %s", folder, g_strerror(-result),
-            snapshot->path);
+        say("cannot save the snapshot in %s: %s; it is in %s", folder, g_strerror(-result), path);
     told = result;
     return true;
 }
@@ -85,33 +113,50 @@ static sigset_t hold_interruptions(void)
     return old;
 }
 
-bool request_snapshot(const struct found_record *record, const struct snapshot_plan *plan,
-                      struct scratch *scratch, struct snapshot *snapshot, GError **error)
+bool snapshot_take(const struct found_record *record, const char *label, struct scratch *scratch,
+                   struct recovered *found, GError **error)
 {
-    const char *label = plan->label ? plan->label : "";
-    struct recovered found;
-    if (!request_send(record, REQUEST_SNAPSHOT, label, error) ||
-        !record_read(record, RECORD_WHOLE, scratch, &found, error))
+    label = label ? label : "";
+    if (!request_send(record, REQUEST_SNAPSHOT, label, false, error) ||
+        !record_read(record, RECORD_WHOLE, scratch, found, error))
         return false;
-    const struct epoch_row *epoch = closed_epoch(&found.process, label);
+    const struct epoch_row *epoch = closed_epoch(&found->process, label);
     if (!epoch || epoch->number < 1)
         return fail(error, "process %d called exec during the snapshot, or damaged its record",
                     record_pid(record));
-    outside_split(record->visible.pid, &found, scratch);
-    snapshot->process = found.process;
-    snapshot->process.snapshot = epoch->number;
-    snapshot->process.label = epoch->label;
-    plan->name_sites(&snapshot->process, record->visible.pid, scratch);
-    if (plan->file) {
-        g_strlcpy(snapshot->path, plan->file, sizeof snapshot->path);
-        return profile_write_file(plan->file, &snapshot->process, error);
-    }
+    outside_split(record->visible.pid, found, scratch);
+    found->process.snapshot = epoch->number;
+    found->process.label = epoch->label;
+    return true;
+}
 
-    const char *folder = plan->folder ? plan->folder : record_own_folder(record, &found);
-    int64_t keep = plan->keep ? plan->keep : found.keep_snapshots;
+bool snapshot_save(const struct found_record *record, const struct snapshot_plan *plan,
+                   const char *fallback, struct recovered *found, struct scratch *scratch,
+                   char path[PATH_MAX], GError **error)
+{
+    plan->name_sites(&found->process, record->visible.pid, scratch);
+    const char *folder = plan->folder ? plan->folder : record_own_folder(record, found);
+    int64_t keep = plan->keep ? plan->keep : found->keep_snapshots;
     sigset_t mask = hold_interruptions();
-    bool saved = save_numbered(folder ? folder : ".", plan->folder ? NULL : found.run, keep,
-                               snapshot, scratch, error);
+    bool saved = save_numbered(folder ? folder : fallback, plan->folder ? NULL : found->run, keep,
+                               &found->process, scratch, path, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);
+    return saved;
+}
+
+bool request_snapshot(const struct found_record *record, const struct snapshot_plan *plan,
+                      struct scratch *scratch, struct snapshot *snapshot, GError **error)
+{
+    struct recovered found;
+    if (!snapshot_take(record, plan->label, scratch, &found, error))
+        return false;
+    if (plan->file) {
+        plan->name_sites(&found.process, record->visible.pid, scratch);
+        g_strlcpy(snapshot->path, plan->file, sizeof snapshot->path);
+    }
+    bool saved = plan->file
+                     ? profile_write_file(plan->file, &found.process, error)
+                     : snapshot_save(record, plan, ".", &found, scratch, snapshot->path, error);
+    snapshot->process = found.process;
     return saved;
 }

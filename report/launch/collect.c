@@ -211,12 +211,23 @@ static void salvage(struct collector *collector, struct leftover *leftover)
     add_process(collector, process, saved ? path : NULL);
 }
 
+/* The oldest comes first: in a server, that is the parent of the rest. */
+static void add_running(struct launch *launch, const struct leftover *leftover)
+{
+    const struct process *first = (struct process *)launch->running->data;
+    bool is_oldest =
+        launch->running->len == 0 || leftover->process.start_unix_ns < first->start_unix_ns;
+    g_array_insert_val(launch->running, is_oldest ? 0 : launch->running->len, leftover->process);
+    if (is_oldest)
+        launch->running_pid = record_pid(&leftover->record);
+}
+
 static void take_leftover(struct collector *collector, struct leftover *leftover)
 {
     g_autofree char *key = image_key(&leftover->process);
     bool saved = leftover->record.entry.replaced || g_hash_table_contains(collector->images, key);
     if (leftover->record.alive && !saved)
-        g_array_append_val(collector->launch->running, leftover->process);
+        add_running(collector->launch, leftover);
     else if (!leftover->record.alive && saved)
         record_remove(&leftover->record);
     else if (!saved)

@@ -3,8 +3,9 @@
 #include "stats/host/time_shift.h"
 
 struct last_look {
+    struct found_record record;
     struct observed observed;
-    bool is_listed; /* in the update that is under way */
+    bool is_listed; /* in the listing that is under way */
 };
 
 GHashTable *last_seen_new(void)
@@ -21,9 +22,8 @@ static gboolean is_unlisted(void *key, void *value, void *unused)
     return !was_listed;
 }
 
-void last_seen_update(GHashTable *last_seen, const GArray *records, int64_t since_ticks)
+void last_seen_follow(GHashTable *last_seen, const GArray *records, int64_t since_ticks)
 {
-    int64_t now_ns = host_monotonic_ns();
     FOR_EACH_ITEM (const struct found_record, record, records) {
         if (record->entry.id.start_ticks < since_ticks)
             continue;
@@ -32,14 +32,27 @@ void last_seen_update(GHashTable *last_seen, const GArray *records, int64_t sinc
         if (!look)
             g_hash_table_insert(last_seen, key, look = g_new0(struct last_look, 1));
         look->is_listed = true;
-        if (!record->alive)
-            continue;
-        struct observed seen = record_observe(record, now_ns);
-        /* One that is ending has no memory any more. */
-        if (seen.memory.rss_bytes > 0)
-            look->observed = seen;
+        look->record = *record;
     }
     g_hash_table_foreach_remove(last_seen, is_unlisted, NULL);
+}
+
+static void look_at(void *key, void *value, void *now_ns)
+{
+    (void)key;
+    struct last_look *look = value;
+    if (!look->record.alive)
+        return;
+    struct observed seen = record_observe(&look->record, *(int64_t *)now_ns);
+    /* Afterwards, since its pid may have gone to another. One that is ending has no memory. */
+    look->record.alive = record_is_alive(&look->record);
+    if (look->record.alive && seen.memory.rss_bytes > 0)
+        look->observed = seen;
+}
+
+void last_seen_look(GHashTable *last_seen)
+{
+    g_hash_table_foreach(last_seen, look_at, &(int64_t){host_monotonic_ns()});
 }
 
 struct observed last_seen_of(GHashTable *last_seen, const struct found_record *record)

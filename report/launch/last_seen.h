@@ -4,11 +4,13 @@
 
 #include "report/input/records.h"
 
-/* Maps records to what was last seen. */
 GHashTable *last_seen_new(void);
 
-/* Looks at the running ones among `records`, and forgets processes that have none any more. */
-void last_seen_update(GHashTable *last_seen, const GArray *records, int64_t since_ticks);
+/* Takes up the processes of `records` that began at `since_ticks` or later, and forgets others. */
+void last_seen_follow(GHashTable *last_seen, const GArray *records, int64_t since_ticks);
+
+/* Looks at those that still run. */
+void last_seen_look(GHashTable *last_seen);
 
 /* Zeroes for a process that was never seen. */
 struct observed last_seen_of(GHashTable *last_seen, const struct found_record *record);

@@ -40,6 +40,7 @@ struct launch {
     bool command_measured;  /* the last image of the command's own process is in the profile */
     GPtrArray *unmeasured;  /* a sentence for each program or profile that is missing */
     GArray *running;        /* struct process, for those that outlive the command */
+    pid_t running_pid;      /* of the oldest of them, as `ps` shows it */
     struct lookout *lookout;
     struct scratch scratch; /* holds the processes */
 };

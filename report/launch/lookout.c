@@ -11,7 +11,12 @@
 #include <unistd.h>
 
 /* Each kind of work waits for so many times as long as it took. */
-enum { REST_AFTER_SEARCH = 50, REST_AFTER_SPLIT = 10, NOTABLE_CHANGE_PERCENT = 1 };
+enum {
+    REST_AFTER_SEARCH = 50,
+    REST_AFTER_LOOK = 200,
+    REST_AFTER_SPLIT = 10,
+    NOTABLE_CHANGE_PERCENT = 1
+};
 
 #define LEAST_WAIT_NS (10 * MILLISECOND_NS)
 
@@ -25,6 +30,7 @@ struct watched {
 
 struct lookout {
     GHashTable *last_seen;
+    int64_t look_due_ns;
     int64_t start_ns;
     int64_t search_due_ns;
     int64_t start_ticks;
@@ -38,12 +44,13 @@ struct lookout *lookout_new(bool watches_all)
     process_identify(0, &own, NULL);
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     struct lookout *lookout = g_new(struct lookout, 1);
-    *lookout = (struct lookout){last_seen_new(),
-                                now_ns,
-                                now_ns + LEAST_WAIT_NS,
-                                own.start_ticks,
-                                g_array_new(FALSE, FALSE, sizeof(struct watched)),
-                                watches_all};
+    *lookout = (struct lookout){.last_seen = last_seen_new(),
+                                .look_due_ns = now_ns + LEAST_WAIT_NS,
+                                .start_ns = now_ns,
+                                .search_due_ns = now_ns + LEAST_WAIT_NS,
+                                .start_ticks = own.start_ticks,
+                                .watched = g_array_new(FALSE, FALSE, sizeof(struct watched)),
+                                .watches_all = watches_all};
     return lookout;
 }
 
@@ -87,7 +94,7 @@ static bool is_watched(const struct lookout *lookout, const struct process_id *i
 static void search(struct lookout *lookout)
 {
     g_autoptr(GArray) records = records_by_pid();
-    last_seen_update(lookout->last_seen, records, lookout->start_ticks);
+    last_seen_follow(lookout->last_seen, records, lookout->start_ticks);
     FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
         if (record->visible.pid && id->start_ticks >= lookout->start_ticks &&
@@ -136,6 +143,12 @@ int64_t lookout_look(void *context)
                                               REST_AFTER_SEARCH * (searched_ns - started_ns));
         started_ns = searched_ns;
     }
+    if (now_ns >= lookout->look_due_ns) {
+        last_seen_look(lookout->last_seen);
+        int64_t looked_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        lookout->look_due_ns = now_ns + MAX(wait_ns, REST_AFTER_LOOK * (looked_ns - started_ns));
+        started_ns = looked_ns;
+    }
     bool has_running = false;
     FOR_EACH_ITEM (struct watched, watched, lookout->watched) {
         if (!watched->has_ended)
@@ -143,7 +156,8 @@ int64_t lookout_look(void *context)
         has_running |= !watched->has_ended;
     }
     int64_t rest_ns = REST_AFTER_SPLIT * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns);
-    return MAX(wait_ns, has_running ? rest_ns : lookout->search_due_ns - now_ns);
+    return MAX(wait_ns,
+               has_running ? rest_ns : MIN(lookout->search_due_ns, lookout->look_due_ns) - now_ns);
 }
 
 struct observed lookout_last_seen(const struct lookout *lookout, const struct found_record *record)

@@ -26,14 +26,26 @@ static bool may_be_merged(const struct launch *launch, const char *name)
                                             g_str_equal(process->program, OTHER_NAME)));
 }
 
-static void note_started(struct launch *launch, const char *name)
+/* `dropper` is the program that started it without the preload, or NULL. */
+static void note_started(struct launch *launch, const char *name, const char *dropper)
 {
     if (may_be_merged(launch, name))
         return;
     g_autofree char *path = g_find_program_in_path(name);
+    g_autofree char *cause =
+        dropper ? g_strdup_printf("it was started without LD_PRELOAD, by %s", dropper) : NULL;
     note_unmeasured(launch, name, path,
-                    "it was started without LD_PRELOAD, or with other settings, or it ended before "
-                    "it could begin");
+                    cause ? cause
+                          : "it was started with other settings or where the library is out of "
+                            "reach, or it ended before it could begin");
+}
+
+static void note_awaited(struct launch *launch, char *link)
+{
+    char *slash = g_str_has_prefix(link, DROPPER_MARK) ? strchr(link, '/') : NULL;
+    if (slash)
+        *slash = '\0';
+    note_started(launch, slash ? slash + 1 : link, slash ? link + strlen(DROPPER_MARK) : NULL);
 }
 
 /* A launcher locks a byte of the registry for its list, before it makes that. The lock ends with
@@ -101,7 +113,7 @@ static void read_list(struct launch *launch, DIR *list)
         int64_t pid = g_ascii_strtoll(entry->d_name, NULL, 10);
         if (readlinkat(dirfd(list), entry->d_name, path, sizeof path - 1) > 0 &&
             !g_hash_table_contains(present, &pid))
-            note_started(launch, path);
+            note_awaited(launch, path);
         unlinkat(dirfd(list), entry->d_name, 0);
     }
 }
@@ -129,7 +141,8 @@ void account_for_endings(struct launch *launch)
         if (process->merged.measured || !g_hash_table_add(later, &process->pid))
             continue;
         if (process->state == PROCESS_REPLACED) {
-            note_started(launch, process->replaced_by);
+            note_started(launch, process->replaced_by,
+                         process->dropped_preload ? process->program : NULL);
         } else if (process->pid == launch->pid) {
             /* It can still be killed after saving, as by SIGPIPE when its output is flushed. */
             process_set_ending(process, launch->wait_status);

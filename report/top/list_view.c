@@ -52,7 +52,7 @@ static void put_process(struct list_view *view, uint64_t key, struct watch *watc
     const struct process *process = &watch->process;
     const struct totals *totals = &process->totals;
     g_autofree char *name = g_strdup_printf("%7d %s", record_pid(&watch->record),
-                                            process->program ? process->program : "?");
+                                            process->program ? process_label(process) : "?");
     struct grid_row *row =
         grid_put(&view->grid, key, name,
                  (struct cost){totals->allocations, totals->allocated_bytes, totals->live_blocks,

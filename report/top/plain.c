@@ -101,7 +101,7 @@ static void write_listed(struct writer *out, const struct watch *watch, bool wit
                  as_digits(process->memory.rss_bytes).text, as_seconds(process->duration_ns).text);
     if (with_mapped)
         write_mapped(out, &process->mapped);
-    write_escaped(out, process->program);
+    write_escaped(out, process_label(process));
     write_text(out, "\n");
 }
 

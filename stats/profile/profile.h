@@ -300,11 +300,12 @@ static inline void merged_add(struct merged *sum, const struct merged *part, int
 struct process {
     int64_t pid;
     int64_t ppid;
-    int64_t image;       /* how many profiled images had this pid before, through exec */
-    int64_t run_pid;     /* of the `heaptally run` that it ran under, or 0 */
-    int64_t run_id;      /* tells that run from others with its pid, or is 0 */
-    bool forked;         /* a copy of its parent, not started by exec */
-    const char *program; /* the executable's base name */
+    int64_t image;        /* how many profiled images had this pid before, through exec */
+    int64_t run_pid;      /* of the `heaptally run` that it ran under, or 0 */
+    int64_t run_id;       /* tells that run from others with its pid, or is 0 */
+    bool forked;          /* a copy of its parent, not started by exec */
+    bool dropped_preload; /* it called exec with an environment that lacked the shim */
+    const char *program;  /* the executable's base name */
     LIST(const char *) command;
     const char *title;       /* what it has put in the place of its arguments, or "" */
     const char *replaced_by; /* the path given to exec */
@@ -357,6 +358,17 @@ struct process {
 
     LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */
 };
+
+static inline bool process_has_title(const struct process *process)
+{
+    return process->title && *process->title;
+}
+
+/* Workers share their program's name, and their titles tell them apart. */
+static inline const char *process_label(const struct process *process)
+{
+    return process->forked && process_has_title(process) ? process->title : process->program;
+}
 
 struct profile {
     LIST(struct process) processes; /* in order of start */

@@ -58,6 +58,7 @@ static void collect_identity(const struct collection *collection)
     process->run_pid = identity->run_pid;
     process->run_id = identity->run_id;
     process->forked = identity->forked != 0;
+    process->dropped_preload = identity->dropped_preload != 0;
     process->program = TEXT_OF(collection->scratch, identity->program);
     process->title = title_of(collection, identity);
     process->replaced_by = TEXT_OF(collection->scratch, identity->replaced_by);

@@ -65,7 +65,7 @@ bool record_may_be_in_use(int registry, const struct registry_entry *entry,
         return fd != -ENOENT && presence == UNSEEN;
     /* In this order, since a process claims its record before it says so. */
     uint32_t layout = 0;
-    int64_t holds_claim = 0;
+    int32_t holds_claim = 0;
     SYS(pread64, fd, &layout, sizeof layout,
         entry->header_offset + offsetof(struct record_header, layout));
     SYS(pread64, fd, &holds_claim, sizeof holds_claim,
@@ -85,7 +85,8 @@ bool record_read_lineage(int registry, const struct registry_entry *entry, struc
     return bytes == sizeof *lineage && lineage->layout == RECORD_LAYOUT;
 }
 
-enum record_status record_request(int fd, enum request_kind kind, const char *name)
+enum record_status record_request(int fd, enum request_kind kind, const char *name,
+                                  bool is_for_tree)
 {
     struct record_header checked;
     enum record_status status = record_read_header(fd, &checked);
@@ -98,6 +99,8 @@ enum record_status record_request(int fd, enum request_kind kind, const char *na
     if (header < 0)
         return RECORD_NO_MEMORY;
     SYS(flock, fd, LOCK_EX);
+    if (is_for_tree)
+        name_copy(((struct record_header *)header)->lineage.tree_phase, NAME_BYTES, name);
     request_make((struct record_header *)header, kind, name,
                  age_ns(&checked.identity, host_monotonic_ns()));
     SYS(flock, fd, LOCK_UN);

@@ -30,5 +30,7 @@ bool record_may_be_in_use(int registry, const struct registry_entry *entry,
 bool record_read_lineage(int registry, const struct registry_entry *entry, struct lineage *lineage);
 
 /* Leaves a request in the record, open for writing at `fd`. The process applies it before its next
- * heap call, and readers see it as applied at once. */
-enum record_status record_request(int fd, enum request_kind kind, const char *name);
+ * heap call, and readers see it as applied at once. A phase `is_for_tree` if the processes that it
+ * starts from now on begin in it. */
+enum record_status record_request(int fd, enum request_kind kind, const char *name,
+                                  bool is_for_tree);

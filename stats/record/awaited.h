@@ -14,6 +14,9 @@
 
 #define AWAITED_PREFIX ".awaited-"
 
+/* A path that was started without the preload follows this, the name of who did so, and a slash. */
+#define DROPPER_MARK "\1"
+
 enum { AWAITED_NAME_BYTES = sizeof AWAITED_PREFIX "--/" + 4 * MAX_DIGITS };
 
 /* Returns where the name ends. Profiles that go to another folder belong to no such list. */

@@ -20,7 +20,7 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 5,
+    RECORD_LAYOUT = 6,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
@@ -270,7 +270,8 @@ struct identity {
     int32_t exit_status;
     int32_t stacks_mode;
     int32_t run_pid;
-    int64_t holds_claim; /* see registry_claim */
+    int32_t dropped_preload; /* the environment that it gave to exec lacked the shim */
+    int32_t holds_claim;     /* see registry_claim */
     int64_t run_id;
     int64_t rank;
     int64_t keep_snapshots;
@@ -308,7 +309,8 @@ struct lineage {
     int32_t root_pid; /* of the process that the user started */
     int32_t is_root;
     int32_t image;
-    int64_t told_failure; /* the latest failure to save that was told to the user, or 0 */
+    int64_t told_failure;        /* the latest failure to save that was told to the user, or 0 */
+    char tree_phase[NAME_BYTES]; /* from outside, for new descendants to start in; or "" */
     struct run run;
 };
 
@@ -361,7 +363,8 @@ enum request_kind {
     REQUEST_KINDS,
 };
 
-/* The only part of a record that other processes write, beside the generation. */
+/* The only part of a record that other processes write, beside the generation and the tree's phase.
+ */
 struct request_queue {
     int64_t made;  /* shared */
     int64_t taken; /* shared */

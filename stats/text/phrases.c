@@ -5,7 +5,8 @@
 
 void write_process_name(struct writer *out, const struct process *process)
 {
-    write_clipped(out, process->program, NAME_COLUMNS);
+    const char *label = process_label(process);
+    write_clipped(out, label, label == process->program ? NAME_COLUMNS : 2 * NAME_COLUMNS);
     if (process->merged.measured) {
         write_format(out, " (%s merged)", as_count(process->merged.profiles).text);
         return;
@@ -25,6 +26,7 @@ void write_ending(struct writer *out, const struct process *process)
     } else if (process->state == PROCESS_REPLACED) {
         write_text(out, "was replaced by ");
         write_clipped(out, process->replaced_by, 2 * NAME_COLUMNS);
+        write_text(out, process->dropped_preload ? " without LD_PRELOAD" : "");
     } else if (process->state == PROCESS_EXITED) {
         write_text(out, "exited");
         if (process->exit_status != STATUS_UNKNOWN)

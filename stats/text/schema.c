@@ -228,7 +228,8 @@ static const struct field merged_fields[] = {
 #define ROW struct process
 const struct field process_fields[] = {
     ORDINAL(pid), ORDINAL(ppid), NUMBER(start_unix_ns, 0, INT64_MAX - MAX_AMOUNT), ORDINAL(image),
-    ORDINAL(run_pid), ORDINAL(run_id), FLAG(forked), TEXT(program), TEXTS(command),
+    ORDINAL(run_pid), ORDINAL(run_id), FLAG(forked), FLAG(dropped_preload), TEXT(program),
+    TEXTS(command),
     TEXT(title), TEXT(replaced_by), TEXT(host), NUMBER(rank, NO_RANK, INT32_MAX), TEXT(allocator),
 
     CHOICE(state, state_names), NUMBER(exit_status, STATUS_UNKNOWN, INT32_MAX), ORDINAL(signal),

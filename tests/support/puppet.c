@@ -2,12 +2,17 @@
 
 #include "tests/support/test.h"
 
-static struct job *start(const char *const *env)
+void puppet_set_apart(void)
 {
     static bool apart;
     if (!apart)
         sandbox_private_shared_memory("size=512m");
     apart = true;
+}
+
+static struct job *start(const char *const *env)
+{
+    puppet_set_apart();
     return JOB_START(.argv = ARGS(PROGRAM("puppet")), .env = env, .preload = true);
 }
 

@@ -3,7 +3,10 @@
 
 #include "tests/support/job.h"
 
-/* `env` is as in a job_plan. The first call gives the test a /dev/shm of its own. */
+/* Gives the test a /dev/shm of its own, unless an earlier call has. */
+void puppet_set_apart(void);
+
+/* Does that too. `env` is as in a job_plan. */
 struct job *puppet_start(const char *const *env);
 
 /* Returns once the orders are carried out. */

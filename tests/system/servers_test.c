@@ -1,8 +1,9 @@
 /* Real servers work under load, give a snapshot on SIGUSR1, and stop cleanly. */
+#include "tests/support/nginx.h"
 #include "tests/support/test.h"
 
 #include <signal.h>
-#include <unistd.h>
+#include <stdio.h>
 
 TEST(redis_serves_load_and_its_snapshot_shows_the_data)
 {
@@ -35,25 +36,6 @@ TEST(redis_serves_load_and_its_snapshot_shows_the_data)
     ck_assert_int_ge(int_at(processes, "-1.totals.inherited_bytes"), VALUES * VALUE_BYTES);
 }
 
-static struct job *start_nginx(int port)
-{
-    /* Started by root, the workers would become nobody, who cannot write this test's folder. */
-    file_put("nginx.conf",
-             textf("%s daemon off; worker_processes 2; pid nginx.pid; error_log stderr notice;\n"
-                   "events {}\n"
-                   "http {\n"
-                   "    access_log access.log; client_body_temp_path body; proxy_temp_path proxy;\n"
-                   "    fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;\n"
-                   "    server { listen 127.0.0.1:%d; return 200 \"page\\n\"; }\n"
-                   "}\n",
-                   geteuid() == 0 ? "user root;" : "", port));
-    struct job *nginx = JOB_START(.argv = ARGS("nginx", "-e", "stderr", "-p",
-                                               keep(g_get_current_dir()), "-c", "nginx.conf"),
-                                  .preload = true);
-    WAIT_UNTIL(count_occurrences(job_stderr(nginx), "start worker process ") == 2);
-    return nginx;
-}
-
 static void fetch_pages(int port, int count)
 {
     struct job *curl = RUN("curl", "--silent", "--parallel", "--header", "Connection: close",
@@ -64,7 +46,7 @@ static void fetch_pages(int port, int count)
 TEST(nginx_with_two_workers_serves_load_and_still_reopens_its_logs)
 {
     int port = sandbox_free_port();
-    struct job *nginx = start_nginx(port);
+    struct job *nginx = nginx_start(port);
     fetch_pages(port, 1000);
 
     ck_assert_int_eq(rename("access.log", "access.log.1"), 0);

@@ -9,6 +9,8 @@
 #include "stats/text/table.h"
 #include "stats/text/units.h"
 
+enum { PROCESS_COLUMNS = 29 };
+
 /* How much of each list is shown. */
 static const struct {
     size_t programs;
@@ -80,6 +82,11 @@ static const char *describe_trouble(struct writer *line, const struct process *p
         write_holding(line, leaks->lost_bytes - leaks->suppressed_bytes,
                       leaks->lost_blocks - leaks->suppressed_blocks);
         return "Leaks";
+    }
+    /* A launcher names these itself. */
+    if (process->dropped_preload && !process->run_pid) {
+        write_format(line, " started %s without LD_PRELOAD", process->replaced_by);
+        return "Missing";
     }
     if (process->warnings.count > 0) {
         write_format(line, ": %s", process->warnings.rows[0]);
@@ -227,6 +234,15 @@ static bool add_operands(GString *text, const struct process *process, bool also
     return text->len > length;
 }
 
+/* Workers' titles begin alike, as in "postgres: walwriter", so a long one is cut there first. */
+static const char *short_title(const struct process *process)
+{
+    g_autofree char *start = g_strconcat(process->program, ": ", NULL);
+    bool is_cut =
+        strlen(process->title) > PROCESS_COLUMNS && g_str_has_prefix(process->title, start);
+    return process->title + (is_cut ? strlen(start) : 0);
+}
+
 /* Options seldom tell two runs of a program apart, but the files that it works on do. */
 static char *short_command(const struct process *process, bool in_fleet)
 {
@@ -234,7 +250,10 @@ static char *short_command(const struct process *process, bool in_fleet)
     GString *text = g_string_new(process->program);
     if (in_fleet)
         g_string_printf(text, "%s: %s", member, process->program);
-    if (process->forked)
+    if (process_has_title(process))
+        g_string_append(g_string_truncate(text, text->len - strlen(process->program)),
+                        short_title(process));
+    else if (process->forked)
         g_string_append(text, " (fork)");
     else if (!add_operands(text, process, false))
         add_operands(text, process, true);
@@ -255,9 +274,9 @@ static void write_process_table(struct writer *out, const struct profile *profil
     g_array_sort(order, by_own_peak);
 
     bool in_fleet = is_fleet(profile);
-    struct table table =
-        TABLE_BEGIN(out, NAMES("Process", 29), FIGURES("Pid", 7), FIGURES("Peak heap", 9),
-                    FIGURES("#", 4), FIGURES("Max RSS", 8), FIGURES("#", 4), FIGURES("Time", 7));
+    struct table table = TABLE_BEGIN(out, NAMES("Process", PROCESS_COLUMNS), FIGURES("Pid", 7),
+                                     FIGURES("Peak heap", 9), FIGURES("#", 4),
+                                     FIGURES("Max RSS", 8), FIGURES("#", 4), FIGURES("Time", 7));
     for (size_t i = 0; i < order->len; i++) {
         const struct ranked *row = &g_array_index(order, struct ranked, i);
         if (i >= top && row->rss_rank > top)

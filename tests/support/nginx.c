@@ -1,0 +1,24 @@
+#include "tests/support/nginx.h"
+
+#include "tests/support/test.h"
+
+#include <unistd.h>
+
+struct job *nginx_start(int port)
+{
+    /* Started by root, the workers would become nobody, who cannot write this test's folder. */
+    file_put("nginx.conf",
+             textf("%s daemon off; worker_processes 2; pid nginx.pid; error_log stderr notice;\n"
+                   "events {}\n"
+                   "http {\n"
+                   "    access_log access.log; client_body_temp_path body; proxy_temp_path proxy;\n"
+                   "    fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;\n"
+                   "    server { listen 127.0.0.1:%d; return 200 \"page\\n\"; }\n"
+                   "}\n",
+                   geteuid() == 0 ? "user root;" : "", port));
+    struct job *nginx = JOB_START(.argv = ARGS("nginx", "-e", "stderr", "-p",
+                                               keep(g_get_current_dir()), "-c", "nginx.conf"),
+                                  .preload = true);
+    WAIT_UNTIL(count_occurrences(job_stderr(nginx), "start worker process ") == 2);
+    return nginx;
+}
