@@ -20,6 +20,15 @@ $(BUILD)/shim/%.o: %.c | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(SHIM_CFLAGS) -c -o $@ $<
 
+# Makes $@ of some members ($2) of a system archive ($1), with symbols renamed as $< says. objcopy
+# refuses to give two symbols one name in one run.
+define renamed_members
+rm -rf $@ $(basename $@) && mkdir -p $(basename $@)
+$(AR) x --output $(basename $@) $$($(CC) -print-file-name=$1) $2
+$(AR) rcs $@ $(addprefix $(basename $@)/,$2)
+grep '^[^#]' $< | while read -r old new; do $(OBJCOPY) --redefine-sym $$old=$$new $@ || exit; done
+endef
+
 # Without its constructor, jemalloc starts only when it is the chosen allocator.
 $(JEMALLOC): interpose/heap/jemalloc.syms | requirements
 	@mkdir -p $(@D)

@@ -1,5 +1,6 @@
 #include "interpose/dump/output.h"
 
+#include "interpose/dump/holders.h"
 #include "interpose/heap/own_record.h"
 #include "interpose/lineage/children.h"
 #include "interpose/lineage/image.h"
@@ -144,7 +145,9 @@ static void announce(const struct process *process, const struct saving *saving,
     out.style = console_style();
     if (lineage.is_root && !shim_settings.quiet &&
         (process->snapshot || (is_last && is_leader()))) {
-        summary_write(&out, process, *saving->path ? saving->path : NULL, scratch);
+        struct process named = *process;
+        holders_find_by_symbols(&named, scratch);
+        summary_write(&out, &named, *saving->path ? saving->path : NULL, scratch);
         if (is_last && !saving->error)
             mention_other_processes(&out, &saving->others);
     }

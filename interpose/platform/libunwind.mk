@@ -6,8 +6,4 @@ DECODER_MEMBERS := Gcreate_addr_space.o Gexpr.o Gfde.o Gfind_proc_info-lsb.o Gge
 SHIM_ARCHIVES += $(DECODER)
 
 $(DECODER): interpose/platform/libunwind.syms interpose/platform/libunwind.mk | requirements
-	rm -rf $@ $(basename $@) && mkdir -p $(basename $@)
-	$(AR) x --output $(basename $@) $$($(CC) -print-file-name=libunwind-x86_64.a) $(DECODER_MEMBERS)
-	$(AR) rcs $@ $(addprefix $(basename $@)/,$(DECODER_MEMBERS))
-	@# objcopy refuses to give two symbols one name in one run.
-	grep '^[^#]' $< | while read -r old new; do $(OBJCOPY) --redefine-sym $$old=$$new $@ || exit; done
+	$(call renamed_members,libunwind-x86_64.a,$(DECODER_MEMBERS))

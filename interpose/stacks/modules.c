@@ -11,8 +11,6 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-enum { MAX_BUILD_ID_BYTES = 64 };
-
 static const struct link_map *last_permanent;
 static const struct module *newest;
 static uintptr_t loader_bias;
@@ -82,9 +80,9 @@ static void find_headers(struct module *module, const struct dl_find_object *fou
     }
 }
 
-/* Returns the bytes of the build id among some notes, or an empty range. */
-static struct range build_id_in(struct range notes, size_t alignment)
+struct range build_id_in(struct range notes, size_t alignment)
 {
+    alignment = alignment == 8 ? 8 : 4;
     struct gnu_note {
         Elf64_Nhdr header;
         char name[sizeof ELF_NOTE_GNU];
@@ -111,18 +109,16 @@ static struct range find_build_id(const struct module *module)
         struct range notes = segment_bytes(&module->segments, header);
         if (header->p_type == PT_NOTE &&
             notes.end <= readable_segment(&module->segments, notes.start).end)
-            id = build_id_in(notes, header->p_align == 8 ? 8 : 4);
+            id = build_id_in(notes, header->p_align);
     }
     return id;
 }
 
-static const char *hex_of(struct range bytes, struct scratch *memory)
+void build_id_spell(struct range bytes, char text[BUILD_ID_TEXT_BYTES])
 {
-    char text[2 * MAX_BUILD_ID_BYTES + 1];
-    struct writer out = writer_to_text(text, sizeof text);
+    struct writer out = writer_to_text(text, BUILD_ID_TEXT_BYTES);
     for (const uint8_t *byte = (const uint8_t *)bytes.start; (uintptr_t)byte < bytes.end; byte++)
         write_format(&out, "%02x", *byte);
-    return scratch_text(memory, text, sizeof text);
 }
 
 /* The loader's name may be relative to a folder that the program has left. The kernel knows the
@@ -148,7 +144,9 @@ static void identify(struct module *module, uintptr_t first_page, struct scratch
 {
     struct range id = find_build_id(module);
     module->file.path = path_of(module, module->loaded_as, memory);
-    module->file.build_id = hex_of(id, memory);
+    char text[BUILD_ID_TEXT_BYTES];
+    build_id_spell(id, text);
+    module->file.build_id = scratch_text(memory, text, sizeof text);
     if (id.start && id.start - first_page <= PAGE_BYTES - sizeof module->mark) {
         module->mark_at = (const uint8_t *)id.start;
         memcpy(module->mark, module->mark_at, sizeof module->mark);

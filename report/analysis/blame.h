@@ -10,37 +10,10 @@
 
 #include "report/analysis/frame.h"
 #include "report/analysis/site_options.h"
-#include "stats/host/scratch.h"
+#include "stats/blame/stacks.h"
 
-/* A frame and its callers, out to main. Stacks of one process share their outer parts. */
-struct stack {
-    const struct frame *frame;
-    const struct stack *caller; /* or NULL */
-    const struct stack *blamed; /* the first from here outwards that is no wrapper, or NULL */
-    uint64_t key;               /* of all its frames' keys: merge on it to build a call tree */
-    uint64_t key_with_lines;
-    int64_t depth; /* in nodes of the profile, which inlined calls share */
-};
-
-struct site {
-    const struct stack *stack;      /* from the blamed frame; never NULL */
-    const struct stack *full_stack; /* from the caller of the allocator */
-    const struct site_row *row;
-    const struct process *process;
-    bool is_mapped;
-    int64_t
-        blame_depth; /* how many nodes, from the innermost, it took to choose the blamed frame */
-};
-
-/* The site's part in a figure that depends on the `depth` innermost nodes of its stack. This is the
- * one place that tells an exact figure from an estimate. */
+/* The site's part in a figure that depends on the `depth` innermost nodes of its stack. */
 struct site_figures site_figures_to(const struct site *site, int64_t depth);
-
-/* How many nodes lead from the allocator's caller to `frame`, which is on the site's stack. */
-static inline int64_t site_depth_of(const struct site *site, const struct stack *frame)
-{
-    return site->full_stack->depth - frame->depth + 1;
-}
 
 typedef struct blame {
     LIST(struct site) sites; /* of every process, in the chosen phase */

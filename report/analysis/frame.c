@@ -12,37 +12,3 @@ char *frame_place(const struct frame *frame)
         return g_strdup(base_name(frame->file));
     return g_strdup(*frame->function ? frame->module : "");
 }
-
-bool frame_in_libc(const struct frame *frame)
-{
-    return g_str_has_prefix(frame->module, "libc.so");
-}
-
-uint64_t key_with_number(uint64_t key, uint64_t number)
-{
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    key = (key + 1) * golden_ratio;
-    key = (key ^ key >> 29 ^ number) * golden_ratio;
-    return key ^ key >> 32;
-}
-
-uint64_t key_with_text(uint64_t key, const char *text)
-{
-    do
-        key = key_with_number(key, (unsigned char)*text);
-    while (*text++);
-    return key;
-}
-
-uint64_t frame_line_key(const struct frame *frame)
-{
-    return key_with_number(frame->key, (uint64_t)frame->line);
-}
-
-uint64_t module_build(const struct module_row *module)
-{
-    if (*module->build_id)
-        return key_with_text(0, module->build_id);
-    uint64_t key = key_with_text((uint64_t)module->file_bytes, base_name(module->path));
-    return key_with_number(key, (uint64_t)module->modified_unix_ns);
-}

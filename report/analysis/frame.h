@@ -1,34 +1,6 @@
-/* One call of a stack, as reports show it. An inlined call is a frame like any other. */
 #pragma once
 
-#include "stats/profile/sites.h"
-
-/* No text is NULL. */
-struct frame {
-    const char *name;     /* the function's short name, or else module+offset */
-    const char *function; /* in full, or "" */
-    const char *file;     /* or "" */
-    int64_t line;
-    const char *module;                  /* its base name */
-    const struct location_row *location; /* NULL in the frame that stands for a missing stack */
-    bool wrapper;
-    /* Equal for frames of one function, whatever the line, the folder or the load address. An
-     * unnamed frame equals only itself, in the same build. */
-    uint64_t key;
-    uint64_t name_key; /* of the name alone, if it has a function */
-    uint64_t build;    /* module_build of its module, or 0 */
-};
+#include "stats/blame/frame.h"
 
 /* "file.c:12" by base name, or else the module unless the name says it. Free it with g_free. */
 char *frame_place(const struct frame *frame);
-
-bool frame_in_libc(const struct frame *frame);
-
-/* Keys are hashes, wide enough that equal keys may be taken for equal things. */
-uint64_t key_with_number(uint64_t key, uint64_t number);
-uint64_t key_with_text(uint64_t key, const char *text);
-
-/* The same for frames of one function and line. */
-uint64_t frame_line_key(const struct frame *frame);
-
-uint64_t module_build(const struct module_row *module);

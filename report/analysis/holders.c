@@ -5,8 +5,6 @@
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 
-enum { MAX_HOLDERS = 3 };
-
 /* An offset alone says little, so its place is the nearest caller that has a name. */
 static char *place_of(const GArray *trace)
 {
@@ -48,14 +46,14 @@ static void find_holders(struct process *process, struct site_options all_phases
                          holder_list *holders, struct scratch *scratch)
 {
     g_autoptr(Blame) blame = blame_new(&(struct profile){{process, 1}}, &all_phases);
-    if (!LIST_RESERVE(*holders, scratch, MAX_HOLDERS + RUNTIME_POOLS) || !blame->has_stacks)
+    if (!LIST_RESERVE(*holders, scratch, SUMMARY_HOLDERS + RUNTIME_POOLS) || !blame->has_stacks)
         return;
     if (all_phases.of_mapped)
         take_pools(blame, holders);
     bool has_pools = holders->count > 0;
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(groups, METRIC_PEAK);
-    for (guint i = 0; i < MIN(groups->len, MAX_HOLDERS); i++) {
+    for (guint i = 0; i < MIN(groups->len, SUMMARY_HOLDERS); i++) {
         const struct site_group *group = groups->pdata[i];
         if (group->figures.value[METRIC_PEAK] <= 0)
             break;
@@ -71,7 +69,9 @@ static void find_holders(struct process *process, struct site_options all_phases
     }
     if (has_pools)
         LIST_SORT(*holders, by_bytes);
-    holders->count = MIN(holders->count, MAX_HOLDERS);
+    holders->count = MIN(holders->count, SUMMARY_HOLDERS);
+    FOR_EACH (holder, *holders)
+        holder->whole_bytes = blame->total.value[METRIC_PEAK];
 }
 
 void holders_find(struct process *process, const struct site_options *options,

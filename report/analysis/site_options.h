@@ -26,7 +26,3 @@ enum metric site_options_metric(const struct site_options *options, enum metric 
 
 /* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */
 bool profile_select(struct profile *profile, const struct site_options *options, GError **error);
-
-/* Whether a function allocates only on its caller's behalf. `name` is a bare name
- * (function_name.h), or module+offset. `added` holds the user's shell patterns. */
-bool is_wrapper(const char *name, const struct repeated_text *added);

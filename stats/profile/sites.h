@@ -87,12 +87,13 @@ struct holder_row {
     const char *place; /* "file:line", or the module */
     int64_t at_peak_bytes;
     int64_t at_peak_bytes_error;
+    int64_t whole_bytes; /* what all holders had, listed or not */
     bool estimated;
 };
 
 /* The function that pins most, ready to print. */
 struct first_pinner {
-    const char *function; /* NULL until the command has found it */
+    const char *function; /* NULL until it is found */
     const char *place;
     int64_t pinned_bytes;
     int64_t live_bytes;
@@ -100,6 +101,8 @@ struct first_pinner {
 };
 
 typedef LIST(struct holder_row) holder_list;
+
+enum { SUMMARY_HOLDERS = 3 };
 
 /* A function, a file or a runtime's pool that holds much of a part of resident memory. */
 struct resident_holder {
@@ -122,10 +125,14 @@ struct call_sites {
     LIST(struct site_row) mapped_rows;
     LIST(struct moment_row) moments; /* in order of time */
     struct chosen_moment chosen; /* what the rows' at_moment_bytes are of; it is not read back */
-    holder_list holders;         /* for the summary; the command derives them, none is saved */
+    holder_list holders;         /* for the summary; derived, and not saved */
     holder_list mapped_holders;  /* likewise */
     struct first_pinner first_pinner;              /* likewise */
     LIST(struct resident_holder) resident_holders; /* likewise; the largest first */
+
+    /* For a snapshot's own summary: whose live bytes changed most since this snapshot, or 0. */
+    int64_t changed_since;
+    holder_list changes;
 };
 
 /* The same stacks, with the rows of mapped memory in place of the heap's. */

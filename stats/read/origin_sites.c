@@ -1,6 +1,6 @@
 #include "stats/read/origin_sites.h"
 
-__extension__ typedef __int128 wide;
+#include "stats/wide.h"
 
 void origin_sites_add_pinned(const struct origin_sites *sites, uint32_t origin, int64_t bytes)
 {

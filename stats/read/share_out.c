@@ -1,6 +1,6 @@
 #include "stats/read/share_out.h"
 
-__extension__ typedef unsigned __int128 wide;
+#include "stats/wide.h"
 
 /* Fractions are multiples of 1 / ONE. */
 #define ONE (INT64_C(1) << 30)
@@ -8,15 +8,6 @@ __extension__ typedef unsigned __int128 wide;
 static int64_t scaled(int64_t value, int64_t part, int64_t whole)
 {
     return (int64_t)((wide)value * (wide)part / (wide)whole);
-}
-
-static int64_t square_root(int64_t square)
-{
-    int64_t root = 0;
-    for (int64_t bit = ONE; bit; bit /= 2)
-        if ((root + bit) * (root + bit) <= square)
-            root += bit;
-    return root;
 }
 
 /* As for a poll of so many samples. One more is imagined on each side, since a stack that none of a

@@ -1,8 +1,7 @@
 #include "stats/resident/gauge.h"
 
 #include "stats/host/clock.h"
-
-__extension__ typedef __int128 wide;
+#include "stats/wide.h"
 
 enum { BYTES_BETWEEN_CLOCKS = 16 * MIB };
 

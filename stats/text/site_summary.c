@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { FIGURE_COLUMNS = 12, ERROR_COLUMNS = 5, HOLDER_COLUMNS = 52, LEAST_CUT_COLUMNS = 20 };
+enum { PLACE_BYTES = 256 };
 
 const char *plus_or_minus(struct text_style style)
 {
@@ -40,32 +41,58 @@ void write_holder(struct writer *out, const struct holder_row *holder)
     write_text(out, "\n");
 }
 
-void site_summary_write(struct writer *out, const struct process *process)
+/* The share comes first, where no cut can take it. */
+const char *place_under(const char *caller, int64_t bytes, int64_t whole, bool estimated,
+                        struct scratch *scratch)
 {
-    const struct call_sites *sites = &process->sites;
-    if (sites->holders.count == 0)
+    char text[PLACE_BYTES];
+    struct writer out = writer_to_text(text, sizeof text);
+    if (whole > 0 && bytes > 0 && bytes < whole)
+        write_format(&out, "%s%s ", estimated ? "~" : "", as_share(bytes, whole).text);
+    write_text(&out, "under ");
+    write_text(&out, caller);
+    return scratch_text(scratch, text, sizeof text);
+}
+
+static void write_holders(struct writer *out, const char *title, holder_list holders,
+                          bool only_sampled, bool are_changes)
+{
+    if (holders.count == 0)
         return;
     bool has_marks = false;
     bool has_error = false;
-    FOR_EACH (holder, sites->holders) {
+    FOR_EACH (holder, holders) {
         has_marks |= holder->estimated;
         has_error |= holder->at_peak_bytes_error > 0;
     }
-    struct estimate estimate = {.column = error_column_for(sites->only_sampled, has_error)};
-    FOR_EACH (row, sites->rows)
-        estimate.whole += row->cost.at_peak_bytes;
-
     write_text(out, "\n");
-    write_inked(out, INK_STRONG, "Top holders at the peak");
+    write_inked(out, INK_STRONG, title);
     if (has_marks)
-        write_format(out, " (%sestimated from sampled stacks)", sites->only_sampled ? "" : "~ is ");
+        write_format(out, " (%sestimated from sampled stacks)", only_sampled ? "" : "~ is ");
     write_text(out, "\n");
-    FOR_EACH (holder, sites->holders) {
-        estimate.figure = as_bytes(holder->at_peak_bytes);
-        estimate.value = holder->at_peak_bytes;
-        estimate.error = holder->at_peak_bytes_error;
-        estimate.marked = holder->estimated;
-        write_estimate(out, &estimate);
+    FOR_EACH (holder, holders) {
+        int64_t bytes = holder->at_peak_bytes;
+        write_estimate(out, &(struct estimate){
+                                .figure = are_changes ? as_bytes_change(bytes) : as_bytes(bytes),
+                                .value = larger(bytes, -bytes),
+                                .error = holder->at_peak_bytes_error,
+                                .whole = are_changes ? 0 : holder->whole_bytes,
+                                .marked = holder->estimated,
+                                .column = error_column_for(only_sampled, has_error),
+                            });
         write_holder(out, holder);
     }
+}
+
+void site_summary_write(struct writer *out, const struct process *process)
+{
+    const struct call_sites *sites = &process->sites;
+    write_holders(out, "Top holders at the peak", sites->holders, sites->only_sampled, false);
+    char title[PLACE_BYTES];
+    struct writer line = writer_to_text(title, sizeof title);
+    if (sites->changed_since)
+        write_format(&line, "Changed since snapshot %ld", sites->changed_since);
+    else
+        write_text(&line, "Changed since the start");
+    write_holders(out, title, sites->changes, sites->only_sampled, true);
 }

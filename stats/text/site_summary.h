@@ -1,12 +1,17 @@
-/* The top holders at the peak, for the summary. */
+/* The functions that the summary names. */
 #pragma once
 
+#include "stats/host/scratch.h"
 #include "stats/profile/profile.h"
 #include "stats/text/style.h"
 #include "stats/text/units.h"
 
-/* Writes nothing until the command has found the holders: the shim knows no names. */
+/* Writes those of the lists of functions that have been found. */
 void site_summary_write(struct writer *out, const struct process *process);
+
+/* The place of an unnamed holder: the caller that has `bytes` of its `whole`. */
+const char *place_under(const char *caller, int64_t bytes, int64_t whole, bool estimated,
+                        struct scratch *scratch);
 
 /* Ends a line with its function and place. */
 void write_holder(struct writer *out, const struct holder_row *holder);

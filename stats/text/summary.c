@@ -259,7 +259,7 @@ void summary_write(struct writer *out, const struct process *process, const char
     write_next_command(out, "", saved_at);
     if (process->sites.rows.count + process->sites.mapped_rows.count > 0 &&
         process->sites.mode != STACKS_NONE && !process->sites.resolved) {
-        write_text(&sheet.line, "names the functions that hold the memory");
+        write_text(&sheet.line, "adds source lines, callers and more");
         sheet_line(&sheet, "", INK_FAINT);
     }
 }

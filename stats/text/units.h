@@ -4,9 +4,7 @@
 #pragma once
 
 #include "stats/basics.h"
-
-/* For ratios. Floating point would raise the program's exception flags, or spring its traps. */
-__extension__ typedef __int128 wide;
+#include "stats/wide.h"
 
 struct figure {
     char text[32];

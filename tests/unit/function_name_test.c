@@ -1,4 +1,5 @@
-#include "report/analysis/symbols/function_name.h"
+#include "report/analysis/symbols/demangle.h"
+#include "stats/blame/function_name.h"
 #include "tests/support/test.h"
 
 static const struct {
@@ -41,12 +42,14 @@ static const struct {
 TEST_EACH(name_is_shortened_to_what_people_say, names)
 {
     char *function = keep(function_demangle(names[_i].symbol));
-    ck_assert_str_eq(keep(function_short_name(function)), names[_i].short_name);
+    AUTO_RELEASED struct scratch scratch = {0};
+    ck_assert_str_eq(function_short_name(function, &scratch), names[_i].short_name);
 }
 
 TEST(bare_name_has_no_template_arguments)
 {
-    ck_assert_str_eq(keep(function_bare_name("void app::Pool<int>::grow<char>(int)")),
+    AUTO_RELEASED struct scratch scratch = {0};
+    ck_assert_str_eq(function_bare_name("void app::Pool<int>::grow<char>(int)", &scratch),
                      "app::Pool::grow");
 }
 
@@ -55,14 +58,14 @@ TEST(no_mixture_of_brackets_loses_a_name)
     static const char *const pieces[] = {"<", ">",        "(",        ")",    "{",    "}",
                                          "[", "::",       " ",        " as ", "->",   "a",
                                          ".", "operator", "decltype", "$_",   "\xff", " const"};
+    AUTO_RELEASED struct scratch scratch = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 20000; i++) {
         g_autoptr(GString) text = g_string_new("");
         for (int count = g_rand_int_range(random, 1, 8); count > 0; count--)
             g_string_append(text, pieces[g_rand_int_range(random, 0, COUNT_OF(pieces))]);
         g_autofree char *exact = g_strdup(text->str);
-        g_autofree char *name = function_short_name(exact);
-        if (!*name)
+        if (!*function_short_name(exact, &scratch))
             ck_abort_msg("nothing is left of '%s'", exact);
     }
 }

@@ -2,7 +2,8 @@
 
 #include "report/analysis/symbols/code_ranges.h"
 #include "report/analysis/symbols/debug_info.h"
-#include "report/analysis/symbols/function_name.h"
+#include "report/analysis/symbols/demangle.h"
+#include "stats/blame/function_name.h"
 
 #include <elfutils/libdwfl.h>
 #include <errno.h>
@@ -94,13 +95,6 @@ static void load_debug_file(struct binary *binary, const struct module_row *row)
     }
 }
 
-/* Of several names for one function, such as strdup and __GI___strdup, people know the plainest. */
-static bool is_plainer(const char *name, const char *other)
-{
-    int order = (int)strspn(name, "_") - (int)strspn(other, "_");
-    return order < 0 || (order == 0 && strcmp(name, other) < 0);
-}
-
 /* libdw's own lookup reads the whole table for each address, and guesses at symbols of no size. */
 static GArray *read_functions(Dwfl_Module *module)
 {
@@ -125,7 +119,7 @@ static const char *symbol_at(const struct binary *binary, uint64_t address)
     const struct code_range *first = &g_array_index(binary->functions, struct code_range, 0);
     const char *name = range->owner;
     for (; range > first && range[-1].start == range->start; range--)
-        if (is_plainer(range[-1].owner, name))
+        if (symbol_is_plainer(range[-1].owner, name))
             name = range[-1].owner;
     return name;
 }

@@ -1,7 +1,7 @@
 #include "report/analysis/symbols/debug_info.h"
 
 #include "report/analysis/symbols/code_ranges.h"
-#include "report/analysis/symbols/function_name.h"
+#include "report/analysis/symbols/demangle.h"
 
 #include <dwarf.h>
 

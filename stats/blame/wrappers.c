@@ -1,9 +1,7 @@
-#include "report/analysis/site_options.h"
+#include "stats/blame/wrappers.h"
 
-#include <fnmatch.h>
-#include <glib.h>
+#include "stats/blame/pattern.h"
 
-/* Regular expressions for whole names. */
 static const char known_wrappers[] =
     /* C and its libraries */
     "_*(libc_)?(malloc|calloc|realloc|reallocarray|memalign|aligned_alloc|strn?dup|wcsdup)"
@@ -49,22 +47,7 @@ static const char known_wrappers[] =
 static const char lambda_hosts[] =
     "std::(_Function_handler|thread::_State_impl|__function::__func|__thread_proxy).*";
 
-static GRegex *compile(const char *alternatives)
+bool is_known_wrapper(const char *name)
 {
-    g_autofree char *whole = g_strdup_printf("^(?:%s)$", alternatives);
-    return g_regex_new(whole, G_REGEX_RAW | G_REGEX_NO_AUTO_CAPTURE, 0, NULL);
-}
-
-bool is_wrapper(const char *name, const struct repeated_text *added)
-{
-    static GRegex *wrappers;
-    static GRegex *hosts;
-    if (!wrappers) {
-        wrappers = compile(known_wrappers);
-        hosts = compile(lambda_hosts);
-    }
-    for (size_t i = 0; i < added->count; i++)
-        if (fnmatch(added->rows[i], name, FNM_NOESCAPE) == 0 || strcmp(added->rows[i], name) == 0)
-            return true;
-    return g_regex_match(wrappers, name, 0, NULL) && !g_regex_match(hosts, name, 0, NULL);
+    return pattern_matches(known_wrappers, name) && !pattern_matches(lambda_hosts, name);
 }

@@ -1,26 +1,16 @@
-#include "report/analysis/symbols/function_name.h"
+#include "stats/blame/function_name.h"
 
-#include "stats/basics.h"
+#include "stats/strings.h"
+#include "stats/text/writer.h"
 
-#include <glib.h>
-#include <libiberty/demangle.h>
-#include <stdlib.h>
-
-enum { LONGEST_KEPT_ARGUMENTS = 24, RUST_HASH_DIGITS = 16 };
+enum { LONGEST_KEPT_ARGUMENTS = 24, RUST_HASH_DIGITS = 16, LONGEST_NAME = 4 * KIB };
 
 #define DIGITS "0123456789"
-
-char *function_demangle(const char *symbol)
-{
-    g_autofree char *unversioned = g_strndup(symbol, strcspn(symbol, "@"));
-    char *demangled = cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-    /* GLib frees with free(). */
-    return demangled ? demangled : g_steal_pointer(&unversioned);
-}
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static bool is_word_character(char character)
 {
-    return g_ascii_isalnum(character) || character == '_';
+    return character && strchr(DIGITS LETTERS "_", character);
 }
 
 /* Returns what follows the bracket that closes the one at `text`, or the end. Angle brackets do not
@@ -34,7 +24,7 @@ static const char *after_brackets(const char *text)
             others++;
         else if (strchr(")]}", *text))
             others--;
-        else if (g_str_has_prefix(text, "->"))
+        else if (starts_with(text, "->"))
             text++;
         else if (others == 0)
             angles += (*text == '<') - (*text == '>');
@@ -44,19 +34,20 @@ static const char *after_brackets(const char *text)
 }
 
 /* Rust writes `<Type as Trait>::method`. The type owns the method, unless it is generic or built
- * in. Returns the same name as `Owner::method`. */
-static char *with_rust_owner(const char *function)
+ * in. Writes the same name as `Owner::method`. */
+static void write_with_rust_owner(struct writer *out, const char *function)
 {
     const char *rest = after_brackets(function);
     const char *type = function + 1;
     const char *end = type;
-    while (end < rest - 1 && !g_str_has_prefix(end, " as "))
+    while (end < rest - 1 && !starts_with(end, " as "))
         end = strchr("<([", *end) ? after_brackets(end) : end + 1;
     if (end < rest - 1 && type[strcspn(type, ":<[(& ")] != ':') {
         type = end + strlen(" as ");
         end = rest - 1;
     }
-    return g_strdup_printf("%.*s%s", (int)larger(end - type, 0), type, rest);
+    write_bytes(out, type, (size_t)larger(end - type, 0));
+    write_text(out, rest);
 }
 
 /* Returns how much of `text` says nothing that a reader needs. */
@@ -64,17 +55,17 @@ static size_t noise_length(const char *text)
 {
     static const char *const noises[] = {"(anonymous namespace)::", "__cxx11::", "__1::"};
     for (size_t i = 0; i < COUNT_OF(noises); i++)
-        if (g_str_has_prefix(text, noises[i]))
+        if (starts_with(text, noises[i]))
             return strlen(noises[i]);
-    if (g_str_has_prefix(text, "::h") && strspn(text + 3, DIGITS "abcdef") == RUST_HASH_DIGITS)
+    if (starts_with(text, "::h") && strspn(text + 3, DIGITS "abcdef") == RUST_HASH_DIGITS)
         return strlen("::h") + RUST_HASH_DIGITS;
     /* Rust's `function::<Type>` */
-    return g_str_has_prefix(text, "::<") ? strlen("::") : 0;
+    return starts_with(text, "::<") ? strlen("::") : 0;
 }
 
 static size_t operator_sign_length(const char *text)
 {
-    if (g_str_has_prefix(text, "()") || g_str_has_prefix(text, "[]"))
+    if (starts_with(text, "()") || starts_with(text, "[]"))
         return 2;
     if (*text == ' ') /* new, or a conversion */
         return strcspn(text, "(<");
@@ -82,30 +73,32 @@ static size_t operator_sign_length(const char *text)
     return strspn(text, *text == '<' ? "<=>" : ">=!+-*/%&|^~,");
 }
 
-static const char *copy_operator(GString *name, const char *text)
+static const char *copy_operator(struct writer *name, const char *text)
 {
     const char *end = text + strlen("operator");
     end += operator_sign_length(end);
-    g_string_append_len(name, text, end - text);
-    return g_str_has_prefix(end, " <") ? end + 1 : end;
+    write_bytes(name, text, (size_t)(end - text));
+    return starts_with(end, " <") ? end + 1 : end;
 }
 
-static const char *copy_template_arguments(GString *name, const char *text, bool wanted)
+static const char *copy_template_arguments(struct writer *name, const char *text, bool wanted)
 {
     const char *end = after_brackets(text);
     bool plain = text + 1 + strcspn(text + 1, "<>({$") == end - 1;
     if (wanted && plain && end - text <= LONGEST_KEPT_ARGUMENTS)
-        g_string_append_len(name, text, end - text);
+        write_bytes(name, text, (size_t)(end - text));
     else if (wanted)
-        g_string_append(name, "<...>");
+        write_text(name, "<...>");
     return end;
 }
 
 /* `{lambda(int)#2}` and `{closure#0}` lose their numbers; Rust's `{{closure}}` a pair of braces. */
-static const char *copy_unnamed(GString *name, const char *text)
+static const char *copy_unnamed(struct writer *name, const char *text)
 {
     const char *word = text + strspn(text, "{");
-    g_string_append_printf(name, "{%.*s}", (int)strcspn(word, "(#:}"), word);
+    write_text(name, "{");
+    write_bytes(name, word, strcspn(word, "(#:}"));
+    write_text(name, "}");
     return after_brackets(text);
 }
 
@@ -113,30 +106,32 @@ static const char *copy_unnamed(GString *name, const char *text)
 static const char *skip_parameters(const char *text)
 {
     text = after_brackets(text);
-    text += g_str_has_prefix(text, " const") ? strlen(" const") : 0;
+    text += starts_with(text, " const") ? strlen(" const") : 0;
     return *text == ':' || *text == ' ' ? text : NULL;
 }
 
-static bool ends_in_decltype(const GString *name, const char *text)
+static bool ends_in(const struct writer *name, const char *end)
 {
-    return g_str_has_prefix(text, " (") && g_str_has_suffix(name->str, "decltype");
+    return name->used >= strlen(end) && strcmp(name->buffer + name->used - strlen(end), end) == 0;
 }
 
 /* Copies or skips one piece of a name, and returns the next, or NULL after the last. */
-static const char *shorten_piece(GString *name, const char *text, bool with_arguments)
+static const char *shorten_piece(struct writer *name, const char *text, bool with_arguments)
 {
-    bool starts_word = name->len == 0 || !is_word_character(name->str[name->len - 1]);
+    bool starts_word = name->used == 0 || !is_word_character(name->buffer[name->used - 1]);
     size_t noise = noise_length(text);
     if (noise > 0)
         return text + noise;
-    if (starts_word && g_str_has_prefix(text, "operator") &&
+    if (starts_word && starts_with(text, "operator") &&
         !is_word_character(text[strlen("operator")]))
         return copy_operator(name, text);
-    if (starts_word && g_str_has_prefix(text, "$_")) {
-        g_string_append(name, "{lambda}");
+    if (starts_word && starts_with(text, "$_")) {
+        write_text(name, "{lambda}");
         return text + 2 + strspn(text + 2, DIGITS);
     }
-    if (ends_in_decltype(name, text))
+    if (starts_with(text, "::operator()") && ends_in(name, "{lambda}"))
+        return text + strlen("::operator()");
+    if (starts_with(text, " (") && ends_in(name, "decltype"))
         return after_brackets(text + 1);
     switch (*text) {
     case '<':
@@ -152,32 +147,45 @@ static const char *shorten_piece(GString *name, const char *text, bool with_argu
     case ' ': /* What came before was the return type, unless qualifiers or a clone follow. */
         if (!text[1] || strchr("[&", text[1]) || strcmp(text, " volatile") == 0)
             return NULL;
-        g_string_truncate(name, 0);
+        *name = writer_to_text(name->buffer, name->capacity);
         return text + 1;
     default:
-        g_string_append_c(name, *text);
+        write_bytes(name, text, 1);
         return text + 1;
     }
 }
 
-static char *shorten(const char *function, bool with_arguments)
+static const char *shorten(const char *function, bool with_arguments, struct scratch *scratch)
 {
-    g_autofree char *owned = *function == '<' ? with_rust_owner(function) : NULL;
-    GString *name = g_string_new("");
-    for (const char *text = owned ? owned : function; text && *text;)
-        text = shorten_piece(name, text, with_arguments);
-    g_string_replace(name, "{lambda}::operator()", "{lambda}", 0);
-    if (name->len == 0)
-        g_string_assign(name, function);
-    return g_string_free(name, false);
+    const char *text = function;
+    if (*function == '<') {
+        char *owned = scratch_take(scratch, strlen(function) + 1, 1);
+        if (!owned)
+            return function;
+        struct writer out = writer_to_text(owned, strlen(function) + 1);
+        write_with_rust_owner(&out, function);
+        text = owned;
+    }
+    char buffer[LONGEST_NAME];
+    struct writer name = writer_to_text(buffer, sizeof buffer);
+    while (text && *text)
+        text = shorten_piece(&name, text, with_arguments);
+    bool is_whole = name.used == 0 || name.error || strcmp(buffer, function) == 0;
+    return is_whole ? function : scratch_text(scratch, buffer, SIZE_MAX);
 }
 
-char *function_short_name(const char *function)
+const char *function_short_name(const char *function, struct scratch *scratch)
 {
-    return shorten(function, true);
+    return shorten(function, true, scratch);
 }
 
-char *function_bare_name(const char *function)
+const char *function_bare_name(const char *function, struct scratch *scratch)
 {
-    return shorten(function, false);
+    return shorten(function, false, scratch);
+}
+
+bool symbol_is_plainer(const char *name, const char *other)
+{
+    int order = (int)strspn(name, "_") - (int)strspn(other, "_");
+    return order < 0 || (order == 0 && strcmp(name, other) < 0);
 }
