@@ -106,6 +106,7 @@ struct heap_call {
     size_t size;
     int flags;
     struct caller caller;
+    size_t own_bytes; /* the end of a new block, beyond `size`, that is there for heaptally */
 };
 
 static void *serve(void (*work)(void *call), struct heap_call call)
@@ -129,7 +130,8 @@ static void allocate_block(void *context)
     if (!limit_permits(thread, call->size, 0, call->caller, &permit))
         return;
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    struct arrival fresh = obtain(thread, call->size, call->flags);
+    struct arrival fresh = obtain(thread, call->size + call->own_bytes, call->flags);
+    fresh.size = call->size;
     tick_end(thread, started_ns, PAUSE_ALLOCATE, call->size);
     if (fresh.block && needs_stamp(thread))
         stamp_and_count(thread, fresh, call->caller);
@@ -145,6 +147,14 @@ void *heap_allocate(size_t size, int flags, struct caller caller)
 {
     return serve(allocate_block,
                  (struct heap_call){.size = size, .flags = flags, .caller = caller});
+}
+
+void *heap_allocate_with_own_part(size_t size, size_t own_bytes, struct caller caller)
+{
+    return serve(allocate_block, (struct heap_call){.size = size - own_bytes,
+                                                    .flags = ZEROED,
+                                                    .caller = caller,
+                                                    .own_bytes = own_bytes});
 }
 
 /* A block on its way back to the allocator. Its stamp is cleared first, since another thread may

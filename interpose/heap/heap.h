@@ -11,6 +11,10 @@
 
 void *heap_allocate(size_t size, int flags, struct caller caller);
 
+/* A zeroed block whose last `own_bytes` the program would not ask for without heaptally. They count
+ * as rounding. */
+void *heap_allocate_with_own_part(size_t size, size_t own_bytes, struct caller caller);
+
 /* `block` is not NULL, and `size` is not 0. */
 void *heap_resize(void *block, size_t size, int flags, struct caller caller);
 

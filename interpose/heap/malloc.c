@@ -1,4 +1,5 @@
 #include "interpose/heap/quick.h"
+#include "interpose/platform/storage_table.h"
 
 #include <errno.h>
 
@@ -68,11 +69,23 @@ UNGUARDED EXPORTED void *malloc(size_t size)
     return allocate(size, 0, CALLER_FRAME);
 }
 
+/* An array that may be a new thread's table of thread-local storage. */
+static APART void *allocate_maybe_for_loader(size_t bytes)
+{
+    struct caller caller = CALLER;
+    return is_in_loader(caller.frame[CALLER_ADDRESS_WORD])
+               ? heap_allocate_with_own_part(bytes, STORAGE_ENTRY_BYTES, caller)
+               : allocate_for(bytes, ZEROED, caller);
+}
+
 UNGUARDED EXPORTED void *calloc(size_t count, size_t size)
 {
     size_t bytes;
     if (unlikely(__builtin_mul_overflow(count, size, &bytes)))
         return heap_refuse(ENOMEM);
     own_record_expect_threads(); /* pthread_create comes here first, for the thread's storage */
+    if (unlikely(size == STORAGE_ENTRY_BYTES) && bytes > size &&
+        may_be_in_loader(CALLER_FRAME[CALLER_ADDRESS_WORD]))
+        return allocate_maybe_for_loader(bytes);
     return allocate(bytes, ZEROED, CALLER_FRAME);
 }
