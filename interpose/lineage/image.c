@@ -53,14 +53,28 @@ static int64_t find_run_id(void)
     return *id++ ? digits_read(&id) & INT32_MAX : 0;
 }
 
+/* Slurm also numbers a batch script, an interactive shell, and the daemon that an MPI launcher puts
+ * on each node. The first two are in no step, or in one with a number just below 2^32. */
+static bool is_slurm_task(void)
+{
+    enum { FIRST_SPECIAL_STEP = INT32_MAX - 15 };
+    static const char *const daemons[] = {"orted", "prted", "hydra_pmi_proxy",
+                                          "hydra_bstrap_proxy"};
+    for (size_t i = 0; i < COUNT_OF(daemons); i++)
+        if (strcmp(image.program, daemons[i]) == 0)
+            return false;
+    bool is_in_job = number_in("SLURM_JOB_ID", number_in("SLURM_JOBID", 0)) != 0;
+    return number_in("SLURM_STEP_ID", number_in("SLURM_STEPID", is_in_job ? INT32_MAX : 0)) <
+           FIRST_SPECIAL_STEP;
+}
+
 static int64_t find_rank(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
     int64_t rank = NO_RANK;
     for (size_t i = 0; i < COUNT_OF(variables) && rank == NO_RANK; i++)
         rank = number_in(variables[i], NO_RANK);
-    return rank;
+    return rank == NO_RANK && is_slurm_task() ? number_in("SLURM_PROCID", NO_RANK) : rank;
 }
 
 static struct stat first_root;
@@ -88,11 +102,11 @@ void image_describe(const struct objects *objects)
     image.run_pid = (pid_t)number_in(RUN_VARIABLE, 0);
     image.is_in_environment = names_shim(first_environment());
     image.run_id = find_run_id();
-    image.rank = find_rank();
     copy_arguments(first_arguments());
     image.first_argument = *first_arguments();
     name_program();
     look_at_root(&first_root);
+    image.rank = find_rank();
 
     const struct object *first = objects_definer(objects, NULL, "malloc");
     image.is_sanitized = objects_definer(objects, NULL, "__sanitizer_get_allocated_size") != NULL;
