@@ -12,9 +12,21 @@ const struct option_row suppression_option_rows[] = {
     {0},
 };
 
+/* A # with no blank before it is a letter, as in {lambda()#1}. */
+static void cut_comment(char *line)
+{
+    char *mark = strchr(line, '#');
+    while (mark && mark > line && !g_ascii_isspace(mark[-1]))
+        mark = strchr(mark + 1, '#');
+    if (mark)
+        *mark = '\0';
+    g_strchomp(line);
+}
+
 static bool parse_line(char *line, GPtrArray *patterns, GError **error)
 {
-    if (!*line || *line == '#')
+    cut_comment(line);
+    if (!*line)
         return true;
     if (!g_str_has_prefix(line, PREFIX))
         return fail(error, "expected " PREFIX "PATTERN, not '%.*s'", QUOTED_BYTES, line);

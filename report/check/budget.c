@@ -41,10 +41,9 @@ static bool read_line(struct parser *parser, char *line, GError **error)
         place->heading_line = place->line;
         return heading_parse(line, &place->kind, &place->name, error);
     }
-    char *sign = line + strcspn(line, "=:#;");
+    char *sign = line + strcspn(line, "=:");
     if (*sign != '=' && *sign != ':')
         return !*line || fail(error, "'%.80s' is not a limit such as 'peak = 64M'", line);
-    sign[strcspn(sign, "#;")] = '\0';
     *sign = '\0';
     return read_limit(parser, g_strchomp(line), g_strstrip(sign + 1), error);
 }

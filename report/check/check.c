@@ -3,6 +3,7 @@
 #include "report/analysis/suppressions.h"
 #include "report/check/baseline.h"
 #include "report/check/budget.h"
+#include "report/check/comments.h"
 #include "report/check/lines.h"
 #include "report/input/text_file.h"
 #include "report/output.h"
@@ -133,13 +134,17 @@ static bool save_baseline(struct check *check, GError **error)
     check->verdict.baseline_action = unchanged ? BASELINE_UNCHANGED : BASELINE_WRITTEN;
     if (unchanged)
         return true;
-    if (strlen(text) > MAX_CHECK_FILE_BYTES)
+    g_autoptr(GString) old_file =
+        check->baseline ? text_file_read(check->plan.baseline_path, MAX_CHECK_FILE_BYTES, NULL)
+                        : NULL;
+    g_autofree char *commented = comments_carry_over(old_file ? old_file->str : "", text);
+    if (strlen(commented) > MAX_CHECK_FILE_BYTES)
         return fail(error, "the baseline would be larger than %s; use --stacks=none",
                     as_bytes(MAX_CHECK_FILE_BYTES).text);
     struct output output;
     if (!output_open(&output, check->plan.baseline_path, NULL, MODE_SHARED, error))
         return false;
-    write_text(&output.writer, text);
+    write_text(&output.writer, commented);
     return output_close(&output, error);
 }
 

@@ -4,10 +4,22 @@
 #include "report/suggest.h"
 #include "stats/settings/quantity.h"
 
+/* A name needs no quotes if its brackets pair up. */
+#define BARE_PATTERN "((?:[^][]++|\\[[^][]*+\\])*+)"
+
+size_t line_comment_start(const char *line)
+{
+    g_auto(GStrv) code = line_match("^(?:\\[[^\"\\]]*+" QUOTED_PATTERN "\\s*\\]|\\[" BARE_PATTERN
+                                    "\\])?(?:" QUOTED_PATTERN "|[^#;])*+",
+                                    line);
+    return code ? strlen(code[0]) : strlen(line);
+}
+
 static bool clean_line(char *line, GError **error)
 {
-    if (*line == '#' || *line == ';')
-        *line = '\0';
+    if (strpbrk(line, "#;"))
+        line[line_comment_start(line)] = '\0';
+    g_strchomp(line);
     if (strspn(line, "<") >= strlen("<<<<<<<") || strspn(line, ">") >= strlen(">>>>>>>"))
         return fail(error, "a merge conflict is not resolved");
     return g_utf8_validate(line, -1, NULL) ||
@@ -55,9 +67,7 @@ char *quoted_read(const char *inside)
     return printable(name->str);
 }
 
-/* A name needs no quotes if its brackets pair up. */
-#define BARE_PATTERN "((?:[^][]++|\\[[^][]*+\\])*+)"
-#define HEADING(name) "^\\[\\s*+([A-Za-z]++)\\s*+[:.]?+\\s*+" name "\\]\\s*(?:[#;].*)?$"
+#define HEADING(name) "^\\[\\s*+([A-Za-z]++)\\s*+[:.]?+\\s*+" name "\\]$"
 
 bool heading_parse(const char *line, enum scope_kind *kind, char **name, GError **error)
 {

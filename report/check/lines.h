@@ -6,9 +6,12 @@
 
 #define MAX_CHECK_FILE_BYTES (4 * MIB)
 
-/* text_lines, with each comment as an empty line. Also refuses what is not UTF-8, and the marks of
- * a merge conflict. */
+/* text_lines, without comments. Also refuses what is not UTF-8, and the marks of a merge conflict.
+ */
 GStrv lines_split(const char *text, size_t length, GError **error);
+
+/* The place of the first # or ; that is not part of a name, or else the line's length. */
+size_t line_comment_start(const char *line);
 
 /* Puts "line N: " before the error, and returns false. */
 #define at_line(error, line) fail_within(error, "line %d: ", line)

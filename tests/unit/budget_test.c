@@ -65,7 +65,7 @@ static const struct {
     {"peak = 1,5M", "line 1: '1,5M' is ambiguous"},
     {"allocations = 1.500", "line 1: '1.500' is ambiguous"},
     {"peak =", "line 1: '' is not a number"},
-    {"peak # = 1", "line 1: 'peak # = 1' is not a limit"},
+    {"peak # = 1", "line 1: 'peak' is not a limit"},
     {"peak = -1", "line 1: '-1' is negative"},
     {"peak = 1\npeak 2\npeek = 3", "line 2: 'peak 2' is not a limit"},
     {"peak = 1\n[command]\npeak_bytes = 2", "line 3: line 1 has set 'peak_bytes' already"},

@@ -48,7 +48,7 @@ static const struct {
     {"leak:a\nleak:operator new", "a|operator new"},
     {"\xef\xbb\xbfleak:a\r\n\r\n  # why\r\n\tleak: b \r\n", "a|b"},
     {"leak:a\rleak:b\r", "a|b"},
-    {"leak:a # kept", "a # kept"},
+    {"leak:a # why\nleak:{lambda()#1}\t#why", "a|{lambda()#1}"},
     {"leak:a\r\n\r\nfun:b", "3: expected leak:PATTERN, not 'fun:b'"},
     {"\nleak: \n", "2: leak: needs a pattern"},
 };
