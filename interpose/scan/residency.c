@@ -170,6 +170,12 @@ static void take_census(struct census *census)
 }
 
 /* What the heap's pages hold beside live blocks is free, if all of them are known. */
+static int64_t *spare_part(const struct census *census, struct residency *residency)
+{
+    return allocator.shows_all_memory && !census->incomplete ? &residency->allocator_free_bytes
+                                                             : &residency->unsplit_bytes;
+}
+
 static void split_heap(const struct census *census, const struct totals *totals,
                        struct residency *residency)
 {
@@ -187,10 +193,7 @@ static void split_heap(const struct census *census, const struct totals *totals,
     residency->allocator_metadata_bytes = census->resident_bytes[OWNER_METADATA] + header_bytes;
     residency->untouched_bytes = larger(smaller(census->untouched_bytes, held_bytes), -spare_bytes);
     spare_bytes += residency->untouched_bytes;
-    if (allocator.shows_all_memory && !census->incomplete)
-        residency->allocator_free_bytes = spare_bytes;
-    else
-        residency->unsplit_bytes = spare_bytes;
+    *spare_part(census, residency) = spare_bytes;
 }
 
 /* What the program took with sbrk lies amid glibc's heap. */
@@ -269,6 +272,17 @@ static void correct_headers(struct process *process, int64_t header_bytes)
     residency->allocator_metadata_bytes += bytes;
 }
 
+/* At least what is pinned is free, so any more of the live heap is not resident. */
+static void allow_for_pinned(const struct census *census, struct process *process)
+{
+    struct residency *residency = &process->residency;
+    int64_t bytes = larger(process->pinning.pinned_bytes - residency->allocator_free_bytes -
+                               residency->unsplit_bytes,
+                           0);
+    residency->untouched_bytes += bytes;
+    *spare_part(census, residency) += bytes;
+}
+
 static void find_pinners(struct census *census, struct recovered *collected,
                          struct scratch *scratch)
 {
@@ -285,6 +299,7 @@ static void find_pinners(struct census *census, struct recovered *collected,
     collected->process.pinning = (struct pinning){true, !whole, pinners_finish(pinners)};
     if (whole && allocator.has_native_blocks && allocator.shows_all_memory)
         correct_headers(&collected->process, pinners_header_bytes(pinners));
+    allow_for_pinned(census, &collected->process);
 }
 
 /* Short processes are many, and most have nothing to explain. But under glibc's allocator, resident

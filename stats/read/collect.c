@@ -107,6 +107,22 @@ static bool collect_warnings(const struct collection *collection)
     return true;
 }
 
+/* A thread knows its own highs, which the process may have missed within its error; but it learns
+ * late of other threads' frees. Each figure corrects the other. */
+static void reconcile_peaks(struct process *process, enum size_kind kind, int64_t seen_bytes)
+{
+    const struct totals *totals = &process->totals;
+    struct size_group *whole = kind == SMALL ? &process->small : &process->large;
+    group_raise_peak(whole, seen_bytes);
+    int64_t most = larger(smaller(whole->peak_bytes, totals->peak_bytes) + totals->peak_error_bytes,
+                          whole->peak_bytes);
+    FOR_EACH (arena, process->arenas) {
+        struct size_group *part = kind == SMALL ? &arena->small : &arena->large;
+        part->peak_bytes = smaller(part->peak_bytes, most);
+        group_raise_peak(whole, part->peak_bytes);
+    }
+}
+
 static void collect_peak(const struct collection *collection)
 {
     const struct footprint *footprint = &collection->copy->header->footprint;
@@ -121,8 +137,8 @@ static void collect_peak(const struct collection *collection)
     FOR_EACH (phase, process->phases)
         excess += phase->cost.at_peak_bytes;
     totals->peak_error_bytes = larger(totals->peak_error_bytes, larger(excess, -excess));
-    process->small.peak_bytes = larger(footprint->small_peak_bytes, process->small.live_bytes);
-    process->large.peak_bytes = larger(footprint->large_peak_bytes, process->large.live_bytes);
+    reconcile_peaks(process, SMALL, footprint->small_peak_bytes);
+    reconcile_peaks(process, LARGE, footprint->large_peak_bytes);
 }
 
 static void collect_limit(const struct collection *collection)

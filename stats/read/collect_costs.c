@@ -16,12 +16,14 @@ struct origin_sum {
 
 typedef LIST(struct origin_sum) origin_sums;
 
+/* A group's peak starts as what it held at the process's, and is raised later. */
 static void add_to_group(struct size_group *group, const struct size_group *part)
 {
     group->allocations += part->allocations;
     group->allocated_bytes += part->allocated_bytes;
     group->live_blocks += part->live_blocks;
     group->live_bytes += part->live_bytes;
+    group->peak_bytes += part->peak_bytes;
 }
 
 static bool sum_accounts(struct collection *collection)
@@ -45,7 +47,9 @@ static bool sum_accounts(struct collection *collection)
         balance->tally.allocations = larger(balance->tally.allocations, balance->tally.frees);
         balance->tally.allocated_bytes =
             larger(balance->tally.allocated_bytes, balance->tally.freed_bytes);
-        balance->at_peak_bytes = larger(balance->at_peak_bytes, 0);
+        balance->at_peak_bytes =
+            smaller(larger(balance->at_peak_bytes, 0), balance->tally.allocated_bytes);
+        totals[row].temporaries = smaller(totals[row].temporaries, balance->tally.frees);
     }
     return true;
 }
@@ -56,7 +60,7 @@ static void add_origin(struct origin_sum *sum, const struct origin *origin,
     struct cost cost = origin_cost(origin, balance);
     add_to_group(&sum->groups[origin->site.size_kind],
                  &(struct size_group){cost.allocations, cost.allocated_bytes, cost.live_blocks,
-                                      cost.live_bytes, 0});
+                                      cost.live_bytes, cost.at_peak_bytes});
     cost_add(&sum->cost, &cost);
     sum->frees += balance->tally.frees;
 }

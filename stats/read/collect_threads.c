@@ -33,13 +33,8 @@ static bool fill_arena(const struct collection *collection, const struct stored_
         larger(counts_usable_bytes(counts->allocations, &counts->extra_allocated_bytes) -
                    arena->cost.allocated_bytes,
                0);
-    arena->small.peak_bytes = counts->peak_bytes[SMALL];
-    arena->large.peak_bytes = counts->peak_bytes[LARGE];
-    /* A lone thread may stand at its peak now, with no free yet to have shown it. */
-    if (arena->threads <= 1) {
-        arena->small.peak_bytes = larger(arena->small.peak_bytes, arena->small.live_bytes);
-        arena->large.peak_bytes = larger(arena->large.peak_bytes, arena->large.live_bytes);
-    }
+    group_raise_peak(&arena->small, counts->peak_bytes[SMALL]);
+    group_raise_peak(&arena->large, counts->peak_bytes[LARGE]);
     if (!LIST_RESERVE(arena->sizes, collection->scratch, SIZE_BUCKETS))
         return false;
     arena->sizes.count = fill_histogram(counts, arena->sizes.rows);

@@ -42,3 +42,9 @@ bool collect_pauses(const struct collection *collection);
 bool collect_stacks(const struct collection *collection);
 bool collect_sites(const struct collection *collection);
 bool collect_mapped(const struct collection *collection);
+
+/* It may stand at its peak now, with no free yet to have shown that. */
+static inline void group_raise_peak(struct size_group *group, int64_t seen_bytes)
+{
+    group->peak_bytes = larger(group->peak_bytes, larger(seen_bytes, group->live_bytes));
+}

@@ -47,6 +47,28 @@ static int64_t share_figure(int64_t total, struct portion *portions, size_t coun
     return is_ahead ? 0 : rest;
 }
 
+/* No stack can have held more at the peak than it allocated, or have more temporaries than frees.
+ */
+static int64_t room_in(const struct portion *portion, enum shared_figure figure)
+{
+    const int64_t *share = portion->share;
+    return (figure == TEMPORARIES ? share[FREED_BLOCKS] : share[LIVE_BYTES] + share[FREED_BYTES]) -
+           share[figure];
+}
+
+/* Each figure has samples of its own, so one may outgrow another. The excess goes where it fits. */
+static void move_excess(struct portion *portions, size_t count, enum shared_figure figure)
+{
+    struct portion *taker = portions;
+    for (struct portion *giver = portions; giver < portions + count; giver++)
+        while (room_in(giver, figure) < 0 && taker < portions + count) {
+            int64_t moved = smaller(-room_in(giver, figure), larger(room_in(taker, figure), 0));
+            giver->share[figure] -= moved;
+            taker->share[figure] += moved;
+            taker += room_in(taker, figure) <= 0;
+        }
+}
+
 bool share_out(const int64_t site[SHARED_FIGURES], struct portion *portions, size_t count,
                int64_t sample_bytes)
 {
@@ -61,5 +83,7 @@ bool share_out(const int64_t site[SHARED_FIGURES], struct portion *portions, siz
         int64_t samples = (implied_bytes + sample_bytes / 2) / larger(sample_bytes, 1);
         is_all_sampled &= share_figure(site[figure], portions, count, figure, samples) == 0;
     }
+    move_excess(portions, count, AT_PEAK_BYTES);
+    move_excess(portions, count, TEMPORARIES);
     return is_all_sampled;
 }

@@ -46,6 +46,19 @@ TEST(shares_add_up_to_the_site_whatever_the_samples_say)
     ck_assert_int_eq(wrong, 0);
 }
 
+TEST(no_stack_held_more_than_it_allocated)
+{
+    struct portion portions[] = {
+        {.implied =
+             {[FREED_BLOCKS] = 1, [FREED_BYTES] = 100, [AT_PEAK_BYTES] = 9, [TEMPORARIES] = 9}},
+        {.implied = {[FREED_BLOCKS] = 9, [FREED_BYTES] = 900}}};
+    share_out((int64_t[SHARED_FIGURES]){0, 0, 10, 1000, 600, 4}, portions, 2, MEAN_BYTES);
+    ck_assert_int_eq(portions[0].share[AT_PEAK_BYTES], 100);
+    ck_assert_int_eq(portions[1].share[AT_PEAK_BYTES], 500);
+    ck_assert_int_eq(portions[0].share[TEMPORARIES], 1);
+    ck_assert_int_eq(portions[1].share[TEMPORARIES], 3);
+}
+
 TEST(site_whose_every_block_was_sampled_is_exact)
 {
     struct portion portions[] = {{.sampled = {1, 700}, .implied = {5, 9000}},
