@@ -49,7 +49,13 @@ struct module_row {
     const char *build_id; /* hex, or "" */
     int64_t file_bytes;
     int64_t modified_unix_ns;
+    /* Its executable segment, as linked. All are 0 until the command has read the file. */
+    int64_t code_start;
+    int64_t code_end;
+    int64_t code_file_offset;
 };
+
+#define MOST_CODE_ADDRESS (INT64_C(1) << 47)
 
 /* The time between two snapshots. The last row is the epoch still open. */
 struct epoch_row {

@@ -110,7 +110,7 @@ struct blame *blame_new(const struct profile *profile, const struct site_options
         count += chosen_sites(process, options).rows.count;
     blame->sites.rows = scratch_take(&blame->scratch, count, sizeof(struct site));
     /* Among several processes, inherited blocks are already there under the parent's sites. */
-    bool with_inherited = profile->processes.count == 1 || options->phase;
+    bool with_inherited = (profile->processes.count == 1 && !options->own_only) || options->phase;
     FOR_EACH (process, profile->processes) {
         if (!process_is_superseded(profile, process))
             add_sites(&builder, process, with_inherited);

@@ -4,16 +4,17 @@
 #include "stats/sort.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
+#include "stats/text/site_summary.h"
 
 /* An offset alone says little, so its place is the nearest caller that has a name. */
-static char *place_of(const GArray *trace)
+static const char *place_of(const GArray *trace, int64_t whole, struct scratch *scratch)
 {
     const struct trace_step *first = &g_array_index(trace, struct trace_step, 0);
     FOR_EACH_ITEM (const struct trace_step, step, trace)
-        if (*step->frame->function)
-            return step == first ? frame_place(step->frame)
-                                 : g_strconcat("under ", step->frame->name, NULL);
-    return frame_place(first->frame);
+        if (!*first->frame->function && *step->frame->function)
+            return place_under(step->frame->name, step->value, whole, step->estimated, scratch);
+    g_autofree char *place = frame_place(first->frame);
+    return scratch_text(scratch, place, SIZE_MAX);
 }
 
 /* Takes the sites that are part of a runtime's pool out of the blame, and adds them up by pool. */
@@ -58,10 +59,9 @@ static void find_holders(struct process *process, struct site_options all_phases
         if (group->figures.value[METRIC_PEAK] <= 0)
             break;
         g_autoptr(GArray) trace = site_group_trace(group, METRIC_PEAK, &all_phases);
-        g_autofree char *place = place_of(trace);
         holders->rows[holders->count++] = (struct holder_row){
             .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
-            .place = scratch_text(scratch, place, SIZE_MAX),
+            .place = place_of(trace, group->figures.value[METRIC_PEAK], scratch),
             .at_peak_bytes = group->figures.value[METRIC_PEAK],
             .at_peak_bytes_error = error_of_variance(group->figures.variance[METRIC_PEAK]),
             .estimated = group->figures.estimated[METRIC_PEAK],
@@ -77,8 +77,10 @@ static void find_holders(struct process *process, struct site_options all_phases
 void holders_find(struct process *process, const struct site_options *options,
                   struct scratch *scratch)
 {
-    find_holders(process, (struct site_options){.wrappers = options->wrappers},
-                 &process->sites.holders, scratch);
+    find_holders(
+        process,
+        (struct site_options){.wrappers = options->wrappers, .own_only = options->own_only},
+        &process->sites.holders, scratch);
 }
 
 void mapped_holders_find(const struct profile *profile, const struct site_options *options,
@@ -89,7 +91,9 @@ void mapped_holders_find(const struct profile *profile, const struct site_option
     FOR_EACH (process, profile->processes)
         if (each_is_shown ? mapped_leads(process) : process == most)
             find_holders(process,
-                         (struct site_options){.wrappers = options->wrappers, .of_mapped = true},
+                         (struct site_options){.wrappers = options->wrappers,
+                                               .of_mapped = true,
+                                               .own_only = !each_is_shown},
                          &process->sites.mapped_holders, scratch);
 }
 
@@ -103,10 +107,9 @@ static void find_first_pinner(struct process *process, const struct site_options
     site_groups_sort(groups, METRIC_PINNED);
     const struct site_group *group = groups->pdata[0];
     g_autoptr(GArray) trace = site_group_trace(group, METRIC_PINNED, options);
-    g_autofree char *place = place_of(trace);
     process->sites.first_pinner = (struct first_pinner){
         .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
-        .place = scratch_text(scratch, place, SIZE_MAX),
+        .place = place_of(trace, group->figures.value[METRIC_PINNED], scratch),
         .pinned_bytes = group->figures.value[METRIC_PINNED],
         .live_bytes = group->figures.value[METRIC_LIVE],
         .estimated = group->figures.estimated[METRIC_PINNED],

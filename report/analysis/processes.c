@@ -41,7 +41,7 @@ int by_own_peak(const void *a, const void *b)
 /* A sandbox may give some of a run's processes another host name. */
 static bool same_host(const struct process *a, const struct process *b)
 {
-    return (a->run_id && a->run_id == b->run_id) || strcmp(a->host, b->host) == 0;
+    return (a->run_id && a->run_id == b->run_id) || g_strcmp0(a->host, b->host) == 0;
 }
 
 static bool same_process(const struct process *a, const struct process *b)

@@ -36,7 +36,13 @@ struct trace_step {
 GArray *site_group_trace(const struct site_group *group, enum metric metric,
                          const struct site_options *options);
 
-/* Fills in the few holders that a summary shows, in `scratch`. Reads the options' wrappers. */
+/* The same by how much more it has than `other`, which is the same code in another profile, or
+ * NULL. Each step's value is that difference. */
+GArray *site_group_trace_beyond(const struct site_group *group, const struct site_group *other,
+                                enum metric metric, const struct site_options *options);
+
+/* Fills in the few holders that a summary shows, in `scratch`. Reads the options' wrappers and
+ * own_only. */
 void holders_find(struct process *process, const struct site_options *options,
                   struct scratch *scratch);
 

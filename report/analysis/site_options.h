@@ -17,6 +17,7 @@ struct site_options {
     int64_t depth;       /* frames to show; 0 for what suits the grouping */
     struct repeated_text wrappers;
     bool of_mapped; /* the sites of mapped memory, in place of the heap's */
+    bool own_only;  /* leaves out what came through fork, as among several processes */
 };
 
 extern const struct option_row site_option_rows[];

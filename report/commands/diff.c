@@ -3,6 +3,7 @@
 #include "report/cli/command.h"
 #include "report/input/load.h"
 #include "report/output.h"
+#include "report/suffix.h"
 
 #define DIFF_FORMATS(X) X(text) X(json) X(html)
 #define FORMAT_NAME(name) #name,
@@ -14,21 +15,23 @@ static diff_format *const format_writers[] = {DIFF_FORMATS(FORMAT_WRITER)};
 static struct {
     int format;
     const char *output;
-} options;
+} options = {.format = FORMAT_NOT_CHOSEN};
 
 static struct site_options site_options;
 
 static const struct option_row option_rows[] = {
-    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names, .initial = "text",
-     .help = "The form of the result."},
+    {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = format_names,
+     .help = "The form of the result. Default: text."},
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
-     .help = "Write to this file, not to stdout."},
+     .help =
+         "Write to this file, not to stdout. The suffix .html or .json also chooses that format."},
     {0},
 };
 
-static bool load_side(char *path, struct scratch *scratch, struct profile *profile, GError **error)
+static bool load_side(char *path, struct scratch *scratch, struct profile *profile, bool *is_whole,
+                      GError **error)
 {
-    if (!profile_load((char *[]){path, NULL}, scratch, profile, error))
+    if (!profile_load_readable((char *[]){path, NULL}, scratch, profile, is_whole, error))
         return false;
     profile_drop_superseded(profile);
     const struct site_options which = {.process = site_options.process,
@@ -38,11 +41,14 @@ static bool load_side(char *path, struct scratch *scratch, struct profile *profi
 
 static int run_diff(const struct call *call, GError **error)
 {
+    if (!format_follow_suffix(&options.format, format_names, options.output, error))
+        return EXIT_USAGE;
+    bool is_whole = true;
     g_auto(GStrv) files = profile_files(call->arguments, error);
     struct profile old = {0};
     struct profile new = {0};
-    if (!files || !load_side(call->arguments[0], call->scratch, &old, error) ||
-        !load_side(call->arguments[1], call->scratch, &new, error))
+    if (!files || !load_side(call->arguments[0], call->scratch, &old, &is_whole, error) ||
+        !load_side(call->arguments[1], call->scratch, &new, &is_whole, error))
         return EXIT_FAILURE;
     /* A phase may be new, or gone. */
     if (!profile_select(&old, &site_options, NULL) && !profile_select(&new, &site_options, error))
@@ -56,7 +62,7 @@ static int run_diff(const struct call *call, GError **error)
         return EXIT_FAILURE;
     g_autoptr(Diff) diff = diff_new(&old, &new, &site_options);
     format_writers[options.format](&output.writer, diff);
-    return output_close(&output, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return output_close(&output, error) && is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command diff_command = {

@@ -7,10 +7,9 @@
 #include "report/input/load.h"
 #include "report/input/outside.h"
 #include "report/output.h"
+#include "report/suffix.h"
 
 #include <unistd.h>
-
-enum { FORMAT_NOT_CHOSEN = -1 };
 
 static struct {
     int format;
@@ -76,9 +75,9 @@ static bool add_record(const struct found_record *record, GArray *processes,
 
 /* Files come first, so that a mistyped one fails before any record is consumed. */
 static bool load(char *const *files, const GArray *records, struct scratch *scratch,
-                 struct profile *profile, GError **error)
+                 struct profile *profile, bool *is_whole, GError **error)
 {
-    if (!profile_load(files, scratch, profile, error))
+    if (!profile_load_readable(files, scratch, profile, is_whole, error))
         return false;
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_array_append_vals(processes, profile->processes.rows, (guint)profile->processes.count);
@@ -139,7 +138,8 @@ static bool report(const struct call *call, GError **error)
     g_ptr_array_add(paths, NULL);
     g_auto(GStrv) files = profile_files((char **)paths->pdata, error);
     struct profile profile;
-    if (!files || !load(files, records, call->scratch, &profile, error))
+    bool is_whole = true;
+    if (!files || !load(files, records, call->scratch, &profile, &is_whole, error))
         return false;
     profile_resolve(&profile, call->scratch);
     symbols_forget();
@@ -148,23 +148,13 @@ static bool report(const struct call *call, GError **error)
     first_pinners_find(&profile, &site_options, call->scratch);
     bool has_source =
         call->count == 1 && records->len == 0 && g_strcmp0(call->arguments[0], "-") != 0;
-    return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error);
-}
-
-/* Nobody means a file called heap.html to hold plain text, which is the first format. */
-static int format_for_file(const char *path)
-{
-    const char *suffix = path ? strrchr(path, '.') : NULL;
-    for (int i = 0; suffix && format_names[i]; i++)
-        if (strcmp(suffix + 1, format_names[i]) == 0)
-            return i;
-    return 0;
+    return write_report(&profile, files, has_source ? call->arguments[0] : NULL, error) && is_whole;
 }
 
 static int run_report(const struct call *call, GError **error)
 {
-    if (options.format == FORMAT_NOT_CHOSEN)
-        options.format = format_for_file(options.output);
+    if (!format_follow_suffix(&options.format, format_names, options.output, error))
+        return EXIT_USAGE;
     const char *name = format_names[options.format];
     if (site_options.of_mapped && formats[options.format].write == format_massif)
         return complain(EXIT_USAGE, "%s shows only the heap, and takes no --mapped", name);

@@ -23,7 +23,7 @@ static void write_report(struct launch *launch)
     struct process *sole = sole_subject(&launch->profile);
     struct process *subject = sole ? sole : largest_process(&launch->profile);
     if (!has_losses(&launch->profile))
-        holders_find(subject, &(struct site_options){0}, &launch->scratch);
+        holders_find(subject, &(struct site_options){.own_only = !sole}, &launch->scratch);
     mapped_holders_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     first_pinners_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     if (sole) {

@@ -7,6 +7,7 @@
 #include "report/input/interval.h"
 #include "report/input/request.h"
 #include "report/output.h"
+#include "report/suffix.h"
 #include "stats/text/summary.h"
 
 #include <unistd.h>
@@ -216,6 +217,10 @@ static int run_snapshot(const struct call *call, GError **error)
         return complain(EXIT_USAGE, "--count needs --interval");
     if (options.interval && options.output && names_stdout(options.output))
         return complain(EXIT_USAGE, "with --interval, -o names a folder and cannot be stdout");
+    if (options.output && !names_folder(options.output) &&
+        !format_follow_suffix(&(int){FORMAT_NOT_CHOSEN}, (const char *[]){"json", NULL},
+                              options.output, error))
+        return EXIT_USAGE;
     struct target target = {0};
     int status = find_target(call->arguments[0], &target);
     if (status != EXIT_SUCCESS)

@@ -148,7 +148,7 @@ static bool write_site(struct writer *out, const struct diff *diff, const struct
                                 .column = column});
     write_text(out, site->pooled ? "unnamed code in " : "");
     write_site_name(out, trace, site->pooled ? GROUP_MODULE : diff->options->group);
-    bool has_marks = write_site_callers(out, trace, larger(change->old, change->new),
+    bool has_marks = write_site_callers(out, trace, ABS(change_amount(change)),
                                         change_is_estimated(change), DETAIL_INDENT);
     write_ink(out, INK_FAINT);
     has_marks |= write_figures(out, site);

@@ -165,5 +165,6 @@ GArray *site_change_trace(const struct site_change *change, const struct site_op
     bool grew = change_amount(&change->of[change->leading]) > 0;
     const struct site_group *group =
         (grew && change->new) || !change->old ? change->new : change->old;
-    return site_group_trace(group, change->leading, options);
+    return site_group_trace_beyond(group, group == change->new ? change->old : change->new,
+                                   change->leading, options);
 }

@@ -26,5 +26,5 @@ struct site_changes site_changes_new(const struct blame *old, const struct blame
                                      enum site_grouping grouping, enum metric metric);
 void site_changes_clear(struct site_changes *changes);
 
-/* site_group_trace of the side that has more of the leading metric. */
+/* The path along which the leading metric changed most, on the side that has more of it. */
 GArray *site_change_trace(const struct site_change *change, const struct site_options *options);

@@ -1,6 +1,7 @@
 /* pprof's profile.proto, gzipped. It holds every name, so pprof needs no binary. */
 #include "report/formats/format.h"
 #include "report/printable.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <zlib.h>
@@ -23,13 +24,24 @@ enum {
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINES = 10 };
+enum {
+    MAPPING_ID = 1,
+    MAPPING_START,
+    MAPPING_LIMIT,
+    MAPPING_OFFSET,
+    MAPPING_FILE,
+    MAPPING_BUILD_ID,
+    MAPPING_HAS_FUNCTIONS,
+    MAPPING_HAS_INLINES = 10
+};
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 #define PEAK_TYPE "peak_space"
 #define MAPPED_PEAK_TYPE "mapped_peak_space"
+
+#define MODULE_SPACING (INT64_C(1) << 36)
 
 enum { HEAP_TYPES = 5 };
 
@@ -109,14 +121,27 @@ static int64_t string_index(struct pprof *pprof, const char *text)
     return id - 1;
 }
 
-static int64_t mapping_id(struct pprof *pprof, const char *module)
+/* A profile has addresses as linked, and one file may have been loaded at many. So each is given a
+ * place of its own, and the first, which is the program, stays where it was linked. */
+static int64_t mapping_base(int64_t id)
+{
+    return (id - 1) * MODULE_SPACING;
+}
+
+static int64_t mapping_id(struct pprof *pprof, const struct module_row *module)
 {
     int64_t id;
-    if (!take_id(pprof->mappings, key_with_text(0, module), &id))
+    if (!take_id(pprof->mappings, key_with_text(module_build(module), module->path), &id))
         return id;
     GString *mapping = g_string_new(NULL);
     protobuf_number(mapping, MAPPING_ID, id);
-    protobuf_number(mapping, MAPPING_FILE, string_index(pprof, module));
+    protobuf_number(mapping, MAPPING_START, mapping_base(id) + module->code_start);
+    /* Without the file, all that is known is that the code lies in its place. */
+    protobuf_number(mapping, MAPPING_LIMIT,
+                    mapping_base(id) + (module->code_end ? module->code_end : MODULE_SPACING / 2));
+    protobuf_number(mapping, MAPPING_OFFSET, module->code_file_offset);
+    protobuf_number(mapping, MAPPING_FILE, string_index(pprof, module->path));
+    protobuf_number(mapping, MAPPING_BUILD_ID, string_index(pprof, module->build_id));
     for (int flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
         protobuf_number(mapping, flag, true);
     protobuf_take(pprof->message, PROFILE_MAPPING, mapping);
@@ -146,7 +171,8 @@ static const struct stack *next_location(const struct stack *stack)
     return stack->caller;
 }
 
-static int64_t location_id(struct pprof *pprof, const struct stack *stack)
+static int64_t location_id(struct pprof *pprof, const struct call_sites *sites,
+                           const struct stack *stack)
 {
     const struct stack *end = next_location(stack);
     int64_t address = stack->frame->location ? stack->frame->location->offset : 0;
@@ -159,8 +185,13 @@ static int64_t location_id(struct pprof *pprof, const struct stack *stack)
 
     GString *location = g_string_new(NULL);
     protobuf_number(location, LOCATION_ID, id);
-    protobuf_number(location, LOCATION_MAPPING, mapping_id(pprof, stack->frame->module));
-    protobuf_number(location, LOCATION_ADDRESS, address);
+    const struct location_row *row = stack->frame->location;
+    if (row && row->module != NO_MODULE) {
+        int64_t mapping = mapping_id(pprof, &sites->modules.rows[row->module]);
+        protobuf_number(location, LOCATION_MAPPING, mapping);
+        /* The last byte of the call, so that pprof finds the same line in the file. */
+        protobuf_number(location, LOCATION_ADDRESS, mapping_base(mapping) + larger(address - 1, 0));
+    }
     for (const struct stack *at = stack; at != end; at = at->caller) {
         GString *line = g_string_new(NULL);
         protobuf_number(line, LINE_FUNCTION, function_id(pprof, at->frame));
@@ -185,7 +216,7 @@ static void add_sample(struct pprof *pprof, const struct site *site)
 {
     GString *locations = g_string_new(NULL);
     for (const struct stack *at = site->stack; at; at = next_location(at))
-        protobuf_varint(locations, (uint64_t)location_id(pprof, at));
+        protobuf_varint(locations, (uint64_t)location_id(pprof, &site->process->sites, at));
     GString *values = g_string_new(NULL);
     for (size_t i = 0; i < pprof->type_count; i++) {
         size_t offset = site->is_mapped == (i >= HEAP_TYPES) ? sample_types[i].offset : 0;
@@ -213,13 +244,27 @@ static void add_type(struct pprof *pprof, int field, const char *name, const cha
     protobuf_take(pprof->message, field, type);
 }
 
+/* A script, or a program run through a link, has another name than its executable. */
+static const struct module_row *program_module(const struct process *process)
+{
+    const struct module_row *found = NULL;
+    FOR_EACH (module, process->sites.modules) {
+        const char *name = base_name(module->path);
+        if (g_str_equal(name, process->program) || (!found && !strstr(name, ".so")))
+            found = module;
+    }
+    return found;
+}
+
 static void add_heading(struct pprof *pprof, const struct process *largest,
                         const struct blame *blame, const char *default_type)
 {
     GString *message = pprof->message;
     string_index(pprof, "");
     /* pprof takes the first mapping for the program. */
-    mapping_id(pprof, largest->program);
+    const struct module_row unknown = {.path = largest->program, .build_id = ""};
+    const struct module_row *program = program_module(largest);
+    mapping_id(pprof, program ? program : &unknown);
     for (size_t i = 0; i < pprof->type_count; i++)
         add_type(pprof, PROFILE_SAMPLE_TYPE, sample_types[i].name, sample_types[i].unit);
     protobuf_number(message, PROFILE_DEFAULT_TYPE, string_index(pprof, default_type));

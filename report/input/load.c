@@ -6,6 +6,7 @@
 #include "report/progress.h"
 #include "stats/sort.h"
 #include "stats/text/profile_json.h"
+#include "stats/text/units.h"
 
 #include <errno.h>
 
@@ -144,21 +145,78 @@ void profile_drop_superseded(struct profile *profile)
     profile->processes.count = kept;
 }
 
-bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,
-                  GError **error)
+void process_add_warning(struct process *process, const char *text, struct scratch *scratch)
+{
+    __typeof__(process->warnings) warnings;
+    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
+        return;
+    FOR_EACH (warning, process->warnings)
+        warnings.rows[warnings.count++] = *warning;
+    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
+    process->warnings = warnings;
+}
+
+/* With `faults`, a file that is there but cannot be read adds its GError to them. */
+static bool read_files(char *const *files, struct scratch *scratch, GArray *processes,
+                       GPtrArray *faults, GError **error)
+{
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    struct field_reader reader = {scratch, sums};
+    bool done = true;
+    struct progress progress = progress_begin("Reading profiles", g_strv_length((char **)files));
+    for (size_t i = 0; done && files[i]; i++) {
+        progress_show(&progress, i);
+        guint earlier = processes->len;
+        GError *fault = NULL;
+        if (profile_read_file(&reader, files[i], processes, &fault))
+            continue;
+        g_array_set_size(processes, earlier);
+        done = faults && !scratch->exhausted &&
+               g_file_test(files[i], G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
+        if (done)
+            g_ptr_array_add(faults, fault);
+        else
+            g_propagate_error(error, fault);
+    }
+    progress_end(&progress);
+    return done;
+}
+
+/* The warning goes with the figures, to a reader who never sees stderr. */
+static void mention_faults(const GPtrArray *faults, struct profile *profile,
+                           struct scratch *scratch)
+{
+    FOR_EACH_POINTER (const GError, fault, faults)
+        say("%s; it is left out", fault->message);
+    g_autofree char *text =
+        g_strdup_printf("%u profile%s beside this one could not be read, and %s left out.",
+                        faults->len, plural(faults->len), faults->len == 1 ? "is" : "are");
+    process_add_warning(profile->processes.rows, text, scratch);
+}
+
+bool profile_load_readable(char *const *paths, struct scratch *scratch, struct profile *profile,
+                           bool *is_whole, GError **error)
 {
     g_auto(GStrv) files = profile_files(paths, error);
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
-    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
-    struct field_reader reader = {scratch, sums};
-    bool done = files != NULL;
-    struct progress progress = progress_begin("Reading profiles", files ? g_strv_length(files) : 0);
-    for (size_t i = 0; done && files[i]; i++) {
-        progress_show(&progress, i);
-        done = profile_read_file(&reader, files[i], processes, error);
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    if (!files || !read_files(files, scratch, processes, is_whole ? faults : NULL, error))
+        return false;
+    if (faults->len > 0 && processes->len == 0)
+        return fail(error, "%s", ((const GError *)faults->pdata[0])->message);
+    if (!profile_from_processes(processes, scratch, profile, error))
+        return false;
+    if (is_whole && faults->len > 0) {
+        mention_faults(faults, profile, scratch);
+        *is_whole = false;
     }
-    progress_end(&progress);
-    return done && profile_from_processes(processes, scratch, profile, error);
+    return true;
+}
+
+bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,
+                  GError **error)
+{
+    return profile_load_readable(paths, scratch, profile, NULL, error);
 }
 
 bool profile_write_all(const char *path, const struct profile *profile, GError **error)

@@ -21,6 +21,13 @@ bool profile_read_file(struct field_reader *reader, const char *path, GArray *pr
 bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,
                   GError **error);
 
+/* The same, but damaged files are named and left out, and clear `is_whole`, if any other is sound.
+ * A path that leads nowhere still fails. */
+bool profile_load_readable(char *const *paths, struct scratch *scratch, struct profile *profile,
+                           bool *is_whole, GError **error);
+
+void process_add_warning(struct process *process, const char *text, struct scratch *scratch);
+
 /* Makes a profile from an array of struct process, in order of start. */
 bool profile_from_processes(GArray *processes, struct scratch *scratch, struct profile *profile,
                             GError **error);

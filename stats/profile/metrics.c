@@ -1,5 +1,7 @@
 #include "stats/profile/metrics.h"
 
+#include <string.h>
+
 #define OF_PROCESS(member) .offset = offsetof(struct process, member)
 /* NOLINTBEGIN(bugprone-macro-parentheses): they are member names */
 #define OF_SECTION(section, member) \
@@ -36,12 +38,35 @@ int64_t process_metric(const struct process *process, enum metric metric)
     return figure_at(process, metric_rows[metric].offset);
 }
 
+/* A child may have freed some of what it inherited before its peak. */
+static int64_t inherited_at_peak(const struct process *process)
+{
+    int64_t at_fork = process->totals.inherited_bytes;
+    if (at_fork == 0)
+        return 0;
+    FOR_EACH (phase, process->phases)
+        if (phase->name && strcmp(phase->name, INHERITED_NAME) == 0)
+            return smaller(phase->cost.at_peak_bytes, at_fork);
+    return at_fork;
+}
+
+static int64_t inherited_at_mapped_peak(const struct process *process)
+{
+    int64_t at_fork = process->mapped.inherited_bytes;
+    if (at_fork == 0)
+        return 0;
+    FOR_EACH (row, process->sites.mapped_rows)
+        if (row->node == NO_NODE && row->phase == NO_PHASE)
+            return smaller(row->cost.at_peak_bytes, at_fork);
+    return at_fork;
+}
+
 int64_t own_metric(const struct process *process, enum metric metric)
 {
     if (metric == METRIC_PEAK)
-        return larger(process->totals.peak_bytes - process->totals.inherited_bytes, 0);
+        return larger(process->totals.peak_bytes - inherited_at_peak(process), 0);
     if (metric == METRIC_MAPPED_PEAK)
-        return larger(process->mapped.peak_bytes - process->mapped.inherited_bytes, 0);
+        return larger(process->mapped.peak_bytes - inherited_at_mapped_peak(process), 0);
     return process_metric(process, metric) -
            (metric == METRIC_LOST ? process->leaks.suppressed_bytes : 0);
 }

@@ -40,8 +40,8 @@ struct size_bucket {
     int64_t allocations;
 };
 
-/* The blocks born in all threads of one name. Its small and large peaks are the most that any one
- * of those threads held. */
+/* The blocks born in all threads of one name. Its small and large peaks are the most that one of
+ * them held, or that all did at the process's peak or do now. */
 struct arena_row {
     const char *name;
     int64_t threads;

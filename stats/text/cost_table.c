@@ -70,12 +70,17 @@ static void write_entries(struct writer *out, const struct process *process,
         TABLE_BEGIN(out, NAMES(entries->title, 20), FIGURES("At peak", 8), FIGURES("", 4),
                     FIGURES(moment_title(process), 8), FIGURES("Allocations", 11),
                     FIGURES("Allocated", 9), FIGURES(entries->last_title, 8));
+    /* With several threads, the rows may add up to more than the peak, within its error. */
+    int64_t whole = 0;
+    FOR_EACH (entry, entries->list)
+        whole += entry->cost.at_peak_bytes;
+    whole = larger(whole, process->totals.peak_bytes);
     FOR_EACH (entry, entries->list) {
         const struct cost *cost = &entry->cost;
         TABLE_ROW(&table, entry->name, as_bytes(cost->at_peak_bytes).text,
-                  as_share(cost->at_peak_bytes, process->totals.peak_bytes).text,
-                  as_bytes(cost->live_bytes).text, as_short_count(cost->allocations).text,
-                  as_bytes(cost->allocated_bytes).text, entry->last_cell.text);
+                  as_share(cost->at_peak_bytes, whole).text, as_bytes(cost->live_bytes).text,
+                  as_short_count(cost->allocations).text, as_bytes(cost->allocated_bytes).text,
+                  entry->last_cell.text);
     }
 }
 

@@ -6,7 +6,13 @@ const struct field source_line_fields[] = {TEXT(function), TEXT(file), BOUND(lin
 
 #define ROW struct module_row
 static const struct field module_fields[] = {
-    TEXT(path), TEXT(build_id), BOUND(file_bytes), NUMBER(modified_unix_ns, INT64_MIN, INT64_MAX),
+    TEXT(path),
+    TEXT(build_id),
+    BOUND(file_bytes),
+    NUMBER(modified_unix_ns, INT64_MIN, INT64_MAX),
+    NUMBER(code_start, 0, MOST_CODE_ADDRESS),
+    NUMBER(code_end, 0, MOST_CODE_ADDRESS),
+    NUMBER(code_file_offset, 0, MOST_CODE_ADDRESS),
     {0},
 };
 #undef ROW

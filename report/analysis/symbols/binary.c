@@ -3,6 +3,7 @@
 #include "report/analysis/symbols/code_ranges.h"
 #include "report/analysis/symbols/debug_info.h"
 #include "report/analysis/symbols/demangle.h"
+#include "report/analysis/symbols/lost_file.h"
 #include "stats/blame/function_name.h"
 
 #include <elfutils/libdwfl.h>
@@ -44,17 +45,12 @@ static bool is_the_one_that_ran(Dwfl_Module *module, const struct stat *file,
            file->st_mtim.tv_sec * SECOND_NS + file->st_mtim.tv_nsec == row->modified_unix_ns;
 }
 
-/* Sets the binary's module, or returns the fault. */
-static char *load(struct binary *binary, const char *path, const struct module_row *row)
+/* Sets the binary's module, or returns the fault. Takes `fd`; debug files are sought by `path`. */
+static char *load_open(struct binary *binary, int fd, const char *path,
+                       const struct module_row *row)
 {
     struct stat file;
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
-        return g_strdup("is not a file");
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return g_strdup_printf("cannot be read (%s)", g_strerror(errno));
     fstat(fd, &file);
-
     dwfl_end(binary->session);
     binary->session = dwfl_begin(&binary->callbacks);
     Dwfl_Module *module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
@@ -65,6 +61,28 @@ static char *load(struct binary *binary, const char *path, const struct module_r
         return g_strdup("was rebuilt or replaced after the run");
     binary->module = module;
     return NULL;
+}
+
+static char *load(struct binary *binary, const char *path, const struct module_row *row)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return g_strdup("is not a file");
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? g_strdup_printf("cannot be read (%s)", g_strerror(errno))
+                  : load_open(binary, fd, path, row);
+}
+
+/* A process keeps the files that an upgrade has replaced. */
+static void load_from_process(struct binary *binary, const char *path, const struct module_row *row,
+                              pid_t pid)
+{
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
+    int fd = open(program, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        g_free(load_open(binary, fd, path, row));
+    if (!binary->module && (fd = lost_library_open(pid, row->build_id)) >= 0)
+        g_free(load_open(binary, fd, path, row));
 }
 
 /* For a container's files: while it runs, or where the user has unpacked its image. */
@@ -158,6 +176,8 @@ struct binary *binary_open(const struct module_row *module, pid_t pid)
         load_from_other_root(binary, path, module, pid);
     if (!binary->module)
         load_debug_file(binary, module);
+    if (!binary->module && pid && g_path_is_absolute(path))
+        load_from_process(binary, path, module, pid);
     if (binary->module) {
         binary->functions = read_functions(binary->module);
         binary->debug_info = debug_info_new(binary->module, binary->texts);
@@ -182,6 +202,24 @@ void binary_close(struct binary *binary)
 const char *binary_fault(const struct binary *binary)
 {
     return binary->module ? NULL : binary->fault;
+}
+
+void binary_locate_code(const struct binary *binary, struct module_row *module)
+{
+    GElf_Addr bias;
+    Elf *elf = binary->module ? dwfl_module_getelf(binary->module, &bias) : NULL;
+    GElf_Phdr header;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &header); i++) {
+        /* In a debug file the code is empty, and its offset means nothing. */
+        if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || header.p_filesz == 0 ||
+            (header.p_vaddr | header.p_memsz | header.p_offset) >= MOST_CODE_ADDRESS / 2)
+            continue;
+        if (module->code_end == 0) {
+            module->code_start = (int64_t)header.p_vaddr;
+            module->code_file_offset = (int64_t)header.p_offset;
+        }
+        module->code_end = (int64_t)(header.p_vaddr + header.p_memsz);
+    }
 }
 
 static void look_up(struct binary *binary, uint64_t address, GArray *lines)

@@ -15,6 +15,9 @@ void binary_close(struct binary *binary);
 /* NULL, or the words that follow the path in a sentence, such as "was rebuilt after the run". */
 const char *binary_fault(const struct binary *binary);
 
+/* Fills in where the module has its code, if that is known. */
+void binary_locate_code(const struct binary *binary, struct module_row *module);
+
 /* The source_lines of the code at `address`, as linked, innermost inline first. Empty when no
  * symbol covers it. The binary owns the result. */
 const GArray *binary_lines_at(struct binary *binary, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include "report/analysis/symbols/binary.h"
 #include "report/arrays.h"
+#include "report/input/load.h"
 #include "report/progress.h"
 
 /* An open binary may hold two descriptors. */
@@ -23,7 +24,7 @@ static struct binary *binary_of(const struct module_row *module, pid_t pid)
         g_strdup_printf("%ld %ld %s %s", module->file_bytes, module->modified_unix_ns,
                         module->build_id, module->path);
     struct binary *binary = g_hash_table_lookup(binaries, key);
-    if (binary)
+    if (binary && !(pid && binary_fault(binary)))
         return binary;
     if (g_hash_table_size(binaries) == MAX_OPEN_BINARIES)
         g_hash_table_remove_all(binaries);
@@ -36,13 +37,7 @@ static void add_warning(struct process *process, const char *path, const char *f
                         struct scratch *scratch)
 {
     g_autofree char *text = g_strdup_printf("%s %s, so its frames have no names.", path, fault);
-    __typeof__(process->warnings) warnings;
-    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
-        return;
-    FOR_EACH (warning, process->warnings)
-        warnings.rows[warnings.count++] = *warning;
-    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
-    process->warnings = warnings;
+    process_add_warning(process, text, scratch);
 }
 
 static void copy_lines(struct location_row *location, const GArray *lines, struct scratch *scratch)
@@ -69,13 +64,14 @@ bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch 
     SORT_POINTERS(locations, struct location_row, module, SMALLEST_FIRST);
 
     struct progress progress = progress_begin("Naming call sites", locations->len);
-    const struct module_row *module = NULL;
+    struct module_row *module = NULL;
     struct binary *binary = NULL;
     for (guint i = 0; i < locations->len; i++) {
         struct location_row *location = locations->pdata[i];
         if (module != &sites->modules.rows[location->module]) {
             module = &sites->modules.rows[location->module];
             binary = binary_of(module, pid);
+            binary_locate_code(binary, module);
             /* The kernel's own code has a name, but no path. */
             if (binary_fault(binary) && g_path_is_absolute(module->path))
                 add_warning(process, module->path, binary_fault(binary), scratch);
@@ -91,7 +87,8 @@ bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch 
 
 bool symbols_resolve(struct process *process, struct scratch *scratch)
 {
-    return symbols_resolve_running(process, 0, scratch);
+    return symbols_resolve_running(
+        process, process->state == PROCESS_RUNNING ? (pid_t)process->pid : 0, scratch);
 }
 
 void profile_resolve(struct profile *profile, struct scratch *scratch)

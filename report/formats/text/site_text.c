@@ -205,6 +205,9 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         return;
     }
     write_sites_heading(out, options, "by", listing.metric);
+    if (listing.metric == METRIC_PEAK && !is_one_process(profile))
+        write_format(out, "  Of %s in all, with each process at its own peak:\n",
+                     as_bytes(blame->total.value[METRIC_PEAK]).text);
     if (listing.metric == METRIC_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
     else if (listing.metric == METRIC_PINNED && !blame->has_pinning)
