@@ -1,6 +1,5 @@
 #include "tests/support/test.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static const char *shown(const json_t *value)
@@ -13,7 +12,8 @@ json_t *parse_json(const char *text)
     json_error_t error;
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
     ck_assert_msg(root, "not JSON (line %d: %s):\n%.2000s", error.line, error.text, text);
-    return keep(root);
+    identities_hold_profile(keep(root));
+    return root;
 }
 
 static int by_start(const void *a, const void *b)
@@ -66,20 +66,22 @@ json_t *await_snapshot(const char *folder, pid_t pid, int number)
     return value_at(load_processes(snapshot), "0");
 }
 
-static json_t *step_into(json_t *value, const char *step)
+static json_t *step_into(json_t *value, const char *step, size_t length)
 {
     if (!json_is_array(value))
-        return json_object_get(value, step);
+        return json_object_getn(value, step, length);
     long index = strtol(step, NULL, 10);
     return json_array_get(value, (size_t)index + (index < 0 ? json_array_size(value) : 0));
 }
 
 json_t *value_at(json_t *root, const char *path)
 {
-    g_auto(GStrv) steps = g_strsplit(path, ".", 0);
     json_t *value = root;
-    for (char **step = steps; *step; step++)
-        value = step_into(value, *step);
+    for (const char *step = path; *step; step += *step == '.') {
+        size_t length = strcspn(step, ".");
+        value = step_into(value, step, length);
+        step += length;
+    }
     if (!value)
         ck_abort_msg("no %s in %s", path, shown(root));
     return value;
@@ -132,30 +134,6 @@ int64_t sum_of(json_t *rows, const char *path)
     for (size_t i = 0; i < json_array_size(rows); i++)
         sum += int_at(json_array_get(rows, i), path);
     return sum;
-}
-
-static void assert_near(const char *what, int64_t sum, int64_t total, int64_t bound)
-{
-    ck_assert_msg(llabs(sum - total) <= bound,
-                  "%s sum to %" PRId64 ", not %" PRId64 " (give or take %" PRId64 ")", what, sum,
-                  total, bound);
-}
-
-void assert_tables_add_up(json_t *process)
-{
-    json_t *totals = value_at(process, "totals");
-    const char *const *columns =
-        ARGS("allocations", "allocated_bytes", "live_blocks", "live_bytes");
-    const char *sites = strcmp(string_at(process, "stacks"), "none") == 0 ? NULL : "sites";
-    for (const char *const *table = ARGS("arenas", "phases", "phase_arenas", sites); *table;
-         table++) {
-        json_t *rows = value_at(process, *table);
-        for (const char *const *column = columns; *column; column++)
-            assert_near(textf("%s' %s", *table, *column), sum_of(rows, *column),
-                        int_at(totals, *column), 0);
-        assert_near(textf("%s' at_peak_bytes", *table), sum_of(rows, "at_peak_bytes"),
-                    int_at(totals, "peak_bytes"), int_at(totals, "peak_error_bytes"));
-    }
 }
 
 json_t *recovered_process(pid_t pid)

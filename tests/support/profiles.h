@@ -37,8 +37,5 @@ json_t *process_with_pid(json_t *processes, pid_t pid);
 /* The sum of one integer over an array's rows. */
 int64_t sum_of(json_t *rows, const char *path);
 
-/* Each table and the sites sum to the totals, and at the peak to within the stated bound. */
-void assert_tables_add_up(json_t *process);
-
 /* What `heaptally report PID` recovers of a process that left its record. */
 json_t *recovered_process(pid_t pid);

@@ -8,6 +8,7 @@
 
 #include "stats/basics.h"
 #include "tests/support/files.h"
+#include "tests/support/identities.h"
 #include "tests/support/job.h"
 #include "tests/support/profiles.h"
 #include "tests/support/sandbox.h"

@@ -54,6 +54,28 @@ TEST(pprof_marks_inlined_calls)
     assert_matches(PPROF("-traces", "-unit=B"), "5000B +take \\(inline\\)\n +main$");
 }
 
+static const char *const linkings[] = {"-pie", "-no-pie"};
+
+TEST_EACH(pprof_finds_the_code_again_from_its_mappings, linkings)
+{
+    file_put("app.c", "#include <stdlib.h>\n#include <string.h>\nvoid *take(void) {\n"
+                      "    return malloc(5000);\n}\nint main(void) { take(); strdup(\"\"); }\n");
+    assert_status(
+        RUN("cc", "-w", "-g", "-fno-builtin", linkings[_i], "-Wl,--build-id=0xfeed0123", "app.c"),
+        0);
+    assert_status(RUN(HEAPTALLY, "run", "--stacks=all", "-o", PROFILES, "./a.out"), 0);
+    REPORT("-f", "pprof", "-o", "heap.pb.gz", PROFILES);
+    const char *raw = PPROF("-raw");
+    uint64_t start =
+        g_ascii_strtoull(captured(raw, "^1: (\\w+)/\\w+/\\w+ /.*/a.out feed0123 "), NULL, 16);
+    uint64_t limit = g_ascii_strtoull(captured(raw, "^1: \\w+/(\\w+)/"), NULL, 16);
+    const char *address = captured(raw, "(0x\\w+) M=1 take ");
+    ck_assert_uint_lt(g_ascii_strtoull(address, NULL, 16) - start, limit - start);
+    ck_assert_uint_lt(limit - start, 4096);
+    assert_contains(quiet_output(ARGS("addr2line", address)), "app.c:4");
+    assert_matches(PPROF("-disasm=take", "-unit=B"), "5000B +5000B .*(call|CALL)");
+}
+
 static const char *ms_print(const char *path)
 {
     REPORT("-f", "massif", "-o", "massif.out", path);

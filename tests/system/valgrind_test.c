@@ -58,6 +58,22 @@ static void assert_same_figures(json_t *totals, const struct job *memcheck, cons
     ck_assert_int_eq(int_at(totals, "peak_error_bytes"), 0);
 }
 
+/* The loader's table for each thread is longer by an entry for the shim's own storage. */
+TEST(threads_allocate_what_they_do_under_valgrind)
+{
+    const struct real_program threads = {.argv = {PROGRAM("contradictions"), "threads_keep"}};
+    struct job *memcheck = run_valgrind(ARGS("--undef-value-errors=no"), &threads);
+    for (const char *const *option = ARGS("--allocator=jemalloc", "--allocator=native", "--leaks");
+         *option; option++) {
+        assert_status(
+            RUN(HEAPTALLY, "run", *option, "-o", *option + 2, threads.argv[0], threads.argv[1]), 0);
+        json_t *totals = value_at(final_process(*option + 2), "totals");
+        ck_assert_int_eq(int_at(totals, "allocated_bytes"),
+                         figure(memcheck, "(\\S+) bytes allocated"));
+        ck_assert_int_eq(int_at(totals, "live_bytes"), figure(memcheck, "at exit: (\\S+)"));
+    }
+}
+
 TEST_EACH(figures_equal_valgrinds_under_both_allocators, programs)
 {
     const struct real_program *program = &programs[_i];
