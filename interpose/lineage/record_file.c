@@ -4,6 +4,7 @@
 #include "interpose/platform/descriptors.h"
 #include "stats/hash.h"
 #include "stats/host/clock.h"
+#include "stats/host/procfs.h"
 #include "stats/host/time_shift.h"
 #include "stats/read/recover.h"
 
@@ -70,12 +71,23 @@ struct sweep {
     int64_t oldest_kept_ticks;
 };
 
+/* Nobody can tell that a process in a pid namespace that is gone has ended. But its exec has. */
+static bool is_spent_elsewhere(const struct sweep *sweep, const struct registry_entry *entry)
+{
+    if (!entry->replaced || entry->id.start_ticks >= sweep->oldest_kept_ticks ||
+        entry->id.pid_namespace == procfs_pid_namespace())
+        return false;
+    AUTO_CLOSED int fd = registry_open_record(sweep->folder, entry, O_RDONLY);
+    return fd >= 0 && !registry_may_be_claimed(fd);
+}
+
 /* A replaced image's profile is saved, so its record is of use only to its successor. */
 static void remove_if_stale(void *context, const struct registry_entry *entry)
 {
     const struct sweep *sweep = context;
     if ((entry->replaced || entry->id.start_ticks < sweep->oldest_kept_ticks) &&
-        !record_may_be_in_use(sweep->folder, entry, &entry->id)) {
+        (!record_may_be_in_use(sweep->folder, entry, &entry->id) ||
+         is_spent_elsewhere(sweep, entry))) {
         guests_give_names(sweep->folder, entry);
         registry_remove(sweep->folder, entry);
     }

@@ -62,11 +62,16 @@ static GArray *tree_of(GHashTable *listings, pid_t root)
     return records;
 }
 
+static bool is_launcher(pid_t pid)
+{
+    g_autofree char *name = process_name(pid);
+    return g_strcmp0(name, "heaptally") == 0;
+}
+
 /* After `heaptally run ... &` the launcher's pid is the one that a shell knows. */
 static const struct found_record *launched_by(GHashTable *listings, pid_t pid)
 {
-    g_autofree char *name = process_name(pid);
-    g_autoptr(GArray) tree = g_strcmp0(name, "heaptally") == 0 ? process_tree_read(pid) : NULL;
+    g_autoptr(GArray) tree = is_launcher(pid) ? process_tree_read(pid) : NULL;
     const struct found_record *found = NULL;
     FOR_EACH_ITEM (const struct visible_process, process, tree)
         if (!found && process->parent == pid)
@@ -79,6 +84,7 @@ static bool explain_ended(const GArray *records, pid_t pid, GError **error)
     const struct found_record *newest = NULL;
     FOR_EACH_ITEM (const struct found_record, record, records)
         if (!record->alive && !record->entry.replaced && !record_is_local(record) &&
+            !record_is_given_up(record) &&
             (!newest || record->entry.id.start_ticks > newest->entry.id.start_ticks))
             newest = record;
     if (!newest)
@@ -164,7 +170,7 @@ GArray *records_find_tree(pid_t root, GPtrArray *left_out, GError **error)
     FOR_EACH_ITEM (const struct visible_process, process, tree) {
         g_autoptr(GError) cause = NULL;
         pid_t pid = process->id.pid;
-        if (pid != root && pid != getpid() && !of_running(listings, pid) &&
+        if (pid != root && !of_running(listings, pid) && !is_launcher(pid) &&
             process_is_alive(&process->id) && !explain_absence(listings, pid, &cause))
             note_add(left_out, "%s", cause->message);
     }
@@ -178,6 +184,20 @@ static bool is_same_file(const char *path, const struct found_record *record)
     struct stat found;
     return stat(path, &named) == 0 && stat(other, &found) == 0 && named.st_dev == found.st_dev &&
            named.st_ino == found.st_ino;
+}
+
+/* One that is not must not hide the others. */
+static bool is_readable_record(const struct found_record *record)
+{
+    AUTO_RELEASED struct scratch scratch = {0};
+    struct recovered unwanted;
+    g_autoptr(GError) error = NULL;
+    if (!record_is_given_up(record) &&
+        record_read(record, RECORD_WHOLE, &scratch, &unwanted, &error))
+        return true;
+    if (error)
+        say("%s", error->message);
+    return false;
 }
 
 bool records_find_at(const char *path, GArray *records)
@@ -197,7 +217,8 @@ bool records_find_at(const char *path, GArray *records)
     g_autoptr(GArray) all = shared_memory ? records_in(shared_memory) : NULL;
     guint before = records->len;
     FOR_EACH_ITEM (const struct found_record, record, all)
-        if (!record->entry.replaced && (is_folder ? !record->alive : is_same_file(path, record)))
+        if (!record->entry.replaced &&
+            (is_folder ? !record->alive && is_readable_record(record) : is_same_file(path, record)))
             g_array_append_val(records, *record);
     return records->len > before;
 }

@@ -9,6 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define HELD_PREFIX "/proc/self/fd/"
+
+enum { MOST_HELD = 256 }; /* descriptors must be left for other work */
+
+static GPtrArray *held; /* interned paths, since a found_record may outlast its folder */
+
 static bool is_at(int fd, const char *path)
 {
     struct stat opened;
@@ -19,7 +25,6 @@ static bool is_at(int fd, const char *path)
 
 static const char *hold(int folder)
 {
-    static GPtrArray *held;
     if (folder < 0)
         return NULL;
     if (is_at(folder, SHARED_MEMORY))
@@ -28,9 +33,19 @@ static const char *hold(int folder)
     FOR_EACH_POINTER (char, path, held)
         if (is_at(folder, path))
             return path;
-    char *path = g_strdup_printf("/proc/self/fd/%d", fcntl(folder, F_DUPFD_CLOEXEC, 0));
-    g_ptr_array_add(held, path);
-    return path;
+    int copy = held->len < MOST_HELD ? fcntl(folder, F_DUPFD_CLOEXEC, 0) : -1;
+    if (copy < 0)
+        return NULL;
+    g_autofree char *path = g_strdup_printf(HELD_PREFIX "%d", copy);
+    g_ptr_array_add(held, (void *)g_intern_string(path));
+    return g_intern_string(path);
+}
+
+void shared_memory_release(const char *path)
+{
+    const char *digits = path + strlen(HELD_PREFIX);
+    if (g_ptr_array_remove_fast(held, (void *)path))
+        close((int)digits_read(&digits));
 }
 
 const char *shared_memory_at(const char *folder)

@@ -1,5 +1,5 @@
 /* The folders of shared memory in which records are sought: this host's /dev/shm, and those of
- * containers. Each is named by a short path that lasts, with its files, until the command ends. */
+ * containers. Each is named by a short path that lasts, with its files, until it is released. */
 #pragma once
 
 #include "stats/basics.h"
@@ -11,6 +11,8 @@ const char *shared_memory_at(const char *folder);
 
 /* The same for what a running process has as its /dev/shm. */
 const char *shared_memory_of(pid_t pid);
+
+void shared_memory_release(const char *path);
 
 bool shared_memory_is_own(const char *path);
 

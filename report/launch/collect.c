@@ -121,7 +121,7 @@ static GArray *find_leftovers(struct collector *collector)
 {
     struct launch *launch = collector->launch;
     GArray *leftovers = g_array_new(FALSE, FALSE, sizeof(struct leftover));
-    g_autoptr(GArray) records = records_list();
+    g_autoptr(GArray) records = lookout_records(launch->lookout);
     FOR_EACH_ITEM (const struct found_record, record, records) {
         if (record->entry.id.start_ticks < collector->start_ticks)
             continue;
@@ -143,11 +143,17 @@ static GArray *find_leftovers(struct collector *collector)
 /* Returns the records of the processes that may be this launch's and are running. */
 static GArray *find_survivors(const struct collector *collector)
 {
-    GArray *survivors = records_list();
+    GArray *survivors = lookout_records(collector->launch->lookout);
     for (guint i = survivors->len; i-- > 0;) {
         const struct found_record *record = &g_array_index(survivors, struct found_record, i);
-        if (!record->alive || record->entry.id.start_ticks < collector->start_ticks ||
-            !record_is_of_run(record, &collector->launch->run))
+        bool belongs = record->alive && record->entry.id.start_ticks >= collector->start_ticks &&
+                       record_is_of_run(record, &collector->launch->run);
+        /* What exec left in a pid namespace is saved, and only we can see that it has ended. */
+        bool is_spent =
+            belongs && record->entry.replaced && !record_is_local(record) && !record->visible.pid;
+        if (is_spent)
+            record_remove(record);
+        if (!belongs || is_spent)
             g_array_remove_index_fast(survivors, i);
     }
     return survivors;

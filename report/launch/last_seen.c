@@ -25,7 +25,7 @@ static gboolean is_unlisted(void *key, void *value, void *unused)
 void last_seen_follow(GHashTable *last_seen, const GArray *records, int64_t since_ticks)
 {
     FOR_EACH_ITEM (const struct found_record, record, records) {
-        if (record->entry.id.start_ticks < since_ticks)
+        if (record->entry.replaced || record->entry.id.start_ticks < since_ticks)
             continue;
         void *key = GSIZE_TO_POINTER(record_key(record));
         struct last_look *look = g_hash_table_lookup(last_seen, key);

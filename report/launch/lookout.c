@@ -3,6 +3,7 @@
 #include "report/arrays.h"
 #include "report/input/outside.h"
 #include "report/launch/last_seen.h"
+#include "report/launch/sandboxes.h"
 #include "stats/host/clock.h"
 #include "stats/host/procfs.h"
 #include "stats/text/rss_kinds.h"
@@ -19,6 +20,8 @@ enum {
 };
 
 #define LEAST_WAIT_NS (10 * MILLISECOND_NS)
+/* In a shorter run, a walk through all of /proc would show in its time. */
+#define SHORT_RUN_NS (100 * MILLISECOND_NS)
 
 struct watched {
     struct found_record record;
@@ -30,6 +33,7 @@ struct watched {
 
 struct lookout {
     GHashTable *last_seen;
+    GPtrArray *sandboxes;
     int64_t look_due_ns;
     int64_t start_ns;
     int64_t search_due_ns;
@@ -45,6 +49,7 @@ struct lookout *lookout_new(bool watches_all)
     int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC);
     struct lookout *lookout = g_new(struct lookout, 1);
     *lookout = (struct lookout){.last_seen = last_seen_new(),
+                                .sandboxes = g_ptr_array_new(),
                                 .look_due_ns = now_ns + LEAST_WAIT_NS,
                                 .start_ns = now_ns,
                                 .search_due_ns = now_ns + LEAST_WAIT_NS,
@@ -62,6 +67,7 @@ void lookout_free(struct lookout *lookout)
         scratch_release(&watched->scratch);
     g_array_unref(lookout->watched);
     g_hash_table_unref(lookout->last_seen);
+    g_ptr_array_unref(lookout->sandboxes);
     g_free(lookout);
 }
 
@@ -91,14 +97,19 @@ static bool is_watched(const struct lookout *lookout, const struct process_id *i
     return false;
 }
 
+GArray *lookout_records(const struct lookout *lookout)
+{
+    return sandboxes_records(lookout->sandboxes);
+}
+
 static void search(struct lookout *lookout)
 {
-    g_autoptr(GArray) records = records_by_pid();
+    g_autoptr(GArray) records = lookout_records(lookout);
     last_seen_follow(lookout->last_seen, records, lookout->start_ticks);
     FOR_EACH_ITEM (const struct found_record, record, records) {
         const struct process_id *id = &record->entry.id;
-        if (record->visible.pid && id->start_ticks >= lookout->start_ticks &&
-            !is_watched(lookout, id) &&
+        if (record->visible.pid && !record->entry.replaced &&
+            id->start_ticks >= lookout->start_ticks && !is_watched(lookout, id) &&
             (lookout->watches_all || is_go_program(record->visible.pid)))
             g_array_append_vals(lookout->watched, &(struct watched){.record = *record}, 1);
     }
@@ -137,6 +148,8 @@ int64_t lookout_look(void *context)
     /* A long run is looked at less often. */
     int64_t wait_ns = CLAMP((now_ns - lookout->start_ns) / 100, LEAST_WAIT_NS, SECOND_NS);
     if (now_ns >= lookout->search_due_ns) {
+        if (now_ns - lookout->start_ns >= SHORT_RUN_NS)
+            sandboxes_find(lookout->sandboxes);
         search(lookout);
         int64_t searched_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
         lookout->search_due_ns = now_ns + MAX(MIN((now_ns - lookout->start_ns) / 4, SECOND_NS),

@@ -11,6 +11,9 @@ void lookout_free(struct lookout *lookout);
 /* Returns how long it can be until the next call. */
 int64_t lookout_look(void *lookout);
 
+/* See report/launch/sandboxes.h. */
+GArray *lookout_records(const struct lookout *lookout);
+
 /* See report/launch/last_seen.h. */
 struct observed lookout_last_seen(const struct lookout *lookout, const struct found_record *record);
 

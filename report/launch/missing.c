@@ -138,7 +138,9 @@ void account_for_endings(struct launch *launch)
         g_hash_table_add(later, &process->pid);
     for (size_t i = launch->profile.processes.count; i-- > 0;) {
         struct process *process = &launch->profile.processes.rows[i];
-        if (process->merged.measured || !g_hash_table_add(later, &process->pid))
+        /* After a dropped preload, a later one with that pid is another container's. */
+        if (process->merged.measured ||
+            (!g_hash_table_add(later, &process->pid) && !process->dropped_preload))
             continue;
         if (process->state == PROCESS_REPLACED) {
             note_started(launch, process->replaced_by,

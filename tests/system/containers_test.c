@@ -150,6 +150,46 @@ TEST_EACH(run_saves_a_process_that_is_killed_in_a_namespace, confinements)
     ck_assert_uint_eq(files_count(RECORDS), 0);
 }
 
+/* The launcher must have come across the sandbox before that ends. */
+TEST(run_saves_a_process_that_is_killed_with_shared_memory_of_its_own)
+{
+    struct job *run =
+        container_start("", "exec " HEAPTALLY " run -o " PROFILES " -- unshare --mount " NEW_PIDS
+                            " sh -c '" OWN_SHARED_MEMORY "; $PUPPET; exit'");
+    puppet_do(run, "hold 5000");
+    const char *held =
+        textf("stat -L -c %%d /proc/%d/fd/* | grep -x $(stat -c %%d /proc/%s/root/dev/shm)",
+              run->pid, host_pid(run));
+    WAIT_UNTIL(RUN_SHELL(held)->status == 0);
+    container_kill(run);
+    json_t *process = find_row(final_processes(PROFILES), "program", "puppet");
+    ck_assert_str_eq(string_at(process, "state"), "killed");
+    ck_assert_int_eq(int_at(process, "totals.live_bytes"), 5000);
+}
+
+TEST(run_names_a_dropped_preload_though_the_next_container_has_that_pid_and_leaves_nothing)
+{
+    struct job *run = container_start("", "exec " HEAPTALLY " run -- sh -c 'unshare " NEW_PIDS
+                                          " env -i /bin/true; unshare " NEW_PIDS " /bin/echo'");
+    assert_contains(job_finish(run)->err, "/bin/true was not measured");
+    ck_assert_uint_eq(files_count(RECORDS), 0);
+}
+
+TEST(folder_of_records_is_recovered_past_those_that_cannot_be_read)
+{
+    struct job *puppets[3];
+    for (size_t i = 0; i < COUNT_OF(puppets); i++)
+        puppets[i] = puppet_start(NULL);
+    for (size_t i = 0; i < COUNT_OF(puppets); i++)
+        job_stop(puppets[i], SIGKILL);
+    assert_status(RUN_SHELL(textf("truncate -s 0 /dev/shm/*/%d.*; truncate -s 100 /dev/shm/*/%d.*",
+                                  puppets[0]->pid, puppets[1]->pid)),
+                  0);
+    struct job *report = RUN(HEAPTALLY, "report", "--format=json", "/dev/shm");
+    ck_assert_int_eq(int_at(process_in(report), "pid"), puppets[2]->pid);
+    assert_contains(report->err, textf("the record of %d is damaged", puppets[1]->pid));
+}
+
 static const char *const quiet_commands[] = {"exec \"$0\"", "\"$0\"; true"};
 
 TEST_EACH(process_killed_long_after_its_last_heap_call_has_its_time_and_rss, quiet_commands)
