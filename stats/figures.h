@@ -77,3 +77,8 @@ struct epoch_row {
 
 /* A reader holds what it finds between 0 and this, so that its arithmetic cannot overflow. */
 #define LARGEST_FIGURE (INT64_C(1) << 58)
+
+static inline int64_t within_figures(int64_t stored)
+{
+    return smaller(larger(stored, 0), LARGEST_FIGURE);
+}

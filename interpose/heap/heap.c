@@ -219,7 +219,8 @@ static void turn_back(const struct departure *departure)
     stamp_again(departure->block, departure->usable_bytes, departure->stamp);
 }
 
-static void count_departure(struct thread *thread, const struct departure *departure)
+static void count_departure(struct thread *thread, const struct departure *departure,
+                            bool is_resizing)
 {
     struct stamp stamp = departure->stamp;
     if (stamp.origin == UNCOUNTED_ORIGIN)
@@ -241,7 +242,9 @@ static void count_departure(struct thread *thread, const struct departure *depar
         ages_count_own_death(thread, departure->sample.born_ns, freed.origin, freed.size);
     arena_add_rounding(&thread->arena.stored->counts.extra_freed_bytes, freed.size_class,
                        departure->usable_bytes);
+    thread->arena.is_resizing = is_resizing;
     arena_count_free(&thread->arena, freed);
+    thread->arena.is_resizing = false;
 }
 
 static void free_block(void *context)
@@ -255,7 +258,7 @@ static void free_block(void *context)
         depart(thread, &departure);
         bool is_timed = tick_if_due(thread, PAUSE_FREE);
         /* First, since counting may read RSS for the time in which the block was live. */
-        count_departure(thread, &departure);
+        count_departure(thread, &departure, false);
         int64_t started_ns = is_timed ? clock_now_ns() : NOT_TIMED;
         give_back_block(thread, block, departure.place, flags);
         if (thread)
@@ -320,7 +323,7 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
     if (fresh.block) {
         if (thread && departure.stamp.origin != UNCOUNTED_ORIGIN)
             arena_put_off_free_tick(&thread->arena);
-        count_departure(thread, &departure);
+        count_departure(thread, &departure, true);
         if (needs_stamp(thread))
             stamp_and_count(thread, fresh, caller);
         if (thread)

@@ -12,7 +12,8 @@ static const char *const sort_words[] = {"auto", METRIC_LIST(SORT_WORD, SORT_WOR
 
 const struct option_row site_option_rows[] = {
     {"sort", .kind = OPTION_CHOICE, .choices = sort_words, SITE_OPTION(sort), .initial = "auto",
-     .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots."},
+     .help = "What ranks the call sites. Auto is peak, but live in a diff of two snapshots. "
+             "Growth names only those that keep rising."},
     {"mapped", .kind = OPTION_FLAG, SITE_OPTION(of_mapped),
      .help = "Only the call sites of memory that the program mapped itself, not the heap's."},
     {"group", CHOICES("function", "stack", "module"), SITE_OPTION(group), .initial = "function",
@@ -34,7 +35,9 @@ const struct option_row site_option_rows[] = {
 
 enum metric site_options_metric(const struct site_options *options, enum metric usual)
 {
-    return options->sort ? (enum metric)(options->sort - 1) : usual;
+    return options->sort        ? (enum metric)(options->sort - 1)
+           : options->at_moment ? METRIC_MOMENT
+                                : usual;
 }
 
 static bool refuse(const char *what, const struct suggestion *suggestion, GError **error)
@@ -98,6 +101,10 @@ static bool find_figures(const struct profile *profile, enum metric metric, GErr
 {
     if (metric == METRIC_LOST && !ANY(process, profile->processes, process->leaks.measured))
         return fail(error, "--sort=lost needs a run with --leaks");
+    if (metric == METRIC_GROWTH &&
+        !ANY(process, profile->processes,
+             process->sites.moments.count > 0 || process->totals.peak_bytes == 0))
+        return fail(error, "this profile is from a release that did not follow growth");
     if (metric == METRIC_PINNED && !ANY(process, profile->processes, process->pinning.measured))
         return fail(error,
                     "this profile has no pinners; a process finds them on the snapshot signal "
@@ -107,7 +114,7 @@ static bool find_figures(const struct profile *profile, enum metric metric, GErr
 
 static bool find_mapped(const struct profile *profile, enum metric metric, GError **error)
 {
-    if (metric >= COST_METRICS)
+    if (metric >= COST_METRICS && metric != METRIC_MOMENT)
         return fail(error, "mapped memory has no figure for --sort=%s", metric_rows[metric].word);
     return ANY(process, profile->processes, process->mapped.measured) ||
            fail(error, "this profile is from a release that did not count mapped memory");

@@ -18,11 +18,12 @@ struct site_options {
     struct repeated_text wrappers;
     bool of_mapped; /* the sites of mapped memory, in place of the heap's */
     bool own_only;  /* leaves out what came through fork, as among several processes */
+    bool at_moment; /* the profiles have had one chosen: see chosen_moment.h */
 };
 
 extern const struct option_row site_option_rows[];
 
-/* The metric that was asked for, or else `usual`. */
+/* The metric that was asked for, by --sort or a moment, or else `usual`. */
 enum metric site_options_metric(const struct site_options *options, enum metric usual);
 
 /* Drops the processes that the options exclude. Fails if none is left, or none has the phase. */

@@ -1,3 +1,4 @@
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"
@@ -15,9 +16,11 @@ static struct {
     int format;
     const char *output;
     bool show_arguments;
+    const char *at;
 } options = {.format = FORMAT_NOT_CHOSEN};
 
 static struct site_options site_options;
+static struct moment_request moment;
 static struct repeated_text suppression_files;
 
 static const struct option_row option_rows[] = {
@@ -26,6 +29,8 @@ static const struct option_row option_rows[] = {
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
      .help = "Write to this file, not to stdout. A suffix such as .html or .json also chooses that "
              "format."},
+    {"at", 0, OPTION_TEXT, OPTION(at), .value_name = "MOMENT",
+     .help = "Show the holders at this moment: " MOMENT_FORMS "."},
     {"show-arguments", 0, OPTION_FLAG, OPTION(show_arguments),
      .help = "Put command-line arguments, which can hold passwords, in a format that is made for "
              "sharing."},
@@ -98,6 +103,10 @@ static bool write_report(struct profile *profile, char *const *files, const char
     /* Several processes are added up, so each must count once. JSON only passes them on. */
     if (!is_one_process(profile) && format->write != format_json)
         profile_drop_superseded(profile);
+    if (options.at && format->write != format_text && format->write != format_html) {
+        g_autofree char *used = chosen_moment_text(profile);
+        say("%s", used);
+    }
     struct output output;
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))
@@ -144,6 +153,9 @@ static bool report(const struct call *call, GError **error)
     profile_resolve(&profile, call->scratch);
     symbols_forget();
     suppressions_apply(suppressions, &profile);
+    if (options.at &&
+        !profile_choose_moment(&profile, &moment, site_options.of_mapped, call->scratch, error))
+        return false;
     mapped_holders_find(&profile, &site_options, call->scratch);
     first_pinners_find(&profile, &site_options, call->scratch);
     bool has_source =
@@ -156,6 +168,9 @@ static int run_report(const struct call *call, GError **error)
     if (!format_follow_suffix(&options.format, format_names, options.output, error))
         return EXIT_USAGE;
     const char *name = format_names[options.format];
+    site_options.at_moment = options.at != NULL;
+    if (options.at && !moment_parse(options.at, &moment, error))
+        return EXIT_USAGE;
     if (site_options.of_mapped && formats[options.format].write == format_massif)
         return complain(EXIT_USAGE, "%s shows only the heap, and takes no --mapped", name);
     if (formats[options.format].audience == FOR_SHARING_BINARY && !options.output &&
@@ -179,7 +194,8 @@ const struct command report_command = {
         "its own, stands for all the records that ended processes left in it.",
     .example = "heaptally report heaptally.git.4242\n"
                "heaptally report --format=html -o report.html profiles/\n"
-               "heaptally report 4242",
+               "heaptally report --at=peak:2 profiles/\n"
+               "heaptally report --sort=growth 4242",
     .options = {{"Options", option_rows, &options},
                 {"Call sites", site_option_rows, &site_options},
                 {"Leaks", suppression_option_rows, &suppression_files}},

@@ -117,6 +117,8 @@ static void compare_mapped_sites(struct diff *diff)
 
 bool diff_has_metric(const struct diff *diff, enum metric metric)
 {
+    if (metric == METRIC_MOMENT)
+        return diff->options->at_moment;
     return !ANY(process, diff->old->processes, !process_has_metric(process, metric)) &&
            !ANY(process, diff->new->processes, !process_has_metric(process, metric));
 }

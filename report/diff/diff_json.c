@@ -1,3 +1,4 @@
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/processes.h"
 #include "report/diff/diff.h"
 #include "stats/text/json.h"
@@ -66,7 +67,8 @@ static void emit_site(struct json_writer *json, const struct diff *diff,
     emit_flag(json, "in_new", site->new);
     emit_frames(json, trace);
     for (int metric = 0; metric < SITE_METRICS; metric++)
-        emit_change(json, metric_rows[metric].site.key, &site->of[metric]);
+        if (metric < METRIC_GROWTH || metric == (int)diff->metric)
+            emit_change(json, metric_rows[metric].site.key, &site->of[metric]);
     emit_close(json, '}');
 }
 
@@ -76,6 +78,10 @@ static void emit_side(struct json_writer *json, const char *key, const struct pr
     emit_open(json, key, '{', JSON_ONE_LINE);
     emit_text(json, "program", profile->processes.rows[0].program);
     emit_integer(json, "processes", count_profiles(profile));
+    if (ANY(process, profile->processes, process->sites.chosen.measured)) {
+        g_autofree char *used = chosen_moment_text(profile);
+        emit_text(json, "moment", used);
+    }
     emit_flag(json, "has_stacks", blame->has_stacks);
     emit_flag(json, "estimated", blame->estimated);
     EMIT_ARRAY (json, "warnings", JSON_ONE_LINE)

@@ -1,3 +1,4 @@
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/processes.h"
 #include "report/diff/diff.h"
 #include "report/formats/text/site_text.h"
@@ -28,6 +29,10 @@ static void write_side(struct writer *out, const char *label, const struct profi
     if (profile->processes.count > 1)
         g_string_append_printf(text, "; %ld processes in all", count_profiles(profile));
     write_paragraph(out, label, LABEL_COLUMNS, text->str);
+    if (ANY(process, profile->processes, process->sites.chosen.measured)) {
+        g_autofree char *used = chosen_moment_text(profile);
+        write_paragraph(out, "", LABEL_COLUMNS, used);
+    }
 }
 
 static bool has_several_processes(const struct diff *diff)
@@ -43,6 +48,8 @@ static void write_totals(struct writer *out, const struct diff *diff)
     FOR_EACH_METRIC (metric, diff) {
         bool is_largest = metric == METRIC_PEAK && has_several_processes(diff);
         const struct change *change = &diff->totals.of[metric];
+        if (diff->metric == METRIC_MOMENT && metric != METRIC_MOMENT)
+            continue;
         bool is_usual = !metric_rows[metric].measured_offset;
         if (!is_usual && (!diff_has_metric(diff, metric) || (!change->old && !change->new)))
             continue;
@@ -214,6 +221,11 @@ void diff_write_text(struct writer *out, const struct diff *diff)
     write_warnings(out, "Warning (old):", diff->old);
     write_warnings(out, "Warning (new):", diff->new);
     write_totals(out, diff);
+    /* The tables are of whole runs. */
+    if (diff->metric == METRIC_MOMENT) {
+        write_sites(out, diff);
+        return;
+    }
     write_rss_kinds(out, diff);
     for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
         write_table(out, diff, name);

@@ -1,8 +1,10 @@
 /* The data of the page that report/formats/page/script/report.js draws. */
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/resident_holders.h"
 #include "report/formats/format.h"
 #include "report/formats/page/flame.h"
+#include "report/formats/page/moments.h"
 #include "report/formats/page/page.h"
 #include "report/printable.h"
 #include "stats/strings.h"
@@ -70,6 +72,8 @@ static void emit_calls_of(struct json_writer *json, const struct profile *profil
     emit_flag(json, "only_sampled", blame->only_sampled);
     emit_flag(json, "estimated", blame->estimated);
     emit_text(json, "phase", options->phase);
+    g_autofree char *moment = options->at_moment ? chosen_moment_text(profile) : NULL;
+    emit_text(json, "moment", moment);
     emit_functions(json, blame);
     emit_flame(json, profile, blame, most_nodes);
     emit_close(json, '}');
@@ -132,6 +136,7 @@ static void emit_view(struct json_writer *json, const struct process *process,
     emit_text(json, "moment", moment_title(&shown));
     emit_resident_parts(json, &shown);
     emit_fields(json, process_fields, &shown);
+    emit_holders(json, &shown, options);
     emit_calls(json, &(struct profile){{&shown, 1}}, options, most_nodes);
     emit_close(json, '}');
 }

@@ -1,5 +1,6 @@
 /* valgrind's massif.out, for ms_print and massif-visualizer: the timeline as snapshots, with a tree
- * of callers at the peak and at the end. */
+ * of callers at each peak, at that of each phase, and at the end of each epoch and of the run. */
+#include "report/analysis/moment_sites.h"
 #include "report/formats/format.h"
 #include "report/printable.h"
 
@@ -11,7 +12,9 @@ enum { USUAL_DEPTH = 30, MAX_DEPTH = 200, THRESHOLD_PERCENT = 1 };
 
 struct massif {
     struct writer *out;
-    const struct blame *blame;
+    const struct process *process;
+    size_t next_point;
+    bool has_tree_in_interval;
     int most_depth;
     int snapshots;
     int64_t least_bytes; /* of a branch that is shown, in the current tree */
@@ -95,13 +98,14 @@ static void write_branch(const struct massif *massif, const struct branch *branc
 
 /* Sites that are only sampled may add up to more than the heap, which ms_print refuses. They are
  * then scaled. */
-static void write_tree(struct massif *massif, enum metric metric, int64_t heap_bytes)
+static void write_tree(struct massif *massif, const struct blame *blame, enum metric metric,
+                       int64_t heap_bytes)
 {
     int64_t sum = 0;
-    FOR_EACH (site, massif->blame->sites)
+    FOR_EACH (site, blame->sites)
         sum += larger(site_figures_of(site->row).value[metric], 0);
     g_autoptr(GArray) walkers = g_array_new(FALSE, FALSE, sizeof(struct walker));
-    FOR_EACH (site, massif->blame->sites) {
+    FOR_EACH (site, blame->sites) {
         struct walker walker = {site->stack, site_figures_of(site->row).value[metric]};
         if (sum > heap_bytes)
             walker.bytes = (int64_t)((long double)walker.bytes * heap_bytes / sum);
@@ -120,26 +124,67 @@ static void write_snapshot(struct massif *massif, int64_t time_ns, int64_t bytes
                  massif->snapshots++, time_ns / MILLISECOND_NS, bytes, tree);
 }
 
-/* A point stands for the highest footprint of its interval, so that no spike is lost. */
-static void write_snapshots(struct massif *massif, const struct process *process)
+/* Writes the points that end before `time_ns`. Each stands for the highest footprint of its
+ * interval, so that no spike is lost. */
+static void write_points_before(struct massif *massif, int64_t time_ns)
 {
+    const struct process *process = massif->process;
+    for (; massif->next_point < process->timeline.count; massif->next_point++) {
+        const struct timeline_point *point = &process->timeline.rows[massif->next_point];
+        if (point->time_ns >= time_ns)
+            return;
+        /* A tree has stood for its own interval. */
+        if (!massif->has_tree_in_interval)
+            write_snapshot(massif, point->time_ns,
+                           CLAMP(point->peak_bytes, 0, larger(process->totals.peak_bytes, 0)),
+                           "empty");
+        massif->has_tree_in_interval = false;
+    }
+}
+
+static void write_detailed(struct massif *massif, const struct blame *blame, enum metric metric,
+                           int64_t time_ns, int64_t bytes)
+{
+    write_points_before(massif, time_ns);
+    write_snapshot(massif, time_ns, bytes, metric == METRIC_PEAK ? "peak" : "detailed");
+    write_tree(massif, blame, metric, bytes);
+    massif->has_tree_in_interval = true;
+}
+
+/* Of the moments that are only a time, just the one that --at chose. */
+static bool gets_tree(const struct process *process, const struct moment_row *moment)
+{
+    const struct chosen_moment *chosen = &process->sites.chosen;
+    if (moment->kind == MOMENT_TIME)
+        return chosen->measured && chosen->moment.kind == MOMENT_TIME &&
+               chosen->moment.time_ns == moment->time_ns;
+    const struct moment_row *before = moment == process->sites.moments.rows ? NULL : moment - 1;
+    bool repeats = before && before->kind != MOMENT_TIME && before->time_ns == moment->time_ns &&
+                   before->live_bytes == moment->live_bytes;
+    return !repeats && !(moment->kind == MOMENT_PEAK && moment->number == 1);
+}
+
+static void write_snapshots(struct massif *massif, const struct blame *blame,
+                            const struct moment_sites *moments)
+{
+    const struct process *process = massif->process;
     const struct totals *totals = &process->totals;
     int64_t peak_bytes = larger(totals->peak_bytes, 0);
-    int64_t live_bytes = larger(totals->live_bytes, 0);
     write_snapshot(massif, 0, totals->inherited_bytes, "empty");
-    size_t next = 0;
-    const struct timeline_point *points = process->timeline.rows;
-    for (; next < process->timeline.count && points[next].time_ns < totals->peak_time_ns; next++)
-        write_snapshot(massif, points[next].time_ns, CLAMP(points[next].peak_bytes, 0, peak_bytes),
-                       "empty");
-    write_snapshot(massif, totals->peak_time_ns, peak_bytes, "peak");
-    write_tree(massif, METRIC_PEAK, peak_bytes);
-    /* The peak has stood for its own interval. */
-    for (next++; next < process->timeline.count; next++)
-        write_snapshot(massif, points[next].time_ns, CLAMP(points[next].peak_bytes, 0, peak_bytes),
-                       "empty");
-    write_snapshot(massif, process->duration_ns, live_bytes, "detailed");
-    write_tree(massif, METRIC_LIVE, live_bytes);
+    for (int is_after_peak = false; is_after_peak <= true; is_after_peak++) {
+        FOR_EACH (moment, process->sites.moments) {
+            if ((moment->time_ns >= totals->peak_time_ns) != is_after_peak ||
+                !gets_tree(process, moment))
+                continue;
+            struct blame view = moment_blame(moments, moment);
+            write_detailed(massif, &view, METRIC_MOMENT, moment->time_ns,
+                           smaller(moment->live_bytes, peak_bytes));
+        }
+        if (!is_after_peak)
+            write_detailed(massif, blame, METRIC_PEAK, totals->peak_time_ns, peak_bytes);
+    }
+    write_points_before(massif, INT64_MAX);
+    write_detailed(massif, blame, METRIC_LIVE, process->duration_ns, larger(totals->live_bytes, 0));
 }
 
 void format_massif(const struct profile *profile, const struct format_options *options,
@@ -161,5 +206,7 @@ void format_massif(const struct profile *profile, const struct format_options *o
                  title);
     int depth =
         (int)smaller(options->sites->depth ? options->sites->depth : USUAL_DEPTH, MAX_DEPTH);
-    write_snapshots(&(struct massif){.out = out, .blame = blame, .most_depth = depth}, process);
+    g_autoptr(MomentSites) moments = moment_sites_new(process, options->sites);
+    write_snapshots(&(struct massif){.out = out, .process = process, .most_depth = depth}, blame,
+                    moments);
 }

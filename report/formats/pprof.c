@@ -61,6 +61,10 @@ static const struct {
     {MAPPED_PEAK_TYPE, "bytes", offsetof(struct site_row, cost.at_peak_bytes)},
 };
 
+/* One more type comes last, and is the default, if --at or --sort=growth asks for it. */
+static const char *const added_types[SITE_METRICS] = {
+    [METRIC_GROWTH] = "growth_space", [METRIC_MOMENT] = "moment_space"};
+
 /* The rows of a profile's tables may come in any order, so each is written when first needed. */
 struct pprof {
     GString *message;
@@ -70,6 +74,8 @@ struct pprof {
     GHashTable *functions;
     size_t type_count;
     bool in_fleet;
+    enum metric metric;
+    bool of_mapped;
 };
 
 /* As much of the protocol buffers encoding as pprof needs. A message is a GString of bytes. */
@@ -222,6 +228,10 @@ static void add_sample(struct pprof *pprof, const struct site *site)
         size_t offset = site->is_mapped == (i >= HEAP_TYPES) ? sample_types[i].offset : 0;
         protobuf_varint(values, (uint64_t)figure_at(site->row, offset));
     }
+    if (added_types[pprof->metric])
+        protobuf_varint(values, site->is_mapped == pprof->of_mapped
+                                    ? (uint64_t)site_figures_of(site->row).value[pprof->metric]
+                                    : 0);
 
     GString *sample = g_string_new(NULL);
     protobuf_take(sample, SAMPLE_LOCATIONS, locations);
@@ -267,6 +277,10 @@ static void add_heading(struct pprof *pprof, const struct process *largest,
     mapping_id(pprof, program ? program : &unknown);
     for (size_t i = 0; i < pprof->type_count; i++)
         add_type(pprof, PROFILE_SAMPLE_TYPE, sample_types[i].name, sample_types[i].unit);
+    if (added_types[pprof->metric]) {
+        default_type = added_types[pprof->metric];
+        add_type(pprof, PROFILE_SAMPLE_TYPE, default_type, "bytes");
+    }
     protobuf_number(message, PROFILE_DEFAULT_TYPE, string_index(pprof, default_type));
     add_type(pprof, PROFILE_PERIOD_TYPE, "space", "bytes");
     protobuf_number(message, PROFILE_PERIOD, larger(blame->sample_bytes, 1));
@@ -320,10 +334,15 @@ void format_pprof(const struct profile *profile, const struct format_options *op
     g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct pprof pprof = {message,          strings,
-                          mappings,         locations,
-                          functions,        has_mapped ? COUNT_OF(sample_types) : HEAP_TYPES,
-                          is_fleet(profile)};
+    struct pprof pprof = {message,
+                          strings,
+                          mappings,
+                          locations,
+                          functions,
+                          has_mapped ? COUNT_OF(sample_types) : HEAP_TYPES,
+                          is_fleet(profile),
+                          site_options_metric(options->sites, METRIC_PEAK),
+                          options->sites->of_mapped};
     add_heading(&pprof, largest_process(profile), blame,
                 options->sites->of_mapped ? MAPPED_PEAK_TYPE : PEAK_TYPE);
     FOR_EACH (site, blame->sites)

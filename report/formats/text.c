@@ -1,5 +1,6 @@
 #include "report/analysis/resident_holders.h"
 #include "report/formats/format.h"
+#include "report/formats/text/peaks.h"
 #include "report/formats/text/sections.h"
 #include "report/formats/text/site_text.h"
 #include "report/formats/text/tree.h"
@@ -12,6 +13,7 @@ static void write_process(struct process *process, const struct format_options *
     resident_holders_find(process, options->sites, &scratch);
     summary_write_in_full(out, process, &scratch);
     all_sites_write(out, &(struct profile){{process, 1}}, options->sites);
+    peaks_write(out, process, options->sites);
     write_sections(out, process);
 }
 

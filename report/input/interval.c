@@ -11,24 +11,34 @@ static const struct {
     const char *name;
     int64_t length_us;
 } time_units[] = {
-    {"", G_TIME_SPAN_SECOND},  {"ms", G_TIME_SPAN_MILLISECOND}, {"s", G_TIME_SPAN_SECOND},
-    {"m", G_TIME_SPAN_MINUTE}, {"min", G_TIME_SPAN_MINUTE},     {"h", G_TIME_SPAN_HOUR},
+    {"", G_TIME_SPAN_SECOND},    {"ms", G_TIME_SPAN_MILLISECOND},
+    {"s", G_TIME_SPAN_SECOND},   {"m", G_TIME_SPAN_MINUTE},
+    {"min", G_TIME_SPAN_MINUTE}, {"h", G_TIME_SPAN_HOUR},
+    {"d", G_TIME_SPAN_DAY},      {"us", 1},
 };
 
-bool interval_parse(const char *text, int64_t *interval_us, GError **error)
+bool time_parse(const char *text, double *length_us)
 {
     char *unit;
     double number = g_ascii_strtod(text, &unit);
     for (size_t i = 0; i < COUNT_OF(time_units) && unit != text; i++) {
-        if (g_ascii_strcasecmp(unit + strspn(unit, " "), time_units[i].name) != 0)
-            continue;
-        double length_us = number * (double)time_units[i].length_us;
-        if (!(length_us >= SHORTEST_US && length_us <= LONGEST_US))
-            return fail(error, "--interval: '%s' is not between 10ms and 24h", text);
-        *interval_us = (int64_t)length_us;
-        return true;
+        if (g_ascii_strcasecmp(unit + strspn(unit, " "), time_units[i].name) == 0) {
+            *length_us = number * (double)time_units[i].length_us;
+            return true;
+        }
     }
-    return fail(error, "--interval: '%s' is not a time like 500ms, 2s, 5m or 1h", text);
+    return false;
+}
+
+bool interval_parse(const char *text, int64_t *interval_us, GError **error)
+{
+    double length_us;
+    if (!time_parse(text, &length_us))
+        return fail(error, "--interval: '%s' is not a time like 500ms, 2s, 5m or 1h", text);
+    if (!(length_us >= SHORTEST_US && length_us <= LONGEST_US))
+        return fail(error, "--interval: '%s' is not between 10ms and 24h", text);
+    *interval_us = (int64_t)length_us;
+    return true;
 }
 
 struct interval interval_begin(int64_t interval_us, pid_t pid)

@@ -6,6 +6,9 @@
 #include <sys/types.h>
 
 /* Reads seconds, or a number and a unit: 0.5, 500ms, 2s, 5m, 1h. */
+bool time_parse(const char *text, double *length_us);
+
+/* The same, within what suits an interval. */
 bool interval_parse(const char *text, int64_t *interval_us, GError **error);
 
 struct interval {

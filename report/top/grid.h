@@ -20,6 +20,7 @@ enum measure {
     MEASURE_BYTE_RATE,
     MEASURE_RSS,
     MEASURE_MAPPED,
+    MEASURE_RISING, /* steady growth, in bytes per hour */
     MEASURE_COUNT
 };
 

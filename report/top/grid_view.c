@@ -27,6 +27,7 @@ static const struct {
     [MEASURE_ALLOCATION_RATE] = {as_rough_count, 10},
     [MEASURE_BYTE_RATE] = {as_bytes, 10},
     [MEASURE_RSS] = {as_bytes_or_dash, 10},
+    [MEASURE_RISING] = {as_rate, 14},
     [MEASURE_MAPPED] = {as_bytes_or_dash, 10},
 };
 
@@ -173,10 +174,10 @@ static void sort_sideways(struct grid *grid, int step)
     grid_sort_by(grid, (grid->sort + 1 + step + choices) % choices - 1, false);
 }
 
-static void sort_by_growth(struct grid *grid)
+static void sort_by_measure(struct grid *grid, enum measure measure)
 {
     for (int column = 0; grid->columns[column].title; column++)
-        if (grid->columns[column].measure == MEASURE_GROWTH)
+        if (grid->columns[column].measure == measure)
             grid_sort_by(grid, column, false);
 }
 
@@ -201,7 +202,9 @@ void grid_press(struct grid *grid, int key)
     else if (key == '>' || key == '.')
         sort_sideways(grid, 1);
     else if (key == 'g')
-        sort_by_growth(grid);
+        sort_by_measure(grid, MEASURE_GROWTH);
+    else if (key == 'G')
+        sort_by_measure(grid, MEASURE_RISING);
     else if (key == 'r')
         grid_sort_by(grid, grid->sort, !grid->reversed);
 }

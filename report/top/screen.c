@@ -33,7 +33,7 @@ static const struct key_words help[] = {
     {"1-7, Tab, arrows", "Show the table with that number, or the next"},
     {"Up, Down, j, k", "Choose a row; also PgUp, PgDn, Home and End"},
     {"<, >", "Sort by the column to the left or right"},
-    {"g", "Sort by growth"},
+    {"g G", "Sort by growth; sites by what keeps rising"},
     {"r", "Reverse the order"},
     {"0", "Count growth from now"},
     {"z", "Zoom the chart to the latest readings, and back"},

@@ -59,9 +59,11 @@ static void put_site(struct grid *grid, const struct site_group *group)
     struct grid_row *row = grid_put(grid, group->key, frame->name, cost);
     row->note = frame_place(frame);
     row->detail = describe_trace(trace);
+    row->values[MEASURE_RISING] = group->figures.growth_bytes_per_hour;
     const bool *is = group->figures.estimated;
     bool *marks = row->estimated;
     marks[MEASURE_LIVE] = marks[MEASURE_BLOCKS] = marks[MEASURE_GROWTH] = is[METRIC_LIVE];
+    marks[MEASURE_RISING] = is[METRIC_GROWTH];
     marks[MEASURE_PEAK] = is[METRIC_PEAK];
     marks[MEASURE_ALLOCATIONS] = marks[MEASURE_ALLOCATION_RATE] = is[METRIC_ALLOCATIONS];
     marks[MEASURE_ALLOCATED] = marks[MEASURE_BYTE_RATE] = is[METRIC_ALLOCATED];
@@ -126,6 +128,18 @@ static const struct grid_column cost_columns[] = {
     {0},
 };
 
+static const struct grid_column site_columns[] = {
+    {"Live", MEASURE_LIVE},
+    {"Growth", MEASURE_GROWTH},
+    {"Rising", MEASURE_RISING},
+    {"At peak", MEASURE_PEAK},
+    {"Allocs/s", MEASURE_ALLOCATION_RATE},
+    {"Blocks", MEASURE_BLOCKS},
+    {"Bytes/s", MEASURE_BYTE_RATE},
+    {"Allocations", MEASURE_ALLOCATIONS},
+    {0},
+};
+
 static const struct grid_column epoch_columns[] = {
     {"Kept", MEASURE_LIVE}, {"Blocks", MEASURE_BLOCKS},           {"Allocated", MEASURE_ALLOCATED},
     {"Peak", MEASURE_PEAK}, {"Allocations", MEASURE_ALLOCATIONS}, {0},
@@ -154,7 +168,7 @@ const struct tab tabs[TAB_COUNT] = {
                     .when_empty = "No thread has allocated."},
     [TAB_TAGS] = {"Tags", "Tag", cost_columns, fill_tags,
                   .when_empty = "No tags: a program sets them with heaptally_tag_begin."},
-    [TAB_SITES] = {"Sites", "Function", cost_columns, fill_sites,
+    [TAB_SITES] = {"Sites", "Function", site_columns, fill_sites,
                    .when_empty = "No stacks: nothing is allocated yet, or --stacks is none.",
                    .needs_sites = true},
     [TAB_EPOCHS] = {"Epochs", "Epoch", epoch_columns, fill_epochs, .when_empty = "No epochs."},

@@ -38,7 +38,8 @@ struct arena {
     int64_t held_offset_bytes[SIZE_KINDS]; /* see held_bytes() */
     struct record *record;
     uint32_t row;
-    bool alone; /* no other thread has an allowance */
+    bool alone;       /* no other thread has an allowance */
+    bool is_resizing; /* the free that is being counted is half of a realloc, and so no fall */
     int64_t generation;
     int64_t epoch; /* changed under the record's lock */
     int64_t allowance_bytes;

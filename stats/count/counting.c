@@ -1,6 +1,7 @@
 #include "stats/count/counting.h"
 
 #include "stats/count/history.h"
+#include "stats/count/moments.h"
 #include "stats/count/origins.h"
 #include "stats/count/pauses.h"
 #include "stats/count/quick.h"
@@ -45,8 +46,9 @@ void arena_set_thresholds(struct arena *arena)
     thresholds->left_at_high =
         thresholds->net.left + held_bytes(arena, SMALL) - arena->stored->counts.peak_bytes[SMALL];
     if (arena->alone) {
-        int64_t below_window =
-            shared_read(&footprint->window_peak_bytes) - shared_read(&footprint->bytes);
+        int64_t below_window = smaller(shared_read(&footprint->window_peak_bytes),
+                                       shared_read(&record->header->marks.bar_bytes)) -
+                               shared_read(&footprint->bytes);
         int64_t below_small =
             shared_read(&footprint->small_peak_bytes) - shared_read(&footprint->kind_bytes[SMALL]);
         arena_lower_high(arena, published + smaller(below_window, below_small));
@@ -90,6 +92,7 @@ __attribute__((flatten)) void arena_note_high(struct arena *arena)
     struct observation observation = {
         .level = {published.bytes + change.bytes, published.blocks + change.blocks},
         .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + change.bytes,
+        .time_ns = arena->time_ns,
     };
     if (observation.level.bytes > shared_read(&footprint->peak_bytes))
         observation.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
@@ -109,6 +112,8 @@ static struct level publish(struct arena *arena, enum size_kind kind)
     observation.time_ns = arena->time_ns;
     observe(arena, &observation);
     note_own_highs(arena);
+    if (unlikely(moments_mind_level(record, observation.level.bytes)) && !arena->is_resizing)
+        moments_note_fall(record, (struct moment){arena->time_ns, observation.level});
     arena->allowance_bytes = footprint_renew_allowance(record, arena->allowance_bytes);
     if (!arena->alone && !shared_read(&record->exact_peak)) {
         footprint_note_reach(record, observation.level.bytes);

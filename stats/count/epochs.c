@@ -2,6 +2,7 @@
 
 #include "stats/count/history.h"
 #include "stats/count/ledger.h"
+#include "stats/count/moments.h"
 #include "stats/record/names.h"
 
 static struct stored_epoch *epoch_at(const struct record *record, uint32_t row)
@@ -46,6 +47,7 @@ int64_t epoch_close(struct record *record, const char *label, int64_t time_ns)
         *epoch_at(record, row) = epoch;
         history->epoch_peak_bytes = tally_level(&epoch.totals).bytes;
     }
+    moments_end_epoch(record, epoch.number, epoch.end_ns);
     shared_write(&history->epoch, epoch.number + 1);
     record_notify_threads(record);
     return epoch.number;

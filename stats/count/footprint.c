@@ -1,5 +1,7 @@
 #include "stats/count/footprint.h"
 
+enum { MARKS_IN_RISE = 128 };
+
 int64_t footprint_error_bytes(const struct record *record)
 {
     const struct footprint *footprint = &record->header->footprint;
@@ -19,6 +21,29 @@ struct observation footprint_publish(struct record *record, enum size_kind kind,
     else
         threads_raise(&footprint->large_peak_bytes, kind_bytes);
     return observation;
+}
+
+__attribute__((noinline)) bool footprint_mark_lesser_high(struct record *record, int64_t bytes,
+                                                          int64_t time_ns)
+{
+    struct marks *marks = &record->header->marks;
+    int64_t number = shared_read(&record->header->peak_number);
+    if (!peak_is_set_aside(record)) {
+        shared_write(&marks->bar_bytes, shared_read(&record->header->footprint.peak_bytes));
+        return false;
+    }
+    /* A new peak that another thread has just marked must stay the latest mark. */
+    if (!__atomic_compare_exchange_n(&record->header->peak_number, &number, number + 1, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return false;
+    /* A mark sends every other thread the long way once. */
+    int64_t step = shared_read(&record->header->footprint.threads) > 1
+                       ? larger(bytes - shared_read(&marks->low_bytes), 0) / MARKS_IN_RISE
+                       : 0;
+    shared_write(&marks->bar_bytes, bytes + step);
+    shared_write(&marks->lesser_bytes, bytes);
+    shared_write(&marks->lesser_time_ns, time_ns);
+    return true;
 }
 
 void footprint_note_reach(struct record *record, int64_t published_bytes)

@@ -42,6 +42,16 @@ int64_t footprint_error_bytes(const struct record *record);
 struct observation footprint_publish(struct record *record, enum size_kind kind,
                                      struct level change);
 
+/* Whether what was live at the peak is in the origins and shares, and no longer in the balances. */
+static inline bool peak_is_set_aside(const struct record *record)
+{
+    return shared_read(&record->header->marks.set_aside_bytes) ==
+           shared_read(&record->header->footprint.peak_bytes);
+}
+
+/* For a level that is above the bar, but no new peak. Returns whether it was marked. */
+bool footprint_mark_lesser_high(struct record *record, int64_t bytes, int64_t time_ns);
+
 /* Raises the highs. Returns whether the peak number moved; the caller notifies the other threads.
  */
 static inline bool footprint_observe(struct record *record, const struct observation *observation)
@@ -50,7 +60,8 @@ static inline bool footprint_observe(struct record *record, const struct observa
     threads_raise(&footprint->small_peak_bytes, observation->small_bytes);
     threads_raise(&footprint->window_peak_bytes, observation->level.bytes);
     if (!threads_raise(&footprint->peak_bytes, observation->level.bytes))
-        return false;
+        return unlikely(observation->level.bytes > shared_read(&record->header->marks.bar_bytes)) &&
+               footprint_mark_lesser_high(record, observation->level.bytes, observation->time_ns);
     shared_write(&footprint->peak_blocks, observation->level.blocks);
     shared_write(&footprint->peak_time_ns, observation->time_ns);
     shared_write(&footprint->peak_error_bytes,

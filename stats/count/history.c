@@ -1,5 +1,6 @@
 #include "stats/count/history.h"
 
+#include "stats/count/moments.h"
 #include "stats/record/names.h"
 
 #include <string.h>
@@ -26,6 +27,8 @@ struct moment history_advance(struct record *record, struct moment now)
     struct history *history = &record->header->history;
     now.time_ns = history->latest_ns = larger(history->latest_ns, now.time_ns);
     close_window(record, now.level.bytes);
+    if (now.time_ns >= history->point_end_ns)
+        moments_pass_time(record, history->point_end_ns, now);
     timeline_advance(record, now);
     return now;
 }
@@ -98,6 +101,7 @@ void history_start(struct record *record, const char *phase, struct level level)
 void history_finish(struct record *record, struct moment now)
 {
     now = history_advance(record, now);
+    moments_finish(record, now);
     timeline_end_point(record, now);
     end_span(record, now);
 }
@@ -109,7 +113,9 @@ bool phase_begin(struct record *record, uint32_t phase, uint32_t owner, struct m
         return false;
     now = history_advance(record, now);
     end_span(record, now);
+    moments_leave_phases(record, now);
     insert_phase(record, history->depth, (struct open_phase){phase, owner, now.level.bytes});
+    moments_enter_phases(record, now);
     start_span(record, now);
     return true;
 }
@@ -121,7 +127,9 @@ bool phase_end(struct record *record, uint32_t owner, struct moment now)
     if (at == NO_ROW)
         return false;
     now = history_advance(record, now);
+    moments_leave_phases(record, now);
     remove_phase(history, at);
+    moments_enter_phases(record, now);
     if (at == history->depth) {
         end_span(record, now);
         start_span(record, now);
@@ -134,9 +142,11 @@ void phase_switch(struct record *record, uint32_t phase, bool on_top, struct mom
     struct history *history = &record->header->history;
     uint32_t at = latest_of(history, OWNER_PROCESS);
     now = history_advance(record, now);
+    moments_leave_phases(record, now);
     remove_phase(history, at);
     at = on_top ? history->depth : at;
     insert_phase(record, at, (struct open_phase){phase, OWNER_PROCESS, now.level.bytes});
+    moments_enter_phases(record, now);
     if (at + 1 == history->depth) {
         end_span(record, now);
         start_span(record, now);

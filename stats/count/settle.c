@@ -116,9 +116,11 @@ void origins_sweep(struct record *record)
     for (uint32_t number = table_rows(record, TABLE_ORIGINS); number-- > 0;) {
         struct origin *origin = origin_at(record, number);
         if (is_drained(record, origin)) {
-            if (origin->long_lived_bytes)
-                threads_add(&origin_at(record, origin_of_name(record, origin))->long_lived_bytes,
-                            origin->long_lived_bytes);
+            if (origin->long_lived_bytes || origin->at_peak_bytes) {
+                struct origin *heir = origin_at(record, origin_of_name(record, origin));
+                threads_add(&heir->long_lived_bytes, origin->long_lived_bytes);
+                heir->at_peak_bytes += origin->at_peak_bytes;
+            }
             *origin = (struct origin){.kind = ORIGIN_VACANT};
             shared_write(&record->used_origins, record->used_origins - 1);
             record->lowest_vacant_origin = (uint32_t)smaller(record->lowest_vacant_origin, number);

@@ -53,7 +53,8 @@
     OTHER(GROWTH, growth_bytes, "growth", .label = "Growth", .unit = UNIT_BYTES,                   \
           .site = {"growth_bytes", "Growth", "steady growth", "of growth",                         \
                    OF_SITE(growth_bytes), 0})                                                      \
-    OTHER(MOMENT, at_moment_bytes, "moment", .label = "At the moment", .unit = UNIT_BYTES,         \
+    OTHER(MOMENT, at_moment_bytes, "moment", OF_CHOSEN(live_bytes), .label = "At the moment",      \
+          .unit = UNIT_BYTES, .place = {.diff = 20},                                               \
           .site = {"at_moment_bytes", "At the moment", "bytes held at that moment",                \
                    "at that moment", OF_SITE(at_moment_bytes), OF_SITE(at_moment_bytes_error)})    \
     TOTAL(LIVE_BLOCKS, live_blocks, "blocks", BALANCE, .label = "Live blocks",                     \

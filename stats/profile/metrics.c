@@ -7,6 +7,9 @@
 #define OF_SECTION(section, member) \
     OF_PROCESS(section.member), .measured_offset = offsetof(struct process, section.measured)
 /* NOLINTEND(bugprone-macro-parentheses) */
+#define OF_CHOSEN(member)                   \
+    OF_PROCESS(sites.chosen.moment.member), \
+        .measured_offset = offsetof(struct process, sites.chosen.measured)
 #define OF_SITE(member) offsetof(struct site_row, member)
 #define OTHER_ROW(name, key, word, ...) [METRIC_##name] = {#key, word, __VA_ARGS__},
 #define TOTAL_ROW(name, key, word, range, ...) \

@@ -47,6 +47,8 @@ static bool sum_accounts(struct collection *collection)
         balance->tally.allocations = larger(balance->tally.allocations, balance->tally.frees);
         balance->tally.allocated_bytes =
             larger(balance->tally.allocated_bytes, balance->tally.freed_bytes);
+        if (peak_is_set_aside(copy))
+            balance->at_peak_bytes = origin_at(copy, row)->at_peak_bytes;
         balance->at_peak_bytes =
             smaller(larger(balance->at_peak_bytes, 0), balance->tally.allocated_bytes);
         totals[row].temporaries = smaller(totals[row].temporaries, balance->tally.frees);

@@ -30,19 +30,15 @@ struct gathering {
     LIST(struct live_portion) live_portions;
 };
 
-static int64_t figure(int64_t stored)
-{
-    return smaller(larger(stored, 0), LARGEST_FIGURE);
-}
-
 static void figure_add(int64_t *sum, int64_t stored)
 {
-    *sum = figure(*sum + figure(stored));
+    *sum = within_figures(*sum + within_figures(stored));
 }
 
 void lifetimes_add_live(struct process *process, const struct sample *sample)
 {
-    size_t index = lifetime_bucket_of(figure(process->duration_ns) - figure(sample->born_ns));
+    size_t index =
+        lifetime_bucket_of(within_figures(process->duration_ns) - within_figures(sample->born_ns));
     struct lifetime_bucket *bucket = &process->lifetimes.rows[index];
     figure_add(&bucket->live_blocks, sample->weight.blocks);
     figure_add(&bucket->live_bytes, sample->weight.bytes);
@@ -59,8 +55,9 @@ static void add_figures(int64_t figures[SHARED_FIGURES], struct balance balance,
                         int64_t temporaries, int64_t peak_number)
 {
     struct tally *tally = &balance.tally;
-    *tally = (struct tally){figure(tally->allocations), figure(tally->allocated_bytes),
-                            figure(tally->frees), figure(tally->freed_bytes)};
+    *tally =
+        (struct tally){within_figures(tally->allocations), within_figures(tally->allocated_bytes),
+                       within_figures(tally->frees), within_figures(tally->freed_bytes)};
     balance_catch_up(&balance, peak_number);
     figure_add(&figures[LIVE_BLOCKS], tally_level(tally).blocks);
     figure_add(&figures[LIVE_BYTES], tally_level(tally).bytes);
@@ -68,6 +65,17 @@ static void add_figures(int64_t figures[SHARED_FIGURES], struct balance balance,
     figure_add(&figures[FREED_BYTES], tally->freed_bytes);
     figure_add(&figures[AT_PEAK_BYTES], balance.at_peak_bytes);
     figure_add(&figures[TEMPORARIES], temporaries);
+}
+
+static void add_share_figures(int64_t figures[SHARED_FIGURES], const struct share_part *part,
+                              const struct record *copy)
+{
+    struct balance balance = part->balance;
+    if (peak_is_set_aside(copy)) {
+        balance.peak_number = copy->header->peak_number;
+        balance.at_peak_bytes = part->at_peak_bytes;
+    }
+    add_figures(figures, balance, part->temporaries, copy->header->peak_number);
 }
 
 static bool gather_origins(struct gathering *gathering)
@@ -123,10 +131,8 @@ static bool gather_shares(struct gathering *gathering)
             continue;
         gathering->next_shares[row] = sum->first_share;
         sum->first_share = row + 1;
-        add_figures(all, share->sampled.balance, share->sampled.temporaries,
-                    copy->header->peak_number);
-        add_figures(all, share->implied.balance, share->implied.temporaries,
-                    copy->header->peak_number);
+        add_share_figures(all, &share->sampled, copy);
+        add_share_figures(all, &share->implied, copy);
     }
     for (enum shared_figure i = 0; i < SHARED_FIGURES; i++)
         if (all[i] == LARGEST_FIGURE)
@@ -183,12 +189,11 @@ static void add_rows(struct gathering *gathering, struct site_sum *sum)
         struct portion *portion = portions;
         if (share->stack != sum->stack)
             *(portion = &portions[count++]) = (struct portion){.stack = share->stack};
-        add_figures(portion->sampled, share->sampled.balance, share->sampled.temporaries,
-                    copy->header->peak_number);
-        add_figures(portion->implied, share->implied.balance, share->implied.temporaries,
-                    copy->header->peak_number);
-        figure_add(&portion->short_lived_bytes, figure(share->sampled.short_lived_bytes) +
-                                                    figure(share->implied.short_lived_bytes));
+        add_share_figures(portion->sampled, &share->sampled, copy);
+        add_share_figures(portion->implied, &share->implied, copy);
+        figure_add(&portion->short_lived_bytes,
+                   within_figures(share->sampled.short_lived_bytes) +
+                       within_figures(share->implied.short_lived_bytes));
     }
     bool is_exact = share_out(sum->figures, portions, count, copy->header->sample_bytes) ||
                     (count == 1 &&

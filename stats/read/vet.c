@@ -76,7 +76,7 @@ static void vet_names(struct vetting *vetting)
         vet_counts(vetting, &name->counts);
     }
     FOR_EACH_ROW (struct stored_phase, phase, vetting, TABLE_PHASES)
-        VET_FIELDS(vetting, phase, entries, rise_bytes, 0);
+        VET_FIELDS(vetting, phase, entries, mark_number, 0);
     FOR_EACH_ROW (struct stored_task_name, task, vetting, TABLE_TASK_NAMES)
         VET_FIELDS(vetting, task, count, figures, 0);
 }
@@ -95,6 +95,7 @@ static void vet_ledger(struct vetting *vetting)
         origin->tag = named(vetting, TABLE_TAGS, origin->tag);
         require(vetting, origin->site.size_kind < SIZE_KINDS);
         VET_FIELDS(vetting, origin, long_lived_bytes, long_lived_bytes, 1);
+        VET_FIELDS(vetting, origin, at_peak_bytes, at_peak_bytes, 1);
     }
     FOR_EACH_ROW (struct account, account, vetting, TABLE_ACCOUNTS) {
         /* Origins are added without disturbing readers, so this one may be too new. */
@@ -146,6 +147,22 @@ static void vet_history(struct vetting *vetting)
     FOR_EACH_ROW (struct stored_epoch, epoch, vetting, TABLE_EPOCHS) {
         VET_FIELDS(vetting, epoch, number, totals, 0);
         VET_FIELDS(vetting, epoch, pause_ns, pause_ns, 1);
+    }
+}
+
+static void vet_moments(struct vetting *vetting)
+{
+    struct record_header *header = vetting->copy->header;
+    VET_FIELDS(vetting, &header->marks, set_aside_bytes, doubted_number, 0);
+    VET_FIELDS(vetting, &header->windows, length_ns, first_census_ns, 0);
+    FOR_EACH_ROW (struct stored_moment, moment, vetting, TABLE_MOMENTS) {
+        require(vetting, moment->kind < MOMENT_END && moment->holding_count <= MAX_HOLDINGS &&
+                             moment->sampled_count <= MAX_SAMPLED_HOLDINGS);
+        VET_FIELDS(vetting, moment, number, live_bytes, 0);
+        for (uint32_t at = 0; at < moment->holding_count && vetting->sound; at++)
+            VET_FIELDS(vetting, &moment->holdings[at], bytes, bytes, 1);
+        for (uint32_t at = 0; at < moment->sampled_count && vetting->sound; at++)
+            VET_FIELDS(vetting, &moment->sampled[at], sampled_bytes, implied_bytes, 1);
     }
 }
 
@@ -202,6 +219,7 @@ bool record_vet(struct record *copy, bool steady)
     vet_names(&vetting);
     vet_ledger(&vetting);
     vet_history(&vetting);
+    vet_moments(&vetting);
     vet_costly_tasks(&vetting);
     FOR_EACH_ROW (struct stored_pauses, pauses, &vetting, TABLE_PAUSES) {
         VET_FIELDS(&vetting, pauses, total_ns, samples, KIB);

@@ -55,7 +55,18 @@ static inline void balance_catch_up(struct balance *balance, int64_t peak_number
     if (likely(balance->peak_number >= peak_number))
         return;
     balance->at_peak_bytes = tally_level(&balance->tally).bytes;
-    balance->peak_number = peak_number;
+    shared_write(&balance->peak_number, peak_number);
+    forget_loaded_values();
+}
+
+/* What was live at that mark, which is the latest. Any thread may ask. */
+__attribute__((no_sanitize("thread"))) static inline int64_t
+balance_at_mark(const struct balance *balance, int64_t peak_number)
+{
+    uint64_t live_bytes = (uint64_t)shared_read(&balance->tally.allocated_bytes) -
+                          (uint64_t)shared_read(&balance->tally.freed_bytes);
+    return shared_read(&balance->peak_number) >= peak_number ? counter_peek(&balance->at_peak_bytes)
+                                                             : (int64_t)live_bytes;
 }
 
 static inline void balance_allocate(struct balance *balance, struct amount amount,

@@ -29,6 +29,9 @@ enum {
     PAUSE_BUCKETS = 128,
     LIFETIME_BUCKETS = 13,
     MAX_CHUNKS = 20,
+    MAX_HOLDINGS = 64,
+    MAX_SAMPLED_HOLDINGS = 32,
+    TREND_WINDOWS = 24,
 };
 
 /* The first four tables are looked up by name, and their row 0 is "other". */
@@ -48,9 +51,12 @@ enum table_id {
     TABLE_TEXT,
     TABLE_PAUSES,
     TABLE_MAPPED_SITES,
+    TABLE_MOMENTS,
     /* The rows of these are in stats/record/site_rows.h. */
     TABLE_SAMPLES,
     TABLE_SHARES,
+    TABLE_HOLDERS,
+    TABLE_TRENDS,
     TABLE_NODES,
     TABLE_LOCATIONS,
     TABLE_MODULES,
@@ -98,6 +104,8 @@ struct stored_phase {
     int64_t entries; /* shared, as are the next two */
     int64_t peak_bytes;
     int64_t rise_bytes;
+    int64_t moment_bytes; /* the high at which its holders were kept */
+    int64_t mark_number;  /* of the latest mark that it is known to have been open at */
 };
 
 struct stored_tag {
@@ -135,8 +143,10 @@ struct origin {
     uint16_t phase;
     uint16_t tag;
     struct birth_site site;
-    uint32_t arena;       /* NO_ROW once the thread has ended */
-    int64_t swept_blocks; /* working space of the sweep */
+    uint32_t arena;        /* NO_ROW once the thread has ended */
+    uint32_t holder;       /* a link, once a census has needed it */
+    int64_t swept_blocks;  /* working space of the sweep */
+    int64_t at_peak_bytes; /* while the peak is set aside: see struct marks */
     int64_t epoch;
     int64_t long_lived_bytes; /* shared; of its freed bytes, when every stack is taken */
     struct account *settled;  /* what ended threads did to its blocks; means nothing to a reader */
@@ -149,7 +159,7 @@ struct tally {
     int64_t freed_bytes;
 };
 
-/* What was done to some blocks, and what was live of them at the process's peak. */
+/* What was done to some blocks, and what was live of them at the latest mark (struct marks). */
 struct balance {
     struct tally tally;
     int64_t peak_number; /* at_peak_bytes was live at that peak; later ones saw no change */
@@ -259,6 +269,57 @@ struct stored_own_rss {
     int64_t most_tallied_bytes; /* since the latest reading */
     int64_t untallied_bytes;    /* the rest, at the latest dump */
     int64_t is_dumping;
+};
+
+/* The largest holders at some moment. Stacks are links. */
+struct stored_moment {
+    uint32_t is_kept; /* written last */
+    uint32_t kind;    /* enum moment_kind */
+    uint32_t holding_count;
+    uint32_t sampled_count;
+    int64_t number; /* of an epoch, or the row of a phase */
+    int64_t time_ns;
+    int64_t until_ns;
+    int64_t stands_for_ns; /* a MOMENT_TIME: the time since the one before */
+    int64_t high_bytes;    /* the footprint that it was kept for */
+    int64_t live_bytes;    /* the sum of all accounts */
+    struct stored_holding {
+        uint32_t stack;
+        uint32_t phase;
+        int64_t bytes;
+    } holdings[MAX_HOLDINGS];
+    /* What samples showed of the whole stacks behind those. */
+    struct sampled_holding {
+        uint32_t stack;
+        uint32_t holding;
+        int64_t sampled_bytes;
+        int64_t implied_bytes;
+    } sampled[MAX_SAMPLED_HOLDINGS];
+};
+
+/* Balances remember one moment, the latest mark, and each mark has a peak_number. Every new peak of
+ * the process is marked. Once what was live then has been set aside in the origins and shares,
+ * lesser highs can be marked too. */
+struct marks {
+    CACHE_LINE int64_t set_aside_bytes; /* shared, as are the next five; the peak, if that is so */
+    int64_t bar_bytes;                  /* a lesser high is marked if it is above this */
+    int64_t lesser_bytes;               /* the one that is marked, or 0 */
+    int64_t lesser_time_ns;
+    int64_t low_bytes;         /* the least footprint since a peak was last considered */
+    int64_t spent_until_ns;    /* censuses so far have used up the time until then */
+    int64_t valley_bytes;      /* the least footprint since latest_peak */
+    int64_t latest_peak;       /* a link to a moment */
+    int64_t lowest_peak_bytes; /* that is kept; 0 while there is room for more */
+    int64_t claimed_number;    /* the latest mark that the phases have been told of */
+    int64_t doubted_number;    /* the latest whose census did not add up */
+};
+
+/* The run so far in windows of one length, which doubles when they are used up. */
+struct trend_windows {
+    int64_t length_ns;
+    int64_t next_census_ns;
+    int64_t latest_moment_ns;
+    int64_t first_census_ns[TREND_WINDOWS]; /* 0 in a window that had none */
 };
 
 /* Who the process is. The shim fills it in. */
@@ -402,6 +463,7 @@ struct record_header {
     int64_t peak_number;           /* shared */
 
     struct footprint footprint;
+    struct marks marks;
     struct stored_mapped mapped;
 
     CACHE_LINE int64_t sequence; /* shared; odd while the lock is held */
@@ -415,6 +477,7 @@ struct record_header {
     struct stored_limit limit;
     struct stored_own_rss own_rss;
     struct history history;
+    struct trend_windows windows;
     struct request_queue requests[REQUEST_KINDS];
     struct extent tables[TABLE_COUNT];
     struct landmarks landmarks;

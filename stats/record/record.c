@@ -23,8 +23,11 @@ static const struct shape {
     [TABLE_TEXT] = {sizeof(struct stored_text), MAX_TEXT_ROWS},
     [TABLE_PAUSES] = {sizeof(struct stored_pauses), 2 * PAUSE_SIZE_GROUPS},
     [TABLE_MAPPED_SITES] = {sizeof(struct stored_mapped_site), MAX_MAPPED_SITES},
+    [TABLE_MOMENTS] = {sizeof(struct stored_moment), MAX_MOMENTS},
     [TABLE_SAMPLES] = {sizeof(struct stored_sample), MAX_SAMPLES},
     [TABLE_SHARES] = {sizeof(struct stored_share), MAX_SHARES},
+    [TABLE_HOLDERS] = {sizeof(struct stored_holder), MAX_HOLDERS_IN_RECORD},
+    [TABLE_TRENDS] = {sizeof(struct stored_trend), MAX_TRENDS},
     [TABLE_NODES] = {sizeof(struct stored_node), MAX_NODES},
     [TABLE_LOCATIONS] = {sizeof(struct stored_location), MAX_LOCATIONS},
     [TABLE_MODULES] = {sizeof(struct stored_module), MAX_MODULES},
@@ -62,6 +65,7 @@ static struct record *create(int fd, bool (*may_commit)(size_t bytes), const str
     for (int id = 0; id < TABLE_COUNT; id++)
         record->tables[id] = empty_table(shapes[id]);
     record->vacant_arena = NO_ROW;
+    record->holder_links.is_private = true;
     record->header->layout = RECORD_LAYOUT;
     record->header->header_bytes = sizeof *record->header;
     record->header->tenancy.magic = TENANCY_MAGIC;
@@ -83,6 +87,7 @@ void record_destroy(struct record *record)
 {
     if (!record)
         return;
+    map_release(&record->holder_links);
     struct backing backing = record->backing;
     backing_release(&backing);
 }

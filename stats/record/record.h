@@ -20,6 +20,9 @@ enum {
     MAX_POINTS = 256,
     MAX_SPANS = 256,
     MAX_EPOCHS = 64,
+    MAX_PEAKS = 16,
+    MAX_TIMED_MOMENTS = 64,
+    MAX_MOMENTS = 1 + MAX_PEAKS + MAX_TIMED_MOMENTS + MAX_EPOCHS + MAX_NAMES, /* with a draft */
     MAX_COSTLY_TASKS = 16,
     MAX_MAPPED_SITES = 1 << 16,
     MAX_TEXT_ROWS = 128,
@@ -60,6 +63,7 @@ struct record {
     uint32_t first_owner;
     uintptr_t owners;                /* shared; see stats/count/owners.h */
     struct number_map name_origins;  /* each plus one */
+    struct number_map holder_links;  /* and those of trends */
     int64_t least_costly_task_bytes; /* shared */
 
     uint32_t indexed_names[NAMED_TABLES];

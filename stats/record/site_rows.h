@@ -13,6 +13,8 @@ enum {
     MAX_LOCATIONS = 1 << 20,
     MAX_NODES = 1 << 23,
     MAX_SHARES = 1 << 18,
+    MAX_HOLDERS_IN_RECORD = 1 << 19,
+    MAX_TRENDS = 1 << 16,
     MAX_SAMPLES = 1 << 24,
 };
 
@@ -42,7 +44,25 @@ struct stored_share {
         struct balance balance;
         int64_t temporaries;
         int64_t short_lived_bytes;
-    } sampled, implied; /* those blocks, and the others that they stand for */
+        int64_t at_peak_bytes; /* while the peak is set aside */
+    } sampled, implied;        /* those blocks, and the others that they stand for */
+};
+
+/* The origins of one site and phase, for a census to sum them in. Under the record's lock. */
+struct stored_holder {
+    uint32_t stack; /* links */
+    uint32_t trend;
+    uint32_t phase;
+    int64_t bytes;
+};
+
+/* The low-water marks of one site, over all phases. Under the record's lock. */
+struct stored_trend {
+    uint32_t stack; /* a link */
+    int64_t bytes;  /* working space of a census */
+    int64_t latest_bytes;
+    int64_t largest_fall_bytes; /* from one census to the next; it fades as the windows double */
+    int64_t floor_bytes[TREND_WINDOWS];
 };
 
 /* A live block that was sampled. */

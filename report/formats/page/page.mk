@@ -1,7 +1,7 @@
 # The page's script and style are embedded in the command, with the system's copy of Chart.js.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 PAGE_SCRIPTS := $(addprefix report/formats/page/script/,units.js elements.js charts.js timeline.js \
-    flame.js calls.js sections.js report.js diff.js main.js)
+    holders.js flame.js calls.js sections.js report.js diff.js main.js)
 GENERATED_HEADERS += $(BUILD)/generated/page_script.inc $(BUILD)/generated/page_style.inc
 
 # As the numbers of an array's initialiser.

@@ -1,6 +1,8 @@
 #include "report/formats/text/site_text.h"
 
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/processes.h"
+#include "stats/text/paragraph.h"
 #include "stats/text/site_summary.h"
 
 enum { DETAIL_INDENT = 6 };
@@ -132,6 +134,9 @@ static void write_details(struct listing *listing, const struct site_figures *fi
     if (listing->metric != METRIC_LIVE && value[METRIC_LIVE] > 0)
         write_format(out, ", %s%s live", mark(listing, estimated[METRIC_LIVE]),
                      as_bytes(value[METRIC_LIVE]).text);
+    if (listing->metric != METRIC_MOMENT && value[METRIC_MOMENT] > 0)
+        write_format(out, ", %s%s at that moment", mark(listing, estimated[METRIC_MOMENT]),
+                     as_bytes(value[METRIC_MOMENT]).text);
     if (listing->blame->has_residency && value[METRIC_LIVE] > 0)
         write_format(out, ", %s resident", as_bytes(figures->resident_bytes).text);
     if (figures->lost_blocks > 0)
@@ -149,7 +154,12 @@ static void write_group(struct listing *listing, const struct site_group *group)
     listing->has_marks |=
         write_site_callers(listing->out, trace, group->figures.value[listing->metric],
                            group->figures.estimated[listing->metric], DETAIL_INDENT);
-    write_details(listing, &group->figures);
+    if (listing->metric == METRIC_GROWTH)
+        write_format(listing->out, "%*srising by %s\n", DETAIL_INDENT, "",
+                     as_rate(group->figures.growth_bytes_per_hour).text);
+    /* What a moment leaves to "other" has no figures of its own. */
+    if (listing->metric != METRIC_MOMENT || group->figures.value[METRIC_ALLOCATIONS] > 0)
+        write_details(listing, &group->figures);
 }
 
 static void write_groups(struct listing *listing)
@@ -208,10 +218,16 @@ void sites_write_text(struct writer *out, const struct profile *profile,
     if (listing.metric == METRIC_PEAK && !is_one_process(profile))
         write_format(out, "  Of %s in all, with each process at its own peak:\n",
                      as_bytes(blame->total.value[METRIC_PEAK]).text);
+    if (options->at_moment) {
+        g_autofree char *used = chosen_moment_text(profile);
+        write_paragraph(out, "", 2, used);
+    }
     if (listing.metric == METRIC_LOST && !blame->scanned)
         write_text(out, "  Not known: the run did not have --leaks.\n");
     else if (listing.metric == METRIC_PINNED && !blame->has_pinning)
         write_text(out, "  Not known: this process did not search for them.\n");
+    else if (listing.metric == METRIC_GROWTH && blame->total.value[METRIC_GROWTH] <= 0)
+        write_text(out, "  None: no call site keeps rising.\n");
     else if (blame->total.value[listing.metric] <= 0)
         write_text(out, "  None.\n");
     else
@@ -227,7 +243,7 @@ void all_sites_write(struct writer *out, const struct profile *profile,
 {
     struct site_options mapped = *options;
     mapped.of_mapped = true;
-    bool adds_mapped = !options->of_mapped &&
+    bool adds_mapped = !options->of_mapped && !options->at_moment &&
                        site_options_metric(options, METRIC_PEAK) < COST_METRICS &&
                        ANY(process, profile->processes,
                            process->mapped.peak_bytes > 0 && process->sites.mode != STACKS_NONE);
@@ -247,6 +263,6 @@ void lost_sites_write(struct writer *out, const struct profile *profile,
     if (!has_losses(profile) || site_options_metric(&options, METRIC_PEAK) == METRIC_LOST)
         return;
     options.sort = 1 + METRIC_LOST;
-    options.of_mapped = false;
+    options.of_mapped = options.at_moment = false;
     sites_write_text(out, profile, &options);
 }

@@ -33,12 +33,13 @@ function functionsTable(calls, {metrics, metric, whole, words}, find) {
         rows.slice(0, FUNCTIONS_SHOWN).map(cells));
 }
 
-function callsNote({flame, estimated, only_sampled, phase}) {
+function callsNote({flame, estimated, only_sampled, phase, moment}) {
     const estimates = only_sampled ? 'The figures are estimates' : 'Figures with ~ are estimates';
     return element('p.note', [
         flame.is_diff ? 'Red grew, blue shrank, and grey changed no more than noise.' :
             'Callers are above their callees, in a colour for each module.',
         'Click to zoom.',
+        moment,
         phase && `Only blocks born in the phase ${phase}.`,
         estimated && `${estimates} from samples; --stacks=all makes them exact.`,
         flame.cut_millionths &&

@@ -1,5 +1,6 @@
 // The views of a report: one process, or all of them together.
-/* global element, card, tile, button, table, named, bar, warnings, timelineCard, heapLine,
+/* global holdersCard,
+   element, card, tile, button, table, named, bar, warnings, timelineCard, heapLine,
    combinedPoints, callsCard, heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard,
    MAPPED_WORDS, unitOf, asBytes, asCount, asDuration */
 /* exported reportView */
@@ -103,6 +104,7 @@ function processView(process, listed, page) {
             ...warnings(process.warnings),
             processTiles(process, page),
             processTimeline(process),
+            holdersCard(process),
             ...callsCards(process, page),
             heatMapCard('Phase by arena', process.phase_arenas, page),
             heatMapCard('Phase by tag', tagged, page),

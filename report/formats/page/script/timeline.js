@@ -1,6 +1,6 @@
 // The footprint over time, with phase bands, the peak, and zooming by dragging.
 /* global card, button, element, styled, colour, newChart, asBytes, asBound, asDuration */
-/* exported timelineCard, heapLine, combinedPoints */
+/* exported timelineCard, timelineOptions, heapLine, combinedPoints */
 'use strict';
 
 const PHASE_STRIP_PIXELS = 18;

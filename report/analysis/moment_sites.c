@@ -1,0 +1,88 @@
+#include "report/analysis/moment_sites.h"
+
+/* For a stack that has no row. Only its innermost frame is sure. */
+enum { LEAST_EXACT_FRAMES = 1 };
+
+static void *holder_key(int64_t node, int64_t phase)
+{
+    return GSIZE_TO_POINTER((uint64_t)(phase + 1) << 32 | (uint64_t)(node + 1));
+}
+
+GHashTable *rows_by_holder_new(const struct call_sites *sites)
+{
+    GHashTable *rows = g_hash_table_new(NULL, NULL);
+    FOR_EACH (row, sites->rows) {
+        const struct site_row *known = g_hash_table_lookup(rows, holder_key(row->node, row->phase));
+        if (!known || row->cost.allocated_bytes > known->cost.allocated_bytes)
+            g_hash_table_insert(rows, holder_key(row->node, row->phase), row);
+    }
+    return rows;
+}
+
+const struct site_row *row_of_holding(GHashTable *rows, const struct holding *holding)
+{
+    return g_hash_table_lookup(rows, holder_key(holding->node, holding->phase));
+}
+
+struct site_row row_for_holding(GHashTable *rows, const struct holding *holding)
+{
+    const struct site_row *same = row_of_holding(rows, holding);
+    return (struct site_row){
+        holding->node, holding->phase, same ? same->exact_frames : LEAST_EXACT_FRAMES,
+        .at_moment_bytes = holding->bytes, .at_moment_bytes_error = holding->error};
+}
+
+struct moment_sites *moment_sites_new(const struct process *process,
+                                      const struct site_options *options)
+{
+    struct moment_sites *sites = g_new(struct moment_sites, 1);
+    *sites = (struct moment_sites){*process, g_array_new(FALSE, FALSE, sizeof(struct site_row)),
+                                   .first_rows = g_new(size_t, process->sites.moments.count + 1)};
+    g_autoptr(GHashTable) known = rows_by_holder_new(&process->sites);
+    size_t *first_row = sites->first_rows;
+    FOR_EACH (moment, process->sites.moments) {
+        *first_row++ = sites->rows->len;
+        FOR_EACH (holding, moment->holdings) {
+            struct site_row row = row_for_holding(known, holding);
+            g_array_append_val(sites->rows, row);
+        }
+        struct site_row other = {NO_NODE, NO_PHASE, .at_moment_bytes = moment->other_bytes};
+        if (moment->other_bytes > 0)
+            g_array_append_val(sites->rows, other);
+    }
+    *first_row = sites->rows->len;
+    sites->process.sites.rows.rows = (void *)sites->rows->data;
+    sites->process.sites.rows.count = sites->rows->len;
+    struct site_options of_heap = {.phase = options->phase, .wrappers = options->wrappers};
+    sites->blame = blame_new(&(struct profile){{&sites->process, 1}}, &of_heap);
+    return sites;
+}
+
+void moment_sites_free(struct moment_sites *sites)
+{
+    blame_free(sites->blame);
+    g_array_unref(sites->rows);
+    g_free(sites->first_rows);
+    g_free(sites);
+}
+
+struct blame moment_blame(const struct moment_sites *sites, const struct moment_row *moment)
+{
+    const size_t *range = &sites->first_rows[moment - sites->process.sites.moments.rows];
+    struct blame view = *sites->blame;
+    view.sites.count = 0;
+    FOR_EACH (site, sites->blame->sites) {
+        size_t row = (size_t)(site->row - sites->process.sites.rows.rows);
+        if (row >= range[0] && row < range[1] && view.sites.count++ == 0)
+            view.sites.rows = site;
+    }
+    return view;
+}
+
+GPtrArray *moment_functions_new(const struct moment_sites *sites, const struct moment_row *moment)
+{
+    struct blame view = moment_blame(sites, moment);
+    GPtrArray *groups = site_groups_new(&view, GROUP_FUNCTION, LINES_MATTER);
+    site_groups_sort(groups, METRIC_MOMENT);
+    return groups;
+}

@@ -1,0 +1,109 @@
+#include "stats/count/census.h"
+
+/* A holder of less than this share of the heap is left to "other". */
+enum { LEAST_HOLDING_DIVISOR = 4096 };
+
+static struct stored_holder *holder_of(struct record *record, struct origin *origin)
+{
+    if (unlikely(origin->holder - 1 >= table_rows(record, TABLE_HOLDERS))) {
+        uint64_t key = holder_key(origin->site.stack, origin->phase);
+        origin->holder = (uint32_t)map_get(&record->holder_links, key);
+        struct stored_holder *added =
+            origin->holder ? NULL : table_append_link(record, TABLE_HOLDERS, &origin->holder);
+        if (!origin->holder)
+            return NULL;
+        if (added) {
+            *added = (struct stored_holder){.stack = origin->site.stack, .phase = origin->phase};
+            map_put(&record->holder_links, key, origin->holder);
+        }
+    }
+    return table_row(record, TABLE_HOLDERS, origin->holder - 1);
+}
+
+static int64_t share_bytes(const struct share_part *part, int64_t mark_number)
+{
+    return within_figures(balance_at_mark(&part->balance, mark_number));
+}
+
+static void begin_setting_aside(struct record *record, int64_t mark_number)
+{
+    FOR_EACH_STORED (struct origin, origin, record, TABLE_ORIGINS)
+        origin->at_peak_bytes = 0;
+    FOR_EACH_STORED (struct stored_share, share, record, TABLE_SHARES) {
+        share->sampled.at_peak_bytes = share_bytes(&share->sampled, mark_number);
+        share->implied.at_peak_bytes = share_bytes(&share->implied, mark_number);
+    }
+}
+
+int64_t census_take(struct record *record, int64_t mark_number, bool sets_aside)
+{
+    FOR_EACH_STORED (struct stored_holder, holder, record, TABLE_HOLDERS)
+        holder->bytes = 0;
+    if (sets_aside)
+        begin_setting_aside(record, mark_number);
+    int64_t sum = 0;
+    FOR_EACH_STORED (const struct account, account, record, TABLE_ACCOUNTS) {
+        int64_t bytes = balance_at_mark(&account->balance, mark_number);
+        if (bytes == 0 || account->origin == NO_ROW)
+            continue;
+        struct origin *origin = origin_at(record, account->origin);
+        struct stored_holder *holder = holder_of(record, origin);
+        sum += bytes;
+        if (sets_aside)
+            origin->at_peak_bytes += bytes;
+        if (holder)
+            holder->bytes += bytes;
+    }
+    return sum;
+}
+
+static void list_holders(struct record *record, uint32_t most, struct stored_moment *moment)
+{
+    struct stored_holding *holdings = moment->holdings;
+    int64_t least = larger(moment->live_bytes, 0) / LEAST_HOLDING_DIVISOR;
+    uint32_t count = 0;
+    FOR_EACH_STORED (const struct stored_holder, holder, record, TABLE_HOLDERS) {
+        if (likely(holder->bytes <= least))
+            continue;
+        uint32_t at = count < most ? count++ : most - 1;
+        for (; at > 0 && holdings[at - 1].bytes < holder->bytes; at--)
+            holdings[at] = holdings[at - 1];
+        holdings[at] = (struct stored_holding){holder->stack, holder->phase, holder->bytes};
+        if (count == most)
+            least = holdings[most - 1].bytes;
+    }
+    moment->holding_count = count;
+}
+
+static int64_t estimate_of(const struct sampled_holding *sampled)
+{
+    return sampled->sampled_bytes + sampled->implied_bytes;
+}
+
+static void offer_sampled(struct stored_moment *moment, struct sampled_holding offered)
+{
+    struct sampled_holding *sampled = moment->sampled;
+    bool is_full = moment->sampled_count == MAX_SAMPLED_HOLDINGS;
+    if (is_full && estimate_of(&offered) <= estimate_of(&sampled[MAX_SAMPLED_HOLDINGS - 1]))
+        return;
+    uint32_t at = is_full ? MAX_SAMPLED_HOLDINGS - 1 : moment->sampled_count++;
+    for (; at > 0 && estimate_of(&sampled[at - 1]) < estimate_of(&offered); at--)
+        sampled[at] = sampled[at - 1];
+    sampled[at] = offered;
+}
+
+void census_list(struct record *record, int64_t mark_number, uint32_t most,
+                 struct stored_moment *moment)
+{
+    list_holders(record, most, moment);
+    moment->sampled_count = 0;
+    FOR_EACH_STORED (const struct stored_share, share, record, TABLE_SHARES) {
+        int64_t bytes = share_bytes(&share->sampled, mark_number);
+        for (uint32_t at = 0; bytes > 0 && at < moment->holding_count; at++)
+            if (moment->holdings[at].stack == share->site_stack &&
+                moment->holdings[at].phase == share->phase)
+                offer_sampled(moment,
+                              (struct sampled_holding){share->stack, at, bytes,
+                                                       share_bytes(&share->implied, mark_number)});
+    }
+}
