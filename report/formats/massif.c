@@ -158,6 +158,11 @@ static bool gets_tree(const struct process *process, const struct moment_row *mo
     if (moment->kind == MOMENT_TIME)
         return chosen->measured && chosen->moment.kind == MOMENT_TIME &&
                chosen->moment.time_ns == moment->time_ns;
+    /* As a rule, these are the phases startup and exit. */
+    if (moment->kind == MOMENT_PHASE &&
+        (moment->live_bytes == process->totals.live_bytes ||
+         moment->live_bytes < process->totals.peak_bytes / 100 * THRESHOLD_PERCENT))
+        return false;
     const struct moment_row *before = moment == process->sites.moments.rows ? NULL : moment - 1;
     bool repeats = before && before->kind != MOMENT_TIME && before->time_ns == moment->time_ns &&
                    before->live_bytes == moment->live_bytes;

@@ -86,7 +86,7 @@ static bool keeps_rising(const struct site_history *history, size_t first, size_
         return false;
     int64_t quiet_ns = history->duration_ns - floors[late.last_rise].time_ns - history->window_ns;
     if (grows_by_factor(floors, &whole) && whole.fallen_bytes == 0)
-        return quiet_ns <= 2 * whole.longest_pause_ns + history->window_ns;
+        return quiet_ns <= 2 * (whole.longest_pause_ns + history->window_ns);
     if (late.rises < LEAST_LATE_RISES ||
         quiet_ns > larger(history->duration_ns / QUIET_PARTS_IN_RUN, late.longest_pause_ns))
         return false;
