@@ -9,7 +9,7 @@ declare -A packages=(
     [test]="check g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
-        man-db dpkg-dev procps nodejs postgresql"
+        man-db dpkg-dev procps nodejs postgresql libgtest-dev"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
         chromium"

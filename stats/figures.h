@@ -41,6 +41,9 @@ struct task_figures {
     int64_t net_bytes;
 };
 
+/* How many of a stack's outermost frames say where the program is. */
+enum { SIGHTED_FRAMES = 24 };
+
 enum stacks_mode { STACKS_SAMPLED, STACKS_ALL, STACKS_NONE };
 
 /* An executable or library, with what tells it from a rebuilt one. */

@@ -8,6 +8,7 @@
 #include "interpose/loader/next.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/environment.h"
+#include "stats/count/function_phases.h"
 
 #include <errno.h>
 
@@ -52,6 +53,8 @@ static void stamp_and_count(struct thread *thread, struct arrival fresh, struct 
                 sampling_consider(thread, fresh.block, fresh.size, account->origin, caller);
         stamp_new_block(thread, fresh.block, place, stamp, present_mode());
         arena_count_allocation(&thread->arena, account, fresh.size, usable_bytes);
+        if (unlikely(thread->arena.scopes.nest))
+            function_phases_note_high(&thread->arena);
         return;
     }
     if (place.word)
@@ -122,11 +125,18 @@ static void *serve(void (*work)(void *call), struct heap_call call)
     return call.block;
 }
 
+static inline void follow_phases(const struct heap_call *call)
+{
+    if (unlikely(shim_settings.phase_source) && call->thread)
+        sites_follow_phases(call->thread, call->caller);
+}
+
 static void allocate_block(void *context)
 {
     struct heap_call *call = context;
     struct thread *thread = call->thread;
     struct permit permit;
+    follow_phases(call);
     if (!limit_permits(thread, call->size, 0, call->caller, &permit))
         return;
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
@@ -338,6 +348,7 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
 static void resize_block(void *context)
 {
     struct heap_call *call = context;
+    follow_phases(call);
     call->block = resize_stamped(call->thread, call->block, call->size, call->flags, call->caller);
 }
 

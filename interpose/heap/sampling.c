@@ -7,6 +7,9 @@
 
 #define NEVER_BYTES (INT64_MAX / 2)
 
+/* With every stack taken, samples serve only as sightings. */
+enum { SIGHTING_MEAN_BYTES = 40 * KIB };
+
 static struct shares shares;
 
 void sampling_start(struct record *record)
@@ -17,6 +20,8 @@ void sampling_start(struct record *record)
 static int64_t draw_distance(struct thread *thread)
 {
     struct sampler *sampler = &thread->sampler;
+    if (shim_settings.stacks == STACKS_ALL)
+        return sampler_draw(sampler, SIGHTING_MEAN_BYTES);
     struct record_header *header = thread->arena.record->header;
     /* The recorded peak catches up with the present at times that depend on the clock. */
     int64_t peak_bytes =
@@ -32,7 +37,7 @@ void sampling_adopt(struct thread *thread, uint64_t number)
 {
     sampler_seed(&thread->sampler, number);
     thread->clock_ticks = 0;
-    if (shim_settings.stacks == STACKS_SAMPLED)
+    if (shim_settings.stacks != STACKS_NONE)
         arena_sample_after(&thread->arena, draw_distance(thread));
     else
         arena_sample_after(&thread->arena, NEVER_BYTES);
@@ -54,6 +59,8 @@ static __attribute__((noinline)) bool take_sample(struct thread *thread, const v
         sampled.stack = sites_take_stack(thread, caller);
     else if (origin->site.exact_frames)
         record_note(own_record, SHORTFALL_SAMPLES_DROPPED);
+    else
+        sites_sight(thread, sampled.stack);
     if (shares_add(&shares, &sampled, &sample))
         return true;
     record_note(own_record, SHORTFALL_SAMPLES_DROPPED);
@@ -64,8 +71,12 @@ bool sampling_consider(struct thread *thread, const void *block, size_t size, ui
                        struct caller caller)
 {
     int64_t left_bytes = arena_bytes_to_sample(&thread->arena) - sampler_span((int64_t)size);
-    if (left_bytes <= 0)
+    if (left_bytes <= 0 && shim_settings.stacks != STACKS_ALL)
         return take_sample(thread, block, size, number, caller);
+    if (left_bytes <= 0) {
+        sites_take_stack(thread, caller);
+        left_bytes = draw_distance(thread);
+    }
     arena_sample_after(&thread->arena, (int64_t)size + left_bytes);
     return false;
 }

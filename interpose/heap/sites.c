@@ -1,7 +1,9 @@
 #include "interpose/heap/sites.h"
 
 #include "interpose/platform/environment.h"
+#include "stats/count/function_phases.h"
 #include "stats/count/origins.h"
+#include "stats/sites/sightings.h"
 #include "stats/sites/tree.h"
 
 /* Recursion gives one near stack many heights. Past this many, the rest share a site. */
@@ -9,13 +11,14 @@ enum { MAX_HEIGHTS = 8, ANY_HEIGHT = 1, HEIGHT_COUNT = 2 };
 
 static struct sites {
     struct call_tree tree;
+    struct sightings sightings;
     /* Under the record's lock: by near stack and height, the first stack plus one. */
     struct number_map first_stacks;
 } sites;
 
 void sites_start(struct record *record)
 {
-    sites = (struct sites){.tree.record = record};
+    sites = (struct sites){.tree.record = record, .sightings = {record, .rows.is_private = true}};
 }
 
 void sites_adopt(struct thread *thread)
@@ -51,22 +54,44 @@ static inline uint32_t unless_spilled(uint32_t stack)
     return EMPTY_STACK;
 }
 
+void sites_sight(struct thread *thread, uint32_t stack)
+{
+    sightings_add(&sites.sightings, &thread->arena, stack);
+}
+
 uint32_t sites_take_stack(struct thread *thread, struct caller caller)
 {
     if (shim_settings.stacks == STACKS_NONE)
         return EMPTY_STACK;
-    return unless_spilled(has_tracer(thread) ? tracer_take(thread->tracer, caller)->node
-                                             : SPILLED_STACK);
+    if (!has_tracer(thread))
+        return unless_spilled(SPILLED_STACK);
+    const struct taken_stack *taken = tracer_take(thread->tracer, caller);
+    sites_sight(thread, taken->outer_node);
+    return unless_spilled(taken->node);
 }
 
-uint32_t sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
-                               struct caller caller)
+struct taken_stack sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
+                                         struct caller caller)
 {
     if (shim_settings.stacks == STACKS_NONE)
-        return EMPTY_STACK;
+        return (struct taken_stack){.node = EMPTY_STACK};
     if (!*tracer)
         *tracer = tracer_create(extend, false);
-    return unless_spilled(*tracer ? tracer_take_in_turn(*tracer, stack, caller) : SPILLED_STACK);
+    struct taken_stack taken = *tracer ? *tracer_take_in_turn(*tracer, stack, caller)
+                                       : (struct taken_stack){.node = SPILLED_STACK};
+    taken.node = unless_spilled(taken.node);
+    return taken;
+}
+
+void sites_follow_phases(struct thread *thread, struct caller caller)
+{
+    forget_stale_callers(thread);
+    const struct phase_nest *nest =
+        has_tracer(thread) ? tracer_take(thread->tracer, caller)->nest : NULL;
+    if (nest != thread->arena.scopes.nest)
+        function_phases_move(&thread->arena, nest);
+    if (unlikely(!thread->tracer || shared_read(&phase_marks_are_missing)))
+        record_note(own_record, SHORTFALL_PHASES_UNKNOWN);
 }
 
 /* Then no more whole stacks are taken, which leaves room for the sites that are yet to come. */
@@ -163,13 +188,16 @@ static struct account *account_for_stack(struct thread *thread, struct taken_sta
 {
     if (stack->account && stack->context == caller_context(thread, kind))
         return stack->account;
+    sites_sight(thread, stack->outer_node);
     struct birth_site site = {.stack = unless_spilled(stack->node), .size_kind = (uint8_t)kind};
     struct account *account = arena_account_for(&thread->arena, site, true);
     thread->takes_whole_stacks = !is_crowded();
-    if (stack->is_loaders)
+    if (stack->is_loaders) {
         modules_notice_unloads(notify_threads);
-    else
-        *stack = (struct taken_stack){stack->node, false, caller_context(thread, kind), account};
+    } else {
+        stack->context = caller_context(thread, kind);
+        stack->account = account;
+    }
     return account;
 }
 

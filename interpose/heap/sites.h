@@ -15,6 +15,9 @@ void sites_start(struct record *record);
 /* A thread has taken this struct, perhaps from an earlier one. */
 void sites_adopt(struct thread *thread);
 
+/* With --phase-at, before each allocation: moves the thread to the phases of its stack. */
+void sites_follow_phases(struct thread *thread, struct caller caller);
+
 /* NULL without memory. */
 struct account *sites_account_for(struct thread *thread, struct caller caller, enum size_kind kind);
 
@@ -29,9 +32,12 @@ static inline struct account *sites_account_for_whole_stack(struct thread *threa
     return sites_account_for(thread, caller, SMALL);
 }
 
-/* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. */
+/* Notes that the program is now under this short stack: see stats/sites/sightings.h. */
+void sites_sight(struct thread *thread, uint32_t stack);
+
+/* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. It is sighted. */
 uint32_t sites_take_stack(struct thread *thread, struct caller caller);
 
 /* The same, by a tracer that threads take turns with. It is made at first need. */
-uint32_t sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
-                               struct caller caller);
+struct taken_stack sites_take_stack_with(struct tracer **tracer, struct own_stack *stack,
+                                         struct caller caller);

@@ -47,7 +47,8 @@ static void require_memory(bool had_memory)
 
 static uint32_t site_of(const struct mapped_call *call)
 {
-    return mapped_site_of(&ledger, sites_take_stack_with(&tracer, &own_stack, call->caller));
+    struct taken_stack taken = sites_take_stack_with(&tracer, &own_stack, call->caller);
+    return mapped_site_of(&ledger, taken.node, taken.nest ? taken.nest->name : NULL);
 }
 
 static void add(const struct mapped_call *call, struct mapped_range range)

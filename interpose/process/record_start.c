@@ -165,8 +165,9 @@ struct record *process_start(void)
         shared_write(&own_stage, STAGE_UNMEASURED);
         return parent;
     }
-    /* The leak scan can only stop a thread between calls if it sees the thread step in and out. */
-    quick_calls = !shim_settings.leaks;
+    /* The leak scan can only stop a thread between calls if it sees the thread step in and out.
+     * With --phase-at, any allocation may change the phase. */
+    quick_calls = !shim_settings.leaks && !shim_settings.phase_source;
     cached_calls = allocator.is_cached && shim_settings.stacks != STACKS_ALL;
     sites_start(latest_record);
     sampling_start(latest_record);

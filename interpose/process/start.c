@@ -4,6 +4,7 @@
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/allocator_choice.h"
 #include "interpose/heap/capture.h"
+#include "interpose/heap/phase_ranges.h"
 #include "interpose/heap/stamp_pool.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
@@ -51,6 +52,8 @@ static void boot(void)
     threads_boot();
     if (shim_settings.stacks != STACKS_NONE)
         points_boot();
+    if (shim_settings.phase_source)
+        phase_ranges_boot();
     handlers_boot();
 }
 

@@ -4,6 +4,7 @@
 #include "stats/host/lock.h"
 
 struct number_map points_by_address;
+const struct phase_mark *(*points_find_marks)(const struct module *module, uintptr_t address);
 
 static const struct return_point in_no_file = {.rule = {.kind = RULE_END}};
 static const struct module *own_module;
@@ -38,13 +39,15 @@ static const struct return_point *add(uintptr_t address)
     struct return_point *point = module ? scratch_take(&memory, 1, sizeof *point) : NULL;
     if (!point)
         return &in_no_file;
-    *point =
-        (struct return_point){.rule = rule_decode(&module->segments, module->unwind_table, address),
-                              .permanent = module->permanent,
-                              .own = module == own_module,
-                              .address = address,
-                              .module = module,
-                              .older = newest_at(address)};
+    *point = (struct return_point){
+        .rule = rule_decode(&module->segments, module->unwind_table, address),
+        .permanent = module->permanent,
+        .own = module == own_module,
+        .address = address,
+        .module = module,
+        .marks =
+            points_find_marks && module != own_module ? points_find_marks(module, address) : NULL,
+        .older = newest_at(address)};
     return map_put(&points_by_address, address, (uintptr_t)point) ? point : &in_no_file;
 }
 

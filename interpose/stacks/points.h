@@ -4,6 +4,7 @@
 #include "interpose/platform/linkage.h"
 #include "interpose/platform/unwind_rule.h"
 #include "interpose/stacks/modules.h"
+#include "interpose/stacks/nests.h"
 #include "stats/host/number_map.h"
 
 /* It never changes and is never freed, so its own address can serve as its name. */
@@ -12,11 +13,17 @@ struct return_point {
     bool permanent; /* its module cannot be unloaded */
     bool own;       /* it is in heaptally */
     uintptr_t address;
-    const struct module *module;      /* NULL for all code that is in no file */
+    const struct module *module; /* NULL for all code that is in no file */
+    const struct phase_mark *marks;
     const struct return_point *older; /* at the same address, in a module that was there before */
 };
 
 INTERNAL extern struct number_map points_by_address;
+
+/* Gives the outermost mark of the call that returns to `address`, or NULL. It is called for one
+ * point at a time, and is NULL without --phase-at. */
+INTERNAL extern const struct phase_mark *(*points_find_marks)(const struct module *module,
+                                                              uintptr_t address);
 
 /* Call it once, on the first thread, before the program's first allocation returns. */
 void points_boot(void);

@@ -198,6 +198,12 @@ static void add_witness(struct tracer *tracer, const uintptr_t *slot)
         tracer->witnesses[tracer->witness_count++] = (struct witness){slot, *slot};
 }
 
+static inline const struct phase_nest *nest_within(const struct phase_nest *outer,
+                                                   const struct return_point *point)
+{
+    return unlikely(point->marks) ? nest_enter(outer, point->marks) : outer;
+}
+
 /* The caller's witnesses are the last in the array, from `witnesses_start` on. */
 static struct known_frame *remember(struct tracer *tracer, const struct step *step,
                                     const struct known_frame *caller, uint16_t witnesses_start)
@@ -215,13 +221,16 @@ static struct known_frame *remember(struct tracer *tracer, const struct step *st
         .at = step->at,
         .older = *bucket,
         .stack = {.node = tracer->extend(caller->stack.node, point),
-                  .is_loaders = is_in_loader || caller->is_in_loader},
+                  .is_loaders = is_in_loader || caller->is_in_loader,
+                  .nest = nest_within(caller->stack.nest, point)},
         .witnesses_start = witnesses_start,
         .witnesses_end = tracer->witness_count,
         .depth = (uint16_t)(caller->depth + 1),
         .needs_bp = point->rule.base_is_bp || (caller->needs_bp && !step->bp_slot),
         .is_in_loader = is_in_loader,
     };
+    frame->stack.outer_node =
+        frame->depth <= SIGHTED_FRAMES ? frame->stack.node : caller->stack.outer_node;
     *bucket = frame;
     return frame;
 }
@@ -248,13 +257,65 @@ static struct known_frame *name_steps(struct tracer *tracer, size_t count,
     if (whole && tracer->remembers && !tracer->strayed)
         return remember_steps(tracer, count, caller);
     struct taken_stack *stack = &tracer->unremembered;
-    *stack = (struct taken_stack){.node = caller->stack.node};
-    while (count-- > 0) {
+    *stack = (struct taken_stack){.node = caller->stack.node,
+                                  .outer_node = caller->stack.outer_node,
+                                  .nest = caller->stack.nest};
+    for (size_t depth = caller->depth; count-- > 0; depth++) {
         const struct return_point *point = tracer->steps[count].point;
         stack->node = tracer->extend(stack->node, point);
+        if (depth < SIGHTED_FRAMES)
+            stack->outer_node = stack->node;
+        stack->nest = nest_within(stack->nest, point);
         stack->is_loaders |= count < LOADER_FRAMES && module_is_loader(point->module);
     }
     return NULL;
+}
+
+/* Different marks, from the outermost inwards. */
+struct mark_list {
+    const struct phase_mark *marks[MAX_NEST_DEPTH];
+    size_t count;
+};
+
+static void put_outermost(struct mark_list *list, const struct phase_mark *mark)
+{
+    size_t at = 0;
+    while (at < list->count && list->marks[at] != mark)
+        at++;
+    list->count += at == list->count && at < MAX_NEST_DEPTH;
+    for (at = lower(at, MAX_NEST_DEPTH - 1); at > 0; at--)
+        list->marks[at] = list->marks[at - 1];
+    list->marks[0] = mark;
+}
+
+/* The nest of the frames beyond `step`. */
+static const struct phase_nest *nest_beyond(struct tracer *tracer, struct step step)
+{
+    struct mark_list list = {0};
+    const struct phase_mark *innermost = NULL;
+    struct registers at = step.at;
+    /* A damaged signal frame could lead in a circle. */
+    for (int signals = 0;
+         signals < MAX_FRAMES && step.point->rule.kind != RULE_END && follow(tracer, &step, &at);) {
+        step = (struct step){.at = at, .point = point_at(at.address)};
+        signals += step.point->rule.kind == RULE_SIGNAL;
+        innermost = innermost ? innermost : step.point->marks;
+        if (step.point->marks)
+            put_outermost(&list, step.point->marks);
+    }
+    const struct phase_nest *nest = NULL;
+    for (size_t i = 0; i < list.count; i++)
+        nest = nest_enter(nest, list.marks[i]);
+    return nest_enter(nest, innermost);
+}
+
+/* For a stack with more frames than are kept. */
+static COLD struct known_frame *name_cut_steps(struct tracer *tracer)
+{
+    struct known_frame beyond = {0};
+    if (points_find_marks)
+        beyond.stack.nest = nest_beyond(tracer, tracer->steps[MAX_FRAMES - 1]);
+    return name_steps(tracer, MAX_FRAMES, &beyond, false);
 }
 
 static void begin_walk(struct tracer *tracer, struct registers at)
@@ -279,7 +340,9 @@ static struct known_frame *walk(struct tracer *tracer, struct registers at, uint
         *step = (struct step){.at = at, .point = point_at(at.address)};
         if (step->point->rule.kind == RULE_END)
             return name_steps(tracer, count, &no_caller, true);
-        if (count == MAX_FRAMES || !follow(tracer, step, &at))
+        if (count == MAX_FRAMES)
+            return name_cut_steps(tracer);
+        if (!follow(tracer, step, &at))
             return name_steps(tracer, count, &no_caller, false);
         if (at.sp <= changed_at)
             continue;
@@ -339,12 +402,13 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
     return stack ? stack : take_anew(tracer, caller, place);
 }
 
-uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller)
+struct taken_stack *tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack,
+                                        struct caller caller)
 {
     tracer->stack = *stack;
-    uint32_t node = tracer_take(tracer, caller)->node;
+    struct taken_stack *taken = tracer_take(tracer, caller);
     *stack = tracer->stack;
-    return node;
+    return taken;
 }
 
 /* False if the slot does not fit among the witnesses. NULL needs none. */

@@ -29,7 +29,9 @@ enum { LOADER_FRAMES = 2 };
 
 struct taken_stack {
     uint32_t node;
+    uint32_t outer_node; /* of its outermost SIGHTED_FRAMES */
     bool is_loaders;
+    const struct phase_nest *nest; /* of all its frames, even beyond MAX_FRAMES; or NULL */
     /* For the tracer's user. Zeroed at first, and kept while the stack is remembered. */
     uint64_t context;
     struct account *account;
@@ -40,7 +42,8 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller);
 
 /* For a tracer that threads share, and that therefore does not remember. Each thread keeps its own
  * `stack` between calls. */
-uint32_t tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack, struct caller caller);
+struct taken_stack *tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack,
+                                        struct caller caller);
 
 /* The same without a walk, and on little stack. NULL if it does not know the stack at once. */
 struct taken_stack *tracer_recall(struct tracer *tracer, struct caller caller);

@@ -214,6 +214,8 @@ void check_run(struct check *check)
     g_autoptr(GError) error = NULL;
     if (read_criteria(check, &error))
         verdict->status = check->plan.update ? record(check, &error) : compare(check, &error);
+    if (check->runs->is_wrong_call)
+        verdict->status = CHECK_WRONG_CALL;
     verdict->runs = check->runs->count;
     if (error) {
         verdict->problem = printable(error->message);

@@ -31,6 +31,7 @@ void runs_free(struct runs *runs)
     g_clear_pointer(&runs->figures, figures_free);
     g_ptr_array_unref(runs->notes);
     g_array_unref(runs->work);
+    g_clear_pointer(&runs->phases, phase_server_stop);
     symbols_forget();
     g_free(runs);
 }
@@ -245,10 +246,14 @@ bool runs_add(struct runs *runs, GError **error)
     launch_clear(&runs->latest);
     if (plan->prepare && !prepare(plan->prepare, error))
         return false;
+    if (!runs->phases && !(runs->phases = phase_server_start(&plan->phase_patterns, error)))
+        return false;
     runs->count++;
     if (launch(runs, error) &&
-        launch_is_covered(&runs->latest, &plan->ignored, plan->scanned, runs->notes, error))
-        return take_figures(runs, error);
+        launch_is_covered(&runs->latest, &plan->ignored, plan->scanned, runs->notes, error)) {
+        runs->is_wrong_call = !phase_server_found_all(runs->phases, error);
+        return !runs->is_wrong_call && take_figures(runs, error);
+    }
     if (runs->count > 1)
         g_prefix_error(error, "in run %d%s, ", runs->count,
                        plan->prepare ? "" : ", with no --prepare command to undo the run before");

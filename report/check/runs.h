@@ -3,6 +3,7 @@
 
 #include "report/check/measure.h"
 #include "report/launch/launch.h"
+#include "report/launch/phase_server.h"
 
 struct runs_plan {
     char **command;
@@ -10,6 +11,7 @@ struct runs_plan {
     struct repeated_text ignored;
     struct site_options sites;
     GPtrArray *suppressions;
+    struct repeated_text phase_patterns;
     bool clean_environment;
     bool scanned;        /* for leaks */
     bool with_functions; /* in the figures of every run */
@@ -18,8 +20,10 @@ struct runs_plan {
 struct runs {
     const struct runs_plan *plan;
     int count;
-    struct figures *figures; /* the ranges over all of them; NULL before the first */
-    struct launch latest;    /* zeroed before the first */
+    struct figures *figures;     /* the ranges over all of them; NULL before the first */
+    struct phase_server *phases; /* NULL before the first */
+    bool is_wrong_call;          /* a pattern matched nothing */
+    struct launch latest;        /* zeroed before the first */
 
     GPtrArray *notes;   /* sentences on how the figures fall short */
     GArray *work;       /* a struct work for each run */

@@ -153,6 +153,7 @@ const struct command check_command = {
                "heaptally check --budget heap.ini --prepare 'make clean' -- make",
     .options = {{"Options", option_rows, &options},
                 {"Reports", report_rows, &options},
+                {"Phases", phase_option_rows, &options.plan.runs.phase_patterns},
                 {"Leaks", suppression_option_rows, &options.plan.suppression_paths}},
     .measures = true,
     .least_arguments = 1,

@@ -1,11 +1,13 @@
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/resident_holders.h"
+#include "report/analysis/stages.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
 #include "report/formats/text/site_text.h"
 #include "report/formats/text/tree.h"
+#include "report/launch/phase_server.h"
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
 #include "report/output.h"
@@ -15,6 +17,7 @@
 enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3 };
 
 static struct repeated_text suppression_files;
+static struct repeated_text phase_patterns;
 
 static void write_report(struct launch *launch)
 {
@@ -27,6 +30,7 @@ static void write_report(struct launch *launch)
     mapped_holders_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     first_pinners_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     if (sole) {
+        stages_find(sole, &launch->scratch);
         resident_holders_find(sole, &(struct site_options){0}, &launch->scratch);
         bool is_command = sole->pid == launch->pid;
         bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
@@ -108,6 +112,9 @@ static int run(const struct call *call, GError **error)
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
         return EXIT_USAGE;
+    g_autoptr(PhaseServer) phases = phase_server_start(&phase_patterns, error);
+    if (!phases)
+        return EXIT_NOT_LAUNCHED;
     const struct launch_plan plan = {.command = call->arguments,
                                      .folder = call->settings.output,
                                      .name_sites = symbols_resolve,
@@ -118,7 +125,10 @@ static int run(const struct call *call, GError **error)
     if (started)
         report_launch(&launch, call);
     int status = started ? launch.wait_status : launch.failure_status;
+    bool is_wrong = started && !phase_server_found_all(phases, error);
     launch_clear(&launch);
+    if (is_wrong && status == 0)
+        return EXIT_USAGE;
     return started ? relay_exit_status(status) : status;
 }
 
@@ -133,7 +143,8 @@ const struct command run_command = {
         "Input, output, signals and the exit status pass through. If COMMAND cannot be started, "
         "the status is 127 (not found), 126 (not executable) or 125.",
     .example = "heaptally run -- git status\nheaptally run --stacks=all -o profiles -- make -j2",
-    .options = {{"Leaks", suppression_option_rows, &suppression_files}},
+    .options = {{"Phases", phase_option_rows, &phase_patterns},
+                {"Leaks", suppression_option_rows, &suppression_files}},
     .measures = true,
     .least_arguments = 1,
     .most_arguments = ANY_NUMBER,

@@ -1,5 +1,6 @@
 #include "report/analysis/ranking.h"
 #include "report/analysis/resident_holders.h"
+#include "report/analysis/stages.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
 #include "report/formats/text/tree.h"
@@ -46,6 +47,7 @@ static void summarize(struct snapshot *snapshot, struct scratch *scratch)
     struct output output;
     struct writer *out = output_to_stderr(&output);
     holders_find(&snapshot->process, &(struct site_options){0}, scratch);
+    stages_find(&snapshot->process, scratch);
     resident_holders_find(&snapshot->process, &(struct site_options){0}, scratch);
     first_pinners_find(&(struct profile){{&snapshot->process, 1}}, &(struct site_options){0},
                        scratch);

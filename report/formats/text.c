@@ -1,4 +1,5 @@
 #include "report/analysis/resident_holders.h"
+#include "report/analysis/stages.h"
 #include "report/formats/format.h"
 #include "report/formats/text/peaks.h"
 #include "report/formats/text/sections.h"
@@ -10,6 +11,7 @@ static void write_process(struct process *process, const struct format_options *
                           struct writer *out)
 {
     AUTO_RELEASED struct scratch scratch = {0};
+    stages_find(process, &scratch);
     resident_holders_find(process, options->sites, &scratch);
     summary_write_in_full(out, process, &scratch);
     all_sites_write(out, &(struct profile){{process, 1}}, options->sites);

@@ -142,6 +142,14 @@ static bool check_mapped_rows(const struct process *process, GError **error)
     return true;
 }
 
+static bool check_sightings(const struct call_sites *sites, GError **error)
+{
+    FOR_EACH (seen, sites->sightings)
+        if ((size_t)seen->node >= sites->nodes.count)
+            return fail(error, ".sightings[%td] has no such node", seen - sites->sightings.rows);
+    return true;
+}
+
 static bool check_size(const struct call_sites *sites, struct scratch *scratch, GError **error)
 {
     uint16_t *depths = scratch_take(scratch, sites->nodes.count, sizeof *depths);
@@ -208,7 +216,8 @@ static bool read_call_tree(struct field_reader *reader, const json_t *tree, stru
     struct call_sites *sites = &process->sites;
     return (read_fields(reader, tree, call_tree_fields, sites, error) &&
             check_modules(sites, error) && read_nodes(reader, tree, sites, error) &&
-            read_rows(reader, tree, process, error) && check_mapped_rows(process, error)) ||
+            read_rows(reader, tree, process, error) && check_mapped_rows(process, error) &&
+            check_sightings(sites, error)) ||
            fail_within(error, ".call_tree");
 }
 

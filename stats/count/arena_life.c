@@ -1,5 +1,6 @@
 #include "stats/count/arena_life.h"
 
+#include "stats/count/function_phases.h"
 #include "stats/count/origins.h"
 #include "stats/count/phases.h"
 #include "stats/count/settle.h"
@@ -88,6 +89,8 @@ static void scopes_end_all(struct arena *arena)
         task_end(arena, &unwanted);
     while (arena->scopes.phase_depth > 0)
         scope_end_phase(arena);
+    if (arena->scopes.nest)
+        function_phases_move(arena, NULL);
 }
 
 void arena_retire(struct arena *arena)

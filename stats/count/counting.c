@@ -15,6 +15,11 @@ static int64_t held_bytes(const struct arena *arena, enum size_kind kind)
            shared_read(&arena->stored->escaped_bytes[kind]);
 }
 
+int64_t arena_held_bytes(const struct arena *arena)
+{
+    return held_bytes(arena, SMALL) + held_bytes(arena, LARGE);
+}
+
 static void note_held(struct arena *arena, enum size_kind kind)
 {
     int64_t *peak = &arena->stored->counts.peak_bytes[kind];

@@ -35,6 +35,9 @@ void arena_set_thresholds(struct arena *arena);
 /* The footprint as well as this thread knows it: exactly, when it is alone. */
 int64_t arena_sees_bytes(const struct arena *arena);
 
+/* What is live of the blocks that this thread allocated. Other threads' frees may lag. */
+int64_t arena_held_bytes(const struct arena *arena);
+
 /* From then on, every call is published at once. */
 void arena_give_up_allowance(struct arena *arena);
 

@@ -12,14 +12,29 @@ static void close_window(struct record *record, int64_t live_bytes)
     peak = larger(peak, live_bytes);
     history->point_peak_bytes = larger(history->point_peak_bytes, peak);
     history->epoch_peak_bytes = larger(history->epoch_peak_bytes, peak);
+    history->sighted_peak_bytes = larger(history->sighted_peak_bytes, peak);
     history->span.peak_bytes = larger(history->span.peak_bytes, peak);
     for (const struct open_phase *open = history->open; open < history->open + history->depth;
          open++) {
+        if (open->owner == OWNER_FUNCTION)
+            continue;
         struct stored_phase *phase = table_row(record, TABLE_PHASES, open->phase);
         threads_raise(&phase->peak_bytes, peak);
         threads_raise(&phase->rise_bytes, peak - open->start_bytes);
     }
     record_notify_threads(record);
+}
+
+int64_t history_sighted_high(const struct record *record, int64_t live_bytes)
+{
+    int64_t window_bytes = shared_read(&record->header->footprint.window_peak_bytes);
+    return larger(larger(record->header->history.sighted_peak_bytes, window_bytes), live_bytes);
+}
+
+void history_restart_sighted_high(struct record *record, int64_t live_bytes)
+{
+    close_window(record, live_bytes);
+    record->header->history.sighted_peak_bytes = live_bytes;
 }
 
 struct moment history_advance(struct record *record, struct moment now)
@@ -57,7 +72,16 @@ static void start_span(struct record *record, struct moment now)
         .start_bytes = now.level.bytes,
         .peak_bytes = now.level.bytes,
     };
-    shared_write(&history->phase, current->phase);
+}
+
+/* A function's phase holds only the blocks that have it on their stacks. */
+static void choose_birth_phase(struct record *record)
+{
+    struct history *history = &record->header->history;
+    uint32_t at = history->depth - 1;
+    while (at > 0 && history->open[at].owner == OWNER_FUNCTION)
+        at--;
+    shared_write(&history->phase, history->open[at].phase);
     record_notify_threads(record);
 }
 
@@ -70,6 +94,7 @@ static void insert_phase(struct record *record, uint32_t at, struct open_phase o
     struct stored_phase *phase = table_row(record, TABLE_PHASES, open.phase);
     shared_add(&phase->entries, 1);
     threads_raise(&phase->peak_bytes, open.start_bytes);
+    choose_birth_phase(record);
 }
 
 static void remove_phase(struct history *history, uint32_t at)
@@ -130,11 +155,43 @@ bool phase_end(struct record *record, uint32_t owner, struct moment now)
     moments_leave_phases(record, now);
     remove_phase(history, at);
     moments_enter_phases(record, now);
+    choose_birth_phase(record);
     if (at == history->depth) {
         end_span(record, now);
         start_span(record, now);
     }
     return true;
+}
+
+void function_phase_enter(struct record *record, uint32_t phase)
+{
+    struct history *history = &record->header->history;
+    struct stored_phase *stored = table_row(record, TABLE_PHASES, phase);
+    shared_add(&stored->entries, 1);
+    stored->is_function = true;
+    /* Past this it only lacks a span. The rest of the room is for phases that need it to count. */
+    if (stored->threads++ == 0 && history->depth < MAX_OPEN_PHASES / 2)
+        history->open[history->depth++] = (struct open_phase){phase, OWNER_FUNCTION, 0};
+}
+
+void function_phase_leave(struct record *record, uint32_t phase)
+{
+    struct history *history = &record->header->history;
+    struct stored_phase *stored = table_row(record, TABLE_PHASES, phase);
+    if (--stored->threads > 0)
+        return;
+    for (uint32_t at = history->depth; at-- > 0;)
+        if (history->open[at].owner == OWNER_FUNCTION && history->open[at].phase == phase)
+            remove_phase(history, at);
+}
+
+void history_follow_top(struct record *record, struct moment now)
+{
+    const struct history *history = &record->header->history;
+    if (history->span.phase == history->open[history->depth - 1].phase)
+        return;
+    end_span(record, now);
+    start_span(record, now);
 }
 
 void phase_switch(struct record *record, uint32_t phase, bool on_top, struct moment now)

@@ -1,5 +1,7 @@
 #include "stats/count/mapped.h"
 
+#include "stats/record/names.h"
+
 static uint64_t key_of(uint32_t stack, uint32_t phase)
 {
     return (uint64_t)phase << 32 | (stack + 1);
@@ -22,10 +24,11 @@ static uint32_t site_for(struct mapped_ledger *ledger, uint32_t stack, uint32_t 
     return NO_ROW;
 }
 
-uint32_t mapped_site_of(struct mapped_ledger *ledger, uint32_t stack)
+uint32_t mapped_site_of(struct mapped_ledger *ledger, uint32_t stack, const char *function_phase)
 {
     struct record *record = ledger->record;
-    uint32_t phase = shared_read(&record->header->history.phase);
+    uint32_t phase = function_phase ? name_intern(record, TABLE_PHASES, function_phase)
+                                    : shared_read(&record->header->history.phase);
     /* The last rows are kept for sites with no stack: one in each phase, and the inherited. */
     if (table_rows(record, TABLE_MAPPED_SITES) >= MAX_MAPPED_SITES - MAX_NAMES - 1 &&
         !map_get(&ledger->sites, key_of(stack, phase))) {

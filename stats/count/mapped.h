@@ -15,9 +15,9 @@ struct mapped_ledger {
     struct number_map sites; /* each plus one */
 };
 
-/* The row for a stack in the present phase, or NO_ROW without memory. These two may take the
- * record's lock. */
-uint32_t mapped_site_of(struct mapped_ledger *ledger, uint32_t stack);
+/* The row for a stack in its function's phase or, if that is NULL, the present one; or NO_ROW
+ * without memory. These two may take the record's lock. */
+uint32_t mapped_site_of(struct mapped_ledger *ledger, uint32_t stack, const char *function_phase);
 uint32_t mapped_site_of_inherited(struct mapped_ledger *ledger);
 
 /* Ranges and bytes have come or gone. `site` matters only to anonymous ones. */

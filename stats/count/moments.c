@@ -95,7 +95,11 @@ static void keep_for_phases(struct record *record, const struct stored_moment *d
 {
     for (uint32_t row = 0; row < table_rows(record, TABLE_PHASES); row++) {
         struct stored_phase *phase = table_row(record, TABLE_PHASES, row);
-        if (phase->mark_number == number && draft->high_bytes > phase->moment_bytes) {
+        /* A function's phase may only seem open while other threads raise the heap. */
+        bool is_its_own =
+            !phase->is_function ||
+            draft->high_bytes <= shared_read(&phase->peak_bytes) + footprint_slack_bytes(record);
+        if (is_its_own && phase->mark_number == number && draft->high_bytes > phase->moment_bytes) {
             keep_phase_peak(record, draft, row);
             phase->moment_bytes = draft->high_bytes;
         }

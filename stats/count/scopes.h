@@ -6,6 +6,7 @@
 #pragma once
 
 #include "stats/count/ledger.h"
+#include "stats/count/phase_nest.h"
 #include "stats/record/names.h"
 
 enum { MAX_TAG_DEPTH = 64, MAX_OWN_PHASES = 32, MAX_TASK_DEPTH = 4 };
@@ -15,6 +16,11 @@ struct own_phase {
     bool in_task; /* then it is this thread's alone, and has the two fields below */
     int64_t start_net_bytes;
     int64_t peak_net_bytes;
+};
+
+struct function_phase {
+    uint16_t phase;
+    int64_t start_held_bytes;
 };
 
 struct task {
@@ -31,11 +37,14 @@ struct scopes {
     uint32_t tag_depth;
     uint32_t phase_depth;
     uint32_t ignored_phases;
-    int64_t charged_net_bytes; /* the part of the thread's net that is in its tasks' cells */
+    uint32_t function_depth;
+    const struct phase_nest *nest; /* of its latest allocation; see function_phases.h */
+    int64_t charged_net_bytes;     /* the part of the thread's net that is in its tasks' cells */
     struct name_memo tag_names;
     struct name_memo task_names;
     uint16_t tags[MAX_TAG_DEPTH];
     struct own_phase phases[MAX_OWN_PHASES];
+    struct function_phase functions[MAX_NEST_DEPTH];
     struct task tasks[MAX_TASK_DEPTH];
 };
 
@@ -48,6 +57,9 @@ static inline uint16_t scopes_tag(const struct scopes *scopes)
 static inline struct birthplace scopes_birthplace(const struct scopes *scopes,
                                                   uint32_t process_phase)
 {
+    if (unlikely(scopes->function_depth > 0))
+        return (struct birthplace){scopes->functions[scopes->function_depth - 1].phase,
+                                   scopes_tag(scopes)};
     bool in_task = scopes->phase_depth > 0 && scopes->phases[scopes->phase_depth - 1].in_task;
     return (struct birthplace){
         .phase = in_task ? scopes->phases[scopes->phase_depth - 1].phase : (uint16_t)process_phase,

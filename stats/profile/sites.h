@@ -81,6 +81,24 @@ struct chosen_moment {
     struct moment_row moment;
 };
 
+/* When the program was under the outermost frames of some stacks, and the heap's high meanwhile. */
+struct sighting_row {
+    int64_t node;
+    int64_t first_ns;
+    int64_t last_ns;
+    int64_t peak_bytes;
+    int64_t peak_since_ns; /* when the stay with that peak began */
+};
+
+/* One of the parts of a program that run one after another, ready to print. */
+struct stage_row {
+    const char *name;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t peak_bytes;
+    bool is_inner; /* a part of the outer one before it */
+};
+
 /* A function that held much of the peak, ready to print. */
 struct holder_row {
     const char *function;
@@ -123,11 +141,13 @@ struct call_sites {
     /* Of mapped memory: allocations are calls, blocks are ranges, and the peak is the mapped one.
      * All are exact. What came through fork has NO_NODE and NO_PHASE. */
     LIST(struct site_row) mapped_rows;
+    LIST(struct sighting_row) sightings;
     LIST(struct moment_row) moments; /* in order of time */
     struct chosen_moment chosen; /* what the rows' at_moment_bytes are of; it is not read back */
     holder_list holders;         /* for the summary; derived, and not saved */
     holder_list mapped_holders;  /* likewise */
     struct first_pinner first_pinner;              /* likewise */
+    LIST(struct stage_row) stages;                 /* likewise; in order of time */
     LIST(struct resident_holder) resident_holders; /* likewise; the largest first */
 
     /* For a snapshot's own summary: whose live bytes changed most since this snapshot, or 0. */

@@ -237,6 +237,6 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
     collect_limit(&collection);
     bool sound = copy->lacks_sites || (collect_stacks(&collection) && collect_sites(&collection) &&
                                        collect_moments(&collection) && collect_growth(&collection));
-    sound = sound && collect_mapped(&collection);
+    sound = sound && collect_sightings(&collection) && collect_mapped(&collection);
     return scratch->exhausted ? RECORD_NO_MEMORY : sound ? RECORD_OK : RECORD_DAMAGED;
 }

@@ -141,7 +141,7 @@ static bool collect_costliest_tasks(const struct collection *collection)
 bool collect_history(struct collection *collection, struct stored_epoch open_epoch)
 {
     collection->process->current_phase =
-        collection->names[TABLE_PHASES][collection->copy->header->history.phase];
+        collection->names[TABLE_PHASES][collection->copy->header->history.span.phase];
     return collect_timeline(collection) && collect_spans(collection) &&
            collect_epochs(collection, &open_epoch) && collect_tasks(collection) &&
            collect_costliest_tasks(collection);

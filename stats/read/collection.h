@@ -43,6 +43,7 @@ bool collect_stacks(const struct collection *collection);
 bool collect_sites(const struct collection *collection);
 bool collect_moments(const struct collection *collection);
 bool collect_growth(const struct collection *collection);
+bool collect_sightings(const struct collection *collection);
 bool collect_mapped(const struct collection *collection);
 
 /* It may stand at its peak now, with no free yet to have shown that. */

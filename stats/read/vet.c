@@ -1,5 +1,6 @@
 #include "stats/read/vet.h"
 
+#include "stats/count/history.h"
 #include "stats/count/ledger.h"
 
 #include <string.h>
@@ -138,7 +139,8 @@ static void vet_history(struct vetting *vetting)
         history->open[at].phase = named(vetting, TABLE_PHASES, history->open[at].phase);
         VET_FIELDS(vetting, &history->open[at], start_bytes, start_bytes, 0);
     }
-    history->open[0].owner = NO_ROW; /* so that no request can end the last open phase */
+    if (history->open[0].owner == OWNER_OUTSIDE)
+        history->open[0].owner = NO_ROW; /* so that no request can end the last open phase */
 
     FOR_EACH_ROW (struct timeline_point, point, vetting, TABLE_TIMELINE)
         VET_FIELDS(vetting, point, time_ns, mapped_peak_bytes, 0);

@@ -57,6 +57,7 @@ enum table_id {
     TABLE_SHARES,
     TABLE_HOLDERS,
     TABLE_TRENDS,
+    TABLE_SIGHTINGS,
     TABLE_NODES,
     TABLE_LOCATIONS,
     TABLE_MODULES,
@@ -106,6 +107,8 @@ struct stored_phase {
     int64_t rise_bytes;
     int64_t moment_bytes; /* the high at which its holders were kept */
     int64_t mark_number;  /* of the latest mark that it is known to have been open at */
+    uint32_t is_function;
+    uint32_t threads; /* that are in that function */
 };
 
 struct stored_tag {
@@ -411,9 +414,12 @@ struct history {
     int64_t max_rss_bytes;
     int64_t epoch; /* shared */
     int64_t epoch_peak_bytes;
+    int64_t sighted_ns; /* since when the program has been at the place of `sighting` */
+    int64_t sighted_peak_bytes;
     int64_t closed_spans;
     struct stored_span span;
-    uint32_t phase; /* shared; the current one */
+    uint32_t phase;    /* shared; the latest open one that is no function's */
+    uint32_t sighting; /* a link */
     uint32_t depth;
     struct open_phase open[MAX_OPEN_PHASES];
 };

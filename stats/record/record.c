@@ -28,6 +28,7 @@ static const struct shape {
     [TABLE_SHARES] = {sizeof(struct stored_share), MAX_SHARES},
     [TABLE_HOLDERS] = {sizeof(struct stored_holder), MAX_HOLDERS_IN_RECORD},
     [TABLE_TRENDS] = {sizeof(struct stored_trend), MAX_TRENDS},
+    [TABLE_SIGHTINGS] = {sizeof(struct stored_sighting), MAX_SIGHTINGS},
     [TABLE_NODES] = {sizeof(struct stored_node), MAX_NODES},
     [TABLE_LOCATIONS] = {sizeof(struct stored_location), MAX_LOCATIONS},
     [TABLE_MODULES] = {sizeof(struct stored_module), MAX_MODULES},

@@ -25,6 +25,8 @@
     X(UNBALANCED_TASK_END, "heaptally_task_end was called by a thread with no task open")          \
     X(NESTED_TOO_DEEP,                                                                             \
       "phases, tags or tasks were nested too deeply: the innermost count under their parents")     \
+    X(PHASES_UNKNOWN, "the process could not reach the heaptally command: some functions that "    \
+                      "match --phase-at may be no phases")                                         \
     X(SITES_SPILLED, "the table of call sites was full: later stacks are under \"other\"")         \
     X(SAMPLES_DROPPED, "the table of samples was full: lifetimes, and the shares of outer "        \
                        "callers, are rougher than stated")                                         \

@@ -15,6 +15,7 @@ enum {
     MAX_SHARES = 1 << 18,
     MAX_HOLDERS_IN_RECORD = 1 << 19,
     MAX_TRENDS = 1 << 16,
+    MAX_SIGHTINGS = 1 << 12,
     MAX_SAMPLES = 1 << 24,
 };
 
@@ -63,6 +64,15 @@ struct stored_trend {
     int64_t latest_bytes;
     int64_t largest_fall_bytes; /* from one census to the next; it fades as the windows double */
     int64_t floor_bytes[TREND_WINDOWS];
+};
+
+/* A place where the program was seen: see stats/sites/sightings.h. Under the record's lock. */
+struct stored_sighting {
+    int64_t first_ns;
+    int64_t last_ns;
+    int64_t peak_bytes;
+    int64_t peak_since_ns; /* when the stay with that peak began */
+    uint32_t stack;        /* a link */
 };
 
 /* A live block that was sampled. */

@@ -1,5 +1,6 @@
 #include "stats/settings/settings.h"
 
+#include "stats/settings/phase_source.h"
 #include "stats/strings.h"
 #include "stats/text/sites_schema.h"
 
@@ -62,7 +63,7 @@ bool setting_from_environment(const struct option_row *option, struct settings *
 
 void settings_apply_implications(struct settings *settings)
 {
-    if (settings->leaks)
+    if (settings->leaks || settings->phase_source)
         settings->stacks = STACKS_ALL;
 }
 
@@ -76,5 +77,7 @@ void settings_from_environment(struct settings *settings, char *const *environme
         if (!setting_from_environment(option, settings, environment, problem))
             write_format(warnings, "heaptally: %s; using the default\n", problem);
     }
+    const char *source = environment_value(environment, PHASE_SOURCE_VARIABLE);
+    settings->phase_source = source && *source ? source : NULL;
     settings_apply_implications(settings);
 }

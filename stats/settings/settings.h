@@ -21,6 +21,7 @@ struct settings {
     int64_t limit;         /* 0 for none */
     int on_limit;          /* enum limit_action */
     bool leaks;
+    const char *phase_source; /* see phase_source.h; NULL without --phase-at */
 };
 
 /* The rows that fill a struct settings. */
@@ -45,5 +46,5 @@ void settings_from_environment(struct settings *settings, char *const *environme
 bool setting_from_environment(const struct option_row *option, struct settings *settings,
                               char *const *environment, char problem[PROBLEM_BYTES]);
 
-/* Once all are read: --leaks needs every stack. */
+/* Once all are read: --leaks and --phase-at need every stack. */
 void settings_apply_implications(struct settings *settings);

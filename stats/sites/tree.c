@@ -45,6 +45,14 @@ static bool is_same_file(const struct stored_module *module, const struct module
            strncmp(module->path, file->path, sizeof module->path) == 0;
 }
 
+void stored_module_fill(struct stored_module *module, const struct module_row *file)
+{
+    module->file_bytes = file->file_bytes;
+    module->modified_unix_ns = file->modified_unix_ns;
+    memcpy(module->build_id, file->build_id, strnlen(file->build_id, sizeof module->build_id));
+    memcpy(module->path, file->path, strnlen(file->path, sizeof module->path));
+}
+
 /* A library that is loaded again, wherever that is, keeps its row. */
 static uint32_t store_module(struct record *record, const struct module_row *file)
 {
@@ -53,12 +61,8 @@ static uint32_t store_module(struct record *record, const struct module_row *fil
         if (is_same_file(table_row(record, TABLE_MODULES, link - 1), file))
             return link;
     struct stored_module *module = table_append_link(record, TABLE_MODULES, &link);
-    if (module) {
-        module->file_bytes = file->file_bytes;
-        module->modified_unix_ns = file->modified_unix_ns;
-        memcpy(module->build_id, file->build_id, strnlen(file->build_id, sizeof module->build_id));
-        memcpy(module->path, file->path, strnlen(file->path, sizeof module->path));
-    }
+    if (module)
+        stored_module_fill(module, file);
     return link;
 }
 

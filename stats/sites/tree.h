@@ -22,3 +22,6 @@ struct call_tree {
  * code in no file, and else stays unchanged for good. */
 uint32_t call_tree_extend(struct call_tree *tree, uint32_t caller, const struct module_row *file,
                           int64_t offset);
+
+/* For a zeroed row. A text that fills its field is not terminated. */
+void stored_module_fill(struct stored_module *module, const struct module_row *file);

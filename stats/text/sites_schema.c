@@ -50,6 +50,13 @@ static const struct field mapped_row_fields[] = {
 };
 #undef ROW
 
+#define ROW struct sighting_row
+static const struct field sighting_fields[] = {
+    NUMBER(node, 0, INT32_MAX), TIME(first_ns),      TIME(last_ns),
+    BOUND(peak_bytes),          TIME(peak_since_ns), {0},
+};
+#undef ROW
+
 #define ROW struct call_sites
 const struct field stacks_fields[] = {
     {"stacks", FIELD_CHOICE, .offset = offsetof(ROW, mode), .choices = stacks_mode_names},
@@ -62,6 +69,7 @@ const struct field call_tree_fields[] = {
     ROWS(modules, module_fields),
     ROWS(locations, location_fields),
     ROWS(mapped_rows, mapped_row_fields),
+    ROWS(sightings, sighting_fields),
     {0},
 };
 #undef ROW

@@ -6,6 +6,7 @@
 #include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/site_summary.h"
+#include "stats/text/stage_table.h"
 
 /* How much of each list is shown. */
 struct room {
@@ -238,6 +239,7 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
         sheet_metric(sheet, metric, process_metric(process, metric));
     write_notices(sheet, process);
     write_warnings(sheet, process, room.warnings);
+    write_stage_table(sheet->out, process);
     write_phase_table(sheet->out, process, room.phases, scratch);
     write_arena_table(sheet->out, process, room.arenas, scratch);
 }

@@ -1,9 +1,9 @@
 #include "report/analysis/symbols/binary.h"
 
-#include "report/analysis/symbols/code_ranges.h"
 #include "report/analysis/symbols/debug_info.h"
 #include "report/analysis/symbols/demangle.h"
 #include "report/analysis/symbols/lost_file.h"
+#include "report/arrays.h"
 #include "stats/blame/function_name.h"
 
 #include <elfutils/libdwfl.h>
@@ -161,6 +161,12 @@ static char *path_on_disk(const char *saved)
     return g_string_free(path, false);
 }
 
+char *module_key(const struct module_row *module)
+{
+    return g_strdup_printf("%ld %ld %s %s", module->file_bytes, module->modified_unix_ns,
+                           module->build_id, module->path);
+}
+
 struct binary *binary_open(const struct module_row *module, pid_t pid)
 {
     struct binary *binary = g_new0(struct binary, 1);
@@ -246,4 +252,16 @@ const GArray *binary_lines_at(struct binary *binary, uint64_t address)
     if (binary->module)
         look_up(binary, address, lines);
     return lines;
+}
+
+void binary_visit_code(struct binary *binary, code_visitor *visit, void *context)
+{
+    if (!binary->module)
+        return;
+    FOR_EACH_ITEM (const struct code_range, range, binary->functions) {
+        g_autofree char *function = function_demangle(range->owner);
+        visit(context, g_string_chunk_insert_const(binary->texts, function), range->start,
+              range->end);
+    }
+    debug_info_visit_inlined(binary->debug_info, visit, context);
 }

@@ -1,11 +1,15 @@
 /* One executable or library on disk, and what its symbols and debug information say. */
 #pragma once
 
+#include "report/analysis/symbols/code_ranges.h"
 #include "stats/profile/sites.h"
 
 #include <glib.h>
 
 struct binary;
+
+/* Equal for rows that name one file. The caller frees it. */
+char *module_key(const struct module_row *module);
 
 /* Never NULL: a binary that cannot be used has a fault, and names nothing. It is also sought
  * among the files of the running process `pid`, unless that is 0. */
@@ -21,3 +25,6 @@ void binary_locate_code(const struct binary *binary, struct module_row *module);
 /* The source_lines of the code at `address`, as linked, innermost inline first. Empty when no
  * symbol covers it. The binary owns the result. */
 const GArray *binary_lines_at(struct binary *binary, uint64_t address);
+
+/* Visits the code of every function, and then of every inlined copy, the outer ones first. */
+void binary_visit_code(struct binary *binary, code_visitor *visit, void *context);

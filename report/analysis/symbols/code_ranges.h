@@ -11,6 +11,9 @@ struct code_range {
     const void *owner;
 };
 
+/* One function's name has one address in a whole visit, and lasts as long as its binary. */
+typedef void code_visitor(void *context, const char *function, uint64_t start, uint64_t end);
+
 GArray *code_ranges_new(void);
 
 /* Leaves out an empty range, and one at 0, where the linker puts code that it discarded. */

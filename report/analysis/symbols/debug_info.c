@@ -1,7 +1,7 @@
 #include "report/analysis/symbols/debug_info.h"
 
-#include "report/analysis/symbols/code_ranges.h"
 #include "report/analysis/symbols/demangle.h"
+#include "report/arrays.h"
 
 #include <dwarf.h>
 
@@ -89,6 +89,14 @@ static const GArray *functions_around(struct debug_info *info, Dwarf_Die *entry)
         index_children(info, &unit, NULL, 0, functions);
     code_ranges_sort(functions);
     return functions;
+}
+
+/* With -gsplit-dwarf they are in a file of their own. */
+static const GArray *functions_of_unit(struct debug_info *info, Dwarf_Die *unit)
+{
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    return functions_around(info, split.addr ? &split : unit);
 }
 
 static const char *text_of(Dwarf_Die *entry, unsigned name)
@@ -204,11 +212,65 @@ void debug_info_lines_at(struct debug_info *info, uint64_t address, GArray *line
     struct source_line line = {"", path_of(info, &unit, dwarf_linesrc(row, NULL, NULL)), number};
     g_array_append_val(lines, line);
 
-    /* With -gsplit-dwarf the functions are in a file of their own. */
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    range = code_ranges_find(functions_around(info, split.addr ? &split : &unit), address);
+    range = code_ranges_find(functions_of_unit(info, &unit), address);
     Dwarf_Die function;
     if (range && dwarf_die_addr_die(info->dwarf, (void *)range->owner, &function))
         add_calls(info, &unit, function, address, lines);
+}
+
+struct inlined_search {
+    struct debug_info *info;
+    code_visitor *visit;
+    void *context;
+    GHashTable *names;             /* by declaration */
+    const struct code_range *part; /* of the function that is being searched */
+};
+
+static void visit_copy(const struct inlined_search *search, Dwarf_Die *copy)
+{
+    Dwarf_Die declaration = *copy;
+    go_to_declaration(&declaration);
+    const char *name = g_hash_table_lookup(search->names, declaration.addr);
+    if (!name) {
+        name = function_of(search->info, copy);
+        g_hash_table_insert(search->names, declaration.addr, (void *)name);
+    }
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(copy, at, &base, &start, &end)) > 0;)
+        if (start >= search->part->start && start < end && end <= search->part->end)
+            search->visit(search->context, name, start + search->info->bias,
+                          end + search->info->bias);
+}
+
+static void visit_copies_in(const struct inlined_search *search, Dwarf_Die *parent, int depth)
+{
+    Dwarf_Die child;
+    if (depth == MAX_NESTING || dwarf_child(parent, &child) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine)
+            visit_copy(search, &child);
+        if (!names_a_scope(tag))
+            visit_copies_in(search, &child, depth + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+void debug_info_visit_inlined(struct debug_info *info, code_visitor *visit, void *context)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    FOR_EACH_ITEM (const struct code_range, range, info->units) {
+        Dwarf_Die entry;
+        if (!g_hash_table_add(seen, (void *)range->owner) ||
+            !dwarf_die_addr_die(info->dwarf, (void *)range->owner, &entry))
+            continue;
+        const GArray *functions = functions_of_unit(info, &entry);
+        FOR_EACH_ITEM (const struct code_range, part, functions)
+            if (dwarf_die_addr_die(info->dwarf, (void *)part->owner, &entry))
+                visit_copies_in(&(struct inlined_search){info, visit, context, names, part}, &entry,
+                                0);
+    }
 }

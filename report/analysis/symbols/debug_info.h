@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "report/analysis/symbols/code_ranges.h"
 #include "stats/profile/sites.h"
 
 #include <elfutils/libdwfl.h>
@@ -18,3 +19,6 @@ void debug_info_free(struct debug_info *info);
 
 /* Fills an empty array with source_lines, innermost inline first, if the address is described. */
 void debug_info_lines_at(struct debug_info *info, uint64_t address, GArray *lines);
+
+/* Visits the code of every inlined call, the outer ones first. */
+void debug_info_visit_inlined(struct debug_info *info, code_visitor *visit, void *context);

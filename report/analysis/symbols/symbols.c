@@ -20,9 +20,7 @@ static struct binary *binary_of(const struct module_row *module, pid_t pid)
     if (!binaries)
         binaries =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)binary_close);
-    g_autofree char *key =
-        g_strdup_printf("%ld %ld %s %s", module->file_bytes, module->modified_unix_ns,
-                        module->build_id, module->path);
+    g_autofree char *key = module_key(module);
     struct binary *binary = g_hash_table_lookup(binaries, key);
     if (binary && !(pid && binary_fault(binary)))
         return binary;

@@ -1,0 +1,8 @@
+/* A program's own stages: where its call tree first forks into parts that run one after another. */
+#pragma once
+
+#include "stats/host/scratch.h"
+#include "stats/profile/profile.h"
+
+/* Fills in the stages of a process whose sites have names, unless it has phases of its own. */
+void stages_find(struct process *process, struct scratch *scratch);
