@@ -1,6 +1,7 @@
 #include "report/analysis/chosen_moment.h"
 
 #include "report/analysis/moment_sites.h"
+#include "report/analysis/processes.h"
 #include "report/input/interval.h"
 #include "report/suggest.h"
 #include "stats/settings/quantity.h"
@@ -208,6 +209,8 @@ static bool refuse(const struct profile *profile, const struct moment_request *r
 {
     if (of_mapped)
         return fail(error, "the holders of mapped memory are known only --at=peak and --at=end");
+    if (request->kind == MOMENT_TIME)
+        return fail(error, "no process was running at %s", request->text);
     if (request->kind == MOMENT_PHASE)
         return refuse_phase(profile, request->phase, error);
     int64_t least = INT64_MAX;
@@ -233,8 +236,16 @@ static bool refuse(const struct profile *profile, const struct moment_request *r
 bool profile_choose_moment(struct profile *profile, const struct moment_request *request,
                            bool of_mapped, struct scratch *scratch, GError **error)
 {
+    bool shares_clock = request->kind == MOMENT_TIME && !is_one_process(profile);
     FOR_EACH (process, profile->processes) {
-        process->sites.chosen = find(process, request, of_mapped);
+        /* Among several, a time counts from the start of the first, and is of those that ran then.
+         */
+        struct moment_request own = *request;
+        own.number -=
+            shares_clock ? process->start_unix_ns - profile->processes.rows->start_unix_ns : 0;
+        if (shares_clock && (own.number < 0 || own.number > process->duration_ns))
+            continue;
+        process->sites.chosen = find(process, &own, of_mapped);
         process->sites.chosen.asked = request->text;
         if (process->sites.chosen.measured && !give_rows_their_parts(process, scratch))
             return fail(error, "there is not enough memory for the call sites");
@@ -278,15 +289,16 @@ char *chosen_moment_text(const struct profile *profile)
     }
     if (!chosen)
         return g_strdup("This process has no such moment.");
-    g_autofree char *name = count == 1
-                                ? moment_name(&chosen->moment)
-                                : g_strdup_printf("the own one of each of %ld processes", count);
+    g_autofree char *name =
+        count == 1
+            ? moment_name(&chosen->moment)
+            : g_strdup_printf("%s, or the nearest, in each of %ld processes", chosen->asked, count);
     GString *text = g_string_new(NULL);
     if (count == 1 && chosen->is_nearest)
         g_string_printf(text, "The nearest moment to %s that was kept is %s: ", chosen->asked,
                         name);
     else
-        g_string_printf(text, "The moment %s is %s: ", chosen->asked, name);
+        g_string_printf(text, "The moment is %s: ", name);
     g_string_append_printf(text, "%s live", as_bytes(live_bytes).text);
     if (other_bytes > 0)
         g_string_append_printf(text,

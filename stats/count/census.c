@@ -1,7 +1,22 @@
 #include "stats/count/census.h"
 
-/* A holder of less than this share of the heap is left to "other". */
-enum { LEAST_HOLDING_DIVISOR = 4096 };
+#include "stats/record/holdings.h"
+
+enum {
+    /* Of a list of N, a holder of less than the heap / (N * this) is left to "other". */
+    LEAST_HOLDING_DIVISOR = 8,
+    /* Holders are counted by size in so many steps of each power of two, from the least listed. */
+    STEP_BITS = 2,
+    SIZE_STEPS = 64,
+};
+
+/* A reader's copy has the rows, but not their index. */
+static void index_holders(struct record *record)
+{
+    uint32_t link = 0;
+    FOR_EACH_STORED (const struct stored_holder, holder, record, TABLE_HOLDERS)
+        map_put(&record->holder_links, holder_key(holder->stack, holder->phase), ++link);
+}
 
 static struct stored_holder *holder_of(struct record *record, struct origin *origin)
 {
@@ -39,6 +54,8 @@ int64_t census_take(struct record *record, int64_t mark_number, bool sets_aside)
 {
     FOR_EACH_STORED (struct stored_holder, holder, record, TABLE_HOLDERS)
         holder->bytes = 0;
+    if (record->holder_links.count == 0)
+        index_holders(record);
     if (sets_aside)
         begin_setting_aside(record, mark_number);
     int64_t sum = 0;
@@ -57,22 +74,34 @@ int64_t census_take(struct record *record, int64_t mark_number, bool sets_aside)
     return sum;
 }
 
+static int size_step_of(int64_t bytes)
+{
+    int shift = (int)larger(63 - __builtin_clzll((uint64_t)bytes) - STEP_BITS, 0);
+    return (shift << STEP_BITS) + (int)(bytes >> shift);
+}
+
+/* Lists the largest without sorting: one pass finds the size at which the list is full. */
 static void list_holders(struct record *record, uint32_t most, struct stored_moment *moment)
 {
-    struct stored_holding *holdings = moment->holdings;
-    int64_t least = larger(moment->live_bytes, 0) / LEAST_HOLDING_DIVISOR;
-    uint32_t count = 0;
+    int64_t least = larger(moment->live_bytes / most / LEAST_HOLDING_DIVISOR, 1);
+    int first_step = size_step_of(least);
+    uint32_t counts[SIZE_STEPS] = {0};
+    FOR_EACH_STORED (const struct stored_holder, holder, record, TABLE_HOLDERS)
+        if (unlikely(holder->bytes >= least))
+            counts[smaller(size_step_of(holder->bytes) - first_step, SIZE_STEPS - 1)]++;
+    int last_step = SIZE_STEPS - 1;
+    uint32_t room = most;
+    for (; last_step > 0 && counts[last_step] < room; last_step--)
+        room -= counts[last_step];
+    uint32_t link = 0;
     FOR_EACH_STORED (const struct stored_holder, holder, record, TABLE_HOLDERS) {
-        if (likely(holder->bytes <= least))
+        link++;
+        int step = holder->bytes >= least ? size_step_of(holder->bytes) - first_step : -1;
+        if (likely(step < last_step) || (step == last_step && room == 0))
             continue;
-        uint32_t at = count < most ? count++ : most - 1;
-        for (; at > 0 && holdings[at - 1].bytes < holder->bytes; at--)
-            holdings[at] = holdings[at - 1];
-        holdings[at] = (struct stored_holding){holder->stack, holder->phase, holder->bytes};
-        if (count == most)
-            least = holdings[most - 1].bytes;
+        room -= step == last_step;
+        holding_append(record, moment, (struct stored_holding){link, holder->bytes});
     }
-    moment->holding_count = count;
 }
 
 static int64_t estimate_of(const struct sampled_holding *sampled)
@@ -99,11 +128,11 @@ void census_list(struct record *record, int64_t mark_number, uint32_t most,
     moment->sampled_count = 0;
     FOR_EACH_STORED (const struct stored_share, share, record, TABLE_SHARES) {
         int64_t bytes = share_bytes(&share->sampled, mark_number);
-        for (uint32_t at = 0; bytes > 0 && at < moment->holding_count; at++)
-            if (moment->holdings[at].stack == share->site_stack &&
-                moment->holdings[at].phase == share->phase)
-                offer_sampled(moment,
-                              (struct sampled_holding){share->stack, at, bytes,
+        if (likely(bytes == 0))
+            continue;
+        uint32_t link =
+            (uint32_t)map_get(&record->holder_links, holder_key(share->site_stack, share->phase));
+        offer_sampled(moment, (struct sampled_holding){share->stack, link, bytes,
                                                        share_bytes(&share->implied, mark_number)});
     }
 }

@@ -1,5 +1,7 @@
 #include "stats/count/kept_moments.h"
 
+#include "stats/record/holdings.h"
+
 #include <string.h>
 
 enum { DRAFT_ROW = 0, SHALLOW_DIP_DIVISOR = 8 };
@@ -19,7 +21,7 @@ struct stored_moment *moment_draft(struct record *record)
         (table_rows(record, TABLE_MOMENTS) == 0 && table_append(record, TABLE_MOMENTS) == NO_ROW))
         return NULL;
     struct stored_moment *draft = moment_at(record, DRAFT_ROW);
-    memset(draft, 0, offsetof(struct stored_moment, holdings));
+    memset(draft, 0, offsetof(struct stored_moment, sampled));
     return draft;
 }
 
@@ -32,7 +34,10 @@ static uint32_t store(struct record *record, uint32_t row, const struct stored_m
     struct stored_moment *moment = moment_at(record, row);
     shared_write(&moment->is_kept, false);
     forget_loaded_values();
-    memcpy(moment, draft, sizeof *moment);
+    memcpy(moment, draft, offsetof(struct stored_moment, pages));
+    moment->holding_count = 0;
+    for (uint32_t at = 0; at < draft->holding_count; at++)
+        holding_append(record, moment, *holding_at(record, draft, at));
     moment->kind = kind;
     moment->number = number;
     shared_write(&moment->is_kept, true);
@@ -71,38 +76,49 @@ struct stored_moment *latest_peak(const struct record *record)
                : NULL;
 }
 
-static int64_t bytes_in(const struct stored_moment *moment, const struct stored_holding *holder)
+/* From a lower moment to a higher. */
+struct difference {
+    int64_t lost_bytes; /* by all holders that lost any */
+    int64_t largest_gain_bytes;
+    int64_t gainer_bytes; /* what that holder had before */
+};
+
+static struct difference difference_of(const struct record *record,
+                                       const struct stored_moment *lower,
+                                       const struct stored_moment *higher)
 {
-    for (uint32_t at = 0; at < moment->holding_count; at++)
-        if (moment->holdings[at].stack == holder->stack &&
-            moment->holdings[at].phase == holder->phase)
-            return moment->holdings[at].bytes;
-    return 0;
+    static const struct stored_holding past_all = {.holder = UINT32_MAX};
+    struct difference difference = {0};
+    for (uint32_t i = 0, j = 0; i < lower->holding_count || j < higher->holding_count;) {
+        const struct stored_holding *old =
+            i < lower->holding_count ? holding_at(record, lower, i) : &past_all;
+        const struct stored_holding *new =
+            j < higher->holding_count ? holding_at(record, higher, j) : &past_all;
+        int64_t before = old->holder <= new->holder ? old->bytes : 0;
+        int64_t after = new->holder <= old->holder ? new->bytes : 0;
+        i += old->holder <= new->holder;
+        j += new->holder <= old->holder;
+        difference.lost_bytes += larger(before - after, 0);
+        if (after - before > difference.largest_gain_bytes) {
+            difference.largest_gain_bytes = after - before;
+            difference.gainer_bytes = before;
+        }
+    }
+    return difference;
 }
 
 /* A lower peak is a shoulder of its neighbour if it has nothing of its own, and the dip between
  * them is shallow, or small beside the site that makes the difference: an array that doubles, for
  * one. */
-static bool is_shoulder(const struct stored_moment *lower, const struct stored_moment *higher,
-                        int64_t valley_bytes)
+static bool is_shoulder(const struct record *record, const struct stored_moment *lower,
+                        const struct stored_moment *higher)
 {
-    int64_t dip = lower->high_bytes - valley_bytes;
+    int64_t dip = lower->high_bytes - record->header->marks.valley_bytes;
     if (dip < separating_bytes(lower->high_bytes))
         return true;
-    int64_t own_bytes = 0;
-    for (uint32_t at = 0; at < lower->holding_count; at++)
-        own_bytes += larger(lower->holdings[at].bytes - bytes_in(higher, &lower->holdings[at]), 0);
-    int64_t largest_gain = 0;
-    int64_t gainer_bytes = 0;
-    for (uint32_t at = 0; at < higher->holding_count; at++) {
-        int64_t before = bytes_in(lower, &higher->holdings[at]);
-        if (higher->holdings[at].bytes - before > largest_gain) {
-            largest_gain = higher->holdings[at].bytes - before;
-            gainer_bytes = before;
-        }
-    }
-    return own_bytes < dip / 2 &&
-           (dip < lower->high_bytes / SHALLOW_DIP_DIVISOR || gainer_bytes > 2 * dip);
+    struct difference difference = difference_of(record, lower, higher);
+    return difference.lost_bytes < dip / 2 &&
+           (dip < lower->high_bytes / SHALLOW_DIP_DIVISOR || difference.gainer_bytes > 2 * dip);
 }
 
 void keep_peak(struct record *record, const struct stored_moment *draft)
@@ -110,11 +126,9 @@ void keep_peak(struct record *record, const struct stored_moment *draft)
     struct marks *marks = &record->header->marks;
     const struct stored_moment *latest = latest_peak(record);
     uint32_t row = lowest_peak_row(record);
-    if (latest && draft->high_bytes <= latest->high_bytes &&
-        is_shoulder(draft, latest, marks->valley_bytes))
+    if (latest && draft->high_bytes <= latest->high_bytes && is_shoulder(record, draft, latest))
         return;
-    if (latest && draft->high_bytes > latest->high_bytes &&
-        is_shoulder(latest, draft, marks->valley_bytes))
+    if (latest && draft->high_bytes > latest->high_bytes && is_shoulder(record, latest, draft))
         row = (uint32_t)marks->latest_peak - 1;
     marks->latest_peak = (uint32_t)(store(record, row, draft, MOMENT_PEAK, 0) + 1);
     marks->valley_bytes = draft->high_bytes;

@@ -14,7 +14,8 @@ enum {
      */
     BURST = 32,
     TIMED_CENSUSES_IN_AGE = 64,
-    TIMED_HOLDINGS = 32,
+    TIMED_HOLDINGS = 256,
+    CENSUSES_IN_MOMENT = 4, /* at the least: a moment costs more, also to write out */
     ATTEMPTS = 3,
     /* A high must beat the one that it would replace by this share. */
     GAIN_DIVISOR = 1024,
@@ -221,7 +222,8 @@ void moments_pass_time(struct record *record, int64_t since_ns, struct moment no
     if (!draft || !take_present(record, draft))
         return;
     trends_add_census(record, since_ns);
-    if (now.time_ns - windows->latest_moment_ns < LEAST_MOMENT_GAP_NS)
+    if (now.time_ns - windows->latest_moment_ns <
+        larger(LEAST_MOMENT_GAP_NS, CENSUSES_IN_MOMENT * ration_ns(record)))
         return;
     draft->time_ns = since_ns;
     draft->until_ns = now.time_ns;

@@ -1,6 +1,8 @@
 /* The moments of a profile. Each holder is divided among whole stacks as a site is. */
 #include "stats/read/collection.h"
 #include "stats/read/share_out.h"
+#include "stats/record/holdings.h"
+#include "stats/record/site_rows.h"
 #include "stats/sort.h"
 
 #include <string.h>
@@ -10,20 +12,17 @@ static void add_holding(struct moment_row *moment, struct holding added)
     if (added.bytes <= 0)
         return;
     moment->other_bytes -= added.bytes;
-    FOR_EACH (holding, moment->holdings) {
-        if (holding->node == added.node && holding->phase == added.phase) {
-            holding->bytes += added.bytes;
-            holding->error += added.error;
-            return;
-        }
-    }
     moment->holdings.rows[moment->holdings.count++] = added;
 }
 
 static void divide_holder(const struct collection *collection, const struct stored_moment *stored,
-                          uint32_t index, struct portion *portions, struct moment_row *moment)
+                          const struct stored_holding *held, struct portion *portions,
+                          struct moment_row *moment)
 {
-    const struct stored_holding *holder = &stored->holdings[index];
+    if (held->holder - 1 >= table_rows(collection->copy, TABLE_HOLDERS))
+        return;
+    const struct stored_holder *holder =
+        table_row(collection->copy, TABLE_HOLDERS, held->holder - 1);
     size_t nodes = collection->process->sites.nodes.count;
     if (holder->phase >= table_rows(collection->copy, TABLE_PHASES) || holder->stack > nodes)
         return;
@@ -35,7 +34,7 @@ static void divide_holder(const struct collection *collection, const struct stor
     portions[0] = (struct portion){.stack = holder->stack};
     for (const struct sampled_holding *sampled = stored->sampled;
          sampled < stored->sampled + stored->sampled_count; sampled++) {
-        if (sampled->holding != index || sampled->stack > nodes)
+        if (sampled->holder != held->holder || sampled->stack > nodes)
             continue;
         struct portion *portion = portions;
         if (sampled->stack != holder->stack)
@@ -43,7 +42,11 @@ static void divide_holder(const struct collection *collection, const struct stor
         portion->sampled[LIVE_BYTES] = larger(sampled->sampled_bytes, 0);
         portion->implied[LIVE_BYTES] = larger(sampled->implied_bytes, 0);
     }
-    share_out((int64_t[SHARED_FIGURES]){[LIVE_BYTES] = larger(holder->bytes, 0)}, portions, count,
+    if (count == 1) {
+        add_holding(moment, (struct holding){(int64_t)holder->stack - 1, phase, held->bytes, 0});
+        return;
+    }
+    share_out((int64_t[SHARED_FIGURES]){[LIVE_BYTES] = larger(held->bytes, 0)}, portions, count,
               collection->copy->header->sample_bytes);
     for (const struct portion *portion = portions; portion < portions + count; portion++)
         add_holding(moment,
@@ -109,8 +112,12 @@ bool collect_moments(const struct collection *collection)
         if (!LIST_RESERVE(moment->holdings, collection->scratch,
                           stored->holding_count + stored->sampled_count))
             return false;
-        for (uint32_t index = 0; index < stored->holding_count; index++)
-            divide_holder(collection, stored, index, portions, moment);
+        for (uint32_t index = 0, previous = 0; index < stored->holding_count; index++) {
+            const struct stored_holding *held = holding_at(copy, stored, index);
+            if (held->holder > previous)
+                divide_holder(collection, stored, held, portions, moment);
+            previous = (uint32_t)larger(previous, held->holder);
+        }
         /* A free may have been summed without the allocation that it undid. */
         moment->live_bytes -= smaller(moment->other_bytes, 0);
         moment->other_bytes = larger(moment->other_bytes, 0);

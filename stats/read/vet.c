@@ -157,12 +157,21 @@ static void vet_moments(struct vetting *vetting)
     struct record_header *header = vetting->copy->header;
     VET_FIELDS(vetting, &header->marks, set_aside_bytes, doubted_number, 0);
     VET_FIELDS(vetting, &header->windows, length_ns, first_census_ns, 0);
+    FOR_EACH_ROW (struct holdings_page, page, vetting, TABLE_HOLDINGS)
+        for (size_t at = 0; at < HOLDINGS_IN_PAGE; at++)
+            VET_FIELDS(vetting, &page->holdings[at], bytes, bytes, MAX_HOLDINGS / HOLDINGS_IN_PAGE);
     FOR_EACH_ROW (struct stored_moment, moment, vetting, TABLE_MOMENTS) {
         require(vetting, moment->kind < MOMENT_END && moment->holding_count <= MAX_HOLDINGS &&
                              moment->sampled_count <= MAX_SAMPLED_HOLDINGS);
         VET_FIELDS(vetting, moment, number, live_bytes, 0);
-        for (uint32_t at = 0; at < moment->holding_count && vetting->sound; at++)
-            VET_FIELDS(vetting, &moment->holdings[at], bytes, bytes, 1);
+        /* A page may be newer than the copy of its table, or its link be lost in a kill. */
+        for (uint32_t page = 0; page < COUNT_OF(moment->pages); page++) {
+            if (moment->pages[page] - 1 >= table_rows(vetting->copy, TABLE_HOLDINGS)) {
+                moment->pages[page] = 0;
+                moment->holding_count =
+                    (uint32_t)smaller(moment->holding_count, (int64_t)page * HOLDINGS_IN_PAGE);
+            }
+        }
         for (uint32_t at = 0; at < moment->sampled_count && vetting->sound; at++)
             VET_FIELDS(vetting, &moment->sampled[at], sampled_bytes, implied_bytes, 1);
     }

@@ -29,7 +29,8 @@ enum {
     PAUSE_BUCKETS = 128,
     LIFETIME_BUCKETS = 13,
     MAX_CHUNKS = 20,
-    MAX_HOLDINGS = 64,
+    HOLDINGS_IN_PAGE = 32,
+    MAX_HOLDINGS = 1024,
     MAX_SAMPLED_HOLDINGS = 32,
     TREND_WINDOWS = 24,
 };
@@ -52,6 +53,7 @@ enum table_id {
     TABLE_PAUSES,
     TABLE_MAPPED_SITES,
     TABLE_MOMENTS,
+    TABLE_HOLDINGS,
     /* The rows of these are in stats/record/site_rows.h. */
     TABLE_SAMPLES,
     TABLE_SHARES,
@@ -274,7 +276,7 @@ struct stored_own_rss {
     int64_t is_dumping;
 };
 
-/* The largest holders at some moment. Stacks are links. */
+/* The largest holders at some moment. */
 struct stored_moment {
     uint32_t is_kept; /* written last */
     uint32_t kind;    /* enum moment_kind */
@@ -286,18 +288,22 @@ struct stored_moment {
     int64_t stands_for_ns; /* a MOMENT_TIME: the time since the one before */
     int64_t high_bytes;    /* the footprint that it was kept for */
     int64_t live_bytes;    /* the sum of all accounts */
-    struct stored_holding {
-        uint32_t stack;
-        uint32_t phase;
-        int64_t bytes;
-    } holdings[MAX_HOLDINGS];
-    /* What samples showed of the whole stacks behind those. */
+    /* What samples showed of the whole stacks behind its holders. */
     struct sampled_holding {
-        uint32_t stack;
-        uint32_t holding;
+        uint32_t stack; /* links */
+        uint32_t holder;
         int64_t sampled_bytes;
         int64_t implied_bytes;
     } sampled[MAX_SAMPLED_HOLDINGS];
+    uint32_t pages[MAX_HOLDINGS / HOLDINGS_IN_PAGE]; /* links; they stay with the row */
+};
+
+/* A moment's holdings are in the order of their holders. */
+struct holdings_page {
+    struct stored_holding {
+        uint32_t holder; /* a link */
+        int64_t bytes;
+    } holdings[HOLDINGS_IN_PAGE];
 };
 
 /* Balances remember one moment, the latest mark, and each mark has a peak_number. Every new peak of

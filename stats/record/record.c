@@ -24,6 +24,7 @@ static const struct shape {
     [TABLE_PAUSES] = {sizeof(struct stored_pauses), 2 * PAUSE_SIZE_GROUPS},
     [TABLE_MAPPED_SITES] = {sizeof(struct stored_mapped_site), MAX_MAPPED_SITES},
     [TABLE_MOMENTS] = {sizeof(struct stored_moment), MAX_MOMENTS},
+    [TABLE_HOLDINGS] = {sizeof(struct holdings_page), MAX_HOLDINGS_PAGES},
     [TABLE_SAMPLES] = {sizeof(struct stored_sample), MAX_SAMPLES},
     [TABLE_SHARES] = {sizeof(struct stored_share), MAX_SHARES},
     [TABLE_HOLDERS] = {sizeof(struct stored_holder), MAX_HOLDERS_IN_RECORD},

@@ -95,7 +95,7 @@ TEST(the_text_names_the_cause_of_each_peak_and_the_moment_that_was_used)
 {
     tell("humps");
     const char *text = report_with(PROFILES, "text", "--at=peak:4");
-    assert_matches(text, "The moment peak:4 is peak 4, at .*: 21.0 MiB live");
+    assert_matches(text, "The moment is peak 4, at .*: 21.0 MiB live");
     assert_matches(text, "11.4 MiB +55%  parse ");
     assert_matches(text, "^ +5 .* 12.4 MiB +2.86 MiB  emit\\n +9.54 MiB  fill_cache$");
     assert_contains(report_with(PROFILES, "text", "--at=1h"),

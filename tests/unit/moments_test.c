@@ -88,16 +88,14 @@ TEST(small_holders_are_left_to_other)
 {
     enum { PILES = 3 * MAX_HOLDINGS };
     begin_run();
-    struct pile piles[PILES];
     for (int64_t i = 0; i < PILES; i++) {
-        piles[i] = new_pile();
-        bring_to(&piles[i], i + 1);
+        struct pile pile = new_pile();
+        bring_to(&pile, i % 3 ? 1 : 2);
     }
     const struct moment_row *peak = peak_ranked(profile_of(record), 1);
-    int64_t unlisted = PILES - MAX_HOLDINGS;
     ck_assert_uint_eq(peak->holdings.count, MAX_HOLDINGS);
-    ck_assert_int_eq(peak->other_bytes, unlisted * (unlisted + 1) / 2 * BLOCK_BYTES);
-    ck_assert_int_eq(peak->live_bytes, PILES * (PILES + 1) / 2 * BLOCK_BYTES);
+    ck_assert_int_eq(peak->other_bytes, (int64_t)2 * MAX_HOLDINGS * BLOCK_BYTES);
+    ck_assert_int_eq(peak->live_bytes, (int64_t)4 * MAX_HOLDINGS * BLOCK_BYTES);
     end_run();
 }
 

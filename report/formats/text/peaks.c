@@ -37,7 +37,8 @@ static const struct site_group *cause_of(const struct peak *peak, const struct p
             most = larger(most, held_at(other, group->key));
         }
         int64_t score = held_by(group) - least + smaller(most - least, held_by(group)) / 4;
-        if (score > best && (site_group_frame(group)->location || !cause)) {
+        score = site_group_frame(group)->location ? score : -1;
+        if (score > best || !cause) {
             best = score;
             cause = group;
         }
@@ -57,10 +58,17 @@ static void write_holder(const struct table *table, const struct moment_row *mom
               group ? site_group_frame(group)->name : "");
 }
 
+static bool is_worth_showing(const struct process *process, const struct moment_row *moment)
+{
+    return moment->kind == MOMENT_PEAK && moment->number <= PEAKS_SHOWN &&
+           moment->live_bytes >= process->totals.peak_bytes / LEAST_SHARE_DIVISOR;
+}
+
 void peaks_write(struct writer *out, const struct process *process,
                  const struct site_options *options)
 {
-    if (!ANY(moment, process->sites.moments, moment->kind == MOMENT_PEAK && moment->number == 2))
+    if (!ANY(moment, process->sites.moments,
+             moment->number > 1 && is_worth_showing(process, moment)))
         return;
     g_autoptr(MomentSites) sites = moment_sites_new(process, options);
     struct peak peaks[PEAKS_SHOWN];
@@ -70,7 +78,7 @@ void peaks_write(struct writer *out, const struct process *process,
         if (moment->kind != MOMENT_PEAK)
             continue;
         last = larger(last, moment->number);
-        if (moment->number <= PEAKS_SHOWN && count < PEAKS_SHOWN)
+        if (is_worth_showing(process, moment) && count < PEAKS_SHOWN)
             peaks[count++] = (struct peak){moment, moment_functions_new(sites, moment)};
     }
     write_section_title(
@@ -88,7 +96,7 @@ void peaks_write(struct writer *out, const struct process *process,
                 shown++ < HOLDERS_SHOWN)
                 write_holder(&table, NULL, group);
     }
-    if (last > PEAKS_SHOWN)
+    if (last > (int64_t)count)
         write_remark(out, "Lower ones are kept down to peak:%ld.", last);
     for (size_t i = 0; i < count; i++)
         g_ptr_array_unref(peaks[i].functions);
