@@ -131,16 +131,30 @@ void awaited_close(struct launch *launch, int registry)
     close(registry);
 }
 
+/* Containers reuse pids, so `later` may be no part of it, and then does not count its images on. */
+static bool goes_on_as(const struct process *process, const struct process *later)
+{
+    if (!later || process->dropped_preload)
+        return false;
+    if (process->state != PROCESS_REPLACED || later->image > process->image)
+        return true;
+    g_autofree char *path = g_find_program_in_path(process->replaced_by);
+    g_autofree char *obstacle = path ? obstacle_of(path) : NULL;
+    return !obstacle;
+}
+
 void account_for_endings(struct launch *launch)
 {
     g_autoptr(GHashTable) later = g_hash_table_new(g_int64_hash, g_int64_equal);
     FOR_EACH_ITEM (struct process, process, launch->running)
-        g_hash_table_add(later, &process->pid);
+        g_hash_table_insert(later, &process->pid, process);
     for (size_t i = launch->profile.processes.count; i-- > 0;) {
         struct process *process = &launch->profile.processes.rows[i];
-        /* After a dropped preload, a later one with that pid is another container's. */
-        if (process->merged.measured ||
-            (!g_hash_table_add(later, &process->pid) && !process->dropped_preload))
+        if (process->merged.measured)
+            continue;
+        bool goes_on = goes_on_as(process, g_hash_table_lookup(later, &process->pid));
+        g_hash_table_insert(later, &process->pid, process);
+        if (goes_on)
             continue;
         if (process->state == PROCESS_REPLACED) {
             note_started(launch, process->replaced_by,

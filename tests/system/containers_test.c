@@ -175,6 +175,14 @@ TEST(run_names_a_dropped_preload_though_the_next_container_has_that_pid_and_leav
     ck_assert_uint_eq(files_count(RECORDS), 0);
 }
 
+TEST(run_names_a_static_program_though_the_next_container_has_that_pid)
+{
+    struct job *run =
+        container_start("", "exec " HEAPTALLY " run -- sh -c 'unshare " NEW_PIDS
+                            " env " PROGRAM("bare_static") "; unshare " NEW_PIDS " /bin/echo'");
+    assert_contains(job_finish(run)->err, "bare_static was not measured");
+}
+
 TEST(folder_of_records_is_recovered_past_those_that_cannot_be_read)
 {
     struct job *puppets[3];
