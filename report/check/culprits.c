@@ -26,6 +26,31 @@ static char *describe_caller(const struct frame *frame)
     return printable(text);
 }
 
+/* A baseline has no lines. So a line or a caller is to blame only if, even had it held all that
+ * the function did, it would have gained half of what is to be explained. */
+static bool is_to_blame(const struct trace_step *step, int64_t whole, const struct culprit *culprit)
+{
+    return step->value >= whole || 2 * (step->value - culprit->old) >= culprit->amount;
+}
+
+/* "parse.c:12 or parse.c:20"; or only the file, if that would take many. */
+static char *possible_places(const GPtrArray *sites, enum metric metric, const struct frame *first)
+{
+    enum { MOST_PLACES = 3 };
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH_POINTER (const struct site, site, sites) {
+        g_autofree char *place = frame_place(site->stack->frame);
+        if (places->len <= MOST_PLACES && site_figures_of(site->row).value[metric] > 0)
+            note_add(places, "%s", place);
+    }
+    struct frame file = *first;
+    file.line = 0;
+    if (places->len > MOST_PLACES)
+        return frame_place(&file);
+    g_ptr_array_add(places, NULL);
+    return g_strjoinv(" or ", (char **)places->pdata);
+}
+
 static void locate(const struct search *search, const struct scope *scope, struct culprit *culprit)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
@@ -41,18 +66,26 @@ static void locate(const struct search *search, const struct scope *scope, struc
         culprit->caller = g_strdup("");
         return;
     }
-    g_autoptr(GArray) trace = site_group_trace(&(struct site_group){.sites = sites},
-                                               is_mapped ? METRIC_PEAK : culprit->metric,
+    enum metric metric = is_mapped ? METRIC_PEAK : culprit->metric;
+    int64_t whole = 0;
+    FOR_EACH_POINTER (const struct site, site, sites)
+        whole += site_figures_of(site->row).value[metric];
+    g_autoptr(GArray) trace = site_group_trace(&(struct site_group){.sites = sites}, metric,
                                                &(struct site_options){.depth = TRACE_DEPTH});
     const struct trace_step *steps = (struct trace_step *)trace->data;
     const struct frame *frame = steps[0].frame;
     bool is_named = *frame->function;
-    bool has_caller = is_named && trace->len > 1 && *steps[1].frame->function;
-    g_autofree char *place = is_named ? frame_place(frame) : g_strdup(frame->module);
+    bool has_line = !culprit->grew || is_to_blame(&steps[0], whole, culprit);
+    bool has_caller = is_named && trace->len > 1 && *steps[1].frame->function &&
+                      is_to_blame(&steps[1], whole, culprit);
+    g_autofree char *place = !is_named  ? g_strdup(frame->module)
+                             : has_line ? frame_place(frame)
+                                        : possible_places(sites, metric, frame);
     culprit->place = printable(*culprit->function == '(' && !is_named ? "" : place);
     culprit->file = g_strdup(frame->file);
-    culprit->line = frame->line;
+    culprit->line = has_line ? frame->line : 0;
     culprit->caller = has_caller ? describe_caller(steps[1].frame) : g_strdup("");
+    culprit->has_other_callers = has_caller && steps[1].value < steps[0].value;
 }
 
 static void clear_culprit(void *data)
@@ -159,8 +192,7 @@ void culprits_find(GArray *findings, const struct profile *profile, const struct
     name_sites(sites, blames->heap);
     name_sites(sites, blames->mapped);
     const struct search search = {run, baseline, sites};
-    int explained = 0;
-    FOR_EACH_FINDING (finding, findings)
-        if (finding_fails(finding) && explained++ < MOST_EXPLAINED)
-            finding->culprits = explain(&search, finding);
+    g_autoptr(GPtrArray) worst = findings_worst_first(findings);
+    for (guint i = 0; i < MIN(worst->len, MOST_EXPLAINED) && finding_fails(worst->pdata[i]); i++)
+        ((struct finding *)worst->pdata[i])->culprits = explain(&search, worst->pdata[i]);
 }

@@ -14,8 +14,9 @@ struct culprit {
     bool old_is_at_most; /* the baseline does not list it */
     char *place;         /* "parse.c:12", a module, or "" */
     char *file;          /* in full, or "" */
-    int64_t line;
-    char *caller; /* "main (main.c:40)", or "" */
+    int64_t line;        /* 0 if it is not known which grew */
+    char *caller;        /* "main (main.c:40)", or "" */
+    bool has_other_callers;
 };
 
 /* Gives the failing findings their culprits, from one run. `baseline` may be NULL. */

@@ -20,6 +20,34 @@ int findings_from(const GArray *findings, enum outcome least)
     return count;
 }
 
+/* As a share of the limit, or for an improvement of what was recorded. */
+static double distance_of(const struct finding *finding)
+{
+    if (finding->outcome == OUTCOME_PASSED || !finding_has_figures(finding))
+        return 0;
+    int64_t mark = finding->outcome == OUTCOME_IMPROVED ? finding->recorded.low : finding->limit;
+    return (double)ABS(finding->value - mark) / (double)larger(mark, 1);
+}
+
+static int worst_first(const void *a, const void *b)
+{
+    const struct finding *first = *(const struct finding *const *)a;
+    const struct finding *second = *(const struct finding *const *)b;
+    int order = descending(MIN(first->outcome, OUTCOME_GREW), MIN(second->outcome, OUTCOME_GREW));
+    return order ? order
+                 : (distance_of(first) < distance_of(second)) -
+                       (distance_of(first) > distance_of(second));
+}
+
+GPtrArray *findings_worst_first(const GArray *findings)
+{
+    GPtrArray *order = g_ptr_array_new();
+    FOR_EACH_FINDING (finding, findings)
+        g_ptr_array_add(order, finding);
+    g_ptr_array_sort(order, worst_first);
+    return order;
+}
+
 static struct finding against_range(const struct scope *scope, enum metric metric,
                                     struct range recorded, const struct tolerances *tolerances,
                                     bool is_final)

@@ -43,6 +43,9 @@ GArray *findings_new(const struct figures *figures, const struct criteria *crite
 
 #define FOR_EACH_FINDING(each, findings) FOR_EACH_ITEM (struct finding, each, findings)
 
+/* Returns pointers to them: failures first, and then by how far each is from its limit. */
+GPtrArray *findings_worst_first(const GArray *findings);
+
 bool finding_fails(const struct finding *finding);
 bool finding_has_figures(const struct finding *finding);
 

@@ -5,10 +5,12 @@
 #include "report/check/measure.h"
 #include "report/diff/diff.h"
 #include "report/formats/format.h"
+#include "report/formats/page/page.h"
 #include "report/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 static struct cost highest_of(const struct scope *scope)
 {
@@ -103,7 +105,8 @@ static bool make_profile(const struct figures *figures, enum scope_kind callers,
 
 /* A baseline has functions but no stacks, so both sides of the diff are given the same coarse ones:
  * a function, called by its phase or, in a process tree, by its program. */
-static void write_diff(struct writer *out, const struct check *check)
+static void write_diff(struct writer *out, const struct check *check,
+                       const struct page_verdict *verdict)
 {
     g_autoptr(Blames) blames = runs_blames(check->runs);
     g_autoptr(Figures) now =
@@ -124,18 +127,33 @@ static void write_diff(struct writer *out, const struct check *check)
         const struct site_options options = {.sort =
                                                  1 + (peak_grew ? METRIC_PEAK : METRIC_ALLOCATED)};
         g_autoptr(Diff) diff = diff_new(&old, &new, &options);
-        diff_write_html(out, diff);
+        diff_write_page(out, diff, verdict);
     } else {
         out->error = -ENOMEM;
     }
 }
 
-/* For a check that reached a judgement: the diff of the baseline and the latest run or, without a
- * baseline, that run's own page. */
+/* The verdict, above the diff of the baseline and the latest run or, without a baseline, above that
+ * run's own page. If nothing was judged it stands alone, so that no earlier page remains. */
 static void write_page(struct writer *out, const struct check *check)
 {
+    enum { MOST_STORIES = 20 };
+    g_autofree char *headline = verdict_headline(&check->verdict);
+    g_autoptr(GPtrArray) stories = g_ptr_array_new_with_free_func(g_free);
+    const struct page_verdict verdict = {headline, check->verdict.status == CHECK_PASSED, stories};
+    if (check->verdict.problem) {
+        struct json_writer json = page_begin(out, "verdict", METRIC_PEAK, &verdict);
+        page_end(&json);
+        return;
+    }
+    g_autoptr(GPtrArray) worst = findings_worst_first(check->verdict.findings);
+    int failing = findings_failing(check->verdict.findings);
+    for (int i = 0; i < MIN(failing, MOST_STORIES); i++)
+        g_ptr_array_add(stories, finding_story(worst->pdata[i]));
+    if (failing > MOST_STORIES)
+        g_ptr_array_add(stories, g_strdup_printf("and %d more", failing - MOST_STORIES));
     if (check->baseline) {
-        write_diff(out, check);
+        write_diff(out, check, &verdict);
         return;
     }
     struct profile *profile = &check->runs->latest.profile;
@@ -143,14 +161,16 @@ static void write_page(struct writer *out, const struct check *check)
     profile_resolve(&check->runs->latest.profile, &check->runs->latest.scratch);
     if (!check->verdict.show_arguments)
         profile_hide_arguments(profile);
-    format_html(profile, &(struct format_options){.sites = &check->plan.runs.sites}, out);
+    format_html(profile,
+                &(struct format_options){.sites = &check->plan.runs.sites, .verdict = &verdict},
+                out);
 }
 
 /* `format` is NULL for the page, which takes more than the verdict. */
 static bool save(const char *path, verdict_format *format, const struct check *check,
                  GError **error)
 {
-    if (!path || (!format && check->verdict.problem))
+    if (!path)
         return true;
     const char *inputs[] = {check->plan.baseline_path ? check->plan.baseline_path : "",
                             check->plan.budget_path ? check->plan.budget_path : "", NULL};
@@ -164,7 +184,8 @@ static bool save(const char *path, verdict_format *format, const struct check *c
     return output_close(&output, error);
 }
 
-/* The summary is appended to, since one step may hold several checks. */
+/* The summary is appended to, since one step may hold several checks. Each leaves half of the
+ * room for what follows. */
 static bool tell_github(const struct check *check, GError **error)
 {
     const char *path = g_getenv("GITHUB_STEP_SUMMARY");
@@ -176,7 +197,11 @@ static bool tell_github(const struct check *check, GError **error)
     if (fd < 0)
         return fail(error, "cannot write %s: %s", path, g_strerror(errno));
     struct output output;
-    verdict_write_markdown(output_to_open_file(&output, fd, path), &check->verdict);
+    int64_t room = larger(MOST_SUMMARY_BYTES - larger(lseek(fd, 0, SEEK_END), 0), 0);
+    if (!verdict_write_markdown_within(output_to_open_file(&output, fd, path), &check->verdict,
+                                       (size_t)room / 2))
+        say("the summary of this step is nearly %s, so this check is left out of it",
+            as_bytes(MOST_SUMMARY_BYTES).text);
     return output_close(&output, error);
 }
 

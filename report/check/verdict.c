@@ -130,7 +130,8 @@ char *culprit_sentence(const struct culprit *culprit)
     if (*culprit->place)
         g_string_append_printf(text, " (%s)", culprit->place);
     if (*culprit->caller)
-        g_string_append_printf(text, ", called from %s", culprit->caller);
+        g_string_append_printf(text, ", %s from %s",
+                               culprit->has_other_callers ? "mostly" : "called", culprit->caller);
     return g_string_free(text, FALSE);
 }
 

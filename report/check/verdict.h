@@ -59,3 +59,9 @@ verdict_format verdict_write_markdown;
 verdict_format verdict_write_json;
 verdict_format verdict_write_annotations;
 verdict_format verdict_write_text;
+
+/* GitHub drops a step's summary that is larger. */
+#define MOST_SUMMARY_BYTES MIB
+
+/* Leaves out the least of the findings to fit. False, with nothing written, if even that fails. */
+bool verdict_write_markdown_within(struct writer *out, const struct verdict *verdict, size_t bytes);

@@ -28,20 +28,21 @@ static char *path_in_checkout(const char *file)
 static void write_place(struct writer *out, const struct finding *finding)
 {
     FOR_EACH_CULPRIT (culprit, finding) {
-        g_autofree char *path = culprit->line > 0 ? path_in_checkout(culprit->file) : NULL;
+        g_autofree char *path = *culprit->file ? path_in_checkout(culprit->file) : NULL;
         if (!path)
             continue;
         write_text(out, ",file=");
         write_encoded(out, path, IN_PROPERTY);
-        write_format(out, ",line=%ld", culprit->line);
+        if (culprit->line > 0)
+            write_format(out, ",line=%ld", culprit->line);
         return;
     }
 }
 
+/* Frees the message. */
 static void annotate(struct writer *out, const char *level, const struct verdict *verdict,
-                     const struct finding *finding)
+                     const struct finding *finding, char *message)
 {
-    g_autofree char *message = finding ? finding_story(finding) : verdict_headline(verdict);
     write_format(out, "::%s title=Heap of ", level);
     write_encoded(out, verdict->program, IN_PROPERTY);
     if (finding)
@@ -49,15 +50,37 @@ static void annotate(struct writer *out, const char *level, const struct verdict
     write_text(out, "::");
     write_encoded(out, message, IN_MESSAGE);
     write_text(out, "\n");
+    g_free(message);
+}
+
+/* GitHub shows so many of a level for each step. If there are more, the last counts the rest. */
+static void annotate_level(struct writer *out, const char *level, const struct verdict *verdict,
+                           const GPtrArray *findings)
+{
+    enum { MOST_SHOWN = 10 };
+    guint shown = findings->len > MOST_SHOWN ? MOST_SHOWN - 1 : findings->len;
+    for (guint i = 0; i < shown; i++)
+        annotate(out, level, verdict, findings->pdata[i], finding_story(findings->pdata[i]));
+    if (shown < findings->len)
+        annotate(
+            out, level, verdict, NULL,
+            g_strdup_printf("and %u more; see the summary of this job", findings->len - shown));
 }
 
 void verdict_write_annotations(struct writer *out, const struct verdict *verdict)
 {
     /* A workflow command must start a line, and the program may have left one unfinished. */
     write_text(out, "\n");
-    if (verdict->problem)
-        annotate(out, "error", verdict, NULL);
-    FOR_EACH_FINDING (finding, verdict->findings)
+    if (verdict->problem) {
+        annotate(out, "error", verdict, NULL, verdict_headline(verdict));
+        return;
+    }
+    g_autoptr(GPtrArray) worst = findings_worst_first(verdict->findings);
+    g_autoptr(GPtrArray) failures = g_ptr_array_new();
+    g_autoptr(GPtrArray) improvements = g_ptr_array_new();
+    FOR_EACH_POINTER (struct finding, finding, worst)
         if (finding_fails(finding) || finding->outcome == OUTCOME_IMPROVED)
-            annotate(out, finding_fails(finding) ? "error" : "notice", verdict, finding);
+            g_ptr_array_add(finding_fails(finding) ? failures : improvements, finding);
+    annotate_level(out, "error", verdict, failures);
+    annotate_level(out, "notice", verdict, improvements);
 }

@@ -111,7 +111,7 @@ static bool write_report(struct profile *profile, char *const *files, const char
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))
         return false;
-    const struct format_options how = {&site_options, source};
+    const struct format_options how = {.sites = &site_options, .source = source};
     format->write(profile, &how, &output.writer);
     return output_close(&output, error);
 }

@@ -63,3 +63,8 @@ typedef void diff_format(struct writer *out, const struct diff *diff);
 diff_format diff_write_text;
 diff_format diff_write_json;
 diff_format diff_write_html;
+
+/* The HTML, under the verdict of a check. */
+struct page_verdict;
+void diff_write_page(struct writer *out, const struct diff *diff,
+                     const struct page_verdict *verdict);

@@ -14,9 +14,10 @@ static void emit_calls(struct json_writer *json, const char *key, const struct d
     emit_close(json, '}');
 }
 
-void diff_write_html(struct writer *out, const struct diff *diff)
+void diff_write_page(struct writer *out, const struct diff *diff,
+                     const struct page_verdict *verdict)
 {
-    struct json_writer json = page_begin(out, "diff", diff->metric);
+    struct json_writer json = page_begin(out, "diff", diff->metric, verdict);
     emit_combined_timeline(&json, "old_timeline", diff->old);
     emit_combined_timeline(&json, "new_timeline", diff->new);
     emit_calls(&json, "calls", diff);
@@ -25,4 +26,9 @@ void diff_write_html(struct writer *out, const struct diff *diff)
     write_text(out, ",\n\"diff\": ");
     diff_write_json(out, diff);
     page_end(&json);
+}
+
+void diff_write_html(struct writer *out, const struct diff *diff)
+{
+    diff_write_page(out, diff, NULL);
 }

@@ -6,10 +6,12 @@
 #include "report/analysis/blame.h"
 #include "report/analysis/processes.h"
 
-struct format_options {
+struct page_verdict;
 
-    const struct site_options *sites; /* how to rank, group and filter call sites */
-    const char *source;               /* the one path that the profile was read from, or NULL */
+struct format_options {
+    const struct site_options *sites;   /* how to rank, group and filter call sites */
+    const char *source;                 /* the one path that the profile was read from, or NULL */
+    const struct page_verdict *verdict; /* of the check that made it, or NULL */
 };
 
 /* Who it is for. Formats for sharing leave command-line arguments out, unless asked. */

@@ -191,7 +191,8 @@ void format_html(const struct profile *profile, const struct format_options *opt
             g_ptr_array_add(ranked, process);
     g_ptr_array_sort(ranked, by_own_peak);
 
-    struct json_writer json = page_begin(out, "report", site_options_metric(sites, METRIC_PEAK));
+    struct json_writer json =
+        page_begin(out, "report", site_options_metric(sites, METRIC_PEAK), options->verdict);
     emit_list(&json, ranked, is_fleet(profile));
     /* Snapshots of one process do not add up to anything. */
     if (!is_one_process(profile))

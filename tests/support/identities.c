@@ -112,6 +112,7 @@ static const struct identity {
 
     /* Resident memory */
     {"memory.rss_bytes <= memory.max_rss_bytes", ALWAYS},
+    {"own_rss.peak_bytes <= memory.max_rss_bytes", ALWAYS},
     {"timeline: rss_bytes <= /memory.max_rss_bytes", ALWAYS},
     {"residency.rss_bytes <= memory.max_rss_bytes", ALWAYS},
     {"residency.live_bytes + residency.rounding_bytes + residency.allocator_free_bytes + "
@@ -151,8 +152,9 @@ static bool lacks_section(json_t *process, const char *term)
     g_autofree char *section = g_strndup(term, strcspn(term, ".*:"));
     if (g_str_has_suffix(section, "sites"))
         return strcmp(string_at(process, "stacks"), "none") == 0;
-    return g_strv_contains(ARGS("leaks", "mapped", "residency", "residency_detail", "pinning"),
-                           section) &&
+    return g_strv_contains(
+               ARGS("leaks", "mapped", "own_rss", "residency", "residency_detail", "pinning"),
+               section) &&
            !json_object_get(process, section);
 }
 

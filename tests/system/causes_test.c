@@ -38,6 +38,21 @@ TEST(diff_names_the_line_and_the_caller_that_changed_though_lines_have_moved)
     assert_matches(diff_of("new", "old"), "-2.00 MiB  fill  app.c:6\n +from growing  app.c:9\n");
 }
 
+TEST(check_names_a_line_or_a_caller_alone_only_if_it_must_have_grown)
+{
+    build_tables("", 1);
+    RECORD("./app");
+    build_tables("", 3);
+    struct job *job = COMPARE("--json=result", "./app");
+    assert_says(job, 1, "in fill (app.c:4 or app.c:5)");
+    assert_lacks(job->err, "steady");
+    json_t *finding =
+        find_row(value_at(parse_json(file_text("result")), "findings"), "outcome", "grew");
+    ck_assert_int_eq(int_at(finding, "functions.0.line"), 0);
+    build_tables("", 90);
+    assert_says(COMPARE("./app"), 1, "in fill (app.c:5), mostly from growing (app.c:8)");
+}
+
 static const char server[] = "#include <stdio.h>\n#include <stdlib.h>\n"
                              "void *slots[50000];\n"
                              "void refresh(void) {\n"

@@ -1,4 +1,5 @@
 /* The reports of a check, as their consumers read them. */
+#include "tests/support/browser.h"
 #include "tests/support/checks.h"
 
 #define NAME "a\"]#|<b>&*x*`\\|%0A\n::\xff\xef\xbf\xbf www.b.c"
@@ -111,4 +112,53 @@ TEST(a_report_that_cannot_be_written_is_no_pass)
     assert_says(COMPARE("--json", BASELINE, ACTS), 2, "is an input, and will not be overwritten");
     assert_says(COMPARE("--json=/dev/full", ACTS), 2, "cannot write /dev/full");
     assert_status(COMPARE(ACTS), 0);
+}
+
+static const char *verdict_on_page(void)
+{
+    struct browser *page = browser_open("page.html");
+    const char *text = browser_value(page, "texts('.verdict')");
+    ck_assert_str_eq(browser_noise(page), "");
+    return text;
+}
+
+TEST(the_page_says_why_the_check_failed)
+{
+    RECORD(ACTS, "keep", "5");
+    file_put("heap.ini", "live = 3\n");
+    assert_status(COMPARE("--budget=heap.ini", "--html=page.html", ACTS, "keep", "5"), 1);
+    assert_matches(verdict_on_page(), "failed the check.*2 B over the budget of 3 B.*keep_block");
+}
+
+TEST(a_check_that_judged_nothing_replaces_the_page_of_a_pass)
+{
+    RECORD(ACTS);
+    assert_status(COMPARE("--html=page.html", ACTS), 0);
+    assert_contains(file_text("page.html"), "acts_out passed the check");
+    assert_status(COMPARE("--html=page.html", "false"), 3);
+    assert_contains(verdict_on_page(), "false was not checked");
+}
+
+TEST(github_gets_the_worst_findings_and_no_more_than_it_shows)
+{
+    enum { PHASES = 60, EARLIER_BYTES = MIB - 6000 };
+    g_autoptr(GString) budget = g_string_new(NULL);
+    g_autoptr(GString) story = g_string_new(NULL);
+    for (int i = 0; i < PHASES; i++) {
+        g_string_append_printf(budget, "[phase p%d]\nallocated = 10\n", i);
+        g_string_append_printf(story, " phase p%d spike %d", i, 100 + i);
+    }
+    file_put("heap.ini", budget->str);
+    file_put("summary", keep(g_strnfill(EARLIER_BYTES, '\n')));
+    struct job *job = RUN_SHELL(textf("GITHUB_STEP_SUMMARY=summary '" HEAPTALLY
+                                      "' check --github --budget=heap.ini '" ACTS "' %s",
+                                      story->str));
+    assert_status(job, 1);
+    ck_assert_int_eq(count_occurrences(job->out, "\n::error "), 10);
+    assert_matches(job->out, "\\A\n::error .*\"p59\".* in spike.*\n::error .*\"p58\"");
+    assert_contains(job->out, "::and 51 more");
+    const char *summary = file_text("summary");
+    ck_assert_uint_le(strlen(summary), MIB);
+    assert_matches(summary + EARLIER_BYTES, "---\\|\n\\| phase \"p59\"");
+    assert_matches(summary + EARLIER_BYTES, "^And \\d+ more");
 }
