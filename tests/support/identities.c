@@ -183,9 +183,11 @@ static bool holds_for(json_t *process, json_t *row, char **words, int64_t slack,
            (g_strcmp0(relation, "<=") == 0 || sides[1] <= sides[0] + slack);
 }
 
+/* A child's parent may have had a thread half way through a call. */
 static bool is_at_rest(json_t *process)
 {
-    return g_strv_contains(ARGS("exited", "replaced"), string_at(process, "state")) &&
+    return !json_is_true(value_at(process, "forked")) &&
+           g_strv_contains(ARGS("exited", "replaced"), string_at(process, "state")) &&
            sum_of(value_at(process, "arenas"), "threads") <= 1 &&
            json_array_size(value_at(process, "warnings")) == 0;
 }
