@@ -1,7 +1,5 @@
 #include "report/analysis/runtimes.h"
 
-#include "stats/resident/regions.h"
-
 /* Regular expressions for the starts of functions' names. The innermost frame that matches decides.
  */
 static const struct {

@@ -1,6 +1,7 @@
 #include "report/check/culprits.h"
 
 #include "report/analysis/ranking.h"
+#include "report/analysis/runtimes.h"
 #include "report/check/baseline.h"
 #include "report/check/measure.h"
 
@@ -60,7 +61,8 @@ static void locate(const struct search *search, const struct scope *scope, struc
             g_str_equal(named->function, culprit->function) && site_is_in(named->site, scope))
             g_ptr_array_add(sites, named->site);
     culprit->function = g_strdup(culprit->function);
-    if (sites->len == 0) { /* a kind of memory */
+    /* A kind of memory, or a runtime's pool. */
+    if (sites->len == 0 || (is_mapped && runtime_pool_of(sites->pdata[0]))) {
         culprit->place = g_strdup("");
         culprit->file = g_strdup("");
         culprit->caller = g_strdup("");

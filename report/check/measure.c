@@ -1,6 +1,7 @@
 #include "report/check/measure.h"
 
 #include "report/analysis/processes.h"
+#include "report/analysis/runtimes.h"
 #include "stats/text/rss_kinds.h"
 
 /* What a process holds when it calls exec is dropped, and is no more live at exit than
@@ -74,6 +75,9 @@ static void add_process(struct figures *figures, const struct process *process)
  * called it in its own module, or else for the module, whose version is left out. */
 char *site_function(const struct site *site)
 {
+    const char *pool = site->is_mapped ? runtime_pool_of(site) : NULL;
+    if (pool)
+        return g_strdup(pool);
     const struct frame *blamed = site->stack->frame;
     for (const struct stack *at = site->stack; at && at->frame->build == blamed->build;
          at = at->caller)

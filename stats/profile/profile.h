@@ -182,6 +182,8 @@ struct residency {
     int64_t unsplit_bytes; /* what could not be read safely */
 };
 
+#define GO_HEAP_NAME "Go's heap (GOGC, GOMEMLIMIT)"
+
 enum region_kind {
     REGION_FILE, /* these two are parts of the residency's file_bytes */
     REGION_SHARED_FILE,

@@ -4,8 +4,6 @@
 #include "stats/profile/profile.h"
 #include "stats/resident/gauge.h"
 
-#define GO_HEAP_NAME "Go's heap (GOGC, GOMEMLIMIT)"
-
 /* heaptally's library, which lies at `library`, or a record. */
 bool mapping_is_heaptallys(const struct mapping *mapping, struct range library);
 

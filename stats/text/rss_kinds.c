@@ -6,7 +6,7 @@
 const struct rss_kind_words rss_kind_words[RSS_KINDS] = {
     [RSS_STACKS] = {"stacks", "thread stacks"},
     [RSS_STATIC] = {"static", "static data"},
-    [RSS_RUNTIME] = {"go_heap", "Go's heap"},
+    [RSS_RUNTIME] = {"go_heap", GO_HEAP_NAME},
     [RSS_SHARED] = {"shared", "shared memory"},
     [RSS_UNSEEN] = {"unseen", "memory that was mapped without libc"},
     [RSS_MAPPED] = {"mapped", "memory that the program mapped"},
@@ -61,5 +61,10 @@ void rss_kinds_of(const struct process *process, int64_t bytes[RSS_KINDS])
     for (int kind = 0; kind < RSS_KINDS; kind++) {
         bytes[kind] = smaller(larger(seen[kind], 0), left_bytes);
         left_bytes -= bytes[kind];
+    }
+    /* A Go program is last split some time before it ends, and has little else that could grow. */
+    if (own.runtime_bytes > 0) {
+        bytes[RSS_RUNTIME] += bytes[RSS_UNNAMED];
+        bytes[RSS_UNNAMED] = 0;
     }
 }

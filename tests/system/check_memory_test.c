@@ -113,5 +113,25 @@ TEST(python_passes_unchanged_and_fails_with_a_fifth_more_objects)
     RECORD("--", "python3", "rows.py", "200000");
     for (int run = 0; run < 5; run++)
         assert_status(COMPARE("--", "python3", "rows.py", "200000"), 0);
-    assert_says(COMPARE("--", "python3", "rows.py", "240000"), 1, "MiB mapped in ");
+    assert_says(COMPARE("--", "python3", "rows.py", "240000"), 1,
+                "MiB mapped in Python's small objects");
+}
+
+/* Without cgo it maps by raw system calls, and it leaves by one. */
+TEST(growth_of_gos_heap_fails_and_has_that_name)
+{
+    file_put("main.go", "package main\nimport (\"os\"; \"strconv\"; \"time\")\nvar kept []byte\n"
+                        "func main() {\n"
+                        "    mebibytes, _ := strconv.Atoi(os.Args[1])\n"
+                        "    kept = make([]byte, mebibytes << 20)\n"
+                        "    for i := range kept { kept[i] = 1 }\n"
+                        "    time.Sleep(time.Second)\n"
+                        "}\n");
+    assert_status(
+        JOB_RUN(.argv = ARGS("go", "build", "-buildmode=pie", "main.go"),
+                .env = ARGS("GOCACHE=" BUILD_FOLDER "/go-cache", "GOFLAGS=-buildvcs=false"),
+                .timeout_seconds = 120),
+        0);
+    RECORD("--", "./main", "32");
+    assert_says(COMPARE("--runs=1", "--", "./main", "64"), 1, "MiB resident in Go's heap");
 }
