@@ -233,6 +233,7 @@ bool mapped_begin(struct mapped_call *call)
     if (call->action == MAPPED_MOVE || call->needs_reading ||
         history_is_behind(record, call->time_ns))
         take_turn(prepare, call);
+    range_map_expect(&ranges, call->old.start);
     call->latest_birth = shared_read(&latest_birth);
     return call->action != MAPPED_DISCARD;
 }

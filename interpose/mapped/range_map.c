@@ -29,6 +29,16 @@ static struct range_node **index_slot(const struct range_map *map, uintptr_t sta
     return &map->index[hash_bits(start / PAGE_BYTES, map->index_bits)];
 }
 
+/* The index may be replaced meanwhile, but a prefetch never faults. */
+void range_map_expect(const struct range_map *map, uintptr_t start)
+{
+    uintptr_t index = (uintptr_t)shared_read(&map->index);
+    if (index)
+        __builtin_prefetch(
+            (void *)(index + sizeof(void *) *
+                                 hash_bits(start / PAGE_BYTES, shared_read(&map->index_bits))));
+}
+
 static void index_node(struct range_map *map, struct range_node *node)
 {
     if (map->index)
@@ -45,8 +55,8 @@ static void grow_index(struct range_map *map)
     if (!index)
         return;
     pages_unmap(map->index, sizeof(void *) << map->index_bits);
-    map->index = index;
-    map->index_bits = bits;
+    shared_write(&map->index_bits, bits);
+    shared_write(&map->index, index);
     for (struct range_node *node = map->first[0]; node; node = node->links[0].next)
         index_node(map, node);
 }
@@ -57,6 +67,7 @@ static bool go_to_start(struct range_map *map, uintptr_t start)
     const struct range_node *node = map->index ? *index_slot(map, start) : NULL;
     if (!node || node->range.span.start != start || node->range.span.end == 0)
         return false;
+    __builtin_prefetch(node->links[0].next, 1);
     map->before = node->links[0].previous;
     return true;
 }

@@ -38,6 +38,9 @@ struct range_map {
 const struct mapped_range *range_map_find(struct range_map *map, uintptr_t address);
 const struct mapped_range *range_map_after(const struct mapped_range *range);
 
+/* Any thread may call this, to have the cache ready for a range that starts there. */
+void range_map_expect(const struct range_map *map, uintptr_t start);
+
 /* Without memory these two return false, and the map may have lost more than was asked. A range is
  * joined to neighbours that differ only in their spans. */
 bool range_map_clear(struct range_map *map, struct range span);
