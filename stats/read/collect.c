@@ -211,6 +211,9 @@ enum record_status record_collect(struct record *copy, int64_t time_ns, struct m
 {
     struct own_rss own_rss = collect_own_rss(&copy->header->own_rss, memory);
     struct stored_epoch open_epoch = bring_up_to_date(copy, time_ns, &memory);
+    /* Of a killed process, the two were last read at different times. */
+    if (memory.max_rss_bytes)
+        memory.max_rss_bytes = larger(memory.max_rss_bytes, own_rss.peak_bytes);
     struct process *process = &result->process;
     *process =
         (struct process){.memory = memory, .own_rss = own_rss, .duration_ns = open_epoch.end_ns};

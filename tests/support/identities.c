@@ -11,6 +11,7 @@ enum condition {
     NEAR_PEAK, /* to within the error that is stated for the peak */
     AT_REST,   /* if no heap call can have been under way while the figures were read */
     IF_ANY,    /* unless the sum on the left is of no rows */
+    IF_READ,   /* unless max RSS is 0, for not read */
 };
 
 /* A term is a path in the process, or TABLE*PATH for a sum over rows. After "TABLE:" the identity
@@ -112,7 +113,7 @@ static const struct identity {
 
     /* Resident memory */
     {"memory.rss_bytes <= memory.max_rss_bytes", ALWAYS},
-    {"own_rss.peak_bytes <= memory.max_rss_bytes", ALWAYS},
+    {"own_rss.peak_bytes <= memory.max_rss_bytes", IF_READ},
     {"timeline: rss_bytes <= /memory.max_rss_bytes", ALWAYS},
     {"residency.rss_bytes <= memory.max_rss_bytes", ALWAYS},
     {"residency.live_bytes + residency.rounding_bytes + residency.allocator_free_bytes + "
@@ -197,6 +198,8 @@ static bool applies(json_t *process, char **words, enum condition condition)
     for (char **word = words; *word; word++)
         if (lacks_section(process, *word))
             return false;
+    if (condition == IF_READ)
+        return int_at(process, "memory.max_rss_bytes") > 0;
     g_autofree char *table = g_strndup(*words, strcspn(*words, "*"));
     return condition == IF_ANY ? json_array_size(value_at(process, table)) > 0
                                : condition != AT_REST || is_at_rest(process);
@@ -253,7 +256,7 @@ void assert_tables_add_up(json_t *process)
 }
 
 static struct {
-    int64_t start_unix_ns; /* of the test; 0 when waived */
+    int64_t start_unix_ns; /* of the test */
     char *folder;
     GHashTable *held; /* the processes that have been, by their start and their duration */
 } test;
@@ -265,14 +268,9 @@ void identities_begin(void)
     test.held = g_hash_table_new(NULL, NULL);
 }
 
-void identities_waive(void)
-{
-    test.start_unix_ns = 0;
-}
-
 void identities_hold_profile(json_t *document)
 {
-    if (!test.start_unix_ns ||
+    if (!test.held ||
         g_strcmp0(json_string_value(json_object_get(document, "format")), "heaptally-profile") != 0)
         return;
     json_t *processes = json_object_get(document, "processes");
@@ -302,6 +300,5 @@ static int hold_file(const char *path, const struct stat *status, int kind, stru
 void identities_end(void)
 {
     enum { OPEN_FOLDERS = 16 };
-    if (test.start_unix_ns)
-        nftw(test.folder, hold_file, OPEN_FOLDERS, FTW_PHYS);
+    nftw(test.folder, hold_file, OPEN_FOLDERS, FTW_PHYS);
 }

@@ -13,9 +13,6 @@ void assert_tables_add_up(json_t *process);
 /* For the processes of a profile that began during this test. Passes over any other JSON. */
 void identities_hold_profile(json_t *document);
 
-/* For a test that edits a profile, or damages a record. */
-void identities_waive(void);
-
 /* The runner calls these around each test, in its process. */
 void identities_begin(void);
 void identities_end(void);

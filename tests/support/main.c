@@ -38,6 +38,7 @@ static void add_rounds(Suite *suite, const struct registered_test *registered)
         TCase *test_case = tcase_create(textf("%s[%d]", registered->test->name, round));
         tcase_set_timeout(test_case, TEST_TIMEOUT_SECONDS);
         tcase_add_unchecked_fixture(test_case, sandbox_enter, sandbox_leave);
+        tcase_add_checked_fixture(test_case, identities_begin, identities_end);
         tcase_add_loop_test(test_case, registered->test, round, round + 1);
         suite_add_tcase(suite, test_case);
     }
