@@ -225,8 +225,7 @@ bool phase_patterns_all_matched(struct phase_patterns *patterns, GError **error)
         if (patterns->matched[i])
             continue;
         g_autofree char *advice = advice_for(patterns, patterns->texts.rows[i]);
-        return fail(error, "--phase-at: no function matches '%s'; %s", patterns->texts.rows[i],
-                    advice);
+        return fail(error, "no function matches '%s'; %s", patterns->texts.rows[i], advice);
     }
     return true;
 }

@@ -254,7 +254,7 @@ static int64_t peak_during(const struct process *process, const struct stretch *
     return bytes;
 }
 
-static bool has_own_phases(const struct process *process)
+bool has_own_phases(const struct process *process)
 {
     static const char *const automatic[] = {"startup", "main", "exit", INHERITED_NAME, NULL};
     return ANY(phase, process->phases, phase->name && !g_strv_contains(automatic, phase->name));

@@ -4,5 +4,8 @@
 #include "stats/host/scratch.h"
 #include "stats/profile/profile.h"
 
+/* Whether it has any but those that every process gets. */
+bool has_own_phases(const struct process *process);
+
 /* Fills in the stages of a process whose sites have names, unless it has phases of its own. */
 void stages_find(struct process *process, struct scratch *scratch);

@@ -246,7 +246,7 @@ bool runs_add(struct runs *runs, GError **error)
     launch_clear(&runs->latest);
     if (plan->prepare && !prepare(plan->prepare, error))
         return false;
-    if (!runs->phases && !(runs->phases = phase_server_start(&plan->phase_patterns, error)))
+    if (!runs->phases && !(runs->phases = phase_server_start(&plan->phase_patterns, false, error)))
         return false;
     runs->count++;
     if (launch(runs, error) &&

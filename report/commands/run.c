@@ -11,10 +11,12 @@
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
 #include "report/output.h"
+#include "stats/text/cost_table.h"
 #include "stats/text/site_summary.h"
+#include "stats/text/stage_table.h"
 #include "stats/text/summary.h"
 
-enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3 };
+enum { MOST_NOTES = 3, NOTE_BYTES = 512, MOST_LOST_SITES = 3, MOST_PHASES_IN_TREE = 6 };
 
 static struct repeated_text suppression_files;
 static struct repeated_text phase_patterns;
@@ -29,8 +31,8 @@ static void write_report(struct launch *launch)
         holders_find(subject, &(struct site_options){.own_only = !sole}, &launch->scratch);
     mapped_holders_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
     first_pinners_find(&launch->profile, &(struct site_options){0}, &launch->scratch);
+    stages_find(subject, &launch->scratch);
     if (sole) {
-        stages_find(sole, &launch->scratch);
         resident_holders_find(sole, &(struct site_options){0}, &launch->scratch);
         bool is_command = sole->pid == launch->pid;
         bool needs_file = is_command && (launch->folder_is_shared || !launch->command_file);
@@ -38,6 +40,9 @@ static void write_report(struct launch *launch)
                       &launch->scratch);
     } else {
         tree_write(out, &launch->profile, TREE_ONE_SCREEN);
+        write_stage_table(out, subject);
+        if (has_own_phases(subject))
+            write_phase_table(out, subject, MOST_PHASES_IN_TREE, &launch->scratch);
         site_summary_write(out, subject);
         tree_write_next(out, &launch->profile, launch->folder);
     }
@@ -112,7 +117,8 @@ static int run(const struct call *call, GError **error)
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
         return EXIT_USAGE;
-    g_autoptr(PhaseServer) phases = phase_server_start(&phase_patterns, error);
+    g_autoptr(PhaseServer) phases =
+        phase_server_start(&phase_patterns, !call->settings.quiet, error);
     if (!phases)
         return EXIT_NOT_LAUNCHED;
     const struct launch_plan plan = {.command = call->arguments,

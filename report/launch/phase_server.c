@@ -5,6 +5,7 @@
 #include "stats/settings/phase_source.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -12,8 +13,11 @@
 /* A stopped process must not hold up the others. */
 static const struct timeval patience = {.tv_sec = 10};
 
+enum { QUIET_MILLISECONDS = 3000 };
+
 struct phase_server {
     int listener;
+    bool warns;
     char *secret;
     GThread *thread; /* NULL with no pattern */
     GMutex lock;     /* of the patterns */
@@ -53,6 +57,25 @@ static void answer(struct phase_server *server, int channel)
     }
 }
 
+static bool all_matched(struct phase_server *server, GError **error)
+{
+    g_mutex_lock(&server->lock);
+    bool found = phase_patterns_all_matched(server->patterns, error);
+    g_mutex_unlock(&server->lock);
+    return found;
+}
+
+/* Nobody should learn of a slip only when a server has run for a day. */
+static void warn_if_loading_is_over(struct phase_server *server)
+{
+    if (poll(&(struct pollfd){server->listener, POLLIN, 0}, 1, QUIET_MILLISECONDS) != 0)
+        return;
+    server->warns = false;
+    g_autoptr(GError) error = NULL;
+    if (!all_matched(server, &error))
+        say("--phase-at: so far %s", error->message);
+}
+
 /* When it ends, for whatever reason, those who ask are refused instead of left waiting. */
 static void *serve(void *context)
 {
@@ -63,6 +86,8 @@ static void *serve(void *context)
             answer(server, channel);
         else if (errno != EINTR && errno != ECONNABORTED)
             break;
+        if (server->warns)
+            warn_if_loading_is_over(server);
     }
     shutdown(server->listener, SHUT_RDWR);
     return NULL;
@@ -96,10 +121,12 @@ static bool begin_serving(struct phase_server *server, GError **error)
     return server->thread != NULL;
 }
 
-struct phase_server *phase_server_start(const struct repeated_text *patterns, GError **error)
+struct phase_server *phase_server_start(const struct repeated_text *patterns, bool warns,
+                                        GError **error)
 {
     g_autoptr(PhaseServer) server = g_new(struct phase_server, 1);
-    *server = (struct phase_server){.listener = -1, .patterns = phase_patterns_new(patterns)};
+    *server = (struct phase_server){
+        .listener = -1, .warns = warns, .patterns = phase_patterns_new(patterns)};
     g_mutex_init(&server->lock);
     g_unsetenv(PHASE_SOURCE_VARIABLE);
     return patterns->count == 0 || begin_serving(server, error) ? g_steal_pointer(&server) : NULL;
@@ -120,8 +147,5 @@ void phase_server_stop(struct phase_server *server)
 
 bool phase_server_found_all(struct phase_server *server, GError **error)
 {
-    g_mutex_lock(&server->lock);
-    bool found = phase_patterns_all_matched(server->patterns, error);
-    g_mutex_unlock(&server->lock);
-    return found;
+    return all_matched(server, error) || fail_within(error, "--phase-at: ");
 }

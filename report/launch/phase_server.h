@@ -9,8 +9,10 @@ typedef struct phase_server PhaseServer;
 /* For a struct repeated_text. */
 extern const struct option_row phase_option_rows[];
 
-/* Sets the variable by which later launches find it. With no pattern it has nothing to do. */
-struct phase_server *phase_server_start(const struct repeated_text *patterns, GError **error);
+/* Sets the variable by which later launches find it. With no pattern it has nothing to do.
+ * One that `warns` says so while a program runs on in which some pattern has not matched. */
+struct phase_server *phase_server_start(const struct repeated_text *patterns, bool warns,
+                                        GError **error);
 void phase_server_stop(struct phase_server *server);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PhaseServer, phase_server_stop)

@@ -1,9 +1,12 @@
 #include "stats/text/cost_table.h"
 
 #include "stats/sort.h"
+#include "stats/text/paragraph.h"
 #include "stats/text/phrases.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
+
+enum { NARROW_NAME_COLUMNS = 20, WIDE_NAME_COLUMNS = 39 };
 
 struct entry {
     const char *name;
@@ -16,6 +19,7 @@ struct entry {
 struct entries {
     const char *title;
     const char *last_title;
+    bool spares_names; /* long ones, such as functions', which differ at their ends */
     LIST(struct entry) list;
 };
 
@@ -58,6 +62,27 @@ static void fold(struct entries *entries, size_t most_rows, struct figure *name)
     entries->list.count = most_rows;
 }
 
+static bool has_long_name(const struct entries *entries)
+{
+    FOR_EACH (entry, entries->list)
+        if (text_columns(entry->name) > NARROW_NAME_COLUMNS)
+            return true;
+    return false;
+}
+
+/* The names get the room of two columns. */
+static void write_with_wide_names(struct writer *out, const struct process *process,
+                                  const struct entries *entries)
+{
+    struct table table = TABLE_BEGIN(out, NAMES(entries->title, WIDE_NAME_COLUMNS),
+                                     FIGURES("At peak", 8), FIGURES(moment_title(process), 8),
+                                     FIGURES("Allocated", 9), FIGURES(entries->last_title, 8));
+    FOR_EACH (entry, entries->list)
+        TABLE_ROW(&table, entry->name, as_bytes(entry->cost.at_peak_bytes).text,
+                  as_bytes(entry->cost.live_bytes).text, as_bytes(entry->cost.allocated_bytes).text,
+                  entry->last_cell.text);
+}
+
 static void write_entries(struct writer *out, const struct process *process,
                           struct entries *entries, size_t most_rows)
 {
@@ -66,9 +91,13 @@ static void write_entries(struct writer *out, const struct process *process,
         return;
     if (entries->list.count > most_rows)
         fold(entries, most_rows, &rest_name);
+    if (entries->spares_names && most_rows != SIZE_MAX && has_long_name(entries)) {
+        write_with_wide_names(out, process, entries);
+        return;
+    }
     struct table table =
-        TABLE_BEGIN(out, NAMES(entries->title, 20), FIGURES("At peak", 8), FIGURES("", 4),
-                    FIGURES(moment_title(process), 8), FIGURES("Allocations", 11),
+        TABLE_BEGIN(out, NAMES(entries->title, NARROW_NAME_COLUMNS), FIGURES("At peak", 8),
+                    FIGURES("", 4), FIGURES(moment_title(process), 8), FIGURES("Allocations", 11),
                     FIGURES("Allocated", 9), FIGURES(entries->last_title, 8));
     /* With several threads, the rows may add up to more than the peak, within its error. */
     int64_t whole = 0;
@@ -77,7 +106,13 @@ static void write_entries(struct writer *out, const struct process *process,
     whole = larger(whole, process->totals.peak_bytes);
     FOR_EACH (entry, entries->list) {
         const struct cost *cost = &entry->cost;
-        TABLE_ROW(&table, entry->name, as_bytes(cost->at_peak_bytes).text,
+        bool stands_alone =
+            entries->spares_names && text_columns(entry->name) > NARROW_NAME_COLUMNS;
+        if (stands_alone) {
+            write_clipped(out, entry->name, SCREEN_COLUMNS);
+            write_text(out, "\n");
+        }
+        TABLE_ROW(&table, stands_alone ? "" : entry->name, as_bytes(cost->at_peak_bytes).text,
                   as_share(cost->at_peak_bytes, whole).text, as_bytes(cost->live_bytes).text,
                   as_short_count(cost->allocations).text, as_bytes(cost->allocated_bytes).text,
                   entry->last_cell.text);
@@ -87,7 +122,7 @@ static void write_entries(struct writer *out, const struct process *process,
 void write_phase_table(struct writer *out, const struct process *process, size_t most_rows,
                        struct scratch *scratch)
 {
-    struct entries entries = {.title = "Phase", .last_title = "Highest"};
+    struct entries entries = {.title = "Phase", .last_title = "Highest", .spares_names = true};
     if (!LIST_RESERVE(entries.list, scratch, process->phases.count))
         return;
     FOR_EACH (phase, process->phases)

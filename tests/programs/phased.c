@@ -13,6 +13,8 @@
 #define APART __attribute__((noinline))
 #define STAY() __asm__ volatile("" ::: "memory")
 
+#define TEN_TIMES(code) code code code code code code code code code code
+
 enum { BLOCK_BYTES = 1000, MOST_BLOCKS = 20000 };
 
 struct pile {
@@ -99,6 +101,33 @@ static void compiler_in_thread(void)
     pthread_t thread;
     pthread_create(&thread, NULL, compile_in_thread, NULL);
     pthread_join(thread, NULL);
+}
+
+static APART void note_progress(void)
+{
+    fill(&passing, 900, 1);
+    empty(&passing);
+}
+
+static APART void back_end(void)
+{
+    optimise();
+    emit();
+    fill(&passing, 10000, 6);
+    empty(&passing);
+}
+
+/* It begins in a thousand places. */
+static void nested_compiler(void)
+{
+    for (int depth = 0; depth < 10; depth++) {
+        TEN_TIMES(TEN_TIMES(free(through_wrappers(depth));))
+    }
+    note_progress();
+    parse();
+    back_end();
+    note_progress();
+    STAY();
 }
 
 static void event_loop(void)
@@ -208,8 +237,8 @@ int main(int count, char **arguments)
 {
     argument = count > 2 ? arguments[2] : "";
     TELL_STORY(count, arguments, STORY(compiler), STORY(killed_compiler), STORY(compiler_in_thread),
-               STORY(event_loop), STORY(deep), STORY(recursion), STORY(two_threads), STORY(split),
-               STORY(map), STORY(plugin));
+               STORY(nested_compiler), STORY(event_loop), STORY(deep), STORY(recursion),
+               STORY(two_threads), STORY(split), STORY(map), STORY(plugin));
     STAY();
     return 0;
 }

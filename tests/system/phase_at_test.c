@@ -99,9 +99,9 @@ TEST(mapped_memory_has_the_phase_of_its_stack)
 
 TEST(a_plugin_of_a_program_that_a_script_starts_is_searched)
 {
-    assert_status(MEASURE("--phase-at=load_tables", "sh", "-c",
-                          PHASED " plugin " PROGRAM("phased_plugin.so") "; true"),
-                  0);
+    assert_says(MEASURE("--phase-at=load_tables", "sh", "-c",
+                        PHASED " plugin " PROGRAM("phased_plugin.so") "; true"),
+                0, "Highest main");
     assert_phase(find_row(final_processes(PROFILES), "program", "phased"), "load_tables", 12345,
                  12345);
 }
@@ -122,6 +122,24 @@ TEST(a_pattern_that_matches_nothing_is_an_error_with_near_names)
     assert_says(COMPARE("--update", "--phase-at=fold_konstants", PHASED, "compiler"), 2,
                 "did you mean 'fold_constants'");
     ck_assert(!file_exists(BASELINE));
+}
+
+TEST(a_program_that_runs_on_gets_an_early_warning)
+{
+    struct job *job =
+        JOB_START(.argv = ARGS(HEAPTALLY, "run", "-o", PROFILES, "--phase-at=qqqq", "cat"));
+    job_await(job, "--phase-at: so far no function matches 'qqqq'");
+    assert_status(job_finish(job), 2);
+}
+
+TEST(each_google_test_has_a_row_with_its_whole_name)
+{
+    struct job *job = MEASURE("--phase-at=*::TestBody", PROGRAM("google_tests"));
+    process_of(job);
+    assert_matches(job->err, "^Store_Loads_Test::TestBody +28.6 MiB +0 B +28.6 MiB");
+    assert_matches(job->err, "^Store_Indexes_Test::TestBody +0 B +0 B +1.91 MiB");
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)),
+                   "^Store_Indexes_Test::TestBody\n +0 B +0% +0 B +1 +1.91 MiB");
 }
 
 TEST(a_process_that_gets_no_answer_runs_on_and_says_so)

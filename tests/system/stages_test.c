@@ -39,6 +39,20 @@ TEST(the_report_of_a_bare_preload_has_them)
     assert_stages(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)));
 }
 
+TEST(the_largest_of_several_processes_has_them)
+{
+    assert_stages(assert_status(MEASURE("sh", "-c", PHASED " compiler; true"), 0)->err);
+}
+
+TEST(a_heavy_stage_shows_its_parts_and_trifles_do_not_count)
+{
+    assert_matches(
+        assert_status(MEASURE("--stacks=all", PHASED, "nested_compiler"), 0)->err,
+        "Highest\nparse .*\nback_end .* 14.3 MiB\n  optimise .* 14.3 MiB\n  emit .* 3.8. MiB\n");
+    ck_assert_uint_lt(json_array_size(value_at(final_process(PROFILES), "call_tree.sightings")),
+                      200);
+}
+
 static const char *const modes[] = {"--stacks=sampled", "--stacks=all", "--stacks=none"};
 
 TEST_EACH(a_loop_has_none_and_does_not_lengthen_the_profile, modes)
