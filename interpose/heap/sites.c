@@ -3,7 +3,7 @@
 #include "interpose/platform/environment.h"
 #include "stats/count/function_phases.h"
 #include "stats/count/origins.h"
-#include "stats/sites/sightings.h"
+#include "stats/count/sightings.h"
 #include "stats/sites/tree.h"
 
 /* Recursion gives one near stack many heights. Past this many, the rest share a site. */

@@ -32,7 +32,7 @@ static inline struct account *sites_account_for_whole_stack(struct thread *threa
     return sites_account_for(thread, caller, SMALL);
 }
 
-/* Notes that the program is now under this short stack: see stats/sites/sightings.h. */
+/* Notes that the program is now under this short stack: see stats/count/sightings.h. */
 void sites_sight(struct thread *thread, uint32_t stack);
 
 /* The caller's whole stack, as a link to a node of the call tree, or EMPTY_STACK. It is sighted. */

@@ -106,8 +106,10 @@ static const struct part *grow_tree(struct search *search)
 {
     const struct call_sites *sites = &search->process->sites;
     struct part *root = part_in(search, NULL, "");
-    g_autofree struct part **parts = g_new(struct part *, sites->nodes.count);
-    g_autofree uint8_t *depths = g_new(uint8_t, sites->nodes.count);
+    struct part **parts = scratch_take(search->scratch, sites->nodes.count, sizeof(struct part *));
+    uint8_t *depths = scratch_take(search->scratch, sites->nodes.count, sizeof *depths);
+    if (!parts || !depths)
+        return root;
     for (size_t i = 0; i < sites->nodes.count; i++) {
         const struct node_row *node = &sites->nodes.rows[i];
         uint8_t depth = node->caller == NO_NODE ? 0 : depths[node->caller];
@@ -284,13 +286,13 @@ void stages_find(struct process *process, struct scratch *scratch)
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(free_part);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    AUTO_RELEASED struct scratch for_names = {0};
+    AUTO_RELEASED struct scratch working = {0};
     int64_t notable_bytes = MIN(process->totals.allocated_bytes / ALLOCATED_DIVISOR,
                                 process->totals.peak_bytes / PEAK_DIVISOR);
     int64_t sampled_bytes = MIN(process->sites.sample_bytes, INT32_MAX) * LEAST_SAMPLES;
-    struct search search = {process,    parts,
-                            by_key,     names,
-                            &for_names, MAX(MAX(notable_bytes, sampled_bytes), LEAST_STAGE_BYTES)};
+    struct search search = {process,  parts,
+                            by_key,   names,
+                            &working, MAX(MAX(notable_bytes, sampled_bytes), LEAST_STAGE_BYTES)};
     const struct part *root = grow_tree(&search);
     g_autoptr(GArray) stretches = root->callees ? find_from(&search, root) : NULL;
     if (stretches && stretches->len > 0)

@@ -1,9 +1,9 @@
 /* Running the command again and again, the same way each time. */
 #pragma once
 
+#include "report/analysis/phase_server.h"
 #include "report/check/measure.h"
 #include "report/launch/launch.h"
-#include "report/launch/phase_server.h"
 
 struct runs_plan {
     char **command;

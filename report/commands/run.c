@@ -1,3 +1,4 @@
+#include "report/analysis/phase_server.h"
 #include "report/analysis/processes.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/resident_holders.h"
@@ -7,7 +8,6 @@
 #include "report/cli/command.h"
 #include "report/formats/text/site_text.h"
 #include "report/formats/text/tree.h"
-#include "report/launch/phase_server.h"
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
 #include "report/output.h"

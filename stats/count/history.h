@@ -19,7 +19,7 @@ void history_start(struct record *record, const char *phase, struct level level)
  * with a time that does not run backwards. */
 struct moment history_advance(struct record *record, struct moment now);
 
-/* A high of its own, for the sightings of stats/sites/. */
+/* A high of its own, for sightings.h. */
 int64_t history_sighted_high(const struct record *record, int64_t live_bytes);
 void history_restart_sighted_high(struct record *record, int64_t live_bytes);
 

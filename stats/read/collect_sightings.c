@@ -1,7 +1,7 @@
 /* When the program was where. */
 #include "stats/count/history.h"
+#include "stats/count/sightings.h"
 #include "stats/read/collection.h"
-#include "stats/sites/sightings.h"
 
 static int64_t within(int64_t stored, int64_t most)
 {

@@ -37,6 +37,7 @@ struct record_host {
     int64_t (*rss_bytes)(void); /* 0 when unknown */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hot lines apart */
 struct record {
     struct record_header *header;
     struct record_host host;

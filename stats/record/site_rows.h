@@ -66,7 +66,7 @@ struct stored_trend {
     int64_t floor_bytes[TREND_WINDOWS];
 };
 
-/* A place where the program was seen: see stats/sites/sightings.h. Under the record's lock. */
+/* A place where the program was seen: see stats/count/sightings.h. Under the record's lock. */
 struct stored_sighting {
     int64_t first_ns;
     int64_t last_ns;

@@ -6,6 +6,8 @@
 #include "stats/text/table.h"
 #include "stats/text/units.h"
 
+#include <string.h>
+
 enum { NARROW_NAME_COLUMNS = 20, WIDE_NAME_COLUMNS = 39 };
 
 struct entry {
@@ -19,7 +21,7 @@ struct entry {
 struct entries {
     const char *title;
     const char *last_title;
-    bool spares_names; /* long ones, such as functions', which differ at their ends */
+    bool has_functions;
     LIST(struct entry) list;
 };
 
@@ -62,10 +64,16 @@ static void fold(struct entries *entries, size_t most_rows, struct figure *name)
     entries->list.count = most_rows;
 }
 
-static bool has_long_name(const struct entries *entries)
+/* Those of functions tend to differ only at their ends, so they are not cut. */
+static bool is_long_function(const char *name)
+{
+    return text_columns(name) > NARROW_NAME_COLUMNS && (strstr(name, "::") || strchr(name, '_'));
+}
+
+static bool has_long_function(const struct entries *entries)
 {
     FOR_EACH (entry, entries->list)
-        if (text_columns(entry->name) > NARROW_NAME_COLUMNS)
+        if (is_long_function(entry->name))
             return true;
     return false;
 }
@@ -91,7 +99,7 @@ static void write_entries(struct writer *out, const struct process *process,
         return;
     if (entries->list.count > most_rows)
         fold(entries, most_rows, &rest_name);
-    if (entries->spares_names && most_rows != SIZE_MAX && has_long_name(entries)) {
+    if (entries->has_functions && most_rows != SIZE_MAX && has_long_function(entries)) {
         write_with_wide_names(out, process, entries);
         return;
     }
@@ -106,8 +114,7 @@ static void write_entries(struct writer *out, const struct process *process,
     whole = larger(whole, process->totals.peak_bytes);
     FOR_EACH (entry, entries->list) {
         const struct cost *cost = &entry->cost;
-        bool stands_alone =
-            entries->spares_names && text_columns(entry->name) > NARROW_NAME_COLUMNS;
+        bool stands_alone = entries->has_functions && is_long_function(entry->name);
         if (stands_alone) {
             write_clipped(out, entry->name, SCREEN_COLUMNS);
             write_text(out, "\n");
@@ -122,7 +129,7 @@ static void write_entries(struct writer *out, const struct process *process,
 void write_phase_table(struct writer *out, const struct process *process, size_t most_rows,
                        struct scratch *scratch)
 {
-    struct entries entries = {.title = "Phase", .last_title = "Highest", .spares_names = true};
+    struct entries entries = {.title = "Phase", .last_title = "Highest", .has_functions = true};
     if (!LIST_RESERVE(entries.list, scratch, process->phases.count))
         return;
     FOR_EACH (phase, process->phases)

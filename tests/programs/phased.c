@@ -117,12 +117,10 @@ static APART void back_end(void)
     empty(&passing);
 }
 
-/* It begins in a thousand places. */
+/* It begins in hundreds of places. */
 static void nested_compiler(void)
 {
-    for (int depth = 0; depth < 10; depth++) {
-        TEN_TIMES(TEN_TIMES(free(through_wrappers(depth));))
-    }
+    TEN_TIMES(TEN_TIMES(free(malloc(1)); free(malloc(2)); free(malloc(3));))
     note_progress();
     parse();
     back_end();

@@ -1,4 +1,4 @@
-#include "stats/sites/sightings.h"
+#include "stats/count/sightings.h"
 
 #include "stats/count/counting.h"
 #include "stats/count/history.h"

@@ -1,4 +1,4 @@
-#include "report/launch/phase_server.h"
+#include "report/analysis/phase_server.h"
 
 #include "report/analysis/phase_patterns.h"
 #include "stats/host/sys.h"
