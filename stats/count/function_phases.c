@@ -58,6 +58,6 @@ void function_phases_note_high(struct arena *arena)
         const struct function_phase *own = &scopes->functions[depth];
         struct stored_phase *phase = table_row(arena->record, TABLE_PHASES, own->phase);
         threads_raise(&phase->peak_bytes, level_bytes);
-        threads_raise(&phase->rise_bytes, held_bytes - own->start_held_bytes);
+        threads_raise(&phase->rise_bytes, smaller(held_bytes - own->start_held_bytes, level_bytes));
     }
 }

@@ -22,7 +22,7 @@ void sighting_close(struct stored_sighting *row, int64_t since_ns, int64_t time_
 static uint32_t coarsen(const struct record *record, uint32_t stack)
 {
     uint32_t rows = table_rows(record, TABLE_SIGHTINGS);
-    uint32_t callers[SIGHTED_FRAMES];
+    uint32_t callers[SIGHTED_FRAMES] = {0};
     uint32_t depth = 0;
     if (rows < MAX_SIGHTINGS / 2)
         return stack;
