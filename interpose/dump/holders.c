@@ -30,6 +30,18 @@ static void find_at_peak(struct search *search, const struct call_sites *sites,
     *holders = tally_top(&search->tally, SUMMARY_HOLDERS);
 }
 
+static void find_growers(struct search *search)
+{
+    struct call_sites *sites = &search->process->sites;
+    tally_clear(&search->tally);
+    FOR_EACH (row, sites->rows)
+        tally_add(&search->tally, row, row->growth_bytes, 0);
+    sites->growers = tally_top(&search->tally, SUMMARY_HOLDERS);
+    for (size_t rank = 0; rank < sites->growers.count; rank++)
+        sites->growers.rows[rank].bytes_per_hour =
+            tally_sum_of(&search->tally, rank, offsetof(struct site_row, growth_bytes_per_hour));
+}
+
 static void find_first_pinner(struct search *search)
 {
     struct call_sites *sites = &search->process->sites;
@@ -39,8 +51,8 @@ static void find_first_pinner(struct search *search)
     holder_list top = tally_top(&search->tally, 1);
     FOR_EACH (holder, top)
         sites->first_pinner = (struct first_pinner){
-            holder->function, holder->place, holder->at_peak_bytes,
-            tally_first_sum_of(&search->tally, offsetof(struct site_row, cost.live_bytes)),
+            holder->function, holder->place, holder->bytes,
+            tally_sum_of(&search->tally, 0, offsetof(struct site_row, cost.live_bytes)),
             holder->estimated};
 }
 
@@ -78,6 +90,7 @@ static void find_all(void *context)
                     sites->rows.count + sites->mapped_rows.count + last.rows.count,
                     search->scratch)) {
         find_at_peak(search, sites, &sites->holders);
+        find_growers(search);
         struct call_sites mapped = mapped_sites_of(sites);
         if (mapped_leads(process))
             find_at_peak(search, &mapped, &sites->mapped_holders);

@@ -31,16 +31,34 @@ static void take_pools(struct blame *blame, holder_list *holders)
         while (holder < holders->rows + holders->count && holder->function != pool)
             holder++;
         holders->count += holder == holders->rows + holders->count;
-        *holder = (struct holder_row){
-            pool, "", .at_peak_bytes = holder->at_peak_bytes + site->row->cost.at_peak_bytes};
+        *holder =
+            (struct holder_row){pool, "", .bytes = holder->bytes + site->row->cost.at_peak_bytes};
     }
     blame->sites.count = kept;
 }
 
 static int by_bytes(const void *a, const void *b)
 {
-    return descending(((const struct holder_row *)a)->at_peak_bytes,
-                      ((const struct holder_row *)b)->at_peak_bytes);
+    return descending(((const struct holder_row *)a)->bytes, ((const struct holder_row *)b)->bytes);
+}
+
+static void add_top(const GPtrArray *groups, enum metric metric, const struct site_options *options,
+                    holder_list *holders, struct scratch *scratch)
+{
+    for (guint i = 0; i < MIN(groups->len, SUMMARY_HOLDERS); i++) {
+        const struct site_group *group = groups->pdata[i];
+        if (group->figures.value[metric] <= 0)
+            break;
+        g_autoptr(GArray) trace = site_group_trace(group, metric, options);
+        holders->rows[holders->count++] = (struct holder_row){
+            .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
+            .place = place_of(trace, group->figures.value[metric], scratch),
+            .bytes = group->figures.value[metric],
+            .error = error_of_variance(group->figures.variance[metric]),
+            .bytes_per_hour = group->figures.growth_bytes_per_hour,
+            .estimated = group->figures.estimated[metric],
+        };
+    }
 }
 
 static void find_holders(struct process *process, struct site_options all_phases,
@@ -54,24 +72,17 @@ static void find_holders(struct process *process, struct site_options all_phases
     bool has_pools = holders->count > 0;
     g_autoptr(GPtrArray) groups = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(groups, METRIC_PEAK);
-    for (guint i = 0; i < MIN(groups->len, SUMMARY_HOLDERS); i++) {
-        const struct site_group *group = groups->pdata[i];
-        if (group->figures.value[METRIC_PEAK] <= 0)
-            break;
-        g_autoptr(GArray) trace = site_group_trace(group, METRIC_PEAK, &all_phases);
-        holders->rows[holders->count++] = (struct holder_row){
-            .function = scratch_text(scratch, site_group_frame(group)->name, SIZE_MAX),
-            .place = place_of(trace, group->figures.value[METRIC_PEAK], scratch),
-            .at_peak_bytes = group->figures.value[METRIC_PEAK],
-            .at_peak_bytes_error = error_of_variance(group->figures.variance[METRIC_PEAK]),
-            .estimated = group->figures.estimated[METRIC_PEAK],
-        };
-    }
+    add_top(groups, METRIC_PEAK, &all_phases, holders, scratch);
     if (has_pools)
         LIST_SORT(*holders, by_bytes);
     holders->count = MIN(holders->count, SUMMARY_HOLDERS);
     FOR_EACH (holder, *holders)
         holder->whole_bytes = blame->total.value[METRIC_PEAK];
+    if (blame->total.value[METRIC_GROWTH] > 0 &&
+        LIST_RESERVE(process->sites.growers, scratch, SUMMARY_HOLDERS)) {
+        site_groups_sort(groups, METRIC_GROWTH);
+        add_top(groups, METRIC_GROWTH, &all_phases, &process->sites.growers, scratch);
+    }
 }
 
 void holders_find(struct process *process, const struct site_options *options,

@@ -137,8 +137,8 @@ holder_list tally_top(struct tally *tally, size_t most)
         top.rows[top.count] = (struct holder_row){
             .function = frame->name,
             .place = *frame->function ? frame->module : place_under_caller(sum, scratch),
-            .at_peak_bytes = sum->bytes,
-            .at_peak_bytes_error = square_root(sum->variance),
+            .bytes = sum->bytes,
+            .error = square_root(sum->variance),
             .whole_bytes = whole,
             .estimated = sum->estimated,
         };
@@ -146,10 +146,10 @@ holder_list tally_top(struct tally *tally, size_t most)
     return top;
 }
 
-int64_t tally_first_sum_of(const struct tally *tally, size_t offset)
+int64_t tally_sum_of(const struct tally *tally, size_t rank, size_t offset)
 {
     int64_t sum = 0;
-    FOR_EACH (part, tally->sums.rows->parts)
+    FOR_EACH (part, tally->sums.rows[rank].parts)
         sum += figure_at(part->site.row, offset);
     return sum;
 }

@@ -31,5 +31,5 @@ void tally_add(struct tally *tally, const struct site_row *row, int64_t bytes, i
 /* The functions whose sums are furthest from 0. */
 holder_list tally_top(struct tally *tally, size_t most);
 
-/* After tally_top: the sum of another figure of site_row, over the first function's rows. */
-int64_t tally_first_sum_of(const struct tally *tally, size_t offset);
+/* After tally_top: the sum of another figure of site_row, over the rows of one of its functions. */
+int64_t tally_sum_of(const struct tally *tally, size_t rank, size_t offset);

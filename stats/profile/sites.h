@@ -99,13 +99,14 @@ struct stage_row {
     bool is_inner; /* a part of the outer one before it */
 };
 
-/* A function that held much of the peak, ready to print. */
+/* A function that has much of some figure, such as the peak, ready to print. */
 struct holder_row {
     const char *function;
     const char *place; /* "file:line", or the module */
-    int64_t at_peak_bytes;
-    int64_t at_peak_bytes_error;
-    int64_t whole_bytes; /* what all holders had, listed or not */
+    int64_t bytes;
+    int64_t error;
+    int64_t bytes_per_hour; /* of one that keeps rising */
+    int64_t whole_bytes;    /* what all holders had, listed or not */
     bool estimated;
 };
 
@@ -146,6 +147,7 @@ struct call_sites {
     struct chosen_moment chosen; /* what the rows' at_moment_bytes are of; it is not read back */
     holder_list holders;         /* for the summary; derived, and not saved */
     holder_list mapped_holders;  /* likewise */
+    holder_list growers;         /* likewise */
     struct first_pinner first_pinner;              /* likewise */
     LIST(struct stage_row) stages;                 /* likewise; in order of time */
     LIST(struct resident_holder) resident_holders; /* likewise; the largest first */

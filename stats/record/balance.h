@@ -60,11 +60,11 @@ static inline void balance_catch_up(struct balance *balance, int64_t peak_number
 }
 
 /* What was live at that mark, which is the latest. Any thread may ask. */
-__attribute__((no_sanitize("thread"))) static inline int64_t
-balance_at_mark(const struct balance *balance, int64_t peak_number)
+static inline int64_t balance_at_mark(const struct balance *balance, int64_t peak_number)
 {
-    uint64_t live_bytes = (uint64_t)shared_read(&balance->tally.allocated_bytes) -
-                          (uint64_t)shared_read(&balance->tally.freed_bytes);
+    uint64_t live_bytes = (uint64_t)counter_peek(&balance->tally.allocated_bytes) -
+                          (uint64_t)counter_peek(&balance->tally.freed_bytes);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return shared_read(&balance->peak_number) >= peak_number ? counter_peek(&balance->at_peak_bytes)
                                                              : (int64_t)live_bytes;
 }

@@ -48,11 +48,11 @@ void sheet_mapped_holders(struct sheet *sheet, const struct process *process)
 {
     FOR_EACH (holder, process->sites.mapped_holders) {
         bool is_first = holder == process->sites.mapped_holders.rows;
-        if (!is_first && holder->at_peak_bytes < holder->whole_bytes / 100)
+        if (!is_first && holder->bytes < holder->whole_bytes / 100)
             break;
         write_format(sheet->out, "%-*s%-9s%4s  ", LABEL_COLUMNS, is_first ? "Mapped by" : "",
-                     as_bytes(holder->at_peak_bytes).text,
-                     as_share(holder->at_peak_bytes, holder->whole_bytes).text);
+                     as_bytes(holder->bytes).text,
+                     as_share(holder->bytes, holder->whole_bytes).text);
         write_holder(sheet->out, holder);
     }
 }

@@ -54,8 +54,10 @@ const char *place_under(const char *caller, int64_t bytes, int64_t whole, bool e
     return scratch_text(scratch, text, sizeof text);
 }
 
+enum shown { SHOWN_SHARE, SHOWN_CHANGE, SHOWN_RATE };
+
 static void write_holders(struct writer *out, const char *title, holder_list holders,
-                          bool only_sampled, bool are_changes)
+                          bool only_sampled, enum shown shown)
 {
     if (holders.count == 0)
         return;
@@ -63,7 +65,7 @@ static void write_holders(struct writer *out, const char *title, holder_list hol
     bool has_error = false;
     FOR_EACH (holder, holders) {
         has_marks |= holder->estimated;
-        has_error |= holder->at_peak_bytes_error > 0;
+        has_error |= holder->error > 0;
     }
     write_text(out, "\n");
     write_inked(out, INK_STRONG, title);
@@ -71,12 +73,15 @@ static void write_holders(struct writer *out, const char *title, holder_list hol
         write_format(out, " (%sestimated from sampled stacks)", only_sampled ? "" : "~ is ");
     write_text(out, "\n");
     FOR_EACH (holder, holders) {
-        int64_t bytes = holder->at_peak_bytes;
+        int64_t bytes = holder->bytes;
+        struct figure figure = shown == SHOWN_SHARE    ? as_bytes(bytes)
+                               : shown == SHOWN_CHANGE ? as_bytes_change(bytes)
+                                                       : as_rate(holder->bytes_per_hour);
         write_estimate(out, &(struct estimate){
-                                .figure = are_changes ? as_bytes_change(bytes) : as_bytes(bytes),
+                                .figure = figure,
                                 .value = larger(bytes, -bytes),
-                                .error = holder->at_peak_bytes_error,
-                                .whole = are_changes ? 0 : holder->whole_bytes,
+                                .error = holder->error,
+                                .whole = shown == SHOWN_SHARE ? holder->whole_bytes : 0,
                                 .marked = holder->estimated,
                                 .column = error_column_for(only_sampled, has_error),
                             });
@@ -87,12 +92,13 @@ static void write_holders(struct writer *out, const char *title, holder_list hol
 void site_summary_write(struct writer *out, const struct process *process)
 {
     const struct call_sites *sites = &process->sites;
-    write_holders(out, "Top holders at the peak", sites->holders, sites->only_sampled, false);
+    write_holders(out, "Top holders at the peak", sites->holders, sites->only_sampled, SHOWN_SHARE);
+    write_holders(out, "Still rising, the most gained first", sites->growers, false, SHOWN_RATE);
     char title[PLACE_BYTES];
     struct writer line = writer_to_text(title, sizeof title);
     if (sites->changed_since)
         write_format(&line, "Changed since snapshot %ld", sites->changed_since);
     else
         write_text(&line, "Changed since the start");
-    write_holders(out, title, sites->changes, sites->only_sampled, true);
+    write_holders(out, title, sites->changes, sites->only_sampled, SHOWN_CHANGE);
 }

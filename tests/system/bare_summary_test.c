@@ -83,3 +83,11 @@ TEST_EACH(a_program_that_was_upgraded_keeps_its_names, upgrades)
     assert_status(RUN_SHELL(upgrades[_i]), 0);
     assert_matches(holders_in(assert_status(job_finish(server), 0)->err), "%  hoard  server$");
 }
+
+TEST(a_small_leak_is_named_as_rising_with_and_without_the_command)
+{
+    const char *rising = "^Still rising.*\n +[\\d.]+ .iB/\\w+  leak  humps.*\n\n";
+    assert_matches(RUN_PRELOADED(PROGRAM("humps"), "leaky")->err, rising);
+    assert_matches(RUN(HEAPTALLY, "run", "--", PROGRAM("humps"), "leaky")->err, rising);
+    assert_lacks(RUN_PRELOADED(PROGRAM("humps"), "steady")->err, "rising");
+}
