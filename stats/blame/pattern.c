@@ -43,6 +43,16 @@ static const char *after_group(const char *pattern)
     return *pattern ? pattern + 1 + (pattern[1] == '?') : pattern;
 }
 
+static bool rest_matches(const char *pattern, const char *text);
+
+static bool rest_matches_after_some(const char *atom, const char *quantifier, const char *text)
+{
+    for (const char *rest = text; !rest_matches(quantifier + 1, rest); rest++)
+        if (!atom_matches(atom, *rest) || (*quantifier == '?' && rest > text))
+            return false;
+    return true;
+}
+
 /* No group repeats, so what follows an alternative is simply what follows its group. The recursion
  * only goes forwards in the pattern, which bounds it. */
 static bool rest_matches(const char *pattern, const char *text)
@@ -62,17 +72,10 @@ static bool rest_matches(const char *pattern, const char *text)
         }
         const char *atom = pattern;
         pattern = after_atom(atom);
-        if (*pattern == '*') {
-            for (pattern++; atom_matches(atom, *text); text++)
-                if (rest_matches(pattern, text))
-                    return true;
-        } else if (*pattern == '?') {
-            pattern++;
-            if (atom_matches(atom, *text) && rest_matches(pattern, text + 1))
-                return true;
-        } else if (!atom_matches(atom, *text++)) {
+        if (*pattern == '*' || *pattern == '?')
+            return rest_matches_after_some(atom, pattern, text);
+        if (!atom_matches(atom, *text++))
             return false;
-        }
     }
     return !*text;
 }
