@@ -28,7 +28,7 @@ bool moment_parse(const char *text, struct moment_request *request, GError **err
         request->kind = MOMENT_PHASE;
         request->phase = strchr(text, ':') + 1;
     } else if (time_parse(text, &time_us) && time_us >= 0 &&
-               time_us < (double)(MAX_AMOUNT / MICROSECOND_NS)) {
+               time_us * (double)MICROSECOND_NS < (double)MAX_AMOUNT) {
         request->kind = MOMENT_TIME;
         request->number = (int64_t)(time_us * (double)MICROSECOND_NS);
     } else {
@@ -176,7 +176,8 @@ static bool give_rows_their_parts(struct process *process, struct scratch *scrat
         const struct site_row *same = row_of_holding(known, holding);
         struct site_row *row = same ? &rows[same - sites->rows.rows] : &rows[count++];
         if (!same)
-            *row = row_for_holding(known, &(struct holding){holding->node, holding->phase, 0, 0});
+            *row = (struct site_row){holding->node, holding->phase,
+                                     .exact_frames = holding->exact_frames};
         row->at_moment_bytes += holding->bytes;
         row->at_moment_bytes_error = larger(row->at_moment_bytes_error, holding->error);
     }

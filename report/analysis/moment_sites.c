@@ -1,8 +1,5 @@
 #include "report/analysis/moment_sites.h"
 
-/* For a stack that has no row. Only its innermost frame is sure. */
-enum { LEAST_EXACT_FRAMES = 1 };
-
 static void *holder_key(int64_t node, int64_t phase)
 {
     return GSIZE_TO_POINTER((uint64_t)(phase + 1) << 32 | (uint64_t)(node + 1));
@@ -24,11 +21,11 @@ const struct site_row *row_of_holding(GHashTable *rows, const struct holding *ho
     return g_hash_table_lookup(rows, holder_key(holding->node, holding->phase));
 }
 
-struct site_row row_for_holding(GHashTable *rows, const struct holding *holding)
+static struct site_row row_for_holding(GHashTable *rows, const struct holding *holding)
 {
     const struct site_row *same = row_of_holding(rows, holding);
     return (struct site_row){
-        holding->node, holding->phase, same ? same->exact_frames : LEAST_EXACT_FRAMES,
+        holding->node, holding->phase, same ? same->exact_frames : holding->exact_frames,
         .at_moment_bytes = holding->bytes, .at_moment_bytes_error = holding->error};
 }
 

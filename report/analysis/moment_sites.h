@@ -7,9 +7,6 @@
 GHashTable *rows_by_holder_new(const struct call_sites *sites);
 const struct site_row *row_of_holding(GHashTable *rows, const struct holding *holding);
 
-/* A row that has nothing but the holding, as its at_moment_bytes. */
-struct site_row row_for_holding(GHashTable *rows, const struct holding *holding);
-
 typedef struct moment_sites {
     struct process process; /* a copy, whose rows are those of each moment in turn */
     GArray *rows;

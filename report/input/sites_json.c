@@ -183,8 +183,9 @@ static bool read_moment(struct field_reader *reader, const json_t *object,
     for (size_t i = 0; i < entries.count; i++) {
         int64_t columns[HOLDING_COLUMNS] = {0};
         bool is_read = entries_next(&entries, columns, HOLDING_COLUMNS);
-        struct holding holding = {columns[0], columns[1], columns[2], columns[3]};
-        if (!is_read || holding.bytes < 0 || holding.bytes > left || holding.error < 0)
+        struct holding holding = {columns[0], columns[1], columns[2], columns[3], columns[4]};
+        if (!is_read || holding.bytes < 0 || holding.bytes > left || holding.exact_frames < 0 ||
+            holding.error < 0)
             return fail(error, ".holdings: entry %zu is not whole numbers within range", i);
         if (!is_index_or_none(holding.node, process->sites.nodes.count) ||
             !is_index_or_none(holding.phase, process->phases.count))

@@ -28,7 +28,9 @@ static struct stored_holder *holder_of(struct record *record, struct origin *ori
         if (!origin->holder)
             return NULL;
         if (added) {
-            *added = (struct stored_holder){.stack = origin->site.stack, .phase = origin->phase};
+            *added = (struct stored_holder){.stack = origin->site.stack,
+                                            .phase = origin->phase,
+                                            .exact_frames = origin->site.exact_frames};
             map_put(&record->holder_links, key, origin->holder);
         }
     }

@@ -33,8 +33,10 @@ __attribute__((noinline)) bool footprint_mark_lesser_high(struct record *record,
         return false;
     }
     /* A new peak that another thread has just marked must stay the latest mark. */
-    if (!__atomic_compare_exchange_n(&record->header->peak_number, &number, number + 1, false,
-                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (__libc_single_threaded)
+        record->header->peak_number++;
+    else if (!__atomic_compare_exchange_n(&record->header->peak_number, &number, number + 1, false,
+                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return false;
     /* A mark sends every other thread the long way once. */
     int64_t step = shared_read(&record->header->footprint.threads) > 1

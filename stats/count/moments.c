@@ -2,20 +2,23 @@
 
 #include "stats/count/trends.h"
 
-/* A census takes some 4 ns for each row, so each of the two rations is about 0.1% of the time. */
+/* A census takes some 20 instructions a row, so each of the two rations is about 0.1% of the time.
+ */
 #define RATION_PER_ROW_NS (4 * MICROSECOND_NS)
 /* For the marks that lead up to a high, which disturb the other threads. */
 #define RATION_FOR_THREADS_NS (20 * MILLISECOND_NS)
+/* A timed moment also costs its writing out, which stops growing with the rows once its list is
+ * full. */
 #define LEAST_MOMENT_GAP_NS (4 * MILLISECOND_NS)
+#define RATION_FOR_FULL_LIST_NS (50 * MILLISECOND_NS)
 
 enum {
-    FIXED_COST_ROWS = 128,
+    FIXED_COST_ROWS = 32,
     /* Censuses that may be taken ahead of their time, or saved up. Twice as many after a deep fall.
      */
     BURST = 32,
     TIMED_CENSUSES_IN_AGE = 64,
     TIMED_HOLDINGS = 256,
-    CENSUSES_IN_MOMENT = 4, /* at the least: a moment costs more, also to write out */
     ATTEMPTS = 3,
     /* A high must beat the one that it would replace by this share. */
     GAIN_DIVISOR = 1024,
@@ -30,6 +33,12 @@ static int64_t ration_for_high_ns(const struct record *record)
 {
     return ration_ns(record) +
            (shared_read(&record->header->footprint.threads) > 1 ? RATION_FOR_THREADS_NS : 0);
+}
+
+static int64_t moment_gap_ns(const struct record *record)
+{
+    int64_t ration = ration_ns(record);
+    return larger(ration + smaller(7 * ration, RATION_FOR_FULL_LIST_NS), LEAST_MOMENT_GAP_NS);
 }
 
 static bool has_ration(const struct record *record, struct moment now)
@@ -222,8 +231,7 @@ void moments_pass_time(struct record *record, int64_t since_ns, struct moment no
     if (!draft || !take_present(record, draft))
         return;
     trends_add_census(record, since_ns);
-    if (now.time_ns - windows->latest_moment_ns <
-        larger(LEAST_MOMENT_GAP_NS, CENSUSES_IN_MOMENT * ration_ns(record)))
+    if (now.time_ns - windows->latest_moment_ns < moment_gap_ns(record))
         return;
     draft->time_ns = since_ns;
     draft->until_ns = now.time_ns;

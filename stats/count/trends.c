@@ -1,6 +1,6 @@
 #include "stats/count/trends.h"
 
-#define FIRST_WINDOW_NS (250 * MICROSECOND_NS)
+#define FIRST_WINDOW_NS (100 * MICROSECOND_NS)
 
 /* Until a site has held this much it has no row, and its floors read 0. */
 enum { LEAST_FOLLOWED_BYTES = 512 };

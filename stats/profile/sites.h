@@ -58,7 +58,8 @@ struct holding {
     int64_t node;
     int64_t phase;
     int64_t bytes;
-    int64_t error; /* as in a site_row */
+    int64_t exact_frames; /* these two as in a site_row */
+    int64_t error;
 };
 
 /* The largest holders of the heap at one moment. They and other_bytes add up to live_bytes. */

@@ -83,15 +83,19 @@ static int64_t take_part(int64_t *left, int64_t weight, int64_t weight_left)
     return part;
 }
 
-/* The first pass weighs a part of a site, and the second gives it its growth. */
-static void visit_part(const struct division *division, struct rising_site *site, uint32_t stack,
-                       uint32_t phase, int64_t weight, bool gives)
+/* Or NULL. */
+static struct site_row *row_with(const struct division *division, uint32_t stack, uint32_t phase)
 {
     const struct collection *collection = division->collection;
-    struct site_row *row = phase < table_rows(collection->copy, TABLE_PHASES)
-                               ? (struct site_row *)map_get(
-                                     &division->rows, row_key(stack, collection->phase_rows[phase]))
-                               : NULL;
+    if (phase >= table_rows(collection->copy, TABLE_PHASES))
+        return NULL;
+    return (struct site_row *)map_get(&division->rows,
+                                      row_key(stack, collection->phase_rows[phase]));
+}
+
+/* The first pass weighs a part of a site, and the second gives it its growth. */
+static void visit_part(struct rising_site *site, struct site_row *row, int64_t weight, bool gives)
+{
     if (!row || weight <= 0)
         return;
     if (gives) {
@@ -120,8 +124,8 @@ static void visit_samples(const struct division *division, bool gives)
         struct rising_site *site = site_with(division, share->site_stack);
         if (!site || site->growth.bytes <= 0 || (gives && !site->is_sampled))
             continue;
-        visit_part(division, site, share->stack, share->phase, within_figures(sample->weight.bytes),
-                   gives);
+        visit_part(site, row_with(division, share->stack, share->phase),
+                   within_figures(sample->weight.bytes), gives);
         site->is_sampled |= site->weight > 0;
     }
 }
@@ -134,9 +138,13 @@ static void visit_origins(const struct division *division, bool gives)
         const struct origin *origin = origin_at(collection->copy, row);
         const struct tally *tally = &collection->origins[row].balance.tally;
         struct rising_site *site = site_with(division, origin->site.stack);
-        if (site && site->growth.bytes > 0 && !site->is_sampled)
-            visit_part(division, site, origin->site.stack, origin->phase,
-                       site->live_bytes ? tally_level(tally).bytes : tally->allocated_bytes, gives);
+        if (!site || site->growth.bytes <= 0 || site->is_sampled)
+            continue;
+        /* Samples may have put all of an origin under other stacks than its own. */
+        struct site_row *own = row_with(division, origin->site.stack, origin->phase);
+        const struct live_portion *live = collection->origin_sites->portions[row];
+        visit_part(site, own || !live ? own : live->row,
+                   site->live_bytes ? tally_level(tally).bytes : tally->allocated_bytes, gives);
     }
 }
 

@@ -43,7 +43,8 @@ static void divide_holder(const struct collection *collection, const struct stor
         portion->implied[LIVE_BYTES] = larger(sampled->implied_bytes, 0);
     }
     if (count == 1) {
-        add_holding(moment, (struct holding){(int64_t)holder->stack - 1, phase, held->bytes, 0});
+        add_holding(moment, (struct holding){(int64_t)holder->stack - 1, phase, held->bytes,
+                                             holder->exact_frames, 0});
         return;
     }
     share_out((int64_t[SHARED_FIGURES]){[LIVE_BYTES] = larger(held->bytes, 0)}, portions, count,
@@ -51,7 +52,7 @@ static void divide_holder(const struct collection *collection, const struct stor
     for (const struct portion *portion = portions; portion < portions + count; portion++)
         add_holding(moment,
                     (struct holding){(int64_t)portion->stack - 1, phase, portion->share[LIVE_BYTES],
-                                     portion->error[LIVE_BYTES]});
+                                     holder->exact_frames, portion->error[LIVE_BYTES]});
 }
 
 static int by_time(const void *a, const void *b)

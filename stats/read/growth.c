@@ -74,6 +74,15 @@ static bool grows_by_factor(const struct floor *floors, const struct course *who
            floors[whole->rise_before_last].time_ns >= floors[whole->last_rise].time_ns / 3;
 }
 
+/* By the clock and by the windows in which the program ran, since it may have been held up. */
+static bool slows_down(const struct floor *floors, size_t first, size_t middle, size_t last)
+{
+    int64_t early_step = (floors[middle].bytes - floors[first].bytes) / (int64_t)(middle - first);
+    int64_t late_step = (floors[last].bytes - floors[middle].bytes) / (int64_t)(last - middle);
+    return late_step < early_step / 3 &&
+           per_hour(&floors[middle], &floors[last]) < per_hour(&floors[first], &floors[middle]) / 3;
+}
+
 /* "Late" is the last two thirds of the run, from floors[first]. */
 static bool keeps_rising(const struct site_history *history, size_t first, size_t last)
 {
@@ -92,8 +101,7 @@ static bool keeps_rising(const struct site_history *history, size_t first, size_
         return false;
     /* A cache that is nearly full still rises, ever more slowly. */
     size_t middle = floor_before(history, last - 1, floors[last].time_ns / 3 * 2);
-    if (middle > first &&
-        per_hour(&floors[middle], &floors[last]) < per_hour(&floors[first], &floors[middle]) / 3)
+    if (middle > first && slows_down(floors, first, middle, last))
         return false;
     bool is_unbroken = late.rises >= UNBROKEN_RISES && late.rises == (int64_t)(last - first);
     return history->largest_fall_bytes == 0 ||

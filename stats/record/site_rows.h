@@ -54,6 +54,7 @@ struct stored_holder {
     uint32_t stack; /* links */
     uint32_t trend;
     uint32_t phase;
+    uint32_t exact_frames; /* of its first origin */
     int64_t bytes;
 };
 

@@ -185,6 +185,21 @@ static void emit_sites(struct json_writer *json, const char *key, const struct c
     emit_close(json, ']');
 }
 
+/* A profile is mostly these, and write_format takes several times as long. */
+static void write_column(struct writer *line, int64_t value, char ending)
+{
+    char text[LONGEST_NUMBER_BYTES];
+    char *start = text + sizeof text;
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    *--start = ending;
+    do
+        *--start = (char)('0' + magnitude % 10);
+    while ((magnitude /= 10) > 0);
+    if (value < 0)
+        *--start = '-';
+    write_bytes(line, start, (size_t)(text + sizeof text - start));
+}
+
 /* Adds an entry to the line, and emits the line when it is nearly full or the last. */
 static void emit_entry(struct json_writer *json, struct writer *line, const int64_t *columns,
                        size_t count, bool is_last)
@@ -192,7 +207,7 @@ static void emit_entry(struct json_writer *json, struct writer *line, const int6
     while (count > 1 && columns[count - 1] == 0)
         count--;
     for (size_t i = 0; i < count; i++)
-        write_format(line, i + 1 < count ? "%ld " : "%ld;", columns[i]);
+        write_column(line, columns[i], i + 1 < count ? ' ' : ';');
     if (is_last || line->capacity - line->used < (size_t)SITE_COLUMNS * LONGEST_NUMBER_BYTES) {
         emit_text(json, NULL, line->buffer);
         line->used = 0;
@@ -235,10 +250,11 @@ static void emit_moments(struct json_writer *json, const struct call_sites *site
         emit_fields(json, moment_fields, moment);
         EMIT_ARRAY (json, "holdings", JSON_ONE_LINE)
             FOR_EACH (holding, moment->holdings)
-                emit_entry(
-                    json, &line,
-                    (int64_t[]){holding->node, holding->phase, holding->bytes, holding->error},
-                    HOLDING_COLUMNS, holding + 1 == moment->holdings.rows + moment->holdings.count);
+                emit_entry(json, &line,
+                           (int64_t[]){holding->node, holding->phase, holding->bytes,
+                                       holding->exact_frames, holding->error},
+                           HOLDING_COLUMNS,
+                           holding + 1 == moment->holdings.rows + moment->holdings.count);
         emit_close(json, '}');
     }
     emit_close(json, ']');

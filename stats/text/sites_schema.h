@@ -31,7 +31,7 @@ extern const char *const moment_kind_names[];
 
 /* Members of each of "moments", beside "holdings", whose entries are those of a struct holding. */
 extern const struct field moment_fields[];
-enum { HOLDING_COLUMNS = 4 };
+enum { HOLDING_COLUMNS = 5 };
 
 /* An entry of "nodes" is its location, and how many nodes back its caller is (0 for none). */
 enum { NODE_COLUMNS = 2, SITE_KEY_COLUMNS = 2, SITE_FIGURES = 17 };

@@ -15,7 +15,7 @@ function heldBy(moment, index) {
 function stackedFunctions({moments, functions}) {
     const indexes = functions.map((name, index) => index);
     const most = indexes.map(index => Math.max(...moments.map(moment => heldBy(moment, index))));
-    const lasting = index => moments.filter(moment => heldBy(moment, index) > most[index] / 8).length;
+    const lasting = index => moments.filter(at => heldBy(at, index) > most[index] / 8).length;
     return indexes.sort((a, b) => most[b] - most[a])
         .slice(0, BAND_HUES.length)
         .sort((a, b) => lasting(b) - lasting(a));
@@ -27,7 +27,7 @@ function band(label, tint, moments, bytesAt) {
         const until = Math.min(moment.until_ns, (moments[i + 1] || {time_ns: Infinity}).time_ns);
         return [moment.time_ns, until].map(x => ({x, y: bytesAt(moment)}));
     });
-    return {label, data, backgroundColor: tint, borderWidth: 0, pointRadius: 0, pointHoverRadius: 0};
+    return {label, data, backgroundColor: tint, borderWidth: 0, radius: 0, hoverRadius: 0};
 }
 
 // Each band is drawn from the top of the one below, so its points are running sums.
@@ -36,10 +36,9 @@ function bands(holders) {
     const stacked = stackedFunctions(holders);
     const upTo = count => moment =>
         stacked.slice(0, count).reduce((sum, index) => sum + heldBy(moment, index), 0);
+    const tint = i => `hsla(${BAND_HUES[i]}, 60%, 55%, 0.8)`;
     return [
-        ...stacked.map(
-            (index, i) =>
-                band(functions[index], `hsla(${BAND_HUES[i]}, 60%, 55%, 0.8)`, moments, upTo(i + 1))),
+        ...stacked.map((index, i) => band(functions[index], tint(i), moments, upTo(i + 1))),
         band(OTHER_HOLDERS, colour('box-plain'), moments, moment => moment.live_bytes),
     ].map((made, i) => ({...made, fill: i === 0 ? 'origin' : '-1'}));
 }
@@ -94,7 +93,7 @@ function holdersCard({holders, duration_ns}) {
     chart.canvas.onclick = event => {
         const {x} = chart.scales;
         const pixel = event.clientX - chart.canvas.getBoundingClientRect().left;
-        const isClose = moment => moment.peak && Math.abs(x.getPixelForValue(moment.time_ns) - pixel) < 4;
+        const isClose = at => at.peak && Math.abs(x.getPixelForValue(at.time_ns) - pixel) < 4;
         const peaks = moments.filter(isClose);
         show(nearestMoment(peaks.length > 0 ? peaks : moments, x.getValueForPixel(pixel)));
         chart.draw();
