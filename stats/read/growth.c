@@ -151,7 +151,9 @@ struct growth growth_of(const struct site_history *history)
            history->live_bytes <= floors[last].bytes &&
            floors[last].time_ns >= history->duration_ns - history->duration_ns / 4)
         last--;
+    /* A program that was held up may have run in few windows of the first third. */
     size_t first = floor_before(history, last - 1, history->duration_ns / 3);
+    first = first < last / 3 ? last / 3 : first;
     if (!keeps_rising(history, first, last))
         return (struct growth){0};
     bool is_freed = history->live_bytes < floors[first].bytes / 2 + floors[last].bytes / 2;
