@@ -260,14 +260,16 @@ static struct known_frame *name_steps(struct tracer *tracer, size_t count,
     *stack = (struct taken_stack){.node = caller->stack.node,
                                   .outer_node = caller->stack.outer_node,
                                   .nest = caller->stack.nest};
-    for (size_t depth = caller->depth; count-- > 0; depth++) {
-        const struct return_point *point = tracer->steps[count].point;
-        stack->node = tracer->extend(stack->node, point);
-        if (depth < SIGHTED_FRAMES)
-            stack->outer_node = stack->node;
-        stack->nest = nest_within(stack->nest, point);
-        stack->is_loaders |= count < LOADER_FRAMES && module_is_loader(point->module);
-    }
+    for (size_t i = 0; i < lower(count, LOADER_FRAMES); i++)
+        stack->is_loaders |= module_is_loader(tracer->steps[i].point->module);
+    for (size_t i = points_find_marks ? count : 0; i-- > 0;)
+        stack->nest = nest_within(stack->nest, tracer->steps[i].point);
+    uint32_t node = stack->node;
+    for (size_t depth = caller->depth; depth < SIGHTED_FRAMES && count > 0; depth++)
+        stack->outer_node = node = tracer->extend(node, tracer->steps[--count].point);
+    while (count > 0)
+        node = tracer->extend(node, tracer->steps[--count].point);
+    stack->node = node;
     return NULL;
 }
 
