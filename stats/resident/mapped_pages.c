@@ -18,9 +18,9 @@ void mapped_pieces_add(struct mapped_pieces *pieces, struct mapped_piece piece)
 {
     if (piece.site >= pieces->sites)
         return;
-    struct mapped_piece *end = pieces->rows + pieces->count;
-    if (pieces->count && end[-1].site == piece.site && end[-1].span.end == piece.span.start)
-        end[-1].span.end = piece.span.end;
+    struct mapped_piece *last = pieces->count ? &pieces->rows[pieces->count - 1] : NULL;
+    if (last && last->site == piece.site && last->span.end == piece.span.start)
+        last->span.end = piece.span.end;
     else if (pieces->count < pieces->capacity)
         pieces->rows[pieces->count++] = piece;
 }
@@ -29,7 +29,7 @@ void mapped_pieces_gauge(const struct mapped_pieces *pieces, struct gauge *gauge
                          struct process *process)
 {
     const struct mapped_piece *first = pieces->rows;
-    const struct mapped_piece *end = first + pieces->count;
+    const struct mapped_piece *end = first ? first + pieces->count : NULL;
     process->mapped.resident_bytes = 0;
     FOR_EACH (mapping, gauge->mappings) {
         while (first < end && first->span.end <= mapping->start)

@@ -51,12 +51,12 @@ struct figure as_rate(int64_t bytes_per_hour)
 {
     if (bytes_per_hour == 0)
         return as_bytes_or_dash(0);
-    int64_t parts = bytes_per_hour >= 3600 * KIB ? 3600 : bytes_per_hour >= 60 * KIB ? 60 : 1;
+    int64_t units = bytes_per_hour >= 3600 * KIB ? 3600 : bytes_per_hour >= 60 * KIB ? 60 : 1;
     struct figure figure;
     struct writer out = writer_to_text(figure.text, sizeof figure.text);
-    write_format(&out, "%s/%s", as_bytes(rounded_ratio(bytes_per_hour, parts)).text,
-                 parts == 3600 ? "s"
-                 : parts == 60 ? "min"
+    write_format(&out, "%s/%s", as_bytes(rounded_ratio(bytes_per_hour, units)).text,
+                 units == 3600 ? "s"
+                 : units == 60 ? "min"
                                : "h");
     return figure;
 }
