@@ -7,6 +7,10 @@
 #define ALL "HEAPTALLY_STACKS=all"
 #define SAMPLED "HEAPTALLY_STACKS=sampled"
 
+/* A slower run keeps more moments, up to 16 peaks, 64 epochs and 64 times. Each takes 1 KiB, and 16
+ * bytes for each site that it lists. */
+#define MOMENTS_OF(sites) ((16 + 64 + 64) * (KIB + 16 * (sites)))
+
 static const struct story {
     const char *name;
     const char *setting;
@@ -16,12 +20,12 @@ static const struct story {
     int64_t most_record_bytes;
     const char *warning;
 } stories[] = {
-    {"million", SAMPLED, 250000, 750000, 6000000, 2 * MIB, NULL},
+    {"million", SAMPLED, 250000, 750000, 6000000, 2 * MIB + MOMENTS_OF(256), NULL},
     {"million", ALL, 250000, 750000, 6000000, 64 * MIB, "only their innermost frames"},
-    {"recursion", SAMPLED, 20000, 20000, 480000, 128 * KIB, NULL},
-    {"recursion", ALL, 20000, 20000, 480000, 256 * KIB, NULL},
-    {"snapshots", SAMPLED, 25600, 25600, 8192, 512 * KIB, NULL},
-    {"short_threads", SAMPLED, 500, 128000, 0, 512 * KIB, NULL},
+    {"recursion", SAMPLED, 20000, 20000, 480000, 128 * KIB + MOMENTS_OF(32), NULL},
+    {"recursion", ALL, 20000, 20000, 480000, 256 * KIB + MOMENTS_OF(32), NULL},
+    {"snapshots", SAMPLED, 25600, 25600, 8192, 512 * KIB + MOMENTS_OF(256), NULL},
+    {"short_threads", SAMPLED, 500, 128000, 0, 512 * KIB + MOMENTS_OF(256), NULL},
     {"trading", SAMPLED, 524288, 524288, 0, 32 * MIB, NULL},
 };
 

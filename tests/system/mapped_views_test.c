@@ -92,7 +92,7 @@ TEST(page_leads_with_mapped_memory)
     assert_matches(browser_value(browser, "texts('.tile')"),
                    "^Mapped peak56.0 MiB40.0 MiB at exit, 32.0 MiB resident\\|Peak heap");
     assert_matches(browser_value(browser, "texts('h2')"),
-                   "^Footprint\\|Mapped memory\\|Call stacks");
+                   "^Footprint\\|Mapped memory\\|(Holders over time\\|)?Call stacks");
     assert_matches(browser_value(browser, "texts('.functions tbody tr')"),
                    "^grow_pool[^|]*32.0 MiB\\|drop[^|]*0 B\\|sparse");
     ck_assert_str_eq(browser_noise(browser), "");

@@ -38,11 +38,11 @@ function inOrder({mapped_leads}, ofHeap, ofMapped) {
     return mapped_leads ? [ofMapped, ...ofHeap] : [...ofHeap, ofMapped];
 }
 
-function callsCards(view, page) {
+function callsCards(view, page, heapOverTime = null) {
     const mapped = view.mapped_calls && view.mapped_calls.has_stacks ?
         callsCard(view.mapped_calls, page, MAPPED_WORDS) :
         null;
-    return inOrder(view, [callsCard(view.calls, page)], mapped);
+    return inOrder(view, [heapOverTime, callsCard(view.calls, page)], mapped);
 }
 
 function processTiles(process, page) {
@@ -104,8 +104,7 @@ function processView(process, listed, page) {
             ...warnings(process.warnings),
             processTiles(process, page),
             processTimeline(process),
-            holdersCard(process),
-            ...callsCards(process, page),
+            ...callsCards(process, page, holdersCard(process)),
             heatMapCard('Phase by arena', process.phase_arenas, page),
             heatMapCard('Phase by tag', tagged, page),
             element('div.grid', small.map(makeCard => makeCard(process))),
