@@ -55,9 +55,9 @@ static int64_t read_rss_bytes(void)
     return own_rss_read();
 }
 
-static void describe(struct identity *identity, bool forked)
+static void describe(struct identity *identity, const struct identity *parent)
 {
-    identity->forked = forked;
+    identity->forked = parent != NULL;
     identity->run_pid = image.run_pid;
     identity->run_id = image.run_id;
     identity->rank = image.rank;
@@ -65,9 +65,12 @@ static void describe(struct identity *identity, bool forked)
     identity->keep_snapshots = shim_settings.keep_snapshots;
     identity->stacks_mode = shim_settings.stacks;
     identity->start_monotonic_ns = clock_start_ns() - time_shift_read().monotonic_ns;
-    identity->start_unix_ns = clock_unix_ns();
+    /* Under a filter the clock may be the coarse one, which lags. */
+    identity->start_unix_ns = larger(clock_unix_ns(), parent ? parent->start_unix_ns + 1 : 0);
     name_copy(identity->program, sizeof identity->program, image.program);
     read_host_name(identity->host);
+    if (parent && !*identity->host)
+        name_copy(identity->host, sizeof identity->host, parent->host);
     name_copy(identity->allocator, sizeof identity->allocator, allocator.name);
 }
 
@@ -133,9 +136,7 @@ static struct record *make_record(struct record *parent)
     record->header->identity.ppid = (pid_t)larger(ppid, 0);
     set_landmarks(&record->header->landmarks);
     lineage_publish(record->header);
-    describe(&record->header->identity, parent != NULL);
-    if (parent && !*record->header->identity.host)
-        name_copy(record->header->identity.host, NAME_BYTES, parent->header->identity.host);
+    describe(&record->header->identity, parent ? &parent->header->identity : NULL);
     if (record_start(record, &start)) {
         if (parent)
             make_known(record, parent);

@@ -182,10 +182,10 @@ TEST(every_view_names_the_pinner)
         "^main;one_to_a_page;keep_one 15360000$");
 }
 
-TEST(the_bare_preload_says_where_to_find_the_names)
+TEST(the_bare_preload_names_the_first_pinner)
 {
     struct job *job = assert_status(job_finish(start("one_to_a_page", glibc)), 0);
-    assert_matches(one_line(job->err), "Pinned 14.[67] MiB [^;]*; report --sort=pinned names them");
+    assert_matches(one_line(job->err), "Pinned 14.[67] MiB [^;]*; keep_one .pins. pins 14.6 MiB");
 }
 
 TEST(a_tree_names_the_process_that_pins_most)
