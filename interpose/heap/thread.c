@@ -34,3 +34,25 @@ void shim_boot(void)
     if (unlikely(!next.malloc))
         shim_start();
 }
+
+struct arena_call {
+    struct thread *thread;
+    void (*work)(struct arena *arena, void *context);
+    void *context;
+};
+
+static void call_with_arena(void *context)
+{
+    const struct arena_call *call = context;
+    call->work(&call->thread->arena, call->context);
+}
+
+bool shim_work_on_arena(void (*work)(struct arena *arena, void *context), void *context)
+{
+    struct arena_call call = {shim_enter(), work, context};
+    if (!call.thread)
+        return false;
+    shim_call(call.thread, call_with_arena, &call);
+    shim_leave(call.thread);
+    return true;
+}

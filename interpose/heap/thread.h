@@ -195,3 +195,6 @@ void shim_boot(void);
 
 /* Gives the process its record if it has none yet, and returns whether it is being counted. */
 bool shim_start(void);
+
+/* Enters the shim and works on the thread's arena, on the shim stack. False if it cannot enter. */
+bool shim_work_on_arena(void (*work)(struct arena *arena, void *context), void *context);

@@ -15,48 +15,54 @@
 #include "interpose/heaptally.h"
 #pragma GCC visibility pop
 
-static inline void begin(void (*scope_begin)(struct arena *arena, const char *name),
-                         const char *name)
+/* What moves time on may take a census or read the RSS, for which the program may have no stack. */
+static void begin_phase(struct arena *arena, void *name)
 {
-    struct thread *thread = shim_enter();
-    if (thread) {
-        scope_begin(&thread->arena, name ? name : "");
-        shim_leave(thread);
-    }
+    scope_begin_phase(arena, name ? name : "");
 }
 
-static inline void end(void (*scope_end)(struct arena *arena))
+static void end_phase(struct arena *arena, void *unused)
 {
-    struct thread *thread = shim_enter();
-    if (thread) {
-        scope_end(&thread->arena);
-        shim_leave(thread);
-    }
+    (void)unused;
+    scope_end_phase(arena);
+}
+
+static void begin_task(struct arena *arena, void *name)
+{
+    task_begin(arena, name ? name : "");
 }
 
 void heaptally_phase_begin(const char *name)
 {
-    begin(scope_begin_phase, name);
+    shim_work_on_arena(begin_phase, (void *)name);
 }
 
 void heaptally_phase_end(void)
 {
-    end(scope_end_phase);
+    shim_work_on_arena(end_phase, NULL);
 }
 
 __attribute__((flatten)) void heaptally_tag_begin(const char *name)
 {
-    begin(scope_begin_tag, name);
+    struct thread *thread = shim_enter();
+    if (thread) {
+        scope_begin_tag(&thread->arena, name ? name : "");
+        shim_leave(thread);
+    }
 }
 
 __attribute__((flatten)) void heaptally_tag_end(void)
 {
-    end(scope_end_tag);
+    struct thread *thread = shim_enter();
+    if (thread) {
+        scope_end_tag(&thread->arena);
+        shim_leave(thread);
+    }
 }
 
 void heaptally_task_begin(const char *name)
 {
-    begin(task_begin, name);
+    shim_work_on_arena(begin_task, (void *)name);
 }
 
 void heaptally_task_limit(size_t bytes)
@@ -83,16 +89,23 @@ static void hand_over(void *to, const void *from, size_t own_size)
         memcpy((char *)to + sizeof size, (const char *)from + sizeof size, size - sizeof size);
 }
 
+struct task_ending {
+    bool measured;
+    struct task_figures figures;
+};
+
+static void end_task(struct arena *arena, void *context)
+{
+    struct task_ending *ending = context;
+    ending->measured = task_end(arena, &ending->figures);
+}
+
 int heaptally_task_end(struct heaptally_task_figures *figures)
 {
-    struct thread *thread = shim_enter();
-    if (!thread)
+    struct task_ending ending;
+    if (!shim_work_on_arena(end_task, &ending) || !ending.measured)
         return 0;
-    struct task_figures task;
-    bool measured = task_end(&thread->arena, &task);
-    shim_leave(thread);
-    if (!measured)
-        return 0;
+    struct task_figures task = ending.figures;
     struct heaptally_task_figures own = {
         .allocations = task.allocations,
         .allocated_bytes = task.allocated_bytes,
@@ -103,17 +116,14 @@ int heaptally_task_end(struct heaptally_task_figures *figures)
     return 1;
 }
 
-int heaptally_stats(struct heaptally_totals *totals)
+static void read_totals(struct arena *arena, void *totals)
 {
-    struct thread *thread = shim_enter();
-    if (!thread)
-        return 0;
-    struct record *record = thread->arena.record;
+    struct record *record = arena->record;
     record_lock(record);
     struct tally tally = ledger_totals(record);
     ledger_observe(record, &tally, clock_now_ns());
     record_unlock(record);
-    struct heaptally_totals own = {
+    *(struct heaptally_totals *)totals = (struct heaptally_totals){
         .allocations = tally.allocations - record->header->inherited_blocks,
         .frees = tally.frees,
         .allocated_bytes = tally.allocated_bytes - record->header->inherited_bytes,
@@ -122,7 +132,13 @@ int heaptally_stats(struct heaptally_totals *totals)
         .peak_bytes = shared_read(&record->header->footprint.peak_bytes),
         .peak_error_bytes = footprint_error_bytes(record),
     };
-    shim_leave(thread);
+}
+
+int heaptally_stats(struct heaptally_totals *totals)
+{
+    struct heaptally_totals own;
+    if (!shim_work_on_arena(read_totals, &own))
+        return 0;
     hand_over(totals, &own, sizeof own);
     return 1;
 }
@@ -151,22 +167,30 @@ static struct heaptally_epoch_figures public_figures(const struct record *record
     return figures;
 }
 
-int heaptally_epoch(struct heaptally_epoch_figures *current, struct heaptally_epoch_figures *last)
+struct epoch_pair {
+    struct heaptally_epoch_figures current;
+    struct heaptally_epoch_figures last;
+};
+
+static void read_epochs(struct arena *arena, void *context)
 {
-    struct thread *thread = shim_enter();
-    if (!thread)
-        return 0;
-    struct record *record = thread->arena.record;
-    struct heaptally_epoch_figures own_last = {0};
+    struct epoch_pair *own = context;
+    struct record *record = arena->record;
     record_lock(record);
     uint32_t closed = table_rows(record, TABLE_EPOCHS);
     struct stored_epoch open = epoch_so_far(record, clock_now_ns());
-    struct heaptally_epoch_figures own_current = public_figures(record, closed, &open);
+    own->current = public_figures(record, closed, &open);
     if (closed > 0)
-        own_last = public_figures(record, closed - 1, table_row(record, TABLE_EPOCHS, closed - 1));
+        own->last = public_figures(record, closed - 1, table_row(record, TABLE_EPOCHS, closed - 1));
     record_unlock(record);
-    shim_leave(thread);
-    hand_over(current, &own_current, sizeof own_current);
-    hand_over(last, &own_last, sizeof own_last);
+}
+
+int heaptally_epoch(struct heaptally_epoch_figures *current, struct heaptally_epoch_figures *last)
+{
+    struct epoch_pair own = {0};
+    if (!shim_work_on_arena(read_epochs, &own))
+        return 0;
+    hand_over(current, &own.current, sizeof own.current);
+    hand_over(last, &own.last, sizeof own.last);
     return 1;
 }

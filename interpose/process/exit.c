@@ -23,14 +23,11 @@ static main_function *program_main;
 static int quick_exit_status;
 static _Thread_local bool becoming_daemon;
 
-static void switch_phase(const char *name, bool on_top)
+static void switch_phase(struct arena *arena, void *is_exit)
 {
-    struct thread *thread = shim_enter();
-    if (!thread)
-        return;
+    const char *name = *(bool *)is_exit ? "exit" : "main";
     if (shared_swap(&automatic_phase, name) != name)
-        scope_switch_phase(&thread->arena, name, on_top);
-    shim_leave(thread);
+        scope_switch_phase(arena, name, *(bool *)is_exit);
 }
 
 static inline __attribute__((always_inline)) void note_exit_point(void)
@@ -41,7 +38,7 @@ static inline __attribute__((always_inline)) void note_exit_point(void)
 
 static int enter_main(int count, char **arguments, char **environment)
 {
-    switch_phase("main", false);
+    shim_work_on_arena(switch_phase, &(bool){false});
     int status = program_main(count, arguments, environment);
     note_exit_point();
     return status;
@@ -61,7 +58,7 @@ static void begin_exit(void *unused)
     if (is_vfork_child() || !shim_start())
         return;
     if (!record_is_stuck())
-        switch_phase("exit", true);
+        shim_work_on_arena(switch_phase, &(bool){true});
     if (lineage.is_root && !image.run_pid)
         console_hold();
 }

@@ -1,4 +1,5 @@
 /* Stories of heap calls in a coroutine with 2 KiB of stack. */
+#include "heaptally.h"
 #include "tests/harm/story.h"
 
 #include <ucontext.h>
@@ -79,6 +80,29 @@ static void frees_in_bulk_fit(void)
     run_on_small_stack(free_heap);
 }
 
+static void change_phases(void)
+{
+    for (size_t bytes = MIB; bytes < 20 * MIB; bytes += MIB) {
+        heaptally_task_begin("task");
+        free(untouched(bytes));
+        heaptally_task_end(NULL);
+        heaptally_phase_begin("phase");
+        heaptally_tag_begin("tag");
+        void *block = untouched(bytes + KIB);
+        heaptally_tag_end();
+        heaptally_phase_end();
+        heaptally_stats(NULL);
+        heaptally_epoch(NULL, NULL);
+        free(block);
+    }
+}
+
+static void phases_tags_and_tasks_fit(void)
+{
+    change_phases(); /* The header's first calls look their functions up. */
+    run_on_small_stack(change_phases);
+}
+
 static void leave(void)
 {
     exit(0);
@@ -94,6 +118,7 @@ int main(int count, char **arguments)
 {
     TELL_STORY(count, arguments, STORY(first_call_of_the_process_fits),
                STORY(first_call_of_a_thread_fits), STORY(first_call_of_a_child_fits),
-               STORY(large_and_resized_blocks_fit), STORY(frees_in_bulk_fit), STORY(exit_fits));
+               STORY(large_and_resized_blocks_fit), STORY(frees_in_bulk_fit),
+               STORY(phases_tags_and_tasks_fit), STORY(exit_fits));
     end_story();
 }

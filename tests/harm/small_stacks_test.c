@@ -8,6 +8,7 @@ TEST_STORY(first_call_of_a_thread_fits, SMALL_STACKS, .threads = 1)
 TEST_STORY(first_call_of_a_child_fits, SMALL_STACKS)
 TEST_STORY(large_and_resized_blocks_fit, SMALL_STACKS)
 TEST_STORY(frees_in_bulk_fit, SMALL_STACKS)
+TEST_STORY(phases_tags_and_tasks_fit, SMALL_STACKS)
 TEST_STORY(exit_fits, SMALL_STACKS)
 
 static const char *const scanned_stories[] = {"first_call_of_the_process_fits", "exit_fits"};
