@@ -18,9 +18,10 @@ void mapped_pieces_add(struct mapped_pieces *pieces, struct mapped_piece piece)
 {
     if (piece.site >= pieces->sites)
         return;
-    struct mapped_piece *last = pieces->count ? &pieces->rows[pieces->count - 1] : NULL;
-    if (last && last->site == piece.site && last->span.end == piece.span.start)
-        last->span.end = piece.span.end;
+    size_t last = pieces->count - 1;
+    if (pieces->count && pieces->rows[last].site == piece.site &&
+        pieces->rows[last].span.end == piece.span.start)
+        pieces->rows[last].span.end = piece.span.end;
     else if (pieces->count < pieces->capacity)
         pieces->rows[pieces->count++] = piece;
 }
