@@ -1,6 +1,7 @@
 #include "interpose/platform/sandbox.h"
 
 #include "interpose/platform/cpu.h"
+#include "stats/host/clock.h"
 #include "stats/host/pages.h"
 #include "stats/host/procfs.h"
 #include "stats/host/shared.h"
@@ -11,6 +12,8 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
+
+#define LONGEST_WAIT_NS (50 * MILLISECOND_NS)
 
 /* A filter that suits any program that uses files is taken to allow these. */
 // clang-format off
@@ -45,6 +48,7 @@ static const struct seccomp_data saving_calls[] = {
 };
 
 static const struct known_filter *newest_filter;
+static int64_t calls_under_way;
 static bool had_filter_at_boot;
 static bool has_unknown_filter;
 static bool allows_leak_scan;
@@ -121,9 +125,35 @@ static COLD long call_if_allowed(long number, long a, long b, long c, long d, lo
 
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (unlikely(has_unknown_filter || shared_read(&newest_filter)))
-        return call_if_allowed(number, a, b, c, d, e, f);
-    return cpu_system_call(number, a, b, c, d, e, f);
+    /* A wait for a lock may be long, and a program with threads allows it. */
+    bool is_counted = !__libc_single_threaded && number != SYS_futex;
+    if (is_counted)
+        __atomic_add_fetch(&calls_under_way, 1, __ATOMIC_SEQ_CST);
+    long result = unlikely(has_unknown_filter || shared_read(&newest_filter))
+                      ? call_if_allowed(number, a, b, c, d, e, f)
+                      : cpu_system_call(number, a, b, c, d, e, f);
+    if (is_counted)
+        shared_add(&calls_under_way, -1);
+    return result;
+}
+
+static int64_t coarse_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return timespec_ns(now);
+}
+
+/* A filter may bind all threads at once, one of which has just had a call allowed without it. One
+ * that takes longer than this is in the kernel already, or will never return. */
+static void await_calls_under_way(void)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (shared_read(&calls_under_way) <= 0)
+        return;
+    int64_t until_ns = coarse_ns() + LONGEST_WAIT_NS;
+    while (shared_read(&calls_under_way) > 0 && coarse_ns() < until_ns)
+        cpu_spin_once();
 }
 
 void sys_spin_once(void)
@@ -221,6 +251,7 @@ void sandbox_add(struct known_filter *filter)
         draw_conclusions(filter);
     while (!__atomic_compare_exchange_n(&newest_filter, &filter->older, filter, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    await_calls_under_way();
     /* Where the processor's counter is no good, libc makes this call. */
     if (!sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
         shared_write(&sandbox_forbids_clock, true);

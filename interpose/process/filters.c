@@ -19,6 +19,7 @@
 #include "stats/strings.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <stdarg.h>
 
@@ -110,9 +111,13 @@ static void prepare_for(void *context)
     if (ends_files)
         say_where_figures_will_be();
     /* glibc reads a file when a thread's heap first shrinks. The program may count on that being
-     * over, so threads that come to glibc from the private jemalloc use its main heap. */
-    if (ends_files && allocator.native && allocator.native->is_the_systems)
+     * over, so threads that come to glibc from the private jemalloc use its main heap. Those
+     * that have come already have heaps of their own, which must then never shrink. */
+    if (ends_files && allocator.native && allocator.native->is_the_systems) {
         next.mallopt(M_ARENA_MAX, 1);
+        if (allocator.has_native_blocks && !__libc_single_threaded)
+            next.mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    }
     if (!filter_allows(filter, SYS_mremap, 0, PAGE_BYTES) ||
         !(filter_allows(filter, SYS_futex, 0, FUTEX_WAKE_OP_PRIVATE) ||
           filter_allows(filter, SYS_rt_sigprocmask, SIG_BLOCK, 0))) {
