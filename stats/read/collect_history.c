@@ -10,11 +10,14 @@ static bool collect_timeline(const struct collection *collection)
     if (!LIST_RESERVE(process->timeline, collection->scratch, points))
         return false;
     for (uint32_t row = 0; row < points; row++) {
-        const struct timeline_point *point = table_row(collection->copy, TABLE_TIMELINE, row);
+        struct timeline_point point =
+            *(const struct timeline_point *)table_row(collection->copy, TABLE_TIMELINE, row);
+        /* A running process may add a point after the rest of its record was copied. */
+        point.time_ns = smaller(point.time_ns, process->duration_ns);
         /* A kill in the middle of a merge leaves some points twice. */
         size_t count = process->timeline.count;
-        if (count == 0 || point->time_ns > process->timeline.rows[count - 1].time_ns)
-            process->timeline.rows[process->timeline.count++] = *point;
+        if (count == 0 || point.time_ns > process->timeline.rows[count - 1].time_ns)
+            process->timeline.rows[process->timeline.count++] = point;
     }
     return true;
 }

@@ -21,12 +21,16 @@ static void measure_fork(const char *label, void *inherited)
     CHECK(wait_for(child) == 0);
 }
 
+/* One child in sixteen, by chance, also looks through the records of other processes. */
 static void forks(void)
 {
+    enum { TRIES = 4 };
     void *few = written_list(64 * KIB, 16);
-    measure_fork("few", few);
+    for (int i = 0; i < TRIES; i++)
+        measure_fork("few", few);
     void *many = written_list(2 * MIB, 16);
-    measure_fork("many", many);
+    for (int i = 0; i < TRIES; i++)
+        measure_fork("many", many);
     free_list(many);
     free_list(few);
 }

@@ -4,14 +4,17 @@
 
 #include <inttypes.h>
 
+/* The least, if it was counted several times. */
 static int64_t instructions_under(const char *label)
 {
+    int64_t least = INT64_MAX;
     for (char **path = files_matching("counts.*"); *path; path++) {
         const char *dump = file_text(*path);
         if (strstr(dump, textf("Client Request: %s\n", label)))
-            return g_ascii_strtoll(captured(dump, "^totals: ([0-9]+)"), NULL, 10);
+            least = MIN(least, g_ascii_strtoll(captured(dump, "^totals: ([0-9]+)"), NULL, 10));
     }
-    ck_abort_msg("callgrind has no count for %s", label);
+    ck_assert_msg(least < INT64_MAX, "callgrind has no count for %s", label);
+    return least;
 }
 
 /* The story does the same with few of something and with many. Returns its process. */
