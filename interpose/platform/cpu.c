@@ -1,5 +1,7 @@
 #include "interpose/platform/cpu.h"
 
+#include "stats/host/probe.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -68,16 +70,24 @@ __attribute__((naked)) void cpu_return_from_signal(void)
     __asm__("mov $15, %eax\n\tsyscall"); /* rt_sigreturn */
 }
 
+/* Code may be mapped for execution only. */
+static bool is_system_call_at(uintptr_t address)
+{
+    const uint8_t *code = (const uint8_t *)address;
+    return is_readable(address) && is_readable(address + 1) && code[0] == 0x0f && code[1] == 0x05;
+}
+
+/* A call that is to be restarted has been undone. No register tells: with FRED, the instruction
+ * leaves rcx alone. */
 static bool is_in_system_call(const mcontext_t *registers)
 {
-    /* The instruction leaves its end in rcx, and one that is to be restarted has been undone. */
-    greg_t distance = registers->gregs[REG_RCX] - registers->gregs[REG_RIP];
-    return distance == 0 || distance == SYSCALL_INSTRUCTION_BYTES;
+    uintptr_t address = cpu_instruction_address(registers);
+    return is_system_call_at(address - SYSCALL_INSTRUCTION_BYTES) || is_system_call_at(address);
 }
 
 bool cpu_was_asleep(const mcontext_t *registers)
 {
-    return is_in_system_call(registers) && registers->gregs[REG_RAX] == -EINTR;
+    return registers->gregs[REG_RAX] == -EINTR && is_in_system_call(registers);
 }
 
 uintptr_t cpu_stack_floor(const mcontext_t *registers)
