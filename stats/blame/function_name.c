@@ -1,5 +1,8 @@
 #include "stats/blame/function_name.h"
 
+#include "stats/blame/brackets.h"
+#include "stats/blame/pattern.h"
+#include "stats/blame/rust_name.h"
 #include "stats/strings.h"
 #include "stats/text/writer.h"
 
@@ -11,43 +14,6 @@ enum { LONGEST_KEPT_ARGUMENTS = 24, RUST_HASH_DIGITS = 16, LONGEST_NAME = 4 * KI
 static bool is_word_character(char character)
 {
     return character && strchr(DIGITS LETTERS "_", character);
-}
-
-/* Returns what follows the bracket that closes the one at `text`, or the end. Angle brackets do not
- * count inside others, where they may be operators. */
-static const char *after_brackets(const char *text)
-{
-    int angles = 0;
-    int others = 0;
-    do {
-        if (strchr("([{", *text))
-            others++;
-        else if (strchr(")]}", *text))
-            others--;
-        else if (starts_with(text, "->"))
-            text++;
-        else if (others == 0)
-            angles += (*text == '<') - (*text == '>');
-        text++;
-    } while (*text && (angles > 0 || others > 0));
-    return text;
-}
-
-/* Rust writes `<Type as Trait>::method`. The type owns the method, unless it is generic or built
- * in. Writes the same name as `Owner::method`. */
-static void write_with_rust_owner(struct writer *out, const char *function)
-{
-    const char *rest = after_brackets(function);
-    const char *type = function + 1;
-    const char *end = type;
-    while (end < rest - 1 && !starts_with(end, " as "))
-        end = strchr("<([", *end) ? after_brackets(end) : end + 1;
-    if (end < rest - 1 && type[strcspn(type, ":<[(& ")] != ':') {
-        type = end + strlen(" as ");
-        end = rest - 1;
-    }
-    write_bytes(out, type, (size_t)larger(end - type, 0));
-    write_text(out, rest);
 }
 
 /* Returns how much of `text` says nothing that a reader needs. */
@@ -115,6 +81,33 @@ static bool ends_in(const struct writer *name, const char *end)
     return name->used >= strlen(end) && strcmp(name->buffer + name->used - strlen(end), end) == 0;
 }
 
+/* What compilers add to the copies and parts of a function. Any other dot belongs to the name, as
+ * in Go, Java and Python. */
+static bool is_suffix(const char *text)
+{
+    return pattern_matches("\\.(cold|warm|localalias|cfi|argprom|argelim|abi0|abiinternal"
+                           "|omp_outlined(_debug__)?|llvm\\.[0-9A-F][0-9A-F]*"
+                           "|((part|isra|constprop|clone|lto_priv|specialized|_omp_fn|_omp_cpyfn"
+                           "|__uniq|__part)\\.)?[0-9][0-9]*)(\\..*)?",
+                           text);
+}
+
+/* Go writes a method as `package.(*Type).Method`. */
+static const char *copy_dot(struct writer *name, const char *text)
+{
+    size_t length = starts_with(text, ".(") ? 1 + strcspn(text + 1, "[)") : 1;
+    write_bytes(name, text, length);
+    return text + length;
+}
+
+/* In a dotted name these are Go's type arguments, and otherwise a tag such as [abi:cxx11]. */
+static const char *copy_square_brackets(struct writer *name, const char *text, bool wanted)
+{
+    if (wanted && !starts_with(text, "[abi:") && name->buffer[strcspn(name->buffer, ".<")] == '.')
+        write_text(name, "[...]");
+    return after_brackets(text);
+}
+
 /* Copies or skips one piece of a name, and returns the next, or NULL after the last. */
 static const char *shorten_piece(struct writer *name, const char *text, bool with_arguments)
 {
@@ -139,11 +132,11 @@ static const char *shorten_piece(struct writer *name, const char *text, bool wit
     case '{':
         return copy_unnamed(name, text);
     case '[':
-        return after_brackets(text);
+        return copy_square_brackets(name, text, with_arguments);
     case '(':
         return skip_parameters(text);
-    case '.': /* .cold, .isra.0, .constprop.1, .llvm.123 */
-        return NULL;
+    case '.':
+        return is_suffix(text) ? NULL : copy_dot(name, text);
     case ' ': /* What came before was the return type, unless qualifiers or a clone follow. */
         if (!text[1] || strchr("[&", text[1]) || strcmp(text, " volatile") == 0)
             return NULL;
@@ -158,17 +151,18 @@ static const char *shorten_piece(struct writer *name, const char *text, bool wit
 static const char *shorten(const char *function, bool with_arguments, struct scratch *scratch)
 {
     const char *text = function;
-    if (*function == '<') {
-        char *owned = scratch_take(scratch, strlen(function) + 1, 1);
-        if (!owned)
+    if (rust_name_is_irregular(function)) {
+        size_t capacity = strlen(function) + sizeof "std::slice";
+        char *regular = scratch_take(scratch, capacity, 1);
+        if (!regular)
             return function;
-        struct writer out = writer_to_text(owned, strlen(function) + 1);
-        write_with_rust_owner(&out, function);
-        text = owned;
+        struct writer out = writer_to_text(regular, capacity);
+        rust_name_write(&out, function);
+        text = regular;
     }
     char buffer[LONGEST_NAME];
     struct writer name = writer_to_text(buffer, sizeof buffer);
-    while (text && *text)
+    for (bool goes_on = *text; goes_on; goes_on = text && *text)
         text = shorten_piece(&name, text, with_arguments);
     bool is_whole = name.used == 0 || name.error || strcmp(buffer, function) == 0;
     return is_whole ? function : scratch_text(scratch, buffer, SIZE_MAX);

@@ -37,6 +37,33 @@ static const struct {
     {"<store::Doc as core::clone::Clone>::clone", "store::Doc::clone"},
     {"<T as alloc::string::ToString>::to_string", "alloc::string::ToString::to_string"},
     {"<alloc::vec::Vec<u8>>::reserve", "alloc::vec::Vec<u8>::reserve"},
+    {"_ZN5store4load17h0123456789abcdefE.llvm.42", "store::load"},
+    {"_RNvCs1234_5store4load.llvm.42", "store::load"},
+    {"_ZN5store13gr$uf6$$udf$e17h0123456789abcdefE", "store::größe"},
+    {"store::$u4e2d$", "store::中"},
+    {"<[u8]>::to_vec", "std::slice::to_vec"},
+    {"alloc::slice::<impl [T]>::to_vec", "std::slice::to_vec"},
+    {"<[u8; 4]>::map", "std::array::map"},
+    {"<str>::repeat", "std::str::repeat"},
+    {"<u8 as <[_]>::to_vec_in::ConvertVec>::to_vec", "std::slice::to_vec_in::ConvertVec::to_vec"},
+    {"store::disk::<impl store::Doc<T>>::save", "store::Doc<T>::save"},
+    {"store::disk::<impl core::clone::Clone for store::Doc>::clone", "store::Doc::clone"},
+    {"store::<impl core::convert::From<store::Doc> for alloc::string::String>::from",
+     "store::from"},
+    {"<alloc::vec::Vec<u8> as store::Load>::load", "store::Load::load"},
+    {"<dyn store::Load + core::marker::Send>::twice", "store::Load::twice"},
+    {"<<store::Doc>::save::{closure#0} as core::ops::function::FnOnce<()>>::call_once",
+     "store::Doc::save::{closure}::call_once"},
+    {"runtime.asmcgocall.abi0", "runtime.asmcgocall"},
+    {"main.part", "main.part"},
+    {"main.main.func1", "main.main.func1"},
+    {"example.org/shop/cart.(*Cart).Add", "example.org/shop/cart.(*Cart).Add"},
+    {"main.(*Set[go.shape.struct { main.a int }_0]).Add", "main.(*Set[...]).Add"},
+    {"main.Map[go.shape.int]", "main.Map[...]"},
+    {"void org.shop.Cart.add(int)", "org.shop.Cart.add"},
+    {"Cart.add.<locals>.check", "Cart.add.<locals>.check"},
+    {"<module>", "<module>"},
+    {"main._omp_fn.0", "main"},
 };
 
 TEST_EACH(name_is_shortened_to_what_people_say, names)
@@ -55,9 +82,11 @@ TEST(bare_name_has_no_template_arguments)
 
 TEST(no_mixture_of_brackets_loses_a_name)
 {
-    static const char *const pieces[] = {"<", ">",        "(",        ")",    "{",    "}",
-                                         "[", "::",       " ",        " as ", "->",   "a",
-                                         ".", "operator", "decltype", "$_",   "\xff", " const"};
+    static const char *const pieces[] = {"<",    ">",     "(",      ")",        "{",
+                                         "}",    "[",     "::",     " ",        " as ",
+                                         "->",   "a",     ".",      "operator", "decltype",
+                                         "$_",   "\xff",  " const", "::<impl ", " for ",
+                                         "dyn ", "$uf6$", "$u",     ">::"};
     AUTO_RELEASED struct scratch scratch = {0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 20000; i++) {
