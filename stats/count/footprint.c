@@ -14,7 +14,8 @@ struct observation footprint_publish(struct record *record, enum size_kind kind,
 {
     struct footprint *footprint = &record->header->footprint;
     struct observation observation = {.level = {threads_add(&footprint->bytes, change.bytes),
-                                                threads_add(&footprint->blocks, change.blocks)}};
+                                                threads_add(&footprint->blocks, change.blocks)},
+                                      .is_after_fall = change.bytes < 0};
     int64_t kind_bytes = threads_add(&footprint->kind_bytes[kind], change.bytes);
     if (kind == SMALL)
         observation.small_bytes = kind_bytes;
@@ -32,6 +33,9 @@ __attribute__((noinline)) bool footprint_mark_lesser_high(struct record *record,
         shared_write(&marks->bar_bytes, shared_read(&record->header->footprint.peak_bytes));
         return false;
     }
+    /* A thread can lose the processor after it has seen a level, and others take the heap down. */
+    if (footprint_level(record).bytes + footprint_slack_bytes(record) < bytes)
+        return false;
     /* A new peak that another thread has just marked must stay the latest mark. */
     if (__libc_single_threaded)
         record->header->peak_number++;

@@ -19,6 +19,7 @@ struct observation {
     int64_t small_bytes;
     int64_t time_ns;
     int64_t known_allowance_bytes; /* of the thread whose every call is in `level` */
+    bool is_after_fall;
 };
 
 static inline struct level footprint_level(const struct record *record)
@@ -61,6 +62,7 @@ static inline bool footprint_observe(struct record *record, const struct observa
     threads_raise(&footprint->window_peak_bytes, observation->level.bytes);
     if (!threads_raise(&footprint->peak_bytes, observation->level.bytes))
         return unlikely(observation->level.bytes > shared_read(&record->header->marks.bar_bytes)) &&
+               !observation->is_after_fall &&
                footprint_mark_lesser_high(record, observation->level.bytes, observation->time_ns);
     shared_write(&footprint->peak_blocks, observation->level.blocks);
     shared_write(&footprint->peak_time_ns, observation->time_ns);

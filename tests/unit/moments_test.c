@@ -84,6 +84,25 @@ TEST(of_many_peaks_the_highest_are_kept_and_the_rows_stay_those_of_the_highest)
     end_run();
 }
 
+static const int64_t late_changes[] = {BLOCK_BYTES, -BLOCK_BYTES};
+
+TEST_EACH(a_level_that_a_thread_reports_late_is_no_peak, late_changes)
+{
+    begin_run();
+    struct pile pile = new_pile();
+    bring_to(&pile, 2000);
+    bring_to(&pile, 1000);
+    struct observation late = footprint_publish(record, SMALL, (struct level){late_changes[_i], 0});
+    footprint_publish(record, SMALL, (struct level){-late_changes[_i], 0});
+    bring_to(&pile, 500);
+    footprint_observe(record, &late);
+    bring_to(&pile, 0);
+    const struct process *process = profile_of(record);
+    ck_assert_int_eq(blocks_at(peak_ranked(process, 1), &pile), 2000);
+    ck_assert_ptr_null(peak_ranked(process, 2));
+    end_run();
+}
+
 TEST(small_holders_are_left_to_other)
 {
     enum { PILES = 3 * MAX_HOLDINGS };
