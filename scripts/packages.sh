@@ -10,6 +10,7 @@ declare -A packages=(
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps nodejs postgresql libgtest-dev"
+    [roots]="debootstrap debian-archive-keyring util-linux mount"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
         chromium"

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Root folders of other systems, for scripts/test-on. Making and entering one needs root, or sudo.
+
+roots=$(realpath -m "${HEAPTALLY_ROOTS:-${XDG_CACHE_HOME:-$HOME/.cache}/heaptally}")
+
+# with_lock NAME COMMAND...: since several source trees may share a root.
+with_lock() {
+    mkdir -p "$roots"
+    (
+        flock 9
+        "${@:2}"
+    ) 9>"$roots/$1.lock"
+}
+
+# bootstrap_debian NAME RELEASE [DEBOOTSTRAP_OPTION...]: makes $roots/NAME, unless it is there.
+bootstrap_debian() {
+    local root=$roots/$1
+    [[ ! -d $root ]] || return 0
+    install_packages roots
+    echo "Installing Debian $2 in $root" >&2
+    as_root rm -rf --one-file-system "$root.part"
+    as_root debootstrap --variant=minbase "${@:3}" "$2" "$root.part" >/dev/null
+    # It reaches the packages as this system does.
+    apt-config dump | sed -n '/^Acquire::\(http\|Check-\)/p' |
+        as_root tee "$root.part/etc/apt/apt.conf.d/host" >/dev/null
+    as_root cp /etc/hosts "$root.part/etc/hosts"
+    echo force-unsafe-io | as_root tee "$root.part/etc/dpkg/dpkg.cfg.d/quick" >/dev/null
+    printf '[safe]\ndirectory = /src\n' | as_root tee "$root.part/etc/gitconfig" >/dev/null
+    as_root mv "$root.part" "$root"
+}
+
+# Where NAME keeps what it builds from this source tree.
+build_folder_of() {
+    echo "$roots/builds/$1-$(cksum <<<"$PWD" | cut -d ' ' -f 1)"
+}
+
+# Runs in new namespaces. After a mere chroot, the kernel would refuse the tests theirs.
+become_root_folder() {
+    local root=$1 build=$2 folder
+    mkdir -p "$root"/{src,proc,sys,dev,tmp,host} "$build"
+    mount --bind "$root" "$root"
+    mount --bind -o ro . "$root/src"
+    mount --bind "$build" "$root/src/build"
+    mount -t proc proc "$root/proc"
+    for folder in sys dev; do mount --rbind "/$folder" "$root/$folder"; done
+    mount -t tmpfs tmpfs "$root/dev/shm"
+    cd "$root" || return
+    pivot_root . host
+    hash -r
+    umount --lazy /host
+    cd /src || return
+    # The first process of a namespace is deaf to most signals, so the command is not that one.
+    "${@:3}"
+    exit
+}
+
+# in_root NAME COMMAND...: with this source tree at /src, read-only but for a build folder of its own.
+in_root() {
+    local name settings=()
+    for name in WERROR REPEAT SEED TERM; do
+        [[ ! -v $name ]] || settings+=("$name=${!name}")
+    done
+    mkdir -p build
+    as_root env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root "${settings[@]}" \
+        unshare --mount --pid --fork --kill-child \
+        bash -ec "$(declare -f become_root_folder)"'; become_root_folder "$@"' - \
+        "$roots/$1" "$(build_folder_of "$1")" "${@:2}"
+}
+
+# set_up_debian NAME RELEASE: with the packages that the build and the tests need.
+set_up_debian() {
+    with_lock "$1" bootstrap_debian "$1" "$2"
+    with_lock "$1" in_root "$1" bash -ec 'source scripts/packages.sh; install_packages build test'
+}
