@@ -3,7 +3,7 @@
 #include "interpose/dump/demangle.h"
 #include "interpose/dump/names.h"
 #include "interpose/platform/cpu.h"
-#include "stats/blame/tally.h"
+#include "stats/blame/holders.h"
 #include "stats/host/pages.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
@@ -18,54 +18,17 @@ static struct {
 struct search {
     struct process *process;
     struct scratch *scratch;
-    struct tally tally;
 };
 
-static void find_at_peak(struct search *search, const struct call_sites *sites,
-                         holder_list *holders)
+static void find_changes(struct tally *tally, struct call_sites *sites)
 {
-    tally_clear(&search->tally);
+    tally_clear(tally, false);
     FOR_EACH (row, sites->rows)
-        tally_add(&search->tally, row, row->cost.at_peak_bytes, row->at_peak_bytes_error);
-    *holders = tally_top(&search->tally, SUMMARY_HOLDERS);
-}
-
-static void find_growers(struct search *search)
-{
-    struct call_sites *sites = &search->process->sites;
-    tally_clear(&search->tally);
-    FOR_EACH (row, sites->rows)
-        tally_add(&search->tally, row, row->growth_bytes, 0);
-    sites->growers = tally_top(&search->tally, SUMMARY_HOLDERS);
-    for (size_t rank = 0; rank < sites->growers.count; rank++)
-        sites->growers.rows[rank].bytes_per_hour =
-            tally_sum_of(&search->tally, rank, offsetof(struct site_row, growth_bytes_per_hour));
-}
-
-static void find_first_pinner(struct search *search)
-{
-    struct call_sites *sites = &search->process->sites;
-    tally_clear(&search->tally);
-    FOR_EACH (row, sites->rows)
-        tally_add(&search->tally, row, row->pinned_bytes, 0);
-    holder_list top = tally_top(&search->tally, 1);
-    FOR_EACH (holder, top)
-        sites->first_pinner = (struct first_pinner){
-            holder->function, holder->place, holder->bytes,
-            tally_sum_of(&search->tally, 0, offsetof(struct site_row, cost.live_bytes)),
-            holder->estimated};
-}
-
-static void find_changes(struct search *search)
-{
-    struct call_sites *sites = &search->process->sites;
-    tally_clear(&search->tally);
-    FOR_EACH (row, sites->rows)
-        tally_add(&search->tally, row, row->cost.live_bytes, row->live_bytes_error);
+        tally_add(tally, row, row->cost.live_bytes, row->live_bytes_error);
     FOR_EACH (row, last.rows)
-        tally_add(&search->tally, row, -row->cost.live_bytes, row->live_bytes_error);
+        tally_add(tally, row, -row->cost.live_bytes, row->live_bytes_error);
     sites->changed_since = last.snapshot;
-    sites->changes = tally_top(&search->tally, SUMMARY_HOLDERS);
+    sites->changes = tally_top(tally, SUMMARY_HOLDERS, EITHER_SIGN);
 }
 
 static void remember(const struct process *process)
@@ -86,20 +49,17 @@ static void find_all(void *context)
     struct process *process = search->process;
     struct call_sites *sites = &process->sites;
     locations_name(sites, search->scratch);
-    if (tally_begin(&search->tally, process,
-                    sites->rows.count + sites->mapped_rows.count + last.rows.count,
-                    search->scratch)) {
-        find_at_peak(search, sites, &sites->holders);
-        find_growers(search);
-        struct call_sites mapped = mapped_sites_of(sites);
+    struct tally tally = {process, .results = search->scratch};
+    if (tally_begin(&tally, last.rows.count)) {
+        find_heap_holders(&tally, sites);
         if (mapped_leads(process))
-            find_at_peak(search, &mapped, &sites->mapped_holders);
+            find_mapped_holders(&tally, sites);
         if (pinning_matters(process))
-            find_first_pinner(search);
+            find_first_pinner(&tally, sites);
         if (process->snapshot)
-            find_changes(search);
+            find_changes(&tally, sites);
     }
-    tally_end(&search->tally);
+    tally_end(&tally);
     if (process->snapshot)
         remember(process);
 }

@@ -17,13 +17,24 @@ static void require_memory(const struct blame *blame)
         exit(complain(EXIT_FAILURE, "there is not enough memory for the call sites"));
 }
 
-static bool is_added_wrapper(const char *name, const void *patterns)
+static bool matches_any(const struct repeated_text *patterns, const char *name)
 {
-    const struct repeated_text *added = patterns;
-    for (size_t i = 0; i < added->count; i++)
-        if (fnmatch(added->rows[i], name, FNM_NOESCAPE) == 0 || strcmp(added->rows[i], name) == 0)
+    for (size_t i = 0; i < patterns->count; i++)
+        if (fnmatch(patterns->rows[i], name, FNM_NOESCAPE) == 0 ||
+            strcmp(patterns->rows[i], name) == 0)
             return true;
     return false;
+}
+
+static enum overruling overrule(const char *name, const void *context)
+{
+    const struct overrulings *overrulings = context;
+    return matches_any(&overrulings->wrappers, name) ? ALWAYS_A_WRAPPER : AS_THE_RULES_SAY;
+}
+
+struct stack_maker stack_maker_for(const struct overrulings *overrulings)
+{
+    return (struct stack_maker){.overrule = overrule, .overrulings = overrulings};
 }
 
 struct site_figures site_figures_to(const struct site *site, int64_t depth)
@@ -53,37 +64,22 @@ static struct call_sites chosen_sites(const struct process *process,
     return options->of_mapped ? mapped_sites_of(&process->sites) : process->sites;
 }
 
-static const char *phase_of(const struct process *process, const struct site_row *row,
-                            bool of_mapped)
-{
-    if (of_mapped && row->phase == NO_PHASE && row->node == NO_NODE && process->forked)
-        return INHERITED_NAME;
-    return row->phase == NO_PHASE ? "" : process->phases.rows[row->phase].name;
-}
-
 static void add_sites(struct builder *builder, const struct process *process, bool with_inherited)
 {
     struct blame *blame = builder->blame;
-    const struct stack **stacks = stacks_make(&builder->maker, &process->sites);
-    const struct stack *inherited = stack_standing_in(&builder->maker, "(" INHERITED_NAME ")");
-    const struct stack *other = stack_standing_in(&builder->maker, "(" OTHER_NAME ")");
+    struct process_stacks stacks = process_stacks_make(&builder->maker, process);
     require_memory(blame);
     bool of_mapped = builder->options->of_mapped;
     struct call_sites sites = chosen_sites(process, builder->options);
     FOR_EACH (row, sites.rows) {
-        const char *phase = phase_of(process, row, of_mapped);
-        if (builder->options->phase && g_strcmp0(builder->options->phase, phase) != 0)
+        const char *phase = builder->options->phase;
+        if (phase && strcmp(phase, phase_of_row(process, row, of_mapped)) != 0)
             continue;
-        bool is_inherited = row->node == NO_NODE && g_strcmp0(phase, INHERITED_NAME) == 0;
-        if (is_inherited && !with_inherited)
+        struct site site = site_of_row(&stacks, row, of_mapped);
+        if (site.full_stack == stacks.inherited && !with_inherited)
             continue;
-        const struct stack *stack = is_inherited ? inherited : other;
-        if (row->node != NO_NODE)
-            stack = stacks[row->node];
-        struct site *site = &blame->sites.rows[blame->sites.count++];
-        *site = site_blamed(process, row, stack);
-        site->is_mapped = of_mapped;
-        struct site_figures figures = site_figures_to(site, stack->depth);
+        blame->sites.rows[blame->sites.count++] = site;
+        struct site_figures figures = site_figures_to(&site, site.full_stack->depth);
         site_figures_add(&blame->total, &figures);
         blame->exact_frames = larger(blame->exact_frames, row->exact_frames);
     }
@@ -103,8 +99,8 @@ static void add_sites(struct builder *builder, const struct process *process, bo
 struct blame *blame_new(const struct profile *profile, const struct site_options *options)
 {
     struct blame *blame = g_new0(struct blame, 1);
-    struct builder builder = {
-        blame, options, {&blame->scratch, is_added_wrapper, .added = &options->wrappers}};
+    struct builder builder = {blame, options, stack_maker_for(&options->overrulings)};
+    builder.maker.scratch = &blame->scratch;
     size_t count = 0;
     FOR_EACH (process, profile->processes)
         count += chosen_sites(process, options).rows.count;

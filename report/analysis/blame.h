@@ -30,7 +30,10 @@ typedef struct blame {
     struct scratch scratch;
 } Blame;
 
-/* Reads the options' phase, wrappers and of_mapped. The result points into the profile. */
+/* It still needs its scratch. */
+struct stack_maker stack_maker_for(const struct overrulings *overrulings);
+
+/* Reads the options' phase, overrulings and of_mapped. The result points into the profile. */
 struct blame *blame_new(const struct profile *profile, const struct site_options *options);
 void blame_free(struct blame *blame);
 

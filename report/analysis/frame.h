@@ -2,5 +2,5 @@
 
 #include "stats/blame/frame.h"
 
-/* "file.c:12" by base name, or else the module unless the name says it. Free it with g_free. */
+/* What frame_write_place writes. Free it with g_free. */
 char *frame_place(const struct frame *frame);

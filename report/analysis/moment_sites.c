@@ -50,7 +50,7 @@ struct moment_sites *moment_sites_new(const struct process *process,
     *first_row = sites->rows->len;
     sites->process.sites.rows.rows = (void *)sites->rows->data;
     sites->process.sites.rows.count = sites->rows->len;
-    struct site_options of_heap = {.phase = options->phase, .wrappers = options->wrappers};
+    struct site_options of_heap = {.phase = options->phase, .overrulings = options->overrulings};
     sites->blame = blame_new(&(struct profile){{&sites->process, 1}}, &of_heap);
     return sites;
 }

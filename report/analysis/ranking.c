@@ -174,30 +174,16 @@ static struct trace_step heaviest_step(const GArray *walkers, const GArray *othe
     return heaviest;
 }
 
-static const struct stack *next_caller(const struct stack *stack)
-{
-    return stack->caller ? stack->caller->blamed : NULL;
-}
-
-/* A few names say more than a few offsets, unless they are only those of the C runtime. */
-static const struct stack *next_named(const struct stack *stack)
-{
-    const struct stack *named = stack;
-    while (named && !*named->frame->function)
-        named = next_caller(named);
-    return named && !frame_in_libc(named->frame) ? named : stack;
-}
-
 /* Moves those at `frame` on to their next caller, and drops the others. */
 static void step_outwards(GArray *walkers, const struct frame *frame, bool brief)
 {
     guint kept = 0;
     for (guint i = 0; i < walkers->len; i++) {
         struct walker walker = g_array_index(walkers, struct walker, i);
-        const struct stack *caller = next_caller(walker.at);
+        const struct stack *caller = stack_next_caller(walker.at);
         if (!caller || !frame || frame_line_key(walker.at->frame) != frame_line_key(frame))
             continue;
-        walker.at = brief ? next_named(caller) : caller;
+        walker.at = brief ? stack_next_named(caller) : caller;
         walker.distant = walker.at != caller;
         g_array_index(walkers, struct walker, kept++) = walker;
     }

@@ -41,7 +41,7 @@ GArray *site_group_trace(const struct site_group *group, enum metric metric,
 GArray *site_group_trace_beyond(const struct site_group *group, const struct site_group *other,
                                 enum metric metric, const struct site_options *options);
 
-/* Fills in the few holders that a summary shows, in `scratch`. Reads the options' wrappers and
+/* Fills in the few holders that a summary shows, in `scratch`. Reads the options' overrulings and
  * own_only. */
 void holders_find(struct process *process, const struct site_options *options,
                   struct scratch *scratch);

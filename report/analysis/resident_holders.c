@@ -1,7 +1,8 @@
 #include "report/analysis/resident_holders.h"
 
-#include "report/analysis/runtimes.h"
+#include "report/analysis/blame.h"
 #include "report/arrays.h"
+#include "stats/blame/runtimes.h"
 #include "stats/text/resident_parts.h"
 
 enum { MOST_OF_A_PART = 5 };
@@ -45,7 +46,7 @@ void resident_holders_find(struct process *process, const struct site_options *o
     struct tally_of_holders tally = {holders, by_key};
     g_autoptr(Blame) blame =
         blame_new(&(struct profile){{process, process->mapped.resident_bytes > 0}},
-                  &(struct site_options){.wrappers = options->wrappers, .of_mapped = true});
+                  &(struct site_options){.overrulings = options->overrulings, .of_mapped = true});
     FOR_EACH (site, blame->sites)
         add_site(&tally, site, blame->has_stacks);
     FOR_EACH (region, process->residency_detail.regions)

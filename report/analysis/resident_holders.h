@@ -5,6 +5,6 @@
 #include "stats/host/scratch.h"
 
 /* Fills in the few holders of each part that have a hundredth of the RSS, in `scratch`. Reads the
- * options' wrappers. */
+ * options' overrulings. */
 void resident_holders_find(struct process *process, const struct site_options *options,
                            struct scratch *scratch);

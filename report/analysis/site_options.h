@@ -8,6 +8,11 @@
 
 enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
 
+/* Shell patterns for the names of functions. */
+struct overrulings {
+    struct repeated_text wrappers;
+};
+
 struct site_options {
     int sort; /* 0 leaves it to the report; otherwise 1 + an enum metric */
     enum site_grouping group;
@@ -15,7 +20,7 @@ struct site_options {
     const char *process; /* a pid, program, host or rank:N; or NULL */
     int64_t top;         /* 0 for all */
     int64_t depth;       /* frames to show; 0 for what suits the grouping */
-    struct repeated_text wrappers;
+    struct overrulings overrulings;
     bool of_mapped; /* the sites of mapped memory, in place of the heap's */
     bool own_only;  /* leaves out what came through fork, as among several processes */
     bool at_moment; /* the profiles have had one chosen: see chosen_moment.h */

@@ -1,10 +1,7 @@
 #include "report/analysis/stages.h"
 
-#include "report/analysis/frame.h"
 #include "report/arrays.h"
-#include "stats/blame/function_name.h"
-#include "stats/blame/wrappers.h"
-#include "stats/strings.h"
+#include "stats/blame/stacks.h"
 
 enum {
     MOST_STAGES = 6,
@@ -41,7 +38,6 @@ struct search {
     const struct process *process;
     GPtrArray *parts;   /* callers first */
     GHashTable *by_key; /* of a caller and a name */
-    GHashTable *names;  /* by full name; "" for a wrapper */
     struct scratch *scratch;
     int64_t least_bytes;
 };
@@ -67,32 +63,16 @@ static struct part *part_in(struct search *search, struct part *caller, const ch
     return part;
 }
 
-static const char *name_of(struct search *search, const char *function)
+/* Adds the frames of one node. Wrappers, unnamed code and the C library are looked through. */
+static struct part *descend(struct search *search, struct part *part, const struct stack *stack)
 {
-    const char *name = g_hash_table_lookup(search->names, function);
-    if (!name) {
-        bool is_wrapper = is_known_wrapper(function_bare_name(function, search->scratch));
-        name = is_wrapper ? "" : function_short_name(function, search->scratch);
-        g_hash_table_insert(search->names, (void *)function, (void *)name);
-    }
-    return name;
-}
-
-/* Wrappers, unnamed code and the C library are looked through. */
-static struct part *descend(struct search *search, struct part *part,
-                            const struct location_row *location)
-{
-    if (location->module == NO_MODULE)
+    if (stack->caller && stack->caller->depth == stack->depth)
+        part = descend(search, part, stack->caller);
+    const struct frame *frame = stack->frame;
+    if (!*frame->function || frame->wrapper || frame_in_libc(frame) ||
+        g_str_equal(frame->name, part->name) || g_str_equal(frame->name, "_start"))
         return part;
-    const char *module = base_name(search->process->sites.modules.rows[location->module].path);
-    if (g_str_has_prefix(module, "libc.so") || g_str_has_prefix(module, "ld-linux"))
-        return part;
-    for (size_t i = location->lines.count; i-- > 0;) {
-        const char *name = name_of(search, location->lines.rows[i].function);
-        if (*name && !g_str_equal(name, part->name) && !g_str_equal(name, "_start"))
-            part = part_in(search, part, name);
-    }
-    return part;
+    return part_in(search, part, frame->name);
 }
 
 static void widen(struct part *part, int64_t first_ns, int64_t last_ns)
@@ -108,7 +88,10 @@ static const struct part *grow_tree(struct search *search)
     struct part *root = part_in(search, NULL, "");
     struct part **parts = scratch_take(search->scratch, sites->nodes.count, sizeof(struct part *));
     uint8_t *depths = scratch_take(search->scratch, sites->nodes.count, sizeof *depths);
-    if (!parts || !depths)
+    struct stack_maker maker = {.scratch = search->scratch};
+    const struct stack **stacks = stacks_make(&maker, sites);
+    stack_maker_release(&maker);
+    if (search->scratch->exhausted)
         return root;
     for (size_t i = 0; i < sites->nodes.count; i++) {
         const struct node_row *node = &sites->nodes.rows[i];
@@ -116,7 +99,7 @@ static const struct part *grow_tree(struct search *search)
         parts[i] = node->caller == NO_NODE ? root : parts[node->caller];
         depths[i] = (uint8_t)MIN(depth + 1, SIGHTED_FRAMES);
         if (depth < SIGHTED_FRAMES)
-            parts[i] = descend(search, parts[i], &sites->locations.rows[node->location]);
+            parts[i] = descend(search, parts[i], stacks[i]);
     }
     FOR_EACH (row, sites->rows)
         if (row->node != NO_NODE)
@@ -285,14 +268,12 @@ void stages_find(struct process *process, struct scratch *scratch)
         return;
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(free_part);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     AUTO_RELEASED struct scratch working = {0};
     int64_t notable_bytes = MIN(process->totals.allocated_bytes / ALLOCATED_DIVISOR,
                                 process->totals.peak_bytes / PEAK_DIVISOR);
     int64_t sampled_bytes = MIN(process->sites.sample_bytes, INT32_MAX) * LEAST_SAMPLES;
-    struct search search = {process,  parts,
-                            by_key,   names,
-                            &working, MAX(MAX(notable_bytes, sampled_bytes), LEAST_STAGE_BYTES)};
+    struct search search = {process, parts, by_key, &working,
+                            MAX(MAX(notable_bytes, sampled_bytes), LEAST_STAGE_BYTES)};
     const struct part *root = grow_tree(&search);
     g_autoptr(GArray) stretches = root->callees ? find_from(&search, root) : NULL;
     if (stretches && stretches->len > 0)

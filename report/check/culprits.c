@@ -1,9 +1,9 @@
 #include "report/check/culprits.h"
 
 #include "report/analysis/ranking.h"
-#include "report/analysis/runtimes.h"
 #include "report/check/baseline.h"
 #include "report/check/measure.h"
+#include "stats/blame/runtimes.h"
 
 /* A function is named if it accounts for a twentieth of what needs explaining. */
 enum { MOST_CULPRITS = 3, MOST_EXPLAINED = 50, SHARE_DIVISOR = 20, TRACE_DEPTH = 2 };

@@ -1,7 +1,7 @@
 #include "report/check/measure.h"
 
 #include "report/analysis/processes.h"
-#include "report/analysis/runtimes.h"
+#include "stats/blame/runtimes.h"
 #include "stats/text/rss_kinds.h"
 
 /* What a process holds when it calls exec is dropped, and is no more live at exit than

@@ -33,7 +33,8 @@ static const struct option_row option_rows[] = {
              "make allocate for each one."},
     {"ignore", .kind = OPTION_REPEATED, OPTION(plan.runs.ignored), .value_name = "PATTERN",
      .help = "Leave out the programs whose names match. May be repeated."},
-    {"wrapper", .kind = OPTION_REPEATED, OPTION(plan.runs.sites.wrappers), .value_name = "PATTERN",
+    {"wrapper", .kind = OPTION_REPEATED, OPTION(plan.runs.sites.overrulings.wrappers),
+     .value_name = "PATTERN",
      .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
     {0},
 };

@@ -2,9 +2,26 @@
 
 #include "stats/strings.h"
 
+#include <limits.h>
+
 bool frame_in_libc(const struct frame *frame)
 {
-    return starts_with(frame->module, "libc.so");
+    return starts_with(frame->module, "libc.so") || starts_with(frame->module, "ld-linux");
+}
+
+void frame_write_place(struct writer *out, const struct frame *frame)
+{
+    write_text(out, *frame->file ? base_name(frame->file) : *frame->function ? frame->module : "");
+    if (*frame->file && frame->line > 0)
+        write_format(out, ":%ld", frame->line);
+}
+
+const char *frame_place_in(const struct frame *frame, struct scratch *scratch)
+{
+    char text[PATH_MAX];
+    struct writer out = writer_to_text(text, sizeof text);
+    frame_write_place(&out, frame);
+    return scratch_text(scratch, text, sizeof text);
 }
 
 uint64_t key_with_number(uint64_t key, uint64_t number)

@@ -1,7 +1,9 @@
 /* One call of a stack, as reports show it. An inlined call is a frame like any other. */
 #pragma once
 
+#include "stats/host/scratch.h"
 #include "stats/profile/sites.h"
+#include "stats/text/writer.h"
 
 /* No text is NULL. */
 struct frame {
@@ -19,7 +21,12 @@ struct frame {
     uint64_t build;    /* module_build of its module, or 0 */
 };
 
+/* Whether it is in the C library or its loader. */
 bool frame_in_libc(const struct frame *frame);
+
+/* "file.c:12" by base name, or else the module unless the name says it. */
+void frame_write_place(struct writer *out, const struct frame *frame);
+const char *frame_place_in(const struct frame *frame, struct scratch *scratch);
 
 /* Keys are hashes, wide enough that equal keys may be taken for equal things. */
 uint64_t key_with_number(uint64_t key, uint64_t number);

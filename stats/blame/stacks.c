@@ -17,7 +17,7 @@ struct naming {
 static bool is_wrapper(const struct stack_maker *maker, const char *name)
 {
     return is_known_wrapper(name) ||
-           (maker->is_added_wrapper && maker->is_added_wrapper(name, maker->added));
+           (maker->overrule && maker->overrule(name, maker->overrulings) == ALWAYS_A_WRAPPER);
 }
 
 /* Never 0. C++ names are long, so it goes by words. */
@@ -147,7 +147,7 @@ const struct stack **stacks_make(struct stack_maker *maker, const struct call_si
     return stacks;
 }
 
-const struct stack *stack_standing_in(struct stack_maker *maker, const char *name)
+static const struct stack *stack_standing_in(struct stack_maker *maker, const char *name)
 {
     struct frame *frame = scratch_take(maker->scratch, 1, sizeof *frame);
     if (!frame)
@@ -157,11 +157,44 @@ const struct stack *stack_standing_in(struct stack_maker *maker, const char *nam
     return push(maker, frame, NULL, false);
 }
 
-struct site site_blamed(const struct process *process, const struct site_row *row,
-                        const struct stack *full_stack)
+struct process_stacks process_stacks_make(struct stack_maker *maker, const struct process *process)
 {
-    const struct stack *stack = full_stack;
-    struct site site = {.full_stack = stack, .row = row, .process = process};
+    return (struct process_stacks){process, stacks_make(maker, &process->sites),
+                                   stack_standing_in(maker, "(" INHERITED_NAME ")"),
+                                   stack_standing_in(maker, "(" OTHER_NAME ")")};
+}
+
+const struct stack *stack_next_named(const struct stack *stack)
+{
+    const struct stack *named = stack;
+    while (named && !*named->frame->function)
+        named = stack_next_caller(named);
+    return named && !frame_in_libc(named->frame) ? named : stack;
+}
+
+const char *phase_of_row(const struct process *process, const struct site_row *row, bool is_mapped)
+{
+    if (row->phase == NO_PHASE)
+        return is_mapped && row->node == NO_NODE && process->forked ? INHERITED_NAME : "";
+    const char *name = process->phases.rows[row->phase].name;
+    return name ? name : "";
+}
+
+static const struct stack *stack_of_row(const struct process_stacks *stacks,
+                                        const struct site_row *row, bool is_mapped)
+{
+    if (row->node != NO_NODE)
+        return stacks->by_node[row->node];
+    bool is_inherited = strcmp(phase_of_row(stacks->process, row, is_mapped), INHERITED_NAME) == 0;
+    return is_inherited ? stacks->inherited : stacks->other;
+}
+
+struct site site_of_row(const struct process_stacks *stacks, const struct site_row *row,
+                        bool is_mapped)
+{
+    const struct stack *stack = stack_of_row(stacks, row, is_mapped);
+    struct site site = {
+        .full_stack = stack, .row = row, .process = stacks->process, .is_mapped = is_mapped};
     /* In a stripped library, a wrapper often reaches malloc through one private function. */
     const struct stack *caller = stack->caller;
     bool hidden_wrapper = !*stack->frame->function && caller && caller->frame->wrapper &&

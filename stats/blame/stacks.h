@@ -32,15 +32,27 @@ static inline int64_t site_depth_of(const struct site *site, const struct stack 
     return site->full_stack->depth - frame->depth + 1;
 }
 
+/* The next caller that is no wrapper, or NULL. */
+static inline const struct stack *stack_next_caller(const struct stack *stack)
+{
+    return stack->caller ? stack->caller->blamed : NULL;
+}
+
+/* The first from here outwards that has a name, unless that is only the C runtime. */
+const struct stack *stack_next_named(const struct stack *stack);
+
 /* Whether the figures hold for a group that is told by the `depth` innermost nodes. This is the one
  * place that tells an exact figure from an estimate. */
 bool site_is_exact_to(const struct site *site, int64_t depth);
 
+/* What the user has said of a function. */
+enum overruling { AS_THE_RULES_SAY, ALWAYS_A_WRAPPER };
+
 /* Set `scratch`, which gets all results, and use nothing of them once it is exhausted. */
 struct stack_maker {
     struct scratch *scratch;
-    bool (*is_added_wrapper)(const char *name, const void *added); /* or NULL */
-    const void *added;
+    enum overruling (*overrule)(const char *name, const void *overrulings); /* or NULL */
+    const void *overrulings;
     struct number_map namings; /* by a hash of the full name */
 };
 
@@ -49,8 +61,17 @@ void stack_maker_release(struct stack_maker *maker);
 /* Returns the stack of each node. */
 const struct stack **stacks_make(struct stack_maker *maker, const struct call_sites *sites);
 
-/* A stack of one frame, for blocks that have none. */
-const struct stack *stack_standing_in(struct stack_maker *maker, const char *name);
+struct process_stacks {
+    const struct process *process;
+    const struct stack **by_node;
+    const struct stack *inherited; /* these two have one frame, for blocks that have no stack */
+    const struct stack *other;
+};
 
-struct site site_blamed(const struct process *process, const struct site_row *row,
-                        const struct stack *full_stack);
+struct process_stacks process_stacks_make(struct stack_maker *maker, const struct process *process);
+
+/* The name of the phase that the row's blocks were born in, or "". */
+const char *phase_of_row(const struct process *process, const struct site_row *row, bool is_mapped);
+
+struct site site_of_row(const struct process_stacks *stacks, const struct site_row *row,
+                        bool is_mapped);

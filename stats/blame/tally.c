@@ -1,12 +1,15 @@
 #include "stats/blame/tally.h"
 
+#include "stats/blame/runtimes.h"
 #include "stats/sort.h"
 #include "stats/text/schema.h"
 #include "stats/text/site_summary.h"
 #include "stats/wide.h"
 
 struct tally_part {
-    const struct frame *frame; /* the one that it is added up under */
+    uint64_t key;              /* what it is added up under */
+    const struct frame *frame; /* of that key */
+    const char *pool;          /* or NULL */
     struct site site;
     int64_t bytes;
     int64_t error;
@@ -17,88 +20,109 @@ struct tally_part {
 struct tally_sum {
     LIST(struct tally_part) parts;
     int64_t bytes;
+    int64_t live_bytes;
+    int64_t allocations;
     wide variance;
     bool estimated;
 };
 
-bool tally_begin(struct tally *tally, const struct process *process, size_t most_rows,
-                 struct scratch *scratch)
+bool tally_begin(struct tally *tally, size_t more_rows)
 {
-    *tally = (struct tally){.process = process, .maker.scratch = scratch};
-    tally->stacks = stacks_make(&tally->maker, &process->sites);
-    tally->other = stack_standing_in(&tally->maker, "(" OTHER_NAME ")");
-    return LIST_RESERVE(tally->parts, scratch, most_rows) &&
-           LIST_RESERVE(tally->sums, scratch, most_rows) && !scratch->exhausted;
+    const struct call_sites *sites = &tally->process->sites;
+    size_t most_rows = sites->rows.count + sites->mapped_rows.count + more_rows;
+    tally->maker.scratch = &tally->working;
+    tally->stacks = process_stacks_make(&tally->maker, tally->process);
+    return LIST_RESERVE(tally->parts, &tally->working, most_rows) &&
+           LIST_RESERVE(tally->sums, &tally->working, most_rows) && !tally->working.exhausted;
 }
 
 void tally_end(struct tally *tally)
 {
     stack_maker_release(&tally->maker);
+    scratch_release(&tally->working);
 }
 
-void tally_clear(struct tally *tally)
+void tally_clear(struct tally *tally, bool is_mapped)
 {
     tally->parts.count = 0;
+    tally->is_mapped = is_mapped;
 }
 
 void tally_add(struct tally *tally, const struct site_row *row, int64_t bytes, int64_t error)
 {
     if (!bytes && !error)
         return;
-    const struct stack *stack = row->node == NO_NODE ? tally->other : tally->stacks[row->node];
-    struct site site = site_blamed(tally->process, row, stack);
+    struct site site = site_of_row(&tally->stacks, row, tally->is_mapped);
+    if (tally->own_only && site.full_stack == tally->stacks.inherited)
+        return;
+    const struct frame *frame = site.stack->frame;
+    const char *pool = tally->is_mapped ? runtime_pool_of(&site) : NULL;
     bool estimated = !site_is_exact_to(&site, site.blame_depth);
     tally->parts.rows[tally->parts.count++] =
-        (struct tally_part){site.stack->frame, site, bytes, estimated ? error : 0, estimated};
+        (struct tally_part){pool ? key_with_text(0, pool) : frame->key,
+                            frame,
+                            pool,
+                            site,
+                            bytes,
+                            estimated ? error : 0,
+                            estimated};
 }
 
-static int by_function(const void *a, const void *b)
+static int by_key(const void *a, const void *b)
 {
-    uint64_t first = ((const struct tally_part *)a)->frame->key;
-    uint64_t second = ((const struct tally_part *)b)->frame->key;
+    uint64_t first = ((const struct tally_part *)a)->key;
+    uint64_t second = ((const struct tally_part *)b)->key;
     return (first > second) - (first < second);
 }
 
+/* Ties go as in a full ranking. */
 static int by_size(const void *a, const void *b)
 {
     const struct tally_sum *first = a;
     const struct tally_sum *second = b;
     int order =
         descending(larger(first->bytes, -first->bytes), larger(second->bytes, -second->bytes));
-    return order ? order : strcmp(first->parts.rows->frame->name, second->parts.rows->frame->name);
+    order = order ? order : descending(first->live_bytes, second->live_bytes);
+    order = order ? order : descending(first->allocations, second->allocations);
+    const struct frame *one = first->parts.rows->frame;
+    const struct frame *other = second->parts.rows->frame;
+    order = order ? order : strcmp(one->name, other->name);
+    return order ? order : descending(other->line, one->line);
 }
 
-/* The sum of the parts from `first` that share its function. */
+/* The sum of the parts from `first` that share its key. */
 static struct tally_sum sum_from(struct tally_part *first, const struct tally_part *end)
 {
     struct tally_sum sum = {.parts.rows = first};
-    for (struct tally_part *part = first; part < end && by_function(part, first) == 0; part++) {
+    for (struct tally_part *part = first; part < end && part->key == first->key; part++) {
         sum.parts.count++;
         sum.bytes += part->bytes;
+        sum.live_bytes += part->site.row->cost.live_bytes;
+        sum.allocations += part->site.row->cost.allocations;
         sum.variance += (wide)part->error * part->error;
         sum.estimated |= part->estimated;
     }
     return sum;
 }
 
-/* Moves a part on to its nearest caller that has a name, if that is not the C runtime. */
 static void move_to_named_caller(struct tally_part *part)
 {
-    const struct stack *at = part->site.stack;
-    while (at && !*at->frame->function)
-        at = at->caller ? at->caller->blamed : NULL;
-    if (at && !frame_in_libc(at->frame)) {
-        part->frame = at->frame;
-        part->estimated = !site_is_exact_to(&part->site, site_depth_of(&part->site, at));
-    }
+    const struct stack *at = stack_next_named(part->site.stack);
+    part->frame = at->frame;
+    part->estimated = !site_is_exact_to(&part->site, site_depth_of(&part->site, at));
 }
 
-/* An offset alone says little, so its place is the named caller that has most of it. */
-static const char *place_under_caller(const struct tally_sum *holder, struct scratch *scratch)
+/* The line that has most of a holder. An offset alone says little, so its place is the named caller
+ * that has most of it. */
+static const char *place_of(const struct tally_sum *holder, struct scratch *scratch)
 {
-    FOR_EACH (part, holder->parts)
-        move_to_named_caller(part);
-    LIST_SORT(holder->parts, by_function);
+    bool is_named = *holder->parts.rows->frame->function;
+    FOR_EACH (part, holder->parts) {
+        if (!is_named)
+            move_to_named_caller(part);
+        part->key = is_named ? frame_line_key(part->frame) : part->frame->key;
+    }
+    LIST_SORT(holder->parts, by_key);
     const struct tally_part *end = holder->parts.rows + holder->parts.count;
     struct tally_sum most = {0};
     for (struct tally_part *part = holder->parts.rows; part < end;) {
@@ -109,17 +133,17 @@ static const char *place_under_caller(const struct tally_sum *holder, struct scr
     }
     if (!most.bytes)
         return "";
-    return place_under(most.parts.rows->frame->name, most.bytes, holder->bytes, most.estimated,
-                       scratch);
+    const struct frame *frame = most.parts.rows->frame;
+    return is_named ? frame_place_in(frame, scratch)
+                    : place_under(frame->name, most.bytes, holder->bytes, most.estimated, scratch);
 }
 
-holder_list tally_top(struct tally *tally, size_t most)
+holder_list tally_top(struct tally *tally, size_t most, enum tally_signs signs)
 {
-    struct scratch *scratch = tally->maker.scratch;
     holder_list top;
-    if (!LIST_RESERVE(top, scratch, most))
+    if (!LIST_RESERVE(top, tally->results, most))
         return top;
-    LIST_SORT(tally->parts, by_function);
+    LIST_SORT(tally->parts, by_key);
     const struct tally_part *end = tally->parts.rows + tally->parts.count;
     int64_t whole = 0;
     tally->sums.count = 0;
@@ -127,16 +151,17 @@ holder_list tally_top(struct tally *tally, size_t most)
         struct tally_sum sum = sum_from(part, end);
         whole += sum.bytes;
         part += sum.parts.count;
-        if (sum.bytes)
+        if (sum.bytes > 0 || (sum.bytes < 0 && signs == EITHER_SIGN))
             tally->sums.rows[tally->sums.count++] = sum;
     }
     LIST_SORT(tally->sums, by_size);
     for (; top.count < most && top.count < tally->sums.count; top.count++) {
         const struct tally_sum *sum = &tally->sums.rows[top.count];
-        const struct frame *frame = sum->parts.rows->frame;
+        const char *pool = sum->parts.rows->pool;
+        const char *name = pool ? pool : sum->parts.rows->frame->name;
         top.rows[top.count] = (struct holder_row){
-            .function = frame->name,
-            .place = *frame->function ? frame->module : place_under_caller(sum, scratch),
+            .function = scratch_text(tally->results, name, SIZE_MAX),
+            .place = pool ? "" : place_of(sum, tally->results),
             .bytes = sum->bytes,
             .error = square_root(sum->variance),
             .whole_bytes = whole,

@@ -49,7 +49,8 @@ TEST(user_adds_wrappers_by_pattern)
 {
     struct profile *profile = made_up_profile();
     made_up_site(profile, "+0x10 < pool_grow < Arena<int>::take(int) < load", 1);
-    struct site_options options = {.wrappers = {{"app+0x10", "pool_*", "Arena::take"}, 3}};
+    struct site_options options = {
+        .overrulings.wrappers = {{"app+0x10", "pool_*", "Arena::take"}, 3}};
     assert_contains(report_of(profile, options), "100%  load  app\n");
 }
 

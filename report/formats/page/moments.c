@@ -62,9 +62,9 @@ void emit_holders(struct json_writer *json, const struct process *process,
         g_autoptr(GPtrArray) functions = moment_functions_new(sites, moment);
         emit_moment(json, moment, functions, METRIC_MOMENT, &names);
     }
-    g_autoptr(Blame) blame =
-        blame_new(&(struct profile){{(struct process *)process, 1}},
-                  &(struct site_options){.phase = options->phase, .wrappers = options->wrappers});
+    g_autoptr(Blame) blame = blame_new(
+        &(struct profile){{(struct process *)process, 1}},
+        &(struct site_options){.phase = options->phase, .overrulings = options->overrulings});
     g_autoptr(GPtrArray) at_end = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(at_end, METRIC_LIVE);
     emit_moment(json,

@@ -2,10 +2,7 @@
  * to a user, so they go by what they hold, and by the setting that governs them. */
 #pragma once
 
-#include "report/analysis/blame.h"
+#include "stats/blame/stacks.h"
 
-enum { RUNTIME_POOLS = 9 };
-
-/* The name of the pool that a site of mapped memory is part of, or NULL. Each pool's has one
- * address. */
+/* The name of the pool that a site of mapped memory is part of, or NULL. */
 const char *runtime_pool_of(const struct site *site);
