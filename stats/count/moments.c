@@ -154,15 +154,24 @@ static void note_low(struct marks *marks, int64_t bytes)
     marks->valley_bytes = smaller(marks->valley_bytes, bytes);
 }
 
+/* What other threads keep back can look like a fall. */
+static bool has_fallen(const struct record *record, int64_t high_bytes, int64_t bytes)
+{
+    return high_bytes - bytes >
+           larger(separating_bytes(high_bytes), 2 * footprint_slack_bytes(record));
+}
+
 void moments_note_fall(struct record *record, struct moment now)
 {
     int64_t high_bytes = marked_bytes(record);
-    /* What other threads keep back can look like a fall. */
-    if (high_bytes && (high_bytes - now.level.bytes <= 2 * footprint_slack_bytes(record) ||
-                       !has_ration(record, now)))
+    if (high_bytes &&
+        (!has_fallen(record, high_bytes, now.level.bytes) || !has_ration(record, now)))
         return;
     record_lock(record);
-    if (high_bytes && high_bytes == marked_bytes(record))
+    high_bytes = marked_bytes(record);
+    /* This thread may have lost the processor since it saw that level, while others went on up. */
+    now.level.bytes = larger(now.level.bytes, footprint_level(record).bytes);
+    if (high_bytes && has_fallen(record, high_bytes, now.level.bytes))
         keep_marked(record, now, false);
     if (!marked_bytes(record))
         note_low(&record->header->marks, now.level.bytes);

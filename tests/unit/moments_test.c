@@ -1,3 +1,4 @@
+#include "stats/count/moments.h"
 #include "stats/sites/tree.h"
 #include "stats/text/profile_json.h"
 #include "tests/unit/made_up_heap.h"
@@ -100,6 +101,18 @@ TEST_EACH(a_level_that_a_thread_reports_late_is_no_peak, late_changes)
     const struct process *process = profile_of(record);
     ck_assert_int_eq(blocks_at(peak_ranked(process, 1), &pile), 2000);
     ck_assert_ptr_null(peak_ranked(process, 2));
+    end_run();
+}
+
+TEST(a_level_that_a_thread_reports_late_is_no_dip)
+{
+    begin_run();
+    struct pile first = new_pile();
+    struct pile second = new_pile();
+    bring_to(&first, 1000);
+    moments_note_fall(record, (struct moment){made_up_ns, {BLOCK_BYTES, 1}});
+    bring_to(&second, 1000);
+    ck_assert_ptr_null(peak_ranked(profile_of(record), 2));
     end_run();
 }
 
