@@ -6,6 +6,7 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 PKG_CONFIG ?= pkg-config
+PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings -Werror=switch -Werror=format \
@@ -27,9 +28,11 @@ COMMAND_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 COMMAND_LIBS += -fsanitize=$(SANITIZE)
 endif
 # Static archives, as file:Debian package.
-ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-x86_64.a:libunwind-dev libiberty.a:libiberty-dev
+ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-$(PROCESSOR).a:libunwind-dev libiberty.a:libiberty-dev
 
-sources_in = $(sort $(shell find $(1) -name '*.c'))
+OTHER_PROCESSORS := $(filter-out $(PROCESSOR),x86_64 aarch64)
+sources_in = $(filter-out $(foreach other,$(OTHER_PROCESSORS),interpose/platform/$(other)/%), \
+    $(sort $(shell find $(1) -name '*.c')))
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(call sources_in,stats report))
 SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(filter-out %/sys_libc.c,$(call sources_in,interpose stats)))
 

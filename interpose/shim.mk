@@ -7,7 +7,7 @@ SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-
     -fno-plt -ffunction-sections -fdata-sections \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign)
 SHIM_SCRIPT := interpose/platform/wiped_on_fork.ld
-SHIM_VERSIONS := interpose/platform/versions.map
+SHIM_VERSIONS := interpose/platform/$(PROCESSOR)/versions.map
 SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
     -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete \
     -Wl,--version-script=$(SHIM_VERSIONS)

@@ -11,7 +11,7 @@ declare -A packages=(
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps nodejs postgresql libgtest-dev"
     [roots]="debootstrap debian-archive-keyring util-linux mount"
-    [lint]="check g++ clang-format clang-tidy shellcheck eslint"
+    [lint]="check g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
         chromium"
 )

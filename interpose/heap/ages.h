@@ -15,7 +15,7 @@ static inline int64_t ages_now_ns(struct thread *thread)
     if (unlikely(sandbox_forbids_clock))
         return thread->clock_ns = larger(clock_now_ns(), thread->clock_ns);
     uint64_t ticks = cpu_ticks();
-    if (unlikely(ticks - thread->clock_ticks > CPU_TICKS_IN_A_MOMENT)) {
+    if (unlikely(ticks - thread->clock_ticks > cpu_ticks_in_a_moment())) {
         thread->clock_ticks = ticks;
         thread->clock_ns = clock_now_ns();
     }

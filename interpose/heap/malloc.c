@@ -66,14 +66,14 @@ APART void *allocate_otherwise(size_t bytes, int flags)
 
 UNGUARDED EXPORTED void *malloc(size_t size)
 {
-    return allocate(size, 0, CALLER_FRAME);
+    return allocate(size, 0, CALLER_WITHOUT_BP);
 }
 
 /* An array that may be a new thread's table of thread-local storage. */
 static APART void *allocate_maybe_for_loader(size_t bytes)
 {
     struct caller caller = CALLER;
-    return is_in_loader(caller.frame[CALLER_ADDRESS_WORD])
+    return is_in_loader(caller_address(caller))
                ? heap_allocate_with_own_part(bytes, STORAGE_ENTRY_BYTES, caller)
                : allocate_for(bytes, ZEROED, caller);
 }
@@ -85,7 +85,7 @@ UNGUARDED EXPORTED void *calloc(size_t count, size_t size)
         return heap_refuse(ENOMEM);
     own_record_expect_threads(); /* pthread_create comes here first, for the thread's storage */
     if (unlikely(size == STORAGE_ENTRY_BYTES) && bytes > size &&
-        may_be_in_loader(CALLER_FRAME[CALLER_ADDRESS_WORD]))
+        may_be_in_loader(caller_address(CALLER_WITHOUT_BP)))
         return allocate_maybe_for_loader(bytes);
-    return allocate(bytes, ZEROED, CALLER_FRAME);
+    return allocate(bytes, ZEROED, CALLER_WITHOUT_BP);
 }

@@ -74,8 +74,8 @@ static INLINE struct account *find_account(struct thread *thread, struct caller 
     if (mode.takes_all_stacks)
         return sites_account_for_whole_stack(thread, caller);
     const struct known_caller *known;
-    if (likely(known_callers_find_quickly(&thread->callers, caller.frame, thread->caller_context,
-                                          &known)))
+    if (likely(
+            known_callers_find_quickly(&thread->callers, caller, thread->caller_context, &known)))
         return known->account;
     return sites_account_for(thread, caller, SMALL);
 }
@@ -108,14 +108,14 @@ static INLINE bool try_allocate(struct thread *thread, size_t bytes,
     return true;
 }
 
-static INLINE void *allocate(size_t bytes, int flags, const uintptr_t *frame)
+static INLINE void *allocate(size_t bytes, int flags, struct caller caller)
 {
     struct thread *thread = self.thread;
     const struct known_caller *known;
     void *block;
     if (likely(bytes - 1 < MOST_STAMPED_BYTES) && may_use_cache(thread) &&
         likely(
-            known_callers_find_quickly(&thread->callers, frame, thread->caller_context, &known)) &&
+            known_callers_find_quickly(&thread->callers, caller, thread->caller_context, &known)) &&
         try_allocate(thread, bytes, known, &block))
         return zero_if_asked(block, bytes, flags);
     return allocate_otherwise(bytes, flags);

@@ -90,5 +90,5 @@ static APART void *resize(void *block, size_t bytes)
 
 UNGUARDED EXPORTED void *realloc(void *block, size_t size)
 {
-    return block ? resize(block, size) : allocate(size, 0, CALLER_FRAME);
+    return block ? resize(block, size) : allocate(size, 0, CALLER_WITHOUT_BP);
 }

@@ -54,8 +54,7 @@ static bool begin(struct mapped_call *call, struct caller caller)
     if (unlikely(!real.sbrk))
         boot_early();
     call->caller = caller;
-    return !range_holds_word(allocator_code, caller.frame[CALLER_ADDRESS_WORD]) &&
-           mapped_begin(call);
+    return !range_holds_word(allocator_code, caller_address(caller)) && mapped_begin(call);
 }
 
 /* `start` is where the new range came to lie, if there is one. */

@@ -55,7 +55,7 @@ struct text_style console_style(void)
 static bool has_room(int fd)
 {
     struct pollfd watched = {.fd = fd, .events = POLLOUT};
-    long ready = SYS(poll, &watched, 1, is_clogged ? 0 : PATIENCE_MS);
+    long ready = sys_poll(&watched, 1, is_clogged ? 0 : PATIENCE_MS);
     is_clogged = ready != 1 && ready != -EPERM;
     return !is_clogged;
 }

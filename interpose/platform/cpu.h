@@ -1,74 +1,27 @@
-/* What the shim needs of the processor, beside the rules of unwinding. */
+/* What the shim needs of the processor, beside the rules of unwinding. What is static here is
+ * defined in each processor's instructions.h, and the rest in its cpu.c. */
 #pragma once
 
-#include "stats/basics.h"
+#include "interpose/platform/processor.h"
 
-#include <elf.h>
-#include <linux/audit.h>
-#include <ucontext.h>
+/* NOLINTBEGIN(readability-redundant-declaration) */
 
-#ifndef __x86_64__
-#error "heaptally runs on x86-64 only"
-#endif
+static inline long cpu_system_call(long number, long a, long b, long c, long d, long e, long f);
 
-#define CPU_AUDIT_ARCH AUDIT_ARCH_X86_64 /* what a seccomp filter is told */
+static inline void cpu_spin_once(void);
 
-static inline long cpu_system_call(long number, long a, long b, long c, long d, long e, long f)
-{
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return result;
-}
-
-static inline void cpu_spin_once(void)
-{
-    __builtin_ia32_pause();
-}
-
-/* A counter that is cheaper to read than the clock. This many of its ticks are a few microseconds.
- */
-enum { CPU_TICKS_IN_A_MOMENT = 8192 };
-
-static inline uint64_t cpu_ticks(void)
-{
-    return __builtin_ia32_rdtsc();
-}
+/* A counter that is cheaper to read than the clock, and how far it moves in a few microseconds. */
+static inline uint64_t cpu_ticks(void);
+static inline uint64_t cpu_ticks_in_a_moment(void);
 
 /* Whether a relocation fills its slot with a symbol's address. */
-static inline bool cpu_binds_symbol(uint32_t type)
-{
-    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
-}
+static inline bool cpu_binds_symbol(uint32_t type);
 
-/* The stack pointer, and the registers that a call preserves. */
-struct kept_registers {
-    uintptr_t stack_pointer;
-    uintptr_t others[6];
-};
+/* Saves the stack pointer, and the registers that a call preserves. Any of those that the caller
+ * has used by now, it has saved in its own frame. */
+static inline void cpu_save_registers(struct kept_registers *kept);
 
-/* Any register that the caller has used by now, it has saved in its own frame. */
-static inline __attribute__((always_inline)) void cpu_save_registers(struct kept_registers *kept)
-{
-    __asm__ volatile("mov %%rsp, (%0)\n\tmov %%rbx, 8(%0)\n\tmov %%rbp, 16(%0)\n\t"
-                     "mov %%r12, 24(%0)\n\tmov %%r13, 32(%0)\n\t"
-                     "mov %%r14, 40(%0)\n\tmov %%r15, 48(%0)"
-                     :
-                     : "a"(kept)
-                     : "memory");
-}
-
-static inline uintptr_t cpu_stack_pointer(void)
-{
-    uintptr_t pointer;
-    __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
-    return pointer;
-}
+static inline uintptr_t cpu_stack_pointer(void);
 
 /* Calls `work` on the stack that ends at `top`. */
 void cpu_call_on_stack(void (*work)(void *context), void *context, void *top);
@@ -88,11 +41,7 @@ void cpu_return_from_signal(void);
 /* Whether it was asleep in a system call, which will now fail. */
 bool cpu_was_asleep(const mcontext_t *registers);
 
-static inline __attribute__((always_inline)) uintptr_t
-cpu_instruction_address(const mcontext_t *registers)
-{
-    return (uintptr_t)registers->gregs[REG_RIP];
-}
+static inline uintptr_t cpu_instruction_address(const mcontext_t *registers);
 
 /* The lowest address of its stack that may be in use. */
 uintptr_t cpu_stack_floor(const mcontext_t *registers);
@@ -101,3 +50,5 @@ uintptr_t cpu_stack_floor(const mcontext_t *registers);
 void cpu_visit_registers(const mcontext_t *registers,
                          void (*visit)(void *context, const void *words, size_t bytes),
                          void *context);
+
+/* NOLINTEND(readability-redundant-declaration) */

@@ -24,7 +24,7 @@ static const short ordinary_calls[] = {
     SYS_readlinkat, SYS_geteuid, SYS_mkdirat, SYS_openat, SYS_fstat, SYS_newfstatat,
     SYS_faccessat, SYS_statfs, SYS_ftruncate, SYS_getdents64, SYS_pread64, SYS_pwrite64,
     SYS_renameat, SYS_unlinkat, SYS_close, SYS_write, SYS_renameat2, SYS_linkat,
-    SYS_fcntl, SYS_ioctl, SYS_poll, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_symlinkat,
+    SYS_fcntl, SYS_ioctl, POLL_CALL, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_symlinkat,
     SYS_lseek, SYS_getrandom,
 };
 // clang-format on
@@ -41,7 +41,7 @@ static const struct seccomp_data saving_calls[] = {
     {.nr = SYS_renameat2},
     {.nr = SYS_unlinkat},
     {.nr = SYS_fstat},
-    {.nr = SYS_poll},
+    {.nr = POLL_CALL},
     {.nr = SYS_geteuid},
     {.nr = SYS_getpid},
     {.nr = SYS_rt_sigprocmask},

@@ -1,6 +1,7 @@
 /* How to get from a frame to its caller's, boiled down from the unwind tables to a few numbers. */
 #pragma once
 
+#include "interpose/platform/processor.h"
 #include "interpose/platform/segments.h"
 
 enum rule_kind {
@@ -33,28 +34,14 @@ struct registers {
     uintptr_t bp;
 };
 
-/* Whoever called a function of the shim. While that function runs, `frame` holds the caller's frame
- * pointer and then its return address. After a tail call only the second is still there. */
-struct caller {
-    const uintptr_t *frame;
-    uintptr_t bp;
-};
-
-enum { CALLER_BP_WORD, CALLER_ADDRESS_WORD, CALLER_FRAME_WORDS };
-
-static inline struct caller caller_of(const uintptr_t *running_frame)
+static inline uintptr_t caller_address(struct caller caller)
 {
-    return (struct caller){running_frame, running_frame[CALLER_BP_WORD]};
+    return caller_word(caller, CALLER_ADDRESS_WORD);
 }
-
-/* The caller's `frame`, without the cost of setting one up. Its first word is not there. */
-#define CALLER_FRAME ((const uintptr_t *)__builtin_dwarf_cfa() - CALLER_FRAME_WORDS)
-
-#define CALLER caller_of(__builtin_frame_address(0))
 
 static inline struct registers registers_of(struct caller caller)
 {
-    return (struct registers){.address = caller.frame[CALLER_ADDRESS_WORD],
+    return (struct registers){.address = caller_address(caller),
                               .sp = (uintptr_t)(caller.frame + CALLER_FRAME_WORDS),
                               .bp = caller.bp};
 }

@@ -1,9 +1,8 @@
-/* The old versions of glibc's functions that behave otherwise than the new. versions.map has the
- * new ones. */
+/* The old versions of glibc's functions that behave otherwise than the new. Each processor's
+ * old_versions.h names them, and its versions.map the new ones. */
 #pragma once
 
-#define POSIX_SPAWN_VERSION "GLIBC_2.2.5"
-#define QUICK_EXIT_VERSION "GLIBC_2.10"
+#include "interpose/platform/processor.h"
 
 /* Exports old_NAME as that version of NAME. */
 #define OLD_VERSION(name, version) __asm__(".symver old_" #name ", " #name "@" version)

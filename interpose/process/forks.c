@@ -94,7 +94,11 @@ bool system_call_forks(long number, long first_argument)
     /* clone3's flags are the first word of its arguments. */
     if (number == SYS_clone3 && is_readable((uintptr_t)first_argument))
         return !(*(const uint64_t *)first_argument & CLONE_VM);
-    return number == SYS_fork || (number == SYS_clone && !(first_argument & CLONE_VM));
+#ifdef SYS_fork
+    if (number == SYS_fork)
+        return true;
+#endif
+    return number == SYS_clone && !(first_argument & CLONE_VM);
 }
 
 struct child_start {

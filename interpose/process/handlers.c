@@ -116,10 +116,9 @@ static __attribute__((noinline)) void deliver(int number, siginfo_t *info, ucont
 static inline __attribute__((always_inline)) bool is_unguarded(uintptr_t address,
                                                                const void *restorer)
 {
-    enum { RESTORER_BYTES = 9 };
     return (address >= (uintptr_t)__start_unguarded_code &&
             address < (uintptr_t)__stop_unguarded_code) ||
-           address - (uintptr_t)restorer < RESTORER_BYTES;
+           address - (uintptr_t)restorer < CPU_RESTORER_BYTES;
 }
 
 /* The quick way has no time to say that it is running, and so cannot be waited for. Instead the

@@ -52,6 +52,7 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_a
     return spawn(next.posix_spawnp, pid, file, actions, attributes, arguments, environment);
 }
 
+#ifdef POSIX_SPAWN_VERSION
 /* These two give a script that has no #! line to the shell. */
 EXPORTED int old_posix_spawn(pid_t *pid, const char *path,
                              const posix_spawn_file_actions_t *actions,
@@ -72,6 +73,7 @@ EXPORTED int old_posix_spawnp(pid_t *pid, const char *file,
     return spawn(next.old_posix_spawnp, pid, file, actions, attributes, arguments, environment);
 }
 OLD_VERSION(posix_spawnp, POSIX_SPAWN_VERSION);
+#endif
 
 EXPORTED FILE *popen(const char *command, const char *mode)
 {

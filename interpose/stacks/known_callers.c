@@ -47,8 +47,7 @@ static void make_room(struct known_callers *callers)
 static inline uint32_t witness_value(const struct known_caller *entry, size_t index,
                                      struct caller caller)
 {
-    size_t word = entry->words[index];
-    uintptr_t value = word == CALLER_BP_WORD ? caller.bp : caller.frame[word];
+    uintptr_t value = caller_word(caller, entry->words[index]);
     return (uint32_t)(entry->pointer_witnesses >> index & 1 ? value - (uintptr_t)caller.frame
                                                             : value);
 }
@@ -92,7 +91,7 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
     /* Busy callers that are in each other's way need more room, however few they are. */
     if (unlikely(callers->detours == MOST_DETOURS) && bytes_of(callers) < MOST_BYTES / GROWTH)
         make_room(callers);
-    uint64_t key = caller_key(caller.frame, context);
+    uint64_t key = caller_key(caller, context);
     const struct known_caller *entry = search(callers, caller, key, &obstacle);
     if (!entry->key)
         return NULL;
@@ -111,20 +110,27 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
     return entry;
 }
 
+/* One that the entry has checked already. */
+static uint16_t spare_word(const struct near_stack *near, bool is_unusual)
+{
+    return is_unusual || CALLER_ADDRESS_IS_IN_FRAME ? CALLER_ADDRESS_WORD : near->witness_words[0];
+}
+
 struct known_caller *known_callers_add(struct known_callers *callers, struct caller caller,
                                        uint64_t context, const struct near_stack *near)
 {
     struct known_caller *obstacle = NULL;
     if (2 * callers->count * sizeof *obstacle >= bytes_of(callers))
         make_room(callers);
-    struct known_caller *entry =
-        search(callers, caller, caller_key(caller.frame, context), &obstacle);
+    struct known_caller *entry = search(callers, caller, caller_key(caller, context), &obstacle);
     callers->count++;
-    bool is_unusual = near->pointer_witnesses || near->witness_count > USUAL_WITNESSES;
-    entry->key = caller_key(caller.frame, context) + (is_unusual ? UNUSUAL_CALLER : 0);
+    bool is_unusual = near->pointer_witnesses || near->witness_count > USUAL_WITNESSES ||
+                      (near->witness_count == 0 && !CALLER_ADDRESS_IS_IN_FRAME);
+    entry->key = caller_key(caller, context) + (is_unusual ? UNUSUAL_CALLER : 0);
     entry->pointer_witnesses = near->pointer_witnesses;
     for (size_t i = 0; i < NEAR_WITNESSES; i++) {
-        entry->words[i] = i < near->witness_count ? near->witness_words[i] : CALLER_ADDRESS_WORD;
+        entry->words[i] =
+            i < near->witness_count ? near->witness_words[i] : spare_word(near, is_unusual);
         entry->values[i] = witness_value(entry, i, caller);
     }
     return entry;

@@ -12,7 +12,7 @@ enum {
     FIRST_KNOWN_CALLERS = 64,
     MOST_DETOURS = 1 << 14, /* then the table grows */
     USUAL_WITNESSES = NEAR_FRAMES - 1,
-    UNUSUAL_CALLER = 1, /* it has more, or some that are pointers */
+    UNUSUAL_CALLER = 1, /* it has more, or some that are not just words of the stack */
     /* Heights that differ by this much are one, so that recursion makes few entries. */
     HEIGHT_PERIOD_BYTES = 256,
 };
@@ -22,7 +22,7 @@ struct known_caller {
     struct account *account;
     uint32_t stamp;
     uint32_t values[NEAR_WITNESSES]; /* their low halves */
-    uint16_t words[NEAR_WITNESSES];  /* CALLER_ADDRESS_WORD where there is none */
+    uint16_t words[NEAR_WITNESSES];  /* see spare_word for where there is none */
     uint8_t pointer_witnesses;
 };
 
@@ -47,10 +47,10 @@ const struct known_caller *known_callers_find(struct known_callers *callers, str
 struct known_caller *known_callers_add(struct known_callers *callers, struct caller caller,
                                        uint64_t context, const struct near_stack *near);
 
-static inline uint64_t caller_key(const uintptr_t *frame, uint64_t context)
+static inline uint64_t caller_key(struct caller caller, uint64_t context)
 {
-    return frame[CALLER_ADDRESS_WORD] * HEIGHT_PERIOD_BYTES +
-           (uintptr_t)(frame + CALLER_ADDRESS_WORD) % HEIGHT_PERIOD_BYTES + context;
+    return caller_address(caller) * HEIGHT_PERIOD_BYTES +
+           (uintptr_t)(caller.frame + CALLER_ADDRESS_WORD) % HEIGHT_PERIOD_BYTES + context;
 }
 
 /* The first is that of the key. A search never ends if a step repeats the bits that choose the
@@ -80,16 +80,16 @@ has_usual_witnesses(const struct known_caller *entry, const uintptr_t *frame, ui
 
 /* The same as known_callers_find, but gives up at an unusual entry or one with another key. */
 static inline __attribute__((always_inline)) bool
-known_callers_find_quickly(const struct known_callers *callers, const uintptr_t *frame,
+known_callers_find_quickly(const struct known_callers *callers, struct caller caller,
                            uint64_t context, const struct known_caller **found)
 {
-    uint64_t key = caller_key(frame, context);
+    uint64_t key = caller_key(caller, context);
     for (uint64_t hash = hash_of(key);;) {
         const struct known_caller *entry = *found = entry_at(callers, hash);
         if (unlikely(entry->key != key))
             return false;
         uint32_t differing;
-        if (likely(has_usual_witnesses(entry, frame, &differing)))
+        if (likely(has_usual_witnesses(entry, caller.frame, &differing)))
             return true;
         hash = hash_of(hash + differing);
         forget_loaded_values();

@@ -62,7 +62,7 @@ static long take_lock(int fd)
         if (tries < QUICK_TRIES)
             SYS(sched_yield);
         else
-            SYS(poll, NULL, 0, 1);
+            sys_poll(NULL, 0, 1);
     }
     return -EAGAIN;
 }

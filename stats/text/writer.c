@@ -24,7 +24,7 @@ struct writer writer_to_text(char *buffer, size_t capacity)
 static bool becomes_writable(int fd)
 {
     struct pollfd watched = {.fd = fd, .events = POLLOUT};
-    return SYS(poll, &watched, 1, FULL_PIPE_PATIENCE_MS) != 0;
+    return sys_poll(&watched, 1, FULL_PIPE_PATIENCE_MS) != 0;
 }
 
 int writer_flush(struct writer *out)

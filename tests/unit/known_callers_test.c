@@ -10,13 +10,22 @@ static const struct near_stack usual = {.witness_count = 3, .witness_words = {3,
 static struct known_callers callers;
 static _Alignas(HEIGHT_PERIOD_BYTES) uintptr_t stack[4 * PERIOD_WORDS];
 
+static struct caller caller_at(const uintptr_t *frame, uintptr_t bp)
+{
+    struct caller caller = {.frame = frame, .bp = bp};
+#ifdef __aarch64__
+    caller.address = frame[CALLER_ADDRESS_WORD];
+#endif
+    return caller;
+}
+
 static struct caller call_at(uintptr_t *frame, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d)
 {
     frame[CALLER_ADDRESS_WORD] = CODE + a;
     frame[3] = CODE + b;
     frame[5] = CODE + c;
     frame[9] = CODE + d;
-    return (struct caller){frame, 0};
+    return caller_at(frame, 0);
 }
 
 static void learn(struct caller caller, const struct near_stack *near, uint32_t number)
@@ -29,7 +38,7 @@ static uint32_t number_of(struct caller caller)
 {
     const struct known_caller *known;
     uint32_t quick =
-        known_callers_find_quickly(&callers, caller.frame, CONTEXT, &known) ? known->stamp : 0;
+        known_callers_find_quickly(&callers, caller, CONTEXT, &known) ? known->stamp : 0;
     known = known_callers_find(&callers, caller, CONTEXT);
     uint32_t number = known ? known->stamp : 0;
     if (quick && quick != number)
@@ -43,7 +52,7 @@ TEST(call_is_known_only_with_the_same_addresses_height_and_context)
     known_callers_clear(&callers);
     learn(call_at(stack, 1, 2, 3, 4), &usual, 1);
     stack[2] = stack[4] = 99; /* variables */
-    ck_assert(known_callers_find_quickly(&callers, stack, CONTEXT, &known));
+    ck_assert(known_callers_find_quickly(&callers, caller_at(stack, 0), CONTEXT, &known));
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 1);
     ck_assert_ptr_null(known_callers_find(&callers, call_at(stack, 1, 2, 3, 4), CONTEXT + 1000));
     ck_assert_uint_eq(number_of(call_at(stack, 9, 2, 3, 4)), 0);
@@ -65,7 +74,7 @@ TEST(search_ends_whatever_the_difference)
     learn(call_at(stack, 1, 0, 3, 4), &usual, 1);
     for (uintptr_t difference = 0; difference < 1 << 24; difference++) {
         stack[3] = CODE ^ difference;
-        found += known_callers_find_quickly(&callers, stack, CONTEXT, &known);
+        found += known_callers_find_quickly(&callers, caller_at(stack, 0), CONTEXT, &known);
     }
     ck_assert_uint_eq(found, 1);
 }
@@ -78,10 +87,10 @@ TEST(frame_of_another_size_is_told_by_its_frame_pointer)
     known_callers_clear(&callers);
     call_at(stack, 1, 2, 3, 4);
     call_at(higher_up, 1, 2, 3, 4);
-    learn((struct caller){stack, (uintptr_t)&stack[8]}, &near, 1);
-    ck_assert_uint_eq(number_of((struct caller){stack, (uintptr_t)&stack[8]}), 1);
-    ck_assert_uint_eq(number_of((struct caller){stack, (uintptr_t)&stack[4]}), 0);
-    ck_assert_uint_eq(number_of((struct caller){higher_up, (uintptr_t)&higher_up[8]}), 1);
+    learn(caller_at(stack, (uintptr_t)&stack[8]), &near, 1);
+    ck_assert_uint_eq(number_of(caller_at(stack, (uintptr_t)&stack[8])), 1);
+    ck_assert_uint_eq(number_of(caller_at(stack, (uintptr_t)&stack[4])), 0);
+    ck_assert_uint_eq(number_of(caller_at(higher_up, (uintptr_t)&higher_up[8])), 1);
 }
 
 TEST(no_word_is_read_beyond_one_that_differs)
@@ -93,7 +102,7 @@ TEST(no_word_is_read_beyond_one_that_differs)
     learn(call_at(last_frame, 1, 2, 3, 4), &usual, 1);
     ck_assert_int_eq(mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE), 0);
     last_frame[3]++;
-    ck_assert_uint_eq(number_of((struct caller){last_frame, 0}), 0);
+    ck_assert_uint_eq(number_of(caller_at(last_frame, 0)), 0);
 }
 
 /* How many callers there are, and in how many ways each of the four frames differs at most. */
@@ -152,7 +161,8 @@ TEST(busy_caller_takes_the_first_place_from_one_that_came_earlier)
     learn(call_at(stack, 1, 5, 3, 4), &usual, 2);
     for (int i = 0; i < 100; i++)
         ck_assert_uint_eq(number_of(call_at(stack, 1, 5, 3, 4)), 2);
-    ck_assert_uint_eq(entry_at(&callers, hash_of(caller_key(stack, CONTEXT)))->stamp, 2);
+    ck_assert_uint_eq(entry_at(&callers, hash_of(caller_key(caller_at(stack, 0), CONTEXT)))->stamp,
+                      2);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 0);
     learn(call_at(stack, 1, 2, 3, 4), &usual, 1);
     ck_assert_uint_eq(number_of(call_at(stack, 1, 2, 3, 4)), 1);
