@@ -28,7 +28,7 @@ COMMAND_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 COMMAND_LIBS += -fsanitize=$(SANITIZE)
 endif
 # Static archives, as file:Debian package.
-ARCHIVES := libjemalloc_pic.a:libjemalloc-dev libunwind-$(PROCESSOR).a:libunwind-dev libiberty.a:libiberty-dev
+ARCHIVES := libjemalloc_pic.a:libjemalloc-dev $(if $(LIBUNWIND),,libunwind-generic.so:libunwind-dev) libiberty.a:libiberty-dev
 
 OTHER_PROCESSORS := $(filter-out $(PROCESSOR),x86_64 aarch64)
 sources_in = $(filter-out $(foreach other,$(OTHER_PROCESSORS),interpose/platform/$(other)/%), \

@@ -6,7 +6,7 @@ SHIM_ARCHIVES += $(JEMALLOC)
 SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-interposition \
     -fno-plt -ffunction-sections -fdata-sections \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign)
-SHIM_SCRIPT := interpose/platform/wiped_on_fork.ld
+SHIM_SCRIPTS += interpose/platform/wiped_on_fork.ld
 SHIM_VERSIONS := interpose/platform/$(PROCESSOR)/versions.map
 SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
     -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete \
@@ -36,5 +36,5 @@ $(JEMALLOC): interpose/heap/jemalloc.syms | requirements
 	    $$($(CC) -print-file-name=libjemalloc_pic.a) $@
 
 .SECONDEXPANSION:
-$(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $(SHIM_SCRIPT) $(SHIM_VERSIONS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -T $(SHIM_SCRIPT) -o $@ $(filter %.o %.a,$^)
+$(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $$(SHIM_SCRIPTS) $(SHIM_VERSIONS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) $(addprefix -T ,$(SHIM_SCRIPTS)) -o $@ $(filter %.o %.a,$^)

@@ -1,9 +1,28 @@
-# The parts of libunwind that decode unwind tables, cut off from the rest of it. Only these are
-# position-independent in Debian's archive, and only these are safe inside malloc.
-DECODER := $(BUILD)/libunwind-decoder.a
-DECODER_MEMBERS := Gcreate_addr_space.o Gexpr.o Gfde.o Gfind_proc_info-lsb.o Gget_accessors.o \
-    Gget_reg.o Ginit_remote.o Gparser.o Gpe.o Gstep.o global.o
-SHIM_ARCHIVES += $(DECODER)
+# A private copy of libunwind: see libunwind_host.h. It is made from the shared library, because
+# distributions ship no static one, or one that is not position-independent.
+ifdef LIBUNWIND
+LIBUNWIND_FILE := $(firstword $(wildcard $(addsuffix /libunwind-generic.so, \
+    $(addprefix $(LIBUNWIND)/,lib lib64 lib/$(shell $(CC) -print-multiarch)))))
+LIBUNWIND_CFLAGS := $(addprefix -isystem $(LIBUNWIND)/include,/ /$(shell $(CC) -print-multiarch))
+else
+LIBUNWIND_FILE := $(wildcard $(shell $(CC) -print-file-name=libunwind-generic.so))
+endif
+LIBUNWIND_COPY := $(BUILD)/libunwind-private
+SHIM_ARCHIVES += $(LIBUNWIND_COPY).o
+SHIM_SCRIPTS += $(LIBUNWIND_COPY).ld
 
-$(DECODER): interpose/platform/libunwind.syms interpose/platform/libunwind.mk | requirements
-	$(call renamed_members,libunwind-x86_64.a,$(DECODER_MEMBERS))
+# Changes when another libunwind is chosen.
+$(LIBUNWIND_COPY).path: requirements
+	@test -n "$(LIBUNWIND_FILE)" || { echo "No lib/libunwind-generic.so in $(LIBUNWIND)" >&2; exit 1; }
+	@mkdir -p $(@D)
+	@echo $(LIBUNWIND_FILE) | cmp -s - $@ || echo $(LIBUNWIND_FILE) >$@
+
+$(LIBUNWIND_COPY).o: $(LIBUNWIND_COPY).path $(LIBUNWIND_FILE) scripts/embed-library
+	scripts/embed-library libunwind $(LIBUNWIND_FILE) $(LIBUNWIND_COPY)
+	$(CC) -c -o $@ $(LIBUNWIND_COPY).s
+
+$(LIBUNWIND_COPY).ld: $(LIBUNWIND_COPY).o ;
+
+LIBUNWIND_USERS := $(foreach part,shim command,$(BUILD)/$(part)/interpose/platform/unwind_table.o)
+$(LIBUNWIND_USERS): $(LIBUNWIND_COPY).path
+$(LIBUNWIND_USERS): private LANGUAGE += $(LIBUNWIND_CFLAGS)

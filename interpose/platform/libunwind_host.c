@@ -1,57 +1,64 @@
 #include "interpose/platform/libunwind_host.h"
 
-/* Stands for the local address space, which there is none of, and for other unused state. */
-const uint64_t libunwind_zero;
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
-/* libunwind numbers the registers as DWARF does. */
-const uint8_t libunwind_register_numbers[] = {0, 1,  2,  3,  4,  5,  6,  7, 8,
-                                              9, 10, 11, 12, 13, 14, 15, 16};
+/* It knows pages only as the unit in which its pools grow. */
+enum { POOL_UNIT_BYTES = KIB };
 
-/* Room for one description of a procedure, and for the rows that its table asks to remember. */
-static struct {
-    bool taken;
-    uint64_t words[24];
-} pool[8];
+static struct scratch *source;
 
-void libunwind_reset(void)
+void libunwind_use_memory(struct scratch *memory)
 {
-    for (size_t i = 0; i < COUNT_OF(pool); i++)
-        pool[i].taken = false;
+    source = memory;
 }
 
-void *libunwind_take(void *kind)
+void *libunwind_malloc(size_t bytes)
 {
-    (void)kind;
-    for (size_t i = 0; i < COUNT_OF(pool); i++) {
-        if (!pool[i].taken) {
-            pool[i].taken = true;
-            return pool[i].words;
-        }
-    }
-    return NULL;
+    return scratch_take(source, 1, bytes);
 }
 
-void libunwind_give_back(void *kind, void *object)
+void *libunwind_calloc(size_t count, size_t bytes)
 {
-    (void)kind;
-    for (size_t i = 0; i < COUNT_OF(pool); i++)
-        if (object == pool[i].words)
-            pool[i].taken = false;
+    return scratch_take(source, count, bytes);
 }
 
-/* Most of it is a cache that stays off, and so untouched. */
-void *libunwind_address_space(size_t count, size_t bytes)
+void *libunwind_mmap(void *hint, size_t bytes)
 {
-    static uint64_t space[4 * KIB];
-    return count * bytes <= sizeof space ? space : NULL;
+    (void)hint;
+    void *memory = libunwind_malloc(bytes);
+    return memory ? memory : MAP_FAILED;
 }
 
-int libunwind_no_information(void)
+void *libunwind_mmap64(void *hint, size_t bytes)
 {
-    return -UNW_ENOINFO;
+    return libunwind_mmap(hint, bytes);
 }
 
-int libunwind_nothing(void)
+long libunwind_syscall(long number, void *first, size_t second)
+{
+    return number == SYS_mmap ? (long)libunwind_mmap(first, second) : -1;
+}
+
+int libunwind_getpagesize(void)
+{
+    return POOL_UNIT_BYTES;
+}
+
+/* The size of a page is all that it asks. */
+long libunwind_sysconf(int name)
+{
+    (void)name;
+    return POOL_UNIT_BYTES;
+}
+
+int *libunwind_errno(void)
+{
+    static int own;
+    return &own;
+}
+
+long libunwind_absent(void)
 {
     return 0;
 }

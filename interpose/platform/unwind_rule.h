@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose/platform/processor.h"
-#include "interpose/platform/segments.h"
+#include "interpose/platform/unwind_table.h"
 
 enum rule_kind {
     RULE_END,      /* the outermost frame, or one that cannot be followed */
@@ -24,9 +24,10 @@ struct rule {
 };
 
 /* The rule for the frame that will resume at `return_address`, in a file whose .eh_frame_hdr is
- * `table`, or NULL. Reads only that file's memory. Makes no system call. One thread at a time. */
-struct rule rule_decode(const struct segments *segments, const void *table,
-                        uintptr_t return_address);
+ * `header`, or NULL. Reads only that file's memory. One thread at a time, with the same `memory`.
+ */
+struct rule rule_decode(const struct segments *segments, const void *header,
+                        uintptr_t return_address, struct scratch *memory);
 
 struct registers {
     uintptr_t address; /* where the frame resumes */

@@ -40,7 +40,7 @@ static const struct return_point *add(uintptr_t address)
     if (!point)
         return &in_no_file;
     *point = (struct return_point){
-        .rule = rule_decode(&module->segments, module->unwind_table, address),
+        .rule = rule_decode(&module->segments, module->unwind_table, address, &memory),
         .permanent = module->permanent,
         .own = module == own_module,
         .address = address,

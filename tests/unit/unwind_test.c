@@ -3,13 +3,21 @@
 #include "tests/support/test.h"
 
 #include <alloca.h>
+#include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
+#include <gnu/libc-version.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define FRAME __attribute__((noinline)) static
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
@@ -261,4 +269,27 @@ TEST(generated_code_ends_the_stack)
     mprotect(page, 4096, PROT_READ | PROT_EXEC);
     ((trampoline *)(uintptr_t)code)(coroutine, 0);
     ck_assert_int_eq(last_depth, 2);
+}
+
+/* Strict mode kills for any call but read, write and exit, and so also if memory has to grow. */
+TEST(decoding_makes_no_system_call_and_keeps_errno)
+{
+    struct scratch memory = {0};
+    start(false);
+    const struct module *libc = point_at((uintptr_t)gnu_get_libc_version())->module;
+    uintptr_t code = (uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version");
+    struct range text = readable_segment(&libc->segments, code);
+    pid_t child = fork();
+    if (child == 0) {
+        size_t followed = 0;
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
+        errno = EDOM;
+        for (uintptr_t address = text.start; address < text.end; address += 64)
+            followed +=
+                rule_decode(&libc->segments, libc->unwind_table, address, &memory).kind != RULE_END;
+        syscall(SYS_exit, followed < 10000 || errno != EDOM);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
 }

@@ -1,0 +1,203 @@
+/* libunwind applies the instruction's row to a make-believe frame, whose registers and stack hold
+ * symbols in place of values. The caller's registers then spell out where they came from. */
+#include "interpose/platform/unwind_table.h"
+
+#include "interpose/platform/libunwind_host.h"
+
+#include <libunwind.h>
+#include <string.h>
+
+/* A symbolic value is a symbol in the bits that no address uses, plus a signed offset. A register's
+ * symbol is FIRST_REGISTER plus its enum frame_register. */
+enum { REAL, FIRST_REGISTER, FIRST_LOAD = FIRST_REGISTER + LINK_REGISTER + 1 };
+enum { SYMBOL_SHIFT = 48, MAX_LOADS = 8 };
+
+struct probe {
+    const struct unwind_table *table;
+    unw_word_t instruction;
+    unw_cursor_t *cursor;
+    bool is_covered;
+    bool is_applied;
+    struct range segment;        /* where it last read */
+    unw_word_t loads[MAX_LOADS]; /* the address behind each symbol from FIRST_LOAD on */
+    size_t load_count;
+};
+
+/* The start of .eh_frame_hdr as every linker writes it. A sorted table follows. */
+struct table_header {
+    uint8_t version_and_encodings[4];
+    int32_t frames_offset;
+    uint32_t entries;
+};
+static const uint8_t sorted_table_signature[4] = {1, 0x1b, 0x03, 0x3b};
+
+static unw_word_t symbolic(size_t symbol)
+{
+    return (unw_word_t)symbol << SYMBOL_SHIFT;
+}
+
+static size_t symbol_of(unw_word_t value)
+{
+    return (value + symbolic(1) / 2) >> SYMBOL_SHIFT;
+}
+
+#ifdef unw_get_proc_info_in_range
+static int search(unw_addr_space_t space, unw_word_t instruction, const struct table_header *header,
+                  unw_proc_info_t *info, int wants_rules, void *context)
+{
+    return unw_get_proc_info_in_range(instruction, instruction + 1, (unw_word_t)header,
+                                      sizeof *header + header->entries * sizeof(int32_t[2]), 0, 0,
+                                      space, instruction, info, wants_rules, context);
+}
+#else
+/* Before 1.8, libunwind exports this for such use, but does not declare it. */
+int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t instruction,
+                                       unw_dyn_info_t *table, unw_proc_info_t *info,
+                                       int wants_rules, void *context);
+
+static int search(unw_addr_space_t space, unw_word_t instruction, const struct table_header *header,
+                  unw_proc_info_t *info, int wants_rules, void *context)
+{
+    unw_dyn_info_t table = {
+        .start_ip = instruction,
+        .end_ip = instruction + 1,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = (unw_word_t)header,
+                  .table_len = header->entries,
+                  .table_data = (unw_word_t)(header + 1)},
+    };
+    return UNW_OBJ(dwarf_search_unwind_table)(space, instruction, &table, info, wants_rules,
+                                              context);
+}
+#endif
+
+static int find_procedure(unw_addr_space_t space, unw_word_t instruction, unw_proc_info_t *info,
+                          int wants_rules, void *context)
+{
+    struct probe *probe = context;
+    int status = search(space, instruction, probe->table->header, info, wants_rules, context);
+    probe->is_covered = status >= 0;
+    return status;
+}
+
+static int find_registered_code(unw_addr_space_t space, unw_word_t *list, void *context)
+{
+    (void)space, (void)context;
+    *list = 0;
+    return -UNW_ENOINFO;
+}
+
+/* One word may be asked for several times, once for each of its bytes. */
+static int load_symbol(struct probe *probe, unw_word_t address, unw_word_t *value)
+{
+    size_t load = 0;
+    while (load < probe->load_count && probe->loads[load] != address)
+        load++;
+    if (load == MAX_LOADS)
+        return -UNW_EINVAL;
+    probe->load_count += load == probe->load_count;
+    probe->loads[load] = address;
+    *value = symbolic(FIRST_LOAD + load);
+    return 0;
+}
+
+static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                       void *context)
+{
+    (void)space, (void)write;
+    struct probe *probe = context;
+    if (symbol_of(address) != REAL)
+        return load_symbol(probe, address, value);
+    if (!range_holds_word(probe->segment, address))
+        probe->segment = readable_segment(probe->table->segments, address);
+    if (!range_holds_word(probe->segment, address))
+        return -UNW_EINVAL;
+    memcpy(value, (const void *)address, sizeof *value);
+    return 0;
+}
+
+static int read_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                         void *context)
+{
+    (void)space, (void)write;
+    const struct probe *probe = context;
+    enum frame_register name = number == UNW_REG_SP                    ? STACK_POINTER
+                               : number == probe->table->frame_pointer ? FRAME_POINTER
+                               : number == probe->table->link_register ? LINK_REGISTER
+                                                                       : OTHER_REGISTER;
+    *value = symbolic(FIRST_REGISTER + (size_t)name);
+    if (number == probe->table->program_counter)
+        *value = probe->instruction;
+    return 0;
+}
+
+static unw_addr_space_t address_space(void)
+{
+    static unw_addr_space_t space;
+    if (space)
+        return space;
+    unw_addr_space_t made =
+        unw_create_addr_space(&(unw_accessors_t){.find_proc_info = find_procedure,
+                                                 .get_dyn_info_list_addr = find_registered_code,
+                                                 .access_mem = read_memory,
+                                                 .access_reg = read_register},
+                              0);
+    if (made && unw_set_caching_policy(made, UNW_CACHE_NONE) == 0)
+        space = made;
+    return space;
+}
+
+/* A negative result stops the iteration. */
+static int apply_row(void *context, void *row, size_t row_bytes, unw_word_t start, unw_word_t end)
+{
+    (void)row_bytes, (void)start;
+    struct probe *probe = context;
+    if (end <= probe->instruction)
+        return 0;
+    probe->is_applied = unw_apply_reg_state(probe->cursor, row) >= 0;
+    return -UNW_ESTOPUNWIND;
+}
+
+static struct recipe recipe_of(const struct probe *probe, unw_word_t value)
+{
+    size_t symbol = symbol_of(value);
+    int32_t offset = (int32_t)value;
+    if (symbol == REAL || value != symbolic(symbol) + (unw_word_t)offset ||
+        symbol >= FIRST_LOAD + probe->load_count)
+        return (struct recipe){OTHER_REGISTER};
+    if (symbol < FIRST_LOAD)
+        return (struct recipe){(enum frame_register)(symbol - FIRST_REGISTER), 0, {offset}};
+    /* Damaged tables can compute a symbol, and so make a load depend on itself. */
+    unw_word_t address = probe->loads[symbol - FIRST_LOAD];
+    struct recipe recipe =
+        symbol_of(address) < symbol ? recipe_of(probe, address) : (struct recipe){OTHER_REGISTER};
+    if (recipe.load_count == MAX_RECIPE_LOADS)
+        return (struct recipe){OTHER_REGISTER};
+    recipe.offsets[++recipe.load_count] = offset;
+    return recipe;
+}
+
+static struct recipe recipe_for(const struct probe *probe, unw_regnum_t number)
+{
+    unw_word_t value;
+    bool is_known = probe->is_applied && unw_get_reg(probe->cursor, number, &value) == 0;
+    return recipe_of(probe, is_known ? value : 0);
+}
+
+bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
+                       struct scratch *memory, struct caller_recipes *caller)
+{
+    static unw_cursor_t cursor; /* too large for a stack that may be tiny */
+    struct probe probe = {.table = table, .instruction = instruction, .cursor = &cursor};
+    if (!table->header ||
+        memcmp(table->header, sorted_table_signature, sizeof sorted_table_signature) != 0)
+        return false;
+    libunwind_use_memory(memory);
+    if (!address_space() || unw_init_remote(&cursor, address_space(), &probe) < 0)
+        return false;
+    unw_reg_states_iterate(&cursor, apply_row, &probe);
+    *caller = (struct caller_recipes){.sp = recipe_for(&probe, UNW_REG_SP),
+                                      .fp = recipe_for(&probe, table->frame_pointer),
+                                      .address = recipe_for(&probe, table->program_counter)};
+    return probe.is_covered;
+}

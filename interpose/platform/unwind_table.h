@@ -1,0 +1,43 @@
+/* Asks libunwind what a file's unwind tables say about one instruction. This knows no processor. */
+#pragma once
+
+#include "interpose/platform/segments.h"
+#include "stats/host/scratch.h"
+
+enum frame_register {
+    OTHER_REGISTER, /* or a value that cannot be put in this form */
+    STACK_POINTER,
+    FRAME_POINTER,
+    LINK_REGISTER,
+};
+
+enum { MAX_RECIPE_LOADS = 2 };
+
+/* A value of the caller's, in terms of the frame. Take `base` and add offsets[0]; then for each
+ * load, read the word at that address and add the next offset. */
+struct recipe {
+    enum frame_register base;
+    size_t load_count;
+    int32_t offsets[MAX_RECIPE_LOADS + 1];
+};
+
+struct caller_recipes {
+    struct recipe sp;
+    struct recipe fp;
+    struct recipe address;
+};
+
+struct unwind_table {
+    const struct segments *segments; /* all that it may read */
+    const void *header;              /* .eh_frame_hdr, or NULL */
+    /* As libunwind numbers them. */
+    int program_counter;
+    int frame_pointer;
+    int link_register; /* -1 where the processor has none */
+};
+
+/* False if the table does not cover `instruction`. The outermost frame's address, like any value
+ * that is lost, has the base OTHER_REGISTER. One thread at a time, always with the same `memory`.
+ */
+bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
+                       struct scratch *memory, struct caller_recipes *caller);
