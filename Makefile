@@ -11,7 +11,12 @@ PROCESSOR := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
     -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings -Werror=switch -Werror=format \
     $(if $(WERROR),-Werror)
-LANGUAGE := -std=c17 -D_GNU_SOURCE -DHEAPTALLY_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated
+# "8 36" for 64-bit glibc 2.36.
+TARGET := $(shell echo __SIZEOF_POINTER__ __GLIBC_MINOR__ | \
+    $(CC) $(CPPFLAGS) $(CFLAGS) -include features.h -E -P - 2>/dev/null | tail -n 1)
+OLD_GLIBC := $(filter 28 29 30 31 32 33 34,$(word 2,$(TARGET)))
+LANGUAGE := -std=c17 -D_GNU_SOURCE -DHEAPTALLY_VERSION='"$(VERSION)"' -I. -I$(BUILD)/generated \
+    $(if $(OLD_GLIBC),-include stats/host/old_glibc.h)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The command's libraries, as pkg-config name:Debian package.
@@ -19,7 +24,8 @@ LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
     libelf:libelf-dev ncursesw:libncurses-dev zlib:zlib1g-dev libmicrohttpd:libmicrohttpd-dev
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
-COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm
+COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm \
+    $(if $(OLD_GLIBC),-pthread -ldl)
 # SANITIZE=address,undefined instruments the command and the suites. The shim cannot share a process
 # with a sanitizer's allocator.
 ifdef SANITIZE
@@ -27,8 +33,9 @@ COMMAND_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
     $(if $(findstring address,$(SANITIZE)),-DGUARDED_SCRATCH)
 COMMAND_LIBS += -fsanitize=$(SANITIZE)
 endif
-# Static archives, as file:Debian package.
-ARCHIVES := libjemalloc_pic.a:libjemalloc-dev $(if $(LIBUNWIND),,libunwind-generic.so:libunwind-dev) libiberty.a:libiberty-dev
+# What is copied into the binaries, as file:Debian package.
+ARCHIVES := $(if $(JEMALLOC),,libjemalloc_pic.a:libjemalloc-dev) \
+    $(if $(LIBUNWIND),,libunwind-generic.so:libunwind-dev) libiberty.a:libiberty-dev
 
 OTHER_PROCESSORS := $(filter-out $(PROCESSOR),x86_64 aarch64)
 sources_in = $(filter-out $(foreach other,$(OTHER_PROCESSORS),interpose/platform/$(other)/%), \
@@ -44,22 +51,24 @@ formats:
 	@scripts/check-formats interpose report stats
 
 requirements: formats
+	@scripts/check-target '$(CC)' $(TARGET)
 	@missing=; \
-	command -v $(PKG_CONFIG) >/dev/null || missing=" pkg-config"; \
+	command -v $(PKG_CONFIG) >/dev/null || missing=pkg-config:pkg-config; \
 	for library in $(LIBRARIES); do \
-	    $(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || missing="$$missing $${library#*:}"; \
+	    $(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || missing="$$missing $$library"; \
 	done; \
 	for archive in $(ARCHIVES); do \
-	    test -f "$$($(CC) -print-file-name=$${archive%:*})" || missing="$$missing $${archive#*:}"; \
+	    test -f "$$($(CC) -print-file-name=$${archive%:*})" || missing="$$missing $$archive"; \
 	done; \
-	test -z "$$missing" || { echo "Missing Debian packages:$$missing" >&2; exit 1; }
+	for need in $$missing; do echo "Missing: $${need%:*} (Debian's $${need#*:})" >&2; done; \
+	test -z "$$missing"
 
 $(BUILD)/command/%.o: %.c | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(COMMAND_CFLAGS) -c -o $@ $<
 
 $(BUILD)/heaptally: $(COMMAND_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMMAND_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(COMMAND_LIBS)
 
 include $(sort $(shell find interpose report scripts tests -name '*.mk'))
 

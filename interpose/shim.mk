@@ -1,6 +1,4 @@
 # The preload library. It needs only libc, and exports only what is marked EXPORTED.
-JEMALLOC := $(BUILD)/libjemalloc-private.a
-SHIM_ARCHIVES += $(JEMALLOC)
 
 # The compiler must not turn our malloc and memset into a call of our calloc, and the like.
 SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-interposition \
@@ -10,7 +8,7 @@ SHIM_SCRIPTS += interpose/platform/wiped_on_fork.ld
 SHIM_VERSIONS := interpose/platform/$(PROCESSOR)/versions.map
 SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
     -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete \
-    -Wl,--version-script=$(SHIM_VERSIONS)
+    -Wl,--version-script=$(SHIM_VERSIONS) $(if $(OLD_GLIBC),-pthread)
 
 # The entry points must leave by tail calls, whatever CFLAGS says. A frame of theirs would keep every
 # call off the quick way, and take the place of a caller in its site.
@@ -28,12 +26,6 @@ $(AR) x --output $(basename $@) $$($(CC) -print-file-name=$1) $2
 $(AR) rcs $@ $(addprefix $(basename $@)/,$2)
 grep '^[^#]' $< | while read -r old new; do $(OBJCOPY) --redefine-sym $$old=$$new $@ || exit; done
 endef
-
-# Without its constructor, jemalloc starts only when it is the chosen allocator.
-$(JEMALLOC): interpose/heap/jemalloc.syms | requirements
-	@mkdir -p $(@D)
-	$(OBJCOPY) --redefine-syms=$< --remove-section=.init_array --remove-section=.rela.init_array \
-	    $$($(CC) -print-file-name=libjemalloc_pic.a) $@
 
 .SECONDEXPANSION:
 $(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $$(SHIM_SCRIPTS) $(SHIM_VERSIONS)

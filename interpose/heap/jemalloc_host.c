@@ -17,6 +17,13 @@ enum {
     MEETING_BYTES = 5 * CHUNK_BYTES,
 };
 
+/* Every size has a class, and a large block a page more: see take_pages and least_usable_bytes. */
+#ifdef JEMALLOC_DROPS_LARGE_CLASSES
+#define SIZE_CLASS_OPTIONS ",cache_oblivious:true,disable_large_size_classes:false"
+#else
+#define SIZE_CLASS_OPTIONS ",cache_oblivious:true"
+#endif
+
 struct jemalloc_host jemalloc_host;
 _Thread_local size_t jemalloc_wanted_alignment;
 static _Thread_local bool is_meeting;
@@ -130,7 +137,8 @@ int host_sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *cpus)
 }
 
 /* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
- * Its own caches are small, since an idle thread keeps what they hold. */
+ * Its own caches are small, since an idle thread keeps what they hold. Nothing that we rely on is
+ * left to how it was configured. */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;
@@ -138,14 +146,17 @@ const char *host_secure_getenv(const char *name)
     host_sched_getaffinity(0, sizeof cpus, &cpus);
     jemalloc_host.arenas = (size_t)smaller(
         larger((int64_t)ARENAS_PER_CPU * CPU_COUNT(&cpus), LEAST_ARENAS), MOST_JEMALLOC_ARENAS);
-    static char options[192];
+    static char options[256];
     struct writer out = writer_to_text(options, sizeof options);
     write_format(&out,
                  "narenas:%ld,dss:disabled,retain:false,oversize_threshold:0,trust_madvise:true,"
-                 "tcache_nslots_small_min:8,tcache_nslots_large:4",
+                 "background_thread:false,tcache_nslots_small_min:8,tcache_nslots_large:"
+                 "4" SIZE_CLASS_OPTIONS,
                  (int64_t)jemalloc_host.arenas);
     return options;
 }
+
+const char *host_getenv(const char *name) __attribute__((alias("host_secure_getenv")));
 
 static void unused(void)
 {
@@ -154,6 +165,7 @@ static void unused(void)
 
 void host_unused_backtrace(void) __attribute__((alias("unused")));
 void host_unused_get_ip(void) __attribute__((alias("unused")));
+void host_unused_dlsym(void) __attribute__((alias("unused")));
 void host_unused_exp(void) __attribute__((alias("unused")));
 void host_unused_log(void) __attribute__((alias("unused")));
 void host_unused_round(void) __attribute__((alias("unused")));

@@ -125,6 +125,19 @@ static void survey_glibc(const struct memory_survey *survey)
     }
 }
 
+/* Before glibc 2.33, the figures have 32 bits. */
+static struct mallinfo (*narrow_figures)(void);
+
+static struct mallinfo2 describe_narrowly(void)
+{
+    struct mallinfo info = narrow_figures();
+    return (struct mallinfo2){(unsigned)info.arena,    (unsigned)info.ordblks,
+                              (unsigned)info.smblks,   (unsigned)info.hblks,
+                              (unsigned)info.hblkhd,   (unsigned)info.usmblks,
+                              (unsigned)info.fsmblks,  (unsigned)info.uordblks,
+                              (unsigned)info.fordblks, (unsigned)info.keepcost};
+}
+
 const struct object *native_library(const struct objects *objects)
 {
     const struct object *definer = objects_definer(objects, objects->shim, "malloc");
@@ -134,11 +147,13 @@ const struct object *native_library(const struct objects *objects)
 struct allocator native_allocator(const struct objects *objects)
 {
     const struct object *library = native_library(objects);
+    if (!next.mallinfo2)
+        *(void **)&narrow_figures = next_function(objects, "mallinfo");
     struct allocator native = {.allocate = allocate,
                                .resize = resize,
                                .release = release,
                                .usable_bytes = usable_as_told,
-                               .describe = next.mallinfo2,
+                               .describe = next.mallinfo2 ? next.mallinfo2 : describe_narrowly,
                                .trim = next.malloc_trim};
     if (library) {
         native.name = base_name(library->path);

@@ -22,9 +22,14 @@ static const struct {
 #undef OLD
 };
 
-static void *in_libc(const void *libc, const char *name, const void *bound)
+/* Beside a libpthread, libc's locks are stand-ins that do nothing until that has started. */
+static void *in_libc(const void *context, const char *name, const void *bound)
 {
-    return object_holds(libc, bound) ? NULL : object_function(libc, name);
+    const struct objects *objects = context;
+    void *function =
+        objects->libpthread == objects->libc ? NULL : object_function(objects->libpthread, name);
+    return function || object_holds(objects->libc, bound) ? function
+                                                          : object_function(objects->libc, name);
 }
 
 void *next_function(const struct objects *objects, const char *name)
@@ -36,7 +41,7 @@ void *next_function(const struct objects *objects, const char *name)
 
 void next_find(const struct objects *objects)
 {
-    object_rebind(objects->shim, in_libc, objects->libc);
+    object_rebind(objects->shim, in_libc, objects);
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         const char *name = wanted[i].name;
         void *function = next_function(objects, name);

@@ -109,6 +109,9 @@ bool objects_list(struct objects *objects, struct object *room)
     *objects = (struct objects){.all.rows = room};
     visit_objects(add_object, objects);
     objects->libc = objects_definer(objects, NULL, libc_landmark);
+    objects->libpthread = __GLIBC_PREREQ(2, 34)
+                              ? objects->libc
+                              : objects_definer(objects, NULL, "__pthread_get_minstack");
     return objects->shim && objects->libc;
 }
 
@@ -219,6 +222,17 @@ struct range object_extent(const struct object *object)
     return extent;
 }
 
+struct range object_data(const struct object *object)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const Elf64_Phdr *segment = &object->segments[i];
+        uintptr_t start = object->bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+            return (struct range){start, start + segment->p_filesz};
+    }
+    return (struct range){0};
+}
+
 /* Gives a segment's pages their own protection plus `extra`. Like the loader, it leaves out the
  * last part page of a segment that is read-only after relocation. */
 static bool protect(const struct object *object, const Elf64_Phdr *segment, int extra)
@@ -271,6 +285,20 @@ void object_rebind(const struct object *object,
     }
     if (opened)
         protect(object, opened, 0);
+}
+
+void object_replace_constant(const struct object *object, const void *old, void *replacement)
+{
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const Elf64_Phdr *segment = &object->segments[i];
+        if (segment->p_type != PT_GNU_RELRO || !protect(object, segment, PROT_WRITE))
+            continue;
+        void **words = (void **)(object->bias + segment->p_vaddr);
+        for (size_t word = 0; word < segment->p_memsz / sizeof *words; word++)
+            if (words[word] == old)
+                words[word] = replacement;
+        protect(object, segment, 0);
+    }
 }
 
 const void *objects_variable(const void *objects, const char *name)

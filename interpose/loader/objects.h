@@ -26,6 +26,7 @@ struct objects {
     LIST(struct object) all;
     const struct object *shim;
     const struct object *libc;
+    const struct object *libpthread; /* libc, from glibc 2.34 on */
 };
 
 size_t objects_count(void);
@@ -37,6 +38,9 @@ bool object_holds(const struct object *object, const void *address);
 
 /* From the start of its first segment to the end of its last. */
 struct range object_extent(const struct object *object);
+
+/* Its variables that do not start as zero. */
+struct range object_data(const struct object *object);
 
 /* The object's own definition of `name`, in its default version, or NULL. */
 Elf64_Sym *object_symbol(const struct object *object, const char *name);
@@ -69,3 +73,6 @@ void object_redefine(const struct object *object, const struct redirect *redirec
 void object_rebind(const struct object *object,
                    void *(*choose)(const void *context, const char *name, const void *bound),
                    const void *context);
+
+/* Changes a pointer wherever the object keeps it among its relocated constants. */
+void object_replace_constant(const struct object *object, const void *old, void *replacement);

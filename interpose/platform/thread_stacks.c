@@ -23,18 +23,12 @@ static size_t offset_in(const uint32_t *field)
     return field ? field[2] : 0;
 }
 
-void thread_stacks_boot(const void *(*find)(const void *context, const char *name),
-                        const void *context, size_t shim_storage_bytes)
+static bool read_descriptions(const void *(*find)(const void *context, const char *name),
+                              const void *context)
 {
     const uint32_t *descriptor_bytes = find(context, "_thread_db_sizeof_pthread");
-    void (*measure_storage)(size_t * bytes, size_t * alignment) = NULL;
-    *(const void **)&measure_storage = find(context, "_dl_get_tls_static_info");
-    if (!descriptor_bytes || !measure_storage)
-        return;
-    layout.first =
-        (struct first_thread){(uintptr_t)__builtin_thread_pointer(), (uintptr_t)__libc_stack_end};
-    size_t alignment;
-    measure_storage(&layout.storage_bytes, &alignment);
+    if (!descriptor_bytes)
+        return false;
     layout.descriptor_bytes = lower(*descriptor_bytes, MAX_DESCRIPTOR_WORDS * sizeof(uintptr_t));
     layout.link_offset = offset_in(find(context, "_thread_db_pthread_list"));
     layout.id_offset = offset_in(find(context, "_thread_db_pthread_tid"));
@@ -46,6 +40,44 @@ void thread_stacks_boot(const void *(*find)(const void *context, const char *nam
     layout.lists[STACK_CACHED] = globals +
                                  offset_in(find(context, "_thread_db_rtld_global__dl_stack_user")) +
                                  LIST_HEAD_BYTES;
+    return true;
+}
+
+/* Before 2.34 glibc exports no descriptions, but those versions no longer change. Their two lists
+ * are the only ones in libpthread's data, and are still empty: each points to itself. */
+static void assume_old_layout(struct range data)
+{
+#ifdef __x86_64__
+    layout.descriptor_bytes = 2304;
+    layout.link_offset = 704;
+#else
+    layout.descriptor_bytes = 1792;
+    layout.link_offset = 192;
+#endif
+    layout.id_offset = layout.link_offset + 16;
+    layout.flags_offset = layout.link_offset + 72;
+    size_t count = 0;
+    for (uintptr_t at = data.start; at + LIST_HEAD_BYTES <= data.end && count < 2; at += sizeof at)
+        if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[1] == at)
+            layout.lists[count++ ? STACK_CACHED : STACK_IN_USE] = at;
+}
+
+void thread_stacks_boot(const void *(*find)(const void *context, const char *name),
+                        const void *context, size_t shim_storage_bytes,
+                        struct range libpthread_data)
+{
+    void (*measure_storage)(size_t * bytes, size_t * alignment) = NULL;
+    *(const void **)&measure_storage = find(context, "_dl_get_tls_static_info");
+    if (!measure_storage)
+        return;
+    if (libpthread_data.start)
+        assume_old_layout(libpthread_data);
+    else if (!read_descriptions(find, context))
+        return;
+    layout.first =
+        (struct first_thread){(uintptr_t)__builtin_thread_pointer(), (uintptr_t)__libc_stack_end};
+    size_t alignment;
+    measure_storage(&layout.storage_bytes, &alignment);
     layout.shim_storage_bytes = shim_storage_bytes;
 }
 

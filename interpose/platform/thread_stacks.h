@@ -11,7 +11,8 @@ enum stack_use {
 
 /* `find` gives the address of a symbol of libc's or the loader's, or NULL. */
 void thread_stacks_boot(const void *(*find)(const void *context, const char *name),
-                        const void *context, size_t shim_storage_bytes);
+                        const void *context, size_t shim_storage_bytes,
+                        struct range libpthread_data /* empty if that is part of libc */);
 
 /* Visits the threads whose stacks glibc mapped: not the first, nor one that was given a stack.
  * `thread` is its thread pointer. While threads start and end, some may be missed. */

@@ -82,6 +82,9 @@ EXPORTED int execveat(int folder, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
     struct parting parting = prepare(path, environment);
+    if (!next.execveat) /* a program that probes for it has found ours */
+        return come_back(parting, (int)next.syscall(SYS_execveat, folder, path, arguments,
+                                                    WITH_FILTERS(environment), flags));
     return come_back(parting,
                      next.execveat(folder, path, arguments, WITH_FILTERS(environment), flags));
 }

@@ -83,6 +83,8 @@ EXPORTED int __register_atfork(void (*prepare)(void), void (*parent)(void), void
 EXPORTED pid_t _Fork(void)
 {
     shim_boot();
+    if (!next._Fork) /* a program that probes for it has found ours */
+        return fork();
     forks_before_bare();
     pid_t pid = next._Fork();
     forks_after(pid == 0);

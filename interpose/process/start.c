@@ -8,11 +8,13 @@
 #include "interpose/heap/stamp_pool.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
+#include "interpose/loader/loader_free.h"
 #include "interpose/loader/next.h"
 #include "interpose/mapped/calls.h"
 #include "interpose/platform/deferral.h"
 #include "interpose/platform/descriptors.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/link_maps.h"
 #include "interpose/platform/thread_stacks.h"
 #include "interpose/process/exit.h"
 #include "interpose/process/forks.h"
@@ -35,6 +37,8 @@ static void boot(void)
     if (!objects_list(&objects, alloca(objects_count() * sizeof(struct object))))
         __builtin_trap(); /* with no allocator to pass calls to, the program cannot run */
     next_find(&objects);
+    if (link_maps_are_needed() && link_maps_cover((uintptr_t)&start_lock))
+        loader_free_watch(&objects);
     mapping_calls_boot(&objects);
     environment_boot();
     fork_boot();
@@ -45,7 +49,9 @@ static void boot(void)
         pages_keep_away_from((uintptr_t)&start_lock);
     stamp_pool_boot(shim_settings.stacks == STACKS_ALL);
     allocator_boot(&objects, (enum allocator_choice)shim_settings.allocator, image_is_measurable());
-    thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim));
+    thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim),
+                       objects.libpthread == objects.libc ? (struct range){0}
+                                                          : object_data(objects.libpthread));
     if (!image_is_measurable())
         return;
     capture_heap_calls(&objects);

@@ -1,5 +1,6 @@
 #include "interpose/stacks/modules.h"
 
+#include "interpose/platform/link_maps.h"
 #include "interpose/stacks/readable.h"
 #include "stats/host/clock.h"
 #include "stats/host/shared.h"
@@ -201,9 +202,8 @@ static void announce_unload(void (*notify)(void))
 void modules_notice_unloads(void (*notify)(void))
 {
     for (const struct module *module = shared_read(&newest); module; module = module->older) {
-        struct dl_find_object found;
         uintptr_t address = shared_read(&module->watched_at);
-        if (!address || _dl_find_object((void *)address, &found) == 0)
+        if (!address || is_in_loaded_object(address))
             continue;
         /* Before, for a thread that finds it unwatched and so goes on to load another. And after,
          * for one that has loaded it again and found it still watched. */

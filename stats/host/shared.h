@@ -7,7 +7,9 @@
 
 #include "stats/basics.h"
 
+#ifndef __libc_single_threaded
 #include <sys/single_threaded.h>
+#endif
 
 #define shared_read(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define shared_write(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)

@@ -34,11 +34,25 @@ TEST(imports_are_among_those_listed)
         "");
 }
 
+/* Or else `make portable` fails. What glibc has moved out of libpthread was always there. */
+TEST(what_glibc_2_28_lacks_has_a_substitute)
+{
+    const char *imports = output_of(
+        "objdump -T '" SHIM "' | awk '/UND/ && match($0, /GLIBC_2\\.[0-9]+/) && $NF !~ /^pthread_/ "
+        "{ if (substr($0, RSTART + 8, RLENGTH - 8) + 0 > 28) print $NF; else print \"old\" }'");
+    const char *substitutes = file_text(SOURCE("stats/host/old_glibc.h"));
+    assert_contains(imports, "old\n");
+    g_auto(GStrv) names = g_strsplit(g_strstrip(textf("%s", imports)), "\n", 0);
+    for (char **name = names; *name; name++)
+        if (strcmp(*name, "old") != 0)
+            assert_matches(substitutes, textf("^#define %s\\b", *name));
+}
+
 TEST(only_glibc_is_loaded_with_it)
 {
-    ck_assert_str_eq(
-        output_of("readelf --dynamic '" SHIM "' | grep -Po 'NEEDED.*\\[\\K[^]]*' | sort"),
-        "ld-linux-x86-64.so.2\nlibc.so.6\n");
+    ck_assert_str_eq(output_of("readelf --dynamic '" SHIM "' | grep -Po 'NEEDED.*\\[\\K[^]]*' | "
+                               "grep -vx libpthread.so.0 | sort"),
+                     "ld-linux-x86-64.so.2\nlibc.so.6\n");
 }
 
 /* recover.c also holds the side of a request that only the command uses. */

@@ -14,7 +14,7 @@ $(BUILD)/generated/page_style.inc: report/formats/page/page.css
 	$(EMBED)
 
 $(CHART_JS):
-	@echo "Missing Debian package: libjs-chart.js (or set CHART_JS to Chart.js 3)" >&2; exit 1
+	@echo "Missing: Chart.js 3 (Debian's libjs-chart.js); set CHART_JS to its chart.min.js" >&2; exit 1
 
 $(BUILD)/command/report/formats/page/page.o: $(BUILD)/generated/page_script.inc \
     $(BUILD)/generated/page_style.inc
