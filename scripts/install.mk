@@ -18,7 +18,7 @@ endef
 # So that LD_PRELOAD=libheaptally.so needs no folder.
 REFRESH_LOADER = $(if $(filter /usr /usr/local,$(ROOT)),-ldconfig)
 
-.PHONY: install uninstall deb dist docs
+.PHONY: install uninstall deb portable dist docs
 
 $(BUILD)/manual.%: $(BUILD)/heaptally
 	$< manual --format=$* --output=$@
@@ -43,6 +43,9 @@ deb: all
 	scripts/package/make-deb $(VERSION) '$(PACKAGES)/deb'
 	mv '$(PACKAGES)'/deb/*.deb '$(PACKAGES)'
 	rm -rf '$(PACKAGES)/deb'
+
+portable:
+	+CC='$(CC)' scripts/package/make-portable $(VERSION) '$(BUILD)/portable' '$(PACKAGES)'
 
 dist:
 	@mkdir -p '$(PACKAGES)'

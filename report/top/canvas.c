@@ -29,6 +29,8 @@ static struct text_style style;
 bool canvas_open(GError **error)
 {
     setlocale(LC_CTYPE, "");
+    /* The archive's ncurses knows no system's folders. The empty entry stands for its own. */
+    g_setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", FALSE);
     terminal = newterm(NULL, stdout, stdin);
     if (!terminal)
         return fail(error, "the terminal type '%s' is unknown here; try TERM=xterm, or --plain",
