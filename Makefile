@@ -21,7 +21,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The command's libraries, as pkg-config name:Debian package.
 LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
-    libelf:libelf-dev ncursesw:libncurses-dev zlib:zlib1g-dev libmicrohttpd:libmicrohttpd-dev
+    libelf:libelf-dev ncursesw:libncurses-dev zlib:zlib1g-dev libzstd:libzstd-dev \
+    libmicrohttpd:libmicrohttpd-dev
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
 COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm \

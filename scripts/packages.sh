@@ -5,11 +5,12 @@
 declare -A packages=(
     [build]="gcc libc6-dev make binutils pkg-config libjemalloc-dev libunwind-dev libiberty-dev
         libglib2.0-dev libjansson-dev libdw-dev libelf-dev libncurses-dev zlib1g-dev
-        libmicrohttpd-dev libjs-chart.js"
+        libzstd-dev libmicrohttpd-dev libjs-chart.js"
     [test]="check g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
-        man-db dpkg-dev procps nodejs postgresql libgtest-dev"
+        man-db dpkg-dev procps nodejs postgresql libgtest-dev
+        llvm lld dwz libdebuginfod1"
     [roots]="debootstrap debian-archive-keyring util-linux mount"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack

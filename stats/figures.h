@@ -56,6 +56,7 @@ struct module_row {
     int64_t code_start;
     int64_t code_end;
     int64_t code_file_offset;
+    const char *why_unnamed; /* NULL, or words that follow its name, if some frames have none */
 };
 
 #define MOST_CODE_ADDRESS (INT64_C(1) << 47)

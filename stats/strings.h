@@ -10,6 +10,11 @@ static inline bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static inline bool has_text(const char *text)
+{
+    return text && *text;
+}
+
 /* Points into `path`. */
 static inline const char *base_name(const char *path)
 {

@@ -14,6 +14,8 @@ void frame_write_place(struct writer *out, const struct frame *frame)
     write_text(out, *frame->file ? base_name(frame->file) : *frame->function ? frame->module : "");
     if (*frame->file && frame->line > 0)
         write_format(out, ":%ld", frame->line);
+    if (has_text(frame->folded_with))
+        write_format(out, " (identical to %s)", frame->folded_with);
 }
 
 const char *frame_place_in(const struct frame *frame, struct scratch *scratch)

@@ -5,7 +5,7 @@
 #include "stats/profile/sites.h"
 #include "stats/text/writer.h"
 
-/* No text is NULL. */
+/* No text is NULL, unless it says so. */
 struct frame {
     const char *name;     /* the function's short name, or else module+offset */
     const char *function; /* in full, or "" */
@@ -14,6 +14,8 @@ struct frame {
     const char *module;                  /* its base name */
     const struct location_row *location; /* NULL in the frame that stands for a missing stack */
     bool wrapper;
+    const char *folded_with; /* these two are NULL, or as in source_line and module_row */
+    const char *why_unnamed;
     /* Equal for frames of one function, whatever the line, the folder or the load address. An
      * unnamed frame equals only itself, in the same build. */
     uint64_t key;

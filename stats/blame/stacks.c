@@ -74,6 +74,7 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
                           .line = line->line,
                           .module = base_name(module->path),
                           .location = location,
+                          .folded_with = line->folded_with,
                           .build = module == &no_module ? 0 : module_build(module)};
     if (*frame.function) {
         struct naming naming = naming_of(maker, frame.function);
@@ -86,6 +87,7 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
         /* Code made at run time lands somewhere else in each run. */
         frame.name = "(generated code)";
     } else {
+        frame.why_unnamed = module->why_unnamed;
         frame.name = offset_name(frame.module, location->offset, maker->scratch);
         frame.wrapper = is_wrapper(maker, frame.name);
         frame.key = key_with_number(frame.build, (uint64_t)location->offset);

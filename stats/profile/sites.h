@@ -12,6 +12,9 @@ struct source_line {
     const char *function; /* demangled, in full */
     const char *file;
     int64_t line;
+    /* May be NULL. Other functions that have this very code, if any of them may be the one called.
+     */
+    const char *folded_with;
 };
 
 struct location_row {

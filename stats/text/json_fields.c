@@ -1,5 +1,7 @@
 #include "stats/text/json_fields.h"
 
+#include "stats/strings.h"
+
 #include <string.h>
 
 static void emit_object(struct json_writer *json, const char *key, const struct field *fields,
@@ -38,7 +40,8 @@ static void emit_field(struct json_writer *json, const struct field *field, cons
         emit_flag(json, field->key, *(const bool *)value);
         break;
     case FIELD_TEXT:
-        emit_text(json, field->key, *(const char *const *)value);
+        if (!field->is_rare || has_text(*(const char *const *)value))
+            emit_text(json, field->key, *(const char *const *)value);
         break;
     case FIELD_CHOICE:
         emit_text(json, field->key, field->choices[*(const int *)value]);

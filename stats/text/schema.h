@@ -31,6 +31,7 @@ struct field {
     const char *key;
     enum field_kind kind;
     bool required;
+    bool is_rare; /* a text that is left out when it is empty */
     size_t offset;
     int64_t least; /* a number whose range starts at -1 has that value when its key is missing */
     int64_t most;
@@ -57,6 +58,7 @@ extern const struct field process_fields[];
 #define BOUND(member) NUMBER(member, 0, INT64_MAX)
 #define FLAG(member) FIELD(member, FIELD_FLAG, .required = false)
 #define TEXT(member) FIELD(member, FIELD_TEXT, .required = false)
+#define RARE_TEXT(member) FIELD(member, FIELD_TEXT, .is_rare = true)
 #define TEXTS(member) FIELD(member, FIELD_TEXTS, .row_bytes = sizeof(const char *))
 #define CHOICE(member, words) FIELD(member, FIELD_CHOICE, .choices = (words))
 #define FLAT(member, fields) FIELD(member, FIELD_FLAT, .members = (fields))

@@ -1,7 +1,8 @@
 #include "stats/text/sites_schema.h"
 
 #define ROW struct source_line
-const struct field source_line_fields[] = {TEXT(function), TEXT(file), BOUND(line), {0}};
+const struct field source_line_fields[] = {
+    TEXT(function), TEXT(file), BOUND(line), RARE_TEXT(folded_with), {0}};
 #undef ROW
 
 #define ROW struct module_row
@@ -13,6 +14,7 @@ static const struct field module_fields[] = {
     NUMBER(code_start, 0, MOST_CODE_ADDRESS),
     NUMBER(code_end, 0, MOST_CODE_ADDRESS),
     NUMBER(code_file_offset, 0, MOST_CODE_ADDRESS),
+    RARE_TEXT(why_unnamed),
     {0},
 };
 #undef ROW

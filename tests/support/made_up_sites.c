@@ -56,7 +56,8 @@ static struct location_row location_of(struct call_sites *sites, char *text)
     }
     char *file = split_at(text, '@');
     struct source_line *line = keep(g_new(struct source_line, 1));
-    *line = (struct source_line){text, file ? file : "", file ? atol(split_at(file, ':')) : 0};
+    *line =
+        (struct source_line){text, file ? file : "", .line = file ? atol(split_at(file, ':')) : 0};
     location.lines.rows = line;
     location.lines.count = 1;
     return location;

@@ -215,7 +215,8 @@ TEST(inlined_calls_share_the_exactness_of_their_node)
     struct site_row *row = made_up_site(profile, "xmalloc < main", 100);
     struct call_sites *sites = &profile->processes.rows->sites;
     struct location_row *location = &sites->locations.rows[sites->nodes.rows[row->node].location];
-    location->lines.rows = (struct source_line[]){{"xmalloc", "", 0}, {"add", "", 0}};
+    location->lines.rows =
+        (struct source_line[]){{"xmalloc", "", .line = 0}, {"add", "", .line = 0}};
     location->lines.count = 2;
     assert_contains(summary_of(made_up_sampling(profile, 100, 1)), " 100 B 100%  add");
 }

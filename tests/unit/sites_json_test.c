@@ -88,7 +88,7 @@ TEST(listed_site_counts_its_exact_frames_with_inlined_calls)
     made_up_site(profile, "whole", 100);
     struct call_sites *tree = &profile->processes.rows->sites;
     struct location_row *location = &tree->locations.rows[tree->nodes.rows[row->node].location];
-    location->lines.rows = (struct source_line[]){{"grow", "", 0}, {"add", "", 0}};
+    location->lines.rows = (struct source_line[]){{"grow", "", .line = 0}, {"add", "", .line = 0}};
     location->lines.count = 2;
 
     json_t *json = parse_json(json_of(profile));

@@ -7,28 +7,39 @@ GArray *code_ranges_new(void)
 
 void code_ranges_add(GArray *ranges, uint64_t start, uint64_t end, const void *owner)
 {
-    struct code_range range = {start, end, owner};
-    if (start > 0 && start < end)
+    struct code_range range = {start, end, owner, end};
+    if (start < end)
         g_array_append_val(ranges, range);
 }
 
 void code_ranges_sort(GArray *ranges)
 {
     g_array_sort(ranges, by_address);
+    struct code_range *all = (struct code_range *)ranges->data;
+    for (guint i = 1; i < ranges->len; i++)
+        all[i].reach = MAX(all[i].end, all[i - 1].reach);
 }
 
-const struct code_range *code_ranges_find(const GArray *ranges, uint64_t address)
+static size_t count_started(const GArray *ranges, uint64_t address)
 {
-    const struct code_range *found = NULL;
-    for (size_t low = 0, high = ranges->len; low < high;) {
+    size_t low = 0;
+    for (size_t high = ranges->len; low < high;) {
         size_t middle = low + (high - low) / 2;
-        const struct code_range *range = &g_array_index(ranges, struct code_range, middle);
-        if (range->start <= address) {
-            found = range;
+        if (g_array_index(ranges, struct code_range, middle).start <= address)
             low = middle + 1;
-        } else {
+        else
             high = middle;
-        }
     }
-    return found && address < found->end ? found : NULL;
+    return low;
+}
+
+const struct code_range *code_ranges_find(const GArray *ranges, uint64_t address,
+                                          const struct code_range *after)
+{
+    const struct code_range *all = (const struct code_range *)ranges->data;
+    for (size_t i = after ? (size_t)(after - all) : count_started(ranges, address);
+         i-- > 0 && all[i].reach > address;)
+        if (all[i].end > address)
+            return &all[i];
+    return NULL;
 }

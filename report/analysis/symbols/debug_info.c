@@ -1,125 +1,63 @@
 #include "report/analysis/symbols/debug_info.h"
 
 #include "report/analysis/symbols/demangle.h"
+#include "report/analysis/symbols/entries.h"
+#include "report/analysis/symbols/units.h"
 #include "report/arrays.h"
 
-#include <dwarf.h>
-
-/* Bounds on what a damaged file can make endless. */
-enum { MAX_NESTING = 200, MAX_REFERENCES = 8 };
-
-/* Entries are kept as their addresses in libdw's copy of the file. */
 struct debug_info {
-    Dwarf *dwarf;
-    Dwarf_Addr bias;
+    struct units *units;
     GStringChunk *texts;
-    GArray *units;         /* code_ranges */
-    GHashTable *functions; /* unit -> code_ranges, made at first use */
-    GHashTable *scopes;    /* function, type or namespace -> the one around it */
+    GHashTable *names; /* by declaration */
+    GHashTable *paths; /* by libdw's text for the file */
 };
 
-static void add_ranges(GArray *ranges, Dwarf_Die *entry)
-{
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
-        code_ranges_add(ranges, start, end, entry->addr);
-}
+struct function {
+    struct unit *unit;
+    Dwarf_Die entry; /* its address is NULL if the unit does not describe the function */
+};
 
-struct debug_info *debug_info_new(Dwfl_Module *module, GStringChunk *texts)
+struct debug_info *debug_info_new(struct elf_file *file, const char *path, char *const *folders,
+                                  GStringChunk *texts)
 {
-    struct debug_info *info = g_new0(struct debug_info, 1);
-    info->dwarf = dwfl_module_getdwarf(module, &info->bias);
-    info->texts = texts;
-    info->units = code_ranges_new();
-    info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    info->scopes = g_hash_table_new(NULL, NULL);
-    Dwarf_Die entry;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
-        add_ranges(info->units, &entry);
-    code_ranges_sort(info->units);
+    struct debug_info *info = g_new(struct debug_info, 1);
+    *info = (struct debug_info){units_new(file, path, folders), texts, g_hash_table_new(NULL, NULL),
+                                g_hash_table_new(NULL, NULL)};
     return info;
 }
 
 void debug_info_free(struct debug_info *info)
 {
-    g_hash_table_unref(info->scopes);
-    g_hash_table_unref(info->functions);
-    g_array_unref(info->units);
+    g_hash_table_unref(info->paths);
+    g_hash_table_unref(info->names);
+    units_free(info->units);
     g_free(info);
 }
 
-static bool names_a_scope(int tag)
+const char *debug_info_fault(const struct debug_info *info)
 {
-    return tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
-           tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+    return info->units->fault;
 }
 
-static void index_children(struct debug_info *info, Dwarf_Die *parent, void *scope, int depth,
-                           GArray *functions)
+static bool go_to_origin(Dwarf_Die *entry)
 {
-    Dwarf_Die child;
-    if (depth == MAX_NESTING || dwarf_child(parent, &child) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_subprogram)
-            add_ranges(functions, &child);
-        if (names_a_scope(tag) && scope)
-            g_hash_table_insert(info->scopes, child.addr, scope);
-        if (names_a_scope(tag))
-            index_children(info, &child, child.addr, depth + 1, functions);
-        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_module)
-            index_children(info, &child, scope, depth + 1, functions);
-    } while (dwarf_siblingof(&child, &child) == 0);
-}
-
-/* Indexes the unit that holds `entry`, once. */
-static const GArray *functions_around(struct debug_info *info, Dwarf_Die *entry)
-{
-    GArray *functions = g_hash_table_lookup(info->functions, entry->cu);
-    if (functions)
-        return functions;
-    functions = code_ranges_new();
-    g_hash_table_insert(info->functions, entry->cu, functions);
-    Dwarf_Die unit;
-    if (dwarf_diecu(entry, &unit, NULL, NULL))
-        index_children(info, &unit, NULL, 0, functions);
-    code_ranges_sort(functions);
-    return functions;
-}
-
-/* With -gsplit-dwarf they are in a file of their own. */
-static const GArray *functions_of_unit(struct debug_info *info, Dwarf_Die *unit)
-{
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    return functions_around(info, split.addr ? &split : unit);
-}
-
-static const char *text_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
-static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : 0;
+    return follow(entry, DW_AT_abstract_origin) || follow(entry, DW_AT_specification);
 }
 
 /* Moves from an instance or a definition to the declaration, which sits in its scope. */
 static void go_to_declaration(Dwarf_Die *entry)
 {
-    Dwarf_Attribute link;
-    for (int i = 0; i < MAX_REFERENCES && (dwarf_attr(entry, DW_AT_abstract_origin, &link) ||
-                                           dwarf_attr(entry, DW_AT_specification, &link));
-         i++)
-        dwarf_formref_die(&link, entry);
+    for (int i = 0; i < MAX_REFERENCES && go_to_origin(entry); i++) {
+    }
+}
+
+/* The entry's own, or else that of the nearest origin which has one. */
+static const char *text_of(Dwarf_Die entry, unsigned name)
+{
+    const char *text = own_text_of(&entry, name);
+    for (int i = 0; !text && i < MAX_REFERENCES && go_to_origin(&entry); i++)
+        text = own_text_of(&entry, name);
+    return text;
 }
 
 /* gcc gives no mangled name to what is local to a file, such as std::vector of a local type. */
@@ -128,120 +66,213 @@ static char *qualified_name(struct debug_info *info, Dwarf_Die entry)
     GString *name = g_string_new("");
     for (int depth = 0; depth < MAX_NESTING; depth++) {
         go_to_declaration(&entry);
-        const char *part = text_of(&entry, DW_AT_name);
+        const char *part = own_text_of(&entry, DW_AT_name);
         if (!part && depth > 0)
             part = dwarf_tag(&entry) == DW_TAG_namespace ? "(anonymous namespace)" : "{lambda}";
         g_string_prepend(name, depth > 0 ? "::" : "");
         g_string_prepend(name, part ? part : "");
-        functions_around(info, &entry);
-        void *scope = g_hash_table_lookup(info->scopes, entry.addr);
-        if (!scope || !dwarf_die_addr_die(info->dwarf, scope, &entry))
+        if (!go_to_scope(info->units, &entry))
             break;
     }
     return g_string_free(name, false);
 }
 
-static const char *function_of(struct debug_info *info, Dwarf_Die *entry)
+static char *spell_function(struct debug_info *info, Dwarf_Die *entry)
 {
-    const char *mangled = text_of(entry, DW_AT_linkage_name);
-    bool demangles =
-        mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"));
-    g_autofree char *name = demangles ? function_demangle(mangled) : qualified_name(info, *entry);
-    return g_string_chunk_insert_const(info->texts, name);
+    const char *mangled = text_of(*entry, DW_AT_linkage_name);
+    mangled = mangled ? mangled : text_of(*entry, DW_AT_MIPS_linkage_name);
+    g_autofree char *name = mangled && is_mangled(mangled) ? function_demangle(mangled) : NULL;
+    return name && !is_mangled(name) ? g_steal_pointer(&name) : qualified_name(info, *entry);
 }
 
-static const char *path_of(struct debug_info *info, Dwarf_Die *unit, const char *file)
+static const char *function_of(struct debug_info *info, Dwarf_Die *entry)
 {
-    if (!file)
-        return "";
-    const char *folder = text_of(unit, DW_AT_comp_dir);
+    Dwarf_Die declaration = *entry;
+    go_to_declaration(&declaration);
+    char *name = g_hash_table_lookup(info->names, declaration.addr);
+    if (!name) {
+        g_autofree char *spelt = spell_function(info, entry);
+        name = g_string_chunk_insert_const(info->texts, spelt);
+        g_hash_table_insert(info->names, declaration.addr, name);
+    }
+    return name;
+}
+
+static const char *path_of(struct debug_info *info, struct unit *unit, uint64_t index)
+{
+    const char *file = unit_file(info->units, unit, index);
+    char *known = file ? g_hash_table_lookup(info->paths, file) : NULL;
+    if (known || !file)
+        return known ? known : "";
+    const char *folder = own_text_of(&unit->root, DW_AT_comp_dir);
     bool placed = g_path_is_absolute(file) || (folder && g_path_is_absolute(folder));
     g_autofree char *path =
         placed ? g_canonicalize_filename(file, g_path_is_absolute(file) ? "/" : folder)
                : g_strdup(file);
-    return g_string_chunk_insert_const(info->texts, path);
+    known = g_string_chunk_insert_const(info->texts, path);
+    g_hash_table_insert(info->paths, (void *)file, known);
+    return known;
 }
 
-static const char *call_file_of(Dwarf_Die *inlined)
+/* The ranges of dropped code may lie over live code, and folded functions share theirs. */
+static struct function function_at(struct debug_info *info, struct code_place place)
 {
-    Dwarf_Die unit;
-    Dwarf_Files *files;
-    if (!dwarf_hasattr(inlined, DW_AT_call_file) || !dwarf_diecu(inlined, &unit, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-        return NULL;
-    return dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
+    struct function best = {0};
+    int best_fit = 0;
+    FOR_EACH_RANGE_AT (around, info->units->ranges, place.address) {
+        struct function found = {.unit = unit_index(info->units, around->owner)};
+        const struct line_table *lines = unit_lines(info->units, found.unit);
+        if (!lines || !line_table_find(lines, place.address, 0))
+            continue;
+        best.unit = best.unit ? best.unit : found.unit;
+        FOR_EACH_RANGE_AT (range, found.unit->functions, place.address) {
+            if (!unit_entry(found.unit, range->owner, &found.entry))
+                continue;
+            bool is_meant = place.function &&
+                            functions_are_one(place.function, function_of(info, &found.entry));
+            int fit = 1 + (range->start == place.start) + 2 * is_meant;
+            if (fit > best_fit) {
+                best = found;
+                best_fit = fit;
+            }
+        }
+    }
+    return best;
+}
+
+static bool holds(const struct unit *unit, Dwarf_Die *entry, uint64_t address)
+{
+    if (!dwarf_hasattr(entry, DW_AT_high_pc) && !dwarf_hasattr(entry, DW_AT_ranges))
+        return false;
+    for (struct range_walk walk = {0}; range_walk_on(&walk, unit, entry);)
+        if (walk.start <= address && address < walk.end)
+            return true;
+    return false;
 }
 
 /* Moves to the block or inlined call inside `entry` that holds the address, if there is one. */
-static bool go_inwards(Dwarf_Die *entry, Dwarf_Addr address)
+static bool go_inwards(const struct unit *unit, Dwarf_Die *entry, uint64_t address)
 {
     if (dwarf_child(entry, entry) != 0)
         return false;
-    while (dwarf_haspc(entry, address) <= 0)
+    while (!holds(unit, entry, address))
         if (dwarf_siblingof(entry, entry) != 0)
             return false;
     return true;
 }
 
 /* Adds the function and the calls inlined in it. Each call gives the place in its caller. */
-static void add_calls(struct debug_info *info, Dwarf_Die *unit, Dwarf_Die entry, Dwarf_Addr address,
+static void add_calls(struct debug_info *info, struct function function, uint64_t address,
                       GArray *lines)
 {
-    g_array_index(lines, struct source_line, 0).function = function_of(info, &entry);
-    for (int depth = 0; depth < MAX_NESTING && go_inwards(&entry, address); depth++) {
-        if (dwarf_tag(&entry) != DW_TAG_inlined_subroutine)
+    Dwarf_Die *entry = &function.entry;
+    g_array_index(lines, struct source_line, 0).function = function_of(info, entry);
+    for (int depth = 0; depth < MAX_NESTING && go_inwards(function.unit, entry, address); depth++) {
+        if (dwarf_tag(entry) != DW_TAG_inlined_subroutine)
             continue;
         struct source_line *caller = &g_array_index(lines, struct source_line, 0);
-        struct source_line callee = {function_of(info, &entry), caller->file, caller->line};
-        caller->file = path_of(info, unit, call_file_of(&entry));
-        caller->line = (int64_t)number_of(&entry, DW_AT_call_line);
+        struct source_line callee = *caller;
+        callee.function = function_of(info, entry);
+        caller->file = dwarf_hasattr(entry, DW_AT_call_file)
+                           ? path_of(info, function.unit, number_of(entry, DW_AT_call_file))
+                           : "";
+        caller->line = (int64_t)number_of(entry, DW_AT_call_line);
         g_array_prepend_val(lines, callee);
     }
 }
 
-void debug_info_lines_at(struct debug_info *info, uint64_t address, GArray *lines)
+static struct source_line line_at(struct debug_info *info, struct function function,
+                                  uint64_t address)
 {
-    address -= info->bias;
-    const struct code_range *range = code_ranges_find(info->units, address);
-    Dwarf_Die unit;
-    if (!range || !dwarf_die_addr_die(info->dwarf, (void *)range->owner, &unit))
-        return;
-    Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
-    int number = 0;
-    dwarf_lineno(row, &number);
-    struct source_line line = {"", path_of(info, &unit, dwarf_linesrc(row, NULL, NULL)), number};
-    g_array_append_val(lines, line);
+    int declared = 0;
+    if (function.entry.addr)
+        dwarf_decl_line(&function.entry, &declared);
+    const struct line_row *row =
+        line_table_find(unit_lines(info->units, function.unit), address, declared);
+    return (struct source_line){.function = "",
+                                .file = row ? path_of(info, function.unit, row->file) : "",
+                                .line = row ? row->line : 0};
+}
 
-    range = code_ranges_find(functions_of_unit(info, &unit), address);
-    Dwarf_Die function;
-    if (range && dwarf_die_addr_die(info->dwarf, (void *)range->owner, &function))
-        add_calls(info, &unit, function, address, lines);
+/* lld describes only the function that it kept. Of another it keeps the lines, but not the calls
+ * that were inlined, so where there are any only the function's own first line is sure. */
+static void describe_folded(struct debug_info *info, struct unit *unit, struct code_place place,
+                            GArray *lines)
+{
+    bool has_inlined_calls = lines->len > 1;
+    g_array_set_size(lines, 0);
+    struct function function = {.unit = unit};
+    FOR_EACH_POINTER (const void, dropped, unit->dropped) {
+        if (!unit_entry(unit, dropped, &function.entry) ||
+            !functions_are_one(place.function, function_of(info, &function.entry)))
+            continue;
+        struct source_line line =
+            line_at(info, function, has_inlined_calls ? place.start : place.address);
+        g_array_append_val(lines, line);
+        return;
+    }
+}
+
+void debug_info_lines_at(struct debug_info *info, struct code_place place, GArray *lines)
+{
+    struct function function = function_at(info, place);
+    if (!function.unit)
+        return;
+    struct source_line line = line_at(info, function, place.address);
+    g_array_append_val(lines, line);
+    if (!function.entry.addr)
+        return;
+    add_calls(info, function, place.address, lines);
+    if (place.function && !functions_are_one(place.function, function_of(info, &function.entry)))
+        describe_folded(info, function.unit, place, lines);
+}
+
+static bool go_to_callee(Dwarf_Die *entry, uint64_t return_address, int depth)
+{
+    Dwarf_Die child;
+    if (depth == MAX_NESTING || dwarf_child(entry, &child) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&child);
+        bool is_gnu = tag == DW_TAG_GNU_call_site;
+        Dwarf_Attribute attribute;
+        Dwarf_Addr address;
+        *entry = child;
+        if ((is_gnu || tag == DW_TAG_call_site) &&
+            dwarf_formaddr(
+                dwarf_attr(&child, is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc, &attribute),
+                &address) == 0 &&
+            address == return_address)
+            return follow(entry, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin);
+        if (!tag_names_a_scope(tag) && go_to_callee(entry, return_address, depth + 1))
+            return true;
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+const char *debug_info_callee_at(struct debug_info *info, struct code_place place)
+{
+    struct function function = function_at(info, place);
+    return function.entry.addr && go_to_callee(&function.entry, place.address + 1, 0)
+               ? function_of(info, &function.entry)
+               : NULL;
 }
 
 struct inlined_search {
     struct debug_info *info;
     code_visitor *visit;
     void *context;
-    GHashTable *names;             /* by declaration */
+    const struct unit *unit;
     const struct code_range *part; /* of the function that is being searched */
 };
 
 static void visit_copy(const struct inlined_search *search, Dwarf_Die *copy)
 {
-    Dwarf_Die declaration = *copy;
-    go_to_declaration(&declaration);
-    const char *name = g_hash_table_lookup(search->names, declaration.addr);
-    if (!name) {
-        name = function_of(search->info, copy);
-        g_hash_table_insert(search->names, declaration.addr, (void *)name);
-    }
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(copy, at, &base, &start, &end)) > 0;)
-        if (start >= search->part->start && start < end && end <= search->part->end)
-            search->visit(search->context, name, start + search->info->bias,
-                          end + search->info->bias);
+    const char *name = function_of(search->info, copy);
+    for (struct range_walk walk = {0}; range_walk_on(&walk, search->unit, copy);)
+        if (walk.start >= search->part->start && walk.start < walk.end &&
+            walk.end <= search->part->end)
+            search->visit(search->context, name, walk.start, walk.end);
 }
 
 static void visit_copies_in(const struct inlined_search *search, Dwarf_Die *parent, int depth)
@@ -253,24 +284,22 @@ static void visit_copies_in(const struct inlined_search *search, Dwarf_Die *pare
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine)
             visit_copy(search, &child);
-        if (!names_a_scope(tag))
+        if (!tag_names_a_scope(tag))
             visit_copies_in(search, &child, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
 }
 
 void debug_info_visit_inlined(struct debug_info *info, code_visitor *visit, void *context)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    FOR_EACH_ITEM (const struct code_range, range, info->units) {
-        Dwarf_Die entry;
-        if (!g_hash_table_add(seen, (void *)range->owner) ||
-            !dwarf_die_addr_die(info->dwarf, (void *)range->owner, &entry))
+    FOR_EACH_ITEM (const struct code_range, range, info->units->ranges) {
+        if (!g_hash_table_add(seen, (void *)range->owner))
             continue;
-        const GArray *functions = functions_of_unit(info, &entry);
-        FOR_EACH_ITEM (const struct code_range, part, functions)
-            if (dwarf_die_addr_die(info->dwarf, (void *)part->owner, &entry))
-                visit_copies_in(&(struct inlined_search){info, visit, context, names, part}, &entry,
+        const struct unit *unit = unit_index(info->units, range->owner);
+        Dwarf_Die entry;
+        FOR_EACH_ITEM (const struct code_range, part, unit->functions)
+            if (unit_entry(unit, part->owner, &entry))
+                visit_copies_in(&(struct inlined_search){info, visit, context, unit, part}, &entry,
                                 0);
     }
 }

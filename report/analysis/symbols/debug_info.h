@@ -1,24 +1,32 @@
-/* Files, lines and inlined calls, from a module's DWARF.
- *
- * It keeps indexes of its own. libdw finds a unit only through .debug_aranges, which clang leaves
- * out, and walks the whole unit for each address.
- */
+/* Files, lines and inlined calls, from a module's DWARF. */
 #pragma once
 
 #include "report/analysis/symbols/code_ranges.h"
+#include "report/analysis/symbols/elf_file.h"
 #include "stats/profile/sites.h"
-
-#include <elfutils/libdwfl.h>
-#include <glib.h>
 
 struct debug_info;
 
-/* The module need not have any. Names and paths that are made go in `texts`. */
-struct debug_info *debug_info_new(Dwfl_Module *module, GStringChunk *texts);
+/* The first three are as for units_new. Names and paths that are made go in `texts`. */
+struct debug_info *debug_info_new(struct elf_file *file, const char *path, char *const *folders,
+                                  GStringChunk *texts);
 void debug_info_free(struct debug_info *info);
 
-/* Fills an empty array with source_lines, innermost inline first, if the address is described. */
-void debug_info_lines_at(struct debug_info *info, uint64_t address, GArray *lines);
+/* NULL, or why the lookups so far gave less than the compiler wrote. It follows the binary's path.
+ */
+const char *debug_info_fault(const struct debug_info *info);
+
+struct code_place {
+    uint64_t address;
+    uint64_t start;       /* of the symbol that holds it, or 0 */
+    const char *function; /* which one is meant, of several that were folded; or NULL */
+};
+
+/* Fills an empty array with source_lines, innermost inline first, if the place is described. */
+void debug_info_lines_at(struct debug_info *info, struct code_place place, GArray *lines);
+
+/* The function that the source calls with the instruction at the place, or NULL. */
+const char *debug_info_callee_at(struct debug_info *info, struct code_place place);
 
 /* Visits the code of every inlined call, the outer ones first. */
 void debug_info_visit_inlined(struct debug_info *info, code_visitor *visit, void *context);

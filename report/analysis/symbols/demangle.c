@@ -1,5 +1,7 @@
 #include "report/analysis/symbols/demangle.h"
 
+#include "stats/blame/function_name.h"
+
 #include <glib.h>
 #include <libiberty/demangle.h>
 
@@ -9,4 +11,24 @@ char *function_demangle(const char *symbol)
     char *demangled = cplus_demangle(unversioned, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
     /* GLib frees with free(). */
     return demangled ? demangled : g_steal_pointer(&unversioned);
+}
+
+bool is_mangled(const char *name)
+{
+    enum { LEAST_HASH_DIGITS = 9, MOST_HASH_DIGITS = 11 };
+    if (name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
+        return true;
+    const char *rest = name + strcspn(name, ":");
+    if (!g_str_has_prefix(rest, "::H"))
+        return false;
+    size_t digits = strspn(rest + strlen("::H"), G_CSET_DIGITS G_CSET_a_2_z G_CSET_A_2_Z);
+    return digits >= LEAST_HASH_DIGITS && digits <= MOST_HASH_DIGITS &&
+           !rest[strlen("::H") + digits];
+}
+
+bool functions_are_one(const char *function, const char *other)
+{
+    AUTO_RELEASED struct scratch scratch = {0};
+    return strcmp(function_short_name(function, &scratch), function_short_name(other, &scratch)) ==
+           0;
 }

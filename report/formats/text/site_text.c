@@ -2,6 +2,8 @@
 
 #include "report/analysis/chosen_moment.h"
 #include "report/analysis/processes.h"
+#include "report/arrays.h"
+#include "stats/strings.h"
 #include "stats/text/paragraph.h"
 #include "stats/text/site_summary.h"
 
@@ -14,7 +16,8 @@ struct listing {
     enum metric metric;
     const struct blame *blame;
     enum error_column column;
-    bool has_marks; /* so far */
+    bool has_marks;         /* so far */
+    GPtrArray *unexplained; /* a frame with no name that was shown, for each module */
 };
 
 void write_frame(struct writer *out, const struct frame *frame, enum ink ink)
@@ -146,9 +149,33 @@ static void write_details(struct listing *listing, const struct site_figures *fi
     write_text(out, "\n");
 }
 
+static gboolean is_of_same_module(const void *frame, const void *other)
+{
+    return g_str_equal(((const struct frame *)frame)->module,
+                       ((const struct frame *)other)->module);
+}
+
+static void note_unnamed(struct listing *listing, const GArray *trace)
+{
+    FOR_EACH_ITEM (const struct trace_step, step, trace)
+        if (has_text(step->frame->why_unnamed) && listing->options->group != GROUP_MODULE &&
+            !g_ptr_array_find_with_equal_func(listing->unexplained, step->frame, is_of_same_module,
+                                              NULL))
+            g_ptr_array_add(listing->unexplained, (void *)step->frame);
+}
+
+static void explain_unnamed(const struct listing *listing)
+{
+    FOR_EACH_POINTER (const struct frame, frame, listing->unexplained) {
+        g_autofree char *text = g_strdup_printf("%s %s.", frame->module, frame->why_unnamed);
+        write_paragraph(listing->out, "", 0, text);
+    }
+}
+
 static void write_group(struct listing *listing, const struct site_group *group)
 {
     g_autoptr(GArray) trace = site_group_trace(group, listing->metric, listing->options);
+    note_unnamed(listing, trace);
     write_figure(listing, &group->figures);
     write_site_name(listing->out, trace, listing->options->group);
     listing->has_marks |=
@@ -208,8 +235,13 @@ void sites_write_text(struct writer *out, const struct profile *profile,
                       const struct site_options *options)
 {
     g_autoptr(Blame) blame = blame_new(profile, options);
-    struct listing listing = {out, options, site_options_metric(options, METRIC_PEAK), blame,
-                              .has_marks = blame->only_sampled};
+    g_autoptr(GPtrArray) unexplained = g_ptr_array_new();
+    struct listing listing = {out,
+                              options,
+                              site_options_metric(options, METRIC_PEAK),
+                              blame,
+                              .has_marks = blame->only_sampled,
+                              .unexplained = unexplained};
     if (!blame->has_stacks) {
         write_text(out, "\nThere are no call sites: the run took no stacks.\n");
         return;
@@ -234,6 +266,7 @@ void sites_write_text(struct writer *out, const struct profile *profile,
         write_groups(&listing);
     if (listing.metric == METRIC_PINNED)
         write_unsearched(out, profile);
+    explain_unnamed(&listing);
     if (listing.has_marks)
         write_estimate_note(out);
 }
