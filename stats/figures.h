@@ -59,7 +59,7 @@ struct module_row {
     const char *why_unnamed; /* NULL, or words that follow its name, if some frames have none */
 };
 
-#define MOST_CODE_ADDRESS (INT64_C(1) << 47)
+#define MOST_CODE_ADDRESS (INT64_C(1) << 48)
 
 /* The time between two snapshots. The last row is the epoch still open. */
 struct epoch_row {

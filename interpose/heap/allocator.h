@@ -55,6 +55,7 @@ struct allocator {
     size_t (*least_usable_bytes)(size_t size);
     size_t header_bytes; /* before each block, where its lists of free ones point */
     enum page_use page_use;
+    size_t slab_page_bytes; /* a slab is the fewest of these that its blocks fill exactly */
 
     bool is_cached;  /* its classes are those of size_class.h, and cache.h stands in front of it */
     bool is_library; /* the program brought it, and it may itself stand on glibc's */

@@ -58,12 +58,13 @@ static struct page_entry entry_seen_at(uintptr_t address)
 }
 
 /* Returns the end of the slab that starts there if all its blocks are live, and else its start. */
-static uintptr_t end_of_packed_slab(uintptr_t start)
+static uintptr_t end_of_packed_slab(uintptr_t start, size_t slab_page_bytes)
 {
     struct page_entry first = entry_seen_at(start);
-    if (!first.array || first.kind >= SMALL_CLASSES || first.lead_bytes)
+    if (!first.array || first.kind >= SMALL_CLASSES || first.lead_bytes ||
+        (start & (slab_page_bytes - 1)))
         return start;
-    uintptr_t end = start + slab_bytes_of(kind_spacing_bytes(first.kind));
+    uintptr_t end = start + slab_bytes_of(kind_spacing_bytes(first.kind), slab_page_bytes);
     for (uintptr_t page = start; page < end; page += PAGE_BYTES) {
         struct page_entry seen = entry_seen_at(page);
         if (!seen.array || seen.kind != first.kind)
@@ -75,12 +76,13 @@ static uintptr_t end_of_packed_slab(uintptr_t start)
     return end;
 }
 
-uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visitor *visit,
-                                     void *context)
+uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, size_t slab_page_bytes,
+                                     block_visitor *visit, void *context)
 {
     while (start < end) {
         size_t empty = empty_bytes_at(start);
-        uintptr_t next = empty ? lower(round_up(start + 1, empty), end) : end_of_packed_slab(start);
+        uintptr_t next = empty ? lower(round_up(start + 1, empty), end)
+                               : end_of_packed_slab(start, slab_page_bytes);
         if (next == start)
             visit_page(start, false, visit, context);
         start = higher(next, start + PAGE_BYTES);

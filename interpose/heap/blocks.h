@@ -11,8 +11,8 @@ void blocks_visit_last(uintptr_t start, uintptr_t end, block_visitor *visit, voi
 
 /* As blocks_visit, but passes over slabs in which every block is live. Returns where it stopped,
  * which is beyond `end` if such a slab reaches there. */
-uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, block_visitor *visit,
-                                     void *context);
+uintptr_t blocks_visit_unless_packed(uintptr_t start, uintptr_t end, size_t slab_page_bytes,
+                                     block_visitor *visit, void *context);
 
 /* The size of a live block's class, or 0 if it is not from an allocator with slabs. */
 size_t blocks_class_bytes(uintptr_t address, size_t size);

@@ -191,7 +191,8 @@ static struct mallinfo2 describe(void)
         return info;
     jemalloc_command("thread.tcache.flush");
     jemalloc_mallctl("epoch", NULL, NULL, &epoch, sizeof epoch);
-    size_t dirty_bytes = statistic(OF_ALL_ARENAS("stats.arenas", "pdirty")) * PAGE_BYTES;
+    size_t dirty_bytes =
+        statistic(OF_ALL_ARENAS("stats.arenas", "pdirty")) * jemalloc_host.page_bytes;
     size_t used_bytes = statistic("stats.allocated");
     size_t held_bytes = higher(statistic("stats.active") + dirty_bytes, used_bytes);
     info.keepcost += dirty_bytes;
@@ -268,6 +269,7 @@ bool jemalloc_take_over(struct allocator *description, bool (*may_grow)(void))
                                       .trim = trim,
                                       .least_usable_bytes = least_usable_bytes,
                                       .page_use = BLOCKS_IN_SLABS,
+                                      .slab_page_bytes = jemalloc_host.page_bytes,
                                       .is_cached = true,
                                       .shows_all_memory = true,
                                       .owns = jemalloc_owns,

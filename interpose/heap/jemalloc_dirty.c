@@ -27,7 +27,7 @@ static int64_t active_bytes(void)
     size_t pages = 0;
     for (size_t i = 0; i < dirty.known_arenas; i++)
         pages += shared_read(dirty.active_pages[i]);
-    return (int64_t)(pages * PAGE_BYTES);
+    return (int64_t)(pages * jemalloc_host.page_bytes);
 }
 
 static void find_new_arenas(void)

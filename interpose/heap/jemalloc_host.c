@@ -24,7 +24,7 @@ enum {
 #define SIZE_CLASS_OPTIONS ",cache_oblivious:true"
 #endif
 
-struct jemalloc_host jemalloc_host;
+struct jemalloc_host jemalloc_host = {.page_bytes = LARGEST_PAGE_BYTES};
 _Thread_local size_t jemalloc_wanted_alignment;
 static _Thread_local bool is_meeting;
 static _Thread_local void *held_ready;
@@ -60,9 +60,12 @@ static void report_mapped_bytes(void)
 /* A large block has a page added, so only metadata comes in whole chunks. */
 static void *take_pages(size_t bytes)
 {
+    /* Its page is fixed when it is built, and it soon asks for a single one. */
+    if (bytes < jemalloc_host.page_bytes)
+        jemalloc_host.page_bytes = bytes;
     return bytes % CHUNK_BYTES == 0
                ? jemalloc_pages_take_for_metadata(bytes)
-               : jemalloc_pages_take(bytes, higher(jemalloc_wanted_alignment, PAGE_BYTES),
+               : jemalloc_pages_take(bytes, jemalloc_host.page_bytes, jemalloc_wanted_alignment,
                                      is_meeting ? NULL : jemalloc_host.may_grow);
 }
 

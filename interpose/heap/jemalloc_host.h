@@ -7,6 +7,7 @@
 enum { MOST_JEMALLOC_ARENAS = 1024 };
 
 struct jemalloc_host {
+    size_t page_bytes; /* its own, which may be larger than the kernel's */
     size_t arenas;
     void (*before_fork)(void);
     void (*in_parent)(void);

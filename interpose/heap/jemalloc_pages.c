@@ -157,9 +157,9 @@ static uintptr_t map_chunks(size_t bytes, size_t alignment, bool is_metadata)
 }
 
 /* In a chunk that has little more room than that. 0 if there is none. */
-static uintptr_t find_room(size_t bytes, size_t alignment)
+static uintptr_t find_room(size_t bytes, size_t page_bytes, size_t alignment)
 {
-    size_t pages = (bytes + alignment) / PAGE_BYTES - 1;
+    size_t pages = (bytes + alignment - page_bytes) / PAGE_BYTES;
     for (size_t room = room_class(pages); room < ROOM_CLASSES; room++) {
         const struct chunk *chunk = chunks.by_room[room];
         if (!chunk || chunk->longest_free_pages < pages)
@@ -175,22 +175,23 @@ static uintptr_t find_room(size_t bytes, size_t alignment)
 
 /* A large run goes at the top of new chunks, and on into the room of the chunk above. The next are
  * mapped below, so that little address space lies unused between such runs. */
-static uintptr_t grow(size_t bytes, size_t alignment)
+static uintptr_t grow(size_t bytes, size_t page_bytes, size_t alignment)
 {
     uintptr_t start = map_chunks(bytes, alignment, false);
-    if (!start || bytes < LEAST_LARGE_RUN_BYTES || alignment > PAGE_BYTES)
+    if (!start || bytes < LEAST_LARGE_RUN_BYTES || alignment > page_bytes)
         return start;
     uintptr_t end = start + round_up(bytes, CHUNK_BYTES);
     if (jemalloc_owns((void *)end))
         end += find_page(chunk_at(end), 0, true) * PAGE_BYTES;
-    return lower(end - bytes, start + CHUNK_BYTES - PAGE_BYTES);
+    return lower(end - bytes, start + CHUNK_BYTES - page_bytes);
 }
 
-void *jemalloc_pages_take(size_t bytes, size_t alignment, bool (*may_grow)(void))
+void *jemalloc_pages_take(size_t bytes, size_t page_bytes, size_t alignment, bool (*may_grow)(void))
 {
+    alignment = higher(alignment, page_bytes);
     lock_take(&chunks.lock);
-    uintptr_t start = find_room(bytes, alignment);
-    if (start || ((!may_grow || may_grow()) && (start = grow(bytes, alignment))))
+    uintptr_t start = find_room(bytes, page_bytes, alignment);
+    if (start || ((!may_grow || may_grow()) && (start = grow(bytes, page_bytes, alignment))))
         take((struct range){start, start + bytes});
     lock_release(&chunks.lock);
     return (void *)start;

@@ -11,7 +11,8 @@
 enum { CHUNK_BYTES = 2 * MIB };
 
 /* Zeroed pages, or NULL. If it must map more, it asks `may_grow` first, unless that is NULL. */
-void *jemalloc_pages_take(size_t bytes, size_t alignment, bool (*may_grow)(void));
+void *jemalloc_pages_take(size_t bytes, size_t page_bytes, size_t alignment,
+                          bool (*may_grow)(void));
 
 /* Whether just those pages were free. They are then taken. */
 bool jemalloc_pages_take_at(struct range pages);

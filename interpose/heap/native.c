@@ -153,6 +153,7 @@ struct allocator native_allocator(const struct objects *objects)
                                .resize = resize,
                                .release = release,
                                .usable_bytes = usable_as_told,
+                               .slab_page_bytes = kernel_page_bytes(),
                                .describe = next.mallinfo2 ? next.mallinfo2 : describe_narrowly,
                                .trim = next.malloc_trim};
     if (library) {

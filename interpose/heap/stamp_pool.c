@@ -2,7 +2,7 @@
 
 #include "interpose/platform/linkage.h"
 #include "stats/host/pages.h"
-#include "stats/host/sys.h"
+#include "stats/host/range.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -21,7 +21,7 @@ struct pool_page {
     uint64_t vacancies; /* a bit for each array */
     struct pool_page *next;
     struct pool_page **link; /* what points here */
-    uint16_t lines;          /* of an array */
+    uint16_t lines;          /* of an array; 0 if the page is neither in use nor idle */
     uint8_t group;
     bool is_idle;
     uint32_t pool_number;
@@ -177,6 +177,28 @@ static bool is_idle(const struct pool_page *page)
     return (uintptr_t)page % CHUNK_BYTES < HEADING_BYTES && page->is_idle;
 }
 
+/* Whether nothing that shares this page of the kernel's is wanted. */
+static bool is_unwanted(uintptr_t start)
+{
+    for (uintptr_t at = start; at < start + kernel_page_bytes(); at += PAGE_BYTES)
+        if (at % CHUNK_BYTES < HEADING_BYTES || page_holding(at)->lines ||
+            page_holding(at)->is_idle)
+            return false;
+    return true;
+}
+
+static void release(uintptr_t from, uintptr_t to)
+{
+    uintptr_t start =
+        is_unwanted(kernel_page_of(from)) ? kernel_page_of(from) : in_kernel_pages(from);
+    uintptr_t end = is_unwanted(kernel_page_of(to - 1)) ? in_kernel_pages(to) : kernel_page_of(to);
+    if (start >= end)
+        return;
+    SYS(madvise, start, end - start, MADV_DONTNEED);
+    if (chunk_spacing_bytes > CHUNK_BYTES)
+        SYS(madvise, stamp_birth_ns((stamp_word *)start), 2 * (end - start), MADV_DONTNEED);
+}
+
 /* Neighbours go in one call. */
 static void return_idle_pages(void)
 {
@@ -185,12 +207,12 @@ static void return_idle_pages(void)
         size_t bytes = 0;
         while (is_idle(first - 1)) /* a chunk's own page is never idle */
             first--;
-        for (struct pool_page *page = first; is_idle(page); page++, bytes += PAGE_BYTES)
+        for (struct pool_page *page = first; is_idle(page); page++, bytes += PAGE_BYTES) {
+            page->lines = 0;
             link_into(&pool.returned, woken(page));
+        }
         threads_add(&pool.resident_pages, -(int64_t)(bytes / PAGE_BYTES));
-        SYS(madvise, start_of(first), bytes, MADV_DONTNEED);
-        if (chunk_spacing_bytes > CHUNK_BYTES)
-            SYS(madvise, stamp_birth_ns((stamp_word *)start_of(first)), 2 * bytes, MADV_DONTNEED);
+        release(start_of(first), start_of(first) + bytes);
     }
 }
 

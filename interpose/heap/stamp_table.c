@@ -116,12 +116,16 @@ void stamp_table_prefault(struct range block)
     lock_release(&table_lock);
 }
 
-/* None of its entries is in use. */
+/* None of its entries is in use. A page of the kernel's may hold those of its neighbours too. */
 static void clear_stretch(struct leaf *leaf, uintptr_t start)
 {
+    size_t stretches = kernel_page_bytes() / PAGE_BYTES;
     shared_write(stretch_flag(leaf, start), false);
-    pages_clear(page_entry(leaf, start), PAGE_BYTES);
-    pages_clear(size_kept_apart(start), 2 * sizeof *leaf->sizes * PAGES_IN_STRETCH);
+    start &= ~(stretches * STRETCH_BYTES - 1);
+    if (memchr(stretch_flag(leaf, start), true, stretches))
+        return;
+    pages_clear(page_entry(leaf, start), kernel_page_bytes());
+    pages_clear(size_kept_apart(start), 2 * sizeof *leaf->sizes * PAGES_IN_STRETCH * stretches);
 }
 
 void stamp_table_drop_pages(struct range pages)

@@ -52,13 +52,13 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    return allocate_aligned(PAGE_BYTES, size, CALLER);
+    return allocate_aligned(kernel_page_bytes(), size, CALLER);
 }
 
 /* The program may use the whole pages, so they are what it requested. */
 EXPORTED void *pvalloc(size_t size)
 {
-    return size > PTRDIFF_MAX ? heap_refuse(ENOMEM) : valloc(round_up(size, PAGE_BYTES));
+    return size > PTRDIFF_MAX ? heap_refuse(ENOMEM) : valloc(in_kernel_pages(size));
 }
 
 EXPORTED size_t malloc_usable_size(void *block)

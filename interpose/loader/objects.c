@@ -240,8 +240,8 @@ static bool protect(const struct object *object, const Elf64_Phdr *segment, int 
     uintptr_t start = object->bias + segment->p_vaddr;
     uintptr_t end = start + segment->p_memsz;
     bool after_relocation = segment->p_type == PT_GNU_RELRO;
-    start -= start % PAGE_BYTES;
-    end -= after_relocation ? end % PAGE_BYTES : 0;
+    start = kernel_page_of(start);
+    end = after_relocation ? kernel_page_of(end) : end;
     int own = (segment->p_flags & PF_X ? PROT_EXEC : 0) |
               (segment->p_flags & PF_W && !after_relocation ? PROT_WRITE : 0);
     return SYS(mprotect, start, end - start, PROT_READ | own | extra) == 0;

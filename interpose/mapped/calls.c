@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-enum { ANY_ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, USUAL_HUGE_PAGE_BYTES = 2 * MIB };
+enum { ANY_ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC };
 
 void *__sbrk(intptr_t bytes);
 
@@ -66,7 +66,7 @@ static void end(struct mapped_call *call, const void *start)
 
 static struct range pages_at(const void *start, size_t bytes)
 {
-    return (struct range){(uintptr_t)start, (uintptr_t)start + round_up(bytes, PAGE_BYTES)};
+    return (struct range){(uintptr_t)start, (uintptr_t)start + in_kernel_pages(bytes)};
 }
 
 /* The old way to ask for anonymous memory. */
@@ -82,6 +82,12 @@ static enum mapped_kind anonymous_kind(int protection)
     return protection & ANY_ACCESS ? MAPPED_ANONYMOUS : MAPPED_RESERVED;
 }
 
+/* What one page of page table entries covers. */
+static size_t usual_huge_page_bytes(void)
+{
+    return kernel_page_bytes() / sizeof(uint64_t) * kernel_page_bytes();
+}
+
 static struct mapped_call to_map(size_t bytes, int protection, int flags, int fd)
 {
     /* Before the shim has booted it does not know which calls a filter forbids. */
@@ -89,7 +95,7 @@ static struct mapped_call to_map(size_t bytes, int protection, int flags, int fd
                                                     next.malloc && is_zero_device(fd));
     if (flags & MAP_HUGETLB) {
         int size_log = flags >> MAP_HUGE_SHIFT & MAP_HUGE_MASK;
-        bytes = round_up(bytes, size_log ? (size_t)1 << size_log : USUAL_HUGE_PAGE_BYTES);
+        bytes = round_up(bytes, size_log ? (size_t)1 << size_log : usual_huge_page_bytes());
     }
     return (struct mapped_call){MAPPED_MAP, .new = pages_at(NULL, bytes),
                                 .kind = is_anonymous ? anonymous_kind(protection) : MAPPED_FILE};

@@ -12,7 +12,7 @@ static struct layout {
     size_t flags_offset;
     size_t id_offset;
     size_t descriptor_bytes;
-    size_t storage_bytes; /* the descriptor included */
+    size_t storage_bytes; /* with the descriptor, if that is at the thread pointer */
     size_t shim_storage_bytes;
     struct first_thread first;
 } layout;
@@ -81,11 +81,15 @@ void thread_stacks_boot(const void *(*find)(const void *context, const char *nam
     layout.shim_storage_bytes = shim_storage_bytes;
 }
 
-/* A descriptor begins with its own address. */
-static bool is_descriptor(uintptr_t address)
+/* From the thread pointer. */
+static intptr_t descriptor_offset(void)
 {
-    uintptr_t first;
-    return memory_peek(&first, address, sizeof first) && first == address;
+    return CPU_STORAGE_IS_ABOVE ? -(intptr_t)layout.descriptor_bytes : 0;
+}
+
+static uintptr_t descriptor_of(uintptr_t thread)
+{
+    return thread + (uintptr_t)descriptor_offset();
 }
 
 void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum stack_use use),
@@ -93,10 +97,13 @@ void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum sta
 {
     for (enum stack_use use = STACK_IN_USE; use <= STACK_CACHED; use++) {
         uintptr_t link = layout.lists[use];
-        for (size_t count = 0; count < MAX_THREADS && memory_peek(&link, link, sizeof link) &&
-                               is_descriptor(link - layout.link_offset);
-             count++)
-            visit(context, link - layout.link_offset, use);
+        for (size_t count = 0; count < MAX_THREADS && memory_peek(&link, link, sizeof link);
+             count++) {
+            uintptr_t thread = link - layout.link_offset - (uintptr_t)descriptor_offset();
+            if (!thread_stack(thread).start)
+                break; /* the head of a list, or what was a thread a moment ago */
+            visit(context, thread, use);
+        }
     }
 }
 
@@ -106,7 +113,7 @@ struct range thread_stack(uintptr_t thread)
 {
     uintptr_t words[MAX_DESCRIPTOR_WORDS];
     struct range storage = thread_storage(thread);
-    if (!memory_peek(words, thread, layout.descriptor_bytes))
+    if (!memory_peek(words, descriptor_of(thread), layout.descriptor_bytes))
         return (struct range){0};
     for (size_t i = layout.descriptor_bytes / sizeof *words; i-- > 1;) {
         struct range stack = {words[i - 1], words[i - 1] + words[i]};
@@ -119,7 +126,9 @@ struct range thread_stack(uintptr_t thread)
 
 static int own_field(size_t offset)
 {
-    return offset ? *(const volatile int *)((const char *)__builtin_thread_pointer() + offset) : 0;
+    return offset ? *(const volatile int *)((const char *)__builtin_thread_pointer() +
+                                            descriptor_offset() + offset)
+                  : 0;
 }
 
 int thread_noted_id(void)
@@ -140,8 +149,16 @@ struct first_thread thread_first(void)
 
 struct range thread_storage(uintptr_t thread)
 {
+    if (CPU_STORAGE_IS_ABOVE)
+        return (struct range){descriptor_of(thread), thread + layout.storage_bytes};
     uintptr_t end = thread + layout.descriptor_bytes;
     return (struct range){end - layout.storage_bytes, end};
+}
+
+struct range thread_descriptor(uintptr_t thread)
+{
+    return (struct range){descriptor_of(thread), CPU_STORAGE_IS_ABOVE ? thread + 2 * sizeof thread
+                                                                      : thread_storage(thread).end};
 }
 
 struct range thread_shim_storage(uintptr_t thread)

@@ -35,8 +35,11 @@ struct first_thread {
 
 struct first_thread thread_first(void);
 
-/* A thread's static thread-local storage, and then its descriptor. */
+/* A thread's static thread-local storage and its descriptor, in the processor's order. */
 struct range thread_storage(uintptr_t thread);
+
+/* The descriptor, and the link to the table of dynamic storage. */
+struct range thread_descriptor(uintptr_t thread);
 
 /* The part of that which is the shim's and jemalloc's. */
 struct range thread_shim_storage(uintptr_t thread);

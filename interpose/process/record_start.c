@@ -81,6 +81,7 @@ static void set_landmarks(struct landmarks *landmarks)
     landmarks->library_end = space_of_library().end;
     landmarks->stamps = stamp_table_address();
     landmarks->first_origin = first_origin;
+    landmarks->slab_page_bits = (uint8_t)__builtin_ctzl(allocator.slab_page_bytes);
     landmarks->header_bytes = (uint8_t)native->header_bytes;
     if (native->page_use != BLOCKS_OF_ONE_SIZE)
         landmarks->least_gap_bytes = native->page_use == BLOCKS_32_APART ? 32 : GRANULE_BYTES;

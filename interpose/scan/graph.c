@@ -71,7 +71,7 @@ static void visit_blocks(struct builder *builder, block_visitor *visit)
 static void prefer_huge_pages(const void *table, size_t bytes)
 {
     if (bytes >= 2 * MIB)
-        SYS(madvise, page_of((uintptr_t)table), bytes, MADV_HUGEPAGE);
+        SYS(madvise, kernel_page_of((uintptr_t)table), bytes, MADV_HUGEPAGE);
 }
 
 static bool add_region(struct graph *graph, const struct block *first, const struct block *last,

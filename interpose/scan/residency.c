@@ -248,8 +248,9 @@ static bool search_area(struct census *census, struct pinner_search *search,
     for (uintptr_t at; (at = higher(area->start, search->searched_end)) < area->end;) {
         if (!may_look(census))
             return false;
-        search->searched_end = blocks_visit_unless_packed(
-            at, lower(at + BYTES_BETWEEN_PINNER_CLOCKS, area->end), add_pinner, search);
+        search->searched_end =
+            blocks_visit_unless_packed(at, lower(at + BYTES_BETWEEN_PINNER_CLOCKS, area->end),
+                                       allocator.slab_page_bytes, add_pinner, search);
     }
     return true;
 }

@@ -159,7 +159,7 @@ static void search_stacks(struct roots *roots)
 }
 
 /* An ended thread keeps its result until it is joined. After that only its table of dynamic
- * storage, the descriptor's second word, waits to be used again. */
+ * storage, in one of the two words at the thread pointer, waits to be used again. */
 static void search_unlisted_storage(void *context, uintptr_t thread, enum stack_use use)
 {
     struct roots *roots = context;
@@ -167,9 +167,10 @@ static void search_unlisted_storage(void *context, uintptr_t thread, enum stack_
         return;
     if (may_be_at_work(roots, use))
         search_storage(roots, thread);
+    else if (use == STACK_CACHED)
+        search(roots, thread, thread + 2 * WORD_BYTES);
     else
-        search(roots, thread,
-               use == STACK_CACHED ? thread + 2 * WORD_BYTES : thread_storage(thread).end);
+        search(roots, thread_descriptor(thread).start, thread_descriptor(thread).end);
 }
 
 static void search_thread_storage(struct roots *roots)

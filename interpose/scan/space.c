@@ -32,7 +32,7 @@ static void claim(struct survey *survey, uintptr_t start, uintptr_t end, enum ow
         return;
     if (survey->claims.rows)
         survey->claims.rows[survey->claims.count] =
-            (struct area){page_of(start), round_up(end, PAGE_BYTES), owner, NULL};
+            (struct area){kernel_page_of(start), in_kernel_pages(end), owner, NULL};
     survey->claims.count++;
 }
 

@@ -12,7 +12,7 @@
 enum {
     MOST_GUARD_BYTES = MIB,
     MOST_STACK_BYTES = 64 * MIB,
-    DESCRIPTOR_ALIGNMENT = 64,
+    MOST_STORAGE_BYTES = MIB,
     LIST_ATTEMPTS = 3,
     TRIFLING_HEAP_BYTES = 64 * KIB
 };
@@ -65,17 +65,23 @@ static void gauge_mapped(struct gauge *gauge, struct recovered *found, struct sc
         mapped_pieces_gauge(&pieces, gauge, &found->process);
 }
 
-/* A thread's descriptor has its own address in its first and third words. */
-static bool holds_descriptor(struct gauge *gauge, uintptr_t page, uintptr_t end)
+/* A thread's descriptor has the start of its stack's guard, and then the size of the two. Gives
+ * where the stack ends, or 0 if the page holds no descriptor. */
+static uintptr_t stack_end_told_in(struct gauge *gauge, uintptr_t page,
+                                   const struct mapping *mapping)
 {
+    const struct mapping *guard = mapping - 1;
     uintptr_t words[PAGE_BYTES / sizeof(uintptr_t)];
-    if (page_map_state(gauge->pages, page, end) != PAGE_RESIDENT ||
+    if (page_map_state(gauge->pages, page, mapping->end) != PAGE_RESIDENT ||
         !gauge->peek(gauge->context, words, page, sizeof words))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(words); i += DESCRIPTOR_ALIGNMENT / sizeof *words)
-        if (words[i] == page + i * sizeof *words && words[i + 2] == words[i])
-            return true;
-    return false;
+        return 0;
+    for (size_t i = 1; i < COUNT_OF(words); i++) {
+        uintptr_t end = words[i - 1] + words[i];
+        if (words[i - 1] >= guard->start && words[i - 1] < guard->end && end > page &&
+            end <= lower(mapping->end, page + MOST_STORAGE_BYTES))
+            return end;
+    }
+    return 0;
 }
 
 /* A thread's stack reaches from a guard up to its descriptor. The kernel may have joined it to what
@@ -90,14 +96,14 @@ static int64_t stack_bytes_in(struct gauge *gauge, const struct mapping *mapping
         mapping->kind != MAPPING_ANONYMOUS || guard->kind != MAPPING_ANONYMOUS || guard->readable ||
         guard->end != mapping->start || guard->end - guard->start > MOST_GUARD_BYTES)
         return 0;
-    if (holds_descriptor(gauge, mapping->end - PAGE_BYTES, mapping->end))
-        return most_bytes;
+    uintptr_t end = stack_end_told_in(gauge, mapping->end - PAGE_BYTES, mapping);
+    if (!end && mapping->end - mapping->start > PAGE_BYTES)
+        end = stack_end_told_in(gauge, mapping->end - 2 * (size_t)PAGE_BYTES, mapping);
     for (uintptr_t page = mapping->start;
-         page < lower(mapping->end, mapping->start + MOST_STACK_BYTES); page += PAGE_BYTES)
-        if (holds_descriptor(gauge, page, mapping->end))
-            return gauge_span(gauge, (struct range){mapping->start, page + PAGE_BYTES}, mapping,
-                              most_bytes);
-    return 0;
+         !end && page < lower(mapping->end, mapping->start + MOST_STACK_BYTES); page += PAGE_BYTES)
+        end = stack_end_told_in(gauge, page, mapping);
+    return gauge_span(gauge, (struct range){mapping->start, in_kernel_pages(end)}, mapping,
+                      most_bytes);
 }
 
 /* Without cgo, Go maps all its memory unseen and has no use for malloc. Returns whether it is so,

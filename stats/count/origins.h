@@ -19,7 +19,7 @@ static inline struct account *arena_account_for(struct arena *arena, struct birt
 static inline bool own_account(uintptr_t entry, uintptr_t tag, struct account **account)
 {
     *account = (struct account *)(entry - tag);
-    return (entry - tag) >> OWNER_SHIFT == 0;
+    return ((entry - tag) & OWNER_TAG_BITS) == 0;
 }
 
 /* The account for the free of a block, good for that call. NULL without memory. */

@@ -1,6 +1,7 @@
 #include "stats/count/owners.h"
 
 #include "stats/host/pages.h"
+#include "stats/host/range.h"
 
 enum { FIRST_BITS = 10 };
 
@@ -20,7 +21,8 @@ bool owners_make_room(struct record *record, uint32_t origin)
         entries[i] = old.entries[i];
     shared_write(&record->owners, (uintptr_t)entries + bits);
     if (old.entries) {
-        pages_clear(old.entries, old.count * sizeof *entries); /* a reader may still be there */
+        /* A reader may still be there. */
+        pages_clear(old.entries, in_kernel_pages(old.count * sizeof *entries));
         record_notify_threads(record);
     }
     return true;

@@ -8,11 +8,15 @@
 
 #include "stats/record/record.h"
 
-enum { OWNER_SHIFT = 47, OWNERS_BITS_MASK = 63 };
+enum { OWNER_SHIFT = 48, OWNERS_BITS_MASK = 63 };
+
+/* A tag is rotated into the bits that no account's address has: the top 16, and the lowest. */
+#define OWNER_TAG_BITS (UINT64_MAX << OWNER_SHIFT | 1)
+_Static_assert(MAX_ARENAS + 1 < 1 << 17, "a tag must fit");
 
 static inline uintptr_t owner_tag(uint32_t arena)
 {
-    return (uintptr_t)(arena + 1) << OWNER_SHIFT;
+    return (uintptr_t)(arena + 1) << OWNER_SHIFT | (arena + 1) >> (64 - OWNER_SHIFT);
 }
 
 /* The entries, by an origin plus the record's first_owner. Those that are outgrown read as 0, and
@@ -47,7 +51,8 @@ static inline void owners_set(struct record *record, uint32_t origin, uintptr_t 
 /* Gives the arena, or NO_ROW. */
 static inline uint32_t owner_of(const struct record *record, uint32_t origin)
 {
-    return (uint32_t)(owners_entry(record, origin) >> OWNER_SHIFT) - 1;
+    uintptr_t tag = owners_entry(record, origin) & OWNER_TAG_BITS;
+    return (uint32_t)(tag >> OWNER_SHIFT | tag << (64 - OWNER_SHIFT)) - 1;
 }
 
 /* False without memory. */

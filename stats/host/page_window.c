@@ -8,6 +8,11 @@ void page_map_close(struct page_map *map)
         SYS(close, map->fd);
 }
 
+static uintptr_t number_of_page(uintptr_t address)
+{
+    return address >> __builtin_ctzl(kernel_page_bytes());
+}
+
 /* Returns how many entries it has read. */
 static size_t read_entries(struct page_map *map, uintptr_t page, size_t count)
 {
@@ -17,7 +22,7 @@ static size_t read_entries(struct page_map *map, uintptr_t page, size_t count)
         return (size_t)larger(bytes, 0) / sizeof *map->entries;
     }
     unsigned char resident[PAGES_AT_ONCE] = {0};
-    if (SYS(mincore, page * PAGE_BYTES, count * PAGE_BYTES, resident) < 0)
+    if (SYS(mincore, page * kernel_page_bytes(), count * kernel_page_bytes(), resident) < 0)
         return 0;
     for (size_t i = 0; i < count; i++)
         map->entries[i] = (uint64_t)resident[i] << PRESENT_BIT;
@@ -26,11 +31,11 @@ static size_t read_entries(struct page_map *map, uintptr_t page, size_t count)
 
 enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_t end)
 {
-    uintptr_t page = address / PAGE_BYTES;
+    uintptr_t page = number_of_page(address);
     if (map->is_usable && page - map->first_page >= map->count) {
         map->first_page = page;
         map->count =
-            read_entries(map, page, lower((end - 1) / PAGE_BYTES - page + 1, PAGES_AT_ONCE));
+            read_entries(map, page, lower(number_of_page(end - 1) - page + 1, PAGES_AT_ONCE));
     }
     if (map->count == 0)
         return PAGE_RESIDENT;
@@ -42,6 +47,6 @@ enum page_state page_map_state(struct page_map *map, uintptr_t address, uintptr_
 
 bool page_map_may_be_zeroes(const struct page_map *map, uintptr_t address)
 {
-    size_t index = address / PAGE_BYTES - map->first_page;
+    size_t index = number_of_page(address) - map->first_page;
     return index >= map->count || !(map->entries[index] >> EXCLUSIVE_BIT & 1);
 }

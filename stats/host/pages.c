@@ -1,6 +1,6 @@
 #include "stats/host/pages.h"
 
-#include "stats/host/sys.h"
+#include "stats/host/range.h"
 #include "stats/strings.h"
 
 #include <stdatomic.h>
@@ -32,14 +32,14 @@ static uintptr_t far_start;
 
 void pages_keep_away_from(uintptr_t landmark)
 {
-    far_start = landmark > 2 * FAR_BYTES ? (landmark - FAR_BYTES) / PAGE_BYTES * PAGE_BYTES : 0;
+    far_start = landmark > 2 * FAR_BYTES ? kernel_page_of(landmark - FAR_BYTES) : 0;
 }
 
 /* Where the hint is taken already, the kernel chooses as usual. */
 uintptr_t pages_hint(size_t bytes)
 {
     static _Atomic size_t hinted_bytes;
-    size_t offset = atomic_fetch_add(&hinted_bytes, round_up(bytes, PAGE_BYTES)) % (FAR_BYTES / 2);
+    size_t offset = atomic_fetch_add(&hinted_bytes, in_kernel_pages(bytes)) % (FAR_BYTES / 2);
     return far_start ? far_start + offset : 0;
 }
 
@@ -61,9 +61,10 @@ static long map_near(uintptr_t hint, size_t bytes)
 
 void *pages_map_unlisted(size_t bytes, size_t alignment)
 {
-    long start = map_near(alignment > PAGE_BYTES ? 0 : pages_hint(bytes), bytes);
+    bytes = in_kernel_pages(bytes);
+    long start = map_near(alignment > kernel_page_bytes() ? 0 : pages_hint(bytes), bytes);
     if (start >= 0 && (size_t)start % alignment != 0) {
-        size_t slack_bytes = alignment - PAGE_BYTES;
+        size_t slack_bytes = alignment - kernel_page_bytes();
         SYS(munmap, start, bytes);
         long outer = map_near(0, bytes + slack_bytes);
         start = outer < 0 ? outer : (long)round_up((size_t)outer, alignment);
@@ -80,7 +81,7 @@ static struct sheet *sheet_after(struct sheet *sheet)
     struct sheet *fresh = sheet->next ? NULL : pages_map_unlisted(PAGE_BYTES, PAGE_BYTES);
     if (fresh) {
         struct sheet *none = NULL;
-        fresh->mappings[0] = (struct mapping){(uintptr_t)fresh, PAGE_BYTES};
+        fresh->mappings[0] = (struct mapping){(uintptr_t)fresh, kernel_page_bytes()};
         if (!atomic_compare_exchange_strong(&sheet->next, &none, fresh))
             SYS(munmap, fresh, PAGE_BYTES);
     }
@@ -96,7 +97,7 @@ static void remember(uintptr_t start, size_t bytes)
             uintptr_t vacant = 0;
             if (!mapping->start &&
                 atomic_compare_exchange_strong(&mapping->start, &vacant, start)) {
-                mapping->bytes = round_up(bytes, PAGE_BYTES);
+                mapping->bytes = in_kernel_pages(bytes);
                 return;
             }
         }

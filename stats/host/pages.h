@@ -21,7 +21,8 @@ void pages_unmap(void *pages, size_t bytes);
 /* As pages_map_aligned, for memory that is not heaptally's own: pages_visit leaves it out. */
 void *pages_map_unlisted(size_t bytes, size_t alignment);
 
-/* Zeroes any private pages, and gives their memory back if the kernel lets it. */
+/* Zeroes any private pages, which are whole ones of the kernel's, and gives their memory back if
+ * the kernel lets it. */
 void pages_clear(void *pages, size_t bytes);
 
 /* Once the program has locked its future mappings: those made here stay out of that, since they

@@ -2,8 +2,8 @@
 
 #include "stats/host/pages.h"
 #include "stats/host/probe.h"
+#include "stats/host/range.h"
 #include "stats/host/shared.h"
-#include "stats/host/sys.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,7 +25,7 @@ void backing_attach(struct backing *backing, int fd, bool (*may_commit)(size_t b
     size_t file_bytes = limit.rlim_cur < LARGEST_FILE_BYTES ? limit.rlim_cur : LARGEST_FILE_BYTES;
     if (file_bytes <= FIRST_WINDOW_BYTES || SYS(ftruncate, fd, file_bytes) < 0)
         return;
-    long start = SYS(mmap, pages_hint(file_bytes), FIRST_WINDOW_BYTES + PAGE_BYTES,
+    long start = SYS(mmap, pages_hint(file_bytes), FIRST_WINDOW_BYTES + kernel_page_bytes(),
                      PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (start < 0)
         return;
@@ -48,8 +48,9 @@ static long moved_on(long page, size_t distance)
 {
     for (size_t step = distance; distance > 0;) {
         step = (size_t)smaller((int64_t)step, (int64_t)distance);
-        long start = SYS(mremap, page, PAGE_BYTES, step + PAGE_BYTES, MREMAP_MAYMOVE);
-        if (start < 0 && (start != -ENOMEM || (step = round_up(step / 2, PAGE_BYTES)) < MIB))
+        long start =
+            SYS(mremap, page, kernel_page_bytes(), step + kernel_page_bytes(), MREMAP_MAYMOVE);
+        if (start < 0 && (start != -ENOMEM || (step = in_kernel_pages(step / 2)) < MIB))
             return start;
         if (start < 0)
             continue;
@@ -73,7 +74,8 @@ static bool add_window_after(struct backing *backing, const struct window *last,
         return false;
     long start = moved_on((long)(last->start + last->bytes), offset - last->offset - last->bytes);
     if (start >= 0)
-        start = SYS(mremap, start, PAGE_BYTES, bytes + PAGE_BYTES, MREMAP_MAYMOVE);
+        start =
+            SYS(mremap, start, kernel_page_bytes(), bytes + kernel_page_bytes(), MREMAP_MAYMOVE);
     if (start < 0)
         return false;
     backing->windows[backing->window_count++] = (struct window){(char *)start, offset, bytes};
@@ -87,7 +89,7 @@ static bool add_window(struct backing *backing, size_t wanted_bytes)
     for (size_t i = 0; i < backing->window_count; i++)
         held_bytes += backing->windows[i].bytes;
     size_t bytes = (size_t)larger((int64_t)wanted_bytes, (int64_t)held_bytes / 2);
-    return add_window_after(backing, last_window(backing), round_up(bytes, PAGE_BYTES));
+    return add_window_after(backing, last_window(backing), in_kernel_pages(bytes));
 }
 
 void backing_attach_as_guest(struct backing *backing, const struct backing *parent)
@@ -105,9 +107,10 @@ void backing_attach_as_guest(struct backing *backing, const struct backing *pare
  * wholly within it: the first of them commits it for all. */
 static void *reserve_in_file(struct backing *backing, size_t bytes, uint32_t *offset)
 {
-    bytes = round_up(bytes, bytes < PAGE_BYTES ? LINE_BYTES : PAGE_BYTES);
-    if (backing->used_bytes % PAGE_BYTES + bytes > PAGE_BYTES)
-        backing->used_bytes = round_up(backing->used_bytes, PAGE_BYTES);
+    size_t page_bytes = kernel_page_bytes();
+    bytes = round_up(bytes, bytes < page_bytes ? LINE_BYTES : page_bytes);
+    if (backing->used_bytes % page_bytes + bytes > page_bytes)
+        backing->used_bytes = in_kernel_pages(backing->used_bytes);
     if (backing->used_bytes + bytes > last_window(backing)->bytes && !add_window(backing, bytes))
         return NULL;
     size_t start = backing->used_bytes;
@@ -139,11 +142,11 @@ static bool commit_page(struct backing *backing, uintptr_t page)
 {
     if (backing->is_shared && backing->committed_bytes % ALLOWANCE_BYTES == 0)
         backing->is_shared = backing->may_commit(ALLOWANCE_BYTES);
-    backing->committed_bytes += PAGE_BYTES;
+    backing->committed_bytes += kernel_page_bytes();
     if (backing->is_shared && probe_write((uint64_t *)page))
         return true;
     backing->is_shared = false;
-    return SYS(mmap, page, PAGE_BYTES, PROT_READ | PROT_WRITE,
+    return SYS(mmap, page, kernel_page_bytes(), PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) >= 0;
 }
 
@@ -152,7 +155,8 @@ bool backing_commit(struct backing *backing, void *start, size_t bytes)
     if (!needs_commit(backing, (uintptr_t)start))
         return true;
     uintptr_t end = (uintptr_t)start + bytes;
-    for (uintptr_t page = round_up((uintptr_t)start, PAGE_BYTES); page < end; page += PAGE_BYTES) {
+    for (uintptr_t page = in_kernel_pages((uintptr_t)start); page < end;
+         page += kernel_page_bytes()) {
         if (!commit_page(backing, page))
             return false;
     }
@@ -165,7 +169,7 @@ void backing_commit_ahead(struct backing *backing, size_t bytes)
         !add_window(backing, bytes))
         return;
     for (size_t i = 0; i < backing->window_count; i++)
-        for (size_t at = 0; at < backing->windows[i].bytes; at += PAGE_BYTES)
+        for (size_t at = 0; at < backing->windows[i].bytes; at += kernel_page_bytes())
             if (!is_readable((uintptr_t)backing->windows[i].start + at))
                 return; /* in shared memory, reading a page commits it too */
     backing->committed_windows = backing->window_count;
@@ -178,9 +182,9 @@ void backing_make_private(struct backing *backing)
         long copy = SYS(mmap, NULL, window->bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         /* Unlike a load, this read of the file cannot raise SIGBUS. */
-        for (size_t at = 0; copy >= 0 && at < window->bytes; at += PAGE_BYTES)
+        for (size_t at = 0; copy >= 0 && at < window->bytes; at += kernel_page_bytes())
             if (is_readable((uintptr_t)window->start + at))
-                memcpy((char *)copy + at, window->start + at, PAGE_BYTES);
+                memcpy((char *)copy + at, window->start + at, kernel_page_bytes());
         if (copy >= 0)
             SYS(mremap, copy, window->bytes, window->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
                 window->start);
@@ -192,7 +196,7 @@ void backing_release(struct backing *backing)
     for (size_t i = 0; i < backing->window_count; i++) {
         bool is_last = i + 1 == backing->window_count;
         SYS(munmap, backing->windows[i].start,
-            backing->windows[i].bytes + (is_last ? PAGE_BYTES : 0));
+            backing->windows[i].bytes + (is_last ? kernel_page_bytes() : 0));
     }
     scratch_release(&backing->private_memory);
 }

@@ -366,8 +366,9 @@ struct landmarks {
     uintptr_t library_start; /* heaptally's */
     uintptr_t library_end;
     struct range_list mapped_ranges;
-    uintptr_t stamps;      /* the address of the link to the newest leaf of their table */
-    uint32_t first_origin; /* what a stamp holds for origin 0 */
+    uintptr_t stamps;       /* the address of the link to the newest leaf of their table */
+    uint32_t first_origin;  /* what a stamp holds for origin 0 */
+    uint8_t slab_page_bits; /* the allocator's page is two to this power */
     /* How blocks lie that are in no slab. */
     uint8_t header_bytes;
     uint8_t least_gap_bytes; /* a smaller one is rounding; 0 if that depends on their size */

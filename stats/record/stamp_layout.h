@@ -109,11 +109,14 @@ static inline size_t kind_class_bytes(size_t kind, size_t size)
     return round_up(size, (size_t)1 << (61 - __builtin_clzl(size - 1))); /* four to a doubling */
 }
 
-/* A block of a larger class has pages to itself. */
-enum { LARGEST_IN_SLAB = 14336 };
+/* A block of a larger class has pages to itself. `page_bytes` is the allocator's. */
+static inline size_t largest_in_slab(size_t page_bytes)
+{
+    return 7 * page_bytes / 2;
+}
 
-static inline size_t slab_bytes_of(size_t class_bytes)
+static inline size_t slab_bytes_of(size_t class_bytes, size_t page_bytes)
 {
     size_t common = class_bytes & -class_bytes;
-    return common < PAGE_BYTES ? class_bytes / common * PAGE_BYTES : class_bytes;
+    return common < page_bytes ? class_bytes / common * page_bytes : class_bytes;
 }

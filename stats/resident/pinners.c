@@ -3,8 +3,8 @@
 #include "stats/record/stamp_layout.h"
 
 enum {
-    MOST_SLAB_PAGES = 7,
-    MOST_UNIT_BLOCKS = PAGE_BYTES / 8 + 1,
+    MOST_SLAB_PAGES = 7 * LARGEST_PAGE_BYTES / PAGE_BYTES,
+    MOST_UNIT_BLOCKS = LARGEST_PAGE_BYTES / 8 + 1,
     /* glibc maps a block by itself from this size on, behind a header of two words. */
     LEAST_MAPPED_BYTES = 128 * KIB,
     MAPPED_HEADER_BYTES = 16,
@@ -18,7 +18,7 @@ struct block {
     int64_t *pinned_bytes; /* of its origin */
 };
 
-/* A page, or a slab, with the blocks that have been seen on it so far. */
+/* A page of the kernel's, or a slab, with the blocks that have been seen on it so far. */
 struct unit {
     struct range pages;
     size_t class_bytes;
@@ -72,23 +72,31 @@ static void close_unit(struct pinners *pinners)
     unit->pages.start = unit->pages.end;
 }
 
-/* A slab is the fewest pages that its blocks fill exactly, so only one can hold this block. */
-static struct range unit_around(uintptr_t address, size_t class_bytes)
+static size_t slab_page_bytes(const struct landmarks *landmarks)
 {
-    size_t bytes = class_bytes ? slab_bytes_of(class_bytes) : 0;
-    for (uintptr_t start = page_of(address); address - start < bytes; start -= PAGE_BYTES)
+    size_t bytes = (size_t)1 << landmarks->slab_page_bits % 64;
+    return lower(higher(bytes, kernel_page_bytes()), LARGEST_PAGE_BYTES);
+}
+
+/* A slab is the fewest pages that its blocks fill exactly, so only one can hold this block. */
+static struct range unit_around(uintptr_t address, size_t class_bytes, size_t page_bytes)
+{
+    size_t bytes = class_bytes ? slab_bytes_of(class_bytes, page_bytes) : 0;
+    for (uintptr_t start = address & ~(page_bytes - 1); address - start < bytes;
+         start -= page_bytes)
         if ((address - start) % class_bytes == 0)
             return (struct range){start, start + bytes};
-    return (struct range){page_of(address), page_of(address) + PAGE_BYTES};
+    return (struct range){kernel_page_of(address), in_kernel_pages(address + 1)};
 }
 
 /* Units never overlap, even where a block's class was misjudged. */
 static void open_unit(struct pinners *pinners, uintptr_t address, size_t class_bytes)
 {
     struct unit *unit = &pinners->unit;
-    unit->pages.end = lower(unit->pages.end, page_of(address));
+    unit->pages.end = lower(unit->pages.end, kernel_page_of(address));
     close_unit(pinners);
-    struct range pages = unit_around(address, class_bytes);
+    struct range pages =
+        unit_around(address, class_bytes, slab_page_bytes(&pinners->collected->landmarks));
     unit->pages = (struct range){higher(pages.start, unit->pages.end), pages.end};
     unit->class_bytes = class_bytes;
     for (size_t i = 0; i < (pages.end - pages.start) / PAGE_BYTES; i++)
@@ -120,20 +128,21 @@ static void place_latest(struct pinners *pinners)
 {
     const struct block *block = &pinners->latest;
     for (uintptr_t at = block->bytes.start; at < block->bytes.end;)
-        at = higher(place_part(pinners, block, at), page_of(block->bytes.end));
+        at = higher(place_part(pinners, block, at), kernel_page_of(block->bytes.end));
     pinners->latest = (struct block){0};
 }
 
 static struct block block_at(const struct landmarks *landmarks, uintptr_t address, size_t size,
                              size_t class_bytes)
 {
-    if (size >= LEAST_MAPPED_BYTES && address % PAGE_BYTES == MAPPED_HEADER_BYTES)
-        return (struct block){
-            .bytes = {page_of(address),
-                      round_up(address + size + MAPPED_HEADER_BYTES / 2, PAGE_BYTES)}};
+    if (size >= LEAST_MAPPED_BYTES && address - kernel_page_of(address) == MAPPED_HEADER_BYTES)
+        return (struct block){.bytes = {kernel_page_of(address),
+                                        in_kernel_pages(address + size + MAPPED_HEADER_BYTES / 2)}};
     if (class_bytes)
-        return (struct block){.bytes = {address, address + class_bytes},
-                              .class_bytes = class_bytes <= LARGEST_IN_SLAB ? class_bytes : 0};
+        return (struct block){
+            .bytes = {address, address + class_bytes},
+            .class_bytes =
+                class_bytes <= largest_in_slab(slab_page_bytes(landmarks)) ? class_bytes : 0};
     size_t header_bytes = landmarks->header_bytes;
     size_t bytes = header_bytes
                        ? round_up(higher(size, GRANULE_BYTES) + header_bytes, GRANULE_BYTES)

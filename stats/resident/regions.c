@@ -13,7 +13,7 @@ enum { NAMED_OF_A_KIND = 5, MOST_SEGMENTS = 32 };
 
 bool mapping_is_heaptallys(const struct mapping *mapping, struct range library)
 {
-    return (mapping->start >= library.start && mapping->end <= round_up(library.end, PAGE_BYTES)) ||
+    return (mapping->start >= library.start && mapping->end <= in_kernel_pages(library.end)) ||
            starts_with(mapping->name, SHARED_MEMORY "/" PRIVATE_FOLDER_PREFIX);
 }
 
@@ -31,9 +31,9 @@ static uintptr_t end_of_object(const struct gauge *gauge, uintptr_t start)
     struct range loaded = {UINTPTR_MAX, 0};
     for (size_t i = 0; i < count; i++)
         if (segments[i].p_type == PT_LOAD)
-            loaded = (struct range){lower(loaded.start, page_of(segments[i].p_vaddr)),
+            loaded = (struct range){lower(loaded.start, kernel_page_of(segments[i].p_vaddr)),
                                     higher(loaded.end, segments[i].p_vaddr + segments[i].p_memsz)};
-    return loaded.end ? start + round_up(loaded.end - loaded.start, PAGE_BYTES) : 0;
+    return loaded.end ? start + in_kernel_pages(loaded.end - loaded.start) : 0;
 }
 
 /* An object's zeroed data follows its file, and the kernel may have joined it to what comes next.
