@@ -10,7 +10,7 @@
 /* A symbolic value is a symbol in the bits that no address uses, plus a signed offset. A register's
  * symbol is FIRST_REGISTER plus its enum frame_register. */
 enum { REAL, FIRST_REGISTER, FIRST_LOAD = FIRST_REGISTER + LINK_REGISTER + 1 };
-enum { SYMBOL_SHIFT = 48, MAX_LOADS = 8 };
+enum { SYMBOL_SHIFT = 56, MAX_LOADS = 8, MAX_HIDDEN_OPCODES = 256 };
 
 struct probe {
     const struct unwind_table *table;
@@ -21,7 +21,13 @@ struct probe {
     struct range segment;        /* where it last read */
     unw_word_t loads[MAX_LOADS]; /* the address behind each symbol from FIRST_LOAD on */
     size_t load_count;
+    /* For hide_refused_opcode. */
+    uintptr_t last_word;
+    size_t words_read;
+    size_t hidden_count;
 };
+
+static uintptr_t hidden_opcodes[MAX_HIDDEN_OPCODES]; /* their addresses, rising */
 
 /* The start of .eh_frame_hdr as every linker writes it. A sorted table follows. */
 struct table_header {
@@ -101,6 +107,17 @@ static int load_symbol(struct probe *probe, unw_word_t address, unw_word_t *valu
     return 0;
 }
 
+/* A hidden opcode reads as 0, which is the one that does nothing. */
+static unw_word_t word_shown_at(const struct probe *probe, uintptr_t address)
+{
+    unw_word_t word;
+    memcpy(&word, (const void *)address, sizeof word);
+    for (size_t i = probe->hidden_count; i-- > 0 && hidden_opcodes[i] >= address;)
+        if (hidden_opcodes[i] - address < sizeof word)
+            ((uint8_t *)&word)[hidden_opcodes[i] - address] = 0;
+    return word;
+}
+
 static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
                        void *context)
 {
@@ -112,7 +129,9 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
         probe->segment = readable_segment(probe->table->segments, address);
     if (!range_holds_word(probe->segment, address))
         return -UNW_EINVAL;
-    memcpy(value, (const void *)address, sizeof *value);
+    *value = word_shown_at(probe, address);
+    probe->last_word = address;
+    probe->words_read++;
     return 0;
 }
 
@@ -184,6 +203,36 @@ static struct recipe recipe_for(const struct probe *probe, unw_regnum_t number)
     return recipe_of(probe, is_known ? value : 0);
 }
 
+/* libunwind stops at an opcode that it does not know, so that is in the last word that it read. An
+ * operand there may look the same, but hiding that takes it no further. False if none is left. */
+static bool hide_refused_opcode(struct probe *probe, size_t *most_words_read)
+{
+    uintptr_t at = probe->last_word;
+    if (probe->hidden_count > 0)
+        at = higher(at, hidden_opcodes[probe->hidden_count - 1] + 1);
+    if (probe->hidden_count > 0 && probe->words_read <= *most_words_read)
+        probe->hidden_count--;
+    *most_words_read = higher(*most_words_read, probe->words_read);
+    for (; at < probe->last_word + sizeof(unw_word_t); at++) {
+        if (*(const uint8_t *)at == probe->table->needless_opcode &&
+            probe->hidden_count < MAX_HIDDEN_OPCODES) {
+            hidden_opcodes[probe->hidden_count++] = at;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void apply_table(struct probe *probe)
+{
+    size_t most_words_read = 0;
+    while (unw_init_remote(probe->cursor, address_space(), probe) >= 0 &&
+           unw_reg_states_iterate(probe->cursor, apply_row, probe) == -UNW_EINVAL &&
+           probe->table->needless_opcode && probe->is_covered &&
+           hide_refused_opcode(probe, &most_words_read))
+        probe->words_read = 0;
+}
+
 bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
                        struct scratch *memory, struct caller_recipes *caller)
 {
@@ -193,11 +242,12 @@ bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
         memcmp(table->header, sorted_table_signature, sizeof sorted_table_signature) != 0)
         return false;
     libunwind_use_memory(memory);
-    if (!address_space() || unw_init_remote(&cursor, address_space(), &probe) < 0)
+    if (!address_space())
         return false;
-    unw_reg_states_iterate(&cursor, apply_row, &probe);
+    apply_table(&probe);
+    int address = table->link_register < 0 ? table->program_counter : table->link_register;
     *caller = (struct caller_recipes){.sp = recipe_for(&probe, UNW_REG_SP),
                                       .fp = recipe_for(&probe, table->frame_pointer),
-                                      .address = recipe_for(&probe, table->program_counter)};
+                                      .address = recipe_for(&probe, address)};
     return probe.is_covered;
 }

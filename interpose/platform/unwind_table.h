@@ -33,7 +33,8 @@ struct unwind_table {
     /* As libunwind numbers them. */
     int program_counter;
     int frame_pointer;
-    int link_register; /* -1 where the processor has none */
+    int link_register;       /* -1 where the processor has none */
+    uint8_t needless_opcode; /* one without operands that libunwind may not know; or 0 */
 };
 
 /* False if the table does not cover `instruction`. The outermost frame's address, like any value

@@ -50,6 +50,7 @@ struct tracer {
     bool remembers;
     struct own_stack stack;
     struct range readable; /* in this walk */
+    uintptr_t link_slot;   /* of the frame that a signal interrupted, until that is followed */
     bool strayed;          /* this walk read outside the thread's own stack */
     uint16_t frame_count;
     uint16_t witness_count;
@@ -172,12 +173,17 @@ static bool follow(struct tracer *tracer, struct step *step, struct registers *c
     const struct rule *rule = &step->point->rule;
     uintptr_t base = rule->base_is_bp ? step->at.bp : step->at.sp;
     caller->sp = base + (uintptr_t)rule->sp_offset;
-    if (unlikely(rule->kind != RULE_DIRECT)) {
+    uintptr_t address_at = caller->sp + (uintptr_t)rule->address_offset;
+    if (unlikely(rule->kind == RULE_LEAF)) {
+        address_at = tracer->link_slot;
+        tracer->link_slot = 0;
+        tracer->strayed = true; /* into a frame that this one will outlive */
+    } else if (unlikely(rule->kind != RULE_DIRECT)) {
         if (!read_word(tracer, caller->sp, &step->sp_slot, &caller->sp))
             return false;
         caller->sp += (uintptr_t)rule->sp_addend;
+        address_at = rule_address_slot(rule, caller->sp, step->sp_slot);
     }
-    uintptr_t address_at = rule_address_slot(rule, caller->sp, step->sp_slot);
     if (!read_word(tracer, address_at, &step->address_slot, &caller->address))
         return false;
     if (rule->saved_bp != BP_UNCHANGED) {
@@ -187,9 +193,11 @@ static bool follow(struct tracer *tracer, struct step *step, struct registers *c
     }
     if (unlikely(rule->kind == RULE_SIGNAL)) {
         caller->address++; /* like a return address, it now follows the instruction's start */
+        tracer->link_slot = signal_link_slot(step->sp_slot);
         return true;
     }
-    return caller->address != 0 && caller->sp > step->at.sp;
+    caller->address = without_signature(caller->address);
+    return caller->address != 0 && (caller->sp > step->at.sp || rule->kind == RULE_LEAF);
 }
 
 static void add_witness(struct tracer *tracer, const uintptr_t *slot)

@@ -7,7 +7,7 @@ static void *allocate_while_traced(void *unused)
 {
     shrink_thread_heap();
     CHECK(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
-    __asm__ volatile("int3");
+    raise(SIGTRAP);
     for (int round = 0; round < 10; round++) {
         use_every_size();
         /* Long enough for the timeline to want a new reading of RSS. */

@@ -12,23 +12,31 @@
 #define MALLOC_CALLS \
     SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_write, SYS_exit, SYS_exit_group
 
+#ifdef __aarch64__
+#define OWN_LOADER_CALLS SYS_faccessat
+#define OWN_SERVICE_CALLS SYS_ppoll
+#else
+#define OWN_LOADER_CALLS SYS_access, SYS_arch_prctl
+#define OWN_SERVICE_CALLS SYS_open, SYS_stat, SYS_poll, SYS_readlink, SYS_mkdir
+#endif
+
 /* What the loader and libc need to bring a program to main, and to its first malloc. */
 #define LOADER_CALLS                                                                      \
-    SYS_execve, SYS_access, SYS_openat, SYS_newfstatat, SYS_fstat, SYS_read, SYS_pread64, \
-        SYS_close, SYS_arch_prctl, SYS_set_tid_address, SYS_set_robust_list, SYS_rseq,    \
-        SYS_prlimit64, SYS_getrandom
+    SYS_execve, SYS_openat, SYS_newfstatat, SYS_fstat, SYS_read, SYS_pread64, SYS_close,  \
+        SYS_set_tid_address, SYS_set_robust_list, SYS_rseq, SYS_prlimit64, SYS_getrandom, \
+        OWN_LOADER_CALLS
 
 #define THREAD_CALLS SYS_futex, SYS_rt_sigprocmask
 #define FORK_CALLS SYS_clone, SYS_set_robust_list, SYS_wait4
 
 /* With the loader's, what a service manager would allow a program that works with files. */
-#define SERVICE_CALLS                                                                              \
-    THREAD_CALLS, SYS_sched_yield, SYS_sched_getaffinity, SYS_rt_sigaction, SYS_rt_sigreturn,      \
-        SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_tgkill, SYS_clock_gettime, SYS_prctl,          \
-        SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getcwd, SYS_open,        \
-        SYS_stat, SYS_statfs, SYS_faccessat, SYS_lseek, SYS_pwrite64, SYS_ftruncate, SYS_fcntl,    \
-        SYS_ioctl, SYS_poll, SYS_getdents64, SYS_readlink, SYS_readlinkat, SYS_mkdir, SYS_mkdirat, \
-        SYS_linkat, SYS_symlinkat, SYS_renameat, SYS_renameat2, SYS_unlinkat
+#define SERVICE_CALLS                                                                         \
+    THREAD_CALLS, SYS_sched_yield, SYS_sched_getaffinity, SYS_rt_sigaction, SYS_rt_sigreturn, \
+        SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_tgkill, SYS_clock_gettime, SYS_prctl,     \
+        SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getcwd, SYS_statfs, \
+        SYS_faccessat, SYS_lseek, SYS_pwrite64, SYS_ftruncate, SYS_fcntl, SYS_ioctl,          \
+        SYS_getdents64, SYS_readlinkat, SYS_mkdirat, SYS_linkat, SYS_symlinkat, SYS_renameat, \
+        SYS_renameat2, SYS_unlinkat, OWN_SERVICE_CALLS
 
 struct filter {
     struct sock_filter steps[256];

@@ -112,7 +112,7 @@ static void refused_filter_changes_nothing(void)
     CHECK(errno == EINVAL);
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 1 << 30, &(struct sock_fprog){1, &deadly}));
     CHECK(errno == EINVAL);
-    struct sock_fprog unreadable = {1, mapped(PAGE_BYTES, PROT_NONE)};
+    struct sock_fprog unreadable = {1, mapped(PAGE, PROT_NONE)};
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &unreadable) == -1 && errno == EFAULT);
     use_every_size();
 }

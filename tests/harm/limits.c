@@ -14,7 +14,7 @@ static void *allocate_once(void *unused)
 
 static int64_t count_mappings(void)
 {
-    char text[PAGE_BYTES];
+    char text[4 * KIB];
     int64_t lines = 0;
     int file = open("/proc/self/maps", O_RDONLY);
     for (ssize_t length; (length = read(file, text, sizeof text)) > 0;) {
@@ -116,7 +116,7 @@ static int64_t take_the_rest(void)
 {
     int64_t taken_bytes = 0;
     size_t count = 0;
-    for (size_t bytes = LIMIT_BYTES; bytes >= PAGE_BYTES; bytes /= 2) {
+    for (size_t bytes = LIMIT_BYTES; bytes >= PAGE; bytes /= 2) {
         for (void *start; (start = mapped(bytes, PROT_READ | PROT_WRITE)); count++) {
             CHECK(count < COUNT_OF(pieces));
             pieces[count].start = start;

@@ -8,9 +8,13 @@ typedef __typeof__(posix_spawn) spawn_function;
 
 spawn_function first_posix_spawn, first_posix_spawnp;
 void first_quick_exit(int status);
+#ifdef __aarch64__ /* it never had the old posix_spawn */
+__asm__(".symver first_quick_exit, quick_exit@GLIBC_2.17");
+#else
 __asm__(".symver first_posix_spawn, posix_spawn@GLIBC_2.2.5\n"
         ".symver first_posix_spawnp, posix_spawnp@GLIBC_2.2.5\n"
         ".symver first_quick_exit, quick_exit@GLIBC_2.10");
+#endif
 
 /* How C++ registers the destructor of a thread_local. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *owner);
@@ -31,8 +35,10 @@ static void only_old_spawn_gives_a_bare_script_to_the_shell(void)
     int script = creat("script", 0700);
     print_to(script, "exit 42\n");
     CHECK(close(script) == 0);
+#ifndef __aarch64__
     CHECK(spawn_script(first_posix_spawn) == 0);
     CHECK(spawn_script(first_posix_spawnp) == 0);
+#endif
     CHECK(spawn_script(posix_spawn) == ENOEXEC);
     CHECK(spawn_script(posix_spawnp) == ENOEXEC);
 }

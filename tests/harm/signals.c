@@ -265,20 +265,20 @@ static char *guarded_page;
 static void open_guarded_page(int number)
 {
     (void)number;
-    CHECK(mprotect(guarded_page, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0);
+    CHECK(mprotect(guarded_page, PAGE, PROT_READ | PROT_WRITE) == 0);
 }
 
 /* As a collector's barrier does. A fault cannot wait for the end of the call. */
 static void handler_mends_a_fault_inside_realloc(void)
 {
-    enum { BYTES = 5 * PAGE_BYTES };
-    char *block = written(BYTES);
-    void *neighbour = written(BYTES);
-    guarded_page = (char *)round_up((size_t)block + PAGE_BYTES, PAGE_BYTES);
+    const size_t bytes = 5 * PAGE;
+    char *block = written(bytes);
+    void *neighbour = written(bytes);
+    guarded_page = (char *)round_up((size_t)block + PAGE, PAGE);
     handle(SIGSEGV, open_guarded_page);
-    CHECK(mprotect(guarded_page, PAGE_BYTES, PROT_NONE) == 0);
-    block = resized(block, 4 * (size_t)BYTES);
-    for (size_t i = 0; i < BYTES; i++)
+    CHECK(mprotect(guarded_page, PAGE, PROT_NONE) == 0);
+    block = resized(block, 4 * (size_t)bytes);
+    for (size_t i = 0; i < bytes; i++)
         CHECK(block[i] == 0x5a);
     free(block);
     free(neighbour);
@@ -296,7 +296,7 @@ static void stop_before_leaving(void)
     handle(SIGUSR1, count_interruption);
     end_story();
     CHECK(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
-    __asm__ volatile("int3");
+    raise(SIGTRAP);
 }
 
 static void snapshot_signal_meets_exit(void)

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #define SIGNALS HARM("signals")
@@ -40,9 +39,8 @@ static int resume(pid_t pid, enum __ptrace_request how, long signal)
 
 static bool is_leaving_handler(pid_t pid)
 {
-    struct user_regs_struct registers;
-    ck_assert_int_eq(ptrace(PTRACE_GETREGS, pid, NULL, &registers), 0);
-    return registers.orig_rax == SYS_rt_sigreturn;
+    return g_str_has_prefix(file_text(textf("/proc/%d/syscall", pid)),
+                            textf("%d ", SYS_rt_sigreturn));
 }
 
 /* Delivers the signal, and stops where its handler has returned to, or at the program's end. */

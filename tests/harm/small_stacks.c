@@ -10,8 +10,8 @@ static void run_on_small_stack(void (*function)(void))
 {
     ucontext_t outside;
     ucontext_t inside;
-    char *guard = mapped(GUARD_BYTES + PAGE_BYTES, PROT_NONE);
-    CHECK(guard && mprotect(guard + GUARD_BYTES, PAGE_BYTES, PROT_READ | PROT_WRITE) == 0);
+    char *guard = mapped(GUARD_BYTES + PAGE, PROT_NONE);
+    CHECK(guard && mprotect(guard + GUARD_BYTES, PAGE, PROT_READ | PROT_WRITE) == 0);
     CHECK(getcontext(&inside) == 0);
     inside.uc_link = &outside;
     inside.uc_stack.ss_sp = guard + GUARD_BYTES;
@@ -54,7 +54,7 @@ static void use_large_blocks(void)
     for (size_t bytes = 3000; bytes < 100 * MIB; bytes *= 3) {
         free(untouched(bytes));
         free(tallied(calloc(bytes, 1)));
-        free(tallied(memalign(PAGE_BYTES, bytes)));
+        free(tallied(memalign(PAGE, bytes)));
         growing = resized(growing, bytes);
     }
     free(resized(growing, 10));

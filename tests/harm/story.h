@@ -4,6 +4,7 @@
 
 #include "tests/harm/kept.h"
 #include "tests/hazards/hazard.h"
+#include "tests/programs/page_size.h"
 #include "tests/programs/stories.h"
 
 #include <errno.h>
@@ -14,8 +15,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
-
-enum { PAGE_BYTES = 4096 };
 
 static atomic_long allocations_made;
 
@@ -133,7 +132,7 @@ static inline void end_story(void)
 /* A figure of /proc/self/status that is given in kB, such as "VmRSS". */
 static inline int64_t status_bytes(const char *name)
 {
-    char text[2 * PAGE_BYTES] = {0};
+    char text[8 * KIB] = {0};
     int file = open("/proc/self/status", O_RDONLY);
     CHECK(read(file, text, sizeof text - 1) > 0 && close(file) == 0);
     const char *line = strstr(text, name);

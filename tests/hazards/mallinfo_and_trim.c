@@ -1,11 +1,12 @@
 /* mallinfo2 must follow what the program holds, and malloc_trim must give freed memory back to the
  * system. 1,000 blocks of 4,001 bytes stay live. */
 #include "tests/hazards/hazard.h"
+#include "tests/programs/page_size.h"
 
 #include <malloc.h>
 #include <sys/mman.h>
 
-enum { BLOCKS = 2000, BLOCK_BYTES = 20000, PAGE = 4096 };
+enum { BLOCKS = 2000, BLOCK_BYTES = 20000 };
 
 static size_t bytes_in_use(void)
 {

@@ -1,12 +1,13 @@
 /* Allocates on a small signal stack, and in a coroutine that moves between threads and has a small
  * stack too. Neither may overflow. 1,000 blocks of 4,001 bytes stay live. */
 #include "tests/hazards/hazard.h"
+#include "tests/programs/page_size.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { PAGE = 4096, STACK_BYTES = 2 * PAGE };
+enum { SMALLEST_PAGE = 4096, STACK_BYTES = 2 * SMALLEST_PAGE };
 
 static ucontext_t coroutine;
 static ucontext_t caller;
@@ -45,7 +46,8 @@ static void *resume(void *unused)
 
 int main(void)
 {
-    stack_t signal_stack = guarded_stack(round_up(getauxval(AT_MINSIGSTKSZ), PAGE) + STACK_BYTES);
+    stack_t signal_stack =
+        guarded_stack(round_up(getauxval(AT_MINSIGSTKSZ), SMALLEST_PAGE) + STACK_BYTES);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};
     CHECK(sigaltstack(&signal_stack, NULL) == 0 && sigaction(SIGUSR2, &action, NULL) == 0);
     CHECK(raise(SIGUSR2) == 0);

@@ -1,5 +1,6 @@
 /* Loses and keeps blocks in the way that its argument names. */
 #include "heaptally.h"
+#include "tests/programs/page_size.h"
 #include "tests/programs/stories.h"
 
 #include <err.h>
@@ -20,7 +21,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, STACK_BYTES = 256 * 1024, FAR_BLOCKS = 200, FAR_BLOCK_BYTES = 16 << 20 };
+enum { STACK_BYTES = 256 * 1024, FAR_BLOCKS = 200, FAR_BLOCK_BYTES = 16 << 20 };
 
 struct link {
     struct link *next;
@@ -157,12 +158,20 @@ static void *hold_in_register(void *unused)
     static uintptr_t disguised;
     disguised = ~(uintptr_t)make_list(1);
     wipe_stack();
+#ifdef __aarch64__
+    __asm__ volatile("mvn x12, %0; mov v20.d[1], x12; mov x12, 1; str x12, [%1]\n"
+                     "1: b 1b"
+                     :
+                     : "r"(disguised), "r"(&kept[0])
+                     : "x12", "v20", "memory");
+#else
     __asm__ volatile("mov %0, %%r12; not %%r12; movq %%r12, %%xmm9; xor %%r12d, %%r12d\n"
                      "movl $1, (%1)\n"
                      "1: pause; jmp 1b"
                      :
                      : "r"(disguised), "r"(&kept[0])
                      : "r12", "xmm9", "memory");
+#endif
     return unused;
 }
 
@@ -243,7 +252,7 @@ static void mappings(void)
     void **sealed = map(PAGE, MAP_PRIVATE, -1);
     *sealed = make_list(3);
     mprotect(sealed, PAGE, PROT_READ);
-    *(void **)sbrk(PAGE) = make_list(4);
+    *(void **)sbrk((intptr_t)PAGE) = make_list(4);
     lose_one();
 }
 
@@ -254,8 +263,8 @@ static void unreadable_pages(void)
     mprotect((char *)guarded + PAGE, PAGE, PROT_NONE);
     mprotect(kept[1] = pvalloc(1), PAGE, PROT_NONE);
     int fd = memfd_create("shrinks", 0);
-    if (ftruncate(fd, 4 * PAGE) != 0 || !memset(map(4 * PAGE, MAP_SHARED, fd), 1, 4 * PAGE) ||
-        ftruncate(fd, PAGE) != 0)
+    if (ftruncate(fd, (off_t)(4 * PAGE)) != 0 ||
+        !memset(map(4 * PAGE, MAP_SHARED, fd), 1, 4 * PAGE) || ftruncate(fd, (off_t)PAGE) != 0)
         abort();
     map(1UL << 40, MAP_PRIVATE | MAP_NORESERVE, -1);
     lose_one();

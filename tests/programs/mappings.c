@@ -1,5 +1,6 @@
 /* Maps memory in ways whose answers are known. Figures are in MiB. */
 #include "tests/hazards/hazard.h"
+#include "tests/programs/page_size.h"
 #include "tests/programs/stories.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
+enum { READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
 
 static char *checked(void *start)
 {

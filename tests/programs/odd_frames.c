@@ -13,7 +13,7 @@
 #define FRAME __attribute__((noinline)) static
 #define KEEP(value) __asm__ volatile("" : : "g"(value) : "memory")
 
-enum { BLOCKS = 1000, STACK_BYTES = 64 * KIB, GUARD_BYTES = 4 * KIB };
+enum { BLOCKS = 1000, STACK_BYTES = 64 * KIB, GUARD_BYTES = 64 * KIB };
 
 static void (*volatile shared)(size_t size);
 static uintptr_t level;            /* to which a frame of varying size reaches down */

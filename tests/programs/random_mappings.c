@@ -4,10 +4,11 @@
  * a plain array of its pages says of the peak and of each function. */
 #include "heaptally.h"
 #include "tests/hazards/hazard.h"
+#include "tests/programs/page_size.h"
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096, PAGES = 2048, ROUNDS = 6, STEPS = 1500, READ_WRITE = PROT_READ | PROT_WRITE };
+enum { PAGES = 2048, ROUNDS = 6, STEPS = 1500, READ_WRITE = PROT_READ | PROT_WRITE };
 enum state { HOLE, RESERVED, OF_FILE, BY_MAP, BY_PROTECT, BY_MOVE, STATES };
 
 struct stretch {
@@ -132,8 +133,8 @@ static void print_kernels_view(void)
 
 static void print_function(const char *name, enum state state)
 {
-    printf(", \"%s\": {\"live_bytes\": %ld, \"at_peak_bytes\": %ld}", name, pages_in[state] * PAGE,
-           at_peak[state] * PAGE);
+    printf(", \"%s\": {\"live_bytes\": %ld, \"at_peak_bytes\": %ld}", name,
+           pages_in[state] * (long)PAGE, at_peak[state] * (long)PAGE);
 }
 
 int main(int count, char **arguments)
@@ -151,7 +152,7 @@ int main(int count, char **arguments)
             take_step();
         heaptally_snapshot("");
         printf("%s{\"mapped\": {\"peak_bytes\": %ld, ", round ? ",\n" : "[",
-               live_pages(at_peak) * PAGE);
+               live_pages(at_peak) * (long)PAGE);
         print_kernels_view();
         printf("}");
         print_function("map", BY_MAP);

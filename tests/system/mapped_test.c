@@ -1,4 +1,5 @@
 /* Counting what a program maps itself. tests/programs/mappings.c tells the stories. */
+#include "tests/programs/page_size.h"
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
@@ -122,14 +123,14 @@ TEST_EACH(allocators_own_mappings_are_not_counted, settings)
 TEST(threads_that_race_for_addresses_lose_nothing)
 {
     json_t *mapped = tell("races");
-    assert_sites(mapped, " race ", "live_bytes", 400 * 4096);
+    assert_sites(mapped, " race ", "live_bytes", 400 * (int64_t)PAGE);
     assert_sites(mapped, "", "live_blocks", 400);
 }
 
 TEST_EACH(signal_handlers_calls_are_counted, settings)
 {
     json_t *mapped = mapped_of(value_at(tell_with("handles", settings[_i]), "0"));
-    assert_sites(mapped, "^take map_in_handler", "live_bytes", 500 * 4096);
+    assert_sites(mapped, "^take map_in_handler", "live_bytes", 500 * (int64_t)PAGE);
     assert_sites(mapped, "", "live_blocks", 500);
 }
 
@@ -147,14 +148,14 @@ TEST(child_has_whole_figures_whatever_other_threads_were_doing)
     for (size_t i = 1; i < json_array_size(processes); i++) {
         json_t *child = mapped_of(json_array_get(processes, i));
         ck_assert_int_ge(int_at(child, "live_bytes"), 64 * MIB);
-        ck_assert_int_le(int_at(child, "live_bytes"), 64 * MIB + 3 * 4096);
+        ck_assert_int_le(int_at(child, "live_bytes"), 64 * MIB + 3 * (int64_t)PAGE);
         ck_assert_int_eq(int_at(child, "peak_bytes"), int_at(child, "inherited_bytes") + MIB);
     }
 }
 
 TEST(heaptally_stays_out_of_the_programs_holes)
 {
-    assert_sites(tell("refills"), "^refills", "live_blocks", 64 * MIB / 4096);
+    assert_sites(tell("refills"), "^refills", "live_blocks", 64 * MIB / (int64_t)PAGE);
 }
 
 TEST(figures_are_counted_without_stacks)

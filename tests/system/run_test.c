@@ -262,9 +262,10 @@ TEST(a_32_bit_program_is_named_as_such)
 /* The kernel would not run it, so its file is judged directly. */
 TEST(a_program_for_another_processor_is_named_as_such)
 {
-    assert_status(RUN("cp", "/usr/bin/true", "arm"), 0);
-    assert_status(RUN_SHELL("printf '\\267' | dd of=arm bs=1 seek=18 conv=notrunc"), 0);
-    ck_assert_str_eq(keep(obstacle_of("arm")), "it is built for another processor than x86_64");
+    assert_status(RUN("cp", "/usr/bin/true", "riscv"), 0);
+    assert_status(RUN_SHELL("printf '\\363' | dd of=riscv bs=1 seek=18 conv=notrunc"), 0);
+    ck_assert_str_eq(keep(obstacle_of("riscv")), textf("it is built for another processor than %s",
+                                                       g_strchomp(RUN("uname", "-m")->out)));
 }
 
 TEST(a_setuid_program_is_named_as_such)

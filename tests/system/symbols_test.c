@@ -51,8 +51,8 @@ TEST(what_glibc_2_28_lacks_has_a_substitute)
 TEST(only_glibc_is_loaded_with_it)
 {
     ck_assert_str_eq(output_of("readelf --dynamic '" SHIM "' | grep -Po 'NEEDED.*\\[\\K[^]]*' | "
-                               "grep -vx libpthread.so.0 | sort"),
-                     "ld-linux-x86-64.so.2\nlibc.so.6\n");
+                               "grep -vx libpthread.so.0 | sed 's/^ld-linux.*/ld-linux/' | sort"),
+                     "ld-linux\nlibc.so.6\n");
 }
 
 /* recover.c also holds the side of a request that only the command uses. */

@@ -95,12 +95,12 @@ TEST(frame_of_another_size_is_told_by_its_frame_pointer)
 
 TEST(no_word_is_read_beyond_one_that_differs)
 {
-    char *pages =
-        mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    uintptr_t *last_frame = (uintptr_t *)(pages + PAGE_BYTES) - 4;
+    char *pages = mmap(NULL, 2 * kernel_page_bytes(), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t *last_frame = (uintptr_t *)(pages + kernel_page_bytes()) - 4;
     known_callers_clear(&callers);
     learn(call_at(last_frame, 1, 2, 3, 4), &usual, 1);
-    ck_assert_int_eq(mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE), 0);
+    ck_assert_int_eq(mprotect(pages + kernel_page_bytes(), kernel_page_bytes(), PROT_NONE), 0);
     last_frame[3]++;
     ck_assert_uint_eq(number_of(caller_at(last_frame, 0)), 0);
 }

@@ -236,7 +236,7 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
             stamp_pool_give_back(arrays[i]);
         for (size_t i = 0; i < ARRAYS; i++) {
             unsigned char state = 0;
-            mincore(arrays[i], PAGE_BYTES, &state);
+            ck_assert_int_eq(mincore((void *)kernel_page_of((uintptr_t)arrays[i]), 1, &state), 0);
             resident += state & 1;
         }
         ck_assert_int_le(resident, 64);

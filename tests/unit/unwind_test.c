@@ -235,15 +235,25 @@ TEST(stack_of_a_coroutine_ends_at_its_start)
     ck_assert_int_eq(last_depth, 2);
 }
 
-/* Each calls its first argument, with its second in rbp. */
+/* Each calls its first argument, with its second as the frame pointer. */
 typedef void trampoline(void (*function)(void), uintptr_t bp);
 trampoline without_table, trusting_bp, with_huge_frame;
 extern const char without_table_end[];
+#ifdef __aarch64__
+#define BP "x29"
+#define SAVES ".cfi_offset x30, -8;"
+#define CALL_WITH_BP \
+    "hint 34; stp x29, x30, [sp, -16]!; mov x29, x1; blr x0; ldp x29, x30, [sp], 16; ret;"
+#else
+#define BP "%rbp"
+#define SAVES
 #define CALL_WITH_BP "push %rbp; mov %rsi, %rbp; call *%rdi; pop %rbp; ret;"
-__asm__(".pushsection .text;"
+#endif
+__asm__(".pushsection .text; .balign 4; .globl without_table, without_table_end, trusting_bp, "
+        "with_huge_frame;"
         "without_table:" CALL_WITH_BP "without_table_end:"
-        "trusting_bp: .cfi_startproc; .cfi_def_cfa %rbp, 16;" CALL_WITH_BP ".cfi_endproc;"
-        "with_huge_frame: .cfi_startproc; .cfi_def_cfa_offset 0x7000000;" CALL_WITH_BP
+        "trusting_bp: .cfi_startproc; .cfi_def_cfa " BP ", 16;" SAVES CALL_WITH_BP ".cfi_endproc;"
+        "with_huge_frame: .cfi_startproc; .cfi_def_cfa_offset 0x7000000;" SAVES CALL_WITH_BP
         ".cfi_endproc; .popsection");
 
 TEST(wrong_or_missing_tables_end_the_stack)
@@ -267,9 +277,29 @@ TEST(generated_code_ends_the_stack)
     uintptr_t original = (uintptr_t)without_table;
     memcpy(code, (const void *)original, (uintptr_t)without_table_end - original);
     mprotect(page, 4096, PROT_READ | PROT_EXEC);
+    __builtin___clear_cache(page, page + 4096);
     ((trampoline *)(uintptr_t)code)(coroutine, 0);
     ck_assert_int_eq(last_depth, 2);
 }
+
+#ifdef __aarch64__
+/* Its table says three times that signing begins or ends. 0x2d, which says so, is an operand too.
+ */
+void signs_and_saves_far_down(void (*function)(void));
+__asm__(".pushsection .text; .balign 4; signs_and_saves_far_down: .cfi_startproc;"
+        ".cfi_def_cfa_offset 0x2d; .cfi_def_cfa_offset 0; hint 25; .cfi_negate_ra_state;"
+        "cbnz x0, 1f; hint 29; .cfi_negate_ra_state; ret; 1: .cfi_negate_ra_state;"
+        "sub sp, sp, 368; .cfi_def_cfa_offset 368; str x30, [sp, 8]; .cfi_offset x30, -8 * 0x2d;"
+        "blr x0; ldr x30, [sp, 8]; add sp, sp, 368; hint 29; ret; .cfi_endproc; .popsection");
+
+TEST(signed_return_addresses_are_followed)
+{
+    start(true);
+    signs_and_saves_far_down(plain);
+    ck_assert_int_eq(mismatches, 0);
+    ck_assert_int_gt(last_depth, 4);
+}
+#endif
 
 /* Strict mode kills for any call but read, write and exit, and so also if memory has to grow. */
 TEST(decoding_makes_no_system_call_and_keeps_errno)

@@ -39,6 +39,7 @@ static struct rule rule_of(const struct caller_recipes *caller)
         return rule;
     rule.base_is_bp = sp->base == FRAME_POINTER;
     rule.sp_offset = sp->offsets[0];
+    rule.address_offset = -WORD;
     rule.sp_addend = sp->offsets[1];
     if (is_saved_by_base(&caller->fp, sp, &rule.bp_offset))
         rule.saved_bp = BP_BY_BASE;
