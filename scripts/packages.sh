@@ -20,6 +20,7 @@ declare -A packages=(
     [arm64_system]="base-files base-passwd bash dash busybox coreutils findutils grep sed mawk mount
         util-linux procps libc-bin binutils strace jq python3 libstdc++6 libglib2.0-0 libjansson4 libdw1
         libncursesw6 libmicrohttpd12 libsubunit0 libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0"
+    [ordering]="gcc libc6-dev spin"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
         chromium"

@@ -30,6 +30,7 @@ static bool visit_page(uintptr_t page, bool only_last, block_visitor *visit, voi
         if (!word)
             continue;
         uintptr_t address = slot_address(page, &seen, slot, word);
+        order_loads();
         /* The array may have gone to another page meanwhile. */
         if (address < page || shared_read(&entry->reciprocal) != seen.reciprocal ||
             entry->array != seen.array)

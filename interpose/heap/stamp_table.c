@@ -45,6 +45,7 @@ static void drop_entry(struct page_entry *entry)
 {
     if (entry->reciprocal) {
         shared_write(&entry->reciprocal, 0);
+        order_stores();
         stamp_pool_give_back(entry->array);
     }
 }

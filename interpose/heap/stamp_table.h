@@ -118,7 +118,7 @@ static inline void stamp_write(struct stamp_place place, uintptr_t address, stru
         *place.word = word | (stamp_word)stamp.size;
     } else {
         *size_kept_apart(address) = stamp.size;
-        forget_loaded_values(); /* another thread may fork, or dump, between the two */
+        order_stores(); /* another thread may fork, or dump, between the two */
         *place.word = word | STAMP_UNUSUAL | (size_mask_of(place) - !stamp.sampled);
     }
 }

@@ -33,7 +33,7 @@ static uint32_t store(struct record *record, uint32_t row, const struct stored_m
         return NO_ROW;
     struct stored_moment *moment = moment_at(record, row);
     shared_write(&moment->is_kept, false);
-    forget_loaded_values();
+    order_stores();
     memcpy(moment, draft, offsetof(struct stored_moment, pages));
     moment->holding_count = 0;
     for (uint32_t at = 0; at < draft->holding_count; at++)

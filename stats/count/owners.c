@@ -21,7 +21,7 @@ bool owners_make_room(struct record *record, uint32_t origin)
         entries[i] = old.entries[i];
     shared_write(&record->owners, (uintptr_t)entries + bits);
     if (old.entries) {
-        /* A reader may still be there. */
+        order_stores(); /* a reader may still be there */
         pages_clear(old.entries, in_kernel_pages(old.count * sizeof *entries));
         record_notify_threads(record);
     }

@@ -7,7 +7,7 @@ void arena_refresh(struct arena *arena)
 {
     struct record *record = arena->record;
     /* Read first, so that news arriving from here on leaves the arena stale. */
-    arena->generation = shared_read(&record->header->generation);
+    shared_write(&arena->generation, shared_read(&record->header->generation));
     arena->peak_number = shared_read(&record->header->peak_number);
     arena->owners = owners_now(record);
     if (requests_are_waiting(record) ||

@@ -2,6 +2,13 @@
  *
  * The record's fields are plain integers, so that a counter's one writer adds to it in one
  * instruction and a reader can copy whole tables. Words with several users go through these.
+ *
+ * aarch64 reorders plain loads and stores, which x86-64 does not. So:
+ * - shared_write follows all that came before it, and shared_read precedes all that comes after.
+ * - A plain store that must follow another store, of any kind, needs order_stores between them.
+ * - A load that checks what plain loads or a system call have read needs order_loads before it.
+ * - A shared_read follows a shared_add or shared_swap, but on x86-64 it may pass a shared_write.
+ * tests/ordering has a model of each place where the two fences matter.
  */
 #pragma once
 
@@ -11,11 +18,15 @@
 #include <sys/single_threaded.h>
 #endif
 
-#define shared_read(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+#define shared_read(word) __atomic_load_n(word, __ATOMIC_SEQ_CST)
 #define shared_write(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
-#define shared_swap(word, value) __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL)
+#define shared_swap(word, value) __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST)
 /* Gives the sum. */
-#define shared_add(word, value) __atomic_add_fetch(word, value, __ATOMIC_ACQ_REL)
+#define shared_add(word, value) __atomic_add_fetch(word, value, __ATOMIC_SEQ_CST)
+
+/* On x86-64 these emit nothing. */
+#define order_stores() __atomic_thread_fence(__ATOMIC_RELEASE)
+#define order_loads() __atomic_thread_fence(__ATOMIC_ACQUIRE)
 
 /* The next two are for words that no other process writes. An atomic update waits for all earlier
  * stores, cache misses included, so they do without one while there is a single thread. */

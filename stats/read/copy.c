@@ -12,7 +12,8 @@ struct source {
     enum record_part part;
 };
 
-/* Word by word, so that no counter is torn. */
+/* Word by word, so that no counter is torn. Within one such copy, or one read of the file, words
+ * are read in no certain order. */
 __attribute__((no_sanitize("thread"))) static void copy_words(void *to, const void *from,
                                                               size_t bytes)
 {
@@ -22,11 +23,14 @@ __attribute__((no_sanitize("thread"))) static void copy_words(void *to, const vo
         ((word *)to)[i] = ((const volatile word *)from)[i];
     for (size_t i = bytes / sizeof(word) * 2; i < bytes / sizeof(half_word); i++)
         ((half_word *)to)[i] = ((const volatile half_word *)from)[i];
+    order_loads();
 }
 
 static bool read_exactly(int fd, void *to, size_t bytes, size_t offset)
 {
-    return SYS(pread64, fd, to, bytes, offset) == (long)bytes;
+    long bytes_read = SYS(pread64, fd, to, bytes, offset);
+    order_loads();
+    return bytes_read == (long)bytes;
 }
 
 enum record_status record_read_header(int fd, struct record_header *header)
@@ -40,6 +44,20 @@ enum record_status record_read_header(int fd, struct record_header *header)
     return read_exactly(fd, header, sizeof *header, start) ? RECORD_OK : RECORD_DAMAGED;
 }
 
+/* Again, since they must be no older than the numbers of rows. */
+static bool read_chunk_offsets(int fd, struct record_header *header)
+{
+    uint32_t rows[TABLE_COUNT];
+    for (int id = 0; id < TABLE_COUNT; id++)
+        rows[id] = header->tables[id].rows;
+    bool is_read =
+        read_exactly(fd, header->tables, sizeof header->tables,
+                     registry_header_offset(fd) + offsetof(struct record_header, tables));
+    for (int id = 0; id < TABLE_COUNT; id++)
+        header->tables[id].rows = rows[id];
+    return is_read;
+}
+
 static enum record_status copy_header(struct source source, struct record *copy)
 {
     if (source.record) {
@@ -48,7 +66,9 @@ static enum record_status copy_header(struct source source, struct record *copy)
     }
     enum record_status status = record_read_header(source.fd, copy->header);
     bool detached = status == RECORD_OK && copy->header->shortfalls[SHORTFALL_PRIVATE_RECORD];
-    return detached ? RECORD_DETACHED : status;
+    if (status != RECORD_OK || detached)
+        return detached ? RECORD_DETACHED : status;
+    return read_chunk_offsets(source.fd, copy->header) ? RECORD_OK : RECORD_DAMAGED;
 }
 
 static enum record_status copy_table(struct source source, struct record *copy, enum table_id id)
@@ -81,15 +101,14 @@ static enum record_status copy_tables(struct source source, struct record *copy,
     return status;
 }
 
-static bool kept_its_shape(struct source source, const struct record *copy)
+static int64_t read_sequence(struct source source)
 {
     int64_t sequence = 0;
     if (source.record)
-        sequence = shared_read(&source.record->header->sequence);
-    else
-        read_exactly(source.fd, &sequence, sizeof sequence,
-                     registry_header_offset(source.fd) + offsetof(struct record_header, sequence));
-    return sequence == copy->header->sequence;
+        return shared_read(&source.record->header->sequence);
+    read_exactly(source.fd, &sequence, sizeof sequence,
+                 registry_header_offset(source.fd) + offsetof(struct record_header, sequence));
+    return sequence;
 }
 
 /* Writers are never held up, so a copy may catch them in motion. Then it is taken again. */
@@ -98,12 +117,13 @@ static enum record_status copy_counts(struct source source, struct record *copy,
     enum record_status status = RECORD_OK;
     bool steady = false;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        int64_t sequence = read_sequence(source);
         status = copy_header(source, copy);
         if (status == RECORD_OK)
             status = copy_tables(source, copy, 0, (enum table_id)FIRST_SITE_TABLE);
         if (status != RECORD_OK)
             return status;
-        steady = locked || (copy->header->sequence % 2 == 0 && kept_its_shape(source, copy));
+        steady = locked || (sequence % 2 == 0 && read_sequence(source) == sequence);
         status = record_vet(copy, steady) ? RECORD_OK : RECORD_DAMAGED;
         struct tally totals = status == RECORD_OK ? ledger_totals(copy) : (struct tally){0};
         if (steady && (status != RECORD_OK || ledger_agrees(copy, &totals)))

@@ -56,7 +56,7 @@ static inline void balance_catch_up(struct balance *balance, int64_t peak_number
         return;
     balance->at_peak_bytes = tally_level(&balance->tally).bytes;
     shared_write(&balance->peak_number, peak_number);
-    forget_loaded_values();
+    order_stores();
 }
 
 /* What was live at that mark, which is the latest. Any thread may ask. */
@@ -64,7 +64,7 @@ static inline int64_t balance_at_mark(const struct balance *balance, int64_t pea
 {
     uint64_t live_bytes = (uint64_t)counter_peek(&balance->tally.allocated_bytes) -
                           (uint64_t)counter_peek(&balance->tally.freed_bytes);
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    order_loads();
     return shared_read(&balance->peak_number) >= peak_number ? counter_peek(&balance->at_peak_bytes)
                                                              : (int64_t)live_bytes;
 }

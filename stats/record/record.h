@@ -97,6 +97,7 @@ void record_unlock(struct record *record);
 static inline void record_mark_change(struct record *record)
 {
     shared_add(&record->header->sequence, 1);
+    order_stores();
 }
 
 /* Makes every thread take the long way through its next call. */
