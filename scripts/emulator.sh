@@ -5,8 +5,12 @@
 source scripts/cross.sh
 
 guest=${roots:?}/aarch64-system
+emulated_kinds="counting, hazard, stack and leak"
 emulated_suites=(counting model stamps concurrency process hazards unwind known_callers stacks
     call_sites exact_sites leaks mapped)
+# Defences against speculation only slow an emulator down. On ramfs, files are no shared memory.
+kernel_options="console=ttyAMA0 loglevel=0 panic=-1 mitigations=off kpti=0 nokaslr init_on_alloc=0"
+kernel_options+=" apparmor=0 audit=0 cryptomgr.notests rootfstype=ramfs"
 
 make_guest() {
     # shellcheck disable=SC2086,SC2154 # lists, from scripts/packages.sh
@@ -49,7 +53,7 @@ cd ${PWD@Q}
 echo "Linux \$(uname -rm), with pages of \$(getconf PAGESIZE) bytes, on an emulated ${processor%%,*}"
 ${*@Q} </dev/null
 echo "$last_words \$?"
-busybox poweroff -f
+exec busybox poweroff -f >/dev/null
 END
 }
 
@@ -76,7 +80,7 @@ inside() (
     qemu-system-aarch64 -machine virt -cpu "${processor:?}" -smp 2 -m 6G -nic none -no-reboot \
         -display none -monitor none -serial stdio \
         -kernel "$roots/$kernel"/boot/vmlinuz-* -initrd "$work/files.cpio" \
-        -append "console=ttyAMA0 loglevel=1 panic=-1 rootfstype=ramfs" </dev/null |
+        -append "$kernel_options" </dev/null |
         tee "$work/console" | grep -av --line-buffered "^$last_words"
     grep -qa "^$last_words 0" "$work/console"
 )
@@ -84,7 +88,7 @@ inside() (
 run_tests() {
     if (($# == 0)); then
         set -- "${emulated_suites[@]}"
-        echo "Emulation is too slow for all tests. These are the counting, hazard, stack and leak suites."
+        echo "Emulation is too slow for all tests. These are the $emulated_kinds suites."
     fi
     ONLY=build cross scripts/test "$@"
     inside env ONLY=run scripts/test "$@"

@@ -47,13 +47,8 @@ static bool read_descriptions(const void *(*find)(const void *context, const cha
  * are the only ones in libpthread's data, and are still empty: each points to itself. */
 static void assume_old_layout(struct range data)
 {
-#ifdef __x86_64__
-    layout.descriptor_bytes = 2304;
-    layout.link_offset = 704;
-#else
-    layout.descriptor_bytes = 1792;
-    layout.link_offset = 192;
-#endif
+    layout.descriptor_bytes = OLD_DESCRIPTOR_BYTES;
+    layout.link_offset = OLD_LINK_OFFSET;
     layout.id_offset = layout.link_offset + 16;
     layout.flags_offset = layout.link_offset + 72;
     size_t count = 0;

@@ -1,4 +1,7 @@
-/* See versions.h. glibc came to aarch64 after posix_spawn had changed. */
+/* What differs in old versions of glibc. See versions.h. aarch64 never had the old posix_spawn. */
 #pragma once
 
 #define QUICK_EXIT_VERSION "GLIBC_2.17"
+
+/* A thread's descriptor before 2.34: see thread_stacks.c. */
+enum { OLD_DESCRIPTOR_BYTES = 1792, OLD_LINK_OFFSET = 192 };

@@ -1,5 +1,8 @@
-/* See versions.h. */
+/* What differs in old versions of glibc. See versions.h. */
 #pragma once
 
 #define POSIX_SPAWN_VERSION "GLIBC_2.2.5"
 #define QUICK_EXIT_VERSION "GLIBC_2.10"
+
+/* A thread's descriptor before 2.34: see thread_stacks.c. */
+enum { OLD_DESCRIPTOR_BYTES = 2304, OLD_LINK_OFFSET = 704 };
