@@ -4,6 +4,7 @@
 # package, and `processor`, one of qemu's.
 source scripts/cross.sh
 
+: "${kernel:?}" "${processor:?}"
 guest=${roots:?}/aarch64-system
 emulated_kinds="counting, hazard, stack and leak"
 emulated_suites=(counting model stamps concurrency process hazards unwind known_callers stacks
@@ -31,7 +32,7 @@ set_up() {
     set_up_cross_compiler
     install_packages emulator
     with_lock aarch64-system make_guest
-    with_lock "${kernel:?}" unpack_arm64 "$roots/$kernel" "$release $release-backports" "$kernel"
+    with_lock "$kernel" unpack_arm64 "$roots/$kernel" "$release $release-backports" "$kernel"
 }
 
 # Prints the script of the first process, which runs COMMAND... and writes its status to the console.
@@ -77,7 +78,7 @@ inside() (
         find "$PWD" "$build" \( -path "$PWD/build" -o -name .git \) -prune -o ! -name '*.[ado]' -print |
             with_folders | archive
     } >"$work/files.cpio"
-    qemu-system-aarch64 -machine virt -cpu "${processor:?}" -smp 2 -m 6G -nic none -no-reboot \
+    qemu-system-aarch64 -machine virt -cpu "$processor" -smp 2 -m 6G -nic none -no-reboot \
         -display none -monitor none -serial stdio \
         -kernel "$roots/$kernel"/boot/vmlinuz-* -initrd "$work/files.cpio" \
         -append "$kernel_options" </dev/null |
