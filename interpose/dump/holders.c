@@ -2,9 +2,12 @@
 
 #include "interpose/dump/demangle.h"
 #include "interpose/dump/names.h"
+#include "interpose/dump/symbol_file.h"
 #include "interpose/platform/cpu.h"
 #include "stats/blame/holders.h"
+#include "stats/blame/passing.h"
 #include "stats/host/pages.h"
+#include "stats/host/sys.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 
@@ -19,6 +22,33 @@ struct search {
     struct process *process;
     struct scratch *scratch;
 };
+
+/* One file at a time, since the program may have few descriptors to spare. */
+struct open_module {
+    const struct module_row *module;
+    int fd;
+};
+
+static size_t read_module(void *context, const struct module_row *module, uint64_t offset,
+                          void *bytes, size_t count)
+{
+    struct open_module *last_read = context;
+    if (last_read->module != module) {
+        sys_close_if_open(&last_read->fd);
+        *last_read = (struct open_module){module, symbol_file_open_loaded(module).fd};
+    }
+    return last_read->fd < 0 ? 0
+                             : (size_t)larger(SYS(pread64, last_read->fd, bytes, count, offset), 0);
+}
+
+static void find_passing(struct call_sites *sites)
+{
+    struct open_module last_read = {.fd = -1};
+    struct passing_search search = {read_module, .context = &last_read};
+    passing_find(&search, sites);
+    passing_search_release(&search);
+    sys_close_if_open(&last_read.fd);
+}
 
 static void find_changes(struct tally *tally, struct call_sites *sites)
 {
@@ -49,6 +79,7 @@ static void find_all(void *context)
     struct process *process = search->process;
     struct call_sites *sites = &process->sites;
     locations_name(sites, search->scratch);
+    find_passing(sites);
     struct tally tally = {process, .results = search->scratch};
     if (tally_begin(&tally, last.rows.count)) {
         find_heap_holders(&tally, sites);

@@ -70,13 +70,19 @@ static void take_if_fuller(struct symbol_file *best, const char *path,
         *best = file;
 }
 
-struct symbol_file symbol_file_open(const struct module_row *module)
+struct symbol_file symbol_file_open_loaded(const struct module_row *module)
 {
     struct symbol_file file = {.fd = -1};
     take_if_fuller(&file, module->path, module);
     /* A server's binary is often upgraded while it runs. */
     if (file.fd < 0)
         take_if_fuller(&file, "/proc/self/exe", module);
+    return file;
+}
+
+struct symbol_file symbol_file_open(const struct module_row *module)
+{
+    struct symbol_file file = symbol_file_open_loaded(module);
     if (strlen(module->build_id) > 2) {
         char path[PATH_MAX];
         struct writer out = writer_to_text(path, sizeof path);

@@ -12,6 +12,9 @@ struct symbol_file {
     Elf64_Shdr names;
 };
 
+/* The very build that was loaded, with its code. The caller closes it. */
+struct symbol_file symbol_file_open_loaded(const struct module_row *module);
+
 /* Finds the fullest table of the very build that was loaded. The caller closes it. */
 struct symbol_file symbol_file_open(const struct module_row *module);
 

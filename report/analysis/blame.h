@@ -10,7 +10,7 @@
 
 #include "report/analysis/frame.h"
 #include "report/analysis/site_options.h"
-#include "stats/blame/stacks.h"
+#include "stats/blame/site.h"
 
 /* The site's part in a figure that depends on the `depth` innermost nodes of its stack. */
 struct site_figures site_figures_to(const struct site *site, int64_t depth);
@@ -27,6 +27,7 @@ typedef struct blame {
     bool has_residency;   /* some process read how much of its mapped sites is resident */
     int64_t sample_bytes; /* the longest mean distance between samples */
     int64_t exact_frames; /* the most of any row */
+    struct stack_maker maker;
     struct scratch scratch;
 } Blame;
 
@@ -36,5 +37,13 @@ struct stack_maker stack_maker_for(const struct overrulings *overrulings);
 /* Reads the options' phase, overrulings and of_mapped. The result points into the profile. */
 struct blame *blame_new(const struct profile *profile, const struct site_options *options);
 void blame_free(struct blame *blame);
+
+/* Two runs may use a wrapper from more or fewer places, and must still name the same holders. This
+ * looks through in both what either looks through. */
+void blames_agree(struct blame *one, struct blame *other);
+
+/* The same where only the names of the other run's holders are known. */
+void blame_as_before(struct blame *blame, bool (*was_holder)(const char *name, const void *context),
+                     const void *context);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Blame, blame_free)

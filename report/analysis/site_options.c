@@ -28,8 +28,7 @@ const struct option_row site_option_rows[] = {
     {"process", .kind = OPTION_TEXT, SITE_OPTION(process), .value_name = "WHICH",
      .help = "Only the processes with this pid, program or host, with these words in their title, "
              "or of one MPI rank, as in rank:3."},
-    {"wrapper", .kind = OPTION_REPEATED, SITE_OPTION(overrulings.wrappers), .value_name = "PATTERN",
-     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
+    OVERRULING_ROWS(offsetof(struct site_options, overrulings)),
     {0},
 };
 

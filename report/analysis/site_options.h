@@ -11,6 +11,7 @@ enum site_grouping { GROUP_FUNCTION, GROUP_STACK, GROUP_MODULE };
 /* Shell patterns for the names of functions. */
 struct overrulings {
     struct repeated_text wrappers;
+    struct repeated_text holders; /* these win */
 };
 
 struct site_options {
@@ -25,6 +26,19 @@ struct site_options {
     bool own_only;  /* leaves out what came through fork, as among several processes */
     bool at_moment; /* the profiles have had one chosen: see chosen_moment.h */
 };
+
+/* The rows of their options, for a struct that has them at `offset`. */
+#define OVERRULING_ROWS(offset)                                                                 \
+    {"wrapper", .kind = OPTION_REPEATED,                                                        \
+     .field = (offset) + offsetof(struct overrulings, wrappers), .value_name = "PATTERN",       \
+     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},  \
+    {                                                                                           \
+        "holder",                                                                               \
+            .kind = OPTION_REPEATED, .field = (offset) + offsetof(struct overrulings, holders), \
+            .value_name = "PATTERN",                                                            \
+            .help =                                                                             \
+                "Blame functions that match, even if they look like wrappers. May be repeated." \
+    }
 
 extern const struct option_row site_option_rows[];
 

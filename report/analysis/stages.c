@@ -69,7 +69,7 @@ static struct part *descend(struct search *search, struct part *part, const stru
     if (stack->caller && stack->caller->depth == stack->depth)
         part = descend(search, part, stack->caller);
     const struct frame *frame = stack->frame;
-    if (!*frame->function || frame->wrapper || frame_in_libc(frame) ||
+    if (!*frame->function || frame_is_wrapper(frame) || frame_in_libc(frame) ||
         g_str_equal(frame->name, part->name) || g_str_equal(frame->name, "_start"))
         return part;
     return part_in(search, part, frame->name);

@@ -185,9 +185,23 @@ static void name_sites(GArray *named, const struct blame *blame)
         g_array_append_vals(named, &(struct named_site){site, site_function(site)}, 1);
 }
 
+static bool is_in_baseline(const char *function, const void *baseline)
+{
+    g_autofree char *name = printable(function);
+    for (const struct scope *scope = NULL;
+         (scope = scope_after(baseline, scope)) && scope->kind <= SCOPE_PROGRAM;)
+        if (g_tree_lookup(scope->functions, name))
+            return true;
+    return false;
+}
+
 void culprits_find(GArray *findings, const struct profile *profile, const struct blames *blames,
                    const struct figures *baseline)
 {
+    if (baseline) {
+        blame_as_before(blames->heap, is_in_baseline, baseline);
+        blame_as_before(blames->mapped, is_in_baseline, baseline);
+    }
     g_autoptr(Figures) run = figures_measure(profile, blames, false);
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct named_site));
     g_array_set_clear_func(sites, clear_named_site);

@@ -81,7 +81,7 @@ char *site_function(const struct site *site)
     const struct frame *blamed = site->stack->frame;
     for (const struct stack *at = site->stack; at && at->frame->build == blamed->build;
          at = at->caller)
-        if (*at->frame->function && (at == site->stack || !at->frame->wrapper))
+        if (*at->frame->function && (at == site->stack || !frame_is_wrapper(at->frame)))
             return printable(at->frame->name);
     if (!blamed->build)
         return printable(blamed->name);

@@ -33,9 +33,7 @@ static const struct option_row option_rows[] = {
              "make allocate for each one."},
     {"ignore", .kind = OPTION_REPEATED, OPTION(plan.runs.ignored), .value_name = "PATTERN",
      .help = "Leave out the programs whose names match. May be repeated."},
-    {"wrapper", .kind = OPTION_REPEATED, OPTION(plan.runs.sites.overrulings.wrappers),
-     .value_name = "PATTERN",
-     .help = "Blame the callers of functions that match, such as 'pool_*'. May be repeated."},
+    OVERRULING_ROWS(offsetof(__typeof__(options), plan.runs.sites.overrulings)),
     {0},
 };
 

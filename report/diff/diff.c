@@ -96,6 +96,7 @@ static void compare_sites(struct diff *diff)
 {
     diff->old_blame = blame_new(diff->old, diff->options);
     diff->new_blame = blame_new(diff->new, diff->options);
+    blames_agree(diff->old_blame, diff->new_blame);
     if (diff->old_blame->has_stacks && diff->new_blame->has_stacks)
         diff->sites =
             site_changes_new(diff->old_blame, diff->new_blame, diff->options->group, diff->metric);

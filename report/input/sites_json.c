@@ -272,7 +272,7 @@ static void add_site(struct call_sites *sites, GHashTable *modules, struct liste
         struct listed_frame *frame = &site->frames.rows[i];
         int32_t index = (int32_t)sites->nodes.count;
         sites->locations.rows[sites->locations.count++] = (struct location_row){
-            module_index(sites, modules, frame->module), frame->offset, {&frame->line, 1}};
+            module_index(sites, modules, frame->module), frame->offset, .lines = {&frame->line, 1}};
         sites->nodes.rows[sites->nodes.count++] = (struct node_row){index, caller};
         caller = index;
     }

@@ -1,6 +1,7 @@
 /* One call of a stack, as reports show it. An inlined call is a frame like any other. */
 #pragma once
 
+#include "stats/blame/askers.h"
 #include "stats/host/scratch.h"
 #include "stats/profile/sites.h"
 #include "stats/text/writer.h"
@@ -13,7 +14,11 @@ struct frame {
     int64_t line;
     const char *module;                  /* its base name */
     const struct location_row *location; /* NULL in the frame that stands for a missing stack */
-    bool wrapper;
+    bool wrapper;                        /* always, whoever calls it */
+    bool passes;                         /* at this call it only passes a size on */
+    bool is_holder;                      /* the user has said that it is none */
+    bool is_installed;                   /* its source came with a package */
+    struct askers *askers;   /* it is a wrapper if they are many; NULL if they do not matter */
     const char *folded_with; /* these two are NULL, or as in source_line and module_row */
     const char *why_unnamed;
     /* Equal for frames of one function, whatever the line, the folder or the load address. An
@@ -22,6 +27,11 @@ struct frame {
     uint64_t name_key; /* of the name alone, if it has a function */
     uint64_t build;    /* module_build of its module, or 0 */
 };
+
+static inline bool frame_is_wrapper(const struct frame *frame)
+{
+    return frame->wrapper || (frame->askers && askers_are_many(frame->askers));
+}
 
 /* Whether it is in the C library or its loader. */
 bool frame_in_libc(const struct frame *frame);

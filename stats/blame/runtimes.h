@@ -2,7 +2,7 @@
  * to a user, so they go by what they hold, and by the setting that governs them. */
 #pragma once
 
-#include "stats/blame/stacks.h"
+#include "stats/blame/site.h"
 
 /* The name of the pool that a site of mapped memory is part of, or NULL. */
 const char *runtime_pool_of(const struct site *site);

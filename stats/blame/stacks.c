@@ -2,7 +2,6 @@
 
 #include "stats/blame/function_name.h"
 #include "stats/blame/wrappers.h"
-#include "stats/profile/profile.h"
 #include "stats/strings.h"
 #include "stats/text/writer.h"
 
@@ -11,13 +10,14 @@
 /* What a function's name decides, worked out once. */
 struct naming {
     const char *name;
-    bool wrapper;
+    const char *bare_name;
+    enum name_meaning meaning;
+    enum overruling overruling;
 };
 
-static bool is_wrapper(const struct stack_maker *maker, const char *name)
+static enum overruling overruling_of(const struct stack_maker *maker, const char *name)
 {
-    return is_known_wrapper(name) ||
-           (maker->overrule && maker->overrule(name, maker->overrulings) == ALWAYS_A_WRAPPER);
+    return maker->overrule ? maker->overrule(name, maker->overrulings) : AS_THE_RULES_SAY;
 }
 
 /* Never 0. C++ names are long, so it goes by words. */
@@ -38,10 +38,11 @@ static struct naming naming_of(struct stack_maker *maker, const char *function)
     struct naming *known = (struct naming *)map_get(&maker->namings, key);
     if (known)
         return *known;
-    struct naming naming = {function_short_name(function, maker->scratch), false};
-    naming.wrapper = is_wrapper(maker, naming.name) ||
-                     (strchr(naming.name, '<') &&
-                      is_wrapper(maker, function_bare_name(function, maker->scratch)));
+    const char *name = function_short_name(function, maker->scratch);
+    const char *bare = strchr(name, '<') ? function_bare_name(function, maker->scratch) : name;
+    struct naming naming = {name, bare, meaning_of_name(bare), overruling_of(maker, name)};
+    if (bare != name && naming.overruling != NEVER_A_WRAPPER && overruling_of(maker, bare))
+        naming.overruling = overruling_of(maker, bare);
     known = scratch_take(maker->scratch, 1, sizeof *known);
     maker->namings.is_private = true;
     if (known && map_put(&maker->namings, key, (uintptr_t)known))
@@ -49,9 +50,55 @@ static struct naming naming_of(struct stack_maker *maker, const char *function)
     return naming;
 }
 
+static enum source_origin origin_of(struct stack_maker *maker, const char *file)
+{
+    if (!*file)
+        return SOURCE_OWN;
+    uint64_t key = hash_of_name(file);
+    uint64_t known = map_get(&maker->sources, key);
+    maker->sources.is_private = true;
+    if (!known)
+        map_put(&maker->sources, key, known = 1 + (uint64_t)origin_of_source(file));
+    return (enum source_origin)(known - 1);
+}
+
+/* The instances of a template share theirs. */
+static struct askers *askers_of(struct stack_maker *maker, const struct frame *frame,
+                                const char *bare_name)
+{
+    uint64_t key = *frame->function
+                       ? key_with_text(key_with_text(0, bare_name), base_name(frame->file))
+                       : frame->key;
+    struct askers *askers = (struct askers *)map_get(&maker->askers, key | 1);
+    if (askers)
+        return askers;
+    askers = scratch_take(maker->scratch, 1, sizeof *askers);
+    maker->askers.is_private = true;
+    return askers && map_put(&maker->askers, key | 1, (uintptr_t)askers) ? askers : NULL;
+}
+
+/* Any two of these make a wrapper: it passes a size on, it is named like malloc, and many ask it.
+ */
+static void judge(struct stack_maker *maker, struct frame *frame, const struct naming *naming)
+{
+    frame->is_holder = naming->overruling == NEVER_A_WRAPPER;
+    if (frame->is_holder)
+        return;
+    enum source_origin origin = origin_of(maker, frame->file);
+    bool is_named_so = naming->meaning == NAME_LIKE_MALLOC;
+    frame->is_installed = origin == SOURCE_INSTALLED;
+    frame->wrapper = naming->overruling == ALWAYS_A_WRAPPER || origin == SOURCE_STANDARD ||
+                     naming->meaning == NAME_OF_WRAPPER || (frame->passes && is_named_so) ||
+                     (naming->meaning != NAME_OF_HOLDER && is_standard_library(frame->module));
+    if (!frame->wrapper && (frame->passes || is_named_so))
+        frame->askers = askers_of(maker, frame, naming->bare_name);
+}
+
 void stack_maker_release(struct stack_maker *maker)
 {
     map_release(&maker->namings);
+    map_release(&maker->sources);
+    map_release(&maker->askers);
 }
 
 static const char *offset_name(const char *module, int64_t offset, struct scratch *scratch)
@@ -64,7 +111,8 @@ static const char *offset_name(const char *module, int64_t offset, struct scratc
 }
 
 static struct frame make_frame(struct stack_maker *maker, const struct call_sites *sites,
-                               const struct location_row *location, const struct source_line *line)
+                               const struct location_row *location, const struct source_line *line,
+                               bool passes)
 {
     static const struct module_row no_module = {.path = "?", .build_id = ""};
     const struct module_row *module =
@@ -76,10 +124,10 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
                           .location = location,
                           .folded_with = line->folded_with,
                           .build = module == &no_module ? 0 : module_build(module)};
+    struct naming naming = {0};
     if (*frame.function) {
-        struct naming naming = naming_of(maker, frame.function);
+        naming = naming_of(maker, frame.function);
         frame.name = naming.name;
-        frame.wrapper = naming.wrapper;
         frame.name_key = key_with_text(0, frame.name);
         frame.key =
             key_with_text(frame.name_key, *frame.file ? base_name(frame.file) : frame.module);
@@ -89,9 +137,11 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
     } else {
         frame.why_unnamed = module->why_unnamed;
         frame.name = offset_name(frame.module, location->offset, maker->scratch);
-        frame.wrapper = is_wrapper(maker, frame.name);
+        naming.overruling = overruling_of(maker, frame.name);
         frame.key = key_with_number(frame.build, (uint64_t)location->offset);
     }
+    frame.passes = passes;
+    judge(maker, &frame, &naming);
     return frame;
 }
 
@@ -107,7 +157,8 @@ static const struct frame *make_frames(struct stack_maker *maker, const struct c
     struct frame *frames = scratch_take(maker->scratch, frame_count(location), sizeof *frames);
     for (size_t i = 0; frames && i < frame_count(location); i++)
         frames[i] = make_frame(maker, sites, location,
-                               location->lines.count ? &location->lines.rows[i] : &unknown);
+                               location->lines.count ? &location->lines.rows[i] : &unknown,
+                               i < MOST_PASSING_LINES && location->passing >> i & 1);
     return frames;
 }
 
@@ -121,8 +172,14 @@ static const struct stack *push(struct stack_maker *maker, const struct frame *f
         return NULL;
     *stack = (struct stack){.frame = frame, .caller = caller, .blamed = stack};
     stack->depth = caller ? caller->depth + !is_inlined : 1;
+    /* What called the C library's start is no user of it. */
     if (frame->wrapper)
-        stack->blamed = caller ? caller->blamed : NULL;
+        stack->blamed =
+            caller && !starts_with(frame->name, "__libc_start_main") ? caller->blamed : NULL;
+    stack->asker = caller && (frame->wrapper || frame->askers) ? caller->asker : frame->key;
+    const struct stack *asker = stack_next_caller(stack);
+    if (frame->askers && asker && asker->frame->askers != frame->askers)
+        askers_add(frame->askers, key_with_number(asker->asker, asker->frame->key));
     stack->key = key_with_number(caller ? caller->key : 0, frame->key);
     stack->key_with_lines =
         key_with_number(caller ? caller->key_with_lines : 0, frame->key + (uint64_t)frame->line);
@@ -149,7 +206,7 @@ const struct stack **stacks_make(struct stack_maker *maker, const struct call_si
     return stacks;
 }
 
-static const struct stack *stack_standing_in(struct stack_maker *maker, const char *name)
+const struct stack *stack_standing_in(struct stack_maker *maker, const char *name)
 {
     struct frame *frame = scratch_take(maker->scratch, 1, sizeof *frame);
     if (!frame)
@@ -159,59 +216,10 @@ static const struct stack *stack_standing_in(struct stack_maker *maker, const ch
     return push(maker, frame, NULL, false);
 }
 
-struct process_stacks process_stacks_make(struct stack_maker *maker, const struct process *process)
-{
-    return (struct process_stacks){process, stacks_make(maker, &process->sites),
-                                   stack_standing_in(maker, "(" INHERITED_NAME ")"),
-                                   stack_standing_in(maker, "(" OTHER_NAME ")")};
-}
-
 const struct stack *stack_next_named(const struct stack *stack)
 {
     const struct stack *named = stack;
     while (named && !*named->frame->function)
         named = stack_next_caller(named);
     return named && !frame_in_libc(named->frame) ? named : stack;
-}
-
-const char *phase_of_row(const struct process *process, const struct site_row *row, bool is_mapped)
-{
-    if (row->phase == NO_PHASE)
-        return is_mapped && row->node == NO_NODE && process->forked ? INHERITED_NAME : "";
-    const char *name = process->phases.rows[row->phase].name;
-    return name ? name : "";
-}
-
-static const struct stack *stack_of_row(const struct process_stacks *stacks,
-                                        const struct site_row *row, bool is_mapped)
-{
-    if (row->node != NO_NODE)
-        return stacks->by_node[row->node];
-    bool is_inherited = strcmp(phase_of_row(stacks->process, row, is_mapped), INHERITED_NAME) == 0;
-    return is_inherited ? stacks->inherited : stacks->other;
-}
-
-struct site site_of_row(const struct process_stacks *stacks, const struct site_row *row,
-                        bool is_mapped)
-{
-    const struct stack *stack = stack_of_row(stacks, row, is_mapped);
-    struct site site = {
-        .full_stack = stack, .row = row, .process = stacks->process, .is_mapped = is_mapped};
-    /* In a stripped library, a wrapper often reaches malloc through one private function. */
-    const struct stack *caller = stack->caller;
-    bool hidden_wrapper = !*stack->frame->function && caller && caller->frame->wrapper &&
-                          caller->frame->build == stack->frame->build;
-    const struct stack *blamed = hidden_wrapper ? caller->blamed : stack->blamed;
-    site.stack = blamed ? blamed : stack;
-    site.blame_depth = blamed ? site_depth_of(&site, blamed) : stack->depth;
-    /* It took the caller to rule that out. */
-    if (!*stack->frame->function && caller)
-        site.blame_depth = larger(site.blame_depth, site_depth_of(&site, caller));
-    return site;
-}
-
-bool site_is_exact_to(const struct site *site, int64_t depth)
-{
-    int64_t exact_frames = site->row->exact_frames;
-    return !site->process->sites.only_sampled && (exact_frames == 0 || depth <= exact_frames);
 }

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "stats/blame/stacks.h"
+#include "stats/blame/site.h"
 #include "stats/profile/profile.h"
 
 struct tally {

@@ -15,12 +15,17 @@ struct source_line {
     /* May be NULL. Other functions that have this very code, if any of them may be the one called.
      */
     const char *folded_with;
+    bool is_typed_as_allocator; /* of an inlined function; it is not saved */
 };
+
+enum { MOST_PASSING_LINES = 31 };
 
 struct location_row {
     int64_t module;                 /* an index, or NO_MODULE for code in no file */
     int64_t offset;                 /* the return address, less the module's load bias */
     LIST(struct source_line) lines; /* innermost inline first; empty until it is resolved */
+    /* A bit for each line, or one if there is none: its function only passes a size on here. */
+    int64_t passing;
 };
 
 struct node_row {

@@ -23,6 +23,7 @@ static const struct field module_fields[] = {
 static const struct field location_fields[] = {
     NUMBER(module, NO_MODULE, INT32_MAX),
     NUMBER(offset, INT64_MIN, INT64_MAX),
+    NUMBER(passing, 0, INT32_MAX),
     ROWS(lines, source_line_fields),
     {0},
 };

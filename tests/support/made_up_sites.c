@@ -50,6 +50,8 @@ static struct location_row location_of(struct call_sites *sites, char *text)
     struct location_row location = {.module =
                                         module_index(sites, after_module ? text : "/bin/app")};
     text = after_module ? after_module : text;
+    location.passing = *text == '*';
+    text += location.passing;
     if (*text == '+') {
         location.offset = strtol(text, NULL, 0);
         return location;

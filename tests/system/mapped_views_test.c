@@ -41,7 +41,7 @@ TEST(summary_of_a_tree_names_the_process)
 TEST(report_ranks_the_sites_and_draws_the_timeline)
 {
     profile_pool(PROFILES, "32");
-    const char *report = REPORT("--wrapper=take", PROFILES);
+    const char *report = REPORT(PROFILES);
     assert_matches(report, "^Functions that map memory, by bytes held at the peak\n"
                            " +32.0 MiB  57%  grow_pool .*\n.*\n"
                            " +32.0 MiB in 1 call, 32.0 MiB live, 32.0 MiB resident\n"
@@ -49,7 +49,7 @@ TEST(report_ranks_the_sites_and_draws_the_timeline)
     assert_matches(report, "^ +Until +Heap +Highest +RSS +Mapped\n(.+\n)*.* 56.0 MiB  █");
     assert_lacks(REPORT("--mapped", PROFILES), "Functions by");
     ck_assert_str_eq(REPORT("--mapped", "--sort=live", "-f", "folded", PROFILES),
-                     "main;grow_pool;take 33554432\nmain;sparse;take 8388608\n");
+                     "main;grow_pool 33554432\nmain;sparse 8388608\n");
 }
 
 TEST(what_has_no_mapped_figures_is_refused)
@@ -69,7 +69,7 @@ TEST(diff_shows_the_site_that_grew)
 {
     profile_pool("old", "32");
     profile_pool("new", "40");
-    const char *text = quiet_output(ARGS(HEAPTALLY, "diff", "--wrapper=take", "old", "new"));
+    const char *text = quiet_output(ARGS(HEAPTALLY, "diff", "old", "new"));
     assert_matches(text, "^Mapped peak +56.0 MiB +64.0 MiB +\\+8.00 MiB");
     assert_matches(text, "^Functions that map memory, by change .*\n +\\+8.00 MiB  grow_pool");
     assert_contains(text, "No call site of the heap changed.");
@@ -87,7 +87,7 @@ TEST(diff_shows_the_site_that_grew)
 TEST(page_leads_with_mapped_memory)
 {
     profile_pool(PROFILES, "32");
-    file_put("page.html", REPORT("-f", "html", "--wrapper=take", PROFILES));
+    file_put("page.html", REPORT("-f", "html", PROFILES));
     struct browser *browser = browser_open("page.html");
     assert_matches(browser_value(browser, "texts('.tile')"),
                    "^Mapped peak56.0 MiB40.0 MiB at exit, 32.0 MiB resident\\|Peak heap");
@@ -107,7 +107,7 @@ static const char *pprof_top(const char *type)
 TEST(exports_keep_it_apart_from_the_heap)
 {
     profile_pool(PROFILES, "32");
-    REPORT("-f", "pprof", "--wrapper=take", "-o", "heap.pb.gz", PROFILES);
+    REPORT("-f", "pprof", "-o", "heap.pb.gz", PROFILES);
     assert_contains(pprof_top("peak_space"), "of 1048576B total");
     assert_matches(pprof_top("mapped_peak_space"), "^ *16777216B .* drop$");
     assert_matches(pprof_top("mapped_space"), "^ *8388608B .* sparse$");

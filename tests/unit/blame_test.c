@@ -20,15 +20,27 @@ static const struct {
 } stacks[] = {
     {"load < main", "load"},
     {"xmalloc < xstrdup < load < main", "load"},
-    {"ztrymalloc_usable < zmalloc < createObject", "createObject"},
-    {"_objalloc_alloc < bfd_zalloc < bfd_make_section", "bfd_make_section"},
+    {"*ztrymalloc_usable < zmalloc < createObject", "createObject"},
+    {"*take < load < main", "take"},
+    {"*take < *g_malloc0_n < load", "load"},
+    {"*+0x10 < *ContextAllocHuge < load", "load"},
+    {"/lib/libc.so.6!+0x10 < /lib/libc.so.6!getaddrinfo < connect_to", "connect_to"},
+    {"libc.so.6!_IO_file_doallocate < libc.so.6!puts < main", "_IO_file_doallocate"},
+    {"libc.so.6!+0x10 < libc.so.6!exit < libc.so.6!__libc_start_main < _start", "libc.so.6+0x10"},
+    {"libstdc++.so.6!+0x10 < ld-linux-x86-64.so.2!call_init", "libstdc++.so.6+0x10"},
+    {"grow@/usr/include/vec.h:1 < push@/usr/local/include/a/b.h:2 < load@/src/a.c:3", "load"},
+    {"grow@/home/me/app/include/vec.h:1 < load@/src/a.c:3", "grow"},
+    {"load@/usr/include/c++/12/bits/new_allocator.h:1 < main@/src/a.c:3", "load"},
+    {"to_vec@/rustc/59807616/library/alloc/src/slice.rs:1 < app::load@src/main.rs:3", "app::load"},
+    {"json::parse@/home/me/.cargo/registry/src/json/lib.rs:1 < app::load@a.rs:3", "app::load"},
+    {"rg::search@/home/me/.cargo/registry/src/rg/main.rs:1 < main", "rg::search"},
     {"/lib/libc.so.6!strdup < load", "load"},
     {"operator new(unsigned long) < std::vector<int>::reserve(unsigned long) < load(int)", "load"},
     {"__rust_alloc < <T as alloc::string::ToString>::to_string < store::load", "store::load"},
     {"<store::Doc as core::clone::Clone>::clone < store::load", "store::Doc::clone"},
     {"core::Engine::start() < main", "core::Engine::start"},
     {"test_malloc < main", "test_malloc"},
-    {"libsqlite3.so!+0x10 < libsqlite3.so!sqlite3Malloc < libsqlite3.so!pcacheFetch",
+    {"libsqlite3.so!+0x10 < libsqlite3.so!*sqlite3Malloc < libsqlite3.so!pcacheFetch",
      "pcacheFetch"},
     {"+0x10 < libstdc++.so!std::thread::run() < start_thread", "app+0x10"},
     {"operator new(unsigned long) < std::_Function_handler<void ()>::_M_invoke() < main",
@@ -52,6 +64,53 @@ TEST(user_adds_wrappers_by_pattern)
     struct site_options options = {
         .overrulings.wrappers = {{"app+0x10", "pool_*", "Arena::take"}, 3}};
     assert_contains(report_of(profile, options), "100%  load  app\n");
+}
+
+static const char *first_blamed(const struct blame *blame)
+{
+    return blame->sites.rows[0].stack->frame->name;
+}
+
+static struct profile *with_users(const char *layers, int count)
+{
+    struct profile *profile = made_up_profile();
+    for (int i = 0; i < count; i++)
+        made_up_site(profile, textf("%s < user_%d < main", layers, i), 1);
+    return profile;
+}
+
+static const struct {
+    const char *layers;
+    const char *with_two_users;
+    const char *with_three;
+} shared[] = {
+    {"*take", "take", "user_0"},
+    {"*+0x10 < *take < *take < *get", "app+0x10", "user_0"},
+    {"tracked_malloc", "tracked_malloc", "user_0"},
+    {"*take < new_node", "take", "take"},
+    {"new_node < *find", "new_node", "new_node"},
+};
+
+TEST_EACH(function_that_passes_a_size_on_is_a_wrapper_once_it_has_many_users, shared)
+{
+    g_autoptr(Blame) few = blame_new(with_users(shared[_i].layers, 2), &(struct site_options){0});
+    g_autoptr(Blame) many = blame_new(with_users(shared[_i].layers, 3), &(struct site_options){0});
+    ck_assert_str_eq(first_blamed(few), shared[_i].with_two_users);
+    ck_assert_str_eq(first_blamed(many), shared[_i].with_three);
+    blames_agree(few, many);
+    ck_assert_str_eq(first_blamed(few), shared[_i].with_three);
+}
+
+static const char *const holders[] = {"xmalloc", "take", "std::vector::reserve", "grow"};
+
+TEST_EACH(user_keeps_the_blame_on_any_function, holders)
+{
+    struct site_options options = {
+        .overrulings = {.wrappers = {{"*"}, 1}, .holders = {{holders[_i]}, 1}}};
+    g_autoptr(Blame) blame = blame_new(
+        with_users("xmalloc < *take < std::vector<int>::reserve() < grow@/usr/include/a.h:1", 3),
+        &options);
+    ck_assert_str_eq(first_blamed(blame), _i == 2 ? "std::vector<int>::reserve" : holders[_i]);
 }
 
 static struct profile *small_program(void)

@@ -123,6 +123,17 @@ void binary_locate_code(const struct binary *binary, struct module_row *module)
     }
 }
 
+size_t binary_read(const struct binary *binary, uint64_t offset, void *bytes, size_t count)
+{
+    size_t size = 0;
+    const char *file = binary->found.file ? elf_rawfile(binary->found.file->elf, &size) : NULL;
+    if (!file || offset >= size)
+        return 0;
+    count = MIN(count, size - offset);
+    memcpy(bytes, file + offset, count);
+    return count;
+}
+
 static const struct function *function_of(struct binary *binary, const struct code_range *symbol)
 {
     struct function *function = g_hash_table_lookup(binary->functions, symbol);

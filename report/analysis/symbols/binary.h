@@ -28,6 +28,9 @@ const char *binary_why_unnamed(struct binary *binary);
 /* Fills in where the module has its code, if that is known. */
 void binary_locate_code(const struct binary *binary, struct module_row *module);
 
+/* Copies bytes of its file, and returns how many it has. */
+size_t binary_read(const struct binary *binary, uint64_t offset, void *bytes, size_t count);
+
 /* The source_lines of the code at `address`, as linked, innermost inline first. Empty when no
  * symbol covers it. The binary owns the result. */
 const GArray *binary_lines_at(struct binary *binary, uint64_t address);

@@ -2,6 +2,7 @@
 
 #include "report/analysis/symbols/demangle.h"
 #include "report/analysis/symbols/entries.h"
+#include "report/analysis/symbols/signature.h"
 #include "report/analysis/symbols/units.h"
 #include "report/arrays.h"
 
@@ -173,6 +174,7 @@ static void add_calls(struct debug_info *info, struct function function, uint64_
         struct source_line *caller = &g_array_index(lines, struct source_line, 0);
         struct source_line callee = *caller;
         callee.function = function_of(info, entry);
+        callee.is_typed_as_allocator = is_typed_as_allocator(entry);
         caller->file = dwarf_hasattr(entry, DW_AT_call_file)
                            ? path_of(info, function.unit, number_of(entry, DW_AT_call_file))
                            : "";

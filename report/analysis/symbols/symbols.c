@@ -4,17 +4,13 @@
 #include "report/arrays.h"
 #include "report/input/load.h"
 #include "report/progress.h"
+#include "stats/blame/passing.h"
 #include "stats/strings.h"
 
 /* An open binary holds a descriptor. */
 enum { MAX_OPEN_BINARIES = 256 };
 
 static GHashTable *binaries; /* by all that a module_row says */
-
-void symbols_forget(void)
-{
-    g_clear_pointer(&binaries, g_hash_table_unref);
-}
 
 static struct binary *binary_of(const struct module_row *module, pid_t pid)
 {
@@ -30,6 +26,21 @@ static struct binary *binary_of(const struct module_row *module, pid_t pid)
     binary = binary_open(module, pid);
     g_hash_table_insert(binaries, g_steal_pointer(&key), binary);
     return binary;
+}
+
+static size_t read_module(void *context, const struct module_row *module, uint64_t offset,
+                          void *bytes, size_t count)
+{
+    (void)context;
+    return binary_read(binary_of(module, 0), offset, bytes, count);
+}
+
+static struct passing_search passing = {.read = read_module};
+
+void symbols_forget(void)
+{
+    g_clear_pointer(&binaries, g_hash_table_unref);
+    passing_search_release(&passing);
 }
 
 static void copy_lines(struct location_row *location, const GArray *lines, struct scratch *scratch)
@@ -186,6 +197,7 @@ bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch 
         module++;
     }
     unfold(&naming);
+    passing_find(&passing, sites);
     progress_end(&naming.progress);
     sites->resolved = true;
     return true;
