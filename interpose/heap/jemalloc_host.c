@@ -17,11 +17,11 @@ enum {
     MEETING_BYTES = 5 * CHUNK_BYTES,
 };
 
-/* Every size has a class, and a large block a page more: see take_pages and least_usable_bytes. */
+/* Every size must have a class: see take_pages and least_usable_bytes. */
 #ifdef JEMALLOC_DROPS_LARGE_CLASSES
-#define SIZE_CLASS_OPTIONS ",cache_oblivious:true,disable_large_size_classes:false"
+#define SIZE_CLASS_OPTIONS ",disable_large_size_classes:false"
 #else
-#define SIZE_CLASS_OPTIONS ",cache_oblivious:true"
+#define SIZE_CLASS_OPTIONS ""
 #endif
 
 struct jemalloc_host jemalloc_host = {.page_bytes = LARGEST_PAGE_BYTES};
@@ -140,8 +140,7 @@ int host_sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *cpus)
 }
 
 /* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
- * Its own caches are small, since an idle thread keeps what they hold. Nothing that we rely on is
- * left to how it was configured. */
+ * Its own caches are small, since an idle thread keeps what they hold. */
 const char *host_secure_getenv(const char *name)
 {
     (void)name;
