@@ -1,5 +1,7 @@
 #include "interpose/dump/dump.h"
 
+#include "interpose/dump/holders.h"
+#include "interpose/dump/lsan_settings.h"
 #include "interpose/dump/output.h"
 #include "interpose/heap/ages.h"
 #include "interpose/heap/own_record.h"
@@ -15,8 +17,8 @@
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
 #include "interpose/platform/signal_mask.h"
-#include "interpose/scan/leaks.h"
 #include "interpose/scan/residency.h"
+#include "stats/blame/suppress.h"
 #include "stats/count/epochs.h"
 #include "stats/count/requests.h"
 #include "stats/hash.h"
@@ -33,10 +35,14 @@ struct dump {
     void (*work)(struct dump *dump);
     bool is_stuck;     /* then no lock is waited for */
     const char *label; /* a snapshot's */
+    int64_t started_ns;
     void (*lent_work)(void *context, struct scratch *scratch);
     void *context;
     struct scratch scratch;
     struct recovered *result;
+    struct scan scan; /* without a caller, there is none */
+    struct lsan_settings *lsan;
+    bool *has_leaks;
 };
 
 WIPED_ON_FORK static struct lock dump_lock;
@@ -64,29 +70,96 @@ static struct process *collect(struct dump *dump)
     return &dump->result->process;
 }
 
+static void find_hooks(void *unused)
+{
+    (void)unused;
+    lsan_find_hooks();
+}
+
+static void add_suppressions(void *context)
+{
+    struct dump *dump = context;
+    lsan_add_suppressions(dump->lsan, &dump->result->process, &dump->scratch);
+    if (dump->scan.kind == SCAN_IN_PASSING)
+        lsan_add_commands_suppressions(&dump->result->process, &dump->scratch);
+}
+
+/* A scan stops the other threads instead of working apart, and must not be taken for one. */
+static struct process *collect_and_scan(struct dump *dump)
+{
+    bool will_scan = dump->scan.caller && !dump->is_stuck &&
+                     (dump->lsan = scratch_take(&dump->scratch, 1, sizeof *dump->lsan));
+    if (will_scan) {
+        descriptors_apart_if_possible(find_hooks, NULL);
+        lsan_settings_read(dump->lsan);
+        dump->scan.options = &dump->lsan->options;
+    }
+    /* A second thread that exits may be stopped just as it tries the lock. */
+    if (dump->scan.caller && leaks_begin(&dump->scan, !will_scan))
+        dump->is_stuck = record_is_stuck();
+    struct process *process = collect(dump);
+    if (process && finished)
+        residency_measure(dump->result, RESIDENCY_AT_EXIT, &dump->scratch);
+    if (dump->scan.caller)
+        leaks_finish(&dump->scan, process, &dump->scratch);
+    if (process && process->leaks.measured)
+        descriptors_apart_if_possible(add_suppressions, dump);
+    return process;
+}
+
+static void save_snapshot(void *context)
+{
+    struct dump *dump = context;
+    struct process *process = &dump->result->process;
+    residency_measure(dump->result, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
+    FOR_EACH (epoch, process->epochs) {
+        if (epoch->number == process->snapshot) /* so far; later profiles have it all */
+            epoch->pause_ns = clock_now_ns() - dump->started_ns;
+    }
+    output_save_snapshot(process, &dump->scratch);
+}
+
 static void take_snapshot(struct dump *dump)
 {
     struct record *record = own_record;
-    int64_t started_ns = clock_now_ns();
+    dump->started_ns = clock_now_ns();
     record_lock(record);
     requests_apply(record);
-    int64_t number = epoch_close(record, dump->label, started_ns);
+    int64_t number = epoch_close(record, dump->label, dump->started_ns);
     record_unlock(record);
 
-    struct process *process = collect(dump);
+    struct process *process = collect_and_scan(dump);
     if (!process)
         return;
-    residency_measure(dump->result, RESIDENCY_IN_SNAPSHOT, &dump->scratch);
     process->snapshot = number;
     process->label = scratch_text(&dump->scratch, dump->label, NAME_BYTES - 1);
-    FOR_EACH (epoch, process->epochs) {
-        if (epoch->number == number)
-            epoch->pause_ns = clock_now_ns() - started_ns; /* so far; later profiles have it all */
-    }
-    output_save_snapshot(process, &dump->scratch);
+    if (dump->scan.caller)
+        descriptors_apart_if_possible(save_snapshot, dump);
+    else
+        save_snapshot(dump);
     record_lock(record);
-    epoch_note_pause(record, number, clock_now_ns() - started_ns);
+    epoch_note_pause(record, number, clock_now_ns() - dump->started_ns);
     record_unlock(record);
+}
+
+static void suppress_by_symbols(void *context)
+{
+    struct dump *dump = context;
+    holders_find_by_symbols(&dump->result->process, &dump->scratch);
+    suppress_losses(&dump->result->process);
+}
+
+static void check_leaks(struct dump *dump)
+{
+    struct process *process = collect_and_scan(dump);
+    if (!process || dump->scan.kind != SCAN_IN_PASSING || process->leaks.lost_blocks == 0)
+        return;
+    if (process->leaks.suppressions.count > 0)
+        descriptors_apart_if_possible(suppress_by_symbols, dump);
+    *dump->has_leaks = process->leaks.unsuppressed_blocks > 0;
+    dump->is_stuck = false; /* the threads run again */
+    if (*dump->has_leaks)
+        take_snapshot(dump);
 }
 
 static bool saw_nothing(const struct process *process)
@@ -99,13 +172,9 @@ static void finish(struct dump *dump)
 {
     finished = true;
     children_leave_notes();
-    /* A second thread that exits may be stopped just as it tries the lock. */
-    if (leaks_begin(dump->is_stuck))
-        dump->is_stuck = record_is_stuck();
-    struct process *process = collect(dump);
-    if (process)
-        residency_measure(dump->result, RESIDENCY_AT_EXIT, &dump->scratch);
-    leaks_finish(process, &dump->scratch);
+    if (shim_settings.leaks)
+        dump->scan = (struct scan){.kind = SCAN_AT_EXIT, .caller = &exit_point};
+    struct process *process = collect_and_scan(dump);
     bool is_empty = process && saw_nothing(process);
     if (is_empty && lineage.is_root && !image.run_pid)
         image_explain_unmeasured();
@@ -142,8 +211,7 @@ static void do_work(void *context)
 static void work_on_own_stack(void *context)
 {
     struct dump *dump = context;
-    /* The leak scan stops the other threads instead, and must not be taken for one. */
-    if (dump->work == finish && shim_settings.leaks)
+    if (dump->work == check_leaks || (dump->work == finish && shim_settings.leaks))
         do_work(dump);
     else
         descriptors_apart_if_possible(do_work, dump);
@@ -203,6 +271,18 @@ void dump_expect_confinement(void)
 void dump_snapshot(const char *label)
 {
     run((struct dump){.work = take_snapshot, .label = label ? label : ""}, WAIT);
+}
+
+bool dump_check_leaks(enum scan_kind kind, const struct kept_registers *caller)
+{
+    bool has_leaks = false;
+    if (!record_is_stuck())
+        run((struct dump){.work = check_leaks,
+                          .label = "leak check",
+                          .scan = {.kind = kind, .caller = caller},
+                          .has_leaks = &has_leaks},
+            WAIT);
+    return has_leaks;
 }
 
 static void do_lent_work(struct dump *dump)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "interpose/scan/leaks.h"
 #include "stats/host/scratch.h"
 
 /* Not in a child of vfork, nor under a system call filter. Then the record stays instead. */
@@ -22,6 +23,10 @@ void dump_snapshot(const char *label);
 
 /* The same, unless a dump is under way. */
 void dump_on_signal(void);
+
+/* Scans while the program runs. In passing, it returns whether any lost block is not suppressed,
+ * and then saves a snapshot that shows them. */
+bool dump_check_leaks(enum scan_kind kind, const struct kept_registers *caller);
 
 /* Runs other work in a dump's turn and on its stack, if a dump is possible. */
 void dump_lend(void (*work)(void *context, struct scratch *scratch), void *context);

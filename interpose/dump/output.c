@@ -7,6 +7,7 @@
 #include "interpose/lineage/lineage.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/fork.h"
+#include "stats/blame/suppress.h"
 #include "stats/host/folder.h"
 #include "stats/host/sys.h"
 #include "stats/output/keep.h"
@@ -147,6 +148,7 @@ static void announce(const struct process *process, const struct saving *saving,
         (process->snapshot || (is_last && is_leader()))) {
         struct process named = *process;
         holders_find_by_symbols(&named, scratch);
+        suppress_losses(&named);
         summary_write(&out, &named, *saving->path ? saving->path : NULL, scratch);
         if (is_last && !saving->error)
             mention_other_processes(&out, &saving->others);

@@ -1,6 +1,7 @@
 #include "interpose/heap/heap.h"
 
 #include "interpose/heap/limit.h"
+#include "interpose/heap/scannable.h"
 #include "interpose/heap/sites.h"
 #include "interpose/heap/spare.h"
 #include "interpose/heap/steps.h"
@@ -37,6 +38,7 @@ struct arrival {
     void *block;
     size_t size;
     size_t usable_bytes; /* 0 if the allocator must be asked */
+    enum entry_point entry_point;
 };
 
 static void stamp_and_count(struct thread *thread, struct arrival fresh, struct caller caller)
@@ -52,6 +54,8 @@ static void stamp_and_count(struct thread *thread, struct arrival fresh, struct 
             stamp.sampled =
                 sampling_consider(thread, fresh.block, fresh.size, account->origin, caller);
         stamp_new_block(thread, fresh.block, place, stamp, present_mode());
+        if (unlikely(shim_settings.leaks))
+            notes_begin(place, fresh.entry_point);
         arena_count_allocation(&thread->arena, account, fresh.size, usable_bytes);
         if (unlikely(thread->arena.scopes.nest))
             function_phases_note_high(&thread->arena);
@@ -87,9 +91,14 @@ static bool suits_cache(const struct thread *thread, size_t size)
     return thread && allocator.is_cached && size - 1 < SMALL_MAX_BYTES;
 }
 
+static size_t with_gap(size_t size)
+{
+    return unlikely(shim_settings.leaks) ? size + gap_bytes_under(&allocator) : size;
+}
+
 static struct arrival obtain(struct thread *thread, size_t size, int flags)
 {
-    struct arrival fresh = {.size = size};
+    struct arrival fresh = {.entry_point = flags & ZEROED ? ENTRY_CALLOC : 0};
     /* A pointer that an earlier block left there would hide a leak. */
     if (unlikely(shim_settings.leaks) && flags == 0)
         flags = ZEROED;
@@ -99,6 +108,8 @@ static struct arrival obtain(struct thread *thread, size_t size, int flags)
         fresh.usable_bytes = small_class_bytes[small_class_of(size)];
     else
         fresh.block = allocator.allocate(needs_stamp(thread) ? request_for(size) : size, flags);
+    if (unlikely(shim_settings.leaks) && fresh.block && !(flags & ZEROED))
+        clear_leftovers(fresh.block, 0, allocator.usable_bytes(fresh.block, size));
     return fresh;
 }
 
@@ -112,17 +123,29 @@ struct heap_call {
     size_t own_bytes; /* the end of a new block, beyond `size`, that is there for heaptally */
 };
 
-static void *serve(void (*work)(void *call), struct heap_call call)
+/* A fiber's stack is scanned in full, so no address may stay behind on it. */
+static void *leave_call(struct heap_call *call)
 {
-    struct thread *thread = call.thread = shim_enter();
-    if (call.size > PTRDIFF_MAX)
-        return fail(thread, ENOMEM);
-    shim_call(thread, work, &call);
-    if (!call.block)
-        return fail(thread, ENOMEM);
-    if (thread)
+    void *block = call->block;
+    if (likely(!shim_settings.leaks))
+        return block;
+    next_notes.entry_point = ENTRY_MALLOC;
+    shared_write(&call->block, NULL);
+    return without_trace(block);
+}
+
+static INLINE void *serve(void (*work)(void *call), struct heap_call *call)
+{
+    struct thread *thread = call->thread = shim_enter();
+    if (call->size <= PTRDIFF_MAX)
+        shim_call(thread, work, call);
+    else
+        call->block = NULL;
+    if (!call->block)
+        fail(thread, ENOMEM);
+    else if (thread)
         shim_leave(thread);
-    return call.block;
+    return leave_call(call);
 }
 
 static inline void follow_phases(const struct heap_call *call)
@@ -140,7 +163,7 @@ static void allocate_block(void *context)
     if (!limit_permits(thread, call->size, 0, call->caller, &permit))
         return;
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    struct arrival fresh = obtain(thread, call->size + call->own_bytes, call->flags);
+    struct arrival fresh = obtain(thread, with_gap(call->size + call->own_bytes), call->flags);
     fresh.size = call->size;
     tick_end(thread, started_ns, PAUSE_ALLOCATE, call->size);
     if (fresh.block && needs_stamp(thread))
@@ -156,15 +179,15 @@ static void allocate_block(void *context)
 void *heap_allocate(size_t size, int flags, struct caller caller)
 {
     return serve(allocate_block,
-                 (struct heap_call){.size = size, .flags = flags, .caller = caller});
+                 &(struct heap_call){.size = size, .flags = flags, .caller = caller});
 }
 
 void *heap_allocate_with_own_part(size_t size, size_t own_bytes, struct caller caller)
 {
-    return serve(allocate_block, (struct heap_call){.size = size - own_bytes,
-                                                    .flags = ZEROED,
-                                                    .caller = caller,
-                                                    .own_bytes = own_bytes});
+    return serve(allocate_block, &(struct heap_call){.size = size - own_bytes,
+                                                     .flags = ZEROED,
+                                                     .caller = caller,
+                                                     .own_bytes = own_bytes});
 }
 
 /* A block on its way back to the allocator. Its stamp is cleared first, since another thread may
@@ -289,6 +312,8 @@ void heap_free(void *block, int flags)
     shim_call(call.thread, free_block, &call);
     if (call.thread)
         shim_leave(call.thread);
+    shared_write(&call.block, NULL);
+    leave_call(&call);
 }
 
 /* A block that was not counted stays so. */
@@ -305,10 +330,10 @@ static struct arrival move(struct thread *thread, const struct departure *old, s
 {
     if (flags || !suits_cache(thread, size) || !is_cacheable(old->place.kind))
         return (struct arrival){
-            allocator.resize(old->block, old->usable_bytes, request_for(size), flags), size, 0};
+            .block = allocator.resize(old->block, old->usable_bytes, request_for(size), flags)};
     size_t old_class = old->place.kind;
     if (small_class_of(size) == old_class)
-        return (struct arrival){old->block, size, small_class_bytes[old_class]};
+        return (struct arrival){.block = old->block, .usable_bytes = small_class_bytes[old_class]};
     struct arrival fresh = obtain(thread, size, 0);
     if (fresh.block) {
         copy_small_block(fresh.block, size, old->block, old_class);
@@ -328,9 +353,14 @@ static void *resize_stamped(struct thread *thread, void *block, size_t size, int
         return NULL;
     depart(thread, &departure);
     int64_t started_ns = tick_begin(thread, PAUSE_ALLOCATE);
-    struct arrival fresh = move(thread, &departure, size, flags);
+    struct arrival fresh = move(thread, &departure, with_gap(size), flags);
+    fresh.size = size;
+    fresh.entry_point = ENTRY_REALLOC;
     tick_end(thread, started_ns, PAUSE_ALLOCATE, size);
     if (fresh.block) {
+        if (unlikely(shim_settings.leaks))
+            clear_leftovers(fresh.block, lower(size, departure.usable_bytes),
+                            allocator.usable_bytes(fresh.block, size));
         if (thread && departure.stamp.origin != UNCOUNTED_ORIGIN)
             arena_put_off_free_tick(&thread->arena);
         count_departure(thread, &departure, true);
@@ -354,7 +384,7 @@ static void resize_block(void *context)
 
 void *heap_resize(void *block, size_t size, int flags, struct caller caller)
 {
-    return serve(resize_block, (struct heap_call){
+    return serve(resize_block, &(struct heap_call){
                                    .block = block, .size = size, .flags = flags, .caller = caller});
 }
 
@@ -364,11 +394,13 @@ static void measure_block(void *context)
     call->size = allocator.usable_bytes(call->block, call->size);
 }
 
-size_t heap_usable_bytes(void *block)
+size_t heap_usable_bytes(void *block, bool as_requested)
 {
     struct departure found;
     shim_boot();
     bool is_stamped = look_up(block, &found);
+    if (is_stamped && as_requested)
+        return found.stamp.size;
     if (is_stamped && found.place.kind < SMALL_CLASSES)
         return small_class_bytes[found.place.kind];
     struct heap_call call = {.block = block, .size = is_stamped ? found.stamp.size : 0};

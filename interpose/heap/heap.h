@@ -21,7 +21,7 @@ void *heap_resize(void *block, size_t size, int flags, struct caller caller);
 void heap_free(void *block, int flags);
 
 /* `block` is not NULL. */
-size_t heap_usable_bytes(void *block);
+size_t heap_usable_bytes(void *block, bool as_requested);
 
 /* Counts a request that was refused before it reached the allocator, and sets errno. */
 void *heap_refuse(int error);

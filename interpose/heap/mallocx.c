@@ -15,7 +15,7 @@ static void *resize(void *block, size_t size, int flags)
 static size_t size_of(void *block, int flags)
 {
     (void)flags;
-    return heap_usable_bytes(block);
+    return heap_usable_bytes(block, false);
 }
 
 /* xallocx may always decline to resize in place, and callers must then move the block. */

@@ -108,7 +108,8 @@ static INLINE bool try_allocate(struct thread *thread, size_t bytes,
     return true;
 }
 
-static INLINE void *allocate(size_t bytes, int flags, struct caller caller)
+static INLINE void *allocate_or(size_t bytes, int flags, struct caller caller,
+                                void *(*otherwise)(size_t bytes, int flags))
 {
     struct thread *thread = self.thread;
     const struct known_caller *known;
@@ -118,7 +119,12 @@ static INLINE void *allocate(size_t bytes, int flags, struct caller caller)
             known_callers_find_quickly(&thread->callers, caller, thread->caller_context, &known)) &&
         try_allocate(thread, bytes, known, &block))
         return zero_if_asked(block, bytes, flags);
-    return allocate_otherwise(bytes, flags);
+    return otherwise(bytes, flags);
+}
+
+static INLINE void *allocate(size_t bytes, int flags, struct caller caller)
+{
+    return allocate_or(bytes, flags, caller, allocate_otherwise);
 }
 
 /* A small block with a place for its stamp, or NULL. The thread is inside the shim. */

@@ -1,4 +1,5 @@
 #include "interpose/heap/quick.h"
+#include "interpose/heap/scannable.h"
 
 /* Gives the new block and its place, or NULL with nothing done. */
 static INLINE void *move_cached(struct thread *thread, void *block, struct small_size size,
@@ -88,7 +89,14 @@ static APART void *resize(void *block, size_t bytes)
     return NULL;
 }
 
+static APART void *allocate_for_realloc(size_t bytes, int flags)
+{
+    next_notes.entry_point = ENTRY_REALLOC;
+    return allocate_otherwise(bytes, flags);
+}
+
 UNGUARDED EXPORTED void *realloc(void *block, size_t size)
 {
-    return block ? resize(block, size) : allocate(size, 0, CALLER_WITHOUT_BP);
+    return block ? resize(block, size)
+                 : allocate_or(size, 0, CALLER_WITHOUT_BP, allocate_for_realloc);
 }

@@ -1,5 +1,6 @@
 /* The rest of glibc's allocation entry points, with its behaviour at their edges. */
 #include "interpose/heap/quick.h"
+#include "interpose/heap/scannable.h"
 #include "interpose/heap/thread.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/linkage.h"
@@ -10,31 +11,34 @@ void cfree(void *block);
 void free_sized(void *block, size_t size);
 void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-static void *allocate_aligned(size_t alignment, size_t size, struct caller caller)
+static void *allocate_aligned(enum entry_point entry_point, size_t alignment, size_t size,
+                              struct caller caller)
 {
+    next_notes.entry_point = entry_point;
     return alignment <= GRANULE_BYTES ? allocate_for(size, 0, caller)
                                       : heap_allocate(size, aligned_to(alignment), caller);
 }
 
 /* An alignment that is not a power of two is rounded up to one. */
-static void *allocate_roughly_aligned(size_t alignment, size_t size, struct caller caller)
+static void *allocate_roughly_aligned(enum entry_point entry_point, size_t alignment, size_t size,
+                                      struct caller caller)
 {
     if (alignment > SIZE_MAX / 2 + 1)
         return heap_refuse(EINVAL);
     size_t power = 1;
     while (power < alignment)
         power *= 2;
-    return allocate_aligned(power, size, caller);
+    return allocate_aligned(entry_point, power, size, caller);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    return allocate_roughly_aligned(alignment, size, CALLER);
+    return allocate_roughly_aligned(ENTRY_MEMALIGN, alignment, size, CALLER);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return allocate_roughly_aligned(alignment, size, CALLER);
+    return allocate_roughly_aligned(ENTRY_ALIGNED_ALLOC, alignment, size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
@@ -43,7 +47,7 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
         heap_refuse(errno);
         return EINVAL;
     }
-    void *block = allocate_aligned(alignment, size, CALLER);
+    void *block = allocate_aligned(ENTRY_POSIX_MEMALIGN, alignment, size, CALLER);
     if (!block)
         return ENOMEM;
     *result = block;
@@ -52,18 +56,21 @@ EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 
 EXPORTED void *valloc(size_t size)
 {
-    return allocate_aligned(kernel_page_bytes(), size, CALLER);
+    return allocate_aligned(ENTRY_VALLOC, kernel_page_bytes(), size, CALLER);
 }
 
 /* The program may use the whole pages, so they are what it requested. */
 EXPORTED void *pvalloc(size_t size)
 {
-    return size > PTRDIFF_MAX ? heap_refuse(ENOMEM) : valloc(in_kernel_pages(size));
+    return size > PTRDIFF_MAX ? heap_refuse(ENOMEM)
+                              : allocate_aligned(ENTRY_PVALLOC, kernel_page_bytes(),
+                                                 in_kernel_pages(size), CALLER);
 }
 
 EXPORTED size_t malloc_usable_size(void *block)
 {
-    return block ? heap_usable_bytes(block) : 0;
+    /* A program that fills all this must not close the gap that the leak scan needs. */
+    return block ? heap_usable_bytes(block, shim_settings.leaks) : 0;
 }
 
 EXPORTED void cfree(void *block)

@@ -253,3 +253,15 @@ void mapped_visit(void (*visit)(void *context, const struct mapped_range *range)
         visit(context, range);
     lock_release(&lock);
 }
+
+struct mapped_range mapped_range_at(uintptr_t address)
+{
+    struct mapped_range found = {0};
+    if (!lock_take_within(&lock, STUCK_SECONDS))
+        return found;
+    const struct mapped_range *range = range_map_find(&ranges, address);
+    if (range && range->span.start <= address)
+        found = *range;
+    lock_release(&lock);
+    return found;
+}

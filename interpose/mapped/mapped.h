@@ -53,6 +53,9 @@ void mapped_end(struct mapped_call *call);
  * index into a profile's mapped_rows, but may be newer than that profile. */
 void mapped_visit(void (*visit)(void *context, const struct mapped_range *range), void *context);
 
+/* The same for the one range that holds an address; or an empty one. */
+struct mapped_range mapped_range_at(uintptr_t address);
+
 static inline bool range_is_of_break(const struct mapped_range *range)
 {
     return range->birth == 0;

@@ -41,6 +41,11 @@ void cpu_return_from_signal(void);
 /* Whether it was asleep in a system call, which will now fail. */
 bool cpu_was_asleep(const mcontext_t *registers);
 
+/* Its result has overwritten either the call's number or its first argument. These two compare the
+ * rest, and make the thread repeat the call. */
+bool cpu_may_be_in_call(const mcontext_t *registers, long number, const uintptr_t arguments[6]);
+void cpu_repeat_call(mcontext_t *registers, long number, uintptr_t first_argument);
+
 static inline uintptr_t cpu_instruction_address(const mcontext_t *registers);
 
 /* The lowest address of its stack that may be in use. */

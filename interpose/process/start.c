@@ -19,6 +19,7 @@
 #include "interpose/process/exit.h"
 #include "interpose/process/forks.h"
 #include "interpose/process/handlers.h"
+#include "interpose/process/lsan.h"
 #include "interpose/process/record_start.h"
 #include "interpose/scan/stop.h"
 #include "stats/count/arena_life.h"
@@ -52,6 +53,7 @@ static void boot(void)
     thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim),
                        objects.libpthread == objects.libc ? (struct range){0}
                                                           : object_data(objects.libpthread));
+    lsan_boot(&objects);
     if (!image_is_measurable())
         return;
     capture_heap_calls(&objects);

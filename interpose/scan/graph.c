@@ -2,6 +2,7 @@
 
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/blocks.h"
+#include "interpose/heap/scannable.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/page_map.h"
 
@@ -13,7 +14,8 @@ enum {
     WORD_BYTES = sizeof(uintptr_t),
     SLOT_GRANULES = 64,
     LONGEST_GAP_BYTES = MIB, /* between the starts of two blocks in one region */
-    SPARE_BLOCKS = 1 << 16,  /* for threads that could not be stopped */
+    LEAST_ADDRESS_BITS = 47,
+    SPARE_BLOCKS = 1 << 16, /* for threads that could not be stopped */
 };
 
 /* Counting bits gives the row of the block at any address, with no search among the rows. */
@@ -36,6 +38,13 @@ struct builder {
     size_t block_room;
 };
 
+/* All that the program may have written, and zeroes after that. */
+static size_t readable_bytes_of(uintptr_t start, size_t size)
+{
+    const struct allocator *source = allocator_of((void *)start);
+    return source->least_usable_bytes(size + (source->is_library ? 0 : gap_bytes_under(source)));
+}
+
 static void count_block(void *context, uintptr_t address, struct stamp stamp)
 {
     (void)address, (void)stamp;
@@ -47,7 +56,7 @@ static void add_block(void *context, uintptr_t address, struct stamp stamp)
 {
     const struct builder *builder = context;
     struct graph *graph = builder->graph;
-    size_t usable_bytes = allocator_of((void *)address)->least_usable_bytes(stamp.size);
+    size_t usable_bytes = readable_bytes_of(address, stamp.size);
     /* A program can protect the pages of a block in more ways than its mappings show. */
     bool plain = !builder->others_run && builder->area->mapping->readable &&
                  usable_bytes < PAGE_BYTES && address % PAGE_BYTES != 0 &&
@@ -141,7 +150,24 @@ bool graph_build(struct graph *graph, struct space *space, bool others_run, stru
     prefer_huge_pages(graph->blocks.rows,
                       (builder.block_room - SPARE_BLOCKS) * sizeof(struct block));
     visit_blocks(&builder, add_block);
-    return index_blocks(graph, scratch);
+    if (!index_blocks(graph, scratch))
+        return false;
+    graph->address_mask =
+        UINTPTR_MAX >> __builtin_clzl(graph->bounds.end | UINT64_C(1) << (LEAST_ADDRESS_BITS - 1));
+    return true;
+}
+
+/* new T[0] gives the end of a block that holds only the count, padded to the alignment of T. */
+static bool is_empty_array(const struct block *block)
+{
+    size_t size = block->size;
+    uintptr_t count;
+    if (size < WORD_BYTES || (size & (size - 1)) != 0 || block->start % size != 0)
+        return false;
+    enum entry_point entry = notes_of(block->start) & NOTED_ENTRY_POINT;
+    return (size <= GRANULE_BYTES || entry == ENTRY_ALIGNED_ALLOC ||
+            entry == ENTRY_POSIX_MEMALIGN) &&
+           memory_peek(&count, block->start + size - sizeof count, sizeof count) && count == 0;
 }
 
 static struct block *block_holding(const struct graph *graph, uintptr_t address)
@@ -157,7 +183,10 @@ static struct block *block_holding(const struct graph *graph, uintptr_t address)
     uint64_t starts_so_far = slot->starts << (SLOT_GRANULES - 1 - granule % SLOT_GRANULES);
     struct block *block =
         &graph->blocks.rows[slot->blocks_before + (size_t)__builtin_popcountl(starts_so_far) - 1];
-    return address - block->start < higher(block->size, 1) ? block : NULL;
+    size_t offset = address - block->start;
+    return offset < higher(block->size, 1) || (offset == block->size && is_empty_array(block))
+               ? block
+               : NULL;
 }
 
 /* glibc's lists point at the header of a free chunk, which overlaps the block before it. */
@@ -167,21 +196,45 @@ static bool is_next_header(const struct block *block, uintptr_t address)
     return address == block->start + source->least_usable_bytes(block->size) - source->header_bytes;
 }
 
+static void mark(struct graph *graph, struct block *block)
+{
+    graph->search.visit(graph->search.context, block);
+    if (block->fate == graph->search.from) {
+        block->fate = graph->search.to & 7U;
+        graph_add_waiting(graph, block);
+    }
+}
+
+/* A packed struct's pointers. Only a block's start counts, which other data is unlikely to spell.
+ */
+static void mark_unaligned(struct graph *graph, const char *words, size_t bytes)
+{
+    const struct range bounds = graph->bounds;
+    for (size_t at = 0; at + WORD_BYTES < bytes; at += WORD_BYTES) {
+        for (size_t shift = 1; shift < WORD_BYTES && at + shift + WORD_BYTES <= bytes; shift++) {
+            uintptr_t word;
+            memcpy(&word, words + at + shift, sizeof word);
+            if (likely(word - bounds.start >= bounds.end - bounds.start))
+                continue;
+            struct block *block = word % WORD_BYTES == 0 ? block_holding(graph, word) : NULL;
+            if (block && block->start == word)
+                mark(graph, block);
+        }
+    }
+}
+
 static void mark_words(struct graph *graph, const char *words, size_t bytes, bool are_libcs)
 {
     graph->scanned_bytes += (int64_t)bytes;
     for (size_t at = 0; at + WORD_BYTES <= bytes; at += WORD_BYTES) {
         uintptr_t word;
         memcpy(&word, words + at, sizeof word);
-        struct block *block = block_holding(graph, word);
-        if (!block || (are_libcs && is_next_header(block, word)))
-            continue;
-        graph->search.visit(graph->search.context, block);
-        if (block->fate == graph->search.from) {
-            block->fate = graph->search.to & 7U;
-            graph->waiting.rows[graph->waiting.count++] = (uint32_t)(block - graph->blocks.rows);
-        }
+        struct block *block = block_holding(graph, word & graph->address_mask);
+        if (block && !(are_libcs && is_next_header(block, word)))
+            mark(graph, block);
     }
+    if (graph->takes_unaligned)
+        mark_unaligned(graph, words, bytes);
 }
 
 /* A process that has changed its user loses its pagemap. It may also have lost the right to write a
@@ -203,14 +256,21 @@ static void mark_pages(struct graph *graph, struct range memory, bool asks_cache
     bool is_libcs = range_holds_word(graph->libc, memory.start);
     /* For less than a page, asking whether it is in use costs more than reading it. */
     bool is_short = memory.end - memory.start < PAGE_BYTES;
+    char room[WORD_BYTES + PAGE_BYTES]; /* a pointer may begin in the page before */
+    char *copy = room + WORD_BYTES;
     for (uintptr_t at = memory.start, stop; at < memory.end; at = stop) {
-        char copy[PAGE_BYTES];
         stop = lower(page_of(at) + PAGE_BYTES, memory.end);
         bool is_used = asks_cache ? page_is_cached(&graph->page_cache, at, memory.end)
                                   : is_short || page_map_state(&graph->space->pages, at,
                                                                memory.end) != PAGE_UNUSED;
-        if (is_used && memory_peek(copy, at, stop - at))
-            mark_words(graph, copy, stop - at, is_libcs);
+        if (!is_used || !memory_peek(copy, at, stop - at)) {
+            memset(room, 0, WORD_BYTES);
+            continue;
+        }
+        mark_words(graph, copy, stop - at, is_libcs);
+        if (graph->takes_unaligned && at > memory.start)
+            mark_unaligned(graph, room, WORD_BYTES + lower(stop - at, WORD_BYTES));
+        memmove(room, room + (stop - at), WORD_BYTES);
     }
 }
 
@@ -218,9 +278,10 @@ static void mark_memory(struct graph *graph, struct range memory)
 {
     const struct area *area;
     for (uintptr_t at = round_up(memory.start, WORD_BYTES);
-         at < memory.end && (area = space_area_at(graph->space, at)); at = area->end) {
+         at < memory.end && (area = space_area_from(graph->space, at)); at = area->end) {
         const struct mapping *mapping = area->mapping;
-        if (!mapping->readable)
+        at = higher(at, area->start);
+        if (!mapping->readable || at >= memory.end)
             continue;
         bool asks_cache = can_ask_cache(graph, mapping);
         graph->missed_shared_pages |= hides_pages(graph, mapping);
@@ -229,10 +290,10 @@ static void mark_memory(struct graph *graph, struct range memory)
     }
 }
 
-/* A program may use all that malloc_usable_size promised. */
 static void mark_block(struct graph *graph, const struct block *block)
 {
-    size_t bytes = allocator_of((void *)block->start)->least_usable_bytes(block->size);
+    size_t bytes = readable_bytes_of(block->start, block->size);
+    graph->reading = block;
     if (block->plain)
         mark_words(graph, (const char *)block->start, bytes, false);
     else
@@ -241,8 +302,8 @@ static void mark_block(struct graph *graph, const struct block *block)
 
 static void mark_waiting(struct graph *graph)
 {
-    while (graph->waiting.count > 0)
-        mark_block(graph, &graph->blocks.rows[graph->waiting.rows[--graph->waiting.count]]);
+    for (const struct block *block; (block = graph_take_waiting(graph));)
+        mark_block(graph, block);
 }
 
 int64_t graph_search_words(struct graph *graph, const void *words, size_t bytes)

@@ -39,6 +39,9 @@ struct graph {
     LIST(struct region) regions; /* the index of `blocks` */
     LIST(uint32_t) waiting;      /* blocks that are marked, and not yet read */
     struct range bounds;         /* of all blocks */
+    uintptr_t address_mask;      /* the other bits of a pointer may hold a tag */
+    bool takes_unaligned;        /* pointers, if they are to a block's start */
+    const struct block *reading; /* the latest whose contents were searched */
     struct range libc;           /* whose allocator's lists are no roots; or empty */
     int64_t scanned_bytes;
     struct page_map page_cache;
@@ -50,6 +53,18 @@ struct graph {
 /* False without memory. If other threads run, every read is checked. */
 bool graph_build(struct graph *graph, struct space *space, bool others_run,
                  struct scratch *scratch);
+
+static inline void graph_add_waiting(struct graph *graph, const struct block *block)
+{
+    graph->waiting.rows[graph->waiting.count++] = (uint32_t)(block - graph->blocks.rows);
+}
+
+/* NULL if none waits. */
+static inline const struct block *graph_take_waiting(struct graph *graph)
+{
+    return graph->waiting.count ? &graph->blocks.rows[graph->waiting.rows[--graph->waiting.count]]
+                                : NULL;
+}
 
 /* These mark all that can be reached from some words, from memory that need not be readable, or
  * from a block's contents. The first two return how many of their own bytes they read. */

@@ -1,12 +1,16 @@
 #include "interpose/scan/roots.h"
 
 #include "interpose/heap/allocator.h"
+#include "interpose/heap/scannable.h"
 #include "interpose/mapped/mapped.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/thread_stacks.h"
+#include "interpose/scan/regions.h"
 #include "stats/sort.h"
 
 #include <dlfcn.h>
+
+#define IGNORED_KIND "ignored"
 
 enum { WORD_BYTES = sizeof(uintptr_t) };
 
@@ -22,7 +26,8 @@ struct roots {
     const struct kept_registers *exit;
     bool others_run;
     LIST(struct thread_roots) threads; /* by pointer */
-    struct root_row *row;              /* of the kind being searched */
+    struct regions regions;
+    struct root_row *row; /* of the kind being searched */
 };
 
 static void search(struct roots *roots, uintptr_t start, uintptr_t end)
@@ -96,9 +101,19 @@ static void search_own_break(void *roots, const struct mapped_range *range)
 
 static void search_mappings(struct roots *roots)
 {
-    FOR_EACH (area, roots->graph->space->areas)
-        if (may_hold_pointers(area))
-            search_around_threads(roots, end_of_globals(area), area->end);
+    range_list holes = roots->regions.withdrawn;
+    FOR_EACH (area, roots->graph->space->areas) {
+        if (!may_hold_pointers(area))
+            continue;
+        uintptr_t start = end_of_globals(area);
+        for (; holes.count > 0 && holes.rows->start < area->end; holes.rows++, holes.count--) {
+            search_around_threads(roots, start, holes.rows->start);
+            start = higher(start, holes.rows->end);
+            if (start > area->end)
+                break;
+        }
+        search_around_threads(roots, start, area->end);
+    }
     if (allocator.is_the_systems)
         mapped_visit(search_own_break, roots);
 }
@@ -188,6 +203,24 @@ static void search_registers(struct roots *roots)
             cpu_visit_registers(thread->registers, search_words, roots);
 }
 
+static void search_regions(struct roots *roots)
+{
+    FOR_EACH (region, roots->regions.registered)
+        search(roots, region->start, region->end);
+}
+
+static void search_ignored(struct roots *roots)
+{
+    FOR_EACH (block, roots->graph->blocks) {
+        if (block->fate != UNREACHED || !block->counted ||
+            !(notes_of(block->start) & NOTED_IGNORED))
+            continue;
+        block->fate = REACHABLE;
+        roots->row->marked_blocks++;
+        graph_search_block(roots->graph, block);
+    }
+}
+
 static void list_thread(struct roots *roots, uintptr_t pointer, uintptr_t stack_pointer,
                         const mcontext_t *registers)
 {
@@ -225,26 +258,51 @@ static void count_marked(void *context, struct block *block)
 }
 
 bool roots_search(struct graph *graph, const struct stop *stop, const struct kept_registers *exit,
-                  struct leaks *leaks, struct scratch *scratch)
+                  const struct lsan_options *options, struct leaks *leaks, struct scratch *scratch)
 {
-    static const struct {
+    const struct {
         const char *name;
         void (*search)(struct roots *roots);
+        bool is_used;
+        bool is_rare; /* and so is listed only if it leads to a block */
     } kinds[] = {
-        {"globals", search_globals},    {"stacks", search_stacks},
-        {"tls", search_thread_storage}, {"registers", search_registers},
-        {"mappings", search_mappings},
+        {"globals", search_globals, options->use_globals, false},
+        {"stacks", search_stacks, options->use_stacks, false},
+        {"tls", search_thread_storage, options->use_tls, false},
+        {"registers", search_registers, options->use_registers, false},
+        {"mappings", search_mappings, true, false},
+        {"regions", search_regions, true, true},
+        {IGNORED_KIND, search_ignored, true, true},
     };
     struct roots roots = {.graph = graph, .exit = exit, .others_run = !stop->complete};
     if (!list_threads(&roots, stop, scratch) ||
+        !regions_list(&roots.regions, options->use_root_regions, scratch) ||
         !LIST_RESERVE(leaks->roots, scratch, COUNT_OF(kinds)))
         return false;
     graph->search = (struct search){UNREACHED, REACHABLE, count_marked, &roots};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        roots.row = &leaks->roots.rows[leaks->roots.count++];
-        roots.row->kind = kinds[i].name;
+        if (!kinds[i].is_used)
+            continue;
+        roots.row = &leaks->roots.rows[leaks->roots.count];
+        *roots.row = (struct root_row){.kind = kinds[i].name};
         kinds[i].search(&roots);
+        leaks->roots.count += !kinds[i].is_rare || roots.row->marked_blocks > 0;
     }
     graph->search = (struct search){0};
+    return true;
+}
+
+bool roots_spare_unnoted(struct graph *graph, struct leaks *leaks, struct scratch *scratch)
+{
+    if (!LIST_RESERVE(leaks->roots, scratch, 1))
+        return false;
+    struct root_row *row = &leaks->roots.rows[leaks->roots.count++];
+    row->kind = IGNORED_KIND;
+    FOR_EACH (block, graph->blocks) {
+        if (block->counted && !(notes_of(block->start) & NOTED_LOST)) {
+            block->fate = REACHABLE;
+            row->marked_blocks++;
+        }
+    }
     return true;
 }

@@ -147,17 +147,21 @@ void space_close(struct space *space)
     memory_close();
 }
 
+const struct area *space_area_from(const struct space *space, uintptr_t address)
+{
+    size_t low = 0;
+    for (size_t high = space->areas.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (address < space->areas.rows[middle].end)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low < space->areas.count ? &space->areas.rows[low] : NULL;
+}
+
 const struct area *space_area_at(const struct space *space, uintptr_t address)
 {
-    for (size_t low = 0, high = space->areas.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct area *area = &space->areas.rows[middle];
-        if (address < area->start)
-            high = middle;
-        else if (address >= area->end)
-            low = middle + 1;
-        else
-            return area;
-    }
-    return NULL;
+    const struct area *area = space_area_from(space, address);
+    return area && area->start <= address ? area : NULL;
 }

@@ -33,6 +33,9 @@ struct space {
 struct space *space_open(mapping_list mappings, struct scratch *scratch);
 void space_close(struct space *space);
 
+/* The first that ends above the address, or NULL. */
+const struct area *space_area_from(const struct space *space, uintptr_t address);
+
 /* NULL where nothing is mapped. */
 const struct area *space_area_at(const struct space *space, uintptr_t address);
 

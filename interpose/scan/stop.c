@@ -5,11 +5,13 @@
 #include "interpose/platform/cpu.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/signal_mask.h"
+#include "interpose/scan/sleeps.h"
 #include "stats/host/clock.h"
 #include "stats/host/digits.h"
 #include "stats/host/folder.h"
 #include "stats/host/number_map.h"
 #include "stats/host/procfs.h"
+#include "stats/host/scratch.h"
 
 #include <linux/futex.h>
 #include <signal.h>
@@ -40,6 +42,14 @@ static struct stopped_thread *stopped;
 static int wakings;         /* what stopped threads sleep on */
 static int finishing_calls; /* threads that were asked inside the shim, and have yet to stop */
 static _Thread_local bool is_finishing_call;
+WIPED_ON_FORK static int visitors; /* threads that may be reading the rest of this state */
+static bool is_last_stop;
+
+/* The calls that threads were in when they were asked. */
+static struct {
+    struct number_map by_id;
+    struct scratch memory;
+} sleeps = {.by_id.is_private = true};
 
 static void nap(int64_t ns)
 {
@@ -60,8 +70,9 @@ static void wake_stopped(void)
     SYS(futex, &wakings, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
-static void stand_still(const mcontext_t *registers)
+static void stand_still(ucontext_t *context)
 {
+    const mcontext_t *registers = &context->uc_mcontext;
     bool was_asleep = cpu_was_asleep(registers);
     struct stopped_thread thread = {.registers = registers,
                                     .pointer = (uintptr_t)__builtin_thread_pointer(),
@@ -75,20 +86,21 @@ static void stand_still(const mcontext_t *registers)
          shared_read(&stopping_pid) && !shared_read(&thread.is_let_go);
          seen = shared_read(&wakings))
         SYS(futex, &wakings, FUTEX_WAIT_PRIVATE, seen, NULL);
-    /* The signal broke off a sleep or a poll. The process will end before anyone notices. */
-    if (was_asleep)
+    /* The signal broke off a sleep or a poll. At exit, the process ends before anyone notices. */
+    if (was_asleep && is_last_stop)
         nap(PATIENCE_NS);
+    else if (was_asleep)
+        sleep_again(context, (struct sleep_call *)map_get(&sleeps.by_id, (uint64_t)thread.id));
 }
 
 static bool is_stopping(void)
 {
-    int pid = shared_read(&stopping_pid);
+    int pid = __atomic_load_n(&stopping_pid, __ATOMIC_SEQ_CST);
     return pid != 0 && pid == own_pid;
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
     if (info->si_code != SI_QUEUE) {
         if (libc_action.flags & SA_SIGINFO)
             libc_action.handler(number, info, context);
@@ -97,8 +109,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
         if (!is_finishing_call)
             shared_add(&finishing_calls, 1);
         is_finishing_call = true;
-    } else if (is_stopping()) {
-        stand_still(registers);
+    } else {
+        __atomic_add_fetch(&visitors, 1, __ATOMIC_SEQ_CST);
+        if (is_stopping())
+            stand_still(context);
+        shared_add(&visitors, -1);
     }
 }
 
@@ -131,6 +146,13 @@ struct headcount {
     int64_t running;
 };
 
+static void note_sleep(int id)
+{
+    struct sleep_call *call = is_last_stop ? NULL : scratch_take(&sleeps.memory, 1, sizeof *call);
+    if (call && map_put(&sleeps.by_id, (uint64_t)id, (uintptr_t)call))
+        *call = sleep_call_of(id);
+}
+
 static void count_thread(void *context, const char *name)
 {
     struct headcount *heads = context;
@@ -140,8 +162,10 @@ static void count_thread(void *context, const char *name)
     if (standing == STILL || (standing == ASKED && runs_no_code(id)))
         return;
     heads->running++;
-    if (standing != ASKED && map_put(&heads->standings, (uint64_t)id, ASKED))
+    if (standing != ASKED && map_put(&heads->standings, (uint64_t)id, ASKED)) {
+        note_sleep(id);
         ask_to_stop(id);
+    }
 }
 
 /* Only threads that stood still before the listing count: any other may have started one more. */
@@ -176,21 +200,32 @@ static void let_lock_holders_go(struct headcount *heads)
     wake_stopped();
 }
 
-struct stop stop_others(void)
+/* Ours stays in place afterwards, for signals that are still on their way. */
+static bool take_signal(void)
 {
+    struct kernel_action old;
     const struct kernel_action action = {on_signal,
                                          SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
                                          cpu_return_from_signal, UINT64_MAX};
-    struct headcount heads = {0};
+    if (SYS(rt_sigaction, SETXID_SIGNAL, NULL, &old, sizeof action.mask) < 0)
+        return false;
+    if (old.handler != on_signal)
+        libc_action = old;
+    return SYS(rt_sigaction, SETXID_SIGNAL, &action, NULL, sizeof action.mask) == 0;
+}
+
+struct stop stop_others(bool is_last)
+{
+    struct headcount heads = {.standings.is_private = true};
     struct stop stop = {0};
     int64_t started_ns = clock_now_ns();
     int64_t deadline_ns = started_ns + PATIENCE_NS;
     int retries = 0;
+    is_last_stop = is_last;
     shared_write(&stopped, NULL);
     shared_write(&finishing_calls, 0);
     shared_write(&stopping_pid, own_pid);
-    if (SYS(rt_sigaction, SETXID_SIGNAL, &action, &libc_action, sizeof action.mask) < 0 ||
-        !map_put(&heads.standings, (uint64_t)SYS(gettid), STILL))
+    if (!take_signal() || !map_put(&heads.standings, (uint64_t)SYS(gettid), STILL))
         return stop;
     for (int64_t nap_ns = FIRST_NAP_NS; count_heads(&heads);
          nap_ns = smaller(2 * nap_ns, LONGEST_NAP_NS)) {
@@ -208,12 +243,24 @@ struct stop stop_others(void)
         }
         nap(nap_ns);
     }
+    map_release(&heads.standings);
     stop.duration_ns = clock_now_ns() - started_ns;
     return stop;
 }
 
 void resume_others(void)
 {
-    shared_write(&stopping_pid, 0);
+    __atomic_store_n(&stopping_pid, 0, __ATOMIC_SEQ_CST);
     wake_stopped();
+    if (is_last_stop)
+        return;
+    /* One that has yet to wake would sleep on through the next stop, unlisted. */
+    int64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+    while (__atomic_load_n(&visitors, __ATOMIC_SEQ_CST) > 0) {
+        if (clock_now_ns() > deadline_ns)
+            return;
+        nap(FIRST_NAP_NS);
+    }
+    map_release(&sleeps.by_id);
+    scratch_release(&sleeps.memory);
 }

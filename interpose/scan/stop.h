@@ -1,5 +1,5 @@
-/* Holding the other threads still for the leak scan, with a signal and no ptrace. It happens once,
- * in the final dump.
+/* Holding the other threads still for the leak scan, with a signal and no ptrace. It happens in a
+ * dump, and so one at a time.
  *
  * The signal is SETXID_SIGNAL. A thread inside the shim stops when it steps out, so none that is
  * stopped holds a lock of the shim's or is half way through a heap call. One may hold a lock of the
@@ -28,8 +28,9 @@ struct stop {
 };
 
 /* Gives up on threads that do not stop within 2 s of the last that did. The list lies on the
- * stopped threads' stacks, and lasts until resume_others. */
-struct stop stop_others(void);
+ * stopped threads' stacks, and lasts until resume_others. Unless it `is_last`, calls that the
+ * signal breaks off are made again. */
+struct stop stop_others(bool is_last);
 void resume_others(void);
 
 /* For a thread that has just stepped out of the shim. */

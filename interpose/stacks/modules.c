@@ -172,6 +172,7 @@ const struct module *module_at(uintptr_t address, struct scratch *memory)
     if (!module)
         return NULL;
     module->segments.bias = found.dlfo_link_map->l_addr;
+    module->first_address = (uintptr_t)found.dlfo_map_start;
     module->unwind_table = found.dlfo_eh_frame;
     module->permanent = is_permanent(found.dlfo_link_map);
     module->loaded_as = scratch_text(memory, found.dlfo_link_map->l_name, PATH_MAX);
@@ -180,6 +181,19 @@ const struct module *module_at(uintptr_t address, struct scratch *memory)
     identify(module, (uintptr_t)found.dlfo_map_start, memory);
     shared_write(&newest, module);
     return module;
+}
+
+bool module_is_loaded(const char *path)
+{
+    bool is_known = false;
+    for (const struct module *module = shared_read(&newest); module; module = module->older) {
+        if (strcmp(module->file.path, path) != 0)
+            continue;
+        if (module->permanent || module_is_at(module, module->first_address))
+            return true;
+        is_known = true;
+    }
+    return !is_known;
 }
 
 bool module_is_loader(const struct module *module)

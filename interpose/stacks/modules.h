@@ -16,6 +16,7 @@ struct module {
     bool permanent;           /* it came with the program, and cannot be unloaded */
 
     const char *loaded_as;
+    uintptr_t first_address;
     const uint8_t *mark_at; /* its build id, if that is in its first page */
     uint8_t mark[16];
     uintptr_t watched_at; /* an address in it, while its going must be noticed */
@@ -32,6 +33,9 @@ const struct module *module_at(uintptr_t address, struct scratch *memory);
 
 /* Whether `address` lies in `module` now, or in no module if that is NULL. Any thread may ask. */
 bool module_is_at(const struct module *module, uintptr_t address);
+
+/* False if each module with that path has gone. Any thread may ask. */
+bool module_is_loaded(const char *path);
 
 /* The loader allocates before it maps a library, and so before one can take another's addresses.
  * Call modules_notice_unloads for each such allocation. If a watched module has gone, that moves

@@ -155,7 +155,8 @@ bool has_several_programs(const struct profile *profile)
 
 bool has_losses(const struct profile *profile)
 {
-    return ANY(process, profile->processes, own_metric(process, METRIC_LOST) > 0);
+    return ANY(process, profile->processes,
+               process->leaks.lost_blocks > process->leaks.suppressed_blocks);
 }
 
 char *command_text(const struct process *process)

@@ -42,7 +42,7 @@ bool is_fleet(const struct profile *profile);
 /* "rank 3 on node7", or "node7". Free it with g_free. */
 char *member_name(const struct process *process);
 
-/* Whether any bytes are lost that no suppression has set aside. */
+/* Whether any blocks are lost that no suppression has set aside. */
 bool has_losses(const struct profile *profile);
 
 /* The words of the command with spaces between them, not escaped. Free it with g_free. */

@@ -13,6 +13,7 @@ struct site_figures site_figures_of(const struct site_row *row)
                                    .growth_bytes_per_hour = row->growth_bytes_per_hour};
     for (enum metric metric = 0; metric < SITE_METRICS; metric++)
         figures.value[metric] = figure_at(row, metric_rows[metric].site.offset);
+    figures.value[METRIC_LOST] = lost_weight(row);
     return figures;
 }
 

@@ -1,10 +1,13 @@
 #include "report/analysis/suppressions.h"
 
+#include "report/arrays.h"
 #include "report/input/text_file.h"
+#include "stats/blame/suppress.h"
+#include "stats/blame/suppression.h"
+#include "stats/settings/lsan_options.h"
+#include "stats/sort.h"
 
-#define PREFIX "leak:"
-
-enum { MAX_FILE_BYTES = MIB, QUOTED_BYTES = 60 };
+enum { QUOTED_BYTES = 60 };
 
 const struct option_row suppression_option_rows[] = {
     {"suppressions", .kind = OPTION_REPEATED, .value_name = "FILE",
@@ -12,27 +15,17 @@ const struct option_row suppression_option_rows[] = {
     {0},
 };
 
-/* A # with no blank before it is a letter, as in {lambda()#1}. */
-static void cut_comment(char *line)
-{
-    char *mark = strchr(line, '#');
-    while (mark && mark > line && !g_ascii_isspace(mark[-1]))
-        mark = strchr(mark + 1, '#');
-    if (mark)
-        *mark = '\0';
-    g_strchomp(line);
-}
-
 static bool parse_line(char *line, GPtrArray *patterns, GError **error)
 {
-    cut_comment(line);
+    const char *pattern;
+    line = suppression_parse(line, &pattern);
     if (!*line)
         return true;
-    if (!g_str_has_prefix(line, PREFIX))
-        return fail(error, "expected " PREFIX "PATTERN, not '%.*s'", QUOTED_BYTES, line);
-    const char *pattern = g_strchug(line + strlen(PREFIX));
+    if (!pattern)
+        return fail(error, "expected " SUPPRESSION_PREFIX "PATTERN, not '%.*s'", QUOTED_BYTES,
+                    line);
     if (!*pattern)
-        return fail(error, PREFIX " needs a pattern");
+        return fail(error, SUPPRESSION_PREFIX " needs a pattern");
     g_ptr_array_add(patterns, g_strdup(pattern));
     return true;
 }
@@ -48,7 +41,7 @@ bool suppressions_parse(const char *text, size_t bytes, GPtrArray *patterns, GEr
 
 static bool load_file(const char *path, GPtrArray *patterns, GError **error)
 {
-    g_autoptr(GString) text = text_file_read(path, MAX_FILE_BYTES, error);
+    g_autoptr(GString) text = text_file_read(path, MAX_SUPPRESSION_FILE_BYTES, error);
     if (!text)
         return false;
     return suppressions_parse(text->str, text->len, patterns, error) ||
@@ -64,110 +57,81 @@ GPtrArray *suppressions_load(const struct repeated_text *paths, GError **error)
     return g_steal_pointer(&patterns);
 }
 
-bool suppression_matches(const char *pattern, const char *text)
+void suppressions_pass_on(const struct repeated_text *paths)
 {
-    if (!text || !*text)
-        return false;
-    const char *end = text + strlen(text);
-    bool anchored = *pattern == '^';
-    for (pattern += anchored;; anchored = false) {
-        size_t length = strcspn(pattern, "*");
-        size_t room = (size_t)(end - text);
-        /* Any other $ is a letter, as in clang's names for lambdas. */
-        if (!pattern[length] && g_str_has_suffix(pattern, "$")) {
-            length--;
-            return (anchored ? room == length : room >= length) &&
-                   memcmp(end - length, pattern, length) == 0;
-        }
-        const char *found = memmem(text, anchored ? MIN(room, length) : room, pattern, length);
-        if (!found || !pattern[length])
-            return found != NULL;
-        text = found + length;
-        pattern += length + 1;
-    }
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (size_t i = 0; i < paths->count; i++)
+        g_string_append_printf(lines, "%s\n", paths->rows[i]);
+    if (paths->count > 0)
+        g_setenv(SUPPRESSIONS_VARIABLE, lines->str, TRUE);
 }
 
-static bool any_matches(const GPtrArray *patterns, const char *text)
+bool suppressions_are_due(const GPtrArray *patterns, const struct profile *profile)
 {
-    for (guint i = 0; i < patterns->len; i++)
-        if (suppression_matches(patterns->pdata[i], text))
-            return true;
-    return false;
+    return ANY(process, profile->processes,
+               process->leaks.lost_blocks > 0 &&
+                   patterns->len + process->leaks.suppressions.count > 0);
 }
 
-static bool location_matches(const GPtrArray *patterns, const struct call_sites *sites,
-                             const struct location_row *location)
-{
-    FOR_EACH (line, location->lines)
-        if (any_matches(patterns, line->function) || any_matches(patterns, line->file))
-            return true;
-    return location->module != NO_MODULE &&
-           any_matches(patterns, sites->modules.rows[location->module].path);
-}
-
-/* What is set aside of one stack's lost blocks. */
-struct suppressed {
-    bool matches; /* all of them; otherwise: */
-    int64_t blocks;
-    int64_t bytes;
-};
-
-/* Returns one for NO_NODE, then one for each node. */
-static struct suppressed *judge_stacks(const GPtrArray *patterns, const struct call_sites *sites)
-{
-    bool *locations = g_new0(bool, sites->locations.count);
-    for (size_t i = 0; i < sites->locations.count; i++)
-        locations[i] = location_matches(patterns, sites, &sites->locations.rows[i]);
-    struct suppressed *stacks = g_new0(struct suppressed, sites->nodes.count + 1);
-    for (size_t i = 0; i < sites->nodes.count; i++) {
-        const struct node_row *node = &sites->nodes.rows[i];
-        stacks[i + 1].matches = locations[node->location] || stacks[node->caller + 1].matches;
-    }
-    g_free(locations);
-    return stacks;
-}
-
-/* The rows that it uses are dropped, so that a saved result can be suppressed again. */
-static void judge_indirect_blocks(struct process *process, struct suppressed *stacks)
-{
-    size_t kept = 0;
-    FOR_EACH (row, process->leaks.indirect) {
-        if (larger(row->node, row->lost_node) >= (int64_t)process->sites.nodes.count)
-            continue;
-        struct suppressed *stack = &stacks[row->node + 1];
-        if (stacks[row->lost_node + 1].matches) {
-            stack->blocks += row->blocks;
-            stack->bytes += row->bytes;
-        } else if (!stack->matches) {
-            process->leaks.indirect.rows[kept++] = *row;
-        }
-    }
-    process->leaks.indirect.count = kept;
-}
-
-static void suppress(const GPtrArray *patterns, struct process *process)
-{
-    struct suppressed *stacks = judge_stacks(patterns, &process->sites);
-    judge_indirect_blocks(process, stacks);
-    FOR_EACH (row, process->sites.rows) {
-        struct suppressed *stack = &stacks[row->node + 1];
-        if (stack->matches)
-            *stack = (struct suppressed){true, row->lost_blocks, row->lost_bytes};
-        int64_t blocks = smaller(row->lost_blocks, stack->blocks);
-        int64_t bytes = smaller(row->lost_bytes, stack->bytes);
-        stack->blocks -= blocks;
-        stack->bytes -= bytes;
-        row->lost_blocks -= blocks;
-        row->lost_bytes -= bytes;
-        process->leaks.suppressed_blocks += blocks;
-        process->leaks.suppressed_bytes += bytes;
-    }
-    g_free(stacks);
-}
-
-void suppressions_apply(const GPtrArray *patterns, struct profile *profile)
+static const struct process *parent_of(const struct process *child, const struct profile *profile)
 {
     FOR_EACH (process, profile->processes)
-        if (patterns->len > 0 && process->leaks.measured)
-            suppress(patterns, process);
+        if (process->pid == child->ppid && process->leaks.suppressed_blocks > 0 &&
+            g_strcmp0(process->host, child->host) == 0)
+            return process;
+    return NULL;
+}
+
+/* A forked child has no stacks for what it inherited. What was lost before the fork is still lost
+ * at its parent's exit, so as much is set aside as was there. */
+static void suppress_inherited(struct process *child, const struct profile *profile)
+{
+    FOR_EACH (row, child->sites.rows) {
+        const struct process *parent =
+            row->node == NO_NODE && row->lost_blocks > 0 ? parent_of(child, profile) : NULL;
+        if (parent && row->lost_blocks <= parent->leaks.suppressed_blocks &&
+            row->lost_bytes <= parent->leaks.suppressed_bytes)
+            suppress_in_row(&child->leaks, row, (struct amount){row->lost_blocks, row->lost_bytes});
+    }
+}
+
+void suppressions_apply(const GPtrArray *patterns, struct profile *profile, struct scratch *scratch)
+{
+    FOR_EACH (process, profile->processes) {
+        if (process->leaks.lost_blocks > 0 || process == profile->processes.rows)
+            suppressions_add(&process->leaks, (const char *const *)patterns->pdata, patterns->len,
+                             scratch);
+        suppress_losses(process);
+    }
+    FOR_EACH (process, profile->processes)
+        if (process->forked)
+            suppress_inherited(process, profile);
+}
+
+static int most_used_first(const void *a, const void *b)
+{
+    const struct suppression_row *first = a;
+    const struct suppression_row *second = b;
+    int order = descending(first->bytes, second->bytes);
+    return order ? order : descending(first->blocks, second->blocks);
+}
+
+GArray *suppressions_sum(const struct profile *profile)
+{
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(struct suppression_row));
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal); /* from 1 */
+    FOR_EACH (process, profile->processes) {
+        FOR_EACH (row, process->leaks.suppressions) {
+            size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, row->pattern));
+            if (!place) {
+                g_array_append_val(sums, *row);
+                g_hash_table_insert(places, (void *)row->pattern, GSIZE_TO_POINTER(sums->len));
+                continue;
+            }
+            g_array_index(sums, struct suppression_row, place - 1).blocks += row->blocks;
+            g_array_index(sums, struct suppression_row, place - 1).bytes += row->bytes;
+        }
+    }
+    g_array_sort(sums, most_used_first);
+    return sums;
 }

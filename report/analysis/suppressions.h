@@ -1,12 +1,13 @@
-/* LeakSanitizer's suppression files. They match names, so the command applies them, not the shim.
+/* LeakSanitizer's suppression files. What is saved keeps every leak, and the command applies them.
  *
  *     g_autoptr(GPtrArray) patterns = suppressions_load(&paths, error);
  *     ...
- *     suppressions_apply(patterns, profile);
+ *     suppressions_apply(patterns, profile, scratch);
  */
 #pragma once
 
 #include "report/errors.h"
+#include "stats/host/scratch.h"
 #include "stats/profile/profile.h"
 #include "stats/settings/option.h"
 
@@ -20,10 +21,16 @@ GPtrArray *suppressions_load(const struct repeated_text *paths, GError **error);
  * line's number. */
 bool suppressions_parse(const char *text, size_t bytes, GPtrArray *patterns, GError **error);
 
-/* A pattern matches any part of the text, unless ^ or $ anchor it. A star matches any run. */
-bool suppression_matches(const char *pattern, const char *text);
+/* Names the files to the programs that are started from now on. */
+void suppressions_pass_on(const struct repeated_text *paths);
 
-/* For a profile whose call sites have been named. Lost blocks with a matching frame, and those that
- * only they lead to, leave their sites' lost figures for leaks.suppressed_blocks and _bytes.
- * leaks.lost_blocks and _bytes still include them. */
-void suppressions_apply(const GPtrArray *patterns, struct profile *profile);
+/* Whether suppressions_apply has work to do, and so needs the call sites named. */
+bool suppressions_are_due(const GPtrArray *patterns, const struct profile *profile);
+
+/* Applies these and each process's own, as suppress_losses does. The profile then refers to the
+ * patterns. */
+void suppressions_apply(const GPtrArray *patterns, struct profile *profile,
+                        struct scratch *scratch);
+
+/* A struct suppression_row for each pattern, over all processes; the most used first. */
+GArray *suppressions_sum(const struct profile *profile);

@@ -73,6 +73,7 @@ static bool read_criteria(struct check *check, GError **error)
         g_setenv("HEAPTALLY_LEAKS", "1", TRUE);
     else if (plan->suppression_paths.count > 0)
         return fail(error, "--suppressions needs --leaks");
+    suppressions_pass_on(&plan->suppression_paths);
     plan->runs.suppressions = suppressions_load(&plan->suppression_paths, error);
     return plan->runs.suppressions;
 }

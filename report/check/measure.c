@@ -46,6 +46,8 @@ static void add_process(struct figures *figures, const struct process *process)
     int64_t whole[METRICS];
     for (enum metric metric = 0; metric < METRICS; metric++)
         whole[metric] = own_metric(process, metric);
+    FOR_EACH (row, process->sites.rows)
+        whole[METRIC_LOST] += lost_weight(row) - row->lost_bytes;
     FOR_EACH (phase, process->phases) {
         if (is_inherited(process, phase)) {
             whole[METRIC_LIVE] -= phase->cost.live_bytes;

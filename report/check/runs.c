@@ -219,11 +219,21 @@ static bool repeats_earlier(struct runs *runs, const struct figures *run, GError
                 difference->message);
 }
 
+static void note_used_suppressions(struct runs *runs)
+{
+    g_autoptr(GArray) sums = suppressions_sum(&runs->latest.profile);
+    FOR_EACH_ITEM (const struct suppression_row, row, sums)
+        if (row->blocks > 0 && runs->count == 1)
+            note_add(runs->notes, "the suppression %s set aside %s in %ld block%s", row->pattern,
+                     as_bytes(row->bytes).text, row->blocks, plural(row->blocks));
+}
+
 static bool take_figures(struct runs *runs, GError **error)
 {
-    if (runs->plan->suppressions->len > 0) {
+    if (suppressions_are_due(runs->plan->suppressions, &runs->latest.profile)) {
         profile_resolve(&runs->latest.profile, &runs->latest.scratch);
-        suppressions_apply(runs->plan->suppressions, &runs->latest.profile);
+        suppressions_apply(runs->plan->suppressions, &runs->latest.profile, &runs->latest.scratch);
+        note_used_suppressions(runs);
     }
     g_autoptr(Blames) blames = runs->plan->with_functions ? runs_blames(runs) : NULL;
     g_autoptr(Figures) run = figures_measure(&runs->latest.profile, blames, runs->plan->scanned);

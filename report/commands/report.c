@@ -152,7 +152,7 @@ static bool report(const struct call *call, GError **error)
         return false;
     profile_resolve(&profile, call->scratch);
     symbols_forget();
-    suppressions_apply(suppressions, &profile);
+    suppressions_apply(suppressions, &profile, call->scratch);
     if (options.at &&
         !profile_choose_moment(&profile, &moment, site_options.of_mapped, call->scratch, error))
         return false;

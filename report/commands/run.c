@@ -8,6 +8,7 @@
 #include "report/cli/command.h"
 #include "report/formats/text/site_text.h"
 #include "report/formats/text/tree.h"
+#include "report/formats/text/used_suppressions.h"
 #include "report/launch/relay.h"
 #include "report/launch/start.h"
 #include "report/output.h"
@@ -47,6 +48,7 @@ static void write_report(struct launch *launch)
         tree_write_next(out, &launch->profile, launch->folder);
     }
     lost_sites_write(out, &launch->profile, (struct site_options){.top = MOST_LOST_SITES});
+    write_used_suppressions(out, &launch->profile);
     writer_flush(out);
 }
 
@@ -117,6 +119,7 @@ static int run(const struct call *call, GError **error)
     g_autoptr(GPtrArray) suppressions = suppressions_load(&suppression_files, error);
     if (!suppressions)
         return EXIT_USAGE;
+    suppressions_pass_on(&suppression_files);
     g_autoptr(PhaseServer) phases =
         phase_server_start(&phase_patterns, !call->settings.quiet, error);
     if (!phases)
@@ -127,7 +130,7 @@ static int run(const struct call *call, GError **error)
                                      .keep_profiles = call->settings.keep_profiles};
     struct launch launch;
     bool started = launch_run(&plan, &launch, error);
-    suppressions_apply(suppressions, &launch.profile);
+    suppressions_apply(suppressions, &launch.profile, &launch.scratch);
     if (started)
         report_launch(&launch, call);
     int status = started ? launch.wait_status : launch.failure_status;

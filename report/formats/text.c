@@ -5,6 +5,7 @@
 #include "report/formats/text/sections.h"
 #include "report/formats/text/site_text.h"
 #include "report/formats/text/tree.h"
+#include "report/formats/text/used_suppressions.h"
 #include "stats/text/summary.h"
 
 static void write_process(struct process *process, const struct format_options *options,
@@ -15,6 +16,7 @@ static void write_process(struct process *process, const struct format_options *
     resident_holders_find(process, options->sites, &scratch);
     summary_write_in_full(out, process, &scratch);
     all_sites_write(out, &(struct profile){{process, 1}}, options->sites);
+    write_used_suppressions(out, &(struct profile){{process, 1}});
     peaks_write(out, process, options->sites);
     write_sections(out, process);
 }
@@ -35,6 +37,7 @@ void format_text(const struct profile *profile, const struct format_options *opt
         if (is_fleet(profile))
             spread_write(out, profile, options->sites);
         all_sites_write(out, profile, options->sites);
+        write_used_suppressions(out, profile);
         if (options->source)
             tree_write_next(out, profile, options->source);
     }

@@ -120,6 +120,7 @@ bool digest_profile(const struct digest *digest, struct scratch *scratch, struct
     struct leaks *leaks = &process->leaks;
     leaks->measured = digest->was_scanned;
     leaks->lost_blocks = digest->lost_blocks;
+    leaks_count_unsuppressed(leaks);
     leaks->reachable_blocks = process->totals.live_blocks - leaks->lost_blocks;
     leaks->reachable_bytes = process->totals.live_bytes - leaks->lost_bytes;
     process->pinning.measured = process->pinning.pinned_bytes > 0;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "stats/cost.h"
+#include "stats/profile/entry_points.h"
 #include "stats/profile/metric_list.h"
 #include "stats/profile/sites.h"
 #include "stats/size_class.h"
@@ -253,7 +254,29 @@ struct root_row {
 struct indirect_row {
     int64_t node;      /* of the call tree, or NO_NODE */
     int64_t lost_node; /* the stack of the directly lost block that leads to them */
+    int64_t chain;     /* the stacks of other blocks that lead to them, or NO_CHAIN */
     int64_t blocks;
+    int64_t bytes;
+};
+
+typedef LIST(struct indirect_row) held_list;
+
+enum { NO_CHAIN = -1 };
+
+/* A set of stacks. */
+struct chain_row {
+    int64_t node;
+    int64_t rest; /* an earlier chain, or NO_CHAIN */
+};
+
+struct entry_row {
+    int64_t node;
+    int function; /* enum entry_point */
+};
+
+struct suppression_row {
+    const char *pattern;
+    int64_t blocks; /* that it has set aside */
     int64_t bytes;
 };
 
@@ -266,14 +289,29 @@ struct leaks {
     int64_t indirect_bytes;
     int64_t suppressed_blocks; /* the part of lost that a suppression matches */
     int64_t suppressed_bytes;
+    int64_t unsuppressed_blocks; /* and the rest */
+    int64_t unsuppressed_bytes;
     int64_t reachable_blocks;
     int64_t reachable_bytes;
     int64_t scanned_bytes;
     int64_t stop_ns;
     int64_t scan_ns;
     LIST(struct root_row) roots;
-    LIST(struct indirect_row) indirect; /* so that a suppression covers what its blocks hold */
+    LIST(struct suppression_row) suppressions; /* the program's own, and any that were applied */
+
+    /* The rest is what suppressions need, beside the stacks. */
+    held_list indirect;
+    held_list cycles; /* the directly lost blocks that other lost ones lead to */
+    LIST(struct chain_row) chains;
+    LIST(struct entry_row) entry_points; /* a stack that has none called malloc */
+    LIST(const char *) unloaded_modules;
 };
+
+static inline void leaks_count_unsuppressed(struct leaks *leaks)
+{
+    leaks->unsuppressed_blocks = leaks->lost_blocks - leaks->suppressed_blocks;
+    leaks->unsuppressed_bytes = leaks->lost_bytes - leaks->suppressed_bytes;
+}
 
 /* Marks the stand-in for one program's profiles that were too many to keep. It has only their
  * totals: sums, but the highest of their peaks, less what each inherited. The rest are counts of

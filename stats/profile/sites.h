@@ -61,6 +61,12 @@ struct site_row {
     int64_t at_moment_bytes_error;
 };
 
+/* A block of no bytes takes memory too. As in LeakSanitizer, it weighs one. */
+static inline int64_t lost_weight(const struct site_row *row)
+{
+    return larger(row->lost_bytes, row->lost_blocks);
+}
+
 /* What one stack's blocks of one phase held at a moment. `node` and `phase` are a site_row's. */
 struct holding {
     int64_t node;

@@ -204,8 +204,26 @@ static const struct field root_fields[] = {
 
 #define ROW struct indirect_row
 static const struct field indirect_fields[] = {
-    NUMBER(node, NO_NODE, INT32_MAX), NUMBER(lost_node, NO_NODE, INT32_MAX), AMOUNT(blocks),
-    AMOUNT(bytes), {0},
+    NUMBER(node, NO_NODE, INT32_MAX), NUMBER(lost_node, NO_NODE, INT32_MAX),
+    NUMBER(chain, NO_CHAIN, INT32_MAX), AMOUNT(blocks), AMOUNT(bytes), {0},
+};
+#undef ROW
+
+#define ROW struct chain_row
+static const struct field chain_fields[] = {
+    NUMBER(node, NO_NODE, INT32_MAX), NUMBER(rest, NO_CHAIN, INT32_MAX), {0},
+};
+#undef ROW
+
+#define ROW struct entry_row
+static const struct field entry_fields[] = {
+    NUMBER(node, NO_NODE, INT32_MAX), CHOICE(function, entry_point_names), {0},
+};
+#undef ROW
+
+#define ROW struct suppression_row
+static const struct field suppression_fields[] = {
+    TEXT(pattern), AMOUNT(blocks), AMOUNT(bytes), {0},
 };
 #undef ROW
 
@@ -213,8 +231,11 @@ static const struct field indirect_fields[] = {
 static const struct field leaks_fields[] = {
     FLAG(incomplete), AMOUNT(lost_blocks), AMOUNT(lost_bytes), AMOUNT(indirect_blocks),
     AMOUNT(indirect_bytes), AMOUNT(suppressed_blocks), AMOUNT(suppressed_bytes),
+    AMOUNT(unsuppressed_blocks), AMOUNT(unsuppressed_bytes),
     AMOUNT(reachable_blocks), AMOUNT(reachable_bytes), AMOUNT(scanned_bytes), TIME(stop_ns),
-    TIME(scan_ns), ROWS(roots, root_fields), ROWS(indirect, indirect_fields), {0},
+    TIME(scan_ns), ROWS(roots, root_fields), ROWS(suppressions, suppression_fields),
+    ROWS(indirect, indirect_fields), ROWS(cycles, indirect_fields), ROWS(chains, chain_fields),
+    ROWS(entry_points, entry_fields), TEXTS(unloaded_modules), {0},
 };
 #undef ROW
 

@@ -1,4 +1,5 @@
 #include "report/analysis/suppressions.h"
+#include "stats/blame/suppression.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -99,6 +99,7 @@ static const struct identity {
     {"leaks.lost_blocks + leaks.reachable_blocks = totals.live_blocks", AT_REST},
     {"leaks.indirect_bytes <= leaks.lost_bytes", ALWAYS},
     {"leaks.suppressed_bytes <= leaks.lost_bytes", ALWAYS},
+    {"leaks.suppressed_bytes + leaks.unsuppressed_bytes = leaks.lost_bytes", ALWAYS},
     {"sites*lost_bytes + leaks.suppressed_bytes = leaks.lost_bytes", ALWAYS},
 
     /* Mapped memory */

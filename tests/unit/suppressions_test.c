@@ -1,4 +1,5 @@
 #include "report/analysis/suppressions.h"
+#include "stats/blame/suppression.h"
 #include "tests/support/test.h"
 
 static const struct {
@@ -86,7 +87,8 @@ TEST(indirect_row_with_no_such_stack_is_dropped)
     struct process process = {.leaks = {.measured = true, .indirect = {&row, 1}}};
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(patterns, g_strdup("*"));
-    suppressions_apply(patterns, &(struct profile){{&process, 1}});
+    AUTO_RELEASED struct scratch scratch = {0};
+    suppressions_apply(patterns, &(struct profile){{&process, 1}}, &scratch);
     ck_assert_uint_eq(process.leaks.indirect.count, 0);
     ck_assert_int_eq(process.leaks.suppressed_bytes, 0);
 }

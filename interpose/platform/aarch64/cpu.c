@@ -106,6 +106,21 @@ bool cpu_was_asleep(const mcontext_t *registers)
     return registers->regs[0] == (uint64_t)-EINTR && is_in_system_call(registers);
 }
 
+bool cpu_may_be_in_call(const mcontext_t *registers, long number, const uintptr_t arguments[6])
+{
+    for (size_t i = 1; i < 6; i++)
+        if (registers->regs[i] != arguments[i])
+            return false;
+    return (int)registers->regs[8] == number;
+}
+
+void cpu_repeat_call(mcontext_t *registers, long number, uintptr_t first_argument)
+{
+    (void)number;
+    registers->regs[0] = first_argument;
+    registers->pc -= INSTRUCTION_BYTES;
+}
+
 uintptr_t cpu_stack_floor(const mcontext_t *registers)
 {
     return registers->sp;

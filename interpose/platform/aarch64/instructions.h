@@ -10,8 +10,9 @@
 #define CPU_AUDIT_ARCH AUDIT_ARCH_AARCH64 /* what a seccomp filter is told */
 
 enum {
-    CPU_RESTORER_BYTES = 8,      /* of the code that a signal's handler returns to */
-    CPU_STORAGE_IS_ABOVE = true, /* the thread pointer, and the thread's descriptor below */
+    CPU_RESTORER_BYTES = 8,           /* of the code that a signal's handler returns to */
+    CPU_KEEPS_CALL_ARGUMENTS = false, /* all of them, in their registers, after a system call */
+    CPU_STORAGE_IS_ABOVE = true,      /* the thread pointer, and the thread's descriptor below */
 };
 
 static inline long cpu_system_call(long number, long a, long b, long c, long d, long e, long f)

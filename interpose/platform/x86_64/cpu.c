@@ -90,6 +90,23 @@ bool cpu_was_asleep(const mcontext_t *registers)
     return registers->gregs[REG_RAX] == -EINTR && is_in_system_call(registers);
 }
 
+bool cpu_may_be_in_call(const mcontext_t *registers, long number, const uintptr_t arguments[6])
+{
+    static const int places[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+    (void)number;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if ((uintptr_t)registers->gregs[places[i]] != arguments[i])
+            return false;
+    return true;
+}
+
+void cpu_repeat_call(mcontext_t *registers, long number, uintptr_t first_argument)
+{
+    (void)first_argument;
+    registers->gregs[REG_RAX] = number;
+    registers->gregs[REG_RIP] -= SYSCALL_INSTRUCTION_BYTES;
+}
+
 uintptr_t cpu_stack_floor(const mcontext_t *registers)
 {
     return (uintptr_t)registers->gregs[REG_RSP] - RED_ZONE_BYTES;
@@ -100,9 +117,10 @@ void cpu_visit_registers(const mcontext_t *registers,
                          void *context)
 {
     visit(context, registers->gregs, (REG_RSP + 1) * sizeof(greg_t));
-    /* No vector register is live in a system call. */
+    /* Those of a thread that waits in a system call hold only what earlier functions left. */
     const struct _libc_fpstate *state = registers->fpregs;
-    if (!state || is_in_system_call(registers))
+    if (!state || cpu_was_asleep(registers) ||
+        is_system_call_at(cpu_instruction_address(registers)))
         return;
     const struct _fpx_sw_bytes *extent = (const struct _fpx_sw_bytes *)(state + 1) - 1;
     visit(context, state, extent->magic1 == FP_XSTATE_MAGIC1 ? extent->xstate_size : sizeof *state);

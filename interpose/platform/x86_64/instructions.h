@@ -10,7 +10,8 @@
 #define CPU_AUDIT_ARCH AUDIT_ARCH_X86_64 /* what a seccomp filter is told */
 
 enum {
-    CPU_RESTORER_BYTES = 9,       /* of the code that a signal's handler returns to */
+    CPU_RESTORER_BYTES = 9,          /* of the code that a signal's handler returns to */
+    CPU_KEEPS_CALL_ARGUMENTS = true, /* all of them, in their registers, after a system call */
     CPU_STORAGE_IS_ABOVE = false, /* the thread pointer, which points to the thread's descriptor */
 };
 
