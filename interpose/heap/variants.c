@@ -11,6 +11,11 @@ void cfree(void *block);
 void free_sized(void *block, size_t size);
 void free_aligned_sized(void *block, size_t alignment, size_t size);
 
+static bool is_power_of_two(size_t number)
+{
+    return number != 0 && (number & (number - 1)) == 0;
+}
+
 static void *allocate_aligned(enum entry_point entry_point, size_t alignment, size_t size,
                               struct caller caller)
 {
@@ -36,14 +41,27 @@ EXPORTED void *memalign(size_t alignment, size_t size)
     return allocate_roughly_aligned(ENTRY_MEMALIGN, alignment, size, CALLER);
 }
 
+/* glibc does from 2.38 on. It is asked, with a size that it cannot grant. */
+static COLD bool libc_refuses_odd_alignments(void)
+{
+    int program_errno = errno;
+    shim_boot();
+    errno = 0;
+    bool refuses = !next.libc_aligned_alloc(3, of_unknown_length(SIZE_MAX)) && errno == EINVAL;
+    errno = program_errno;
+    return refuses;
+}
+
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
+    if (unlikely(!is_power_of_two(alignment)) && libc_refuses_odd_alignments())
+        return heap_refuse(EINVAL);
     return allocate_roughly_aligned(ENTRY_ALIGNED_ALLOC, alignment, size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    if (alignment < sizeof(void *) || (alignment & (alignment - 1)) != 0) {
+    if (alignment < sizeof(void *) || !is_power_of_two(alignment)) {
         heap_refuse(errno);
         return EINVAL;
     }

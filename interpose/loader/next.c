@@ -50,4 +50,6 @@ void next_find(const struct objects *objects)
             function = object_old_function(objects->libc, name);
         memcpy((char *)&next + wanted[i].offset, &function, sizeof function);
     }
+    *(void **)&next.libc_aligned_alloc = object_function(objects->libc, "aligned_alloc");
+    *(void **)&next.libc_version = object_function(objects->libc, "gnu_get_libc_version");
 }

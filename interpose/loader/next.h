@@ -5,6 +5,7 @@
 #include "interpose/platform/linkage.h"
 #include "interpose/platform/versions.h"
 
+#include <gnu/libc-version.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
@@ -35,6 +36,9 @@ void *rallocx(void *block, size_t size, int flags);
 void dallocx(void *block, int flags);
 __typeof__(posix_spawn) old_posix_spawn, old_posix_spawnp;
 __typeof__(quick_exit) old_quick_exit;
+#if !__GLIBC_PREREQ(2, 39)
+__typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;
+#endif
 
 // clang-format off
 #define NEXT_FUNCTIONS(X) \
@@ -44,7 +48,7 @@ __typeof__(quick_exit) old_quick_exit;
     X(__libc_memalign) X(__libc_valloc) X(__libc_pvalloc) \
     X(__libc_start_main) X(exit) X(quick_exit) X(_exit) X(daemon) X(_Fork) X(clone) X(__register_atfork) \
     X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp) \
-    X(popen) X(system) X(sigaction) X(sigaltstack) \
+    X(pidfd_spawn) X(pidfd_spawnp) X(popen) X(system) X(sigaction) X(sigaltstack) \
     X(mlockall) X(prctl) X(syscall) X(pthread_setname_np) X(pthread_setspecific) X(tss_set)
 // clang-format on
 
@@ -56,6 +60,9 @@ struct next_functions {
     __typeof__(posix_spawn) *old_posix_spawn;
     __typeof__(posix_spawn) *old_posix_spawnp;
     __typeof__(quick_exit) *old_quick_exit;
+    /* libc's own, whoever else defines them */
+    __typeof__(aligned_alloc) *libc_aligned_alloc;
+    __typeof__(gnu_get_libc_version) *libc_version;
 };
 
 INTERNAL extern struct next_functions next;

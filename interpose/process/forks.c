@@ -5,10 +5,12 @@
 #include "interpose/heap/thread.h"
 #include "interpose/loader/next.h"
 #include "interpose/platform/fork.h"
+#include "stats/host/digits.h"
 #include "stats/host/probe.h"
 
 #include <errno.h>
 #include <stdarg.h>
+#include <string.h>
 
 void _IO_list_lock(void);
 void _IO_list_unlock(void);
@@ -16,6 +18,36 @@ void _IO_list_resetlock(void);
 
 /* A bit for each fork that is under way, since a signal that cannot wait may start another. */
 static _Thread_local uint32_t was_inside;
+
+/* popen allocates under a lock that glibc's fork takes after ours of the allocator, from 2.41 on
+ * and in some vendors' older releases. Nothing else can take that lock, so this one stands for it.
+ */
+WIPED_ON_FORK static struct lock popen_lock;
+static _Thread_local int popen_lock_depth;
+
+static void hold_popen_lock(void)
+{
+    if (popen_lock_depth++ == 0)
+        lock_take(&popen_lock);
+}
+
+void forks_release(void)
+{
+    if (popen_lock_depth == 1)
+        lock_release(&popen_lock);
+    popen_lock_depth--;
+}
+
+bool forks_hold_for_popen(void)
+{
+    /* Until 2.29, popen forks, and so would wait for another fork's handlers. */
+    enum { FIRST_THAT_SPAWNS = 29 };
+    const char *minor = next.libc_version() + strlen("2.");
+    bool is_needed = allocator.around_fork && digits_read(&minor) >= FIRST_THAT_SPAWNS;
+    if (is_needed)
+        hold_popen_lock();
+    return is_needed;
+}
 
 void forks_before_bare(void)
 {
@@ -30,6 +62,7 @@ void forks_before_bare(void)
  * allocator's locks, as glibc does, and before signals have to wait. */
 static void before_fork(void)
 {
+    hold_popen_lock();
     if (!__libc_single_threaded)
         _IO_list_lock();
     forks_before_bare();
@@ -57,6 +90,7 @@ static void in_parent(void)
 {
     if (!__libc_single_threaded)
         _IO_list_unlock();
+    forks_release();
     forks_after(false);
 }
 
@@ -64,6 +98,7 @@ static void in_child(void)
 {
     if (!__libc_single_threaded)
         _IO_list_resetlock();
+    forks_release();
     forks_after(true);
 }
 

@@ -13,3 +13,8 @@ bool system_call_forks(long number, long first_argument);
 /* Around a fork that runs no handlers. */
 void forks_before_bare(void);
 void forks_after(bool is_child);
+
+/* Makes other threads' forks wait, if one could deadlock with popen. Returns whether it has, and
+ * forks_release must follow. */
+bool forks_hold_for_popen(void);
+void forks_release(void);

@@ -1,4 +1,4 @@
-/* posix_spawn, popen and system. */
+/* posix_spawn, pidfd_spawn, popen and system. */
 #include "interpose/heap/thread.h"
 #include "interpose/lineage/awaited.h"
 #include "interpose/lineage/children.h"
@@ -7,6 +7,10 @@
 #include "interpose/loader/next.h"
 #include "interpose/platform/descriptors.h"
 #include "interpose/process/filters.h"
+#include "interpose/process/forks.h"
+#include "stats/host/procfs.h"
+
+#include <errno.h>
 
 struct child {
     pid_t pid;
@@ -75,11 +79,75 @@ EXPORTED int old_posix_spawnp(pid_t *pid, const char *file,
 OLD_VERSION(posix_spawnp, POSIX_SPAWN_VERSION);
 #endif
 
+struct child_by_pidfd {
+    struct child child;
+    int pidfd;
+    long parent_thread; /* whose descriptor that is */
+};
+
+/* The last number of that line is the pid in the child's own namespace, which is ours. */
+static void await_child_by_pidfd(void *context)
+{
+    struct child_by_pidfd *started = context;
+    char name[sizeof "fdinfo/" + MAX_DIGITS];
+    char text[512] = "";
+    digits_write(stpcpy(name, "fdinfo/"), (uint64_t)started->pidfd);
+    procfs_read(0, procfs_of_thread(started->parent_thread, name).text, text, sizeof text);
+    const char *line = strstr(text, "\nNSpid:");
+    for (line = line ? strchr(line, ':') + 1 : ""; *line == '\t';)
+        started->child.pid = (pid_t)(digits_read(&line) & INT32_MAX);
+    if (started->child.pid)
+        await_child(&started->child);
+}
+
+/* Where libc lacks the function, a program that probes for it has found ours. It gets the answer
+ * that libc gives on an old kernel. */
+static int spawn_by_pidfd(__typeof__(posix_spawn) *start, int *pidfd, const char *path,
+                          const posix_spawn_file_actions_t *actions,
+                          const posix_spawnattr_t *attributes, char *const arguments[],
+                          char *const environment[])
+{
+    if (!start)
+        return ENOSYS;
+    int cause = start(pidfd, path, actions, attributes, arguments, WITH_FILTERS(environment));
+    if (cause)
+        return cause;
+    children_expect_unnamed();
+    if (pidfd && image.run_pid)
+        descriptors_apart_if_possible(
+            await_child_by_pidfd,
+            &(struct child_by_pidfd){
+                {0, path, preload_is_dropped(environment)}, *pidfd, SYS(gettid)});
+    return 0;
+}
+
+EXPORTED int pidfd_spawn(int *pidfd, const char *path, const posix_spawn_file_actions_t *actions,
+                         const posix_spawnattr_t *attributes, char *const arguments[],
+                         char *const environment[])
+{
+    shim_boot();
+    return spawn_by_pidfd(next.pidfd_spawn, pidfd, path, actions, attributes, arguments,
+                          environment);
+}
+
+EXPORTED int pidfd_spawnp(int *pidfd, const char *file, const posix_spawn_file_actions_t *actions,
+                          const posix_spawnattr_t *attributes, char *const arguments[],
+                          char *const environment[])
+{
+    shim_boot();
+    return spawn_by_pidfd(next.pidfd_spawnp, pidfd, file, actions, attributes, arguments,
+                          environment);
+}
+
 EXPORTED FILE *popen(const char *command, const char *mode)
 {
     shim_boot();
     children_expect_unnamed();
-    return next.popen(command, mode);
+    bool holds_forks = forks_hold_for_popen();
+    FILE *stream = next.popen(command, mode);
+    if (holds_forks)
+        forks_release();
+    return stream;
 }
 
 /* It waits for its shell, but another thread may exit meanwhile. */

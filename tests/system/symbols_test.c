@@ -25,6 +25,21 @@ TEST(exports_are_exactly_those_listed)
     ck_assert_str_eq(found, output_of(listed_in(SOURCE("interpose/exports.txt"))));
 }
 
+/* A way in that the shim does not know would mix two heaps, or start a child unseen. */
+TEST(each_function_of_libc_that_may_allocate_or_spawn_is_known)
+{
+    const char *suspects =
+        "nm -D --defined-only \"$(ldd '" SHIM "' | awk '/libc\\.so/ { print $3 }')\" | "
+        "awk '$2 ~ /[TWi]/ && !/GLIBC_PRIVATE/ { sub(/@.*/, \"\", $3); print $3 }' | "
+        "grep -E 'alloc|memalign|^(__libc_|c)?free($|_)|spawnp?[0-9]*$|fork|clone|exec[lv]|popen|"
+        "proc_open|system$|daemon|mmap|remap|(^|_|s)brk$' | sort -u";
+    assert_contains(output_of(suspects), "\nposix_spawn\n");
+    ck_assert_str_eq(output_of(textf("comm -23 <(%s) <(sort <(%s) <(%s))", suspects,
+                                     listed_in(SOURCE("interpose/exports.txt")),
+                                     listed_in(SOURCE("interpose/unwrapped.txt")))),
+                     "");
+}
+
 TEST(imports_are_among_those_listed)
 {
     const char *found = found_by_nm("--undefined-only");
