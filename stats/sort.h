@@ -21,3 +21,21 @@ static inline int by_address(const void *a, const void *b)
     uintptr_t second = *(const uintptr_t *)b;
     return (first > second) - (first < second);
 }
+
+/* Among rows in that order: the index of the first at or above `address`, or else `count`. */
+static inline size_t first_at_or_above(const void *rows, size_t count, size_t row_bytes,
+                                       uintptr_t address)
+{
+    size_t first = 0;
+    while (count > 0) {
+        size_t half = count / 2;
+        bool is_below =
+            *(const uintptr_t *)((const char *)rows + (first + half) * row_bytes) < address;
+        first += is_below ? half + 1 : 0;
+        count = is_below ? count - half - 1 : half;
+    }
+    return first;
+}
+
+#define FIRST_AT_OR_ABOVE(list, address) \
+    first_at_or_above((list).rows, (list).count, sizeof *(list).rows, address)

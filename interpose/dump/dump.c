@@ -24,6 +24,7 @@
 #include "stats/hash.h"
 #include "stats/read/collect.h"
 #include "stats/read/copy.h"
+#include "stats/read/perf_map.h"
 
 #include <errno.h>
 
@@ -67,6 +68,10 @@ static struct process *collect(struct dump *dump)
         return NULL;
     }
     ages_complete(&dump->result->process);
+    if (has_unnamed_generated_code(&dump->result->process.sites))
+        process_name_generated_code(&dump->result->process,
+                                    (struct perf_map_search){.owner = (uid_t)SYS(geteuid)},
+                                    &dump->scratch);
     return &dump->result->process;
 }
 

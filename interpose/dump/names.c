@@ -21,18 +21,6 @@ struct lookup {
     LIST(struct call) calls;
 };
 
-static struct call *first_call_from(const struct lookup *lookup, uint64_t address)
-{
-    struct call *first = lookup->calls.rows;
-    for (size_t count = lookup->calls.count; count > 0;) {
-        size_t half = count / 2;
-        bool is_before = first[half].address < address;
-        first += is_before ? half + 1 : 0;
-        count = is_before ? count - half - 1 : half;
-    }
-    return first;
-}
-
 static bool is_better(const struct symbol_file *file, const Elf64_Sym *symbol,
                       const struct call *call)
 {
@@ -49,7 +37,8 @@ static void offer_symbol(void *context, const Elf64_Sym *symbol)
 {
     const struct lookup *lookup = context;
     const struct call *end = lookup->calls.rows + lookup->calls.count;
-    for (struct call *call = first_call_from(lookup, symbol->st_value);
+    for (struct call *call =
+             lookup->calls.rows + FIRST_AT_OR_ABOVE(lookup->calls, symbol->st_value);
          call < end && call->address - symbol->st_value < symbol->st_size; call++) {
         if (is_better(&lookup->file, symbol, call)) {
             call->start = symbol->st_value;

@@ -36,7 +36,7 @@ static uint32_t extend(uint32_t caller, const struct return_point *point)
     if (point->own)
         return caller;
     return call_tree_extend(&sites.tree, caller, module ? &module->file : NULL,
-                            module ? (int64_t)(point->address - module->segments.bias) : 0);
+                            (int64_t)(point->address - (module ? module->segments.bias : 0)));
 }
 
 static inline bool has_tracer(struct thread *thread)

@@ -23,14 +23,20 @@ static inline struct range segment_pages(const struct segments *segments, const 
     return (struct range){page_of(bytes.start), round_up(bytes.end, PAGE_BYTES)};
 }
 
-/* The readable segment around `address`, or an empty range. */
-static inline struct range readable_segment(const struct segments *segments, uintptr_t address)
+/* The segment around `address` that has all these flags, or an empty range. */
+static inline struct range segment_around(const struct segments *segments, uintptr_t address,
+                                          uint32_t flags)
 {
     for (size_t i = 0; i < segments->header_count; i++) {
         const Elf64_Phdr *header = &segments->headers[i];
-        if (header->p_type == PT_LOAD && (header->p_flags & PF_R) &&
+        if (header->p_type == PT_LOAD && (header->p_flags & flags) == flags &&
             range_holds_word(segment_pages(segments, header), address))
             return segment_pages(segments, header);
     }
     return (struct range){0};
+}
+
+static inline struct range readable_segment(const struct segments *segments, uintptr_t address)
+{
+    return segment_around(segments, address, PF_R);
 }

@@ -9,7 +9,8 @@ enum rule_kind {
     RULE_DIRECT,   /* the caller's stack pointer is base + sp_offset */
     RULE_INDIRECT, /* it is stored at base + sp_offset, less sp_addend: a realigned frame */
     RULE_SIGNAL,   /* it is stored there too, followed by the interrupted instruction's address */
-    RULE_LEAF, /* direct, in an interrupted frame whose return address is in the link register */
+    RULE_LEAF,  /* direct, in an interrupted frame whose return address is in the link register */
+    RULE_GUESS, /* there is no table, and the frame pointer may or may not lead to the caller */
 };
 
 /* Where the caller's frame pointer is. */
@@ -26,16 +27,31 @@ struct rule {
 };
 
 /* The rule for the frame that will resume at `return_address`, in a file whose .eh_frame_hdr is
- * `header`, or NULL. Reads only that file's memory. One thread at a time, with the same `memory`.
- */
-struct rule rule_decode(const struct segments *segments, const void *header,
-                        uintptr_t return_address, struct scratch *memory);
+ * `header`, or NULL. False if that does not cover it. Reads only `segments`. One thread at a time,
+ * with the same `memory`. */
+bool rule_decode(const struct segments *segments, const void *header, uintptr_t return_address,
+                 struct scratch *memory, struct rule *rule);
+
+/* The code around a return address. What cannot be read is zero. */
+struct nearby_code {
+    uint8_t before[8];
+    uint8_t after[24];
+};
+
+bool code_follows_call(const struct nearby_code *code);
+
+/* For code without a table. If it only drops its frame and returns, that shows the rule. */
+bool rule_read_from_code(const struct nearby_code *code, struct rule *rule);
 
 struct registers {
     uintptr_t address; /* where the frame resumes */
     uintptr_t sp;
     uintptr_t bp;
 };
+
+/* The stack pointer of a frame that was reached by a frame pointer. `at.sp` is the least it can be.
+ */
+uintptr_t guessed_sp(const struct rule *rule, struct registers at);
 
 static inline uintptr_t caller_address(struct caller caller)
 {

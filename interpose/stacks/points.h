@@ -12,8 +12,9 @@ struct return_point {
     struct rule rule;
     bool permanent; /* its module cannot be unloaded */
     bool own;       /* it is in heaptally */
-    uintptr_t address;
-    const struct module *module; /* NULL for all code that is in no file */
+    bool follows_call;
+    uintptr_t address;           /* 0 for the one point that stands for what cannot be code */
+    const struct module *module; /* NULL for generated code, which is in no file */
     const struct phase_mark *marks;
     const struct return_point *older; /* at the same address, in a module that was there before */
 };
@@ -29,6 +30,9 @@ INTERNAL extern const struct phase_mark *(*points_find_marks)(const struct modul
 void points_boot(void);
 
 const struct return_point *point_look_up(uintptr_t return_address);
+
+/* Whether an address in no file has been taken for code before. */
+bool point_is_generated(uintptr_t return_address);
 
 /* Never NULL. Only an address not seen before takes a lock. */
 static inline const struct return_point *point_at(uintptr_t return_address)

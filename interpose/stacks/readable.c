@@ -1,12 +1,29 @@
 #include "interpose/stacks/readable.h"
 
+#include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
+#include <sys/uio.h>
 
 /* Nothing else is mapped this close below the first thread's stack, where a probe would make the
  * stack grow. */
 enum { LONGEST_EXTENSION_BYTES = 64 * MIB };
 
 static const void *first_thread;
+
+bool copy_if_readable(void *copy, uintptr_t address, size_t bytes)
+{
+    struct iovec to = {copy, bytes};
+    struct iovec from = {(void *)address, bytes};
+    long copied = SYS(process_vm_readv, SYS(gettid), &to, 1, &from, 1, 0);
+    if (copied >= 0 || copied == -EFAULT)
+        return copied == (long)bytes;
+    /* Under a filter. */
+    if (!is_readable(address) || !is_readable(address + bytes - 1))
+        return false;
+    memcpy(copy, from.iov_base, bytes);
+    return true;
+}
 
 void own_stack_start(void)
 {

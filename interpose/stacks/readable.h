@@ -4,6 +4,9 @@
 #include "interpose/platform/range.h"
 #include "stats/host/probe.h"
 
+/* For a few bytes at an address that may be garbage, in memory that may be going. */
+bool copy_if_readable(void *copy, uintptr_t address, size_t bytes);
+
 /* The stack that a thread was born with, as far down as it has been seen. Zeroed at first. */
 struct own_stack {
     struct range seen;

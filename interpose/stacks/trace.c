@@ -3,7 +3,7 @@
  * are unchanged. Comparing them is several times cheaper than walking and naming the frames. */
 #include "interpose/stacks/trace.h"
 
-#include "interpose/stacks/readable.h"
+#include "interpose/stacks/far_nest.h"
 #include "stats/host/pages.h"
 #include "stats/host/sys.h"
 
@@ -16,15 +16,6 @@ enum {
     MAX_KNOWN_FRAMES = 8192,
     MAX_WITNESSES = 32768,
     WITNESSES_PER_FRAME = 3,
-};
-
-/* A frame of the walk in progress, and the words that led on to its caller (NULL: not read). */
-struct step {
-    struct registers at;
-    const struct return_point *point;
-    const uintptr_t *sp_slot;
-    const uintptr_t *address_slot;
-    const uintptr_t *bp_slot;
 };
 
 /* A word that a walk depended on. */
@@ -48,10 +39,7 @@ struct known_frame {
 struct tracer {
     extend_stack extend;
     bool remembers;
-    struct own_stack stack;
-    struct range readable; /* in this walk */
-    uintptr_t link_slot;   /* of the frame that a signal interrupted, until that is followed */
-    bool strayed;          /* this walk read outside the thread's own stack */
+    struct walk walk;
     uint16_t frame_count;
     uint16_t witness_count;
     struct taken_stack unremembered;
@@ -87,7 +75,7 @@ void tracer_forget_frames(struct tracer *tracer)
 
 void tracer_forget(struct tracer *tracer)
 {
-    tracer->stack = (struct own_stack){0};
+    tracer->walk.stack = (struct own_stack){0};
     tracer_forget_frames(tracer);
 }
 
@@ -142,62 +130,6 @@ static struct known_frame *recognise(struct tracer *tracer, const struct registe
             *changed_at = (uintptr_t)change;
     }
     return NULL;
-}
-
-static bool stray(struct tracer *tracer, uintptr_t address)
-{
-    uintptr_t page = page_of(address);
-    tracer->strayed = true;
-    if (range_holds_word(tracer->stack.seen, address))
-        tracer->readable = tracer->stack.seen;
-    else if (address % sizeof address == 0 && is_readable(address))
-        tracer->readable = (struct range){page, page + PAGE_BYTES};
-    else
-        return false;
-    return true;
-}
-
-static inline bool read_word(struct tracer *tracer, uintptr_t address, const uintptr_t **slot,
-                             uintptr_t *value)
-{
-    if (unlikely(!range_holds_word(tracer->readable, address)) && !stray(tracer, address))
-        return false;
-    *slot = (const uintptr_t *)address;
-    memcpy(value, *slot, sizeof *value);
-    return true;
-}
-
-/* Finds the caller's registers. False if the stack is not what the tables say. */
-static bool follow(struct tracer *tracer, struct step *step, struct registers *caller)
-{
-    const struct rule *rule = &step->point->rule;
-    uintptr_t base = rule->base_is_bp ? step->at.bp : step->at.sp;
-    caller->sp = base + (uintptr_t)rule->sp_offset;
-    uintptr_t address_at = caller->sp + (uintptr_t)rule->address_offset;
-    if (unlikely(rule->kind == RULE_LEAF)) {
-        address_at = tracer->link_slot;
-        tracer->link_slot = 0;
-        tracer->strayed = true; /* into a frame that this one will outlive */
-    } else if (unlikely(rule->kind != RULE_DIRECT)) {
-        if (!read_word(tracer, caller->sp, &step->sp_slot, &caller->sp))
-            return false;
-        caller->sp += (uintptr_t)rule->sp_addend;
-        address_at = rule_address_slot(rule, caller->sp, step->sp_slot);
-    }
-    if (!read_word(tracer, address_at, &step->address_slot, &caller->address))
-        return false;
-    if (rule->saved_bp != BP_UNCHANGED) {
-        uintptr_t from = rule->saved_bp == BP_BY_BASE ? base : caller->sp;
-        if (!read_word(tracer, from + (uintptr_t)rule->bp_offset, &step->bp_slot, &caller->bp))
-            return false;
-    }
-    if (unlikely(rule->kind == RULE_SIGNAL)) {
-        caller->address++; /* like a return address, it now follows the instruction's start */
-        tracer->link_slot = signal_link_slot(step->sp_slot);
-        return true;
-    }
-    caller->address = without_signature(caller->address);
-    return caller->address != 0 && (caller->sp > step->at.sp || rule->kind == RULE_LEAF);
 }
 
 static void add_witness(struct tracer *tracer, const uintptr_t *slot)
@@ -262,7 +194,7 @@ static struct known_frame *remember_steps(struct tracer *tracer, size_t count,
 static struct known_frame *name_steps(struct tracer *tracer, size_t count,
                                       const struct known_frame *caller, bool whole)
 {
-    if (whole && tracer->remembers && !tracer->strayed)
+    if (whole && tracer->remembers && !tracer->walk.strayed)
         return remember_steps(tracer, count, caller);
     struct taken_stack *stack = &tracer->unremembered;
     *stack = (struct taken_stack){.node = caller->stack.node,
@@ -281,66 +213,19 @@ static struct known_frame *name_steps(struct tracer *tracer, size_t count,
     return NULL;
 }
 
-/* Different marks, from the outermost inwards. */
-struct mark_list {
-    const struct phase_mark *marks[MAX_NEST_DEPTH];
-    size_t count;
-};
-
-static void put_outermost(struct mark_list *list, const struct phase_mark *mark)
-{
-    size_t at = 0;
-    while (at < list->count && list->marks[at] != mark)
-        at++;
-    list->count += at == list->count && at < MAX_NEST_DEPTH;
-    for (at = lower(at, MAX_NEST_DEPTH - 1); at > 0; at--)
-        list->marks[at] = list->marks[at - 1];
-    list->marks[0] = mark;
-}
-
-/* The nest of the frames beyond `step`. */
-static const struct phase_nest *nest_beyond(struct tracer *tracer, struct step step)
-{
-    struct mark_list list = {0};
-    const struct phase_mark *innermost = NULL;
-    struct registers at = step.at;
-    /* A damaged signal frame could lead in a circle. */
-    for (int signals = 0;
-         signals < MAX_FRAMES && step.point->rule.kind != RULE_END && follow(tracer, &step, &at);) {
-        step = (struct step){.at = at, .point = point_at(at.address)};
-        signals += step.point->rule.kind == RULE_SIGNAL;
-        innermost = innermost ? innermost : step.point->marks;
-        if (step.point->marks)
-            put_outermost(&list, step.point->marks);
-    }
-    const struct phase_nest *nest = NULL;
-    for (size_t i = 0; i < list.count; i++)
-        nest = nest_enter(nest, list.marks[i]);
-    return nest_enter(nest, innermost);
-}
-
 /* For a stack with more frames than are kept. */
 static COLD struct known_frame *name_cut_steps(struct tracer *tracer)
 {
     struct known_frame beyond = {0};
     if (points_find_marks)
-        beyond.stack.nest = nest_beyond(tracer, tracer->steps[MAX_FRAMES - 1]);
+        beyond.stack.nest = nest_beyond(&tracer->walk, tracer->steps[MAX_FRAMES - 1]);
     return name_steps(tracer, MAX_FRAMES, &beyond, false);
-}
-
-static void begin_walk(struct tracer *tracer, struct registers at)
-{
-    tracer->strayed =
-        !range_holds_word(tracer->stack.seen, at.sp) && !own_stack_extend(&tracer->stack, at.sp);
-    /* What lies below is this walk's own frames, and will not stay as it is. */
-    tracer->readable = (struct range){at.sp, tracer->strayed ? round_up(at.sp, PAGE_BYTES)
-                                                             : tracer->stack.seen.end};
 }
 
 /* Does not try to recognise frames below `changed_at`. */
 static struct known_frame *walk(struct tracer *tracer, struct registers at, uintptr_t changed_at)
 {
-    begin_walk(tracer, at);
+    walk_begin(&tracer->walk, at);
     if (tracer->frame_count > MAX_KNOWN_FRAMES - MAX_FRAMES ||
         tracer->witness_count > MAX_WITNESSES - WITNESSES_PER_FRAME * MAX_FRAMES)
         tracer_forget_frames(tracer);
@@ -352,8 +237,9 @@ static struct known_frame *walk(struct tracer *tracer, struct registers at, uint
             return name_steps(tracer, count, &no_caller, true);
         if (count == MAX_FRAMES)
             return name_cut_steps(tracer);
-        if (!follow(tracer, step, &at))
-            return name_steps(tracer, count, &no_caller, false);
+        /* Where a guess fails, the stack is as whole as it can be. */
+        if (!walk_follow(&tracer->walk, step, &at))
+            return name_steps(tracer, count, &no_caller, step->point->rule.kind == RULE_GUESS);
         if (at.sp <= changed_at)
             continue;
         const struct known_frame *known = recognise(tracer, &at, &changed_at);
@@ -415,56 +301,13 @@ struct taken_stack *tracer_take(struct tracer *tracer, struct caller caller)
 struct taken_stack *tracer_take_in_turn(struct tracer *tracer, struct own_stack *stack,
                                         struct caller caller)
 {
-    tracer->stack = *stack;
+    tracer->walk.stack = *stack;
     struct taken_stack *taken = tracer_take(tracer, caller);
-    *stack = tracer->stack;
+    *stack = tracer->walk.stack;
     return taken;
-}
-
-/* False if the slot does not fit among the witnesses. NULL needs none. */
-static bool add_near_witness(struct near_stack *near, struct caller caller, const uintptr_t *slot,
-                             bool is_pointer)
-{
-    uintptr_t distance = (uintptr_t)slot - (uintptr_t)caller.frame;
-    if (!slot)
-        return true;
-    if (near->witness_count == NEAR_WITNESSES || distance % sizeof *slot ||
-        distance / sizeof *slot > UINT16_MAX)
-        return false;
-    near->pointer_witnesses |= (uint8_t)(is_pointer << near->witness_count);
-    near->witness_words[near->witness_count++] = (uint16_t)(distance / sizeof *slot);
-    return true;
 }
 
 void tracer_take_near(struct tracer *tracer, struct caller caller, struct near_stack *near)
 {
-    struct registers at = registers_of(caller);
-    /* Where the frame pointer came from, until a frame depends on it. */
-    const uintptr_t *bp_slot = &caller.frame[CALLER_BP_WORD];
-    begin_walk(tracer, at);
-    *near =
-        (struct near_stack){.height_bytes = tracer->strayed ? 0 : tracer->stack.seen.end - at.sp};
-    for (const struct return_point *point = point_at(at.address);;) {
-        struct step step = {.at = at, .point = point};
-        uint8_t witness_count = near->witness_count;
-        module_watch(point->module, point->address - 1);
-        near->is_loaders |= near->frame_count < LOADER_FRAMES && module_is_loader(point->module);
-        if (!point->own)
-            near->points[near->frame_count++] = point;
-        near->is_whole = point->rule.kind == RULE_END;
-        if (near->is_whole || near->frame_count == NEAR_FRAMES || !follow(tracer, &step, &at))
-            return;
-        point = point_at(at.address);
-        /* Only a slot that has shown itself to hold a return address is sure to be there again. */
-        if (!point->module ||
-            !add_near_witness(near, caller, step.point->rule.base_is_bp ? bp_slot : NULL, true) ||
-            !add_near_witness(near, caller, step.sp_slot, true) ||
-            !add_near_witness(near, caller, step.address_slot, false)) {
-            near->pointer_witnesses &= (uint8_t)((1 << witness_count) - 1);
-            near->witness_count = witness_count;
-            return;
-        }
-        if (step.bp_slot || step.point->rule.base_is_bp)
-            bp_slot = step.bp_slot;
-    }
+    near_stack_take(&tracer->walk, caller, near);
 }

@@ -2,12 +2,11 @@
  *
  * It never faults, allocates from the heap or takes the loader's lock. Where all return addresses
  * have been seen before, it takes no lock at all, and on the thread's own stack makes no system
- * call. A stack ends at the first frame that has no unwind table, or after MAX_FRAMES.
+ * call. A stack ends at the first frame that cannot be followed, or after MAX_FRAMES.
  */
 #pragma once
 
-#include "interpose/stacks/points.h"
-#include "interpose/stacks/readable.h"
+#include "interpose/stacks/near_stack.h"
 #include "stats/record/site_rows.h"
 
 /* Returns the node for `point` called from the node `caller`. The outermost frame's caller is 0.
@@ -23,9 +22,6 @@ void tracer_forget(struct tracer *tracer);
 
 /* Call when module_unloads has moved, since remembered frames may be of a module that has gone. */
 void tracer_forget_frames(struct tracer *tracer);
-
-/* A call is the loader's if one of this many innermost frames is: the program may wrap malloc. */
-enum { LOADER_FRAMES = 2 };
 
 struct taken_stack {
     uint32_t node;
@@ -47,20 +43,5 @@ struct taken_stack *tracer_take_in_turn(struct tracer *tracer, struct own_stack 
 
 /* The same without a walk, and on little stack. NULL if it does not know the stack at once. */
 struct taken_stack *tracer_recall(struct tracer *tracer, struct caller caller);
-
-enum { NEAR_FRAMES = 4, NEAR_WITNESSES = 6 };
-
-/* The innermost frames of a stack. Another call from the same place has them too, at any height,
- * if these words above the caller's frame are the same, in order. */
-struct near_stack {
-    const struct return_point *points[NEAR_FRAMES]; /* none is heaptally's */
-    uint8_t frame_count;
-    uint8_t witness_count;
-    uint8_t pointer_witnesses; /* a bit for each that points into the stack, and moves with it */
-    bool is_whole;
-    bool is_loaders;
-    uint16_t witness_words[NEAR_WITNESSES];
-    size_t height_bytes; /* below the top of the thread's own stack, or 0 on another */
-};
 
 void tracer_take_near(struct tracer *tracer, struct caller caller, struct near_stack *near);

@@ -145,17 +145,6 @@ void profile_drop_superseded(struct profile *profile)
     profile->processes.count = kept;
 }
 
-void process_add_warning(struct process *process, const char *text, struct scratch *scratch)
-{
-    __typeof__(process->warnings) warnings;
-    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
-        return;
-    FOR_EACH (warning, process->warnings)
-        warnings.rows[warnings.count++] = *warning;
-    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
-    process->warnings = warnings;
-}
-
 /* With `faults`, a file that is there but cannot be read adds its GError to them. */
 static bool read_files(char *const *files, struct scratch *scratch, GArray *processes,
                        GPtrArray *faults, GError **error)

@@ -26,8 +26,6 @@ bool profile_load(char *const *paths, struct scratch *scratch, struct profile *p
 bool profile_load_readable(char *const *paths, struct scratch *scratch, struct profile *profile,
                            bool *is_whole, GError **error);
 
-void process_add_warning(struct process *process, const char *text, struct scratch *scratch);
-
 /* Makes a profile from an array of struct process, in order of start. */
 bool profile_from_processes(GArray *processes, struct scratch *scratch, struct profile *profile,
                             GError **error);

@@ -177,7 +177,8 @@ int record_open(const struct found_record *record, int flags, GError **error)
 
 struct observed record_observe(const struct found_record *record, int64_t now_ns)
 {
-    struct observed observed = {.alive = true, .time_ns = now_ns};
+    struct observed observed = {
+        .alive = true, .visible_pid = record->visible.pid, .time_ns = now_ns};
     if (record->visible.pid) {
         observed.memory = memory_of_process(record->visible.pid);
         procfs_read(record->visible.pid, "cmdline", observed.title, sizeof observed.title);

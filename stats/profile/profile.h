@@ -9,6 +9,7 @@
 #pragma once
 
 #include "stats/cost.h"
+#include "stats/host/scratch.h"
 #include "stats/profile/entry_points.h"
 #include "stats/profile/metric_list.h"
 #include "stats/profile/sites.h"
@@ -398,6 +399,8 @@ struct process {
 
     LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */
 };
+
+void process_add_warning(struct process *process, const char *text, struct scratch *scratch);
 
 static inline bool process_has_title(const struct process *process)
 {

@@ -26,6 +26,7 @@ struct location_row {
     LIST(struct source_line) lines; /* innermost inline first; empty until it is resolved */
     /* A bit for each line, or one if there is none: its function only passes a size on here. */
     int64_t passing;
+    int64_t map_bytes; /* see struct stored_location; it is not saved */
 };
 
 struct node_row {

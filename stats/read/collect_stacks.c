@@ -28,8 +28,10 @@ static bool collect_locations(const struct record *copy, struct scratch *scratch
         const struct stored_location *location = table_row(copy, TABLE_LOCATIONS, row);
         if (location->module > sites->modules.count || location->offset < 0)
             return false;
-        sites->locations.rows[sites->locations.count++] = (struct location_row){
-            .module = (int64_t)location->module - 1, .offset = location->offset};
+        sites->locations.rows[sites->locations.count++] =
+            (struct location_row){.module = (int64_t)location->module - 1,
+                                  .offset = location->offset,
+                                  .map_bytes = location->map_bytes};
     }
     return true;
 }

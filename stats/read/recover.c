@@ -4,11 +4,13 @@
 #include "stats/host/sys.h"
 #include "stats/host/time_shift.h"
 #include "stats/read/copy.h"
+#include "stats/read/perf_map.h"
 #include "stats/record/names.h"
 
 #include <errno.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 const char *record_status_text(enum record_status status)
 {
@@ -26,6 +28,19 @@ const char *record_status_text(enum record_status status)
 static int64_t age_ns(const struct identity *identity, int64_t time_ns)
 {
     return (int64_t)((uint64_t)time_ns - (uint64_t)identity->start_monotonic_ns);
+}
+
+/* Unless the process can be seen, the map is trusted only if its pid can mean no other here. */
+static void name_generated_code(int fd, const struct process_id *id, pid_t visible_pid,
+                                struct process *process, struct scratch *scratch)
+{
+    struct stat record;
+    if (!has_unnamed_generated_code(&process->sites) || SYS(fstat, fd, &record) < 0)
+        return;
+    enum presence presence = visible_pid ? PRESENT : process_presence(id);
+    if (presence == PRESENT || presence == GONE)
+        process_name_generated_code(
+            process, (struct perf_map_search){visible_pid, .owner = record.st_uid}, scratch);
 }
 
 enum record_status record_recover(int fd, const struct observed *observed, enum record_part part,
@@ -48,6 +63,9 @@ enum record_status record_recover(int fd, const struct observed *observed, enum 
         name_copy(identity->title, sizeof identity->title, observed->title);
     status = record_collect(copy, larger(time_ns, 0), observed->memory, scratch, result);
     result->process.end_unseen = identity->state == PROCESS_KILLED && !observed->is_its_end;
+    if (status == RECORD_OK)
+        name_generated_code(fd, &identity->id, observed->alive ? observed->visible_pid : 0,
+                            &result->process, scratch);
     record_destroy(copy);
     return status;
 }

@@ -9,8 +9,9 @@ const char *record_status_text(enum record_status status);
 /* What was seen of a process from outside: just now, or else last before its end. */
 struct observed {
     bool alive;
-    bool is_its_end; /* it ended at `time_ns`, as near as anyone looked */
-    int64_t time_ns; /* as from host_monotonic_ns, or 0 */
+    pid_t visible_pid; /* in the reader's pid namespace, or 0 */
+    bool is_its_end;   /* it ended at `time_ns`, as near as anyone looked */
+    int64_t time_ns;   /* as from host_monotonic_ns, or 0 */
     struct memory memory;
     char title[NAME_BYTES]; /* its first argument, as `ps` shows it */
 };

@@ -26,9 +26,12 @@ struct stored_module {
     char path[872];
 };
 
+#define LOCATION_OFFSET_LIMIT (UINT64_C(1) << 48)
+
 struct stored_location {
     int64_t offset;
-    uint32_t module; /* a link */
+    uint32_t module;    /* a link; without one, the offset is an address in generated code */
+    uint32_t map_bytes; /* for such code: the size of its perf map when it was first seen */
 };
 
 struct stored_node {

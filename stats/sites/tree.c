@@ -1,12 +1,12 @@
 #include "stats/sites/tree.h"
 
-#include <string.h>
+#include "stats/host/perf_map_file.h"
 
-enum { OFFSET_BITS = 48 };
+#include <string.h>
 
 static uint64_t location_key(uint32_t module, int64_t offset)
 {
-    return (uint64_t)(module + 1) << OFFSET_BITS | (uint64_t)offset;
+    return (module + 1) * LOCATION_OFFSET_LIMIT | (uint64_t)offset;
 }
 
 static uint64_t node_key(uint32_t caller, uint32_t location)
@@ -86,7 +86,9 @@ static uint32_t add_location(struct call_tree *tree, const struct module_row *fi
     struct stored_location *location = table_append_link(tree->record, TABLE_LOCATIONS, &link);
     if (!location)
         return 0;
-    *location = (struct stored_location){.module = module, .offset = offset};
+    *location = (struct stored_location){.module = module,
+                                         .offset = offset,
+                                         .map_bytes = !file && offset ? perf_map_own_bytes() : 0};
     return map_put(&tree->locations, location_key(module, offset), link) ? link : 0;
 }
 

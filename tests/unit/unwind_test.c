@@ -243,11 +243,11 @@ extern const char without_table_end[];
 #define BP "x29"
 #define SAVES ".cfi_offset x30, -8;"
 #define CALL_WITH_BP \
-    "hint 34; stp x29, x30, [sp, -16]!; mov x29, x1; blr x0; ldp x29, x30, [sp], 16; ret;"
+    "hint 34; stp x29, x30, [sp, -16]!; mov x29, x1; blr x0; nop; ldp x29, x30, [sp], 16; ret;"
 #else
 #define BP "%rbp"
 #define SAVES
-#define CALL_WITH_BP "push %rbp; mov %rsi, %rbp; call *%rdi; pop %rbp; ret;"
+#define CALL_WITH_BP "push %rbp; mov %rsi, %rbp; call *%rdi; nop; pop %rbp; ret;"
 #endif
 __asm__(".pushsection .text; .balign 4; .globl without_table, without_table_end, trusting_bp, "
         "with_huge_frame;"
@@ -269,7 +269,7 @@ TEST(wrong_or_missing_tables_end_the_stack)
     }
 }
 
-TEST(generated_code_ends_the_stack)
+TEST(generated_code_without_a_frame_pointer_ends_the_stack)
 {
     start(true);
     char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -312,11 +312,12 @@ TEST(decoding_makes_no_system_call_and_keeps_errno)
     pid_t child = fork();
     if (child == 0) {
         size_t followed = 0;
+        struct rule rule;
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
         errno = EDOM;
         for (uintptr_t address = text.start; address < text.end; address += 64)
-            followed +=
-                rule_decode(&libc->segments, libc->unwind_table, address, &memory).kind != RULE_END;
+            followed += rule_decode(&libc->segments, libc->unwind_table, address, &memory, &rule) &&
+                        rule.kind != RULE_END;
         syscall(SYS_exit, followed < 10000 || errno != EDOM);
     }
     int status;

@@ -3,6 +3,7 @@
 #include "interpose/platform/unwind_rule.h"
 
 #include <signal.h>
+#include <string.h>
 
 enum { INSTRUCTION_BYTES = 4, FP_NUMBER = 29, LINK_NUMBER = 30, PC_NUMBER = 32 };
 
@@ -42,8 +43,8 @@ static struct rule rule_of(const struct caller_recipes *caller, bool is_interrup
     return rule;
 }
 
-struct rule rule_decode(const struct segments *segments, const void *header,
-                        uintptr_t return_address, struct scratch *memory)
+bool rule_decode(const struct segments *segments, const void *header, uintptr_t return_address,
+                 struct scratch *memory, struct rule *rule)
 {
     struct unwind_table table = {segments,  header,      PC_NUMBER,
                                  FP_NUMBER, LINK_NUMBER, NEGATE_RA_STATE};
@@ -52,13 +53,52 @@ struct rule rule_decode(const struct segments *segments, const void *header,
     uintptr_t next = return_address - return_address % INSTRUCTION_BYTES;
     bool is_interrupted = next != return_address;
     if (is_signal_return(segments, next) ||
-        (is_interrupted && is_signal_return(segments, next - INSTRUCTION_BYTES)))
-        return (struct rule){.kind = RULE_SIGNAL,
-                             .saved_bp = BP_BY_BASE,
-                             .sp_offset = IN_SIGNAL_FRAME(sp),
-                             .bp_offset = IN_SIGNAL_FRAME(regs[FP_NUMBER])};
+        (is_interrupted && is_signal_return(segments, next - INSTRUCTION_BYTES))) {
+        *rule = (struct rule){.kind = RULE_SIGNAL,
+                              .saved_bp = BP_BY_BASE,
+                              .sp_offset = IN_SIGNAL_FRAME(sp),
+                              .bp_offset = IN_SIGNAL_FRAME(regs[FP_NUMBER])};
+        return true;
+    }
     /* A call that never returns may be the last instruction of its function. */
     if (!unwind_table_read(&table, return_address - 1, memory, &caller))
-        return (struct rule){.kind = RULE_END};
-    return rule_of(&caller, is_interrupted);
+        return false;
+    *rule = rule_of(&caller, is_interrupted);
+    return true;
+}
+
+static uint32_t instruction_at(const uint8_t *bytes)
+{
+    uint32_t instruction;
+    memcpy(&instruction, bytes, sizeof instruction);
+    return instruction;
+}
+
+bool code_follows_call(const struct nearby_code *code)
+{
+    uint32_t last = instruction_at(code->before + sizeof code->before - INSTRUCTION_BYTES);
+    return (last & 0xfc000000) == 0x94000000 /* bl */ ||
+           (last & 0xfefff000) == 0xd63f0000 /* blr, also with authentication */;
+}
+
+bool rule_read_from_code(const struct nearby_code *code, struct rule *rule)
+{
+    uint32_t first = instruction_at(code->after);
+    int32_t frame_bytes = (int32_t)(first >> 15 & 0x3f) * 8;
+    *rule = (struct rule){.kind = RULE_DIRECT,
+                          .saved_bp = BP_BY_BASE,
+                          .sp_offset = frame_bytes,
+                          .address_offset = 8 - frame_bytes};
+    return (first & 0xffe07fff) == 0xa8c07bfd /* ldp x29, x30, [sp], frame_bytes */ &&
+           instruction_at(code->after + INSTRUCTION_BYTES) == 0xd65f03c0 /* ret */;
+}
+
+/* A frame record may lie anywhere in the callee's frame. But this frame's own pointer shows where
+ * its record is, and its rule how far up that is. */
+uintptr_t guessed_sp(const struct rule *rule, struct registers at)
+{
+    if (rule->kind != RULE_DIRECT || rule->base_is_bp || rule->saved_bp == BP_UNCHANGED)
+        return at.sp;
+    int64_t height = rule->bp_offset + (rule->saved_bp == BP_BY_BASE ? 0L : rule->sp_offset);
+    return higher(at.sp, at.bp - (uintptr_t)height);
 }

@@ -1,6 +1,8 @@
 /* The frames of x86-64, where a call pushes the return address. */
 #include "interpose/platform/unwind_rule.h"
 
+#include <string.h>
+
 enum { WORD = sizeof(uintptr_t), RBP_NUMBER = 6, RIP_NUMBER = 16 };
 
 /* Whether `value` is loaded from near the caller's stack pointer, and how near. */
@@ -48,13 +50,67 @@ static struct rule rule_of(const struct caller_recipes *caller)
     return rule;
 }
 
-struct rule rule_decode(const struct segments *segments, const void *header,
-                        uintptr_t return_address, struct scratch *memory)
+bool rule_decode(const struct segments *segments, const void *header, uintptr_t return_address,
+                 struct scratch *memory, struct rule *rule)
 {
     struct unwind_table table = {segments, header, RIP_NUMBER, RBP_NUMBER, .link_register = -1};
     struct caller_recipes caller;
     /* A call that never returns may be the last instruction of its function. */
     if (!unwind_table_read(&table, return_address - 1, memory, &caller))
-        return (struct rule){.kind = RULE_END};
-    return rule_of(&caller);
+        return false;
+    *rule = rule_of(&caller);
+    return true;
+}
+
+enum { CALL = 0xe8, CALL_BYTES = 5, GROUP_5 = 0xff, INDIRECT_CALL = 2 };
+
+/* From its opcode on. `operand` is its ModRM byte. */
+static size_t indirect_call_bytes(const uint8_t *operand)
+{
+    int mode = operand[0] >> 6;
+    bool has_index = mode != 3 && operand[0] % 8 == 4;
+    bool has_no_base = mode == 0 && operand[has_index] % 8 == 5;
+    return 2U + has_index + (mode == 1 ? 1U : mode == 2 || has_no_base ? 4U : 0U);
+}
+
+bool code_follows_call(const struct nearby_code *code)
+{
+    const uint8_t *end = (const uint8_t *)code + sizeof code->before;
+    for (const uint8_t *at = code->before; at + 2 <= end; at++)
+        if (at[0] == GROUP_5 && at[1] / 8 % 8 == INDIRECT_CALL &&
+            at + indirect_call_bytes(at + 1) == end)
+            return true;
+    return end[-CALL_BYTES] == CALL;
+}
+
+bool rule_read_from_code(const struct nearby_code *code, struct rule *rule)
+{
+    enum { RETURN = 0xc3, POP = 0x58, POP_RSP = 0x5c, POP_RBP = 0x5d, HIGH_REGISTER = 0x41 };
+    static const uint8_t add_byte_to_rsp[] = {0x48, 0x83, 0xc4};
+    *rule = (struct rule){.kind = RULE_DIRECT, .sp_offset = WORD, .address_offset = -WORD};
+    for (const uint8_t *at = code->after; at + 4 <= code->after + sizeof code->after; at++) {
+        if (*at == RETURN)
+            return true;
+        if (memcmp(at, add_byte_to_rsp, sizeof add_byte_to_rsp) == 0 && at[3] <= INT8_MAX) {
+            at += sizeof add_byte_to_rsp;
+            rule->sp_offset += *at;
+            continue;
+        }
+        bool is_high = *at == HIGH_REGISTER;
+        at += is_high;
+        if (*at / 8 != POP / 8 || (*at == POP_RSP && !is_high))
+            return false;
+        if (*at == POP_RBP && !is_high) {
+            rule->saved_bp = BP_BY_BASE;
+            rule->bp_offset = rule->sp_offset - WORD;
+        }
+        rule->sp_offset += WORD;
+    }
+    return false;
+}
+
+uintptr_t guessed_sp(const struct rule *rule, struct registers at)
+{
+    (void)rule;
+    return at.sp;
 }

@@ -5,7 +5,10 @@
 #include "report/input/load.h"
 #include "report/progress.h"
 #include "stats/blame/passing.h"
+#include "stats/read/perf_map.h"
 #include "stats/strings.h"
+
+#include <unistd.h>
 
 /* An open binary holds a descriptor. */
 enum { MAX_OPEN_BINARIES = 256 };
@@ -205,6 +208,9 @@ bool symbols_resolve_running(struct process *process, pid_t pid, struct scratch 
 
 bool symbols_resolve(struct process *process, struct scratch *scratch)
 {
+    if (!process->sites.resolved && process->state == PROCESS_EXITED)
+        process_name_generated_code(
+            process, (struct perf_map_search){.owner = geteuid(), .is_second_look = true}, scratch);
     return symbols_resolve_running(
         process, process->state == PROCESS_RUNNING ? (pid_t)process->pid : 0, scratch);
 }
