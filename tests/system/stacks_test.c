@@ -135,22 +135,27 @@ TEST(small_heap_has_exact_sites_even_after_long_churn)
     ck_assert_int_lt(labs(aged_bytes - 500000), 250000);
 }
 
-/* All but what depends on the clock. */
+/* All but what depends on the clock, as the order of the sites does too. */
 static json_t *timeless_sites(const char *const *argv)
 {
     json_t *sites = value_at(process_of(SAMPLED, argv), "sites");
+    json_t *set = json_object();
     size_t i;
     json_t *site;
-    json_array_foreach (sites, i, site)
+    json_array_foreach (sites, i, site) {
         json_object_del(site, "short_lived_bytes");
-    return sites;
+        json_object_del(site, "growth_bytes");
+        json_object_del(site, "growth_bytes_per_hour");
+        json_object_set(set, keep(json_dumps(site, 0)), site);
+    }
+    return keep(set);
 }
 
 TEST(deterministic_program_gives_the_same_sites_twice)
 {
     const char *const *argv = ARGS("jq", "-n", "[range(20000) | {a: tostring}] | length");
     json_t *first = timeless_sites(argv);
-    ck_assert_uint_gt(json_array_size(first), 3);
+    ck_assert_uint_gt(json_object_size(first), 3);
     ck_assert(json_equal(first, timeless_sites(argv)));
 }
 
