@@ -88,7 +88,7 @@ static const struct part *grow_tree(struct search *search)
     struct part *root = part_in(search, NULL, "");
     struct part **parts = scratch_take(search->scratch, sites->nodes.count, sizeof(struct part *));
     uint8_t *depths = scratch_take(search->scratch, sites->nodes.count, sizeof *depths);
-    struct stack_maker maker = {.scratch = search->scratch};
+    struct stack_maker maker = {.scratch = search->scratch, .most_depth = SIGHTED_FRAMES};
     const struct stack **stacks = stacks_make(&maker, sites);
     stack_maker_release(&maker);
     if (search->scratch->exhausted)

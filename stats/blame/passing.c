@@ -11,6 +11,7 @@ struct file {
     const struct passing_search *search;
     const struct module_row *module; /* of the process that is being searched */
     bool is_readable;
+    bool is_standard;
 };
 
 /* What the code around one return address says. Each part is read when it is first needed. */
@@ -62,6 +63,7 @@ static struct file *file_of(const struct walk *walk, int64_t number)
         file->search = walk->search;
         file->code.read = read_file;
         file->code.context = file;
+        file->is_standard = is_standard_library(base_name(module->path));
         file->is_readable = code_file_open(&file->code);
     }
     return walk->files[number] = file;
@@ -133,7 +135,8 @@ static bool speaks_of_allocating(const struct location_row *location)
  */
 static unsigned sizes_of_pool(const struct walk *walk, int64_t node)
 {
-    return node != NO_NODE && speaks_of_allocating(location_of(walk, node))
+    return node != NO_NODE && speaks_of_allocating(location_of(walk, node)) &&
+                   is_result_used(walk, node)
                ? flow_at(walk, node).carved_from_store
                : 0;
 }
@@ -142,14 +145,15 @@ static unsigned sizes_of_pool(const struct walk *walk, int64_t node)
  */
 static unsigned sizes_passed(const struct walk *walk, int64_t node, unsigned of_callee)
 {
+    if (!is_result_used(walk, node))
+        return 0;
     struct call_flow flow = flow_at(walk, node);
     of_callee = flow.known_sizes ? flow.known_sizes : of_callee ? of_callee : flow.likely_sizes;
     unsigned sizes = 0;
     for (int i = 0; i < ARGUMENTS && flow.hands_over; i++)
         sizes |= of_callee & 1U << i ? flow.arguments[i] : 0;
     sizes = sizes ? sizes : flow.carved_from_block;
-    sizes = sizes ? sizes : sizes_of_pool(walk, node);
-    return sizes && is_result_used(walk, node) ? sizes : 0;
+    return sizes ? sizes : sizes_of_pool(walk, node);
 }
 
 static void mark(struct location_row *location, bool is_whole)
@@ -160,24 +164,19 @@ static void mark(struct location_row *location, bool is_whole)
             location->passing |= INT64_C(1) << i;
 }
 
-static bool is_in_standard_library(const struct walk *walk, const struct location_row *location)
-{
-    return location->module != NO_MODULE &&
-           is_standard_library(base_name(walk->sites->modules.rows[location->module].path));
-}
-
 static void follow_outwards(const struct walk *walk, int64_t node)
 {
     unsigned sizes = 0;
     for (int i = 0; i < MOST_LAYERS && node != NO_NODE; i++, node = caller_of(walk, node)) {
         struct location_row *location = location_of(walk, node);
-        if (is_in_standard_library(walk, location)) {
+        const struct file *file = file_of(walk, location->module);
+        if (file && file->is_standard) {
             sizes = 0;
             continue;
         }
         sizes = sizes_passed(walk, node, sizes);
         int64_t caller = caller_of(walk, node);
-        bool refills_pool = !sizes && sizes_of_pool(walk, caller) && is_result_used(walk, caller);
+        bool refills_pool = !sizes && sizes_of_pool(walk, caller);
         mark(location, sizes || refills_pool);
         if (!sizes && !refills_pool && !speaks_of_allocating(location))
             return;

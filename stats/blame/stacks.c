@@ -195,10 +195,12 @@ const struct stack **stacks_make(struct stack_maker *maker, const struct call_si
     for (size_t at = 0; at < sites->nodes.count && !maker->scratch->exhausted; at++) {
         const struct node_row *node = &sites->nodes.rows[at];
         const struct location_row *location = &sites->locations.rows[node->location];
+        stacks[at] = node->caller == NO_NODE ? NULL : stacks[node->caller];
+        if (stacks[at] && stacks[at]->depth == maker->most_depth)
+            continue;
         if (!frames[node->location])
             frames[node->location] = make_frames(maker, sites, location);
         const struct frame *inlined = frames[node->location];
-        stacks[at] = node->caller == NO_NODE ? NULL : stacks[node->caller];
         size_t count = inlined ? frame_count(location) : 0;
         for (size_t i = count; i-- > 0;)
             stacks[at] = push(maker, &inlined[i], stacks[at], i + 1 < count);

@@ -8,18 +8,11 @@ enum { MOST_HEADERS = 64, MOST_TAGS = 1024, MOST_RELOCATIONS = 1 << 18 };
 static const struct piece *piece_at(struct code_file *file, uint64_t offset)
 {
     offset -= offset % PIECE_BYTES;
-    struct piece *oldest = file->pieces;
-    for (struct piece *piece = oldest; piece < file->pieces + KEPT_PIECES; piece++) {
-        if (piece->last_read && piece->offset == offset) {
-            piece->last_read = ++file->reads;
-            return piece;
-        }
-        oldest = piece->last_read < oldest->last_read ? piece : oldest;
-    }
-    oldest->offset = offset;
-    oldest->count = file->read(file->context, offset, oldest->bytes, PIECE_BYTES);
-    oldest->last_read = ++file->reads;
-    return oldest;
+    struct piece *piece = &file->pieces[hash_bits(offset / PIECE_BYTES, KEPT_PIECE_BITS)];
+    if (piece->end != offset + PIECE_BYTES)
+        piece->count = file->read(file->context, offset, piece->bytes, PIECE_BYTES);
+    piece->end = offset + PIECE_BYTES;
+    return piece;
 }
 
 /* What the file lacks reads as zeros. Returns whether it has the first byte. */
@@ -35,7 +28,8 @@ static bool read_offset(struct code_file *file, uint64_t offset, void *bytes, si
         memcpy((char *)bytes + done, piece->bytes + start, part);
         done += part;
     }
-    memset((char *)bytes + done, 0, count - done);
+    if (done < count)
+        memset((char *)bytes + done, 0, count - done);
     return done > 0;
 }
 

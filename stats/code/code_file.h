@@ -8,7 +8,7 @@
 /* Returns how many bytes it read. */
 typedef size_t file_reader(void *context, uint64_t offset, void *bytes, size_t count);
 
-enum { MOST_SEGMENTS = 8, KEPT_PIECES = 8, PIECE_BYTES = 4096 };
+enum { MOST_SEGMENTS = 8, KEPT_PIECE_BITS = 7, PIECE_BYTES = 512 };
 
 /* Set `read` and `context` in a zeroed one, and open it. */
 struct code_file {
@@ -27,13 +27,11 @@ struct code_file {
     uint64_t names;
     bool has_read_imports;
     struct number_map imports; /* from a slot's address to its symbol's number */
-    uint64_t reads;
     struct piece {
-        uint64_t offset;
+        uint64_t end; /* the offset after it; 0 until it is read */
         size_t count;
-        uint64_t last_read;
         uint8_t bytes[PIECE_BYTES];
-    } pieces[KEPT_PIECES];
+    } pieces[1 << KEPT_PIECE_BITS];
 };
 
 /* False if it has no code for a processor that is known. Close it either way. */

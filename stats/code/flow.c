@@ -3,8 +3,10 @@
 #include "stats/code/values.h"
 
 enum {
-    LONGEST_FUNCTION = 3 * KIB,
-    MOST_LABELS = 160,
+    LONGEST_FUNCTION = 1280,
+    LONGEST_HELPER = 256,
+    LEAST_CHUNK_BYTES = 1024,
+    MOST_LABELS = 96,
     MOST_SWEEPS = 4,
     MOST_DEPTH = 3, /* the function, its callees, and theirs */
     LONGEST_STUB = 5,
@@ -120,13 +122,14 @@ static int64_t slot_of_stub(struct code_file *file, int64_t address)
 struct callee {
     const struct effects *effects; /* or NULL */
     bool is_import;
+    bool is_long; /* too much so to be a helper of a wrapper */
 };
 
 static struct callee import_at(struct code_file *file, int64_t slot)
 {
     char name[LONGEST_IMPORT];
     bool is_import = slot && code_file_import(file, slot, name, sizeof name);
-    return (struct callee){is_import ? effects_of_import(name) : NULL, is_import};
+    return (struct callee){is_import ? effects_of_import(name) : NULL, .is_import = is_import};
 }
 
 static struct callee find_callee(const struct reading *caller, int64_t address)
@@ -137,14 +140,15 @@ static struct callee find_callee(const struct reading *caller, int64_t address)
     struct reading reading = {caller->reader, caller->file,
                               code_file_function_at(caller->file, address),
                               .depth = caller->depth + 1};
-    if (reading.function.start != address)
+    callee.is_long = reading.function.end - reading.function.start > LONGEST_HELPER;
+    if (reading.function.start != address || callee.is_long)
         return callee;
     read_function(&reading);
     struct effects *effects =
         reading.has_failed ? NULL : scratch_take(caller->reader->scratch, 1, sizeof *effects);
     if (effects)
         *effects = reading.effects;
-    return (struct callee){effects, false};
+    return (struct callee){.effects = effects};
 }
 
 static struct callee callee_of(const struct reading *reading, const struct step *step)
@@ -168,12 +172,13 @@ static struct callee callee_of(const struct reading *reading, const struct step 
     return callee;
 }
 
-/* Some other library is taken to fill what it is given. What is called through a pointer is taken
- * for a hook of an allocator, which rounds a size, measures a block or allocates. */
-static struct effects presumed_effects(const struct reading *reading, bool is_import)
+/* Another library, or a long function, is taken to fill what it is given. What is called through a
+ * pointer is taken for a hook of an allocator, which rounds a size, measures a block or allocates.
+ */
+static struct effects presumed_effects(const struct reading *reading, bool is_foreign)
 {
     sources likely = likely_arguments(reading);
-    if (is_import)
+    if (is_foreign)
         return (struct effects){.filled = likely};
     /* Only for the function itself: a callee that returned its argument would return the block. */
     return (struct effects){.returned = reading->depth == 0 ? likely : 0,
@@ -186,6 +191,10 @@ static void note_the_call(struct reading *reading, const struct callee *callee)
         reading->flow.arguments[i] |= argument(reading, i).from & ANY_ARGUMENT;
     bool is_known = callee->effects && callee->is_import;
     reading->flow.known_sizes = is_known ? callee->effects->sizes & ANY_ARGUMENT : 0;
+    /* The commonest call by far makes an object of a fixed size, so the rest is not read. */
+    struct value first = argument(reading, 0);
+    reading->has_failed |= reading->flow.known_sizes == 1 && first.kind == VALUE_NUMBER &&
+                           first.number < LEAST_CHUNK_BYTES;
     reading->flow.likely_sizes =
         (callee->effects ? callee->effects->sizes : likely_sizes(reading)) & ANY_ARGUMENT;
 }
@@ -195,8 +204,9 @@ static sources call(struct reading *reading, const struct step *step, bool yield
 {
     const struct processor *processor = reading->file->processor;
     struct callee callee = callee_of(reading, step);
-    struct effects effects =
-        callee.effects ? *callee.effects : presumed_effects(reading, callee.is_import);
+    struct effects effects = callee.effects
+                                 ? *callee.effects
+                                 : presumed_effects(reading, callee.is_import || callee.is_long);
     sources result = passed_as(reading, effects.returned);
     if (!callee.effects) /* it may as well be the block's size */
         result &= (sources)~THE_MEMORY;

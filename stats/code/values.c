@@ -1,5 +1,7 @@
 #include "stats/code/values.h"
 
+#include <string.h>
+
 struct values values_on_entry(const struct processor *processor)
 {
     struct values values = {0};
@@ -11,7 +13,7 @@ struct values values_on_entry(const struct processor *processor)
 
 static struct value known(enum value_kind kind, int64_t number)
 {
-    return number == (int32_t)number ? (struct value){0, (uint8_t)kind, (int32_t)number}
+    return number == (int32_t)number ? (struct value){0, (uint16_t)kind, (int32_t)number}
                                      : (struct value){0};
 }
 
@@ -108,7 +110,8 @@ bool values_join(struct values *values, const struct values *other)
 {
     bool changed = false;
     for (int i = 0; i < REGISTERS; i++)
-        changed |= join(&values->registers[i], other->registers[i]);
+        if (memcmp(&values->registers[i], &other->registers[i], sizeof(struct value)) != 0)
+            changed |= join(&values->registers[i], other->registers[i]);
     values->written &= other->written;
     for (const struct local *at = other->locals; at < other->locals + other->local_count; at++) {
         struct local *local = local_at(values, at->offset);

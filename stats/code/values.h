@@ -13,7 +13,7 @@ enum value_kind {
 
 struct value {
     sources from;
-    uint8_t kind;
+    uint16_t kind;
     int32_t number;
 };
 

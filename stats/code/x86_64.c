@@ -260,9 +260,12 @@ static void translate_indirect(struct instruction *out, const struct parts *part
         push(out, read_rm(out, parts));
 }
 
-static bool is_among(int opcode, const char *opcodes)
+static inline bool is_among(int opcode, const char *opcodes)
 {
-    return opcode && strchr(opcodes, opcode);
+    for (; *opcodes; opcodes++)
+        if ((uint8_t)*opcodes == opcode)
+            return true;
+    return false;
 }
 
 /* Those whose opcode has a register, an operation or a condition in its low bits. */
