@@ -3,8 +3,9 @@
 #include "stats/blame/pattern.h"
 #include "stats/strings.h"
 
-static const char *const standard_libraries[] = {"libc.so",      "libstdc++.so",   "libc++.so",
-                                                 "libc++abi.so", "libgfortran.so", "libstd-"};
+static const char *const standard_libraries[] = {"libc.so",       "libstdc++.so",   "libc++.so",
+                                                 "libc++abi.so",  "libgfortran.so", "libstd-",
+                                                 "libglib-2.0.so"};
 
 /* Rust's. The headers of C++'s go by their namespace, since a line in them can be all that debug
  * information says of a call that was inlined in the user's function. */
@@ -44,7 +45,7 @@ static const char wrappers_in_any_scope[] = "operator new(\\[\\])?|m(map(64)?|re
 
 static const char wrappers_in_c[] =
     "[xez]((m|c|re)alloc|(str|mem)n?dup|v?asprintf)|__r(ust|dl|g)_(alloc(_zeroed)?|realloc)"
-    "|_obstack_(newchunk|begin.*)|call_chunkfun|Perl_sv_grow(_fresh)?|g_(strdup_v?|vas)printf"
+    "|_obstack_(newchunk|begin.*)|call_chunkfun|Perl_sv_grow(_fresh)?"
     "|_PyObject_(Arena(Mmap|Alloc)|VirtualAlloc)";
 
 /* A stream's buffer is not for whoever first reads or writes. And the compiler inlines the user's

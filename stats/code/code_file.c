@@ -161,16 +161,18 @@ static void read_imports(struct code_file *file)
     file->has_read_imports = true;
 }
 
-bool code_file_import(struct code_file *file, int64_t slot, char *name, size_t capacity)
+struct import code_file_import(struct code_file *file, int64_t slot)
 {
-    if (!file->has_read_imports)
+    struct import import = {0};
+    if (slot > 0 && !file->has_read_imports)
         read_imports(file);
     uint64_t number = slot > 0 ? map_get(&file->imports, (uint64_t)slot) : 0;
     Elf64_Sym symbol;
     if (!number ||
         !read_address(file, file->symbols + number * sizeof symbol, &symbol, sizeof symbol))
-        return false;
-    read_address(file, file->names + symbol.st_name, name, capacity - 1);
-    name[capacity - 1] = '\0';
-    return true;
+        return import;
+    read_address(file, file->names + symbol.st_name, import.name, sizeof import.name - 1);
+    if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
+        import.definition = (int64_t)(symbol.st_value & INT32_MAX);
+    return import;
 }

@@ -49,5 +49,10 @@ struct extent {
 /* The function that the unwind tables have at the address. Empty if there is none. */
 struct extent code_file_function_at(struct code_file *file, int64_t address);
 
-/* The name of the symbol whose address the loader puts in a slot, cut to fit. False if none. */
-bool code_file_import(struct code_file *file, int64_t slot, char *name, size_t capacity);
+struct import {
+    char name[64];      /* cut to fit; "" if there is no such symbol */
+    int64_t definition; /* where the file itself has it, or 0 */
+};
+
+/* The symbol whose address the loader puts in a slot. */
+struct import code_file_import(struct code_file *file, int64_t slot);

@@ -11,7 +11,6 @@ enum {
     MOST_DEPTH = 3, /* the function, its callees, and theirs */
     LONGEST_STUB = 5,
     LONGEST_WAIT_FOR_USE = 24,
-    LONGEST_IMPORT = 64,
     THE_MEMORY = THE_BLOCK | IN_THE_BLOCK,
 };
 
@@ -125,17 +124,14 @@ struct callee {
     bool is_long; /* too much so to be a helper of a wrapper */
 };
 
-static struct callee import_at(struct code_file *file, int64_t slot)
+/* A library may call its own functions as it calls another's. */
+static struct callee find_callee(const struct reading *caller, int64_t address, bool is_slot)
 {
-    char name[LONGEST_IMPORT];
-    bool is_import = slot && code_file_import(file, slot, name, sizeof name);
-    return (struct callee){is_import ? effects_of_import(name) : NULL, .is_import = is_import};
-}
-
-static struct callee find_callee(const struct reading *caller, int64_t address)
-{
-    struct callee callee = import_at(caller->file, slot_of_stub(caller->file, address));
-    if (callee.is_import || caller->depth + 1 == MOST_DEPTH)
+    struct import import =
+        code_file_import(caller->file, is_slot ? address : slot_of_stub(caller->file, address));
+    struct callee callee = {effects_of_import(import.name), .is_import = *import.name};
+    address = is_slot || callee.is_import ? import.definition : address;
+    if (callee.effects || !address || caller->depth + 1 == MOST_DEPTH)
         return callee;
     struct reading reading = {caller->reader, caller->file,
                               code_file_function_at(caller->file, address),
@@ -154,17 +150,19 @@ static struct callee find_callee(const struct reading *caller, int64_t address)
 static struct callee callee_of(const struct reading *reading, const struct step *step)
 {
     struct value target = reading->values.registers[step->first];
-    if (step->first != NO_REGISTER)
-        return import_at(reading->file, target.kind == VALUE_OF_SLOT ? target.number : 0);
+    bool is_slot = step->first != NO_REGISTER;
+    if (is_slot && target.kind != VALUE_OF_SLOT)
+        return (struct callee){0};
+    int64_t address = is_slot ? target.number : step->number;
     /* With the depth in the key, no answer depends on what was read before. */
     struct flow_reader *reader = reading->reader;
-    uint64_t key = hash_fold(hash_fold((uintptr_t)reading->file, (uint64_t)step->number),
+    uint64_t key = hash_fold(hash_fold((uintptr_t)reading->file, (uint64_t)address * 2 + is_slot),
                              (uint64_t)reading->depth) |
                    1;
     struct callee *known = (struct callee *)map_get(&reader->callees, key);
     if (known)
         return *known;
-    struct callee callee = find_callee(reading, step->number);
+    struct callee callee = find_callee(reading, address, is_slot);
     known = scratch_take(reader->scratch, 1, sizeof *known);
     reader->callees.is_private = true;
     if (known && map_put(&reader->callees, key, (uintptr_t)known))
