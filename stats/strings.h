@@ -22,6 +22,13 @@ static inline const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+/* Whether a package of the system would own it. */
+static inline bool is_system_path(const char *path)
+{
+    return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) ||
+           starts_with(path, "/lib") || starts_with(path, "/bin/") || starts_with(path, "/sbin/");
+}
+
 /* getenv, which the program may have replaced, over a given environment. */
 static inline const char *environment_value(char *const *environment, const char *name)
 {

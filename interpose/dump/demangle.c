@@ -1,23 +1,40 @@
 /* libiberty's demanglers, kept from malloc and stdio: demanglers.syms sends their calls here. */
 #include "interpose/dump/demangle.h"
 
+#include "interpose/platform/cpu.h"
+#include "stats/host/pages.h"
 #include "stats/text/writer.h"
 
 #include <libiberty/demangle.h>
 
-enum { LONGEST_NAME = 64 * KIB, NUMBER_BYTES = 21 };
+enum { STACK_BYTES = 4 * MIB, LONGEST_NAME = 64 * KIB, NUMBER_BYTES = 21 };
 
-void *demangler_refuse(void);
+void *demangler_malloc(size_t bytes);
+void *demangler_realloc(void *block, size_t bytes);
+void demangler_free(void *block);
 int demangler_sprintf(char *text, const char *format, int number);
 int demangler_sprintf_chk(char *text, int flag, size_t room, const char *format, int number);
 int demangler_snprintf(char *text, size_t capacity, const char *format, uint64_t number);
 int demangler_snprintf_chk(char *text, size_t capacity, int flag, size_t room, const char *format,
                            uint64_t number);
 
-/* Only a Rust name that is not ASCII asks for memory. It stays mangled. */
-void *demangler_refuse(void)
+/* Only a Rust name that is not ASCII asks for memory. It needs one block at a time, and dumps take
+ * turns. */
+void *demangler_malloc(size_t bytes)
 {
-    return NULL;
+    static uint32_t letters[128];
+    return bytes <= sizeof letters ? letters : NULL;
+}
+
+void *demangler_realloc(void *block, size_t bytes)
+{
+    (void)block;
+    return demangler_malloc(bytes);
+}
+
+void demangler_free(void *block)
+{
+    (void)block;
 }
 
 /* C++ prints with %d alone. */
@@ -70,4 +87,13 @@ const char *demangle(const char *symbol, struct scratch *scratch)
             return scratch_text(scratch, text, SIZE_MAX);
     }
     return scratch_text(scratch, symbol, SIZE_MAX);
+}
+
+void call_on_demangler_stack(void (*work)(void *context), void *context)
+{
+    char *stack = pages_map(STACK_BYTES);
+    if (!stack)
+        return;
+    cpu_call_on_stack(work, context, stack + STACK_BYTES);
+    pages_unmap(stack, STACK_BYTES);
 }

@@ -2,6 +2,7 @@
 
 #include "interpose/dump/holders.h"
 #include "interpose/dump/lsan_settings.h"
+#include "interpose/dump/names.h"
 #include "interpose/dump/output.h"
 #include "interpose/heap/ages.h"
 #include "interpose/heap/own_record.h"
@@ -72,6 +73,7 @@ static struct process *collect(struct dump *dump)
         process_name_generated_code(&dump->result->process,
                                     (struct perf_map_search){.owner = (uid_t)SYS(geteuid)},
                                     &dump->scratch);
+    locations_name_transient(&dump->result->process.sites, &dump->scratch);
     return &dump->result->process;
 }
 

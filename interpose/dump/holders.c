@@ -3,10 +3,8 @@
 #include "interpose/dump/demangle.h"
 #include "interpose/dump/names.h"
 #include "interpose/dump/symbol_file.h"
-#include "interpose/platform/cpu.h"
 #include "stats/blame/holders.h"
 #include "stats/blame/passing.h"
-#include "stats/host/pages.h"
 #include "stats/host/sys.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
@@ -97,10 +95,6 @@ static void find_all(void *context)
 
 void holders_find_by_symbols(struct process *process, struct scratch *scratch)
 {
-    char *stack = process->sites.nodes.count > 0 ? pages_map(DEMANGLER_STACK_BYTES) : NULL;
-    if (!stack)
-        return;
-    cpu_call_on_stack(find_all, &(struct search){.process = process, .scratch = scratch},
-                      stack + DEMANGLER_STACK_BYTES);
-    pages_unmap(stack, DEMANGLER_STACK_BYTES);
+    if (process->sites.nodes.count > 0)
+        call_on_demangler_stack(find_all, &(struct search){.process = process, .scratch = scratch});
 }

@@ -2,6 +2,7 @@
 
 #include "interpose/dump/demangle.h"
 #include "interpose/dump/symbol_file.h"
+#include "interpose/stacks/modules.h"
 #include "stats/blame/function_name.h"
 #include "stats/host/sys.h"
 #include "stats/sort.h"
@@ -65,24 +66,52 @@ static void name_calls(const struct lookup *lookup, struct scratch *scratch)
     }
 }
 
+static void name_module(struct call_sites *sites, const struct module_row *module,
+                        struct lookup *lookup, struct scratch *scratch)
+{
+    if (!lookup->calls.rows && !LIST_RESERVE(lookup->calls, scratch, sites->locations.count))
+        return;
+    lookup->calls.count = 0;
+    /* A return address may lie past the end of a function that never returns. */
+    FOR_EACH (location, sites->locations)
+        if (location->module == module - sites->modules.rows && location->lines.count == 0)
+            lookup->calls.rows[lookup->calls.count++] =
+                (struct call){.address = (uintptr_t)location->offset - 1, .location = location};
+    if (lookup->calls.count == 0 || (lookup->file = symbol_file_open(module)).fd < 0)
+        return;
+    LIST_SORT(lookup->calls, by_address);
+    symbol_file_visit_functions(&lookup->file, offer_symbol, lookup);
+    name_calls(lookup, scratch);
+    SYS(close, lookup->file.fd);
+}
+
 void locations_name(struct call_sites *sites, struct scratch *scratch)
 {
+    struct lookup lookup = {0};
+    FOR_EACH (module, sites->modules)
+        name_module(sites, module, &lookup, scratch);
+}
+
+struct rescue {
+    struct call_sites *sites;
+    const struct module_row *module;
     struct lookup lookup;
-    if (!LIST_RESERVE(lookup.calls, scratch, sites->locations.count))
-        return;
-    FOR_EACH (module, sites->modules) {
-        lookup.calls.count = 0;
-        /* A return address may lie past the end of a function that never returns. */
-        FOR_EACH (location, sites->locations)
-            if (location->module == module - sites->modules.rows)
-                lookup.calls.rows[lookup.calls.count++] =
-                    (struct call){.address = (uintptr_t)location->offset - 1, .location = location};
-        lookup.file = symbol_file_open(module);
-        if (lookup.file.fd < 0)
-            continue;
-        LIST_SORT(lookup.calls, by_address);
-        symbol_file_visit_functions(&lookup.file, offer_symbol, &lookup);
-        name_calls(&lookup, scratch);
-        SYS(close, lookup.file.fd);
+    struct scratch *scratch;
+};
+
+static void rescue_names(void *context)
+{
+    struct rescue *rescue = context;
+    name_module(rescue->sites, rescue->module, &rescue->lookup, rescue->scratch);
+}
+
+void locations_name_transient(struct call_sites *sites, struct scratch *scratch)
+{
+    struct rescue rescue = {sites, .scratch = scratch};
+    FOR_EACH (row, sites->modules) {
+        const struct module *module = module_of_row(rescue.module = row);
+        if (module && (module->has_copied_exports ||
+                       module_is_nameless(module, (char[MODULE_LINK_BYTES]){0})))
+            call_on_demangler_stack(rescue_names, &rescue);
     }
 }

@@ -80,9 +80,28 @@ struct symbol_file symbol_file_open_loaded(const struct module_row *module)
     return file;
 }
 
+/* Through the kernel, since a module may be unloaded meanwhile. */
+static struct symbol_file exports_of(const struct module *module)
+{
+    struct range symbols = module->exports.symbols;
+    struct range names = module->exports.names;
+    if (!module->has_copied_exports && !module_is_at(module, symbols.start))
+        return (struct symbol_file){.fd = -1};
+    return (struct symbol_file){
+        sys_open_at(AT_FDCWD, "/proc/self/mem", O_RDONLY, 0),
+        {.sh_offset = symbols.start, .sh_size = symbols.end - symbols.start},
+        {.sh_offset = names.start, .sh_size = names.end - names.start}};
+}
+
 struct symbol_file symbol_file_open(const struct module_row *module)
 {
     struct symbol_file file = symbol_file_open_loaded(module);
+    const struct module *loaded = file.fd < 0 ? module_of_row(module) : NULL;
+    char link[MODULE_LINK_BYTES];
+    if (loaded)
+        take_if_fuller(&file, loaded->loaded_as, module);
+    if (loaded && file.fd < 0 && module_is_nameless(loaded, link))
+        take_if_fuller(&file, link, module);
     if (strlen(module->build_id) > 2) {
         char path[PATH_MAX];
         struct writer out = writer_to_text(path, sizeof path);
@@ -90,7 +109,7 @@ struct symbol_file symbol_file_open(const struct module_row *module)
                      module->build_id[1], module->build_id + 2);
         take_if_fuller(&file, path, module);
     }
-    return file;
+    return loaded && file.fd < 0 ? exports_of(loaded) : file;
 }
 
 void symbol_file_visit_functions(const struct symbol_file *file,

@@ -12,7 +12,7 @@
 enum {
     ALIGNMENT_LOG_BITS = 0x3f,
     ZEROED = 0x40,
-    /* The rest name the program's own arenas and caches. */
+    /* The rest name the program's own arenas and caches, or another libc's heap. */
     PORTABLE_FLAGS = ALIGNMENT_LOG_BITS | ZEROED,
 };
 

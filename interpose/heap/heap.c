@@ -6,12 +6,12 @@
 #include "interpose/heap/spare.h"
 #include "interpose/heap/steps.h"
 #include "interpose/heap/tick.h"
-#include "interpose/loader/next.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/environment.h"
 #include "stats/count/function_phases.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 /* Of a larger block, the program may touch little. */
 enum { MOST_PREFAULTED_BYTES = 256 * MIB };
@@ -298,7 +298,7 @@ static void free_block(void *context)
             spare_after_free(thread, departure.stamp.size, is_timed);
         tick_end(thread, started_ns, PAUSE_FREE, departure.stamp.size);
     } else if (is_native_stray("free", block)) {
-        next.free(block);
+        allocator.native->release(block, flags);
     } else {
         allocator.release(block, flags);
     }
@@ -320,7 +320,7 @@ void heap_free(void *block, int flags)
 static void *resize_unstamped(void *block, size_t size, int flags)
 {
     return is_native_stray("realloc", block)
-               ? next.realloc(block, size)
+               ? allocator.native->resize(block, 0, size, flags)
                : allocator.resize(block, allocator.usable_bytes(block, 0), size, flags);
 }
 

@@ -114,10 +114,9 @@ static void *allocate(size_t size, int flags)
 static void release(void *block, int flags)
 {
     if (!jemalloc_owns(block))
-        native.release(block, 0);
+        native.release(block, flags);
     else if (!is_abandoned)
         jemalloc_free(block);
-    (void)flags;
 }
 
 /* Pages that the program has never touched must not become resident by a move. */

@@ -1,4 +1,6 @@
+#include "interpose/heap/other_libc.h"
 #include "interpose/heap/quick.h"
+#include "interpose/loader/namespaces.h"
 #include "interpose/platform/storage_table.h"
 
 #include <errno.h>
@@ -69,11 +71,14 @@ UNGUARDED EXPORTED void *malloc(size_t size)
     return allocate(size, 0, CALLER_WITHOUT_BP);
 }
 
-/* An array that may be a new thread's table of thread-local storage. */
-static APART void *allocate_maybe_for_loader(size_t bytes)
+/* An array that may be a new thread's table of thread-local storage, or a library's of versions. */
+static APART void *allocate_maybe_for_loader(size_t bytes, size_t width)
 {
     struct caller caller = CALLER;
-    return is_in_loader(caller_address(caller))
+    bool is_loaders = is_in_loader(caller_address(caller));
+    if (is_loaders && width == VERSION_ENTRY_BYTES)
+        other_libc_capture();
+    return is_loaders && width == STORAGE_ENTRY_BYTES
                ? heap_allocate_with_own_part(bytes, STORAGE_ENTRY_BYTES, caller)
                : allocate_for(bytes, ZEROED, caller);
 }
@@ -84,8 +89,8 @@ UNGUARDED EXPORTED void *calloc(size_t count, size_t size)
     if (unlikely(__builtin_mul_overflow(count, size, &bytes)))
         return heap_refuse(ENOMEM);
     own_record_expect_threads(); /* pthread_create comes here first, for the thread's storage */
-    if (unlikely(size == STORAGE_ENTRY_BYTES) && bytes > size &&
-        may_be_in_loader(caller_address(CALLER_WITHOUT_BP)))
-        return allocate_maybe_for_loader(bytes);
+    if (unlikely(size - STORAGE_ENTRY_BYTES <= VERSION_ENTRY_BYTES - STORAGE_ENTRY_BYTES) &&
+        bytes > size && may_be_in_loader(caller_address(CALLER_WITHOUT_BP)))
+        return allocate_maybe_for_loader(bytes, size);
     return allocate(bytes, ZEROED, CALLER_WITHOUT_BP);
 }

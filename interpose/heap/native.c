@@ -9,12 +9,30 @@ enum {
     GLIBC_HEAP_BYTES = 64 * MIB, /* the size and alignment of a thread's heap */
 };
 
+struct other_heap other_heaps[MAX_NAMESPACES];
+
+static const struct other_heap *other_heap_in(int flags)
+{
+    return flags > PORTABLE_FLAGS && !allocator.is_library
+               ? &other_heaps[flags / other_heap_flag(1)]
+               : NULL;
+}
+
+static void *allocate_from(const struct other_heap *heap, size_t size, int flags)
+{
+    if (flags & ALIGNMENT_LOG_BITS)
+        return heap->memalign(alignment_in(flags), size);
+    return flags & ZEROED ? heap->calloc(1, size) : heap->malloc(size);
+}
+
 static void *allocate(size_t size, int flags)
 {
     if (flags == 0)
         return next.malloc(size);
     if (flags == ZEROED)
         return next.calloc(1, size);
+    if (other_heap_in(flags))
+        return allocate_from(other_heap_in(flags), size, flags);
     if ((flags & ~ALIGNMENT_LOG_BITS) && next.mallocx)
         return next.mallocx(size, flags);
     void *block;
@@ -24,15 +42,20 @@ static void *allocate(size_t size, int flags)
 static void *resize(void *block, size_t usable_bytes, size_t size, int flags)
 {
     (void)usable_bytes;
-    return flags ? next.rallocx(block, size, flags) : next.realloc(block, size);
+    if (flags == 0)
+        return next.realloc(block, size);
+    return other_heap_in(flags) ? other_heap_in(flags)->realloc(block, size)
+                                : next.rallocx(block, size, flags);
 }
 
 static void release(void *block, int flags)
 {
-    if (flags)
-        next.dallocx(block, flags);
-    else
+    if (flags == 0)
         next.free(block);
+    else if (other_heap_in(flags))
+        other_heap_in(flags)->free(block);
+    else
+        next.dallocx(block, flags);
 }
 
 /* tcmalloc says 0 until its constructor has run. */

@@ -158,6 +158,11 @@ static void at_thread_ending(void *unused)
     shim_leave(thread);
 }
 
+pthread_key_t threads_last_key(void)
+{
+    return ending_key;
+}
+
 void threads_boot(void)
 {
     has_ending_key = pthread_key_create(&ending_key, at_thread_ending) == 0;

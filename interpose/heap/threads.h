@@ -13,6 +13,9 @@
 
 void threads_boot(void);
 
+/* No key of thread-specific data that the shim uses is higher. */
+pthread_key_t threads_last_key(void);
+
 /* Gives the calling thread an arena. NULL without memory. */
 struct thread *thread_start(void);
 

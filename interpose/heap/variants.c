@@ -1,4 +1,6 @@
 /* The rest of glibc's allocation entry points, with its behaviour at their edges. */
+#include "interpose/heap/variants.h"
+
 #include "interpose/heap/quick.h"
 #include "interpose/heap/scannable.h"
 #include "interpose/heap/thread.h"
@@ -16,6 +18,19 @@ static bool is_power_of_two(size_t number)
     return number != 0 && (number & (number - 1)) == 0;
 }
 
+size_t rounded_alignment(size_t alignment)
+{
+    size_t power = 1;
+    while (power && power < alignment)
+        power *= 2;
+    return power;
+}
+
+bool posix_memalign_refuses(size_t alignment)
+{
+    return alignment < sizeof(void *) || !is_power_of_two(alignment);
+}
+
 static void *allocate_aligned(enum entry_point entry_point, size_t alignment, size_t size,
                               struct caller caller)
 {
@@ -24,16 +39,11 @@ static void *allocate_aligned(enum entry_point entry_point, size_t alignment, si
                                       : heap_allocate(size, aligned_to(alignment), caller);
 }
 
-/* An alignment that is not a power of two is rounded up to one. */
 static void *allocate_roughly_aligned(enum entry_point entry_point, size_t alignment, size_t size,
                                       struct caller caller)
 {
-    if (alignment > SIZE_MAX / 2 + 1)
-        return heap_refuse(EINVAL);
-    size_t power = 1;
-    while (power < alignment)
-        power *= 2;
-    return allocate_aligned(entry_point, power, size, caller);
+    size_t power = rounded_alignment(alignment);
+    return power ? allocate_aligned(entry_point, power, size, caller) : heap_refuse(EINVAL);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
@@ -52,16 +62,21 @@ static COLD bool libc_refuses_odd_alignments(void)
     return refuses;
 }
 
+bool aligned_alloc_refuses(size_t alignment)
+{
+    return unlikely(!is_power_of_two(alignment)) && libc_refuses_odd_alignments();
+}
+
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    if (unlikely(!is_power_of_two(alignment)) && libc_refuses_odd_alignments())
+    if (aligned_alloc_refuses(alignment))
         return heap_refuse(EINVAL);
     return allocate_roughly_aligned(ENTRY_ALIGNED_ALLOC, alignment, size, CALLER);
 }
 
 EXPORTED int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    if (alignment < sizeof(void *) || !is_power_of_two(alignment)) {
+    if (posix_memalign_refuses(alignment)) {
         heap_refuse(errno);
         return EINVAL;
     }

@@ -20,6 +20,9 @@ static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
         case DT_STRTAB:
             object->names = address;
             break;
+        case DT_STRSZ:
+            object->name_bytes = value;
+            break;
         case DT_GNU_HASH:
             object->gnu_hash = address;
             break;
@@ -45,6 +48,20 @@ static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
             break;
         }
     }
+}
+
+struct object object_of(const struct link_map *map)
+{
+    struct object object = {.path = map->l_name, .bias = map->l_addr};
+    read_dynamic_section(&object, map->l_ld);
+    return object;
+}
+
+void object_find_segments(struct object *object)
+{
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)object->bias;
+    object->segments = (const Elf64_Phdr *)(object->bias + elf->e_phoff);
+    object->segment_count = elf->e_phnum;
 }
 
 static int count_object(struct dl_phdr_info *info, size_t size, void *count)
@@ -80,8 +97,7 @@ static const char libc_landmark[] = "gnu_get_libc_version";
 static void *find_in_libc(const char *name)
 {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-        struct object object = {.bias = map->l_addr};
-        read_dynamic_section(&object, map->l_ld);
+        struct object object = object_of(map);
         if (object_symbol(&object, libc_landmark))
             return object_function(&object, name);
     }
@@ -125,18 +141,42 @@ static bool defines(const struct object *object, uint32_t index, const char *nam
            is_old == (object->versions && (object->versions[index] & HIDDEN_VERSION));
 }
 
+struct gnu_table {
+    uint32_t bucket_count;
+    uint32_t first_hashed;
+    const uint32_t *buckets;
+    const uint32_t *hashes; /* the low bit of one ends its bucket */
+};
+
+static struct gnu_table gnu_table_of(const struct object *object)
+{
+    const uint32_t *words = object->gnu_hash;
+    const uint32_t *buckets = words + 4 + 2 * (size_t)words[2];
+    return (struct gnu_table){words[0], words[1], buckets, buckets + words[0]};
+}
+
+size_t object_symbol_count(const struct object *object)
+{
+    if (!object->gnu_hash)
+        return object->sysv_hash ? object->sysv_hash[1] : 0;
+    struct gnu_table table = gnu_table_of(object);
+    uint32_t last = 0;
+    for (uint32_t bucket = table.bucket_count; bucket > 0 && !last; bucket--)
+        last = table.buckets[bucket - 1];
+    while (last && !(table.hashes[last - table.first_hashed] & 1))
+        last++;
+    return last + 1;
+}
+
 static Elf64_Sym *search_gnu_hash(const struct object *object, const char *name, bool is_old)
 {
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
         hash = 33 * hash + (unsigned char)*letter;
-    uint32_t bucket_count = object->gnu_hash[0];
-    uint32_t first_hashed = object->gnu_hash[1];
-    size_t filter_words = object->gnu_hash[2];
-    const uint32_t *buckets = object->gnu_hash + 4 + 2 * filter_words;
-    const uint32_t *hashes = buckets + bucket_count;
-    for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        uint32_t stored = hashes[index - first_hashed]; /* its low bit ends the bucket */
+    struct gnu_table table = gnu_table_of(object);
+    for (uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0; index;
+         index++) {
+        uint32_t stored = table.hashes[index - table.first_hashed];
         if ((stored | 1) == (hash | 1) && defines(object, index, name, is_old))
             return &object->symbols[index];
         if (stored & 1)
@@ -149,8 +189,7 @@ static Elf64_Sym *find_symbol(const struct object *object, const char *name, boo
 {
     if (object->gnu_hash)
         return search_gnu_hash(object, name, is_old);
-    uint32_t symbol_count = object->sysv_hash ? object->sysv_hash[1] : 0;
-    for (uint32_t index = 1; index < symbol_count; index++) {
+    for (uint32_t index = 1; index < object_symbol_count(object); index++) {
         if (defines(object, index, name, is_old))
             return &object->symbols[index];
     }
@@ -175,6 +214,12 @@ static void *function_of(const struct object *object, const Elf64_Sym *symbol)
 void *object_function(const struct object *object, const char *name)
 {
     return object ? function_of(object, object_symbol(object, name)) : NULL;
+}
+
+const void *object_variable(const struct object *object, const char *name)
+{
+    const Elf64_Sym *symbol = object ? object_symbol(object, name) : NULL;
+    return symbol ? (const void *)(object->bias + symbol->st_value) : NULL;
 }
 
 void *object_old_function(const struct object *object, const char *name)
@@ -303,8 +348,7 @@ void object_replace_constant(const struct object *object, const void *old, void 
 
 const void *objects_variable(const void *objects, const char *name)
 {
-    const struct object *object = objects_definer(objects, NULL, name);
-    return object ? (const void *)(object->bias + object_symbol(object, name)->st_value) : NULL;
+    return object_variable(objects_definer(objects, NULL, name), name);
 }
 
 size_t object_storage_bytes(const struct object *object)

@@ -16,6 +16,7 @@ struct object {
     size_t segment_count;
     Elf64_Sym *symbols;
     const char *names;
+    size_t name_bytes;
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
     const Elf64_Half *versions;
@@ -34,6 +35,14 @@ size_t objects_count(void);
 /* Lists them in `room`, which holds that many. False without glibc. */
 bool objects_list(struct objects *objects, struct object *room);
 
+/* With no segments. It may be called at any time, for an object that stays loaded meanwhile. */
+struct object object_of(const struct link_map *map);
+
+/* For a library whose headers lie at its load address, as libc's do. */
+void object_find_segments(struct object *object);
+
+size_t object_symbol_count(const struct object *object);
+
 bool object_holds(const struct object *object, const void *address);
 
 /* From the start of its first segment to the end of its last. */
@@ -47,6 +56,9 @@ Elf64_Sym *object_symbol(const struct object *object, const char *name);
 
 /* The address of that function, or NULL. */
 void *object_function(const struct object *object, const char *name);
+
+/* The address of that variable, or NULL. */
+const void *object_variable(const struct object *object, const char *name);
 
 /* The address of another version of it, or NULL. */
 void *object_old_function(const struct object *object, const char *name);

@@ -1,9 +1,11 @@
 #include "interpose/stacks/modules.h"
 
+#include "interpose/loader/objects.h"
 #include "interpose/platform/link_maps.h"
 #include "interpose/stacks/readable.h"
 #include "stats/host/clock.h"
 #include "stats/host/shared.h"
+#include "stats/strings.h"
 #include "stats/text/writer.h"
 
 #include <dlfcn.h>
@@ -11,6 +13,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+
+enum { MOST_COPIED_BYTES = 128 * KIB, MOST_COPIED_BYTES_IN_ALL = MIB };
 
 static const struct link_map *last_permanent;
 static const struct module *newest;
@@ -122,23 +126,72 @@ void build_id_spell(struct range bytes, char text[BUILD_ID_TEXT_BYTES])
         write_format(&out, "%02x", *byte);
 }
 
-/* The loader's name may be relative to a folder that the program has left. The kernel knows the
- * file, and this way tells without a descriptor. */
-static const char *path_of(const struct module *module, const char *name, struct scratch *memory)
+/* The kernel knows a mapping's file, and this way tells without a descriptor. Returns whether the
+ * file has lost its name. `path` is "" if these pages are not one mapping. */
+static bool ask_for_path(struct range pages, char link[MODULE_LINK_BYTES], char path[PATH_MAX])
+{
+    static const char mark[] = " (deleted)";
+    struct writer out = writer_to_text(link, MODULE_LINK_BYTES);
+    write_format(&out, "/proc/self/map_files/%lx-%lx", pages.start, pages.end);
+    long length = larger(SYS(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1), 0);
+    path[length] = '\0';
+    char *end = path + larger(length - (long)strlen(mark), 0);
+    if (strcmp(end, mark) != 0)
+        return false;
+    *end = '\0';
+    return true;
+}
+
+bool module_is_nameless(const struct module *module, char link[MODULE_LINK_BYTES])
+{
+    char path[PATH_MAX];
+    return ask_for_path(module->mapping, link, path);
+}
+
+/* The loader's name may be relative to a folder that the program has left, or be a descriptor's. */
+static const char *path_of(struct module *module, const char *name, struct scratch *memory)
 {
     static char path[PATH_MAX];
-    for (size_t i = 0; i < module->segments.header_count && name[0] != '/'; i++) {
+    bool is_lasting =
+        name[0] == '/' && !starts_with(name, "/proc/") && !starts_with(name, "/dev/fd/");
+    for (size_t i = 0; i < module->segments.header_count; i++) {
         if (module->segments.headers[i].p_type != PT_LOAD)
             continue;
-        struct range pages = segment_pages(&module->segments, &module->segments.headers[i]);
-        char link[64];
-        struct writer out = writer_to_text(link, sizeof link);
-        write_format(&out, "/proc/self/map_files/%lx-%lx", pages.start, pages.end);
-        long length = SYS(readlinkat, AT_FDCWD, link, path, sizeof path);
-        if (length > 0)
-            return scratch_text(memory, path, (size_t)length);
+        module->mapping = segment_pages(&module->segments, &module->segments.headers[i]);
+        if (is_lasting)
+            break;
+        ask_for_path(module->mapping, (char[MODULE_LINK_BYTES]){0}, path);
+        if (*path)
+            return scratch_text(memory, path, sizeof path);
     }
     return scratch_text(memory, name[0] ? name : (const char *)getauxval(AT_EXECFN), PATH_MAX);
+}
+
+static struct range copy_of(struct range bytes, struct scratch *memory)
+{
+    size_t count = bytes.end - bytes.start;
+    char *copy = scratch_take(memory, count, 1);
+    return copy ? (struct range){(uintptr_t)copy,
+                                 (uintptr_t)mempcpy(copy, (const void *)bytes.start, count)}
+                : (struct range){0};
+}
+
+/* A plugin is often unloaded, and then rebuilt or removed, before any profile is written. */
+static void find_exports(struct module *module, const struct link_map *map, struct scratch *memory)
+{
+    static size_t copied_bytes;
+    struct object object = object_of(map);
+    struct exports *exports = &module->exports;
+    *exports = (struct exports){
+        {(uintptr_t)object.symbols, (uintptr_t)(object.symbols + object_symbol_count(&object))},
+        {(uintptr_t)object.names, (uintptr_t)object.names + object.name_bytes}};
+    size_t bytes = exports->symbols.end - exports->symbols.start + object.name_bytes;
+    if (module->permanent || !object.symbols || is_system_path(module->file.path) ||
+        bytes > MOST_COPIED_BYTES || copied_bytes + bytes > MOST_COPIED_BYTES_IN_ALL)
+        return;
+    copied_bytes += bytes;
+    *exports = (struct exports){copy_of(exports->symbols, memory), copy_of(exports->names, memory)};
+    module->has_copied_exports = true;
 }
 
 static void identify(struct module *module, uintptr_t first_page, struct scratch *memory)
@@ -153,7 +206,8 @@ static void identify(struct module *module, uintptr_t first_page, struct scratch
         memcpy(module->mark, module->mark_at, sizeof module->mark);
     }
     struct stat status = {0};
-    if (!id.start && SYS(newfstatat, AT_FDCWD, module->file.path, &status, 0) == 0) {
+    if (!id.start && (SYS(newfstatat, AT_FDCWD, module->file.path, &status, 0) == 0 ||
+                      SYS(newfstatat, AT_FDCWD, module->loaded_as, &status, 0) == 0)) {
         module->file.file_bytes = status.st_size;
         module->file.modified_unix_ns = timespec_ns(status.st_mtim);
     }
@@ -179,6 +233,7 @@ const struct module *module_at(uintptr_t address, struct scratch *memory)
     module->older = newest;
     find_headers(module, &found);
     identify(module, (uintptr_t)found.dlfo_map_start, memory);
+    find_exports(module, found.dlfo_link_map, memory);
     shared_write(&newest, module);
     return module;
 }
@@ -194,6 +249,16 @@ bool module_is_loaded(const char *path)
         is_known = true;
     }
     return !is_known;
+}
+
+const struct module *module_of_row(const struct module_row *row)
+{
+    const struct module *module = shared_read(&newest);
+    while (module && (strcmp(module->file.build_id, row->build_id) != 0 ||
+                      strcmp(module->file.path, row->path) != 0 ||
+                      module->file.modified_unix_ns != row->modified_unix_ns))
+        module = module->older;
+    return module;
 }
 
 bool module_is_loader(const struct module *module)

@@ -8,6 +8,8 @@
     X(UNCOUNTED_CALLS, "heaptally ran out of memory, or a signal handler allocated inside "        \
                        "malloc: some calls are not counted")                                       \
     X(UNCOUNTED_MAPPINGS, "heaptally ran out of memory: some mapped memory is not counted")        \
+    X(NAMESPACE_UNCOUNTED, "the heap of a namespace from dlmopen is not counted: that needs "      \
+                           "glibc 2.35, and its malloc both there and in the program")             \
     X(CHILDREN_UNMEASURED, "some processes that it forked could leave no figures: they had no "    \
                            "way to write, and no room in shared memory")                           \
     X(NAMES_SPILLED, "there were more than 1,024 names of one kind: the rest are under \"other\"") \

@@ -7,12 +7,6 @@
 
 #define DPKG_LISTS "/var/lib/dpkg/info"
 
-static bool is_of_the_system(const char *path)
-{
-    return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) ||
-           starts_with(path, "/lib") || starts_with(path, "/bin/") || starts_with(path, "/sbin/");
-}
-
 struct file_list {
     char *name;
     int64_t likeness;
@@ -67,7 +61,7 @@ char *advice_for_unnamed(const struct elf_file *file, const char *path)
     const char *cause =
         elf_file_has_section(file, ".symtab") ? "lacks some symbols" : "is stripped";
     g_autofree char *real = real_path_of(path);
-    if (!is_of_the_system(real))
+    if (!is_system_path(real))
         return g_strdup_printf("%s; build it with -g and do not strip it, or add its debug file's "
                                "folder to HEAPTALLY_DEBUG_PATH",
                                cause);

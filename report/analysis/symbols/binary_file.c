@@ -4,6 +4,7 @@
 #include "report/analysis/symbols/debuginfod.h"
 #include "report/analysis/symbols/lost_file.h"
 #include "stats/host/clock.h"
+#include "stats/strings.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -37,6 +38,21 @@ static void try_path(struct binary_file *found, char *path, const struct module_
     if (path && !found->file)
         try_open_file(found, open_regular(path), path, row);
     g_free(path);
+}
+
+/* A process keeps the files that an upgrade has replaced, and may have a memfd open still. */
+static void try_process(struct binary_file *found, pid_t pid, const struct module_row *row)
+{
+    try_path(found, g_strdup_printf("/proc/%d/exe", pid), row);
+    g_autofree char *descriptors = g_strdup_printf("/proc/%d/fd", pid);
+    g_autofree char *wanted = g_strconcat(found->path, " (deleted)", NULL);
+    g_autoptr(GDir) folder = g_dir_open(descriptors, 0, NULL);
+    for (const char *name; folder && !found->file && (name = g_dir_read_name(folder));) {
+        g_autofree char *link = g_build_filename(descriptors, name, NULL);
+        g_autofree char *target = g_file_read_link(link, NULL);
+        if (g_strcmp0(target, wanted) == 0)
+            try_path(found, g_steal_pointer(&link), row);
+    }
 }
 
 static char *try_own_path(struct binary_file *found, const struct module_row *row)
@@ -80,11 +96,10 @@ struct binary_file binary_file_find(const struct module_row *module, pid_t pid,
     /* A container's files are there while it runs, or where the user has unpacked its image. */
     for (char *const *folder = folders; *folder; folder++) {
         try_path(&found, g_build_filename(*folder, found.path, NULL), module);
-        try_path(&found, g_build_filename(*folder, strrchr(found.path, '/'), NULL), module);
+        try_path(&found, g_build_filename(*folder, base_name(found.path), NULL), module);
     }
-    /* A process keeps the files that an upgrade has replaced. */
     if (pid)
-        try_path(&found, g_strdup_printf("/proc/%d/exe", pid), module);
+        try_process(&found, pid, module);
     /* A debug file holds the symbols too. */
     if (!found.file && (found.file = debug_file_by_build_id(folders, module->build_id)))
         found.fd = open_regular(found.file->path);

@@ -13,6 +13,8 @@
 /* An open binary holds a descriptor. */
 enum { MAX_OPEN_BINARIES = 256 };
 
+#define REMEDY "; put a copy or its debug file in a folder of HEAPTALLY_DEBUG_PATH"
+
 static GHashTable *binaries; /* by all that a module_row says */
 
 static struct binary *binary_of(const struct module_row *module, pid_t pid)
@@ -105,10 +107,9 @@ static void name_module(struct naming *naming, struct module_row *module,
         return;
     if (binary_fault(binary))
         warn(naming, module, binary_fault(binary),
-             named == 0 ? ", so its frames have no names; put a copy or its debug file in a folder "
-                          "of HEAPTALLY_DEBUG_PATH"
-                        : ", so its frames have no lines, and some may have no names; put a copy "
-                          "in a folder of HEAPTALLY_DEBUG_PATH");
+             named == 0               ? ", so its frames have no names" REMEDY
+             : named < locations->len ? ", so only its exported functions have names" REMEDY
+                                      : ", so its frames have no lines" REMEDY);
     else if (binary_debug_fault(binary))
         warn(naming, module, binary_debug_fault(binary), "");
     if (named < locations->len && !binary_fault(binary))
