@@ -44,18 +44,23 @@ unpack_arm64() {
     echo "${*:3}" >"$root/.packages"
 }
 
+arm64_libraries() {
+    # shellcheck disable=SC2154 # from scripts/packages.sh
+    grep -o '[^ ]*-dev\b' <<<"${packages[build]}" && echo "${packages[arm64_tests]}"
+}
+
 set_up_cross_compiler() {
     install_packages build cross
-    # shellcheck disable=SC2086,SC2154 # a list, from scripts/packages.sh
-    with_lock aarch64-sysroot unpack_arm64 "$sysroot" "$release" ${packages[arm64_libraries]}
+    # shellcheck disable=SC2046 # a list
+    with_lock aarch64-sysroot unpack_arm64 "$sysroot" "$release" $(arm64_libraries)
 }
 
 # cross COMMAND...: as make or scripts/test. Return addresses are signed where the processor can, as
-# newer distributions have it.
+# newer distributions have it, and tests wait as long as an emulator needs.
 cross() {
     local flags="--sysroot=$sysroot -mbranch-protection=standard"
     CC="aarch64-linux-gnu-gcc $flags" CXX="aarch64-linux-gnu-g++ $flags" \
         AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy PKG_CONFIG_SYSROOT_DIR=$sysroot \
         PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig \
-        BUILD=$(build_folder_of aarch64) "$@"
+        CPPFLAGS="${CPPFLAGS-} -DSLOW_MACHINE" BUILD=$(build_folder_of aarch64) "$@"
 }

@@ -8,20 +8,20 @@ source scripts/cross.sh
 guest=${roots:?}/aarch64-system
 emulated_kinds="counting, hazard, stack and leak"
 emulated_suites=(counting model stamps concurrency process hazards unwind known_callers stacks
-    call_sites exact_sites leaks mapped)
+    exact_sites leaks mapped)
 # Defences against speculation only slow an emulator down. On ramfs, files are no shared memory.
 kernel_options="console=ttyAMA0 loglevel=0 panic=-1 mitigations=off kpti=0 nokaslr init_on_alloc=0"
 kernel_options+=" apparmor=0 audit=0 cryptomgr.notests rootfstype=ramfs"
 
 make_guest() {
-    # shellcheck disable=SC2086,SC2154 # lists, from scripts/packages.sh
-    unpack_arm64 "$guest" "$release" ${packages[arm64_system]}
+    # shellcheck disable=SC2046,SC2086,SC2154 # lists, from scripts/packages.sh
+    unpack_arm64 "$guest" "$release" $(arm64_libraries) ${packages[arm64_system]}
     [[ $guest/.packages -nt $guest.cpio ]] || return 0
     mkdir -p "$guest"/{dev,proc,sys,root,var/tmp}
     ln -sf mawk "$guest/usr/bin/awk"
     cp "$guest/usr/share/base-passwd/passwd.master" "$guest/etc/passwd"
     cp "$guest/usr/share/base-passwd/group.master" "$guest/etc/group"
-    (cd "$guest" && find . | archive) >"$guest.cpio"
+    (cd "$guest" && find . -path ./usr/include -prune -o ! -name '*.a' -print | archive) >"$guest.cpio"
 }
 
 archive() {
@@ -91,6 +91,7 @@ run_tests() {
         set -- "${emulated_suites[@]}"
         echo "Emulation is too slow for all tests. These are the $emulated_kinds suites."
     fi
+    echo "Tests that are named after valgrind are left out, since that emulates too."
     ONLY=build cross scripts/test "$@"
-    inside env ONLY=run scripts/test "$@"
+    inside env ONLY=run WITHOUT=valgrind scripts/test "$@"
 }

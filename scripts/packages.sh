@@ -14,12 +14,10 @@ declare -A packages=(
     [roots]="debootstrap debian-archive-keyring util-linux mount"
     [cross]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross debian-archive-keyring"
     [emulator]="g++-aarch64-linux-gnu qemu-system-arm cpio"
-    # These two are unpacked in folders, for scripts/cross.sh and scripts/emulator.sh.
-    [arm64_libraries]="libjemalloc-dev libunwind-dev libiberty-dev libglib2.0-dev libjansson-dev libdw-dev
-        libncurses-dev libmicrohttpd-dev check libgtest-dev libtcmalloc-minimal4"
+    # For arm64, and only unpacked, beside the libraries of the build: see scripts/cross.sh.
+    [arm64_tests]="check libgtest-dev libtcmalloc-minimal4"
     [arm64_system]="base-files base-passwd bash dash busybox coreutils findutils grep sed mawk mount
-        util-linux procps libc-bin binutils strace jq python3 libstdc++6 libglib2.0-0 libjansson4 libdw1
-        libncursesw6 libmicrohttpd12 libsubunit0 libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0"
+        util-linux procps libc-bin binutils strace jq python3 sqlite3 libmimalloc-dev"
     [ordering]="gcc libc6-dev spin"
     [lint]="check g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack

@@ -20,7 +20,7 @@ static inline struct range segment_bytes(const struct segments *segments, const 
 static inline struct range segment_pages(const struct segments *segments, const Elf64_Phdr *header)
 {
     struct range bytes = segment_bytes(segments, header);
-    return (struct range){page_of(bytes.start), round_up(bytes.end, PAGE_BYTES)};
+    return (struct range){kernel_page_of(bytes.start), in_kernel_pages(bytes.end)};
 }
 
 /* The segment around `address` that has all these flags, or an empty range. */

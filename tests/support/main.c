@@ -1,4 +1,5 @@
-/* Runs a suite's tests, or with arguments those whose names contain one of them. */
+/* Runs a suite's tests, or with arguments those whose names contain one of them. An argument
+ * -WORD leaves out those that contain WORD. */
 #include "tests/support/test.h"
 
 #include <errno.h>
@@ -24,11 +25,15 @@ void test_register(const TTest *test, int times)
 
 static bool is_chosen(const char *name, char **words)
 {
+    bool is_asked = false;
+    bool is_named = false;
     for (char **word = words; *word; word++) {
-        if (strstr(name, *word))
-            return true;
+        if (**word == '-' && strstr(name, *word + 1))
+            return false;
+        is_asked |= **word != '-';
+        is_named |= strstr(name, *word) != NULL;
     }
-    return !words[0];
+    return is_named || !is_asked;
 }
 
 /* A case for each round, since only a case's fixtures run after a test has crashed. */

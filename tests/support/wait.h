@@ -4,7 +4,11 @@
 #include <glib.h>
 
 /* Generous, since it is only ever reached by a test that fails. */
+#ifdef SLOW_MACHINE
+enum { WAIT_SECONDS = 400, WAIT_STEP_MICROSECONDS = 20000 };
+#else
 enum { WAIT_SECONDS = 60, WAIT_STEP_MICROSECONDS = 1000 };
+#endif
 
 /* Evaluates `condition` until it holds, and fails the test if it never does. */
 #define WAIT_UNTIL(condition)                                           \

@@ -118,8 +118,16 @@ TEST_EACH(lost_blocks_are_the_known_ones, stories)
         ck_assert_int_eq(int_at(process, "leaks.indirect_blocks"), story->indirect_blocks);
         ck_assert_int_eq(marked_from(process, story->root), story->marked_blocks);
     }
-    if (story->ask_valgrind)
-        assert_valgrind_agrees(process, ARGS(PROGRAM("leaks"), story->name));
+}
+
+TEST(stories_lose_what_valgrind_says)
+{
+    for (const struct story *story = stories; story < stories + COUNT_OF(stories); story++) {
+        if (!story->ask_valgrind)
+            continue;
+        assert_valgrind_agrees(scan("native", story->name), ARGS(PROGRAM("leaks"), story->name));
+        assert_status(RUN("rm", "-r", "native"), 0);
+    }
 }
 
 TEST(scan_takes_no_memory_for_the_space_between_large_blocks)
