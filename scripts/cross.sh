@@ -62,5 +62,5 @@ cross() {
     CC="aarch64-linux-gnu-gcc $flags" CXX="aarch64-linux-gnu-g++ $flags" \
         AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy PKG_CONFIG_SYSROOT_DIR=$sysroot \
         PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig \
-        CPPFLAGS="${CPPFLAGS-} -DSLOW_MACHINE" BUILD=$(build_folder_of aarch64) "$@"
+        CPPFLAGS="${CPPFLAGS-} -DIS_EMULATED" BUILD=$(build_folder_of aarch64) "$@"
 }

@@ -7,8 +7,8 @@ source scripts/cross.sh
 : "${kernel:?}" "${processor:?}"
 guest=${roots:?}/aarch64-system
 emulated_kinds="counting, hazard, stack and leak"
-emulated_suites=(counting model stamps concurrency process hazards unwind known_callers stacks
-    exact_sites leaks mapped)
+emulated_suites=(hazards counting model stamps concurrency process unwind known_callers stacks
+    exact_sites leaks odd_pointers mapped)
 # Defences against speculation only slow an emulator down. On ramfs, files are no shared memory.
 kernel_options="console=ttyAMA0 loglevel=0 panic=-1 mitigations=off kpti=0 nokaslr init_on_alloc=0"
 kernel_options+=" apparmor=0 audit=0 cryptomgr.notests rootfstype=ramfs"
@@ -91,7 +91,7 @@ run_tests() {
         set -- "${emulated_suites[@]}"
         echo "Emulation is too slow for all tests. These are the $emulated_kinds suites."
     fi
-    echo "Tests that are named after valgrind are left out, since that emulates too."
+    echo "Each hazard runs in three of its modes, and tests that are named after valgrind are left out."
     ONLY=build cross scripts/test "$@"
     inside env ONLY=run WITHOUT=valgrind scripts/test "$@"
 }

@@ -54,7 +54,7 @@ static void assume_old_layout(struct range data)
     size_t count = 0;
     for (uintptr_t at = data.start; at + LIST_HEAD_BYTES <= data.end && count < 2; at += sizeof at)
         if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[1] == at)
-            layout.lists[count++ ? STACK_CACHED : STACK_IN_USE] = at;
+            layout.lists[count++ == OLD_PLACE_OF_CACHE ? STACK_CACHED : STACK_IN_USE] = at;
 }
 
 void thread_stacks_boot(const void *(*find)(const void *context, const char *name),

@@ -2,13 +2,14 @@
 
 #include <check.h>
 #include <glib.h>
+#include <stdbool.h>
+
+#ifndef IS_EMULATED
+#define IS_EMULATED false
+#endif
 
 /* Generous, since it is only ever reached by a test that fails. */
-#ifdef SLOW_MACHINE
-enum { WAIT_SECONDS = 400, WAIT_STEP_MICROSECONDS = 20000 };
-#else
-enum { WAIT_SECONDS = 60, WAIT_STEP_MICROSECONDS = 1000 };
-#endif
+enum { WAIT_SECONDS = IS_EMULATED ? 300 : 60, WAIT_STEP_MICROSECONDS = IS_EMULATED ? 20000 : 1000 };
 
 /* Evaluates `condition` until it holds, and fails the test if it never does. */
 #define WAIT_UNTIL(condition)                                           \

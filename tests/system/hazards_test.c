@@ -244,12 +244,19 @@ static void check_mode(const struct hazard *hazard, const struct job *native,
     assert_status(RUN("rm", "-rf", PROFILES), 0);
 }
 
+/* In an emulator each hazard runs in the first mode, and the hazards take turns with the others. */
+static bool has_time_for(const struct hazard *hazard, size_t mode)
+{
+    return !IS_EMULATED || mode == 0 || mode % 4 == (size_t)(hazard - hazards) % 4;
+}
+
 static void check_hazard(const struct hazard *hazard)
 {
     sandbox_private_shared_memory("size=64m");
     struct job *native = assert_status(RUN(textf(HAZARD("%s"), hazard->name)), hazard->status);
     for (size_t i = 0; i < COUNT_OF(modes); i++)
-        check_mode(hazard, native, &modes[i]);
+        if (has_time_for(hazard, i))
+            check_mode(hazard, native, &modes[i]);
 }
 
 TEST_EACH(hazard_is_unharmed_and_counted, hazards)
