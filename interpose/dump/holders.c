@@ -2,7 +2,7 @@
 
 #include "interpose/dump/demangle.h"
 #include "interpose/dump/names.h"
-#include "interpose/dump/symbol_file.h"
+#include "interpose/stacks/elf_file.h"
 #include "stats/blame/holders.h"
 #include "stats/blame/passing.h"
 #include "stats/host/sys.h"
@@ -33,7 +33,7 @@ static size_t read_module(void *context, const struct module_row *module, uint64
     struct open_module *last_read = context;
     if (last_read->module != module) {
         sys_close_if_open(&last_read->fd);
-        *last_read = (struct open_module){module, symbol_file_open_loaded(module).fd};
+        *last_read = (struct open_module){module, elf_file_open_loaded(module).fd};
     }
     return last_read->fd < 0 ? 0
                              : (size_t)larger(SYS(pread64, last_read->fd, bytes, count, offset), 0);

@@ -1,5 +1,4 @@
-/* The symbol table of a loaded module, read from its file. Nothing is mapped, since a file that is
- * cut meanwhile would then raise SIGBUS, and nothing in it is trusted. */
+/* The symbol table of a loaded module, read from its file. Nothing in it is trusted. */
 #pragma once
 
 #include "stats/figures.h"
@@ -11,9 +10,6 @@ struct symbol_file {
     Elf64_Shdr symbols;
     Elf64_Shdr names;
 };
-
-/* The very build that was loaded, with its code. The caller closes it. */
-struct symbol_file symbol_file_open_loaded(const struct module_row *module);
 
 /* Finds the fullest table of the very build that was loaded. The caller closes it. */
 struct symbol_file symbol_file_open(const struct module_row *module);

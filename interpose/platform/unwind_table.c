@@ -11,6 +11,7 @@
  * symbol is FIRST_REGISTER plus its enum frame_register. */
 enum { REAL, FIRST_REGISTER, FIRST_LOAD = FIRST_REGISTER + LINK_REGISTER + 1 };
 enum { SYMBOL_SHIFT = 56, MAX_LOADS = 8, MAX_HIDDEN_OPCODES = 256 };
+enum { MOST_READS = 1 << 22 }; /* a damaged expression may never end */
 
 struct probe {
     const struct unwind_table *table;
@@ -29,13 +30,7 @@ struct probe {
 
 static uintptr_t hidden_opcodes[MAX_HIDDEN_OPCODES]; /* their addresses, rising */
 
-/* The start of .eh_frame_hdr as every linker writes it. A sorted table follows. */
-struct table_header {
-    uint8_t version_and_encodings[4];
-    int32_t frames_offset;
-    uint32_t entries;
-};
-static const uint8_t sorted_table_signature[4] = {1, 0x1b, 0x03, 0x3b};
+static const uint8_t sorted_table_signature[4] = SORTED_TABLE_SIGNATURE;
 
 static unw_word_t symbolic(size_t symbol)
 {
@@ -127,7 +122,7 @@ static int read_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *v
         return load_symbol(probe, address, value);
     if (!range_holds_word(probe->segment, address))
         probe->segment = readable_segment(probe->table->segments, address);
-    if (!range_holds_word(probe->segment, address))
+    if (!range_holds_word(probe->segment, address) || probe->words_read == MOST_READS)
         return -UNW_EINVAL;
     *value = word_shown_at(probe, address);
     probe->last_word = address;

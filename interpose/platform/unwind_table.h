@@ -27,6 +27,16 @@ struct caller_recipes {
     struct recipe address;
 };
 
+/* The start of .eh_frame_hdr as every linker writes it. A sorted table follows. */
+struct table_header {
+    uint8_t version_and_encodings[4];
+    int32_t frames_offset;
+    uint32_t entries;
+};
+// clang-format off
+#define SORTED_TABLE_SIGNATURE {1, 0x1b, 0x03, 0x3b}
+// clang-format on
+
 struct unwind_table {
     const struct segments *segments; /* all that it may read */
     const void *header;              /* .eh_frame_hdr, or NULL */

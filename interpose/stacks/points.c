@@ -1,5 +1,6 @@
 #include "interpose/stacks/points.h"
 
+#include "interpose/stacks/debug_frame.h"
 #include "interpose/stacks/readable.h"
 #include "stats/host/lock.h"
 #include "stats/host/shared.h"
@@ -84,8 +85,12 @@ static void describe_in_module(struct return_point *point)
         point->marks = points_find_marks(module, point->address);
     if (rule_decode(&module->segments, module->unwind_table, point->address, &memory, &point->rule))
         return;
-    /* The loader's entry has no table, and a coroutine's start is an address that no call left. */
-    if (is_code && !module_is_loader(module) && point->follows_call)
+    /* The loader's entry, where the stacks of constructors end, has no table. */
+    if (!is_code || module_is_loader(module) ||
+        debug_frame_rule(module, point->address, &memory, &point->rule))
+        return;
+    /* A coroutine's start is an address that no call left. */
+    if (point->follows_call)
         point->rule = rule_without_table(&code);
 }
 

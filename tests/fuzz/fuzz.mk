@@ -7,4 +7,6 @@ fuzzers: $(FUZZERS) $(BUILD)/libheaptally.so $(BUILD)/tests/programs/uses_everyt
 $(FUZZERS): $(BUILD)/%: %.c $(BUILD)/tests/command.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(COMMAND_CFLAGS) $(SUITE_FLAGS) -fsanitize=fuzzer -o $@ $< \
-	    $(BUILD)/tests/command.a $(COMMAND_LIBS)
+	    $(filter %.o,$^) $(BUILD)/tests/command.a $(COMMAND_LIBS)
+
+$(BUILD)/tests/fuzz/debug_frame_fuzz: $(addprefix $(BUILD)/command/interpose/stacks/,inflate.o frame_table.o)

@@ -1,4 +1,5 @@
 /* glibc's backtrace, which is libgcc's unwinder, gives the known answers. */
+#include "interpose/platform/descriptors.h"
 #include "interpose/stacks/trace.h"
 #include "tests/support/test.h"
 
@@ -33,6 +34,13 @@ static struct tracer *tracer;
 static volatile int traces;
 static volatile int mismatches;
 static int last_depth;
+
+/* The shim's needs its sandbox. No other thread of these tests opens files. */
+bool descriptors_apart(void (*work)(void *context), void *context)
+{
+    work(context);
+    return true;
+}
 
 static uint32_t extend(uint32_t caller, const struct return_point *point)
 {
