@@ -102,8 +102,13 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED size_t malloc_usable_size(void *block)
 {
+    if (!block)
+        return 0;
     /* A program that fills all this must not close the gap that the leak scan needs. */
-    return block ? heap_usable_bytes(block, shim_settings.leaks) : 0;
+    size_t bytes = heap_usable_bytes(block, shim_settings.leaks);
+    if (unlikely(shim_settings.leaks))
+        without_trace(NULL);
+    return bytes;
 }
 
 EXPORTED void cfree(void *block)

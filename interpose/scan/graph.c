@@ -205,15 +205,30 @@ static void mark(struct graph *graph, struct block *block)
     }
 }
 
+/* Every address has a zero in its top byte, and text and most other data have few. */
+static bool has_zero_byte(uintptr_t word)
+{
+    const uintptr_t ones = UINTPTR_MAX / UINT8_MAX;
+    return (word - ones) & ~word & ones << 7;
+}
+
 /* A packed struct's pointers. Only a block's start counts, which other data is unlikely to spell.
  */
 static void mark_unaligned(struct graph *graph, const char *words, size_t bytes)
 {
     const struct range bounds = graph->bounds;
     for (size_t at = 0; at + WORD_BYTES < bytes; at += WORD_BYTES) {
-        for (size_t shift = 1; shift < WORD_BYTES && at + shift + WORD_BYTES <= bytes; shift++) {
-            uintptr_t word;
-            memcpy(&word, words + at + shift, sizeof word);
+        uintptr_t first;
+        uintptr_t second = 0;
+        memcpy(&first, words + at, WORD_BYTES);
+        if (likely(at + 2 * WORD_BYTES <= bytes))
+            memcpy(&second, words + at + WORD_BYTES, WORD_BYTES);
+        else
+            memcpy(&second, words + at + WORD_BYTES, bytes - at - WORD_BYTES);
+        if (!(first | second) || !has_zero_byte(second | (uintptr_t)UINT8_MAX << 56))
+            continue;
+        for (unsigned bits = 8; bits < 64; bits += 8) {
+            uintptr_t word = first >> bits | second << (64 - bits);
             if (likely(word - bounds.start >= bounds.end - bounds.start))
                 continue;
             struct block *block = word % WORD_BYTES == 0 ? block_holding(graph, word) : NULL;

@@ -112,7 +112,8 @@ static const char *function_in(const struct judge *judge, int64_t node, const ch
         &judge->sites->locations.rows[judge->sites->nodes.rows[node].location];
     if (!location->lines.count || !starts_with(base_name(module_of(judge, location)), library))
         return "";
-    return location->lines.rows[location->lines.count - 1].function;
+    const char *function = location->lines.rows[location->lines.count - 1].function;
+    return function ? function : "";
 }
 
 static const char *runtimes_new_at(const struct judge *judge, int64_t node)

@@ -45,7 +45,7 @@ static void lose_and_wait()
 #pragma GCC diagnostic ignored "-Wunused-result"
     malloc(100);
     realloc(calloc(1, 100), 5000);
-    memalign(64, 200);
+    malloc_usable_size(memalign(64, 200));
     snprintf(nullptr, 0, "nothing");
     swapcontext(&contexts[1], &contexts[0]);
 }
