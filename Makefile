@@ -39,14 +39,14 @@ ARCHIVES := $(if $(JEMALLOC),,libjemalloc_pic.a:libjemalloc-dev) \
     $(if $(LIBUNWIND),,libunwind-generic.so:libunwind-dev) libiberty.a:libiberty-dev
 
 OTHER_PROCESSORS := $(filter-out $(PROCESSOR),x86_64 aarch64)
-sources_in = $(filter-out $(foreach other,$(OTHER_PROCESSORS),interpose/platform/$(other)/%), \
+sources_in = $(filter-out $(foreach other,$(OTHER_PROCESSORS),$(addsuffix /$(other)/%,interpose/platform report/attach)), \
     $(sort $(shell find $(1) -name '*.c')))
 COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(call sources_in,stats report))
-SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(filter-out %/sys_libc.c,$(call sources_in,interpose stats)))
+SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/shim/%.o,$(filter-out %/sys_libc.c interpose/attach/%,$(call sources_in,interpose stats)))
 
 .PHONY: all clean formats requirements
 .DELETE_ON_ERROR:
-all: $(BUILD)/heaptally $(BUILD)/libheaptally.so
+all: $(BUILD)/heaptally $(BUILD)/libheaptally.so $(BUILD)/libheaptally-attach.so
 
 formats:
 	@scripts/check-formats interpose report stats

@@ -6,9 +6,8 @@ SHIM_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-semantic-
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign)
 SHIM_SCRIPTS += interpose/platform/wiped_on_fork.ld
 SHIM_VERSIONS := interpose/platform/$(PROCESSOR)/versions.map
-SHIM_LDFLAGS := -shared -static-libgcc -Wl,-soname,libheaptally.so,--exclude-libs,ALL \
-    -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete \
-    -Wl,--version-script=$(SHIM_VERSIONS) $(if $(OLD_GLIBC),-pthread)
+SHIM_LDFLAGS := -shared -static-libgcc -Wl,--exclude-libs,ALL \
+    -Wl,--gc-sections,-Bsymbolic-functions,-z,defs,-z,now,-z,relro,-z,nodelete $(if $(OLD_GLIBC),-pthread)
 
 # The entry points must leave by tail calls, whatever CFLAGS says. A frame of theirs would keep every
 # call off the quick way, and take the place of a caller in its site.
@@ -29,4 +28,5 @@ endef
 
 .SECONDEXPANSION:
 $(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $$(SHIM_SCRIPTS) $(SHIM_VERSIONS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) $(addprefix -T ,$(SHIM_SCRIPTS)) -o $@ $(filter %.o %.a,$^)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -Wl,-soname,$(@F),--version-script=$(SHIM_VERSIONS) \
+	    $(addprefix -T ,$(SHIM_SCRIPTS)) -o $@ $(filter %.o %.a,$^)

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, 0};
-
 struct writer *output_to_open_file(struct output *output, int fd, const char *path)
 {
     output->path = g_strdup(path);
@@ -126,4 +124,15 @@ bool output_close(struct output *output, GError **error)
              g_strerror(cause));
     forget_names(output);
     return !cause;
+}
+
+bool output_print_path(const char *path, GError **error)
+{
+    if (names_stdout(path))
+        return true;
+    struct output output;
+    struct writer *out = output_to_stdout(&output);
+    (isatty(STDOUT_FILENO) ? write_escaped : write_text)(out, path);
+    write_text(out, "\n");
+    return output_close(&output, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/errors.h"
+#include "report/interruptions.h"
 #include "stats/text/writer.h"
 
 #include <sys/types.h>
@@ -16,9 +17,6 @@ struct output {
     char *temporary; /* NULL when writing straight to a device or pipe */
     char buffer[64 * KIB];
 };
-
-/* The signals that must not leave a temporary file behind. Ends with 0. */
-extern const int interruptions[];
 
 /* Each output's writer has the style that suits its destination. */
 struct writer *output_to_stdout(struct output *output);
@@ -37,3 +35,6 @@ bool output_open(struct output *output, const char *path, char *const *inputs, m
 
 /* Puts the file in place, unless some write failed. */
 bool output_close(struct output *output, GError **error);
+
+/* Prints on stdout where a file was saved, unless that was stdout. */
+bool output_print_path(const char *path, GError **error);

@@ -4,6 +4,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 # What is installed, as source:mode:place under the prefix.
 INSTALLED := $(BUILD)/heaptally:755:bin/heaptally \
     $(BUILD)/libheaptally.so:644:lib/libheaptally.so \
+    $(BUILD)/libheaptally-attach.so:644:lib/libheaptally-attach.so \
     interpose/heaptally.h:644:include/heaptally.h \
     scripts/package/heaptally.pc:644:share/pkgconfig/heaptally.pc \
     $(BUILD)/manual.man:644:share/man/man1/heaptally.1 \

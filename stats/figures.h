@@ -86,3 +86,11 @@ static inline int64_t within_figures(int64_t stored)
 {
     return smaller(larger(stored, 0), LARGEST_FIGURE);
 }
+
+/* What a process had when counting began, if that was not at its start. */
+struct attachment {
+    bool measured;
+    int64_t age_ns;
+    int64_t rss_bytes;
+    int64_t anonymous_bytes; /* the part of that which no file or shared memory backs */
+};

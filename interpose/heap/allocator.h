@@ -62,6 +62,7 @@ struct allocator {
     bool shows_all_memory; /* to `survey`; else some of it looks like the program's */
     bool is_the_systems;   /* it shares sbrk with the program, and maps memory unseen */
     bool keeps_pages; /* the program has told it not to trim, or not to map blocks by themselves */
+    bool has_older_blocks;  /* from before counting began; once resized, they count as new */
     bool has_native_blocks; /* beside its own; is_the_systems and shows_all_memory then speak of
                                those too */
 

@@ -41,7 +41,21 @@ static const char *const operators[] = {
 /* libc's own versions of these call malloc. */
 static const char *const conveniences[] = {"reallocarray", "strdup", "strndup", "realpath"};
 
-enum { MAX_REDIRECTS = COUNT_OF(operators) + COUNT_OF(conveniences) + MALLOCX_FUNCTIONS };
+_Static_assert(COUNT_OF(operators) + COUNT_OF(conveniences) <= MOST_SIDE_DOORS, "they need room");
+
+size_t capture_side_doors(const struct objects *objects, struct redirect doors[MOST_SIDE_DOORS])
+{
+    const struct object *runtime = objects_definer(objects, NULL, "__cxa_throw");
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(operators); i++)
+        doors[count++] = (struct redirect){operators[i], object_function(runtime, operators[i])};
+    for (size_t i = 0; i < COUNT_OF(conveniences); i++)
+        doors[count++] =
+            (struct redirect){conveniences[i], object_function(objects->libc, conveniences[i])};
+    return count;
+}
+
+enum { MAX_REDIRECTS = MOST_SIDE_DOORS + MALLOCX_FUNCTIONS };
 
 struct plan {
     size_t count;
@@ -74,14 +88,9 @@ static void *planned_target(const void *context, const char *name, const void *b
 static void capture_allocator_library(const struct objects *objects, const struct object *library)
 {
     struct plan plan = {0};
-    const struct object *runtime = objects_definer(objects, NULL, "__cxa_throw");
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        plan_redirect(&plan, library,
-                      (struct redirect){operators[i], object_function(runtime, operators[i])});
-    for (size_t i = 0; i < COUNT_OF(conveniences); i++)
-        plan_redirect(
-            &plan, library,
-            (struct redirect){conveniences[i], object_function(objects->libc, conveniences[i])});
+    struct redirect doors[MOST_SIDE_DOORS];
+    for (size_t i = capture_side_doors(objects, doors); i-- > 0;)
+        plan_redirect(&plan, library, doors[i]);
     for (size_t i = 0; i < MALLOCX_FUNCTIONS; i++)
         plan_redirect(&plan, library, mallocx_function(i));
     object_redefine(library, plan.redirects, plan.count);

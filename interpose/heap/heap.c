@@ -342,13 +342,24 @@ static struct arrival move(struct thread *thread, const struct departure *old, s
     return fresh;
 }
 
+static void *resize_older(struct thread *thread, void *block, size_t size, int flags,
+                          struct caller caller)
+{
+    void *moved = resize_unstamped(block, request_for(size), flags);
+    if (moved)
+        stamp_and_count(thread, (struct arrival){moved, size, 0, ENTRY_REALLOC}, caller);
+    return moved;
+}
+
 static void *resize_stamped(struct thread *thread, void *block, size_t size, int flags,
                             struct caller caller)
 {
     struct departure departure;
     struct permit permit;
     if (!look_up(block, &departure))
-        return resize_unstamped(block, size, flags);
+        return thread && allocator.has_older_blocks
+                   ? resize_older(thread, block, size, flags, caller)
+                   : resize_unstamped(block, size, flags);
     if (!limit_permits(thread, size, departure.stamp.size, caller, &permit))
         return NULL;
     depart(thread, &departure);

@@ -163,7 +163,7 @@ static struct mallinfo2 describe_narrowly(void)
 
 const struct object *native_library(const struct objects *objects)
 {
-    const struct object *definer = objects_definer(objects, objects->shim, "malloc");
+    const struct object *definer = objects_next_definer(objects, "malloc");
     return definer == objects->libc ? NULL : definer;
 }
 

@@ -63,8 +63,11 @@ static INLINE void *zero_if_asked(void *block, size_t size, int flags)
 /* For any caller and any block. */
 void *allocate_for(size_t bytes, int flags, struct caller caller);
 
-/* The same, for the caller of the entry point that has jumped here. Were it no tail call, it would
- * find the entry point, whose frame is then left out of the stack. */
+/* As realloc, for a block that is not NULL. */
+void *resize_for(void *block, size_t bytes, struct caller caller);
+
+/* As allocate_for, for the caller of the entry point that has jumped here. Were it no tail call, it
+ * would find the entry point, whose frame is then left out of the stack. */
 void *allocate_otherwise(size_t bytes, int flags);
 
 /* For a small block from this caller, or NULL without memory. The thread is inside the shim. */

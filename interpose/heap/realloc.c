@@ -77,14 +77,13 @@ static INLINE void *resize_in_mode(struct thread *thread, void *block, size_t by
     return likely(moved) ? moved : heap_resize(block, bytes, 0, caller);
 }
 
-/* It finds its caller as allocate_otherwise does. */
-static APART void *resize(void *block, size_t bytes)
+static INLINE void *resize_by(void *block, size_t bytes, struct caller caller)
 {
     struct thread *thread = self.thread;
     if (may_allocate_plainly(thread, bytes))
-        return IN_PRESENT_MODE(resize_in_mode, thread, block, bytes, CALLER);
+        return IN_PRESENT_MODE(resize_in_mode, thread, block, bytes, caller);
     if (bytes != 0)
-        return heap_resize(block, bytes, 0, CALLER);
+        return heap_resize(block, bytes, 0, caller);
     free(block);
     return NULL;
 }
@@ -93,6 +92,17 @@ static APART void *allocate_for_realloc(size_t bytes, int flags)
 {
     next_notes.entry_point = ENTRY_REALLOC;
     return allocate_otherwise(bytes, flags);
+}
+
+void *resize_for(void *block, size_t bytes, struct caller caller)
+{
+    return resize_by(block, bytes, caller);
+}
+
+/* It finds its caller as allocate_otherwise does. */
+static APART void *resize(void *block, size_t bytes)
+{
+    return resize_by(block, bytes, CALLER);
 }
 
 UNGUARDED EXPORTED void *realloc(void *block, size_t size)

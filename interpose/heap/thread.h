@@ -64,7 +64,7 @@ INTERNAL extern struct thread no_thread;
  * constructor, so process/start.c hands these over as a constant. */
 struct heap_hooks {
     /* Starts whatever is not yet started, and brings the thread's arena up to date. */
-    struct thread *(*attach)(void);
+    struct thread *(*catch_up)(void);
     void (*handle_waiting_signal)(void);
     void (*take_snapshot)(const char *label);
 };
@@ -144,7 +144,7 @@ static inline struct thread *shim_enter(void)
     self.inside = true;
     struct thread *thread = self.thread;
     if (unlikely(thread->arena.generation != current_generation()) &&
-        !(thread = heap_hooks.attach())) {
+        !(thread = heap_hooks.catch_up())) {
         shim_step_out();
         return NULL;
     }

@@ -103,10 +103,12 @@ void image_describe(const struct objects *objects)
     image.is_in_environment = names_shim(first_environment());
     image.run_id = find_run_id();
     copy_arguments(first_arguments());
-    image.first_argument = *first_arguments();
     name_program();
     look_at_root(&first_root);
     image.rank = find_rank();
+    if (is_attached())
+        return; /* the command has made sure that it can be measured */
+    image.first_argument = *first_arguments();
 
     const struct object *first = objects_definer(objects, NULL, "malloc");
     image.is_sanitized = objects_definer(objects, NULL, "__sanitizer_get_allocated_size") != NULL;

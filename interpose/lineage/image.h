@@ -10,6 +10,7 @@ struct image {
     bool is_sanitized;   /* AddressSanitizer or the like has the heap, and must have it unchanged */
     bool has_own_malloc; /* the executable's, which may or may not pass calls on to us */
     bool is_in_environment; /* the shim came through LD_PRELOAD, by its own name */
+    struct attachment attachment;
     pid_t run_pid;
     int64_t run_id;
     int64_t rank;

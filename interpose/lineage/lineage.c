@@ -165,8 +165,19 @@ static void begin_run(const struct process_id *id)
         spare_choose(run);
 }
 
+/* An attached process starts no run. With no layout, its descendants do not take it for theirs. */
+static void stand_alone(const struct process_id *id)
+{
+    lineage = (struct lineage){.root_pid = id->pid, .is_root = true, .run.leader = *id};
+    choose_output_folder(id->pid);
+}
+
 void lineage_find(const struct process_id *id, pid_t ppid)
 {
+    if (is_attached()) {
+        stand_alone(id);
+        return;
+    }
     AUTO_CLOSED int folder = open_registry();
     bool inherited = folder >= 0 && inherit(folder, id, ppid);
     if (!inherited)

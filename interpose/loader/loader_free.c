@@ -22,6 +22,12 @@ static void *in_place_of_free(const void *context, const char *name, const void 
     return (void *)(uintptr_t)watched_free;
 }
 
+static void *in_place_of_address(const void *context, const char *name, const void *bound)
+{
+    (void)context, (void)name;
+    return (uintptr_t)bound == (uintptr_t)unwatched_free ? (void *)(uintptr_t)watched_free : NULL;
+}
+
 /* The loader binds free like any library, or from glibc 2.32 and in RHEL 8 keeps it in a variable.
  */
 void loader_free_watch(const struct objects *objects)
@@ -32,8 +38,7 @@ void loader_free_watch(const struct objects *objects)
         object_rebind(loader, in_place_of_free, NULL);
         if (unwatched_free)
             return;
-        void *free_in_force = object_function(objects_definer(objects, NULL, "free"), "free");
-        *(void **)&unwatched_free = free_in_force;
-        object_replace_constant(loader, free_in_force, (void *)(uintptr_t)watched_free);
+        *(void **)&unwatched_free = object_function(objects_definer(objects, NULL, "free"), "free");
+        loader_rebind(loader, in_place_of_address, NULL);
     }
 }

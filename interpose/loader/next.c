@@ -34,7 +34,7 @@ static void *in_libc(const void *context, const char *name, const void *bound)
 
 void *next_function(const struct objects *objects, const char *name)
 {
-    const struct object *definer = objects_definer(objects, objects->shim, name);
+    const struct object *definer = objects_next_definer(objects, name);
     /* Nothing follows us if we were loaded by dlopen, or preloaded after libc. */
     return object_function(definer ? definer : objects->libc, name);
 }

@@ -1,6 +1,7 @@
 #include "interpose/loader/objects.h"
 
 #include "interpose/platform/cpu.h"
+#include "interpose/platform/environment.h"
 #include "stats/host/sys.h"
 
 #include <sys/mman.h>
@@ -9,6 +10,7 @@ enum { HIDDEN_VERSION = 0x8000 };
 
 static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
 {
+    size_t relative_count = 0;
     for (; entry && entry->d_tag != DT_NULL; entry++) {
         /* The loader relocates these in place, unless the section is read-only. */
         uintptr_t value = entry->d_un.d_ptr;
@@ -38,6 +40,9 @@ static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
         case DT_RELASZ:
             object->relocations[0].count = value / sizeof(Elf64_Rela);
             break;
+        case DT_RELACOUNT:
+            relative_count = entry->d_un.d_val;
+            break;
         case DT_JMPREL:
             object->relocations[1].rows = address;
             break;
@@ -47,6 +52,11 @@ static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
         default:
             break;
         }
+    }
+    /* They come first, are most of a large library's, and name no symbol. */
+    if (relative_count > 0 && relative_count <= object->relocations[0].count) {
+        object->relocations[0].rows += relative_count;
+        object->relocations[0].count -= relative_count;
     }
 }
 
@@ -237,6 +247,11 @@ const struct object *objects_definer(const struct objects *objects, const struct
     return NULL;
 }
 
+const struct object *objects_next_definer(const struct objects *objects, const char *name)
+{
+    return objects_definer(objects, is_attached() ? NULL : objects->shim, name);
+}
+
 static const Elf64_Phdr *segment_at(const struct object *object, Elf64_Word type,
                                     const void *address)
 {
@@ -332,17 +347,21 @@ void object_rebind(const struct object *object,
         protect(object, opened, 0);
 }
 
-void object_replace_constant(const struct object *object, const void *old, void *replacement)
+void loader_rebind(const struct object *loader,
+                   void *(*choose)(const void *context, const char *name, const void *bound),
+                   const void *context)
 {
-    for (size_t i = 0; i < object->segment_count; i++) {
-        const Elf64_Phdr *segment = &object->segments[i];
-        if (segment->p_type != PT_GNU_RELRO || !protect(object, segment, PROT_WRITE))
+    for (const Elf64_Phdr *segment = loader->segments;
+         segment < loader->segments + loader->segment_count; segment++) {
+        if (segment->p_type != PT_GNU_RELRO || !protect(loader, segment, PROT_WRITE))
             continue;
-        void **words = (void **)(object->bias + segment->p_vaddr);
-        for (size_t word = 0; word < segment->p_memsz / sizeof *words; word++)
-            if (words[word] == old)
-                words[word] = replacement;
-        protect(object, segment, 0);
+        void **slots = (void **)(loader->bias + segment->p_vaddr);
+        for (size_t i = 0; i < segment->p_memsz / sizeof *slots; i++) {
+            void *target = choose(context, "", slots[i]);
+            if (target)
+                slots[i] = target;
+        }
+        protect(loader, segment, 0);
     }
 }
 

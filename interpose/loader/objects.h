@@ -1,7 +1,7 @@
 /* The program's loaded objects, and their dynamic symbols.
  *
  * dlsym will not do: it clears dlerror, allocates when it fails, and may itself be wrapped. This is
- * for start-up, when there is one thread and the objects stand in the loader's search order.
+ * for when no object can come or go: at start-up, or under the loader's lock.
  */
 #pragma once
 
@@ -67,6 +67,9 @@ void *object_old_function(const struct object *object, const char *name);
 const struct object *objects_definer(const struct objects *objects, const struct object *previous,
                                      const char *name);
 
+/* The object whose definition the program would use without us, or NULL. */
+const struct object *objects_next_definer(const struct objects *objects, const char *name);
+
 /* The address of the first definition of `name` in a struct objects, or NULL. */
 const void *objects_variable(const void *objects, const char *name);
 
@@ -86,5 +89,8 @@ void object_rebind(const struct object *object,
                    void *(*choose)(const void *context, const char *name, const void *bound),
                    const void *context);
 
-/* Changes a pointer wherever the object keeps it among its relocated constants. */
-void object_replace_constant(const struct object *object, const void *old, void *replacement);
+/* The same for the pointers by which the loader calls malloc and free, which no relocation names.
+ */
+void loader_rebind(const struct object *loader,
+                   void *(*choose)(const void *context, const char *name, const void *bound),
+                   const void *context);

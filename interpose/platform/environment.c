@@ -8,20 +8,37 @@
 
 struct settings shim_settings;
 
+static const long *stand_in;
+
+void environment_stand_in(const long *start)
+{
+    stand_in = start;
+}
+
+bool is_attached(void)
+{
+    return stand_in != NULL;
+}
+
 bool is_privileged(void)
 {
-    return getauxval(AT_SECURE);
+    return !stand_in && getauxval(AT_SECURE);
+}
+
+static const long *argument_count(void)
+{
+    return stand_in ? stand_in : __libc_stack_end;
 }
 
 char *const *first_arguments(void)
 {
-    return (char *const *)__libc_stack_end + 1;
+    return (char *const *)argument_count() + 1;
 }
 
 char *const *first_environment(void)
 {
     static char *const none[] = {NULL};
-    return is_privileged() ? none : first_arguments() + *(const long *)__libc_stack_end + 1;
+    return is_privileged() ? none : first_arguments() + *argument_count() + 1;
 }
 
 void environment_boot(void)
@@ -30,6 +47,7 @@ void environment_boot(void)
     struct writer warnings = writer_to_text(text, sizeof text);
     settings_from_environment(&shim_settings, first_environment(), &warnings);
     sandbox_boot(first_environment(), shim_settings.leaks);
-    console_start(first_environment());
+    if (!stand_in)
+        console_start(first_environment());
     console_write(text);
 }

@@ -14,6 +14,11 @@ INTERNAL extern struct settings shim_settings;
 /* Reads the settings, and starts the sandbox, and the console to complain of bad settings. */
 void environment_boot(void);
 
+/* For a process that was running already: a block like that at the start of its stack, which lasts
+ * until the record is made. Such a process is neither privileged nor written to. */
+void environment_stand_in(const long *start);
+bool is_attached(void);
+
 /* Read these only at boot. A privileged image has an empty environment. */
 char *const *first_arguments(void);
 char *const *first_environment(void);

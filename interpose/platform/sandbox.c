@@ -207,8 +207,7 @@ static bool punish_ordinary_calls(const struct known_filter *filters)
            PUNISHED;
 }
 
-/* Each filter is two letters from 'a' on for each byte, and then a comma. The kernel takes no
- * longer entry than this. */
+/* The kernel takes no longer entry than this. */
 enum { MOST_ENTRY_BYTES = 128 * KIB };
 
 static const char *spell(const struct known_filter *filters)
@@ -216,20 +215,14 @@ static const char *spell(const struct known_filter *filters)
     static const char forbids_all[] = FILTERS_VARIABLE "=,";
     size_t bytes = sizeof forbids_all;
     for (const struct known_filter *filter = filters; filter; filter = filter->older)
-        bytes += 2 * filter->rules.count * sizeof *filter->rules.rows + 1;
+        bytes += rules_spelt_bytes(filter->rules);
     char *entry = bytes <= MOST_ENTRY_BYTES ? pages_map(bytes) : NULL;
     if (!entry)
         return forbids_all;
     char *end = stpcpy(entry, FILTERS_VARIABLE "=");
     for (const struct known_filter *filter = filters; filter; filter = filter->older) {
-        if (filter->is_withdrawn)
-            continue;
-        const uint8_t *code = (const uint8_t *)filter->rules.rows;
-        for (size_t i = 0; i < filter->rules.count * sizeof *filter->rules.rows; i++) {
-            *end++ = (char)('a' + code[i] / 16);
-            *end++ = (char)('a' + code[i] % 16);
-        }
-        *end++ = ',';
+        if (!filter->is_withdrawn)
+            end = rules_spell(filter->rules, end);
     }
     return entry;
 }
@@ -263,6 +256,12 @@ void sandbox_withdraw(struct known_filter *filter)
     draw_conclusions(shared_read(&newest_filter));
     if (sandbox_allows(SYS_clock_gettime, CLOCK_MONOTONIC))
         shared_write(&sandbox_forbids_clock, shared_read(&is_counter_off));
+}
+
+void sandbox_forget_filters(void)
+{
+    newest_filter = NULL;
+    has_unknown_filter = false;
 }
 
 const char *sandbox_entry_for_exec(void)

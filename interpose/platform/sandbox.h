@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "interpose/platform/filter_rules.h"
 #include "interpose/platform/linkage.h"
+#include "stats/host/filter_rules.h"
 
 /* Before any other system call. With `scans_for_leaks`, the user has asked for rarer ones. */
 void sandbox_boot(char *const *environment, bool scans_for_leaks);
@@ -23,6 +23,9 @@ struct known_filter {
 
 void sandbox_add(struct known_filter *filter);
 void sandbox_withdraw(struct known_filter *filter);
+
+/* From now on every call is made as asked. */
+void sandbox_forget_filters(void);
 
 /* Whether this filter allows a call with these first two arguments. */
 bool filter_allows(const struct known_filter *filter, long number, long first, long second);
@@ -43,5 +46,3 @@ void sandbox_forbid_clock(void);
 /* The next image cannot read the filters. If they might punish it for an ordinary call, this gives
  * the entry for its environment that tells it their rules; else NULL. */
 const char *sandbox_entry_for_exec(void);
-
-#define FILTERS_VARIABLE "HEAPTALLY_FILTERS"

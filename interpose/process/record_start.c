@@ -60,6 +60,7 @@ static void describe(struct identity *identity, const struct identity *parent)
     identity->forked = parent != NULL;
     identity->run_pid = image.run_pid;
     identity->run_id = image.run_id;
+    identity->attachment = image.attachment;
     identity->rank = image.rank;
     identity->exit_status = STATUS_UNKNOWN;
     identity->keep_snapshots = shim_settings.keep_snapshots;

@@ -1,6 +1,7 @@
 #include "interpose/stacks/modules.h"
 
 #include "interpose/loader/objects.h"
+#include "interpose/platform/environment.h"
 #include "interpose/platform/link_maps.h"
 #include "interpose/stacks/readable.h"
 #include "stats/host/clock.h"
@@ -24,7 +25,10 @@ int64_t module_unloads;
 uintptr_t modules_start(void)
 {
     struct dl_find_object self;
-    if (_dl_find_object(&last_permanent, &self) == 0)
+    /* In a process that was running, only what precedes the loader is sure to have come with it. */
+    if (is_attached() && _dl_find_object((void *)_r_debug.r_brk, &self) == 0)
+        last_permanent = self.dlfo_link_map;
+    else if (_dl_find_object(&last_permanent, &self) == 0)
         for (const struct link_map *map = self.dlfo_link_map; map; map = map->l_next)
             last_permanent = map;
     loader_bias = _r_debug.r_ldbase;

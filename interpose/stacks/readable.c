@@ -1,7 +1,10 @@
 #include "interpose/stacks/readable.h"
 
+#include "interpose/platform/environment.h"
+#include "interpose/platform/fork.h"
 #include <errno.h>
 #include <string.h>
+
 #include <sys/auxv.h>
 #include <sys/uio.h>
 
@@ -35,7 +38,8 @@ void own_stack_start(void)
 static uintptr_t stack_top(void)
 {
     const void *thread = __builtin_thread_pointer();
-    return thread == first_thread ? getauxval(AT_RANDOM) : (uintptr_t)thread;
+    bool is_first = is_attached() ? SYS(gettid) == own_pid : thread == first_thread;
+    return is_first ? getauxval(AT_RANDOM) : (uintptr_t)thread;
 }
 
 bool own_stack_extend(struct own_stack *stack, uintptr_t sp)

@@ -60,17 +60,6 @@ static bool wants_summary(void)
     return !options.quiet && !options.interval && !(options.output && names_stdout(options.output));
 }
 
-static bool print_path(const char *path, GError **error)
-{
-    if (names_stdout(path))
-        return true;
-    struct output output;
-    struct writer *out = output_to_stdout(&output);
-    (isatty(STDOUT_FILENO) ? write_escaped : write_text)(out, path);
-    write_text(out, "\n");
-    return output_close(&output, error);
-}
-
 static bool take_one(const struct found_record *record, const struct snapshot_plan *plan,
                      GError **error)
 {
@@ -82,7 +71,7 @@ static bool take_one(const struct found_record *record, const struct snapshot_pl
         summarize(&snapshot, &scratch);
     /* The summary ends with the path, so on a terminal once is enough. */
     return (wants_summary() && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO)) ||
-           print_path(snapshot.path, error);
+           output_print_path(snapshot.path, error);
 }
 
 struct member {
@@ -121,13 +110,13 @@ static bool save_members(GArray *members, const struct snapshot_plan *plan, stru
             plan->name_sites(&member->found.process, member->record->visible.pid, scratch);
         else if (!snapshot_save(member->record, plan, folder ? folder : ".", &member->found,
                                 scratch, path, error) ||
-                 !print_path(path, error))
+                 !output_print_path(path, error))
             return false;
         g_array_append_val(processes, member->found.process);
     }
     return profile_from_processes(processes, scratch, profile, error) &&
-           (!plan->file ||
-            (profile_write_all(plan->file, profile, error) && print_path(plan->file, error)));
+           (!plan->file || (profile_write_all(plan->file, profile, error) &&
+                            output_print_path(plan->file, error)));
 }
 
 static bool take_tree(const GArray *tree, const struct snapshot_plan *plan, GError **error)

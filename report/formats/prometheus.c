@@ -135,6 +135,21 @@ void prometheus_write_gauge(struct writer *out, const char *name, const char *he
     write_format(out, PREFIX "%s %ld\n", name, value);
 }
 
+static void write_attachments(struct writer *out, const GArray *targets)
+{
+    static const char name[] = "rss_at_attach_bytes";
+    bool has_heading = false;
+    FOR_EACH_ITEM (const struct target, target, targets) {
+        if (!target->process->attachment.measured)
+            continue;
+        if (!has_heading)
+            write_heading(out, name, "RSS when heaptally attached. All else counts from then.");
+        has_heading = true;
+        write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
+                     target->process->attachment.rss_bytes);
+    }
+}
+
 void format_prometheus(const struct profile *profile, const struct format_options *options,
                        struct writer *out)
 {
@@ -150,6 +165,7 @@ void format_prometheus(const struct profile *profile, const struct format_option
                 write_format(out, PREFIX "%s{%s} %ld\n", name, target->labels,
                              process_metric(target->process, metric));
     }
+    write_attachments(out, targets);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         write_heading(out, tables[i].name, tables[i].help);
         FOR_EACH_ITEM (const struct target, target, targets)

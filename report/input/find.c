@@ -142,8 +142,8 @@ static bool explain_absence(GHashTable *listings, pid_t pid, GError **error)
     return fail(
         error,
         "process %d has no record: it was not started under heaptally, had no shared memory, "
-        "or was forked and has not yet used its heap",
-        pid);
+        "or was forked and has not yet used its heap; 'heaptally attach %d' starts counting",
+        pid, pid);
 }
 
 bool record_find(pid_t pid, struct found_record *record, GError **error)

@@ -171,7 +171,9 @@ void outside_split(pid_t pid, struct recovered *found, struct scratch *scratch)
         memory_of_process(pid).rss_bytes > 0) {
         gauge_mapped(&gauge, found, scratch);
         if (regions_find(&gauge, library, process, scratch)) {
-            outside_find_pinners(&gauge, found);
+            /* Blocks from before an attach would look like free bytes. */
+            if (!process->attachment.measured)
+                outside_find_pinners(&gauge, found);
             add_up(&gauge, library, process);
         }
     }

@@ -9,6 +9,7 @@
 #include "stats/read/copy.h"
 #include "stats/sort.h"
 #include "stats/text/save.h"
+#include "stats/text/units.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -186,6 +187,24 @@ struct observed record_observe(const struct found_record *record, int64_t now_ns
     return observed;
 }
 
+/* As the first warning, this goes wherever the figures do. */
+static void warn_of_attachment(struct process *process, struct scratch *scratch)
+{
+    const struct attachment *attachment = &process->attachment;
+    g_autofree char *text = g_strdup_printf(
+        "counted from the attach only: by then it had run for %s, and had %s resident, %s of it "
+        "heap or other private memory",
+        as_duration(attachment->age_ns).text, as_bytes(attachment->rss_bytes).text,
+        as_bytes(attachment->anonymous_bytes).text);
+    __typeof__(process->warnings) warnings;
+    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
+        return;
+    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
+    FOR_EACH (warning, process->warnings)
+        warnings.rows[warnings.count++] = *warning;
+    process->warnings = warnings;
+}
+
 bool record_read_as(const struct found_record *record, const struct observed *observed,
                     enum record_part part, struct scratch *scratch, struct recovered *result,
                     GError **error)
@@ -194,6 +213,8 @@ bool record_read_as(const struct found_record *record, const struct observed *ob
     if (fd < 0)
         return false;
     enum record_status status = record_recover(fd, observed, part, scratch, result);
+    if (status == RECORD_OK && result->process.attachment.measured)
+        warn_of_attachment(&result->process, scratch);
     return status == RECORD_OK ||
            fail(error, "the record of %d %s", record_pid(record), record_status_text(status));
 }

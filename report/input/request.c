@@ -101,18 +101,6 @@ static bool save_numbered(const char *folder, const struct run *run, int64_t kee
     return true;
 }
 
-/* Ctrl-C is how a series ends, and must not leave a temporary file. Returns the old mask. */
-static sigset_t hold_interruptions(void)
-{
-    sigset_t held;
-    sigset_t old;
-    sigemptyset(&held);
-    for (const int *number = interruptions; *number; number++)
-        sigaddset(&held, *number);
-    sigprocmask(SIG_BLOCK, &held, &old);
-    return old;
-}
-
 bool snapshot_take(const struct found_record *record, const char *label, struct scratch *scratch,
                    struct recovered *found, GError **error)
 {
@@ -137,7 +125,8 @@ bool snapshot_save(const struct found_record *record, const struct snapshot_plan
     plan->name_sites(&found->process, record->visible.pid, scratch);
     const char *folder = plan->folder ? plan->folder : record_own_folder(record, found);
     int64_t keep = plan->keep ? plan->keep : found->keep_snapshots;
-    sigset_t mask = hold_interruptions();
+    /* Ctrl-C is how a series ends, and must not leave a temporary file. */
+    sigset_t mask = interruptions_hold();
     bool saved = save_numbered(folder ? folder : fallback, plan->folder ? NULL : found->run, keep,
                                &found->process, scratch, path, error);
     sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -3,6 +3,7 @@
 #include "report/input/records.h"
 #include "report/input/staged.h"
 #include "report/launch/collect.h"
+#include "report/launch/library.h"
 #include "report/launch/missing.h"
 #include "report/launch/obstacle.h"
 #include "report/launch/relay.h"
@@ -24,22 +25,6 @@
 #define SEPARATORS " :"
 #define UNSAFE_CHARACTERS SEPARATORS "$"
 
-static char *find_library(GError **error)
-{
-    g_autofree char *command = g_file_read_link("/proc/self/exe", error);
-    if (!command)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(command);
-    static const char *const places[] = {LIBRARY_NAME, "../lib/" LIBRARY_NAME};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        g_autofree char *path = g_canonicalize_filename(places[i], folder);
-        if (access(path, R_OK) == 0)
-            return g_steal_pointer(&path);
-    }
-    fail(error, "cannot find " LIBRARY_NAME " in %s or in ../lib from there", folder);
-    return NULL;
-}
-
 /* A link in the user's cache, which outlasts this run as a daemon may. */
 static char *plain_alias(const char *library, GError **error)
 {
@@ -57,10 +42,10 @@ static char *plain_alias(const char *library, GError **error)
 }
 
 /* Returns the value of LD_PRELOAD that puts libheaptally.so before what is there already, or NULL.
- * The library is sought beside the command, then in ../lib. */
+ */
 static char *preload_list(GError **error)
 {
-    g_autofree char *library = find_library(error);
+    g_autofree char *library = library_find(LIBRARY_NAME, error);
     if (!library)
         return NULL;
     g_autofree char *name =

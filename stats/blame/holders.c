@@ -10,7 +10,15 @@ static holder_list top_at_peak(struct tally *tally, const struct call_sites *sit
 
 void find_heap_holders(struct tally *tally, struct call_sites *sites)
 {
-    sites->holders = top_at_peak(tally, sites, false);
+    tally_clear(tally, false);
+    /* All that an attached process holds, it has gained since. That says more than its peak. */
+    if (tally->process->attachment.measured) {
+        FOR_EACH (row, sites->rows)
+            tally_add(tally, row, row->cost.live_bytes, row->live_bytes_error);
+        sites->changes = tally_top(tally, SUMMARY_HOLDERS, ONLY_POSITIVE);
+    } else {
+        sites->holders = top_at_peak(tally, sites, false);
+    }
     tally_clear(tally, false);
     FOR_EACH (row, sites->rows)
         tally_add(tally, row, row->growth_bytes, 0);

@@ -142,6 +142,20 @@ void pages_unmap(void *pages, size_t bytes)
     SYS(munmap, pages, bytes);
 }
 
+void pages_unmap_all(void)
+{
+    /* Each later sheet lists itself first. */
+    for (struct sheet *sheet = &first_sheet, *following; sheet; sheet = following) {
+        following = atomic_exchange(&sheet->next, NULL);
+        for (size_t i = COUNT_OF(sheet->mappings); i-- > 0;) {
+            uintptr_t start = sheet->mappings[i].start;
+            size_t bytes = atomic_exchange(&sheet->mappings[i].bytes, 0);
+            if (start && bytes)
+                SYS(munmap, start, bytes);
+        }
+    }
+}
+
 /* Locked pages stay, and a filter may forbid the call. */
 void pages_clear(void *pages, size_t bytes)
 {

@@ -18,6 +18,9 @@ void *pages_map_aligned(size_t bytes, size_t alignment);
 
 void pages_unmap(void *pages, size_t bytes);
 
+/* All that pages_visit would list. No thread may use any of it, or map more. */
+void pages_unmap_all(void);
+
 /* As pages_map_aligned, for memory that is not heaptally's own: pages_visit leaves it out. */
 void *pages_map_unlisted(size_t bytes, size_t alignment);
 

@@ -396,6 +396,7 @@ struct process {
     struct pinning pinning;
     struct leaks leaks;
     struct merged merged;
+    struct attachment attachment;
 
     LIST(const char *) warnings; /* each way in which the figures fall short, as a sentence */
 };

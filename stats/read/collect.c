@@ -64,6 +64,11 @@ static void collect_identity(const struct collection *collection)
     process->replaced_by = TEXT_OF(collection->scratch, identity->replaced_by);
     process->host = TEXT_OF(collection->scratch, identity->host);
     process->rank = identity->rank;
+    const struct attachment *attachment = &identity->attachment;
+    process->attachment =
+        (struct attachment){attachment->age_ns > 0, within_figures(larger(attachment->age_ns, 0)),
+                            within_figures(larger(attachment->rss_bytes, 0)),
+                            within_figures(larger(attachment->anonymous_bytes, 0))};
     process->allocator = TEXT_OF(collection->scratch, identity->allocator);
     process->state = identity->state;
     process->exit_status = identity->exit_status;

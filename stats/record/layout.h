@@ -20,7 +20,7 @@
 #define CACHE_LINE _Alignas(64)
 
 enum {
-    RECORD_LAYOUT = 6,
+    RECORD_LAYOUT = 7,
     NAME_BYTES = 128,
     MAX_OPEN_PHASES = 64,
     MAX_TASK_SPANS = 16,
@@ -342,6 +342,7 @@ struct identity {
     int32_t run_pid;
     int32_t dropped_preload; /* the environment that it gave to exec lacked the shim */
     int32_t holds_claim;     /* see registry_claim */
+    struct attachment attachment;
     int64_t run_id;
     int64_t rank;
     int64_t keep_snapshots;

@@ -25,7 +25,8 @@ void write_ending(struct writer *out, const struct process *process)
         write_text(out, "is running");
     } else if (process->state == PROCESS_REPLACED) {
         write_text(out, "was replaced by ");
-        write_clipped(out, process->replaced_by, 2 * NAME_COLUMNS);
+        write_clipped(out, *process->replaced_by ? process->replaced_by : "another program",
+                      2 * NAME_COLUMNS);
         write_text(out, process->dropped_preload ? " without LD_PRELOAD" : "");
     } else if (process->state == PROCESS_EXITED) {
         write_text(out, "exited");
@@ -35,7 +36,8 @@ void write_ending(struct writer *out, const struct process *process)
         write_text(out, "was killed by ");
         write_signal(out, process->signal);
     } else {
-        write_text(out, "was killed or crashed");
+        /* An attached process's _exit is not seen. */
+        write_text(out, process->attachment.measured ? "has ended" : "was killed or crashed");
     }
 }
 

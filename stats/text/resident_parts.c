@@ -108,6 +108,10 @@ void resident_parts_of(const struct process *process, struct resident_part parts
         parts[part] = words[part];
         parts[part].bytes = bytes[part];
     }
+    if (process->attachment.measured) {
+        parts[PART_FREE_OR_TABLES].name = "From before the attach, or free";
+        parts[PART_FREE_OR_TABLES].as_cause = "memory from before the attach, or freed since";
+    }
     if (!process->residency_detail.measured) {
         parts[PART_OTHER].name = "Other mappings and static data";
         parts[PART_OTHER].as_cause = "memory that the program mapped itself, or static data";

@@ -246,6 +246,12 @@ static const struct field merged_fields[] = {
 };
 #undef ROW
 
+#define ROW struct attachment
+static const struct field attachment_fields[] = {
+    TIME(age_ns), AMOUNT(rss_bytes), AMOUNT(anonymous_bytes), {0},
+};
+#undef ROW
+
 #define ROW struct process
 const struct field process_fields[] = {
     ORDINAL(pid), ORDINAL(ppid), NUMBER(start_unix_ns, 0, INT64_MAX - MAX_AMOUNT), ORDINAL(image),
@@ -255,7 +261,7 @@ const struct field process_fields[] = {
 
     CHOICE(state, state_names), NUMBER(exit_status, STATUS_UNKNOWN, INT32_MAX), ORDINAL(signal),
     ORDINAL(snapshot), TEXT(label), TIME(duration_ns), FLAG(end_unseen), TEXT(current_phase),
-    SECTION(merged, merged_fields),
+    SECTION(merged, merged_fields), SECTION(attachment, attachment_fields),
 
     FIELD(totals, FIELD_OBJECT, .members = totals_fields, .required = true),
     OBJECT(small, size_group_fields), OBJECT(large, size_group_fields),

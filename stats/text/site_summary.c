@@ -99,6 +99,7 @@ void site_summary_write(struct writer *out, const struct process *process)
     if (sites->changed_since)
         write_format(&line, "Changed since snapshot %ld", sites->changed_since);
     else
-        write_text(&line, "Changed since the start");
+        write_text(&line, process->attachment.measured ? "Grown since the attach"
+                                                       : "Changed since the start");
     write_holders(out, title, sites->changes, sites->only_sampled, SHOWN_CHANGE);
 }

@@ -188,8 +188,7 @@ static void write_peak_gap(struct sheet *sheet, const struct process *process)
     sheet_line(sheet, "RSS gap", INK_PLAIN);
 }
 
-/* What was tagged, lost, or resident beyond the heap. */
-static void write_notices(struct sheet *sheet, const struct process *process)
+static void write_gap(struct sheet *sheet, const struct process *process)
 {
     if (gap_matters(process)) {
         write_residency_cause(&sheet->line, process);
@@ -197,6 +196,14 @@ static void write_notices(struct sheet *sheet, const struct process *process)
     } else {
         write_peak_gap(sheet, process);
     }
+}
+
+/* What was tagged, lost, or resident beyond the heap. */
+static void write_notices(struct sheet *sheet, const struct process *process)
+{
+    /* What an attached process had before explains any gap. */
+    if (!process->attachment.measured)
+        write_gap(sheet, process);
     if (pinning_matters(process)) {
         write_pinning(&sheet->line, process);
         sheet_line(sheet, "Pinned", INK_PLAIN);
@@ -209,7 +216,7 @@ static void write_notices(struct sheet *sheet, const struct process *process)
 
 static void write_warnings(struct sheet *sheet, const struct process *process, size_t most)
 {
-    for (size_t i = 0; i < process->warnings.count && i < most; i++) {
+    for (size_t i = process->attachment.measured; i < process->warnings.count && i < most; i++) {
         write_text(&sheet->line, process->warnings.rows[i]);
         if (i + 1 == most && process->warnings.count > most)
             write_format(&sheet->line, " (The report has %zu more.)",
@@ -222,6 +229,10 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
                        struct scratch *scratch)
 {
     write_heading(sheet, process);
+    if (process->attachment.measured && process->warnings.count > 0) {
+        write_text(&sheet->line, process->warnings.rows[0]);
+        sheet_line(sheet, "Attached", INK_STRONG);
+    }
     write_occasion(sheet, process);
     if (mapped_leads(process))
         sheet_mapped_lead(sheet, process);

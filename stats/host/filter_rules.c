@@ -1,4 +1,4 @@
-#include "interpose/platform/filter_rules.h"
+#include "stats/host/filter_rules.h"
 
 #include <string.h>
 
@@ -112,4 +112,15 @@ uint32_t rules_judge(filter_rules rules, const struct seccomp_data *call)
             return (BPF_RVAL(rule->code) == BPF_A ? a : rule->k) & SECCOMP_RET_ACTION_FULL;
         }
     }
+}
+
+char *rules_spell(filter_rules rules, char *text)
+{
+    const uint8_t *code = (const uint8_t *)rules.rows;
+    for (size_t i = 0; i < rules.count * sizeof *rules.rows; i++) {
+        *text++ = (char)('a' + code[i] / 16);
+        *text++ = (char)('a' + code[i] % 16);
+    }
+    *text++ = ',';
+    return text;
 }

@@ -1,0 +1,108 @@
+/* libc is stripped, so nothing tells its allocator from the rest of it. A thread is safe in libc
+ * only where it sleeps in a call that neither the allocator nor fork makes, and where its stack
+ * begins. */
+#include "report/attach/safe_point.h"
+
+#include "stats/host/range.h"
+
+#include <linux/futex.h>
+
+enum {
+    MOST_FRAMES = 512,
+    FIRST_FRAMES = 2,         /* of libc's, below main or a thread's function */
+    WAY_BACK_BYTES = 6 * KIB, /* as a signal's frame needs */
+};
+
+static bool is_libcs(enum library_kind kind)
+{
+    return kind == LIBRARY_LIBC || kind == LIBRARY_THREADS;
+}
+
+static bool is_in(const struct libraries *libraries, const char *function, uint64_t address)
+{
+    uint64_t bytes = 0;
+    uint64_t start = library_symbol(libraries->of_kind[LIBRARY_LIBC], function, &bytes);
+    return address - start < bytes;
+}
+
+/* `frames` are the innermost ones that are libc's. */
+static bool sleeps_safely(const struct libraries *libraries, const struct tracee *tracee,
+                          const uint64_t *frames, size_t count)
+{
+    static const long with_locks[] = {SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise,
+                                      SYS_brk,  SYS_clone,  SYS_clone3, SYS_execve};
+    const struct sleep *sleep = &tracee->sleep;
+    if (!cpu_was_asleep(&tracee->stopped, sleep))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(with_locks); i++)
+        if (sleep->number == with_locks[i])
+            return false;
+    /* That is how libc waits for its own locks. */
+    if (sleep->number != SYS_futex || ((int)sleep->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAIT)
+        return true;
+    if (count == 1 && is_in(libraries, "syscall", frames[0]))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        if (library_kind_at(libraries, frames[i]) == LIBRARY_LIBC)
+            return i + 2 >= count && is_in(libraries, "pthread_mutex_lock", frames[count - 1]);
+    return true;
+}
+
+static const char *obstacle_among(const struct libraries *libraries, const struct tracee *tracee,
+                                  const uint64_t *frames, size_t count)
+{
+    enum library_kind kinds[MOST_FRAMES];
+    for (size_t i = 0; i < count; i++) {
+        kinds[i] = library_kind_at(libraries, frames[i]);
+        if (kinds[i] == LIBRARY_LOADER)
+            return "loading a library";
+        if (kinds[i] == LIBRARY_ALLOCATOR || kinds[i] == LIBRARY_ATTACHED)
+            return "in its allocator";
+    }
+    size_t inner = 0;
+    while (inner < count && is_libcs(kinds[inner]))
+        inner++;
+    if (count == 0 || (inner > 0 && !sleeps_safely(libraries, tracee, frames, inner)))
+        return "busy in libc";
+    size_t outer = count - (count > inner && !is_libcs(kinds[count - 1])); /* past _start */
+    for (int i = 0; i < FIRST_FRAMES && outer > inner && is_libcs(kinds[outer - 1]); i++)
+        outer--;
+    for (size_t i = inner; i < outer; i++)
+        if (is_libcs(kinds[i]))
+            return "in a signal handler, or a function that libc has called";
+    return NULL;
+}
+
+/* A coroutine's stack may have no room, and something else below it. A thread's own has a guard
+ * there, or grows. */
+GArray *safe_stacks_of(const struct target *target)
+{
+    GArray *stacks = g_array_new(FALSE, FALSE, sizeof(struct range));
+    uint64_t guard_end = 0;
+    g_autofree char *maps = target_file(target->pid, "maps", NULL);
+    for (char *line = maps, *rest; *line; line = rest + (*rest != '\0')) {
+        uint64_t start = g_ascii_strtoull(line, &rest, 16);
+        uint64_t end = g_ascii_strtoull(rest + (*rest != '\0'), &rest, 16);
+        bool is_guard = strncmp(rest, " ---p", strlen(" ---p")) == 0;
+        rest += strcspn(rest, "\n");
+        if (start == guard_end || g_strstr_len(line, rest - line, " [stack]"))
+            g_array_append_vals(stacks, &(struct range){start + WAY_BACK_BYTES, end}, 1);
+        guard_end = is_guard ? end : 0;
+    }
+    return stacks;
+}
+
+const char *safe_point_obstacle(const struct libraries *libraries, const GArray *stacks,
+                                const struct tracee *tracee)
+{
+    uint64_t frames[MOST_FRAMES];
+    size_t count = libraries_walk(libraries, tracee->thread, frames, MOST_FRAMES);
+    const char *obstacle = obstacle_among(libraries, tracee, frames, count);
+    if (obstacle)
+        return obstacle;
+    uint64_t sp = cpu_sp(&tracee->stopped);
+    FOR_EACH_ITEM (const struct range, stack, stacks)
+        if (sp >= stack->start && sp < stack->end)
+            return NULL;
+    return "on a stack that may have no room";
+}

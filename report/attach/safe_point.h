@@ -1,0 +1,12 @@
+/* Whether a stopped thread can call dlopen and malloc: it is in the middle of neither. */
+#pragma once
+
+#include "report/attach/libraries.h"
+#include "report/attach/tracee.h"
+
+/* Returns an array of struct range: where a thread's stack pointer has room below it. */
+GArray *safe_stacks_of(const struct target *target);
+
+/* Returns NULL if so, and else what the thread is doing, as in "it is ...". */
+const char *safe_point_obstacle(const struct libraries *libraries, const GArray *stacks,
+                                const struct tracee *tracee);

@@ -1,0 +1,166 @@
+#include "report/attach/target.h"
+
+#include "stats/host/sys.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+char *target_file(pid_t pid, const char *name, gsize *bytes)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text;
+    return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
+}
+
+const char *status_text(pid_t thread, const char *name)
+{
+    static char value[256];
+    g_autofree char *status = target_file(thread, "status", NULL);
+    g_autofree char *key = g_strconcat("\n", name, ":", NULL);
+    const char *found = strstr(status, key);
+    const char *start = found ? found + strlen(key) : "";
+    g_strlcpy(value, start, MIN(sizeof value, strcspn(start, "\n") + 1));
+    return g_strstrip(value);
+}
+
+int64_t status_number(pid_t thread, const char *name)
+{
+    const char *text = status_text(thread, name);
+    return *text ? g_ascii_strtoll(text, NULL, 10) : -1;
+}
+
+static int64_t yama_scope(void)
+{
+    g_autofree char *text = NULL;
+    return g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &text, NULL, NULL)
+               ? g_ascii_strtoll(text, NULL, 10)
+               : 0;
+}
+
+bool target_explain_refusal(const struct target *target, pid_t thread, GError **error)
+{
+    enum { NOBODY_MAY_TRACE = 3 };
+    pid_t tracer = (pid_t)status_number(thread, "TracerPid");
+    int64_t scope = yama_scope();
+    if (tracer > 0) {
+        g_autofree char *name = target_file(tracer, "comm", NULL);
+        return fail(error, "%s (pid %d) is tracing it already; end that first", g_strchomp(name),
+                    tracer);
+    }
+    if (scope == NOBODY_MAY_TRACE)
+        return fail(error,
+                    "kernel.yama.ptrace_scope is 3, which forbids all tracing until the next "
+                    "boot; start the program with 'heaptally run' instead");
+    if (geteuid() == 0)
+        return fail(error, "tracing it needs CAP_SYS_PTRACE; in a container, attach from the host, "
+                           "or start the container with --cap-add=SYS_PTRACE");
+    if (status_number(target->pid, "Uid") != geteuid())
+        return fail(error, "it is another user's; use sudo");
+    if (scope > 0)
+        return fail(error,
+                    "kernel.yama.ptrace_scope is %ld; use sudo, or allow it with: sudo sysctl "
+                    "kernel.yama.ptrace_scope=0",
+                    scope);
+    return fail(error, "it has changed its user or its rights, or forbids tracing; use sudo");
+}
+
+static bool is_of_our_kind(pid_t pid, GError **error)
+{
+    Elf64_Ehdr header;
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+    AUTO_CLOSED int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, &header, sizeof header) != sizeof header)
+        return true; /* its libraries will tell */
+    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+        return fail(error, "it is a 32-bit program, and heaptally measures only 64-bit ones");
+    return header.e_machine == cpu_facts.elf_machine ||
+           fail(error, "it is built for another processor; use heaptally's build for that one");
+}
+
+bool target_open(pid_t pid, struct target *target, GError **error)
+{
+    *target = (struct target){.pid = pid, .memory = -1};
+    char state = *status_text(pid, "State");
+    int64_t leader = status_number(pid, "Tgid");
+    if (!state || process_identify(pid, &target->id, NULL) < 0)
+        return fail(error, "there is no such process");
+    if (leader != pid)
+        return fail(error, "that is a thread; its process is %ld", leader);
+    if (state == 'Z')
+        return fail(error, "its first thread has ended");
+    if (status_number(pid, "TracerPid") > 0)
+        return target_explain_refusal(target, pid, error);
+    if (state == 'T')
+        return fail(error, "it is stopped; let it go on with: kill -CONT %d", pid);
+    if (status_number(pid, "VmSize") < 0)
+        return fail(error, "it is a thread of the kernel, and has no heap");
+    if (strstr(status_text(pid, "x86_Thread_features"), "shstk"))
+        return fail(error, "its shadow stack allows no calls from outside; start the program with "
+                           "'heaptally run' instead");
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    target->memory = open(path, O_RDWR | O_CLOEXEC);
+    return target->memory < 0 ? target_explain_refusal(target, pid, error)
+                              : is_of_our_kind(pid, error);
+}
+
+void target_close(struct target *target)
+{
+    if (target->memory >= 0)
+        close(target->memory);
+    target->memory = -1;
+}
+
+bool target_read(const struct target *target, uint64_t address, void *bytes, size_t count)
+{
+    return pread(target->memory, bytes, count, (off_t)address) == (ssize_t)count;
+}
+
+bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t count)
+{
+    return pwrite(target->memory, bytes, count, (off_t)address) == (ssize_t)count;
+}
+
+GArray *target_threads(const struct target *target)
+{
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", target->pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        pid_t thread = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        g_array_append_val(threads, thread);
+    }
+    return threads;
+}
+
+/* These return what they have done so far. */
+static bool would_be_cut_short(const struct sleep *sleep)
+{
+    static const long always[] = {SYS_write,    SYS_writev, SYS_pwrite64, SYS_pwritev,
+                                  SYS_pwritev2, SYS_sendto, SYS_sendmsg,  SYS_sendmmsg,
+                                  SYS_sendfile, SYS_splice, SYS_vmsplice, SYS_recvmmsg,
+                                  SYS_close};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        if (sleep->number == always[i])
+            return true;
+    return (sleep->number == SYS_recvfrom && (sleep->arguments[3] & MSG_WAITALL)) ||
+           (sleep->number == SYS_recvmsg && (sleep->arguments[2] & MSG_WAITALL));
+}
+
+bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
+{
+    char state = *status_text(thread, "State");
+    g_autofree char *text = target_file(thread, "syscall", NULL);
+    g_auto(GStrv) words = g_strsplit(text, " ", 0);
+    *sleep = (struct sleep){.number = -1};
+    if (g_strv_length(words) == 1 + CALL_ARGUMENTS + 2) {
+        sleep->number = g_ascii_strtoll(words[0], NULL, 10);
+        for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+            sleep->arguments[i] = g_ascii_strtoull(words[1 + i], NULL, 16);
+        sleep->sp = g_ascii_strtoull(words[1 + CALL_ARGUMENTS], NULL, 16);
+        sleep->pc = g_ascii_strtoull(words[2 + CALL_ARGUMENTS], NULL, 16);
+    }
+    return (state == 'R' || state == 'S') && !would_be_cut_short(sleep);
+}

@@ -1,0 +1,38 @@
+/* A running process, as /proc shows it. */
+#pragma once
+
+#include "report/attach/cpu.h"
+#include "report/errors.h"
+#include "stats/host/process_id.h"
+
+struct target {
+    pid_t pid;
+    struct process_id id;
+    int memory; /* /proc/PID/mem */
+};
+
+/* A refusal names its cause and the cure. */
+bool target_open(pid_t pid, struct target *target, GError **error);
+void target_close(struct target *target);
+
+/* Says why the kernel would not let us trace it. */
+bool target_explain_refusal(const struct target *target, pid_t thread, GError **error);
+
+bool target_read(const struct target *target, uint64_t address, void *bytes, size_t count);
+bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t count);
+
+/* Returns the text of /proc/PID/NAME, which is empty if that cannot be read. */
+char *target_file(pid_t pid, const char *name, gsize *bytes);
+
+/* What follows "NAME:" in a thread's status, or "". The result lasts until the next call. */
+const char *status_text(pid_t thread, const char *name);
+
+/* The same as a decimal number, or -1. */
+int64_t status_number(pid_t thread, const char *name);
+
+/* Returns an array of pid_t. */
+GArray *target_threads(const struct target *target);
+
+/* False for a thread that must be left alone just now: a stop would cut its call short, or would
+ * not come. One that runs has no number. */
+bool thread_may_be_stopped(pid_t thread, struct sleep *sleep);

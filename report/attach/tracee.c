@@ -1,0 +1,239 @@
+#include "report/attach/tracee.h"
+
+#include "stats/host/clock.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, MOST_VECTOR_BYTES = 64 * KIB, MOST_ERRNO = 4095 };
+
+#define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
+#define LOCK_PATIENCE_US (5 * G_TIME_SPAN_MILLISECOND)
+
+struct stop {
+    enum { AT_REST, AT_SYSTEM_CALL, AT_SIGNAL, WITH_ITS_PROCESS, ENDED, TOO_LATE } kind;
+    int signal;
+};
+
+static struct stop await_stop(pid_t thread, int64_t until_us)
+{
+    sigset_t news;
+    sigemptyset(&news);
+    sigaddset(&news, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &news, NULL);
+    int status;
+    pid_t found;
+    while ((found = waitpid(thread, &status, __WALL | WNOHANG)) == 0) {
+        int64_t left_ns = (until_us - g_get_monotonic_time()) * MICROSECOND_NS;
+        if (left_ns <= 0)
+            return (struct stop){TOO_LATE, 0};
+        sigtimedwait(&news, NULL, &(struct timespec){left_ns / SECOND_NS, left_ns % SECOND_NS});
+    }
+    if (found < 0 || !WIFSTOPPED(status))
+        return (struct stop){ENDED, 0};
+    if (status >> 16 == PTRACE_EVENT_STOP)
+        return (struct stop){WSTOPSIG(status) == SIGTRAP ? AT_REST : WITH_ITS_PROCESS, 0};
+    return WSTOPSIG(status) == SYSTEM_CALL_STOP ? (struct stop){AT_SYSTEM_CALL, 0}
+                                                : (struct stop){AT_SIGNAL, WSTOPSIG(status)};
+}
+
+enum stop_result tracee_stop(struct tracee *tracee, const struct target *target, pid_t thread,
+                             GError **error)
+{
+    *tracee = (struct tracee){.target = target, .thread = thread};
+    /* An ignored SIGCHLD would not be sent. */
+    (void)signal(SIGCHLD, SIG_DFL);
+    if (!thread_may_be_stopped(thread, &tracee->sleep))
+        return STOP_MISSED;
+    if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACESYSGOOD) != 0) {
+        if (errno == ESRCH || !strchr("RS", *status_text(thread, "State")) ||
+            !*status_text(thread, "State"))
+            return STOP_MISSED;
+        target_explain_refusal(target, thread, error);
+        return STOP_FAILED;
+    }
+    ptrace(PTRACE_INTERRUPT, thread, 0, 0);
+    struct stop stop = await_stop(thread, g_get_monotonic_time() + PATIENCE_US);
+    tracee->stopped_us = g_get_monotonic_time();
+    if (stop.kind == TOO_LATE) {
+        fail(error, "its thread %d is stuck in the kernel; try again later", thread);
+        return STOP_FAILED;
+    }
+    if (stop.kind != AT_REST || !registers_read(thread, &tracee->stopped)) {
+        ptrace(PTRACE_DETACH, thread, 0, stop.signal);
+        return STOP_MISSED;
+    }
+    if (cpu_undo_interruption(&tracee->stopped, &tracee->sleep))
+        registers_write(thread, &tracee->stopped);
+    return STOPPED;
+}
+
+static GBytes *read_vectors(pid_t thread, int set)
+{
+    g_autofree char *room = g_malloc(MOST_VECTOR_BYTES);
+    struct iovec bytes = {room, MOST_VECTOR_BYTES};
+    return set && ptrace(PTRACE_GETREGSET, thread, set, &bytes) == 0
+               ? g_bytes_new(room, bytes.iov_len)
+               : NULL;
+}
+
+bool tracee_borrow(struct tracee *tracee, uint64_t signal_return)
+{
+    for (size_t i = 0; i < MOST_VECTOR_SETS; i++)
+        tracee->vectors[i] = read_vectors(tracee->thread, cpu_facts.vector_sets[i]);
+    /* rt_sigreturn makes the kernel forget how long a sleep has left. */
+    tracee->way_back = (struct way_back){cpu_before_call(&tracee->stopped, &tracee->sleep, true),
+                                         tracee->vectors[0], 0, signal_return};
+    tracee->stack_top = cpu_sp(&tracee->stopped);
+    uint64_t *blocked = &tracee->way_back.blocked_signals;
+    return tracee->is_borrowed = tracee->vectors[0] && ptrace(PTRACE_GETSIGMASK, tracee->thread,
+                                                              sizeof *blocked, blocked) == 0;
+}
+
+/* A handler must not run in the middle of our call. The kernel queues a blocked signal again. */
+static void hold_if_handled(struct tracee *tracee, int signal)
+{
+    uint64_t bit = UINT64_C(1) << (signal - 1);
+    uint64_t blocked;
+    if (!(g_ascii_strtoull(status_text(tracee->thread, "SigCgt"), NULL, 16) & bit) ||
+        ptrace(PTRACE_GETSIGMASK, tracee->thread, sizeof blocked, &blocked) != 0)
+        return;
+    blocked |= bit;
+    tracee->held_signals |= bit;
+    ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof blocked, &blocked);
+}
+
+/* Lets it run, with `how`, to the next stop that is not for a signal. */
+static struct stop advance(struct tracee *tracee, enum __ptrace_request how, int64_t until_us)
+{
+    for (int signal = 0;;) {
+        ptrace(how, tracee->thread, 0, signal);
+        struct stop stop = await_stop(tracee->thread, until_us);
+        if (stop.kind != AT_SIGNAL)
+            return stop;
+        hold_if_handled(tracee, signal = stop.signal);
+    }
+}
+
+static bool is_at_rest(struct stop stop)
+{
+    return stop.kind == AT_REST || stop.kind == WITH_ITS_PROCESS;
+}
+
+/* From a stop at a system call, where not all registers can be set. */
+static bool come_to_rest(struct tracee *tracee)
+{
+    ptrace(PTRACE_INTERRUPT, tracee->thread, 0, 0);
+    return is_at_rest(advance(tracee, PTRACE_CONT, g_get_monotonic_time() + PATIENCE_US));
+}
+
+static bool begin_call(struct tracee *tracee, const struct remote_call *call, uint64_t *sp)
+{
+    g_autoptr(GBytes) stack = cpu_lay_out(&tracee->way_back, tracee->stack_top, sp);
+    cpu_registers registers = cpu_for_call(&tracee->way_back, *sp, call->function, call->arguments);
+    return target_write(tracee->target, *sp, g_bytes_get_data(stack, NULL),
+                        g_bytes_get_size(stack)) &&
+           registers_write(tracee->thread, &registers);
+}
+
+static void note_result(struct remote_call *call, int64_t result, bool is_first)
+{
+    if (is_first)
+        call->first_result = result;
+    if (result < 0 && result >= -MOST_ERRNO)
+        call->last_error = (int)-result;
+}
+
+/* A waiter that was woken must go on, or it would lose the wake-up of those behind it. */
+static bool was_left_waiting(int64_t result)
+{
+    enum { RESTART = 512 };
+    return result == -RESTART;
+}
+
+enum ending { RETURNED, GIVEN_UP, LOST };
+
+static enum ending follow_call(struct tracee *tracee, struct remote_call *call, uint64_t sp)
+{
+    int64_t until_us = g_get_monotonic_time() + PATIENCE_US;
+    int64_t impatient_us = call->only_locks ? g_get_monotonic_time() + LOCK_PATIENCE_US : until_us;
+    for (int stops = 0;;) {
+        bool is_in_call = stops % 2;
+        struct stop stop = advance(tracee, PTRACE_SYSCALL, is_in_call ? impatient_us : until_us);
+        bool is_impatient = stop.kind == TOO_LATE && is_in_call && call->only_locks;
+        if (is_impatient) {
+            ptrace(PTRACE_INTERRUPT, tracee->thread, 0, 0);
+            stop = await_stop(tracee->thread, until_us);
+        }
+        cpu_registers registers;
+        if (is_at_rest(stop))
+            continue;
+        if (stop.kind != AT_SYSTEM_CALL || !registers_read(tracee->thread, &registers))
+            return LOST;
+        if (!is_in_call && cpu_has_returned(&registers, &tracee->way_back, sp))
+            return cpu_hold_back(tracee->thread, registers, &tracee->way_back) ? RETURNED : LOST;
+        if (is_impatient && was_left_waiting(cpu_result(&registers)))
+            return GIVEN_UP;
+        if (is_in_call)
+            note_result(call, cpu_result(&registers), stops == 1);
+        stops++;
+    }
+}
+
+bool tracee_call(struct tracee *tracee, struct remote_call *call)
+{
+    uint64_t sp;
+    call->first_result = -ENOSYS;
+    if (tracee->is_lost || !begin_call(tracee, call, &sp))
+        return false;
+    enum ending ending = follow_call(tracee, call, sp);
+    tracee->is_lost = ending == LOST || !come_to_rest(tracee);
+    return ending == RETURNED && !tracee->is_lost;
+}
+
+void tracee_start_sleep_again(struct tracee *tracee)
+{
+    cpu_registers again = cpu_before_call(&tracee->stopped, &tracee->sleep, true);
+    registers_write(tracee->thread, &again);
+}
+
+static void set_mask_back(struct tracee *tracee)
+{
+    uint64_t blocked;
+    if (tracee->held_signals &&
+        ptrace(PTRACE_GETSIGMASK, tracee->thread, sizeof blocked, &blocked) == 0) {
+        blocked &= ~tracee->held_signals;
+        ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof blocked, &blocked);
+    }
+}
+
+static void put_back(struct tracee *tracee)
+{
+    for (size_t i = 0; i < MOST_VECTOR_SETS && tracee->vectors[i]; i++)
+        ptrace(PTRACE_SETREGSET, tracee->thread, cpu_facts.vector_sets[i],
+               &(struct iovec){(void *)g_bytes_get_data(tracee->vectors[i], NULL),
+                               g_bytes_get_size(tracee->vectors[i])});
+    cpu_registers own = cpu_before_call(&tracee->stopped, &tracee->sleep, false);
+    /* A signal that has come meanwhile must interrupt the sleep, and not just precede it. */
+    bool must_interrupt = tracee->held_signals && cpu_was_asleep(&tracee->stopped, &tracee->sleep);
+    if (!must_interrupt)
+        set_mask_back(tracee);
+    registers_write(tracee->thread, &own);
+    if (must_interrupt) {
+        advance(tracee, PTRACE_SYSCALL, g_get_monotonic_time() + PATIENCE_US);
+        set_mask_back(tracee);
+    }
+}
+
+int64_t tracee_release(struct tracee *tracee)
+{
+    if (tracee->is_borrowed && !tracee->is_lost)
+        put_back(tracee);
+    /* One that is lost and still runs is let go when we end. */
+    ptrace(PTRACE_DETACH, tracee->thread, 0, 0);
+    for (size_t i = 0; i < MOST_VECTOR_SETS; i++)
+        g_clear_pointer(&tracee->vectors[i], g_bytes_unref);
+    return g_get_monotonic_time() - tracee->stopped_us;
+}

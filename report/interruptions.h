@@ -1,0 +1,13 @@
+/* The signals by which a user ends a command. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Ends with 0. */
+extern const int interruptions[];
+
+/* Blocks them, and returns the old mask. The next two are for that time. */
+sigset_t interruptions_hold(void);
+bool is_interrupted(void);
+void interruptions_forget(void);

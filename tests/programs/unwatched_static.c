@@ -1,0 +1,6 @@
+#include <unistd.h>
+
+int main(void)
+{
+    return write(STDOUT_FILENO, "ready\n", 6) < 0 || pause();
+}
