@@ -23,12 +23,12 @@ void heaptally_under_loader_lock(void);
 
 KEPT static struct attach_request *present_request;
 
-void boot_for_any_process(const struct objects *objects)
+void boot_before_heap(const struct objects *objects)
 {
     (void)objects;
 }
 
-void boot_for_counting(const struct objects *objects)
+void boot_after_heap(const struct objects *objects)
 {
     (void)objects;
     allocator.has_older_blocks = true;

@@ -22,7 +22,7 @@ void boot(void)
     environment_boot();
     fork_boot();
     image_describe(&objects);
-    boot_for_any_process(&objects);
+    boot_before_heap(&objects);
     if (image_is_measurable())
         pages_keep_away_from((uintptr_t)&shim_settings);
     stamp_pool_boot(shim_settings.stacks == STACKS_ALL);
@@ -30,9 +30,7 @@ void boot(void)
     thread_stacks_boot(objects_variable, &objects, object_storage_bytes(objects.shim),
                        objects.libpthread == objects.libc ? (struct range){0}
                                                           : object_data(objects.libpthread));
-    if (!image_is_measurable())
-        return;
-    if (shim_settings.stacks != STACKS_NONE)
+    if (image_is_measurable() && shim_settings.stacks != STACKS_NONE)
         points_boot();
-    boot_for_counting(&objects);
+    boot_after_heap(&objects);
 }

@@ -7,6 +7,6 @@
 void boot(void);
 
 /* Its steps that differ between the preloaded library and the attached one, each of which has its
- * own. The second is only for an image that can be measured. */
-void boot_for_any_process(const struct objects *objects);
-void boot_for_counting(const struct objects *objects);
+ * own. */
+void boot_before_heap(const struct objects *objects);
+void boot_after_heap(const struct objects *objects);

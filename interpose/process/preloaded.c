@@ -2,6 +2,7 @@
 #include "interpose/heap/capture.h"
 #include "interpose/heap/phase_ranges.h"
 #include "interpose/heap/threads.h"
+#include "interpose/lineage/image.h"
 #include "interpose/loader/loader_free.h"
 #include "interpose/platform/environment.h"
 #include "interpose/platform/link_maps.h"
@@ -11,17 +12,19 @@
 #include "interpose/process/handlers.h"
 #include "interpose/process/lsan.h"
 
-void boot_for_any_process(const struct objects *objects)
+void boot_before_heap(const struct objects *objects)
 {
     if (link_maps_are_needed() && link_maps_cover((uintptr_t)&shim_settings))
         loader_free_watch(objects);
     forks_boot();
     exit_boot();
-    lsan_boot(objects);
 }
 
-void boot_for_counting(const struct objects *objects)
+void boot_after_heap(const struct objects *objects)
 {
+    lsan_boot(objects);
+    if (!image_is_measurable())
+        return;
     capture_heap_calls(objects);
     threads_boot();
     if (shim_settings.phase_source)
