@@ -3,8 +3,8 @@
 # The analyser's usual limit of paths in a function takes four times as long, which CI cannot spare.
 ANALYSER_LIMIT := -Xclang -analyzer-config -Xclang max-nodes=40000
 
-tidy/interpose/platform/aarch64/%: TIDY_FLAGS += --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include
-tidy/interpose/platform/x86_64/%: TIDY_FLAGS += --target=x86_64-linux-gnu
+tidy/interpose/platform/aarch64/% tidy/report/attach/aarch64/%: TIDY_FLAGS += --target=aarch64-linux-gnu -isystem /usr/aarch64-linux-gnu/include
+tidy/interpose/platform/x86_64/% tidy/report/attach/x86_64/%: TIDY_FLAGS += --target=x86_64-linux-gnu
 
 .SECONDEXPANSION:
 tidy/%: % $$(GENERATED_HEADERS)

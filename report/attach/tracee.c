@@ -72,7 +72,7 @@ enum stop_result tracee_stop(struct tracee *tracee, const struct target *target,
 
 static GBytes *read_vectors(pid_t thread, int set)
 {
-    g_autofree char *room = g_malloc(MOST_VECTOR_BYTES);
+    static char room[MOST_VECTOR_BYTES];
     struct iovec bytes = {room, MOST_VECTOR_BYTES};
     return set && ptrace(PTRACE_GETREGSET, thread, set, &bytes) == 0
                ? g_bytes_new(room, bytes.iov_len)

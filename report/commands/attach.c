@@ -49,9 +49,10 @@ static void wait_beside(const struct found_record *record, double length_us)
 {
     enum { LOOK_US = 50000 };
     int64_t start_us = g_get_monotonic_time();
-    for (double left_us = length_us; left_us > 0 && record_is_alive(record) && !is_interrupted();
-         left_us = length_us - (double)(g_get_monotonic_time() - start_us))
-        g_usleep((gulong)MIN(left_us, LOOK_US));
+    for (int64_t spent_us = 0;
+         (double)spent_us < length_us && record_is_alive(record) && !is_interrupted();
+         spent_us = g_get_monotonic_time() - start_us)
+        g_usleep((gulong)MIN(length_us - (double)spent_us, LOOK_US));
     interruptions_forget();
 }
 
