@@ -132,12 +132,15 @@ EXPORTED void heaptally_under_loader_lock(void) __attribute__((ifunc("serve_requ
 
 EXPORTED void heaptally_serve(struct attach_request *request)
 {
-    if (request->layout != RECORD_LAYOUT) {
-        request->answer = ATTACH_OTHER_VERSION;
-        return;
-    }
     int program_errno = errno;
-    present_request = request;
-    (void)dlsym(RTLD_DEFAULT, "heaptally_under_loader_lock");
+    if (request->layout == RECORD_LAYOUT) {
+        present_request = request;
+        (void)dlsym(RTLD_DEFAULT, "heaptally_under_loader_lock");
+    } else {
+        request->answer = ATTACH_OTHER_VERSION;
+    }
+    if (request->bell)
+        cpu_system_call(SYS_tgkill, cpu_system_call(SYS_getpid, 0, 0, 0, 0, 0, 0),
+                        cpu_system_call(SYS_gettid, 0, 0, 0, 0, 0, 0), request->bell, 0, 0, 0);
     errno = program_errno;
 }

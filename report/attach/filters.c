@@ -30,6 +30,8 @@ static const struct {
     CALL(rt_sigreturn, 0),
     CALL(rt_sigprocmask, SIG_BLOCK),
     CALL(getpid, 0),
+    CALL(gettid, 0),
+    CALL(tgkill, 0),
     CALL(futex, 0),
     CALL(memfd_create, 0, MFD_CLOEXEC),
     CALL(openat, (uint64_t)AT_FDCWD, 1, O_RDONLY | O_CLOEXEC),

@@ -92,12 +92,28 @@ bool tracee_borrow(struct tracee *tracee, uint64_t signal_return)
                                                               sizeof *blocked, blocked) == 0;
 }
 
+static uint64_t handled_signals(const struct tracee *tracee)
+{
+    return g_ascii_strtoull(status_text(tracee->thread, "SigCgt"), NULL, 16);
+}
+
+int tracee_idle_signal(const struct tracee *tracee)
+{
+    static const int ignored[] = {SIGURG, SIGWINCH, SIGCHLD};
+    uint64_t taken =
+        handled_signals(tracee) | g_ascii_strtoull(status_text(tracee->thread, "SigBlk"), NULL, 16);
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        if (!(taken >> (ignored[i] - 1) & 1))
+            return ignored[i];
+    return 0;
+}
+
 /* A handler must not run in the middle of our call. The kernel queues a blocked signal again. */
 static void hold_if_handled(struct tracee *tracee, int signal)
 {
     uint64_t bit = UINT64_C(1) << (signal - 1);
     uint64_t blocked;
-    if (!(g_ascii_strtoull(status_text(tracee->thread, "SigCgt"), NULL, 16) & bit) ||
+    if (!(handled_signals(tracee) & bit) ||
         ptrace(PTRACE_GETSIGMASK, tracee->thread, sizeof blocked, &blocked) != 0)
         return;
     blocked |= bit;
@@ -105,16 +121,22 @@ static void hold_if_handled(struct tracee *tracee, int signal)
     ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof blocked, &blocked);
 }
 
-/* Lets it run, with `how`, to the next stop that is not for a signal. */
-static struct stop advance(struct tracee *tracee, enum __ptrace_request how, int64_t until_us)
+/* Lets it run, with `how`, to the next stop that is not for a signal other than `bell`. */
+static struct stop advance_to(struct tracee *tracee, enum __ptrace_request how, int bell,
+                              int64_t until_us)
 {
     for (int signal = 0;;) {
         ptrace(how, tracee->thread, 0, signal);
         struct stop stop = await_stop(tracee->thread, until_us);
-        if (stop.kind != AT_SIGNAL)
+        if (stop.kind != AT_SIGNAL || stop.signal == bell)
             return stop;
         hold_if_handled(tracee, signal = stop.signal);
     }
+}
+
+static struct stop advance(struct tracee *tracee, enum __ptrace_request how, int64_t until_us)
+{
+    return advance_to(tracee, how, 0, until_us);
 }
 
 static bool is_at_rest(struct stop stop)
@@ -159,6 +181,11 @@ static enum ending follow_call(struct tracee *tracee, struct remote_call *call, 
 {
     int64_t until_us = g_get_monotonic_time() + PATIENCE_US;
     int64_t impatient_us = call->only_locks ? g_get_monotonic_time() + LOCK_PATIENCE_US : until_us;
+    for (struct stop stop = {AT_REST, 0}; call->bell && stop.kind != AT_SIGNAL;) {
+        stop = advance_to(tracee, PTRACE_CONT, call->bell, until_us);
+        if (stop.kind == ENDED || stop.kind == TOO_LATE)
+            return LOST;
+    }
     for (int stops = 0;;) {
         bool is_in_call = stops % 2;
         struct stop stop = advance(tracee, PTRACE_SYSCALL, is_in_call ? impatient_us : until_us);

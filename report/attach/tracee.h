@@ -32,11 +32,17 @@ enum stop_result tracee_stop(struct tracee *tracee, const struct target *target,
 /* Before the first call. `signal_return` is the address of cpu_facts.signal_return. */
 bool tracee_borrow(struct tracee *tracee, uint64_t signal_return);
 
+/* A signal that would do nothing to the borrowed thread, and that it does not block; or 0. */
+int tracee_idle_signal(const struct tracee *tracee);
+
 struct remote_call {
     uint64_t function;
     uint64_t arguments[CALL_ARGUMENTS];
     /* It does nothing before it has the one lock that it takes, so a long wait can be given up. */
     bool only_locks;
+    /* A signal that it sends itself near its end, or 0. Until then its system calls need no stops.
+     */
+    int bell;
 
     /* What the function returns is lost, but not the results of its system calls. */
     int64_t first_result;

@@ -57,9 +57,10 @@ static enum outcome ask(struct visit *visit, struct loan *loan, uint64_t address
         load_library(loan);
         return LOADED;
     }
+    visit->request.bell = tracee_idle_signal(loan->tracee);
     struct remote_call serve = {
         library_symbol(visit->libraries->of_kind[LIBRARY_ATTACHED], ATTACH_SERVE, NULL),
-        .arguments = {address}};
+        .arguments = {address}, .bell = visit->request.bell};
     if (!serve.function || !write_request(visit, address)) {
         fail(error, "cannot reach " ATTACH_LIBRARY " in it");
         return FAILED;

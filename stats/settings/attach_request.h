@@ -29,9 +29,12 @@ enum attach_answer {
 };
 
 struct attach_request {
-    uint32_t layout; /* the first two members stay, in every version */
+    uint32_t layout; /* the first three members stay, in every version */
     int32_t answer;  /* enum attach_answer */
-    int32_t action;  /* enum attach_action */
+    /* A signal that the process ignores, or 0. The thread sends it to itself when it has answered,
+     * which stops it only if the command is still there. */
+    int32_t bell;
+    int32_t action; /* enum attach_action */
     struct attachment attachment;
     /* As on a new process's stack: a count, the arguments, and an environment of settings. */
     const long *start;

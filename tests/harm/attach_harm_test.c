@@ -111,10 +111,10 @@ static const char *const left_alone[] = {"computes", "reads", "suspends"};
 
 TEST_EACH(a_thread_finds_its_way_back_if_the_command_is_killed, left_alone)
 {
-    for (int at_call = 3; at_call < 300; at_call += 2 + at_call / 3) {
+    for (int at_call = 3; at_call < 250; at_call += 2 + at_call / 3) {
         struct job *job = start_waiting(left_alone[_i]);
         int status = attach_with_fault(job->pid, "KILL", at_call)->status;
-        ck_assert(status == 128 + SIGKILL || (status == 0 && at_call > 100));
+        ck_assert(status == 128 + SIGKILL || (status == 0 && at_call > 80));
         /* Once it can be attached to, it is back. */
         WAIT_UNTIL(RUN(HEAPTALLY, "attach", "-q", textf("%d", job->pid))->status == 0 ||
                    RUN(HEAPTALLY, "detach", "-q", textf("%d", job->pid))->status == 0);
@@ -126,7 +126,7 @@ TEST_EACH(a_thread_finds_its_way_back_if_the_command_is_killed, left_alone)
 TEST(an_interrupted_attach_is_undone)
 {
     struct job *job = start_waiting("epolls");
-    assert_contains(assert_status(attach_with_fault(job->pid, "INT", 120), 1)->err, "is as it was");
+    assert_contains(assert_status(attach_with_fault(job->pid, "INT", 60), 1)->err, "is as it was");
     assert_lacks(maps_of(job->pid), "/dev/shm/");
     assert_status(RUN(HEAPTALLY, "detach", textf("%d", job->pid)), 1);
     assert_undisturbed(job);
