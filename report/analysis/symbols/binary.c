@@ -143,16 +143,11 @@ static const struct function *function_of(struct binary *binary, const struct co
     function = g_new(struct function, 1);
     *function = (struct function){g_string_chunk_insert(binary->texts, name),
                                   symbol_folded_functions(&binary->symbols, symbol)};
+    /* gold drops the symbol of a static function that it folds. */
+    if (!function->folded && binary->symbols.may_be_folded)
+        function->folded = debug_info_folded_at(binary->debug_info, symbol->start);
     g_hash_table_insert(binary->functions, (void *)symbol, function);
     return function;
-}
-
-static const char *find_folded(const struct function *function, const char *name)
-{
-    FOR_EACH_POINTER (const char, folded, function->folded)
-        if (functions_are_one(folded, name))
-            return folded;
-    return NULL;
 }
 
 static const char *list_others(struct binary *binary, const GPtrArray *folded, const char *own)
@@ -182,7 +177,7 @@ static void look_up(struct binary *binary, uint64_t address, GArray *lines)
     const struct function *function = function_of(binary, symbol);
     struct source_line *line = outermost(lines);
     if (function->folded) {
-        const char *described = find_folded(function, line->function);
+        const char *described = find_function(function->folded, line->function);
         line->function = described ? described : function->folded->pdata[0];
         line->folded_with = list_others(binary, function->folded, line->function);
     } else if (!*line->function || !is_mangled(function->name)) {
@@ -219,7 +214,8 @@ GArray *binary_lines_as(struct binary *binary, uint64_t address, const char *cal
     const struct code_range *symbol =
         binary->found.file ? symbol_at(&binary->symbols, address) : NULL;
     const struct function *function = symbol ? function_of(binary, symbol) : NULL;
-    const char *name = function && function->folded ? find_folded(function, callee) : NULL;
+    const char *name =
+        function && function->folded ? find_function(function->folded, callee) : NULL;
     if (!name)
         return NULL;
     GArray *lines = g_array_new(false, false, sizeof(struct source_line));

@@ -12,9 +12,31 @@ void code_ranges_add(GArray *ranges, uint64_t start, uint64_t end, const void *o
         g_array_append_val(ranges, range);
 }
 
+/* A radix sort, since a large library has some hundred thousand symbols. It keeps the order of
+ * ranges that start together. */
+static void sort_by_start(GArray *ranges)
+{
+    struct code_range *all = (struct code_range *)ranges->data;
+    uint64_t differing = 0;
+    for (guint i = 0; i < ranges->len; i++)
+        differing |= all[i].start ^ all[0].start;
+    struct code_range *copy = g_new(struct code_range, ranges->len);
+    for (unsigned shift = 0; shift < 64 && differing >> shift; shift += CHAR_BIT) {
+        guint places[UINT8_MAX + 2] = {0};
+        memcpy(copy, all, ranges->len * sizeof *all);
+        for (guint i = 0; i < ranges->len; i++)
+            places[(uint8_t)(copy[i].start >> shift) + 1]++;
+        for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+            places[digit] += places[digit - 1];
+        for (guint i = 0; i < ranges->len; i++)
+            all[places[(uint8_t)(copy[i].start >> shift)]++] = copy[i];
+    }
+    g_free(copy);
+}
+
 void code_ranges_sort(GArray *ranges)
 {
-    g_array_sort(ranges, by_address);
+    sort_by_start(ranges);
     struct code_range *all = (struct code_range *)ranges->data;
     for (guint i = 1; i < ranges->len; i++)
         all[i].reach = MAX(all[i].end, all[i - 1].reach);

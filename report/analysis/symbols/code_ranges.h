@@ -1,12 +1,12 @@
 /* A sorted GArray of address ranges, to find what an address belongs to. They may overlap. */
 #pragma once
 
-#include "stats/sort.h"
+#include "stats/basics.h"
 
 #include <glib.h>
 
 struct code_range {
-    uint64_t start; /* first, for by_address */
+    uint64_t start;
     uint64_t end;
     const void *owner;
     uint64_t reach; /* the highest end of this one and those before it */

@@ -183,34 +183,48 @@ static void add_calls(struct debug_info *info, struct function function, uint64_
     }
 }
 
-static struct source_line line_at(struct debug_info *info, struct function function,
-                                  uint64_t address)
+static int declared_line(Dwarf_Die *entry)
 {
-    int declared = 0;
-    if (function.entry.addr)
-        dwarf_decl_line(&function.entry, &declared);
-    const struct line_row *row =
-        line_table_find(unit_lines(info->units, function.unit), address, declared);
-    return (struct source_line){.function = "",
-                                .file = row ? path_of(info, function.unit, row->file) : "",
-                                .line = row ? row->line : 0};
+    int line = 0;
+    return entry->addr && dwarf_decl_line(entry, &line) == 0 ? line : 0;
 }
 
-/* lld describes only the function that it kept. Of another it keeps the lines, but not the calls
- * that were inlined, so where there are any only the function's own first line is sure. */
-static void describe_folded(struct debug_info *info, struct unit *unit, struct code_place place,
+static const struct line_row *row_at(struct debug_info *info, struct function function,
+                                     uint64_t address)
+{
+    return line_table_find(unit_lines(info->units, function.unit), address,
+                           declared_line(&function.entry));
+}
+
+static void add_line(struct debug_info *info, struct unit *unit, struct line_row row, GArray *lines)
+{
+    struct source_line line = {"", path_of(info, unit, row.file), .line = row.line};
+    g_array_append_val(lines, line);
+}
+
+/* Only the function that was kept is described in full. lld leaves another its rows, but not the
+ * calls that were inlined, and gcc leaves only its declaration. */
+static void describe_folded(struct debug_info *info, struct function kept, struct code_place place,
                             GArray *lines)
 {
     bool has_inlined_calls = lines->len > 1;
     g_array_set_size(lines, 0);
-    struct function function = {.unit = unit};
-    FOR_EACH_POINTER (const void, dropped, unit->dropped) {
-        if (!unit_entry(unit, dropped, &function.entry) ||
-            !functions_are_one(place.function, function_of(info, &function.entry)))
+    struct function folded = {.unit = kept.unit};
+    FOR_EACH_POINTER (const void, dropped, kept.unit->dropped) {
+        if (!unit_entry(kept.unit, dropped, &folded.entry) ||
+            !functions_are_one(place.function, function_of(info, &folded.entry)))
             continue;
-        struct source_line line =
-            line_at(info, function, has_inlined_calls ? place.start : place.address);
-        g_array_append_val(lines, line);
+        const struct line_row *row = row_at(info, folded, place.address);
+        Dwarf_Attribute file;
+        Dwarf_Word index;
+        if (!has_inlined_calls && row != row_at(info, kept, place.address))
+            add_line(info, kept.unit, *row, lines);
+        else if (dwarf_formudata(dwarf_attr_integrate(&folded.entry, DW_AT_decl_file, &file),
+                                 &index) == 0 &&
+                 file.cu == folded.entry.cu)
+            add_line(info, kept.unit,
+                     (struct line_row){0, (uint32_t)index, (uint32_t)declared_line(&folded.entry)},
+                     lines);
         return;
     }
 }
@@ -220,13 +234,26 @@ void debug_info_lines_at(struct debug_info *info, struct code_place place, GArra
     struct function function = function_at(info, place);
     if (!function.unit)
         return;
-    struct source_line line = line_at(info, function, place.address);
-    g_array_append_val(lines, line);
+    add_line(info, function.unit, *row_at(info, function, place.address), lines);
     if (!function.entry.addr)
         return;
     add_calls(info, function, place.address, lines);
     if (place.function && !functions_are_one(place.function, function_of(info, &function.entry)))
-        describe_folded(info, function.unit, place, lines);
+        describe_folded(info, function, place, lines);
+}
+
+GPtrArray *debug_info_folded_at(struct debug_info *info, uint64_t start)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH_RANGE_AT (around, info->units->ranges, start) {
+        const struct unit *unit = unit_index(info->units, around->owner);
+        Dwarf_Die entry;
+        FOR_EACH_RANGE_AT (range, unit->functions, start)
+            if (range->start == start && unit_entry(unit, range->owner, &entry) &&
+                !find_function(names, function_of(info, &entry)))
+                g_ptr_array_add(names, g_strdup(function_of(info, &entry)));
+    }
+    return names->len > 1 ? g_steal_pointer(&names) : NULL;
 }
 
 static bool go_to_callee(Dwarf_Die *entry, uint64_t return_address, int depth)

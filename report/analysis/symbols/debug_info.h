@@ -25,6 +25,10 @@ struct code_place {
 /* Fills an empty array with source_lines, innermost inline first, if the place is described. */
 void debug_info_lines_at(struct debug_info *info, struct code_place place, GArray *lines);
 
+/* The names of the functions that begin at `start`, as an array of copies, or NULL unless there are
+ * several. */
+GPtrArray *debug_info_folded_at(struct debug_info *info, uint64_t start);
+
 /* The function that the source calls with the instruction at the place, or NULL. */
 const char *debug_info_callee_at(struct debug_info *info, struct code_place place);
 

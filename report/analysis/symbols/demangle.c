@@ -1,5 +1,6 @@
 #include "report/analysis/symbols/demangle.h"
 
+#include "report/arrays.h"
 #include "stats/blame/function_name.h"
 
 #include <glib.h>
@@ -29,6 +30,14 @@ bool is_mangled(const char *name)
 bool functions_are_one(const char *function, const char *other)
 {
     AUTO_RELEASED struct scratch scratch = {0};
-    return strcmp(function_short_name(function, &scratch), function_short_name(other, &scratch)) ==
-           0;
+    return strcmp(function, other) == 0 || strcmp(function_short_name(function, &scratch),
+                                                  function_short_name(other, &scratch)) == 0;
+}
+
+const char *find_function(const GPtrArray *functions, const char *function)
+{
+    FOR_EACH_POINTER (const char, other, functions)
+        if (functions_are_one(function, other))
+            return other;
+    return NULL;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 /* C++ and Rust in full. Other names stay as they are, less a symbol version. Free with g_free. */
@@ -10,3 +11,6 @@ bool is_mangled(const char *name);
 
 /* Whether reports would give two demangled names the same short one. */
 bool functions_are_one(const char *function, const char *other);
+
+/* The first of `functions` that is one with `function`, or NULL. */
+const char *find_function(const GPtrArray *functions, const char *function);

@@ -60,13 +60,21 @@ const struct code_range *symbol_at(const struct symbol_table *table, uint64_t ad
     return best;
 }
 
-/* Compilers fold C++ and Rust themselves. In C a second name is more often an alias, as __strdup
- * is of strdup. */
+static bool is_large_file_alias(const char *name, const char *longer)
+{
+    size_t length = strcspn(name, "@");
+    return strncmp(longer, name, length) == 0 && g_str_has_prefix(longer + length, "64");
+}
+
+/* Compilers fold functions too. In C, a name with underscores before it is mostly an alias, as
+ * __strdup is of strdup. `symbol` is the plainer of the two. */
 static bool is_another_function(const struct symbol_table *table, const char *symbol,
                                 const char *other)
 {
     if (is_mangled(symbol) && is_mangled(other))
         return true;
+    if (*other != '_')
+        return !is_large_file_alias(symbol, other) && !is_large_file_alias(other, symbol);
     return table->may_be_folded && !g_str_has_suffix(other, symbol + strspn(symbol, "_"));
 }
 

@@ -43,16 +43,15 @@ bool range_walk_on(struct range_walk *walk, const struct unit *unit, Dwarf_Die *
     return walk->next > 0;
 }
 
-/* Returns false if the entry had code, and none of it is left. */
+/* Returns whether the entry has any code. */
 static bool add_ranges(const struct units *units, const struct unit *unit, Dwarf_Die *entry,
                        GArray *ranges, const void *owner)
 {
     guint earlier = ranges->len;
-    bool had_code = false;
-    for (struct range_walk walk = {0}; range_walk_on(&walk, unit, entry); had_code = true)
+    for (struct range_walk walk = {0}; range_walk_on(&walk, unit, entry);)
         if (walk.start >= units->code_start)
             code_ranges_add(ranges, walk.start, walk.end, owner);
-    return !had_code || ranges->len > earlier;
+    return ranges->len > earlier;
 }
 
 static void unit_free(struct unit *unit)
@@ -146,8 +145,7 @@ static void index_children(const struct units *units, struct unit *unit, Dwarf_D
         return;
     do {
         int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_subprogram &&
-            (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges)) &&
+        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&child, DW_AT_declaration) &&
             !add_ranges(units, unit, &child, unit->functions, child.addr))
             g_ptr_array_add(unit->dropped, child.addr);
         if (tag_names_a_scope(tag) && scope)
@@ -195,12 +193,21 @@ bool unit_entry(const struct unit *unit, const void *address, Dwarf_Die *entry)
     return dwarf_die_addr_die(dwarf_cu_getdwarf(unit->whole.cu), (void *)address, entry);
 }
 
+/* It has no scopes, and after LTO its declarations lie in units that need no index otherwise. */
+static bool is_c(Dwarf_Die *root)
+{
+    uint64_t language = number_of(root, DW_AT_language);
+    return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
 bool go_to_scope(struct units *units, Dwarf_Die *entry)
 {
     struct unit *unit = g_hash_table_lookup(units->by_handle, entry->cu);
     Dwarf_Die root;
     if (!unit && dwarf_diecu(entry, &root, NULL, NULL))
         unit = add_unit(units, root);
+    if (unit && is_c(&unit->whole))
+        return false;
     const struct code_range *scope =
         unit ? code_ranges_find(unit_index(units, unit)->scopes, (uintptr_t)entry->addr, NULL)
              : NULL;

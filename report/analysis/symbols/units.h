@@ -15,7 +15,7 @@ struct unit {
 
     /* Entries are kept as their addresses in libdw's copy of the file. */
     GArray *functions;  /* code_ranges; NULL until unit_index */
-    GPtrArray *dropped; /* functions whose code the linker left out, or folded into another's */
+    GPtrArray *dropped; /* functions with no code: inlined, left out, or folded into another */
     GArray *scopes; /* code_ranges, from an entry to the function, type or namespace around it */
 };
 
