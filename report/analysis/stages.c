@@ -63,14 +63,16 @@ static struct part *part_in(struct search *search, struct part *caller, const ch
     return part;
 }
 
-/* Adds the frames of one node. Wrappers, unnamed code and the C library are looked through. */
+/* Adds the frames of one node. Wrappers, interpreters, unnamed code and the C library are looked
+ * through. */
 static struct part *descend(struct search *search, struct part *part, const struct stack *stack)
 {
     if (stack->caller && stack->caller->depth == stack->depth)
         part = descend(search, part, stack->caller);
     const struct frame *frame = stack->frame;
-    if (!*frame->function || frame_is_wrapper(frame) || frame_in_libc(frame) ||
-        g_str_equal(frame->name, part->name) || g_str_equal(frame->name, "_start"))
+    if (!*frame->function || stack->blamed != stack || frame_is_wrapper(frame) ||
+        frame_in_libc(frame) || g_str_equal(frame->name, part->name) ||
+        g_str_equal(frame->name, "_start"))
         return part;
     return part_in(search, part, frame->name);
 }

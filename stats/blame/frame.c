@@ -11,7 +11,9 @@ bool frame_in_libc(const struct frame *frame)
 
 void frame_write_place(struct writer *out, const struct frame *frame)
 {
-    write_text(out, *frame->file ? base_name(frame->file) : *frame->function ? frame->module : "");
+    write_text(out, *frame->file                       ? base_name(frame->file)
+                    : *frame->function && frame->build ? frame->module
+                                                       : "");
     if (*frame->file && frame->line > 0)
         write_format(out, ":%ld", frame->line);
     if (has_text(frame->folded_with))

@@ -55,3 +55,29 @@ const char *runtime_pool_of(const struct site *site)
         name = pool_by_frame(at->frame);
     return name;
 }
+
+const char *runtime_pool_for_summary(const struct site *site)
+{
+    return site->stack->frame->is_script && maps_python_arenas(site) ? NULL : runtime_pool_of(site);
+}
+
+static const struct {
+    const char *function;
+    const char *advice;
+} interpreters[] = {
+    {"_PyEval_EvalFrameDefault", "python -X perf names Python's functions, from 3.12 on"},
+    {"Builtins_InterpreterEntryTrampoline",
+     "node --perf-basic-prof --interpreted-frames-native-stack names JavaScript's"},
+};
+
+const char *runtime_advice_for(const struct site *site)
+{
+    if (site->stack->frame->is_script)
+        return NULL;
+    for (const struct stack *at = site->stack; at && !at->frame->is_script; at = at->caller)
+        for (size_t i = 0; i < COUNT_OF(interpreters); i++)
+            if (strcmp(at->frame->name, interpreters[i].function) == 0 &&
+                !(at->caller && at->caller->frame->is_script))
+                return interpreters[i].advice;
+    return NULL;
+}

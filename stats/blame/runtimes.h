@@ -6,3 +6,9 @@
 
 /* The name of the pool that a site of mapped memory is part of, or NULL. */
 const char *runtime_pool_of(const struct site *site);
+
+/* The same, but a script that takes Python's small objects says more than their name. */
+const char *runtime_pool_for_summary(const struct site *site);
+
+/* If the site is blamed on an interpreter: how to run that so that its functions are named. */
+const char *runtime_advice_for(const struct site *site);

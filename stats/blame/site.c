@@ -6,9 +6,10 @@
 
 struct process_stacks process_stacks_make(struct stack_maker *maker, const struct process *process)
 {
-    return (struct process_stacks){process, stacks_make(maker, &process->sites),
+    const struct stack **by_node = stacks_make(maker, &process->sites);
+    return (struct process_stacks){process, by_node,
                                    stack_standing_in(maker, "(" INHERITED_NAME ")"),
-                                   stack_standing_in(maker, "(" OTHER_NAME ")")};
+                                   stack_standing_in(maker, "(" OTHER_NAME ")"), maker->engine};
 }
 
 const char *phase_of_row(const struct process *process, const struct site_row *row, bool is_mapped)
@@ -64,7 +65,7 @@ static const struct stack *past_packages(const struct stack *stack)
     const struct stack *own = stack;
     while (own && own->frame->is_installed)
         own = stack_next_caller(own);
-    return own && *own->frame->file ? own : stack;
+    return own && (*own->frame->file || own->frame->is_holder) ? own : stack;
 }
 
 void site_choose_blamed(struct site *site)
@@ -79,7 +80,10 @@ void site_choose_blamed(struct site *site)
         stack->frame->build != blamed->frame->build)
         blamed = NULL;
     site->stack = blamed ? blamed : stack;
-    site->blame_depth = blamed ? site_depth_of(site, blamed) : stack->depth;
+    /* If it would have given way to a caller, it took the whole stack to find none. */
+    bool is_settled = blamed && !blamed->frame->is_installed &&
+                      !frame_serves_scripts(blamed->frame, site->engine);
+    site->blame_depth = is_settled ? site_depth_of(site, blamed) : stack->depth;
     /* It took the caller to rule out a hidden layer. */
     if (!*stack->frame->function && stack->caller)
         site->blame_depth = larger(site->blame_depth, site_depth_of(site, stack->caller));
@@ -91,7 +95,8 @@ struct site site_of_row(const struct process_stacks *stacks, const struct site_r
     struct site site = {.full_stack = stack_of_row(stacks, row, is_mapped),
                         .row = row,
                         .process = stacks->process,
-                        .is_mapped = is_mapped};
+                        .is_mapped = is_mapped,
+                        .engine = stacks->engine};
     site_choose_blamed(&site);
     return site;
 }

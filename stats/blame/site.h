@@ -10,6 +10,7 @@ struct site {
     const struct site_row *row;
     const struct process *process;
     bool is_mapped;
+    uint64_t engine; /* of its process's scripts, or 0 */
     int64_t
         blame_depth; /* how many nodes, from the innermost, it took to choose the blamed frame */
 };
@@ -29,6 +30,7 @@ struct process_stacks {
     const struct stack **by_node;
     const struct stack *inherited; /* these two have one frame, for blocks that have no stack */
     const struct stack *other;
+    uint64_t engine;
 };
 
 struct process_stacks process_stacks_make(struct stack_maker *maker, const struct process *process);

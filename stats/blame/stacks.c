@@ -58,7 +58,7 @@ static enum source_origin origin_of(struct stack_maker *maker, const char *file)
     uint64_t known = map_get(&maker->sources, key);
     maker->sources.is_private = true;
     if (!known)
-        map_put(&maker->sources, key, known = 1 + (uint64_t)origin_of_source(file));
+        map_put(&maker->sources, key, known = 1 + (uint64_t)origin_of_path(file));
     return (enum source_origin)(known - 1);
 }
 
@@ -77,20 +77,33 @@ static struct askers *askers_of(struct stack_maker *maker, const struct frame *f
     return askers && map_put(&maker->askers, key | 1, (uintptr_t)askers) ? askers : NULL;
 }
 
+/* Generated code is also stubs and interpreters. Those have no file, nor a Java method's form. */
+static bool is_script(const struct frame *frame)
+{
+    if (!frame->build)
+        return *frame->file || (strchr(frame->name, '.') && strchr(frame->function, '('));
+    const char *suffix = strrchr(frame->file, '.');
+    return suffix && strcmp(suffix, ".go") == 0;
+}
+
 /* Any two of these make a wrapper: it passes a size on, it is named like malloc, and many ask it.
  */
-static void judge(struct stack_maker *maker, struct frame *frame, const struct naming *naming)
+static void judge(struct stack_maker *maker, struct frame *frame, const struct naming *naming,
+                  const char *module_path)
 {
+    frame->is_script = is_script(frame);
     frame->is_holder = naming->overruling == NEVER_A_WRAPPER;
     if (frame->is_holder)
         return;
     enum source_origin origin = origin_of(maker, frame->file);
     bool is_named_so = naming->meaning == NAME_LIKE_MALLOC;
+    frame->is_own =
+        *frame->file && origin == SOURCE_OWN && origin_of(maker, module_path) == SOURCE_OWN;
     frame->is_installed = origin == SOURCE_INSTALLED;
     frame->wrapper = naming->overruling == ALWAYS_A_WRAPPER || origin == SOURCE_STANDARD ||
                      naming->meaning == NAME_OF_WRAPPER || (frame->passes && is_named_so) ||
                      (naming->meaning != NAME_OF_HOLDER && is_standard_library(frame->module));
-    if (!frame->wrapper && (frame->passes || is_named_so))
+    if (!frame->wrapper && (frame->passes || is_named_so) && !frame->is_script)
         frame->askers = askers_of(maker, frame, naming->bare_name);
 }
 
@@ -141,7 +154,7 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
         frame.key = key_with_number(frame.build, (uint64_t)location->offset);
     }
     frame.passes = passes;
-    judge(maker, &frame, &naming);
+    judge(maker, &frame, &naming, module->path);
     return frame;
 }
 
@@ -162,6 +175,14 @@ static const struct frame *make_frames(struct stack_maker *maker, const struct c
     return frames;
 }
 
+static uint64_t engine_of(const struct stack *script)
+{
+    const struct stack *at = script;
+    while (at && !at->frame->build)
+        at = at->caller;
+    return at && at != script ? at->frame->build : NO_ENGINE;
+}
+
 static const struct stack *push(struct stack_maker *maker, const struct frame *frame,
                                 const struct stack *caller, bool is_inlined)
 {
@@ -172,8 +193,11 @@ static const struct stack *push(struct stack_maker *maker, const struct frame *f
         return NULL;
     *stack = (struct stack){.frame = frame, .caller = caller, .blamed = stack};
     stack->depth = caller ? caller->depth + !is_inlined : 1;
+    stack->engine = caller ? caller->engine : 0;
+    if (!stack->engine && frame->is_script && !frame->wrapper)
+        maker->engine = stack->engine = engine_of(stack);
     /* What called the C library's start is no user of it. */
-    if (frame->wrapper)
+    if (frame->wrapper || frame_serves_scripts(frame, stack->engine))
         stack->blamed =
             caller && !starts_with(frame->name, "__libc_start_main") ? caller->blamed : NULL;
     stack->asker = caller && (frame->wrapper || frame->askers) ? caller->asker : frame->key;
@@ -192,6 +216,7 @@ const struct stack **stacks_make(struct stack_maker *maker, const struct call_si
         scratch_take(maker->scratch, sites->locations.count, sizeof(const struct frame *));
     const struct stack **stacks =
         scratch_take(maker->scratch, sites->nodes.count, sizeof(const struct stack *));
+    maker->engine = 0;
     for (size_t at = 0; at < sites->nodes.count && !maker->scratch->exhausted; at++) {
         const struct node_row *node = &sites->nodes.rows[at];
         const struct location_row *location = &sites->locations.rows[node->location];

@@ -5,19 +5,30 @@
 #include "stats/host/number_map.h"
 #include "stats/host/scratch.h"
 
+enum { NO_ENGINE = 1 };
+
 /* A frame and its callers, out to main. Stacks of one process share their outer parts. */
 struct stack {
     const struct frame *frame;
     const struct stack *caller; /* or NULL */
-    const struct stack
-        *blamed;  /* the first from here outwards that is not always a wrapper, or NULL */
+    /* The first from here outwards that is not always a wrapper, and serves no script; or NULL. */
+    const struct stack *blamed;
     uint64_t key; /* of all its frames' keys: merge on it to build a call tree */
     uint64_t key_with_lines;
     uint64_t asker; /* the key of the first frame from here outwards that cannot be a wrapper */
-    int64_t depth;  /* in nodes of the profile, which inlined calls share */
+    /* Under the program's scripts: the build of the module that runs them, or NO_ENGINE. Else 0. */
+    uint64_t engine;
+    int64_t depth; /* in nodes of the profile, which inlined calls share */
 };
 
-/* The next caller that is not always a wrapper, or NULL. */
+/* Whether a script that calls the frame gets the blame in its place. */
+static inline bool frame_serves_scripts(const struct frame *frame, uint64_t engine)
+{
+    return engine && !frame->is_script && !frame->is_holder &&
+           (!frame->is_own || frame->build == engine);
+}
+
+/* The next caller that may be blamed, or NULL. */
 static inline const struct stack *stack_next_caller(const struct stack *stack)
 {
     return stack->caller ? stack->caller->blamed : NULL;
@@ -35,6 +46,7 @@ struct stack_maker {
     enum overruling (*overrule)(const char *name, const void *overrulings); /* or NULL */
     const void *overrulings;
     int64_t most_depth;        /* unless it is 0, a deeper node has the stack of its caller */
+    uint64_t engine;           /* of the latest stacks, if some have one */
     struct number_map namings; /* by a hash of the full name */
     struct number_map sources; /* likewise of a path */
     struct number_map askers;  /* by function */

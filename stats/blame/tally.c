@@ -56,7 +56,7 @@ void tally_add(struct tally *tally, const struct site_row *row, int64_t bytes, i
     if (tally->own_only && site.full_stack == tally->stacks.inherited)
         return;
     const struct frame *frame = site.stack->frame;
-    const char *pool = tally->is_mapped ? runtime_pool_of(&site) : NULL;
+    const char *pool = tally->is_mapped ? runtime_pool_for_summary(&site) : NULL;
     bool estimated = !site_is_exact_to(&site, site.blame_depth);
     tally->parts.rows[tally->parts.count++] =
         (struct tally_part){pool ? key_with_text(0, pool) : frame->key,
@@ -138,6 +138,15 @@ static const char *place_of(const struct tally_sum *holder, struct scratch *scra
                     : place_under(frame->name, most.bytes, holder->bytes, most.estimated, scratch);
 }
 
+/* By the stack that has most. */
+static const char *advice_for(const struct tally_sum *holder)
+{
+    const struct tally_part *most = holder->parts.rows;
+    FOR_EACH (part, holder->parts)
+        most = part->bytes > most->bytes ? part : most;
+    return runtime_advice_for(&most->site);
+}
+
 holder_list tally_top(struct tally *tally, size_t most, enum tally_signs signs)
 {
     holder_list top;
@@ -164,6 +173,7 @@ holder_list tally_top(struct tally *tally, size_t most, enum tally_signs signs)
             .place = pool ? "" : place_of(sum, tally->results),
             .bytes = sum->bytes,
             .error = square_root(sum->variance),
+            .advice = advice_for(sum),
             .whole_bytes = whole,
             .estimated = sum->estimated,
         };

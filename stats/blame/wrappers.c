@@ -7,14 +7,23 @@ static const char *const standard_libraries[] = {"libc.so",       "libstdc++.so"
                                                  "libc++abi.so",  "libgfortran.so", "libstd-",
                                                  "libglib-2.0.so"};
 
-/* Rust's. The headers of C++'s go by their namespace, since a line in them can be all that debug
- * information says of a call that was inlined in the user's function. */
+/* Rust's, Python's, Node's and Go's. The headers of C++'s go by their namespace, since a line in
+ * them can be all that debug information says of a call that was inlined in the user's function. */
 static const char standard_sources[] =
-    "/rustc/.*|/rust/deps/.*|/usr/src/rustc-.*|.*/lib/rustlib/src/.*";
+    "/rustc/.*|/rust/deps/.*|/usr/src/rustc-.*|<frozen .*|node:.*"
+    "|/usr/(local|lib|share)/go(lang)?[-.0-9]*/src/.*";
+static const char *const standard_folders[] = {"/lib/rustlib/src/", "/lib/python3",
+                                               "/lib64/python3"};
 
-static const char installed_sources[] =
-    "(/usr|/opt/.*|/nix/store/.*|.*/(vcpkg_installed|\\.conan2?|envs)/.*)(/.*)?/include/.*"
-    "|.*/\\.?cargo/(registry|git)/.*";
+/* The last is the script that an installer writes to start a package. */
+static const char installed_paths[] =
+    "/usr/(local/)?(include|s?bin|lib(64)?|cuda[-.0-9]*)/.*|/usr/[a-z0-9_]*-linux-gnu/.*|/lib(64)?/"
+    ".*"
+    "|/nix/store/.*|/opt/(conda|homebrew|intel|nvidia|rh|rocm|ros).*|.*/envs/.*/(include|lib)/.*"
+    "|.*/bin/[-_a-z0-9]*";
+static const char *const package_folders[] = {
+    "/site-packages/", "/dist-packages/", "/node_modules/",    "cargo/registry/",
+    "cargo/git/",      "/pkg/mod/",       "/vcpkg_installed/", "/.conan"};
 
 /* Names are for what has no debug information to say where it comes from, and for what code cannot
  * show: a container that keeps the block, but for whoever fills it. They go by their outermost
@@ -35,6 +44,10 @@ static const struct {
     {"core::", "(alloc|array|cell|clone|convert|fmt|iter|ops|option|result|slice|str)::.*"},
     {"llvm::", "(BumpPtrAllocatorImpl|Small(Vector|PtrSet)[A-Za-z]*|(Small)?DenseMap(Base)?"
                "|StringMap[A-Za-z]*|FoldingSetBase|sys::Memory)::.*"},
+    {"java.", ".*"},
+    {"jdk.", ".*"},
+    {"sun.", ".*"},
+    {"runtime.", ".*"},
     /* These map memory. */
     {"os::", "(Linux|Posix)::.*|(pd_)?(commit|map)_memory.*"},
     {"v8::", "(base|internal)::(OS|(Bounded)?PageAllocator|VirtualMemory|MemoryAllocator)::.*"},
@@ -46,7 +59,10 @@ static const char wrappers_in_any_scope[] = "operator new(\\[\\])?|m(map(64)?|re
 static const char wrappers_in_c[] =
     "[xez]((m|c|re)alloc|(str|mem)n?dup|v?asprintf)|__r(ust|dl|g)_(alloc(_zeroed)?|realloc)"
     "|_obstack_(newchunk|begin.*)|call_chunkfun|Perl_sv_grow(_fresh)?"
-    "|_PyObject_(Arena(Mmap|Alloc)|VirtualAlloc)";
+    "|_PyObject_(Arena(Mmap|Alloc)|VirtualAlloc)|x?_cgo_.*";
+
+/* What cgo puts between Go and C. */
+static const char wrappers_in_go[] = "_(C2?func|cgo)_.*";
 
 /* A stream's buffer is not for whoever first reads or writes. And the compiler inlines the user's
  * lambda into the others, so without debug information they are all that is left of it. */
@@ -77,20 +93,32 @@ enum name_meaning meaning_of_name(const char *name)
 {
     const char *colon = strrchr(name, ':');
     const char *last = colon ? colon + 1 : name;
+    const char *in_package = strstr(name, "._");
     if (pattern_matches(holders_in_libraries, name))
         return NAME_OF_HOLDER;
-    if (pattern_matches(wrappers_in_any_scope, last) ||
-        (colon ? is_in_wrapper_namespace(name) : pattern_matches(wrappers_in_c, name)))
+    if (pattern_matches(wrappers_in_any_scope, last) || is_in_wrapper_namespace(name) ||
+        (!colon && pattern_matches(wrappers_in_c, name)) ||
+        (in_package && pattern_matches(wrappers_in_go, in_package + 1)))
         return NAME_OF_WRAPPER;
     bool may_match = strstr(last, "al") || strstr(last, "up");
     return may_match && pattern_matches(like_malloc, last) ? NAME_LIKE_MALLOC : NAME_PLAIN;
 }
 
-enum source_origin origin_of_source(const char *file)
+static bool has_any(const char *path, const char *const *parts, size_t count)
 {
-    if (pattern_matches(standard_sources, file))
+    while (count > 0 && !strstr(path, parts[count - 1]))
+        count--;
+    return count > 0;
+}
+
+enum source_origin origin_of_path(const char *path)
+{
+    if (has_any(path, package_folders, COUNT_OF(package_folders)))
+        return SOURCE_INSTALLED;
+    if (pattern_matches(standard_sources, path) ||
+        has_any(path, standard_folders, COUNT_OF(standard_folders)))
         return SOURCE_STANDARD;
-    return pattern_matches(installed_sources, file) && !strstr(file, "/include/c++/")
+    return pattern_matches(installed_paths, path) && !strstr(path, "/include/c++/")
                ? SOURCE_INSTALLED
                : SOURCE_OWN;
 }

@@ -18,4 +18,5 @@ enum name_meaning meaning_of_name(const char *name);
 
 enum source_origin { SOURCE_OWN, SOURCE_STANDARD, SOURCE_INSTALLED };
 
-enum source_origin origin_of_source(const char *file);
+/* Of a source file or a module. */
+enum source_origin origin_of_path(const char *path);

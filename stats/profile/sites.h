@@ -122,6 +122,7 @@ struct holder_row {
     int64_t bytes;
     int64_t error;
     int64_t bytes_per_hour; /* of one that keeps rising */
+    const char *advice;     /* NULL, or how to name the function of a script that is behind it */
     int64_t whole_bytes;    /* what all holders had, listed or not */
     bool estimated;
 };

@@ -93,6 +93,11 @@ void site_summary_write(struct writer *out, const struct process *process)
 {
     const struct call_sites *sites = &process->sites;
     write_holders(out, "Top holders at the peak", sites->holders, sites->only_sampled, SHOWN_SHARE);
+    if (sites->holders.count > 0 && sites->holders.rows->advice) {
+        write_text(out, "    ");
+        write_inked(out, INK_FAINT, sites->holders.rows->advice);
+        write_text(out, "\n");
+    }
     write_holders(out, "Still rising, the most gained first", sites->growers, false, SHOWN_RATE);
     char title[PLACE_BYTES];
     struct writer line = writer_to_text(title, sizeof title);

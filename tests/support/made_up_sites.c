@@ -27,6 +27,8 @@ struct profile *made_up_profile(void)
 
 static int64_t module_index(struct call_sites *sites, const char *path)
 {
+    if (strcmp(path, "?") == 0)
+        return NO_MODULE;
     FOR_EACH (module, sites->modules)
         if (strcmp(module->path, path) == 0)
             return module - sites->modules.rows;

@@ -10,7 +10,8 @@ enum { MADE_UP_MAIN, MADE_UP_LOAD };
 
 /* Adds one block that was live at the peak and at the end, and returns its row for more figures.
  * The stack goes outwards, with " < " between frames. A frame is `[MODULE!]FUNCTION[@FILE:LINE]`,
- * or `[MODULE!]+OFFSET` if it has no name. The module is /bin/app unless it says otherwise.
+ * or `[MODULE!]+OFFSET` if it has no name. The module is /bin/app unless it says otherwise;
+ * `?` is generated code.
  * A `*` before the function or the offset says that it only passes a size on. */
 struct site_row *made_up_site(struct profile *profile, const char *stack, int64_t bytes);
 

@@ -141,6 +141,8 @@ TEST(node_has_its_javascript_functions)
                                "0");
     ck_assert_int_ge(sum_of_sites(process, " loadImages start .* node::", "allocated_bytes"),
                      8000000);
+    assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)),
+                   "^Functions by.*\n.*%  loadImages  app.js:2\n +from start ");
 }
 
 TEST(stack_goes_past_cgo_to_the_go_callers)
@@ -172,6 +174,8 @@ TEST(stack_goes_past_cgo_to_the_go_callers)
         json_t *process = value_at(PROFILE(modes[i], "--", "./main"), "0");
         assert_sites(process, " main.loadImages main.main runtime.main ", "live_bytes", 5000000);
         assert_sites(process, "^make_tile .* main.drawTiles ", "live_bytes", 3000000);
+        assert_matches(quiet_output(ARGS(HEAPTALLY, "report", PROFILES)),
+                       "^Functions by.*\n.*%  main.loadImages  main.go:.*\n(?s).*%  make_tile ");
         assert_status(RUN("rm", "-r", PROFILES), 0);
     }
 }

@@ -29,6 +29,23 @@ static const struct {
     {"libc.so.6!+0x10 < libc.so.6!exit < libc.so.6!__libc_start_main < _start", "libc.so.6+0x10"},
     {"libstdc++.so.6!+0x10 < ld-linux-x86-64.so.2!call_init", "libstdc++.so.6+0x10"},
     {"grow@/usr/include/vec.h:1 < push@/usr/local/include/a/b.h:2 < load@/src/a.c:3", "load"},
+    {"grow@/usr/src/app/include/vec.h:1 < load@/src/a.c:3", "grow"},
+    {"python!list_resize@list.c:1 < ?!loads@/usr/lib/python3.13/json/a.py:0 < python!eval@eval.c:1 "
+     "< "
+     "?!read@/v/lib/python3.13/site-packages/b.py:0 < ?!load@/app.py:0 < python!run",
+     "load"},
+    {"/app/fast.so!make_index@/app/fast.c:1 < python!eval < ?!load@/app.py:0 < python!run",
+     "make_index"},
+    {"/usr/lib/libz.so!inflateInit@inflate.c:1 < ?!load@/app.py:0 < python!run", "load"},
+    {"python!grow < ?!format@/v/lib/python3.13/site-packages/black.py:0 < "
+     "?!<module>@/v/bin/black:0 < python!run",
+     "format"},
+    {"python!grow < ?!<module>@/usr/lib/python3.13/site.py:0 < python!run", "grow"},
+    {"libjvm.so!allocate < ?!void java.nio.Buffer.<init>(int) < ?!Interpreter < ?!void App.load() "
+     "< libjvm.so!call",
+     "App.load"},
+    {"make_array < ?!stub < run_script", "make_array"},
+    {"_cgo_71_Cfunc__Cmalloc < runtime.asmcgocall < main._Cfunc_CString < main.load", "main.load"},
     {"grow@/home/me/app/include/vec.h:1 < load@/src/a.c:3", "grow"},
     {"load@/usr/include/c++/12/bits/new_allocator.h:1 < main@/src/a.c:3", "load"},
     {"to_vec@/rustc/59807616/library/alloc/src/slice.rs:1 < app::load@src/main.rs:3", "app::load"},
@@ -211,6 +228,25 @@ static const char *summary_of(struct profile *profile)
     struct writer out = writer_to_text(text, sizeof text);
     site_summary_write(&out, profile->processes.rows);
     return text;
+}
+
+TEST(summary_says_how_to_get_past_an_interpreter)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "list_resize < _PyEval_EvalFrameDefault < main", 100);
+    assert_contains(summary_of(profile), "list_resize  app\n    python -X perf ");
+    made_up_site(profile, "list_resize < _PyEval_EvalFrameDefault < ?!load@/a.py:0 < main", 300);
+    assert_matches(summary_of(profile), "75%  load  a.py\n.*list_resize  app\n\\z");
+}
+
+TEST(interpreter_is_no_exact_holder_while_a_script_may_lie_beyond_the_exact_frames)
+{
+    struct profile *profile = made_up_profile();
+    made_up_site(profile, "list_resize < eval < start < main", 100);
+    assert_lacks(summary_of(made_up_sampling(profile, 100, 2)), "~");
+    made_up_site(profile, "list_resize < eval < ?!load@/a.py:0 < main", 300);
+    assert_matches(summary_of(made_up_sampling(profile, 100, 2)),
+                   "~300 B.*load.*\n +~100 B.*list_resize");
 }
 
 /* One site, whose 500 bytes samples have divided between two stacks. */
