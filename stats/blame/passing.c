@@ -145,14 +145,13 @@ static unsigned sizes_of_pool(const struct walk *walk, int64_t node)
  */
 static unsigned sizes_passed(const struct walk *walk, int64_t node, unsigned of_callee)
 {
-    if (!is_result_used(walk, node))
-        return 0;
+    bool returns = is_result_used(walk, node);
     struct call_flow flow = flow_at(walk, node);
     of_callee = flow.known_sizes ? flow.known_sizes : of_callee ? of_callee : flow.likely_sizes;
     unsigned sizes = 0;
-    for (int i = 0; i < ARGUMENTS && flow.hands_over; i++)
+    for (int i = 0; i < ARGUMENTS && ((flow.hands_over && returns) || flow.answers_in_place); i++)
         sizes |= of_callee & 1U << i ? flow.arguments[i] : 0;
-    sizes = sizes ? sizes : flow.carved_from_block;
+    sizes = sizes || !returns ? sizes : flow.carved_from_block;
     return sizes ? sizes : sizes_of_pool(walk, node);
 }
 

@@ -38,6 +38,7 @@ struct reading {
     struct effects effects;
     struct call_flow flow;
     sources kept;             /* what it stores outside its stack */
+    sources answered_in;      /* the arguments through which it stores the block */
     sources block_ends;       /* the arguments that it adds to the block's address, and stores */
     sources block_ends_apart; /* those that it stores outside the block */
     sources store_ends;       /* likewise for an address from memory */
@@ -237,6 +238,11 @@ static void store(struct reading *reading, const struct step *step)
         (value.kind == VALUE_NUMBER && !value.number))
         return;
     sources address = registers[step->first].from | (registers[step->second].from & THE_BLOCK);
+    if (value.from & THE_BLOCK && address && !(address & ~ANY_ARGUMENT) && step->number == 0 &&
+        step->second == NO_REGISTER) {
+        reading->answered_in |= address;
+        return;
+    }
     reading->effects.filled |= address;
     reading->kept |= value.from;
     reading->block_ends |= value.from & IN_THE_BLOCK ? value.from : 0;
@@ -355,7 +361,10 @@ struct call_flow flow_through_call(struct flow_reader *reader, struct code_file 
     /* What lies before the address that it returns is an allocator's header. */
     bool has_header = returned & IN_THE_BLOCK;
     bool is_untouched = !((reading.effects.filled | reading.kept) & THE_MEMORY);
-    flow.hands_over = has_header || (returned & THE_BLOCK && is_untouched);
+    flow.hands_over = has_header || (returned & THE_BLOCK && is_untouched && !reading.answered_in);
+    /* If it stores anything else there, that is an object which it sets up. */
+    flow.answers_in_place =
+        reading.answered_in && is_untouched && !(reading.effects.filled & reading.answered_in);
     if (returned & THE_MEMORY)
         flow.carved_from_block =
             (has_header ? reading.block_ends : reading.block_ends_apart) & ANY_ARGUMENT;

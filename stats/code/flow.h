@@ -21,6 +21,7 @@ struct call_flow {
     uint8_t known_sizes;          /* the call's arguments that are a size, if the callee is known */
     uint8_t likely_sizes;         /* the same, by how the call looks */
     bool hands_over;              /* it returns the block, and neither fills nor keeps it */
+    bool answers_in_place;        /* the same, but through a pointer that it was given */
     uint8_t carved_from_block;    /* it returns a piece of the block, with one of these sizes */
     uint8_t carved_from_store;    /* or perhaps of memory that it had already */
 };

@@ -24,6 +24,8 @@ struct pool {
 void *volatile kept;
 struct list *headers;
 struct pool pool;
+struct pool buffer;
+void *answer;
 size_t total_bytes;
 volatile size_t one = 1;
 
@@ -68,6 +70,12 @@ APART void *via_aligned(size_t bytes)
 {
     void *block;
     return posix_memalign(&block, 64, bytes) == 0 ? block : NULL;
+}
+
+APART int via_pointer(void **block, size_t bytes)
+{
+    *block = malloc(bytes);
+    return *block ? 0 : -1;
 }
 
 APART void *via_header(const char *tag, size_t bytes)
@@ -153,6 +161,12 @@ APART void *own_keeping(size_t bytes)
     return kept = malloc(bytes);
 }
 
+APART void own_object(struct pool *object, size_t bytes)
+{
+    object->next = malloc(bytes);
+    object->end = (char *)bytes;
+}
+
 APART void fill(char *block, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
@@ -192,6 +206,8 @@ APART void *own_for_one_caller(size_t bytes)
         kept = via_helpers(size);                \
         kept = via_resize(NULL, size, 2);        \
         kept = via_aligned(size);                \
+        via_pointer(&answer, size);              \
+        own_object(&buffer, size / 2);           \
         kept = via_header(#name, size);          \
         kept = via_layers(size);                 \
         kept = via_copy(#name);                  \

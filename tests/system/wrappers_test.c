@@ -3,8 +3,8 @@
 #include "tests/support/known_heap.h"
 
 #define WRAPPERS PROGRAM("wrappers")
-#define OWN_FUNCTIONS                                                                  \
-    "own_by_helper own_by_library own_fields own_for_one_caller own_keeping own_size " \
+#define OWN_FUNCTIONS                                                                             \
+    "own_by_helper own_by_library own_fields own_for_one_caller own_keeping own_object own_size " \
     "own_without_result"
 
 static void shell(const char *script)

@@ -40,7 +40,8 @@ static bool passes_a_size_on(struct code_file *file, int64_t start)
         at += (int64_t)instruction.length;
         struct call_flow flow = flow_through_call(&reader, file, at);
         for (int i = 0; i < ARGUMENTS; i++)
-            passes |= flow.hands_over && flow.likely_sizes & 1 << i && flow.arguments[i];
+            passes |= (flow.hands_over || flow.answers_in_place) && flow.likely_sizes & 1 << i &&
+                      flow.arguments[i];
     }
     flow_reader_release(&reader);
     return passes;
@@ -66,7 +67,7 @@ TEST_EACH(sizes_and_blocks_are_followed, targets)
     code_file_close(file);
     ck_assert_str_eq(keep(g_string_free(found, false)),
                      " own_for_one_caller via_aligned via_check via_copy via_header via_helpers "
-                     "via_inner via_resize");
+                     "via_inner via_pointer via_resize");
 }
 
 /* The C library has every kind of vector instruction. */
