@@ -15,7 +15,7 @@ static bool is_unfiltered(void)
 
 void page_map_open(struct page_map *map)
 {
-    map->fd = sys_open_at(AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY, 0);
+    map->fd = procfs_open(0, "pagemap");
     /* mincore takes a swapped page for an unused one. */
     map->is_usable = map->fd >= 0 || (is_unfiltered() && procfs_read_status(0).swapped_kib == 0);
     map->count = 0;
@@ -36,7 +36,7 @@ bool page_is_cached(struct page_map *cache, uintptr_t address, uintptr_t end)
 bool memory_open(void)
 {
     char sample;
-    memory_fd = sys_open_at(AT_FDCWD, "/proc/thread-self/mem", O_RDONLY, 0);
+    memory_fd = procfs_open(0, "mem");
     return memory_fd >= 0 || (sandbox_allows(SYS_process_vm_readv, 0) &&
                               memory_peek(&sample, (uintptr_t)&memory_fd, sizeof sample));
 }

@@ -9,6 +9,7 @@
 #include "stats/strings.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -288,10 +289,16 @@ static void add_spelt_filters(const char *text)
 
 /* A container's runtime, being privileged, gives its first process a filter that suits all kinds of
  * software and only fails the calls that it forbids. A sandbox for one program is made without. */
-static bool has_only_containers_filter(struct procfs_status own)
+static bool has_only_containers_filter(struct procfs_status own, bool may_ask)
 {
-    return own.forbids_new_privileges == 0 && own.seccomp_filters > 0 &&
-           procfs_read_status(1).seccomp_filters == own.seccomp_filters;
+    if (own.forbids_new_privileges != 0)
+        return false;
+    struct procfs_status first = procfs_read_status(1);
+    if (own.seccomp_filters >= 0)
+        return first.seccomp_filters == own.seccomp_filters;
+    /* Linux before 5.9 does not count them. But it takes this capability to add one in that way. */
+    return may_ask && first.seccomp_mode == SECCOMP_MODE_FILTER &&
+           SYS(prctl, PR_CAPBSET_READ, CAP_SYS_ADMIN) == 0;
 }
 
 void sandbox_boot(char *const *environment, bool scans_for_leaks)
@@ -301,7 +308,7 @@ void sandbox_boot(char *const *environment, bool scans_for_leaks)
     /* The loader has just read files too. */
     struct procfs_status own = procfs_read_status(0);
     had_filter_at_boot = own.seccomp_mode != 0;
-    has_unknown_filter = had_filter_at_boot && !has_only_containers_filter(own);
+    has_unknown_filter = had_filter_at_boot && !has_only_containers_filter(own, !spelt);
     if (spelt && had_filter_at_boot)
         add_spelt_filters(spelt);
 }

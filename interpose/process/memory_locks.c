@@ -30,6 +30,12 @@ static struct space *open_space(struct scratch *scratch)
     return mappings_read(0, &mappings, scratch) ? space_open(mappings, scratch) : NULL;
 }
 
+/* Linux 4.4 brought both that and mlock2. */
+static bool can_lock_on_fault(void)
+{
+    return SYS(mlock2, 0, 0, 0) != -ENOSYS;
+}
+
 /* Returns an errno, with nothing changed, or 0. */
 static int check_limit(const struct space *space)
 {
@@ -39,7 +45,9 @@ static int check_limit(const struct space *space)
     FOR_EACH (area, space->areas)
         bytes += is_programs(area) ? area->end - area->start : 0;
     /* Past the limit, the kernel knows whether the program is privileged. */
-    return bytes <= limit.rlim_cur ? 0 : (int)-SYS(mlockall, MCL_CURRENT | MCL_ONFAULT);
+    if (bytes <= limit.rlim_cur)
+        return 0;
+    return (int)-SYS(mlockall, MCL_CURRENT | (can_lock_on_fault() ? MCL_ONFAULT : 0));
 }
 
 static void lock_areas(const struct space *space, int flags)
@@ -47,10 +55,12 @@ static void lock_areas(const struct space *space, int flags)
     FOR_EACH (area, space->areas)
         if (!is_programs(area))
             SYS(munlock, area->start, area->end - area->start);
-    FOR_EACH (area, space->areas)
-        if (is_programs(area))
-            SYS(mlock2, area->start, area->end - area->start,
-                flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+    FOR_EACH (area, space->areas) {
+        if (is_programs(area) && (flags & MCL_ONFAULT))
+            SYS(mlock2, area->start, area->end - area->start, MLOCK_ONFAULT);
+        else if (is_programs(area))
+            SYS(mlock, area->start, area->end - area->start);
+    }
 }
 
 static void lock_current(void *context, struct scratch *scratch)
@@ -75,11 +85,12 @@ static void lock_current(void *context, struct scratch *scratch)
     locking->is_done = true;
 }
 
-static bool may_lock_by_parts(void)
+static bool may_lock_by_parts(int flags)
 {
-    return sandbox_allows(SYS_mlock2, 0) && sandbox_allows(SYS_munlock, 0) &&
-           sandbox_allows(SYS_munlockall, 0) && sandbox_allows(SYS_prlimit64, 0) &&
-           sandbox_allows(SYS_mremap, 0);
+    return sandbox_allows(SYS_mlock, 0) && sandbox_allows(SYS_mlock2, 0) &&
+           sandbox_allows(SYS_munlock, 0) && sandbox_allows(SYS_munlockall, 0) &&
+           sandbox_allows(SYS_prlimit64, 0) && sandbox_allows(SYS_mremap, 0) &&
+           (!(flags & MCL_ONFAULT) || can_lock_on_fault());
 }
 
 EXPORTED int mlockall(int flags)
@@ -88,7 +99,7 @@ EXPORTED int mlockall(int flags)
     shim_boot();
     if (allocator.give_way)
         allocator.give_way(); /* jemalloc maps too much at a time, and cannot purge locked pages */
-    if (self.inside || !shim_start() || !may_lock_by_parts())
+    if (self.inside || !shim_start() || !may_lock_by_parts(flags))
         return next.mlockall(flags);
     if (flags & MCL_FUTURE) {
         may_lock_future = true;

@@ -23,19 +23,6 @@ static char *whole_file(pid_t pid, const char *name)
     return text;
 }
 
-/* The line has a pid for each namespace, the innermost last. */
-static int64_t innermost_pid(pid_t pid)
-{
-    g_autofree char *status = whole_file(pid, "status");
-    const char *line = status ? strstr(status, "\nNSpid:") : NULL;
-    if (!line)
-        return status ? pid : 0;
-    int64_t innermost = 0;
-    for (line += strlen("\nNSpid:"); *line == '\t';)
-        innermost = digits_read(&line);
-    return innermost;
-}
-
 static bool maps_record(pid_t pid, const struct process_id *id)
 {
     char name[REGISTRY_NAME_BYTES];
@@ -45,13 +32,26 @@ static bool maps_record(pid_t pid, const struct process_id *id)
     return maps && strstr(maps, ending);
 }
 
+/* The line has a pid for each namespace, the innermost last. Linux before 4.1 has no such line. */
+static bool has_innermost_pid(pid_t pid, const struct process_id *own)
+{
+    g_autofree char *status = whole_file(pid, "status");
+    const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+    if (!line)
+        return status && (pid == own->pid || maps_record(pid, own));
+    int64_t innermost = 0;
+    for (line += strlen("\nNSpid:"); *line == '\t';)
+        innermost = digits_read(&line);
+    return innermost == own->pid;
+}
+
 bool process_calls_itself(const struct process_id *visible, const struct process_id *own)
 {
     /* Without a /proc of its own, it knew only its pid. */
     if (!own->start_ticks && !own->pid_namespace)
-        return innermost_pid(visible->pid) == own->pid && maps_record(visible->pid, own);
+        return has_innermost_pid(visible->pid, own) && maps_record(visible->pid, own);
     if (!is_same_start(visible->start_ticks, own->start_ticks) ||
-        innermost_pid(visible->pid) != own->pid)
+        !has_innermost_pid(visible->pid, own))
         return false;
     /* That of a process that is not dumpable cannot be read. */
     uint32_t namespace = procfs_namespace(visible->pid, "ns/pid");

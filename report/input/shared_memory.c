@@ -5,6 +5,7 @@
 #include "stats/host/sys.h"
 #include "stats/record/registry.h"
 
+#include <errno.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,12 +55,27 @@ const char *shared_memory_at(const char *folder)
     return hold(fd);
 }
 
+static int open_without_links(int root, const char *folder)
+{
+    g_auto(GStrv) names = g_strsplit(folder, "/", 0);
+    int fd = fcntl(root, F_DUPFD_CLOEXEC, 0);
+    for (char **name = names; *name && fd >= 0; name++) {
+        AUTO_CLOSED int above = fd;
+        fd = strcmp(*name, "..") == 0 ? -1
+                                      : openat(above, **name ? *name : ".",
+                                               O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    }
+    return fd;
+}
+
 /* A link in a container must not lead out of it. */
 static int open_within(int root, const char *folder)
 {
     struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    return (int)SYS(openat2, root, folder, &how, sizeof how);
+    int fd = (int)SYS(openat2, root, folder, &how, sizeof how);
+    /* Linux before 5.6 lacks the call, and containers of that time forbid it. */
+    return fd == -ENOSYS || fd == -EPERM ? open_without_links(root, folder) : fd;
 }
 
 const char *shared_memory_of(pid_t pid)

@@ -37,10 +37,11 @@ static enum mapping_kind kind_named(const char *name)
         const char *start;
         enum mapping_kind kind;
     } names[] = {
-        {"[heap]", MAPPING_BREAK},    {"[stack]", MAPPING_FIRST_STACK},
-        {"[anon", MAPPING_ANONYMOUS}, {"/dev/zero", MAPPING_ANONYMOUS},
-        {"/dev/shm/", MAPPING_FILE},  {"/dev/", MAPPING_DEVICE},
-        {"/sys/", MAPPING_DEVICE},    {"/", MAPPING_FILE},
+        {"[heap]", MAPPING_BREAK},      {"[stack]", MAPPING_FIRST_STACK},
+        {"[anon", MAPPING_ANONYMOUS},   {"/dev/zero", MAPPING_ANONYMOUS},
+        {"/dev/shm/", MAPPING_FILE},    {"/dev/", MAPPING_DEVICE},
+        {"[stack:", MAPPING_ANONYMOUS}, /* a thread's, before Linux 4.5 */
+        {"/sys/", MAPPING_DEVICE},      {"/", MAPPING_FILE},
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (starts_with(name, names[i].start))

@@ -29,10 +29,20 @@ static const char *path_of(pid_t pid, const char *name, char path[PATH_BYTES])
     return path;
 }
 
+/* Linux has thread-self only from 3.17 on. */
+static const char *old_own_path(const char *name, char path[PATH_BYTES])
+{
+    char *end = digits_write(stpcpy(path, "/proc/self/task/"), (uint64_t)larger(SYS(gettid), 0));
+    stpcpy(stpcpy(end, "/"), name);
+    return path;
+}
+
 int procfs_open(pid_t pid, const char *name)
 {
     char path[PATH_BYTES];
-    return sys_open_at(AT_FDCWD, path_of(pid, name, path), O_RDONLY, 0);
+    int fd = sys_open_at(AT_FDCWD, path_of(pid, name, path), O_RDONLY, 0);
+    return fd == -ENOENT && !pid ? sys_open_at(AT_FDCWD, old_own_path(name, path), O_RDONLY, 0)
+                                 : fd;
 }
 
 static long read_text(int fd, char *buffer, size_t capacity)
@@ -83,7 +93,8 @@ uint32_t procfs_namespace(pid_t pid, const char *name)
 {
     char path[PATH_BYTES];
     struct stat status = {0};
-    SYS(newfstatat, AT_FDCWD, path_of(pid, name, path), &status, 0);
+    if (SYS(newfstatat, AT_FDCWD, path_of(pid, name, path), &status, 0) == -ENOENT && !pid)
+        SYS(newfstatat, AT_FDCWD, old_own_path(name, path), &status, 0);
     return (uint32_t)status.st_ino;
 }
 
@@ -148,9 +159,22 @@ struct procfs_status procfs_read_status(pid_t pid)
     return status;
 }
 
+/* Before Linux 4.5, files' pages are told only together with shared memory. */
+static int64_t shared_kib(pid_t pid)
+{
+    char line[96];
+    if (procfs_read(pid, "statm", line, sizeof line) <= 0)
+        return 0;
+    const char *second = strchr(line, ' ');
+    const char *third = second ? strchr(second + 1, ' ') : NULL;
+    return third ? digits_read(&third) * (int64_t)(PAGE_BYTES / KIB) : 0;
+}
+
 struct rss_reading procfs_read_rss(pid_t pid)
 {
     struct procfs_status status = procfs_read_status(pid);
+    if (status.rss_kib > 0 && status.file_kib < 0)
+        status.file_kib = shared_kib(pid);
     return (struct rss_reading){larger(status.rss_kib, 0) * KIB,
                                 larger(status.max_rss_kib, 0) * KIB,
                                 larger(status.file_kib, 0) * KIB};

@@ -10,7 +10,7 @@ static const struct {
 } runs[] = {
     {"env", HARM("mixed"), "rehearsal", "| Only where", "renameat2"},
     {"env", HARM("memory"), "heap_freed_by_other_threads_goes_back", "| Only where", "clone"},
-    {"env", HARM("limits"), "threads_work_in_locked_memory", "| Only where", "mlock2"},
+    {"env", HARM("limits"), "threads_work_in_locked_memory", "| Only where", "mlock"},
     {"env", HARM("signals"), "handler_forks", "| Only where", "tgkill"},
     {HARM("service_manager"), HARM("filters"), "inherited_filter_is_obeyed", "| The record",
      "ftruncate"},
