@@ -26,7 +26,7 @@ LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
 COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm \
-    $(if $(OLD_GLIBC),-pthread -ldl)
+    $(if $(OLD_GLIBC),-pthread -ldl -lutil)
 # SANITIZE=address,undefined instruments the command and the suites. The shim cannot share a process
 # with a sanitizer's allocator.
 ifdef SANITIZE

@@ -42,8 +42,18 @@ install_without_starting_services() (
         printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin "$policy"
     fi
     as_root apt-get update -qq
+    # Ubuntu and other releases lack a few, and most tests do without those.
+    offered=()
+    known=$(LC_ALL=C apt-cache policy "$@" | awk '/^[^ ]/ { name = $1 } /Candidate: [^(]/ { print name }')
+    for package in "$@"; do
+        if grep -qxF "$package:" <<<"$known"; then
+            offered+=("$package")
+        else
+            echo "Missing: ${signs[$package]:-$package} (Debian's $package), which apt cannot install" >&2
+        fi
+    done
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq --yes --no-install-recommends "$@" >/dev/null
+        apt-get install -qq --yes --no-install-recommends "${offered[@]}" >/dev/null
 )
 
 # Nor should a server that only the tests wanted start at the next boot.
@@ -58,11 +68,41 @@ disable_services_of() {
     done
 }
 
+# What shows a package's software on any system, unless that is a command of the same name: another
+# command, a module of pkg-config or of Perl, or a library. make names what the build lacks.
+declare -A signs=(
+    [check]=check.pc [libclang-rt-dev]=clang [xz-utils]=xz [redis-tools]=redis-cli
+    [libjemalloc2]=libjemalloc.so.2 [libtcmalloc-minimal4]=libtcmalloc_minimal.so.4
+    [libmimalloc-dev]=libmimalloc.so [golang-go]=go [libdevel-nytprof-perl]=Devel::NYTProf
+    [libxml2-utils]=xmllint [man-db]=man [dpkg-dev]=dpkg-deb [procps]=ps [nodejs]=node
+    [postgresql]=psql [libgtest-dev]=gtest.pc [util-linux]=unshare
+)
+
+is_present() {
+    case $1 in
+    *.pc) pkg-config --exists "${1%.pc}" ;;
+    *.so | *.so.*) [[ -e $("${CC:-cc}" -print-file-name="$1") ]] ;;
+    *::*) perl "-M$1" -e '' ;;
+    *) PATH=$PATH:/usr/sbin command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+name_missing_software() {
+    local purpose package sign
+    for purpose in "$@"; do
+        [[ $purpose != build ]] || continue
+        for package in ${packages[$purpose]}; do
+            sign=${signs[$package]:-$package}
+            is_present "$sign" || echo "Missing: $sign (Debian's $package)" >&2
+        done
+    done
+}
+
 # install_packages PURPOSE...
 install_packages() {
     local purpose package installed missing=()
-    if ! command -v dpkg-query >/dev/null; then
-        echo "This is not Debian: install the equivalents of scripts/packages.sh yourself." >&2
+    if ! command -v apt-get >/dev/null; then
+        name_missing_software "$@"
         return
     fi
     installed=$(installed_names)

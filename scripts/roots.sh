@@ -36,11 +36,11 @@ build_folder_of() {
 
 # Runs in new namespaces. After a mere chroot, the kernel would refuse the tests theirs.
 become_root_folder() {
-    local root=$1 build=$2 folder
-    mkdir -p "$root"/{src,proc,sys,dev,tmp,host} "$build"
+    local root=$1 build=$2 source=$3 folder
+    mkdir -p "$root"/{"$source",proc,sys,dev,tmp,host} "$build"
     mount --bind "$root" "$root"
-    mount --bind -o ro . "$root/src"
-    mount --bind "$build" "$root/src/build"
+    mount --bind -o ro . "$root$source"
+    mount --bind "$build" "$root$source/build"
     mount -t proc proc "$root/proc"
     for folder in sys dev; do mount --rbind "/$folder" "$root/$folder"; done
     mount -t tmpfs tmpfs "$root/dev/shm"
@@ -48,14 +48,14 @@ become_root_folder() {
     pivot_root . host
     hash -r
     umount --lazy /host
-    cd /src || return
+    cd "$source" || return
     # The first process of a namespace is deaf to most signals, so the command is not that one.
-    "${@:3}"
+    "${@:4}"
     exit
 }
 
-# in_root NAME COMMAND...: with this source tree at /src, read-only but for a build folder of its own.
-in_root() {
+# enter_root NAME BUILD_FOLDER PLACE COMMAND...: with this source tree at PLACE, read-only but for build.
+enter_root() {
     local name settings=()
     for name in WERROR REPEAT SEED TERM; do
         [[ ! -v $name ]] || settings+=("$name=${!name}")
@@ -64,7 +64,12 @@ in_root() {
     as_root env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root "${settings[@]}" \
         unshare --mount --pid --fork --kill-child \
         bash -ec "$(declare -f become_root_folder)"'; become_root_folder "$@"' - \
-        "$roots/$1" "$(build_folder_of "$1")" "${@:2}"
+        "$roots/$1" "${@:2}"
+}
+
+# in_root NAME COMMAND...: at /src, with a build folder of its own.
+in_root() {
+    enter_root "$1" "$(build_folder_of "$1")" /src "${@:2}"
 }
 
 # set_up_debian NAME RELEASE: with the packages that the build and the tests need.

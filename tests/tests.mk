@@ -12,13 +12,15 @@ PROGRAMS := $(patsubst %_plugin,%_plugin.so,$(PROGRAM_NAMES:%=$(BUILD)/%))
 
 # Programs take no CFLAGS: their calls and frames are the known answers, and a sanitizer would
 # replace their allocator. Give one its own PROGRAM_FLAGS or PROGRAM_LIBS in another .mk file.
-PROGRAM_BASICS = -I. -Iinterpose -O0 -g -fno-builtin -pthread -MMD -MP -MF $@.d
+PROGRAM_BASICS = -I. -Iinterpose -O0 -g -fno-builtin -pthread -MMD -MP -MF $@.d \
+    $(if $(OLD_GLIBC),-include tests/support/old_glibc.h)
+OLD_GLIBC_LIBS = $(if $(OLD_GLIBC),-Xlinker --as-needed -ldl -lrt $(PROGRAM_SYSTEM))
 CXX_LANGUAGE := -std=c++17
 PROGRAM_WARNINGS := $(filter-out -Wpedantic %-prototypes,$(WARNINGS))
 LINK_C_PROGRAM = $(CC) $(LANGUAGE) $(PROGRAM_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
-    -o $@ $< $(PROGRAM_LIBS)
+    -o $@ $< $(PROGRAM_LIBS) $(OLD_GLIBC_LIBS)
 LINK_CXX_PROGRAM = $(CXX) $(CXX_LANGUAGE) $(PROGRAM_WARNINGS) $(PROGRAM_BASICS) $(PROGRAM_FLAGS) \
-    -o $@ $< $(PROGRAM_LIBS)
+    -o $@ $< $(PROGRAM_LIBS) $(OLD_GLIBC_LIBS)
 
 .PHONY: suites programs
 suites: $(SUITES)
@@ -33,7 +35,7 @@ $(SUITES:=.o) $(SUPPORT_OBJECTS): $(BUILD)/%.o: %.c | requirements
 	$(COMPILE) $(COMMAND_CFLAGS) $(SUITE_FLAGS) -c -o $@ $<
 
 $(SUITES): %: %.o $(SUPPORT_OBJECTS) $(BUILD)/tests/command.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(COMMAND_LIBS) \
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SUITE_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(COMMAND_LIBS) \
 	    $(shell $(PKG_CONFIG) --libs check) $(SUITE_LIBS)
 
 $(BUILD)/tests/%_plugin.so: tests/%_plugin.c

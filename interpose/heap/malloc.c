@@ -78,6 +78,12 @@ static APART void *allocate_maybe_for_loader(size_t bytes, size_t width)
     bool is_loaders = is_in_loader(caller_address(caller));
     if (is_loaders && width == VERSION_ENTRY_BYTES)
         other_libc_capture();
+#ifdef __libc_single_threaded
+    if (is_loaders && width == STORAGE_ENTRY_BYTES) {
+        old_glibc_expect_threads();
+        own_record_expect_threads();
+    }
+#endif
     return is_loaders && width == STORAGE_ENTRY_BYTES
                ? heap_allocate_with_own_part(bytes, STORAGE_ENTRY_BYTES, caller)
                : allocate_for(bytes, ZEROED, caller);

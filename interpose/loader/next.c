@@ -22,12 +22,33 @@ static const struct {
 #undef OLD
 };
 
-/* Beside a libpthread, libc's locks are stand-ins that do nothing until that has started. */
+static int ask_kernel_for_time(clockid_t clock, struct timespec *time)
+{
+    return (int)SYS(clock_gettime, clock, time);
+}
+
+/* The first malloc may come before libc has started. Until then, an old one's clock_gettime
+ * crashes, and its locks are stand-ins that do nothing. */
+static void *past_old_libc(const struct objects *objects, const char *name)
+{
+    __typeof__(strcmp) *compare;
+    *(void **)&compare = object_function(objects->libc, "strcmp");
+    if (compare(name, "clock_gettime") != 0)
+        return object_function(objects->libpthread, name);
+    static const char *const in_vdso[] = {"__vdso_clock_gettime", "__kernel_clock_gettime"};
+    for (size_t i = 0; i < COUNT_OF(in_vdso); i++) {
+        const struct object *vdso = objects_definer(objects, NULL, in_vdso[i]);
+        if (vdso)
+            return object_function(vdso, in_vdso[i]);
+    }
+    return (void *)(uintptr_t)ask_kernel_for_time;
+}
+
 static void *in_libc(const void *context, const char *name, const void *bound)
 {
     const struct objects *objects = context;
-    void *function =
-        objects->libpthread == objects->libc ? NULL : object_function(objects->libpthread, name);
+    bool is_old = !__GLIBC_PREREQ(2, 34) && objects->libpthread != objects->libc;
+    void *function = is_old ? past_old_libc(objects, name) : NULL;
     return function || object_holds(objects->libc, bound) ? function
                                                           : object_function(objects->libc, name);
 }

@@ -1,7 +1,7 @@
 #include "interpose/platform/link_maps.h"
 
 #include "interpose/platform/linkage.h"
-#include "interpose/platform/range.h"
+#include "interpose/platform/segments.h"
 #include "stats/host/clock.h"
 #include "stats/host/probe.h"
 #include "stats/host/shared.h"
@@ -25,9 +25,9 @@ static const struct link_map *loader;
 static const struct link_map *recent[RECENT_MAPS];
 WIPED_ON_FORK static int readers;
 
-static size_t word_with(const struct link_map *map, const void *value)
+static size_t word_with(const struct link_map *map, const void *value, size_t first)
 {
-    for (size_t i = sizeof *map / sizeof value; i < MOST_MAP_WORDS; i++)
+    for (size_t i = first; i < MOST_MAP_WORDS; i++)
         if (((const void *const *)map)[i] == value)
             return i;
     return 0;
@@ -41,8 +41,9 @@ static bool learn_layout(void)
             loader = map;
         if (map->l_ld != _DYNAMIC)
             continue;
-        headers_word = word_with(map, (const char *)&__ehdr_start + __ehdr_start.e_phoff);
-        extent_word = word_with(map, &__ehdr_start);
+        headers_word = word_with(map, (const char *)&__ehdr_start + __ehdr_start.e_phoff, 0);
+        extent_word = word_with(map, &__ehdr_start,
+                                headers_word + sizeof(struct headers_field) / sizeof(void *));
     }
     return headers_word && extent_word;
 }
@@ -53,9 +54,20 @@ static struct range extent_of(const struct link_map *map)
     return (struct range){words[0], words[1]};
 }
 
+static struct segments segments_of(const struct link_map *map)
+{
+    const struct headers_field *headers = (const void *)((const uintptr_t *)map + headers_word);
+    return (struct segments){map->l_addr, headers->rows, headers->count};
+}
+
+/* The kernel maps the program and the loader, and leaves the gaps in them free for others. */
 static bool covers(const struct link_map *map, uintptr_t address)
 {
-    return map && address >= extent_of(map).start && address < extent_of(map).end;
+    if (!map || address < extent_of(map).start || address >= extent_of(map).end)
+        return false;
+    struct segments segments = segments_of(map);
+    return (map != loader && map != _r_debug.r_map) ||
+           readable_segment(&segments, page_of(address)).end;
 }
 
 static const struct link_map *search(uintptr_t address)
@@ -94,16 +106,16 @@ int link_maps_find_object(void *address, struct dl_find_object *found)
     const struct link_map *map = map_at((uintptr_t)address);
     if (!map)
         return -1;
-    const struct headers_field *headers = (const void *)((const uintptr_t *)map + headers_word);
+    struct segments segments = segments_of(map);
     /* dlclose unmaps first, and a leak scan may have stopped it just then. */
-    if (_r_debug.r_state == RT_DELETE && !is_readable((uintptr_t)headers->rows))
+    if (_r_debug.r_state == RT_DELETE && !is_readable((uintptr_t)segments.headers))
         return -1;
     *found = (struct dl_find_object){.dlfo_map_start = (void *)extent_of(map).start,
                                      .dlfo_map_end = (void *)extent_of(map).end,
                                      .dlfo_link_map = (struct link_map *)map};
-    for (size_t i = 0; i < headers->count; i++)
-        if (headers->rows[i].p_type == PT_GNU_EH_FRAME)
-            found->dlfo_eh_frame = (void *)(map->l_addr + headers->rows[i].p_vaddr);
+    for (size_t i = 0; i < segments.header_count; i++)
+        if (segments.headers[i].p_type == PT_GNU_EH_FRAME)
+            found->dlfo_eh_frame = (void *)segment_bytes(&segments, &segments.headers[i]).start;
     return 0;
 }
 

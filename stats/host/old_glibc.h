@@ -41,17 +41,26 @@ extern "C" {
 extern char __libc_single_threaded __attribute__((weak));
 
 /* Each thread has a flag near the start of its descriptor. A new thread's is set before it runs,
- * and its creator's before pthread_create returns. */
-static inline int old_glibc_is_single_threaded(void)
+ * but its creator's only after that, unless we do it. */
+static inline int *old_glibc_has_threads(void)
 {
 #ifdef __x86_64__
-    enum { MULTIPLE_THREADS = 6 };
+    return (int *)pthread_self() + 6;
 #else
-    enum { MULTIPLE_THREADS = 0 };
+    return (int *)pthread_self();
 #endif
-    return __builtin_expect(&__libc_single_threaded != NULL, 1)
-               ? __libc_single_threaded
-               : !((const int *)pthread_self())[MULTIPLE_THREADS];
+}
+
+static inline int old_glibc_is_single_threaded(void)
+{
+    return __builtin_expect(&__libc_single_threaded != NULL, 1) ? __libc_single_threaded
+                                                                : !*old_glibc_has_threads();
+}
+
+static inline void old_glibc_expect_threads(void)
+{
+    if (!&__libc_single_threaded)
+        *old_glibc_has_threads() = 1;
 }
 #define __libc_single_threaded old_glibc_is_single_threaded()
 

@@ -15,5 +15,6 @@ $(HAZARDS)/signal_stack_and_coroutines: PROGRAM_LIBS = -Wl,-z,now
 $(BUILD)/tests/programs/links_tcmalloc: PROGRAM_LIBS = -l:libtcmalloc_minimal.so.4
 
 # Asked of the library, since clang builds against whichever is installed.
+LIBSTDCXX_RELEASE ?= $(shell echo _GLIBCXX_RELEASE | $(CXX) -xc++ -include cstddef -E -P - | tail -n 1)
 $(BUILD)/tests/system/hazards_test.o tidy/tests/system/hazards_test.c: SUITE_FLAGS += \
-    -DLIBSTDCXX_RELEASE=$(shell echo _GLIBCXX_RELEASE | $(CXX) -xc++ -include cstddef -E -P - | tail -n 1)
+    -DLIBSTDCXX_RELEASE=$(LIBSTDCXX_RELEASE)

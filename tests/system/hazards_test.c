@@ -15,8 +15,8 @@ enum { KEPT_BLOCKS = 1000, KEPT_BYTES = KEPT_BLOCKS * 4001 };
  * and the number of libraries, but by far less than any of the programs' own blocks. */
 enum {
     THREAD_BYTES = 272,
-    LOADER_BYTES = 2304,
-    LIBGCC_BYTES = 4126,
+    LOADER_BYTES = __GLIBC_PREREQ(2, 35) ? 2304 : 0, /* a table for _dl_find_object */
+    LIBGCC_BYTES = LOADER_BYTES + 1822,
     CXX_POOL_BYTES = LIBSTDCXX_RELEASE >= 13 ? 73728 : 72704,
     RUNTIME_SLACK_BYTES = 1000,
 };
@@ -41,7 +41,7 @@ static const struct hazard hazards[] = {
     {.name = "address_space_limit", .may_warn = "heaptally ran out of memory"},
     {.name = "allocate_outside_main", .runtime_bytes = 632},
     {.name = "asks_for_too_much", .asks_for_gigabytes = true},
-    {.name = "cancel_and_throw", .runtime_bytes = CXX_POOL_BYTES + 15529},
+    {.name = "cancel_and_throw", .runtime_bytes = CXX_POOL_BYTES + LOADER_BYTES + 13225},
     {.name = "cancellation_pending", .runtime_bytes = LIBGCC_BYTES + THREAD_BYTES},
     {.name = "chdir_and_drop_privileges",
      .may_warn = "could not search all shared memory",
@@ -52,7 +52,7 @@ static const struct hazard hazards[] = {
     {.name = "deepbind_free", .runtime_bytes = LOADER_BYTES + 1535},
     {.name = "detaching_daemon", .other_images = 1, .racy = true},
     {.name = "dlclose_before_exit", .runtime_bytes = LOADER_BYTES},
-    {.name = "dlopen_while_allocating", .runtime_bytes = 5424, .racy = true},
+    {.name = "dlopen_while_allocating", .runtime_bytes = 2 * LOADER_BYTES + 816, .racy = true},
     {.name = "double_free",
      .status = 128 + SIGABRT,
      .complaint = "double free",

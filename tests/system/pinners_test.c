@@ -13,7 +13,7 @@ static const struct allocator {
     {"native", ""},
     {"auto", "libjemalloc.so.2"},
     {"auto", "libtcmalloc_minimal.so.4"},
-    {"auto", "libmimalloc.so.2"},
+    {"auto", "libmimalloc.so"},
 };
 
 static const struct allocator *const private_jemalloc = &allocators[0];

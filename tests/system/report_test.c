@@ -1,6 +1,7 @@
 #include "tests/support/test.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #define SERVER SOURCE("tests/fixtures/server.v1.json")
 #define HEADING "{\"format\": \"heaptally-profile\", \"version\": 1, \"processes\": "

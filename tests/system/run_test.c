@@ -4,6 +4,7 @@
 #include <pty.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define HOLD PROGRAM("hold_then")
 #define RUN_ARGS(...) ARGS(HEAPTALLY, "run", "-o", PROFILES, "--", __VA_ARGS__)
