@@ -133,41 +133,57 @@ struct bytes elf_file_section(struct elf_file *file, const char *name)
     return bytes;
 }
 
-static bool add_section(Elf *elf, GElf_Shdr header, struct bytes bytes)
+/* A file that has the names of some sections, and one byte for each. */
+struct outline {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[2 + MAX_VIEW_SECTIONS];
+    char names[1 + MAX_VIEW_SECTIONS][32];
+};
+
+static struct outline *outline_new(const struct named_bytes *sections, size_t count)
 {
-    Elf_Scn *section = elf_newscn(elf);
-    Elf_Data *data = elf_newdata(section);
-    if (!data)
-        return false;
-    data->d_buf = bytes.start;
-    data->d_size = header.sh_size = bytes.count;
-    return gelf_update_shdr(section, &header);
+    struct outline *outline = g_new0(struct outline, 1);
+    outline->header = (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_type = ET_DYN,
+        .e_version = EV_CURRENT,
+        .e_shoff = offsetof(struct outline, sections),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = (Elf64_Half)(count + 2),
+        .e_shstrndx = (Elf64_Half)(count + 1)};
+    for (size_t i = 1; i <= count; i++) {
+        g_strlcpy(outline->names[i], sections[i - 1].name, sizeof outline->names[i]);
+        outline->sections[i] = (Elf64_Shdr){.sh_name = (Elf64_Word)(i * sizeof outline->names[i]),
+                                            .sh_type = SHT_PROGBITS,
+                                            .sh_size = 1};
+    }
+    outline->sections[count + 1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                                .sh_offset = offsetof(struct outline, names),
+                                                .sh_size = sizeof outline->names};
+    return outline;
+}
+
+static bool point_at(Elf_Data *data, struct bytes bytes)
+{
+    if (data) {
+        data->d_buf = bytes.start;
+        data->d_size = bytes.count;
+    }
+    return data;
 }
 
 Dwarf *dwarf_view_begin(const struct elf_file *file, const struct named_bytes *sections,
                         size_t count)
 {
-    GElf_Ehdr header;
-    Elf *elf = gelf_getehdr(file->elf, &header) ? elf_clone(file->elf, ELF_C_EMPTY) : NULL;
-    bool is_whole = elf && gelf_newehdr(elf, gelf_getclass(file->elf));
-    GByteArray *names = g_byte_array_append(g_byte_array_new(), (const guint8 *)"", 1);
-    header.e_shstrndx = 1;
-    for (const struct named_bytes *section = sections; section < sections + count; section++) {
-        if (!is_whole || section->bytes.count == 0)
-            continue;
-        is_whole =
-            add_section(elf, (GElf_Shdr){names->len, .sh_type = SHT_PROGBITS}, section->bytes);
-        g_byte_array_append(names, (const guint8 *)section->name, (guint)strlen(section->name) + 1);
-        header.e_shstrndx++;
-    }
-    struct bytes table = {names->data, names->len};
-    g_ptr_array_add(file->unpacked, g_byte_array_free(names, false));
-    header.e_shnum = header.e_shstrndx + 1;
-    header.e_phnum = 0;
-    Dwarf *view = is_whole && add_section(elf, (GElf_Shdr){.sh_type = SHT_STRTAB}, table) &&
-                          gelf_update_ehdr(elf, &header)
-                      ? dwarf_begin_elf(elf, DWARF_C_READ, NULL)
-                      : NULL;
+    struct outline *outline = outline_new(sections, count);
+    g_ptr_array_add(file->unpacked, outline);
+    Elf *elf = elf_memory((char *)outline, sizeof *outline);
+    bool is_whole = true;
+    /* Versions of libdw differ in which of the two they ask for. */
+    for (size_t i = 0; i < count && is_whole; i++)
+        is_whole = point_at(elf_getdata(elf_getscn(elf, i + 1), NULL), sections[i].bytes) &&
+                   point_at(elf_rawdata(elf_getscn(elf, i + 1), NULL), sections[i].bytes);
+    Dwarf *view = is_whole ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (!view)
         elf_end(elf);
     return view;

@@ -42,6 +42,8 @@ bool elf_file_has_section(const struct elf_file *file, const char *name);
 /* The last section of that name, or no bytes. They last as long as the file. */
 struct bytes elf_file_section(struct elf_file *file, const char *name);
 
+enum { MAX_VIEW_SECTIONS = 9 };
+
 struct named_bytes {
     const char *name;
     struct bytes bytes;

@@ -8,7 +8,7 @@
 
 static Dwarf *begin_view(struct elf_file *file)
 {
-    struct named_bytes sections[] = {
+    struct named_bytes sections[MAX_VIEW_SECTIONS] = {
         {.name = ".debug_info"},        {.name = ".debug_abbrev"},   {.name = ".debug_str"},
         {.name = ".debug_str_offsets"}, {.name = ".debug_line"},     {.name = ".debug_line_str"},
         {.name = ".debug_addr"},        {.name = ".debug_rnglists"}, {.name = ".debug_ranges"},
@@ -101,6 +101,10 @@ struct units *units_new(struct elf_file *file, const char *path, char *const *fo
                                 "lack lines; link it with --compress-debug-sections=zlib");
     else if (units->dwarf)
         open_shared(units, file, folders);
+    else if (elf_file_has_section(file, ".debug_info"))
+        units->fault = g_strdup_printf(
+            "has debug information that libdw refuses (%s), so its frames have no lines",
+            dwarf_errmsg(-1));
     if (!units->dwarf)
         return units;
     g_autofree char *real = real_path_of(path);
