@@ -66,6 +66,13 @@ static bool read_code_of(const struct module *module, uintptr_t address, struct 
     return segment.end != 0;
 }
 
+/* A guess may come upon any number of pointers to variables. */
+static bool is_data_of(const struct module *module, uintptr_t address)
+{
+    return segment_around(&module->segments, address, PF_W).end &&
+           !segment_around(&module->segments, address - sizeof address, PF_X).end;
+}
+
 static struct rule rule_without_table(const struct nearby_code *code)
 {
     struct rule rule;
@@ -98,8 +105,8 @@ static void describe_in_module(struct return_point *point)
 static const struct return_point *add(uintptr_t address, const struct nearby_code *generated)
 {
     const struct module *module = generated ? NULL : module_at(address, &memory);
-    struct return_point *point =
-        module || generated ? scratch_take(&memory, 1, sizeof *point) : NULL;
+    bool may_be_code = generated || (module && !is_data_of(module, address));
+    struct return_point *point = may_be_code ? scratch_take(&memory, 1, sizeof *point) : NULL;
     if (!point)
         return &nowhere;
     *point = (struct return_point){
