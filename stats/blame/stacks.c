@@ -127,7 +127,7 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
                                const struct location_row *location, const struct source_line *line,
                                bool passes)
 {
-    static const struct module_row no_module = {.path = "?", .build_id = ""};
+    static const struct module_row no_module = {.path = "generated code", .build_id = ""};
     const struct module_row *module =
         location->module == NO_MODULE ? &no_module : &sites->modules.rows[location->module];
     struct frame frame = {.function = line->function,
@@ -147,6 +147,10 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
     } else if (module == &no_module) {
         /* Code made at run time lands somewhere else in each run. */
         frame.name = "(generated code)";
+        frame.why_unnamed =
+            "has no name in /tmp/perf-PID.map. To write that, run python with -X perf, node with "
+            "--perf-basic-prof --interpreted-frames-native-stack, or java with "
+            "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
     } else {
         frame.why_unnamed = module->why_unnamed;
         frame.name = offset_name(frame.module, location->offset, maker->scratch);
@@ -183,9 +187,17 @@ static uint64_t engine_of(const struct stack *script)
     return at && at != script ? at->frame->build : NO_ENGINE;
 }
 
+static bool is_unnamed_generated(const struct frame *frame)
+{
+    return frame->location && frame->location->module == NO_MODULE && !*frame->function;
+}
+
 static const struct stack *push(struct stack_maker *maker, const struct frame *frame,
                                 const struct stack *caller, bool is_inlined)
 {
+    /* How many there are tells nothing, and depends on what has been compiled so far. */
+    if (caller && is_unnamed_generated(frame) && is_unnamed_generated(caller->frame))
+        return caller;
     if (caller && strcmp(frame->name, "main") == 0 && frame_in_libc(caller->frame))
         caller = NULL;
     struct stack *stack = scratch_take(maker->scratch, 1, sizeof *stack);

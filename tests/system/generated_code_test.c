@@ -94,6 +94,9 @@ TEST_EACH(map_that_cannot_be_trusted_names_nothing, bad_maps)
     json_t *process = value_at(PROFILE("--", ENGINE, "scripts", bad_maps[_i].change), "0");
     assert_sites(process, "^make_array [? ]+run_script scripts main ", "live_bytes", 4000000);
     ck_assert_uint_eq(json_array_size(value_at(process, "warnings")), !!bad_maps[_i].warning);
+    const char *report = quiet_output(ARGS(HEAPTALLY, "report", "--depth=5", PROFILES));
+    assert_matches(report, "from \\(generated code\\).*\n +from (run_script|interpret) ");
+    assert_contains(report, "--perf-basic-prof");
     if (bad_maps[_i].warning)
         assert_contains(string_at(process, "warnings.0"), bad_maps[_i].warning);
 }

@@ -1,5 +1,7 @@
 /* glibc's backtrace, which is libgcc's unwinder, gives the known answers. */
 #include "interpose/platform/descriptors.h"
+#include "interpose/platform/environment.h"
+#include "interpose/platform/fork.h"
 #include "interpose/stacks/trace.h"
 #include "tests/support/test.h"
 
@@ -35,7 +37,14 @@ static volatile int traces;
 static volatile int mismatches;
 static int last_depth;
 
-/* The shim's needs its sandbox. No other thread of these tests opens files. */
+/* These three stand in for the rest of the shim. */
+pid_t own_pid;
+
+bool is_attached(void)
+{
+    return false;
+}
+
 bool descriptors_apart(void (*work)(void *context), void *context)
 {
     work(context);
