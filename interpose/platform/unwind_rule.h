@@ -20,6 +20,7 @@ struct rule {
     uint8_t kind;     /* enum rule_kind */
     uint8_t saved_bp; /* enum saved_bp */
     bool base_is_bp;  /* else the base is the stack pointer */
+    bool is_gos_call; /* a guess in Go's call of C, where that has set the frame pointer aside */
     int32_t sp_offset;
     int32_t sp_addend;
     int32_t bp_offset;
@@ -40,7 +41,8 @@ struct nearby_code {
 
 bool code_follows_call(const struct nearby_code *code);
 
-/* For code without a table. If it only drops its frame and returns, that shows the rule. */
+/* For code without a table. If it only drops its frame and returns, or is of a known kind, that
+ * shows the rule. */
 bool rule_read_from_code(const struct nearby_code *code, struct rule *rule);
 
 struct registers {

@@ -73,9 +73,24 @@ static bool leads_to_code(const struct walk *walk, uintptr_t bp, struct frame_re
     return false;
 }
 
+/* That frame holds the goroutine, and how far below the top of its stack it left off. */
+static uintptr_t goroutines_bp(struct walk *walk, uintptr_t sp)
+{
+    struct {
+        uintptr_t goroutine;
+        uintptr_t depth;
+    } saved;
+    struct range stack; /* is how a goroutine begins */
+    walk->strayed = true;
+    if (!copy_if_readable(&saved, sp, sizeof saved) ||
+        !copy_if_readable(&stack, saved.goroutine, sizeof stack))
+        return 0;
+    return stack.end - saved.depth - sizeof sp;
+}
+
 bool walk_guess(struct walk *walk, struct step *step, struct registers *caller)
 {
-    uintptr_t bp = step->at.bp;
+    uintptr_t bp = step->point->rule.is_gos_call ? goroutines_bp(walk, step->at.sp) : step->at.bp;
     const struct module *module = step->point->module;
     /* Go calls C on another stack, and leaves the frame pointer on its own. */
     bool switches = !is_on_same_stack(walk, step->at.sp, bp);

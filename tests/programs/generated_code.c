@@ -20,14 +20,14 @@ typedef void code(void *callee, void *first, void *second);
 extern const char framed[], bare[], wild[];
 #ifdef __x86_64__
 #define CALL "mov %rdi, %rax; mov %rsi, %rdi; mov %rdx, %rsi; call *%rax;"
-__asm__(".pushsection .rodata;"
+__asm__(".pushsection .rodata; .balign 4; .globl framed, bare, wild;"
         "framed: push %rbp; mov %rsp, %rbp; sub $32, %rsp;" CALL "leave; ret;"
         "bare: sub $8, %rsp;" CALL "add $8, %rsp; ret;"
         "wild: push %rbp; mov %rsi, %rbp;" CALL "nop; pop %rbp; ret;"
         ".skip 64; .popsection");
 #else
 #define CALL "mov x3, x0; mov x0, x1; mov x1, x2; blr x3;"
-__asm__(".pushsection .rodata;"
+__asm__(".pushsection .rodata; .balign 4; .globl framed, bare, wild;"
         "framed: stp x29, x30, [sp, -16]!; mov x29, sp;" CALL "nop; ldp x29, x30, [sp], 16; ret;"
         "bare: stp x29, x30, [sp, -16]!; mov x29, sp;" CALL "ldp x29, x30, [sp], 16; ret;"
         "wild: stp x29, x30, [sp, -16]!; mov x29, x1;" CALL "nop; ldp x29, x30, [sp], 16; ret;"

@@ -81,8 +81,22 @@ bool code_follows_call(const struct nearby_code *code)
            (last & 0xfefff000) == 0xd63f0000 /* blr, also with authentication */;
 }
 
+/* runtime.asmcgocall, as it goes back to the goroutine's stack. */
+static bool is_gos_call(const struct nearby_code *code)
+{
+    uint32_t next[5];
+    memcpy(next, code->after, sizeof next);
+    return next[1] == 0xf94003fc /* ldr x28, [sp] */ &&
+           next[3] == 0xf9400785 /* ldr x5, [x28, 8] */ &&
+           next[4] == 0xf94007e6 /* ldr x6, [sp, 8] */;
+}
+
 bool rule_read_from_code(const struct nearby_code *code, struct rule *rule)
 {
+    if (is_gos_call(code)) {
+        *rule = (struct rule){.kind = RULE_GUESS, .base_is_bp = true, .is_gos_call = true};
+        return true;
+    }
     uint32_t first = instruction_at(code->after);
     int32_t frame_bytes = (int32_t)(first >> 15 & 0x3f) * 8;
     *rule = (struct rule){.kind = RULE_DIRECT,
