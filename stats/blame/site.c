@@ -65,7 +65,10 @@ static const struct stack *past_packages(const struct stack *stack)
     const struct stack *own = stack;
     while (own && own->frame->is_installed)
         own = stack_next_caller(own);
-    return own && (*own->frame->file || own->frame->is_holder) ? own : stack;
+    if (!own || own->frame->is_holder)
+        return own ? own : stack;
+    /* What is left outside a package's scripts may be only their interpreter. */
+    return (stack->frame->is_script ? own->frame->is_script : *own->frame->file) ? own : stack;
 }
 
 void site_choose_blamed(struct site *site)

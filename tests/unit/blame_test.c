@@ -38,7 +38,7 @@ static const struct {
      "make_index"},
     {"/usr/lib/libz.so!inflateInit@inflate.c:1 < ?!load@/app.py:0 < python!run", "load"},
     {"python!grow < ?!format@/v/lib/python3.13/site-packages/black.py:0 < "
-     "?!<module>@/v/bin/black:0 < python!run",
+     "?!<module>@/v/bin/black:0 < python!run@run.c:1",
      "format"},
     {"python!grow < ?!<module>@/usr/lib/python3.13/site.py:0 < python!run", "grow"},
     {"libjvm.so!allocate < ?!void java.nio.Buffer.<init>(int) < ?!Interpreter < ?!void App.load() "
