@@ -10,7 +10,7 @@ declare -A packages=(
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps nodejs postgresql libgtest-dev
-        llvm lld dwz libdebuginfod1 libeigen3-dev rustc"
+        llvm lld binutils-gold dwz libdebuginfod1 libeigen3-dev rustc"
     [roots]="debootstrap debian-archive-keyring util-linux mount"
     [cross]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross debian-archive-keyring"
     [emulator]="g++-aarch64-linux-gnu qemu-system-arm cpio"

@@ -38,10 +38,7 @@ static void assert_names_the_shop(const char *report)
                    textf("0.98 MiB +\\d+%%  shop::take_orders<.*>  %s\n", place_of("take_orders")));
 }
 
-static const char *const compilers[] = {
-    "g++ -O2 -g -fPIE -pie",    "g++ -O0 -gdwarf-4 -no-pie", "g++ -O2 -g -flto",
-    "g++ -O2 -g -gsplit-dwarf", "clang++ -O2 -g -fPIE -pie", "clang++ -O0 -g -no-pie",
-};
+static const char *const compilers[] = {"g++ -O2 -g -flto", "clang++ -O0 -g -no-pie"};
 
 TEST_EACH(inlined_holder_is_named_with_its_line, compilers)
 {

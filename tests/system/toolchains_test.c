@@ -192,9 +192,9 @@ TEST(frame_with_no_name_says_what_would_help)
     profile(ARGS("./app"));
     assert_matches(REPORT(PROFILES), "^app is stripped; build it with -g ");
     shell("rm -r " PROFILES);
-    profile(ARGS("xz", "-c", "app"));
-    assert_matches(REPORT(PROFILES), "^liblzma.so.5 is stripped; install liblzma5-dbgsym, or set "
-                                     "DEBUGINFOD_URLS.$");
+    profile(ARGS("perl", "-e", "1"));
+    assert_matches(REPORT("--group=stack", "--top=0", PROFILES),
+                   "^perl is stripped; install perl-base-dbgsym, or set DEBUGINFOD_URLS.$");
 }
 
 static struct job *start_debug_server(void)
