@@ -120,6 +120,21 @@ static int64_t *part_for(struct census *census, const struct area *area)
     return is_file ? &census->file_bytes : &census->resident_bytes[area->owner];
 }
 
+/* Tables give it up first, and no owner more than it has in this mapping: other threads may have
+ * touched any pages since the kernel counted. */
+static void take_excess(struct census *census, int64_t excess_bytes,
+                        const int64_t seen_bytes[OWNERS])
+{
+    static const int order[] = {OWNER_HEAPTALLY, OWNER_METADATA, OWNER_HEAP, OWNER_STACK,
+                                OWNER_PROGRAM};
+    _Static_assert(COUNT_OF(order) == OWNERS, "every owner may have to");
+    for (size_t i = 0; i < OWNERS; i++) {
+        int64_t bytes = smaller(excess_bytes, seen_bytes[order[i]]);
+        census->resident_bytes[order[i]] -= bytes;
+        excess_bytes -= bytes;
+    }
+}
+
 /* Shares a mapping's resident bytes, of which the kernel's count is exact, among its areas. The
  * page tables can show more: the shared page of zeroes, wherever a page was read but never written,
  * and what this dump has used since.
@@ -129,8 +144,8 @@ static void count_mapping(struct census *census, const struct area *first, const
     const struct mapping *mapping = first->mapping;
     bool is_full = mapping_is_all_resident(mapping);
     int64_t left_bytes = mapping->rss_bytes;
-    int64_t *rest = NULL;   /* the part that gets left_bytes */
-    int64_t *tables = NULL; /* the part that gives up an excess that is not the heap's */
+    int64_t *rest = NULL; /* the part that gets left_bytes */
+    int64_t seen_bytes[OWNERS] = {0};
     census->doubtful_bytes = 0;
     for (const struct area *area = first; area < end; area++) {
         int64_t bytes = is_full ? (int64_t)(area->end - area->start) : 0;
@@ -143,16 +158,19 @@ static void count_mapping(struct census *census, const struct area *first, const
         } else {
             *part_for(census, area) += bytes;
             left_bytes -= bytes;
-            if (area->owner == OWNER_HEAPTALLY || (area->owner == OWNER_METADATA && !tables))
-                tables = part_for(census, area);
+            seen_bytes[area->owner] += bytes;
         }
     }
     int64_t zero_bytes = smaller(larger(-left_bytes, 0), census->doubtful_bytes);
     census->untouched_bytes += zero_bytes;
-    census->resident_bytes[allocator.shows_all_memory ? OWNER_HEAP : OWNER_PROGRAM] -= zero_bytes;
-    if (left_bytes + zero_bytes < 0 && tables)
-        rest = tables;
-    *(rest ? rest : part_for(census, first)) += left_bytes + zero_bytes;
+    int heap = allocator.shows_all_memory ? OWNER_HEAP : OWNER_PROGRAM;
+    census->resident_bytes[heap] -= zero_bytes;
+    seen_bytes[heap] = larger(seen_bytes[heap] - zero_bytes, 0);
+    left_bytes += zero_bytes;
+    if (left_bytes < 0)
+        take_excess(census, -left_bytes, seen_bytes);
+    else
+        *(rest ? rest : part_for(census, first)) += left_bytes;
 }
 
 static void take_census(struct census *census)
