@@ -51,8 +51,7 @@ suites_for_archive() {
     printf '%s\n' tests/{system,harm}/*_test.c | sed -E '/\/(install|new_metric)_test/d; s/\.c$//'
 }
 
-# test_archive SUITE...: through the platform's `inside`.
-test_archive() {
-    build_for_archive
+# run_on_archive SUITE...: through the platform's `inside`.
+run_on_archive() {
     inside env ONLY=run BUILD="$unpacked/bin" scripts/test "$@"
 }

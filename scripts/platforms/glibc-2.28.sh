@@ -10,8 +10,27 @@ inside() {
     "$@"
 }
 
+# As in the barest of containers: glibc, a program, and the archive as it was packed.
+try_in_bare_root() {
+    local root=$unpacked/bare-root place="/any folder" summary
+    rm -rf "$root"
+    mkdir -p "$root"/{proc,dev/shm,tmp,"$place"}
+    cp -a "$sysroot/lib64" "$root"
+    ln -s lib64 "$root/lib"
+    tar --extract --file build/heaptally-*-"$machine".tar.gz --directory "$root$place" --strip-components=1
+    cp "$unpacked/bin/tests/programs/known_heap" "$root"
+    "$test_libraries/bin/patchelf" --remove-rpath --set-interpreter "$(cd "$root" && echo lib64/ld-linux-*)" \
+        "$root/known_heap"
+    summary=$(env -i HOME=/tmp unshare --map-root-user --pid --fork --root="$root" --mount-proc \
+        "$place/bin/heaptally" run -- /known_heap 700000 parse 2>&1) || true
+    [[ $summary == *"Peak heap  977 KiB"*read_token* ]] || { echo "FAIL bare root: $summary" && return 1; }
+    echo "ok   a root with nothing but glibc"
+}
+
 run_tests() {
     # shellcheck disable=SC2046 # a list of names
     (($#)) || set -- $(suites_for_archive)
-    test_archive "$@"
+    build_for_archive
+    try_in_bare_root
+    run_on_archive "$@"
 }
