@@ -23,7 +23,6 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
     libelf:libelf-dev ncursesw:libncurses-dev zlib:zlib1g-dev libzstd:libzstd-dev \
     libmicrohttpd:libmicrohttpd-dev
-LEAST_VERSIONS := glib-2.0=2.68 jansson=2.14
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 COMMAND_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(LIBRARY_NAMES) 2>/dev/null))
 COMMAND_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARY_NAMES) 2>/dev/null) -liberty -lm \
@@ -59,10 +58,7 @@ requirements: formats
 	for library in $(LIBRARIES); do \
 	    $(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || missing="$$missing $$library"; \
 	done; \
-	for library in $(LEAST_VERSIONS); do \
-	    name=$${library%=*} least=$${library#*=}; \
-	    ! $(PKG_CONFIG) --exists "$$name < $$least" || { echo "Needed: $$name $$least or later" >&2; exit 1; }; \
-	done; \
+	! $(PKG_CONFIG) --exists "glib-2.0 < 2.70" || missing="$$missing glib-2.70:libglib2.0-dev"; \
 	for archive in $(ARCHIVES); do \
 	    test -f "$$($(CC) -print-file-name=$${archive%:*})" || missing="$$missing $$archive"; \
 	done; \
