@@ -30,3 +30,4 @@ endef
 $(BUILD)/libheaptally.so: $(SHIM_OBJECTS) $$(SHIM_ARCHIVES) $$(SHIM_SCRIPTS) $(SHIM_VERSIONS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SHIM_LDFLAGS) -Wl,-soname,$(@F),--version-script=$(SHIM_VERSIONS) \
 	    $(addprefix -T ,$(SHIM_SCRIPTS)) -o $@ $(filter %.o %.a,$^)
+	scripts/hide-export $@ stdin

@@ -10,7 +10,7 @@ declare -A packages=(
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps nodejs postgresql libgtest-dev
-        llvm lld binutils-gold dwz libdebuginfod1 libeigen3-dev rustc"
+        llvm lld binutils-gold dwz libdebuginfod1 libeigen3-dev rustc musl-tools"
     [roots]="debootstrap debian-archive-keyring util-linux mount"
     [cross]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross debian-archive-keyring"
     [emulator]="g++-aarch64-linux-gnu qemu-system-arm cpio"
@@ -69,20 +69,23 @@ disable_services_of() {
 }
 
 # What shows a package's software on any system, unless that is a command of the same name: another
-# command, a module of pkg-config or of Perl, or a library. make names what the build lacks.
+# command, a module of pkg-config, a library or a path. make names what the build lacks.
 declare -A signs=(
     [check]=check.pc [libclang-rt-dev]=clang [xz-utils]=xz [redis-tools]=redis-cli
     [libjemalloc2]=libjemalloc.so.2 [libtcmalloc-minimal4]=libtcmalloc_minimal.so.4
-    [libmimalloc-dev]=libmimalloc.so [golang-go]=go [libdevel-nytprof-perl]=Devel::NYTProf
+    [libmimalloc-dev]=libmimalloc.so [golang-go]=go [libdevel-nytprof-perl]=nytprofhtml
     [libxml2-utils]=xmllint [man-db]=man [dpkg-dev]=dpkg-deb [procps]=ps [nodejs]=node
-    [postgresql]=psql [libgtest-dev]=gtest.pc [util-linux]=unshare
+    [postgresql]=psql [libgtest-dev]=gtest.pc [util-linux]=unshare [llvm]=llvm-symbolizer [binutils-gold]=ld.gold
+    [libdebuginfod1]=libdebuginfod.so.1 [libeigen3-dev]=eigen3.pc [musl-tools]=musl-gcc
+    [libc6-dev-arm64-cross]=/usr/aarch64-linux-gnu/include
+    [debian-archive-keyring]=/usr/share/keyrings/debian-archive-keyring.gpg
 )
 
 is_present() {
     case $1 in
     *.pc) pkg-config --exists "${1%.pc}" ;;
     *.so | *.so.*) [[ -e $("${CC:-cc}" -print-file-name="$1") ]] ;;
-    *::*) perl "-M$1" -e '' ;;
+    /*) [[ -e $1 ]] ;;
     *) PATH=$PATH:/usr/sbin command -v "$1" ;;
     esac >/dev/null 2>&1
 }

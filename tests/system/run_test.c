@@ -260,6 +260,22 @@ TEST(a_32_bit_program_is_named_as_such)
     assert_contains(MEASURE(PROGRAM("bare_32_bit"))->err, "it is a 32-bit program");
 }
 
+/* musl's loader ends a program whose preload it cannot bind. */
+TEST(a_musl_program_is_named_as_such_and_runs_even_as_a_child)
+{
+    assert_status(RUN_SHELL("echo 'int main(void) { return 7; }' | musl-gcc -xc -o musl -"), 0);
+    assert_contains(assert_status(MEASURE("./musl"), 7)->err, "another C library than glibc");
+    assert_status(MEASURE("sh", "-c", "./musl; exit"), 7);
+    ck_assert_str_eq(assert_status(RUN_PRELOADED("./musl"), 7)->err, "");
+}
+
+TEST(the_stdin_that_is_for_musl_is_not_found_under_glibc)
+{
+    const char *script =
+        "from ctypes import *; print(bool(c_void_p.in_dll(CDLL('" SHIM "'), 'stdin')))";
+    ck_assert_str_eq(assert_status(RUN_PRELOADED("python3", "-c", script), 0)->out, "True\n");
+}
+
 /* The kernel would not run it, so its file is judged directly. */
 TEST(a_program_for_another_processor_is_named_as_such)
 {
