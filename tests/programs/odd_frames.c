@@ -82,6 +82,10 @@ static void go_through(void (*function)(size_t size))
     level = (uintptr_t)__builtin_frame_address(0) - 4 * KIB;
     for (size_t i = 1; i <= 4; i++)
         equal += take_turns(256 * i);
+#ifdef __aarch64__ /* gcc aligns a variable there within a frame of fixed size */
+    if (function == with_alignment)
+        return;
+#endif
     CHECK(equal >= 3);
 }
 

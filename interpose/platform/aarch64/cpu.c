@@ -95,15 +95,10 @@ static bool is_system_call_at(uintptr_t address)
     return is_readable(address) && *(const uint32_t *)address == SYSTEM_CALL_INSTRUCTION;
 }
 
-/* A call that is to be restarted has been undone. */
-static bool is_in_system_call(const mcontext_t *registers)
-{
-    return is_system_call_at(registers->pc - INSTRUCTION_BYTES) || is_system_call_at(registers->pc);
-}
-
 bool cpu_was_asleep(const mcontext_t *registers)
 {
-    return registers->regs[0] == (uint64_t)-EINTR && is_in_system_call(registers);
+    return registers->regs[0] == (uint64_t)-EINTR &&
+           is_system_call_at(registers->pc - INSTRUCTION_BYTES);
 }
 
 bool cpu_may_be_in_call(const mcontext_t *registers, long number, const uintptr_t arguments[6])
@@ -139,7 +134,8 @@ void cpu_visit_registers(const mcontext_t *registers,
                          void *context)
 {
     visit(context, registers->regs, sizeof registers->regs);
-    bool is_in_call = is_in_system_call(registers);
+    /* A call that is to be restarted has been undone. */
+    bool is_in_call = cpu_was_asleep(registers) || is_system_call_at(registers->pc);
     for (const struct _aarch64_ctx *record = (const void *)registers->__reserved; record->magic;
          record = record_after(record)) {
         if (!is_in_call && (record->magic == FPSIMD_MAGIC || record->magic == SVE_MAGIC)) {
