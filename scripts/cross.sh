@@ -56,11 +56,11 @@ set_up_cross_compiler() {
 }
 
 # cross COMMAND...: as make or scripts/test. Return addresses are signed where the processor can, as
-# newer distributions have it, and tests wait as long as an emulator needs.
+# newer distributions have it, and tests allow for an emulator.
 cross() {
-    local flags="--sysroot=$sysroot -mbranch-protection=standard"
+    local flags="--sysroot=$sysroot -mbranch-protection=standard -DIS_EMULATED"
     CC="aarch64-linux-gnu-gcc $flags" CXX="aarch64-linux-gnu-g++ $flags" \
         AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy PKG_CONFIG_SYSROOT_DIR=$sysroot \
         PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig:$sysroot/usr/share/pkgconfig \
-        CPPFLAGS="${CPPFLAGS-} -DIS_EMULATED" BUILD=$(build_folder_of aarch64) "$@"
+        BUILD=$(build_folder_of aarch64) "$@"
 }

@@ -7,8 +7,8 @@ source scripts/cross.sh
 : "${kernel:?}" "${processor:?}"
 guest=${roots:?}/aarch64-system
 emulated_kinds="counting, hazard, stack and leak"
-emulated_suites=(hazards counting model stamps concurrency process unwind known_callers stacks
-    exact_sites leaks odd_pointers mapped)
+emulated_suites=(hazards stacks leaks counting model unwind known_callers odd_pointers exact_sites
+    stamp process mapped)
 # Defences against speculation only slow an emulator down. On ramfs, files are no shared memory.
 kernel_options="console=ttyAMA0 loglevel=0 panic=-1 mitigations=off kpti=0 nokaslr init_on_alloc=0"
 kernel_options+=" apparmor=0 audit=0 cryptomgr.notests rootfstype=ramfs"
@@ -91,7 +91,7 @@ run_tests() {
         set -- "${emulated_suites[@]}"
         echo "Emulation is too slow for all tests. These are the $emulated_kinds suites."
     fi
-    echo "Each hazard runs in three of its modes, and tests that are named after valgrind are left out."
+    echo "Long loops are shortened, each hazard runs in three modes, and valgrind is not consulted."
     ONLY=build cross scripts/test "$@"
     inside env ONLY=run WITHOUT=valgrind scripts/test "$@"
 }

@@ -27,7 +27,7 @@ static void allocate_until_interrupted(size_t block_bytes)
 
 int main(void)
 {
-    for (unsigned i = 0; i < 40; i++) {
+    for (unsigned i = 0; i < 40; i += IS_EMULATED ? 7 : 1) {
         pid_t child = fork();
         if (child == 0) {
             signal(SIGALRM, i % 4 ? leave : replace);
@@ -37,6 +37,6 @@ int main(void)
         CHECK(wait_for(child) == 0);
     }
     leave_live(1000, 4001);
-    say("40 children left from a handler");
+    say("the children left from a handler");
     return 0;
 }

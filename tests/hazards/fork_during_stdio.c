@@ -34,7 +34,7 @@ int main(void)
 {
     pthread_t reader = start_thread(read_long_lines, NULL);
     pthread_t flusher = start_thread(flush_all, NULL);
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < FEWER_IF_EMULATED(200); i++) {
         stagger(i);
         pid_t child = fork();
         if (child == 0)
@@ -45,6 +45,6 @@ int main(void)
     join(reader);
     join(flusher);
     leave_live(1000, 4001);
-    say("200 forks passed the streams");
+    say("the forks passed the streams");
     return 0;
 }

@@ -24,7 +24,7 @@ int main(void)
     CHECK(pthread_atfork(allocate_in_handler, allocate_in_handler, allocate_in_handler) == 0);
     for (int i = 0; i < 2; i++)
         threads[i] = start_thread(allocate, NULL);
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < FEWER_IF_EMULATED(100); i++) {
         stagger(i);
         pid_t child = fork();
         if (child == 0) {
@@ -37,6 +37,6 @@ int main(void)
     for (int i = 0; i < 2; i++)
         join(threads[i]);
     leave_live(1000, 4001);
-    say("100 children finished");
+    say("the children finished");
     return 0;
 }

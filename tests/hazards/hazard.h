@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stats/basics.h"
+#include "tests/support/emulated.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -5,6 +5,8 @@
 #include <string>
 #include <sys/resource.h>
 
+enum { THREADS = FEWER_IF_EMULATED(20000) };
+
 static pthread_key_t key;
 static thread_local long number;
 static thread_local int rounds;
@@ -18,7 +20,7 @@ static void at_thread_exit(void *value)
         return;
     }
     churn(2); // For every other thread that gets here, this is its first allocation.
-    leave_live(number % 20 == 2 ? 1 : 0, 4001);
+    leave_live(number % 20 == 2 ? 20000 / THREADS : 0, 4001);
     finished++;
 }
 
@@ -45,13 +47,13 @@ int main()
 {
     long settled = 0;
     CHECK(pthread_key_create(&key, at_thread_exit) == 0);
-    for (long i = 0; i < 20000; i++) {
+    for (long i = 0; i < THREADS; i++) {
         join(start_thread(run, reinterpret_cast<void *>(i)));
-        if (i == 1000)
+        if (i == THREADS / 20)
             settled = peak_resident_kib();
     }
-    CHECK(finished == 10000);
+    CHECK(finished == THREADS / 2);
     CHECK(peak_resident_kib() - settled < 32 * 1024);
-    say("20000 threads came and went");
+    say("the threads came and went");
     return 0;
 }

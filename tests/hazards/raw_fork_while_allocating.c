@@ -19,7 +19,7 @@ int main(void)
     leave_live(500, 4001);
     pthread_t first = start_thread(allocate, NULL);
     pthread_t second = start_thread(allocate, NULL);
-    for (int i = 0; i < 30; i++) {
+    for (int i = 0; i < FEWER_IF_EMULATED(40); i++) {
         stagger(i);
         pid_t child = i % 2 ? _Fork() : raw_clone();
         if (child == 0) {
@@ -32,6 +32,6 @@ int main(void)
     join(first);
     join(second);
     leave_live(500, 4001);
-    say("30 children finished");
+    say("the children finished");
     return 0;
 }

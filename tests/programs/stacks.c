@@ -110,10 +110,11 @@ static void reload_among_threads(void)
 {
     pthread_t guests[GUESTS];
     pthread_barrier_init(&barrier, NULL, GUESTS + 1);
-    void *library = load(0);
     for (int i = 0; i < GUESTS; i++)
         guests[i] = start_thread(call_each_library, NULL);
     pthread_barrier_wait(&barrier);
+    /* Only now, or the threads' memory could take the room that the loader needs to align it. */
+    void *library = load(0);
     for (int round = 0; round < ROUNDS; round++) {
         __atomic_store_n(&loaded_round, round, __ATOMIC_RELEASE);
         pthread_barrier_wait(&barrier);

@@ -1,12 +1,9 @@
 #pragma once
 
+#include "tests/support/emulated.h"
+
 #include <check.h>
 #include <glib.h>
-#include <stdbool.h>
-
-#ifndef IS_EMULATED
-#define IS_EMULATED false
-#endif
 
 /* Generous, since it is only ever reached by a test that fails. */
 enum { WAIT_SECONDS = IS_EMULATED ? 300 : 60, WAIT_STEP_MICROSECONDS = IS_EMULATED ? 20000 : 1000 };

@@ -264,7 +264,7 @@ TEST_EACH(hazard_is_unharmed_and_counted, hazards)
     check_hazard(&hazards[_i]);
 }
 
-TEST_TIMES(racy_hazards_pass_with_other_timing, seeded_rounds(1))
+TEST_TIMES(racy_hazards_pass_with_other_timing, seeded_rounds(!IS_EMULATED))
 {
     seed_round(_i, "hazards");
     for (size_t i = 0; i < COUNT_OF(hazards); i++) {

@@ -2,7 +2,7 @@
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
-enum { SEEDS = 4, SNAPSHOTS = 7 };
+enum { SEEDS = IS_EMULATED ? 1 : 4, SNAPSHOTS = 7 };
 
 static const struct world {
     int threads;

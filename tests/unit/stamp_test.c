@@ -229,7 +229,7 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     stamp_pool_boot(false);
     for (int round = 0; round < 3; round++) {
-        int resident = 0;
+        size_t resident = 0;
         for (size_t i = 0; i < ARRAYS; i++)
             g_hash_table_add(seen, arrays[i] = stamp_pool_take(PAGE_BYTES));
         for (size_t i = 0; i < ARRAYS; i++)
@@ -239,13 +239,15 @@ TEST(pool_gives_its_pages_back_and_uses_them_again)
             ck_assert_int_eq(mincore((void *)kernel_page_of((uintptr_t)arrays[i]), 1, &state), 0);
             resident += state & 1;
         }
-        ck_assert_int_le(resident, 64);
+        /* A chunk's heading keeps a whole page of the kernel's. */
+        size_t chunks = ARRAYS * PAGE_BYTES / STAMP_CHUNK_BYTES + 1;
+        ck_assert_uint_le(resident, 64 + chunks * (kernel_page_bytes() / PAGE_BYTES - 1));
     }
     ck_assert_uint_eq(g_hash_table_size(seen), ARRAYS);
 }
 
 /* The second block of 224 bytes starts where the third of 112 does. */
-enum { OLD_BYTES = 224, NEW_BYTES = 112, RENEWED_PAGES = 20000 };
+enum { OLD_BYTES = 224, NEW_BYTES = 112, RENEWED_PAGES = FEWER_IF_EMULATED(20000) };
 static size_t awaited_page;
 
 static void *renew_pages(void *unused)
