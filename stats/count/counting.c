@@ -98,6 +98,7 @@ __attribute__((flatten)) void arena_note_high(struct arena *arena)
         .level = {published.bytes + change.bytes, published.blocks + change.blocks},
         .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + change.bytes,
         .time_ns = arena->time_ns,
+        .is_before_free = true,
     };
     if (observation.level.bytes > shared_read(&footprint->peak_bytes))
         observation.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());

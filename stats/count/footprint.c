@@ -1,6 +1,6 @@
 #include "stats/count/footprint.h"
 
-enum { MARKS_IN_RISE = 128 };
+enum { MARKS_IN_RISE_AMONG_FREES = 1024, MARKS_IN_RISE_OF_THREADS = 128 };
 
 int64_t footprint_error_bytes(const struct record *record)
 {
@@ -25,7 +25,7 @@ struct observation footprint_publish(struct record *record, enum size_kind kind,
 }
 
 __attribute__((noinline)) bool footprint_mark_lesser_high(struct record *record, int64_t bytes,
-                                                          int64_t time_ns)
+                                                          int64_t time_ns, bool is_before_free)
 {
     struct marks *marks = &record->header->marks;
     int64_t number = shared_read(&record->header->peak_number);
@@ -42,10 +42,13 @@ __attribute__((noinline)) bool footprint_mark_lesser_high(struct record *record,
     else if (!__atomic_compare_exchange_n(&record->header->peak_number, &number, number + 1, false,
                                           __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return false;
-    /* A mark sends every other thread the long way once. */
+    /* A mark sends every other thread the long way once, and a lone one would make one at each
+     * free. */
+    int64_t rise = larger(bytes - shared_read(&marks->low_bytes), 0);
     int64_t step = shared_read(&record->header->footprint.threads) > 1
-                       ? larger(bytes - shared_read(&marks->low_bytes), 0) / MARKS_IN_RISE
-                       : 0;
+                       ? rise / MARKS_IN_RISE_OF_THREADS
+                   : is_before_free ? rise / MARKS_IN_RISE_AMONG_FREES
+                                    : 0;
     shared_write(&marks->bar_bytes, bytes + step);
     shared_write(&marks->lesser_bytes, bytes);
     shared_write(&marks->lesser_time_ns, time_ns);

@@ -20,6 +20,7 @@ struct observation {
     int64_t time_ns;
     int64_t known_allowance_bytes; /* of the thread whose every call is in `level` */
     bool is_after_fall;
+    bool is_before_free;
 };
 
 static inline struct level footprint_level(const struct record *record)
@@ -51,7 +52,8 @@ static inline bool peak_is_set_aside(const struct record *record)
 }
 
 /* For a level that is above the bar, but no new peak. Returns whether it was marked. */
-bool footprint_mark_lesser_high(struct record *record, int64_t bytes, int64_t time_ns);
+bool footprint_mark_lesser_high(struct record *record, int64_t bytes, int64_t time_ns,
+                                bool is_before_free);
 
 /* Raises the highs. Returns whether the peak number moved; the caller notifies the other threads.
  */
@@ -63,7 +65,8 @@ static inline bool footprint_observe(struct record *record, const struct observa
     if (!threads_raise(&footprint->peak_bytes, observation->level.bytes))
         return unlikely(observation->level.bytes > shared_read(&record->header->marks.bar_bytes)) &&
                !observation->is_after_fall &&
-               footprint_mark_lesser_high(record, observation->level.bytes, observation->time_ns);
+               footprint_mark_lesser_high(record, observation->level.bytes, observation->time_ns,
+                                          observation->is_before_free);
     shared_write(&footprint->peak_blocks, observation->level.blocks);
     shared_write(&footprint->peak_time_ns, observation->time_ns);
     shared_write(&footprint->peak_error_bytes,

@@ -197,7 +197,7 @@ void moments_enter_phases(struct record *record, struct moment now)
     set_bar(record);
     /* A phase in which the heap only shrinks has its peak here. */
     if (now.level.bytes > shared_read(&record->header->marks.bar_bytes) &&
-        footprint_mark_lesser_high(record, now.level.bytes, now.time_ns))
+        footprint_mark_lesser_high(record, now.level.bytes, now.time_ns, false))
         record_notify_threads(record);
 }
 
