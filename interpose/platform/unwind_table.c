@@ -178,15 +178,15 @@ static struct recipe recipe_of(const struct probe *probe, unw_word_t value)
     int32_t offset = (int32_t)value;
     if (symbol == REAL || value != symbolic(symbol) + (unw_word_t)offset ||
         symbol >= FIRST_LOAD + probe->load_count)
-        return (struct recipe){OTHER_REGISTER};
+        return (struct recipe){0};
     if (symbol < FIRST_LOAD)
         return (struct recipe){(enum frame_register)(symbol - FIRST_REGISTER), 0, {offset}};
     /* Damaged tables can compute a symbol, and so make a load depend on itself. */
     unw_word_t address = probe->loads[symbol - FIRST_LOAD];
     struct recipe recipe =
-        symbol_of(address) < symbol ? recipe_of(probe, address) : (struct recipe){OTHER_REGISTER};
+        symbol_of(address) < symbol ? recipe_of(probe, address) : (struct recipe){0};
     if (recipe.load_count == MAX_RECIPE_LOADS)
-        return (struct recipe){OTHER_REGISTER};
+        return (struct recipe){0};
     recipe.offsets[++recipe.load_count] = offset;
     return recipe;
 }

@@ -33,8 +33,10 @@ TEST_EACH(copy_runs_with_the_imports_that_it_is_given, link_flags)
     file_put("program.c", program);
     assert_status(RUN("gcc", "-O2", "-shared", "-fPIC", link_flags[_i], "library.c"), 0);
     quiet_output(ARGS(SOURCE("scripts/embed-library"), "copy", "a.out", "copy"));
-    quiet_output(ARGS("gcc", "program.c", "copy.s", "-T", "copy.ld", "-o", "program"));
-    ck_assert_str_eq(quiet_output(ARGS("./program")), "one 731 two 732 ");
+    for (const char *const *compiler = ARGS("gcc", "clang"); *compiler; compiler++) {
+        quiet_output(ARGS(*compiler, "program.c", "copy.s", "-T", "copy.ld", "-o", "program"));
+        ck_assert_str_eq(quiet_output(ARGS("./program")), "one 731 two 732 ");
+    }
 }
 
 TEST(file_that_is_no_shared_library_is_refused)
