@@ -22,8 +22,8 @@ static bool entries_open(struct entries *entries, const json_t *tree, const char
         const char *text = json_string_value(json_array_get(entries->lines, i));
         if (!text || !g_str_has_suffix(text, ";"))
             return fail(error, ".%s[%zu] is not text that ends with ';'", key, i);
-        for (; *text; text++)
-            entries->count += *text == ';';
+        for (; (text = strchr(text, ';')); text++)
+            entries->count++;
     }
     return true;
 }
@@ -31,13 +31,15 @@ static bool entries_open(struct entries *entries, const json_t *tree, const char
 static bool take_integer(const char **text, int64_t *value)
 {
     bool negative = **text == '-';
-    *text += negative;
+    const char *start = *text + negative;
+    const char *end = start;
     uint64_t magnitude = 0;
-    int digits = 0;
-    for (; **text >= '0' && **text <= '9' && digits < MAX_DIGITS; digits++)
-        magnitude = 10 * magnitude + (uint64_t)(*(*text)++ - '0');
+    for (; *end >= '0' && *end <= '9'; end++)
+        magnitude = 10 * magnitude + (uint64_t)(*end - '0');
+    *text = end;
     *value = (int64_t)(negative ? -magnitude : magnitude);
-    return digits > 0 && magnitude <= MAX_AMOUNT && (**text == ' ' || **text == ';');
+    return end > start && end - start <= MAX_DIGITS && magnitude <= MAX_AMOUNT &&
+           (*end == ' ' || *end == ';');
 }
 
 /* Fills zeroed columns. Those that a later version added are skipped. */

@@ -125,10 +125,8 @@ static bool speaks_of_allocating(const struct location_row *location)
 {
     const char *function =
         location->lines.count ? location->lines.rows[location->lines.count - 1].function : "";
-    for (; *function && *function != '('; function++)
-        if (*function == 'l' && starts_with(function, "lloc"))
-            return true;
-    return false;
+    const char *word = strstr(function, "lloc");
+    return word && !memchr(function, '(', (size_t)(word - function));
 }
 
 /* A counter that grows by an argument looks like a pool's next free byte, so its name must agree.

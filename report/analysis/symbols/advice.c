@@ -9,6 +9,7 @@
 
 struct file_list {
     char *name;
+    char *paths; /* NULL until it is read */
     int64_t likeness;
 };
 
@@ -20,37 +21,50 @@ static int64_t common_start(const char *text, const char *other)
     return length;
 }
 
-/* A package may list /usr/lib as /lib, which is the same folder. */
-static bool lists_path(const char *list, const char *path)
+static const char *outside_usr(const char *path)
 {
-    g_autofree char *list_path = g_build_filename(DPKG_LISTS, list, NULL);
-    g_autofree char *paths = NULL;
-    g_autofree char *line =
-        g_strconcat("\n/usr", path + (starts_with(path, "/usr/") ? strlen("/usr") : 0), "\n", NULL);
-    if (!g_file_get_contents(list_path, &paths, NULL, NULL))
-        return false;
-    if (strstr(paths, line))
-        return true;
-    line[strlen("/usr")] = '\n';
-    return strstr(paths, line + strlen("/usr"));
+    return path + (starts_with(path, "/usr/") ? strlen("/usr") : 0);
 }
 
-/* dpkg -S reads every list, which takes a second. A package is mostly named like its files. */
+/* A package may list /usr/lib as /lib, which is the same folder. */
+static bool lists_path(struct file_list *list, const char *path)
+{
+    if (!list->paths) {
+        g_autofree char *list_path = g_build_filename(DPKG_LISTS, list->name, NULL);
+        if (!g_file_get_contents(list_path, &list->paths, NULL, NULL))
+            return false;
+    }
+    const char *paths = list->paths;
+    g_autofree char *ending = g_strconcat(base_name(path), "\n", NULL);
+    for (const char *at = paths; (at = strstr(at, ending)); at += strlen(ending)) {
+        const char *newline = memrchr(paths, '\n', (size_t)(at - paths));
+        const char *line = outside_usr(newline ? newline + 1 : paths);
+        if (starts_with(line, outside_usr(path)) && line[strlen(outside_usr(path))] == '\n')
+            return true;
+    }
+    return false;
+}
+
+static GArray *read_file_lists(void)
+{
+    GArray *lists = g_array_new(false, false, sizeof(struct file_list));
+    g_autoptr(GDir) folder = g_dir_open(DPKG_LISTS, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (g_str_has_suffix(name, ".list"))
+            g_array_append_val(lists, ((struct file_list){.name = g_strdup(name)}));
+    return lists;
+}
+
+/* dpkg -S reads every list. A package is mostly named like its files. */
 static char *debian_package_of(const char *path)
 {
-    g_autoptr(GDir) folder = g_dir_open(DPKG_LISTS, 0, NULL);
-    g_autoptr(GStringChunk) names = g_string_chunk_new(16 * KIB);
-    g_autoptr(GArray) lists = g_array_new(false, false, sizeof(struct file_list));
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        if (!g_str_has_suffix(name, ".list"))
-            continue;
-        struct file_list list = {g_string_chunk_insert(names, name),
-                                 common_start(name, base_name(path))};
-        g_array_append_val(lists, list);
-    }
+    static GArray *lists;
+    lists = lists ? lists : read_file_lists();
+    FOR_EACH_ITEM (struct file_list, list, lists)
+        list->likeness = common_start(list->name, base_name(path));
     SORT_ITEMS(lists, struct file_list, likeness, LARGEST_FIRST);
-    FOR_EACH_ITEM (const struct file_list, list, lists)
-        if (lists_path(list->name, path))
+    FOR_EACH_ITEM (struct file_list, list, lists)
+        if (lists_path(list, path))
             return g_strndup(list->name,
                              MIN(strcspn(list->name, ":"), strlen(list->name) - strlen(".list")));
     return NULL;
