@@ -25,6 +25,7 @@ KEPT static struct {
 } segments;
 KEPT static struct first_state storage; /* its range is relative */
 
+KEPT bool afresh_is_due;
 static struct record *counted_record;
 
 static struct range range_of(const struct object *library, const Elf64_Phdr *segment)
@@ -98,6 +99,7 @@ void afresh_in_process(void)
         zero(zeroes, lower(segment->bytes.end, (uintptr_t)kept_start), may_advise);
         zero(higher(zeroes, (uintptr_t)kept_end), segment->bytes.end, may_advise);
     }
+    shared_write(&afresh_is_due, false);
 }
 
 void afresh_in_thread(struct range kept)

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "interpose/loader/objects.h"
+#include "interpose/platform/linkage.h"
 #include "stats/record/record.h"
 
 /* For what attach.ld sets apart: a variable that outlasts a detach. It starts as zeroes. */
 #define KEPT __attribute__((section(".bss.kept")))
+
+/* From a start until the reset is whole, so that a child forked in the middle does it again. */
+INTERNAL extern bool afresh_is_due;
 
 /* Before anything has changed. False without memory. */
 bool afresh_remember(const struct object *library);

@@ -2,6 +2,7 @@
 
 #include "interpose/heap/thread.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/thread_stacks.h"
 #include "stats/host/pages.h"
 #include "stats/host/sys.h"
 
@@ -9,11 +10,12 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { CANDIDATES = 3 };
+enum { CANDIDATES = 3, ROOM_BYTES = 2 * SHIM_STACK_BYTES /* with a guard */ };
 
 KEPT struct gate *gate;
 EXPORTED extern struct gate *heaptally_gate ALIAS_OF(gate);
 _Thread_local struct pass pass = {.round = -1};
+bool has_collector;
 
 bool gate_create(void)
 {
@@ -46,8 +48,8 @@ static bool has_ended(pid_t id)
 static bool is_outside(const struct visitor *visitor)
 {
     const int *depth = shared_read(&visitor->depth);
-    return !depth || SYS(futex, depth, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, depth, 0) == 0 ||
-           has_ended(visitor->id);
+    long result = depth ? SYS(futex, depth, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, depth, 0) : 0;
+    return result == 0 || result == -EFAULT || has_ended(visitor->id);
 }
 
 static int64_t visitors_in_use(void)
@@ -109,6 +111,9 @@ COLD bool gate_renew_pass(void)
     bool is_renewed = round && become_visitor();
     if (is_renewed) {
         afresh_in_thread((struct range){(uintptr_t)&pass, (uintptr_t)(&pass + 1)});
+        /* With signals blocked, it could wait for a lock whose holder has been stopped. */
+        struct range stack = has_collector ? thread_own_stack() : (struct range){0};
+        self.roomy_stack = (struct range){lower(stack.start + ROOM_BYTES, stack.end), stack.end};
         shared_write(&pass.round, round);
     }
     shared_add(&gate->newcomers, -1);

@@ -37,6 +37,7 @@ struct pass {
 
 INTERNAL extern struct gate *gate;
 INTERNAL extern _Thread_local struct pass pass;
+INTERNAL extern bool has_collector; /* as in the request */
 
 /* False without memory. */
 bool gate_create(void);

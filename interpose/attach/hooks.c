@@ -12,13 +12,10 @@ static const struct entry {
     const char *name;
     any_function *gated;
     size_t offset; /* in `originals` */
-    bool is_heaps;
 } entries[] = {
-#define ENTRY(name) #name, (any_function *)gated_##name, offsetof(struct originals, name)
-#define OF_HEAP(name) {ENTRY(name), true},
-#define OF_SYSTEM(name) {ENTRY(name), false},
-    HEAP_ENTRIES(OF_HEAP) SYSTEM_ENTRIES(OF_SYSTEM) // clang-format off
-    {"mmap64", (any_function *)gated_mmap, offsetof(struct originals, mmap), false},
+#define ENTRY(name) {#name, (any_function *)gated_##name, offsetof(struct originals, name)},
+    HEAP_ENTRIES(ENTRY) SYSTEM_ENTRIES(ENTRY) // clang-format off
+    {"mmap64", (any_function *)gated_mmap, offsetof(struct originals, mmap)},
 }; // clang-format on
 
 enum { MOST_HOOKS = COUNT_OF(entries) + MOST_SIDE_DOORS };
@@ -79,12 +76,11 @@ static void add(const struct object *definer, struct redirect redirect)
 void hooks_install(const struct objects *objects)
 {
     const struct object *library = native_library(objects);
-    const struct object *heap = library ? library : objects->libc;
     for (const struct entry *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
-        const struct object *definer =
-            entry->is_heaps ? heap : objects_next_definer(objects, entry->name);
+        /* A wrapper may define only some. What follows libc may be a plugin's, or ours. */
+        const struct object *definer = objects_next_definer(objects, entry->name);
         void *original = object_function(definer, entry->name);
-        if (!original || object_holds(objects->shim, original))
+        if (!original || definer > objects->libc)
             continue;
         memcpy((char *)&originals + entry->offset, &original, sizeof original);
         add(definer, (struct redirect){entry->name, (void *)(uintptr_t)entry->gated});

@@ -11,6 +11,7 @@
 #include "interpose/platform/signal_mask.h"
 #include "interpose/process/boot.h"
 #include "interpose/process/record_start.h"
+#include "stats/host/pages.h"
 #include "stats/settings/attach_request.h"
 
 #include <alloca.h>
@@ -53,7 +54,7 @@ static void at_exit(int status, void *unused)
 static void in_child(void)
 {
     gate_close_in_child();
-    if (pass.depth == 0 && image.attachment.measured)
+    if (pass.depth == 0 && afresh_is_due)
         afresh_in_process();
 }
 
@@ -76,14 +77,18 @@ static enum attach_answer stop(const struct objects *objects)
     hooks_remove(objects);
     if (!gate_is_deserted())
         return ATTACH_BUSY;
-    if (image.attachment.measured)
+    if (afresh_is_due)
         afresh_in_process();
-    gate->state.has_tables = image.attachment.measured;
+    gate->state.has_tables = afresh_is_due;
     return gate->state.has_tables ? ATTACH_BUSY : ATTACH_DONE;
 }
 
 static enum attach_answer start(const struct objects *objects, const struct attach_request *request)
 {
+    shared_write(&afresh_is_due, true);
+    if (request->locks_memory)
+        pages_stay_unlocked();
+    has_collector = request->has_collector;
     image.attachment = request->attachment;
     environment_stand_in(request->start);
     afresh_in_thread((struct range){(uintptr_t)&pass, (uintptr_t)(&pass + 1)});

@@ -13,7 +13,8 @@ void shim_leave_signal_stack(void (*work)(void *context), void *context, void *t
 {
     uint64_t others = ~FAULT_SIGNALS;
     uint64_t mask;
-    if (SYS(rt_sigprocmask, SIG_BLOCK, &others, &mask, sizeof mask) < 0) {
+    if ((!__libc_single_threaded && range_holds_word(self.roomy_stack, self.program_sp)) ||
+        SYS(rt_sigprocmask, SIG_BLOCK, &others, &mask, sizeof mask) < 0) {
         work(context);
         return;
     }

@@ -48,6 +48,7 @@ struct thread {
 struct thread_locals {
     struct thread *thread;     /* never NULL: before its first call, no_thread */
     struct range signal_stack; /* the alternate one, when last seen */
+    struct range roomy_stack;  /* a part of that where the shim can work, with signals open */
     uintptr_t program_sp;      /* where it last left the program's stack, */
     uintptr_t shim_top;        /* and for which */
     bool is_interrupted;       /* a signal's handler has begun in the middle of the quick way */

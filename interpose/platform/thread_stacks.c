@@ -4,6 +4,9 @@
 #include "interpose/platform/environment.h"
 #include "interpose/platform/page_map.h"
 
+#include <sys/resource.h>
+
+enum { MOST_FIRST_STACK_BYTES = 64 * MIB };
 enum { MAX_THREADS = 1 << 17, MAX_DESCRIPTOR_WORDS = 512, LIST_HEAD_BYTES = 16 };
 
 static struct layout {
@@ -104,12 +107,9 @@ void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum sta
 
 /* Where a descriptor keeps its stack's start and size is private. But only those two words give a
  * range that ends just above it. */
-struct range thread_stack(uintptr_t thread)
+static struct range stack_among(const uintptr_t *words, uintptr_t thread)
 {
-    uintptr_t words[MAX_DESCRIPTOR_WORDS];
     struct range storage = thread_storage(thread);
-    if (!memory_peek(words, descriptor_of(thread), layout.descriptor_bytes))
-        return (struct range){0};
     for (size_t i = layout.descriptor_bytes / sizeof *words; i-- > 1;) {
         struct range stack = {words[i - 1], words[i - 1] + words[i]};
         if (stack.start > words[i] && stack.start < storage.start &&
@@ -117,6 +117,26 @@ struct range thread_stack(uintptr_t thread)
             return stack;
     }
     return (struct range){0};
+}
+
+struct range thread_stack(uintptr_t thread)
+{
+    uintptr_t words[MAX_DESCRIPTOR_WORDS];
+    return memory_peek(words, descriptor_of(thread), layout.descriptor_bytes)
+               ? stack_among(words, thread)
+               : (struct range){0};
+}
+
+struct range thread_own_stack(void)
+{
+    uintptr_t thread = (uintptr_t)__builtin_thread_pointer();
+    struct range stack = stack_among((const uintptr_t *)descriptor_of(thread), thread);
+    struct rlimit limit = {0};
+    if (stack.start || SYS(prlimit64, 0, RLIMIT_STACK, NULL, &limit) < 0)
+        return stack;
+    /* The arguments may have taken a quarter. */
+    uintptr_t end = (uintptr_t)__libc_stack_end;
+    return (struct range){end - lower(limit.rlim_cur, MOST_FIRST_STACK_BYTES) / 2, end};
 }
 
 static int own_field(size_t offset)

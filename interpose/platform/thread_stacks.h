@@ -22,6 +22,9 @@ void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum sta
 /* The stack of any thread, with its storage at the top. Empty for the first thread. */
 struct range thread_stack(uintptr_t thread);
 
+/* The calling thread's. For the first thread, a part that it can surely grow to. */
+struct range thread_own_stack(void);
+
 /* The calling thread's id as glibc has it, or 0. */
 int thread_noted_id(void);
 

@@ -7,11 +7,18 @@
 #include "stats/host/clock.h"
 #include "stats/host/filter_rules.h"
 #include "stats/host/procfs.h"
+#include "stats/text/units.h"
 
+#include <errno.h>
+#include <linux/capability.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* For the threads that are behind the gate to leave. */
 enum { LEAVING_US = 10000 };
+
+enum { ROOM_BYTES = 16 * MIB, THREAD_BYTES = 256 * KIB, LOCKED_BYTES = 4 * MIB };
 
 struct session {
     struct target target;
@@ -53,11 +60,53 @@ static bool can_be_counted(const struct libraries *libraries, GError **error)
                        "as a shared library");
 }
 
+static bool locks_memory(pid_t pid)
+{
+    return status_number(pid, "VmLck") > status_number(pid, "VmRSS") / 2;
+}
+
+/* What we take of a limit, the program's own allocations would lack. */
+static bool has_room(pid_t pid, GError **error)
+{
+    const struct {
+        __rlimit_resource_t resource;
+        const char *option;
+        const char *use;
+        int64_t needed_bytes;
+    } limits[] = {
+        {RLIMIT_AS, "as", "VmSize", ROOM_BYTES + status_number(pid, "Threads") * THREAD_BYTES},
+        {RLIMIT_DATA, "data", "VmData", ROOM_BYTES + status_number(pid, "Threads") * THREAD_BYTES},
+        {RLIMIT_MEMLOCK, "memlock", "VmLck",
+         locks_memory(pid) && !(status_mask(pid, "CapEff") >> CAP_IPC_LOCK & 1) ? LOCKED_BYTES : 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        struct rlimit limit;
+        int64_t needed = limits[i].needed_bytes;
+        int64_t wanted = status_number(pid, limits[i].use) * KIB + needed;
+        if (needed && prlimit(pid, limits[i].resource, NULL, &limit) == 0 &&
+            limit.rlim_cur < (rlim_t)wanted)
+            return fail(error,
+                        "it is within %s of a limit on its memory, and counting may need that "
+                        "much; raise it with: sudo prlimit --pid=%d --%s=%ld",
+                        as_bytes(needed).text, pid, limits[i].option, wanted + needed);
+    }
+    return true;
+}
+
+static bool has_collector(pid_t pid)
+{
+    uint64_t real_time = ~(signal_in_mask(SIGRTMIN) - 1);
+    return status_mask(pid, "SigCgt") &
+           (signal_in_mask(SIGPWR) | signal_in_mask(SIGUSR1) | signal_in_mask(SIGUSR2) | real_time);
+}
+
 /* A request that finds a thread behind the gate is put again. */
 static bool ask(struct visit *visit, struct attach_plan *plan, GError **error)
 {
     int64_t until_us = g_get_monotonic_time() + plan->patience_us;
     visit->request.layout = RECORD_LAYOUT;
+    visit->request.locks_memory = locks_memory(plan->pid);
+    visit->request.has_collector = has_collector(plan->pid);
     visit->patience_us = plan->patience_us;
     for (gulong pause_us = LEAVING_US;; pause_us *= 2) {
         visit->request.answer = ATTACH_UNANSWERED;
@@ -108,12 +157,26 @@ static GStrv arguments_of(pid_t pid)
     return g_strdupv((char **)arguments->pdata);
 }
 
+bool attachment_await_turn(const struct attach_plan *plan, int *turn, GError **error)
+{
+    int64_t until_us = g_get_monotonic_time() + plan->patience_us;
+    /* Only those who may trace it can open this. The others get their refusal later. */
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", plan->pid);
+    *turn = open(path, O_RDONLY | O_CLOEXEC);
+    while (*turn >= 0 && flock(*turn, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (is_interrupted() || g_get_monotonic_time() > until_us)
+            return fail(error, "another attach or detach is at work on %d; try again", plan->pid);
+        g_usleep(LEAVING_US);
+    }
+    return true;
+}
+
 bool attachment_start(struct attach_plan *plan, char *const *settings, GError **error)
 {
     AUTO_SESSION struct session session;
     g_autoptr(GString) filters = g_string_new(NULL);
     if (!session_open(&session, plan->pid, error) || !can_be_counted(&session.libraries, error) ||
-        !filters_allow_visit(&session.target, filters, error))
+        !has_room(plan->pid, error) || !filters_allow_visit(&session.target, filters, error))
         return false;
     g_auto(GStrv) arguments = arguments_of(plan->pid);
     g_auto(GStrv) environment =

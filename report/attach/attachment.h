@@ -12,6 +12,9 @@ struct attach_plan {
     int64_t stop_us;     /* becomes the longest time for which a thread was kept from its work */
 };
 
+/* One command at a time may use the functions below. Its turn ends as it closes `*turn`. */
+bool attachment_await_turn(const struct attach_plan *plan, int *turn, GError **error);
+
 /* `settings` are entries of an environment, and end with NULL. */
 bool attachment_start(struct attach_plan *plan, char *const *settings, GError **error);
 

@@ -79,7 +79,7 @@ static bool judge_each(pid_t thread, GString *spelt, GError **error)
 static bool may_read_filters(void)
 {
     return status_number(getpid(), "Seccomp") == SECCOMP_MODE_DISABLED &&
-           (g_ascii_strtoull(status_text(getpid(), "CapEff"), NULL, 16) >> CAP_SYS_ADMIN & 1);
+           (status_mask(getpid(), "CapEff") >> CAP_SYS_ADMIN & 1);
 }
 
 /* As in one container. What lets us run lets it load a library. */

@@ -6,11 +6,15 @@
 #include "stats/host/range.h"
 
 #include <linux/futex.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     MOST_FRAMES = 512,
     FIRST_FRAMES = 2,         /* of libc's, below main or a thread's function */
     WAY_BACK_BYTES = 6 * KIB, /* as a signal's frame needs */
+    ROOMY_BYTES = 512 * KIB,
+    HEAP_ALIGNMENT = 64 * MIB, /* glibc's and Go's heaps follow the unused end of another */
 };
 
 static bool is_libcs(enum library_kind kind)
@@ -54,6 +58,9 @@ static const char *obstacle_among(const struct libraries *libraries, const struc
     enum library_kind kinds[MOST_FRAMES];
     for (size_t i = 0; i < count; i++) {
         kinds[i] = library_kind_at(libraries, frames[i]);
+        /* Rust and GLib sleep in `syscall`, which the gate only passes on. */
+        if (i == 1 && kinds[i] == LIBRARY_ATTACHED && is_in(libraries, "syscall", frames[0]))
+            kinds[i] = LIBRARY_OTHER;
         if (kinds[i] == LIBRARY_LOADER)
             return "loading a library";
         if (kinds[i] == LIBRARY_ALLOCATOR || kinds[i] == LIBRARY_ATTACHED)
@@ -85,11 +92,61 @@ GArray *safe_stacks_of(const struct target *target)
         uint64_t end = g_ascii_strtoull(rest + (*rest != '\0'), &rest, 16);
         bool is_guard = strncmp(rest, " ---p", strlen(" ---p")) == 0;
         rest += strcspn(rest, "\n");
-        if (start == guard_end || g_strstr_len(line, rest - line, " [stack]"))
+        if ((start == guard_end && start % HEAP_ALIGNMENT != 0) ||
+            g_strstr_len(line, rest - line, " [stack]"))
             g_array_append_vals(stacks, &(struct range){start + WAY_BACK_BYTES, end}, 1);
         guard_end = is_guard ? end : 0;
     }
     return stacks;
+}
+
+static const struct range *stack_of(const GArray *stacks, const struct tracee *tracee)
+{
+    uint64_t sp = cpu_sp(&tracee->stopped);
+    FOR_EACH_ITEM (const struct range, stack, stacks)
+        if (sp >= stack->start && sp < stack->end)
+            return stack;
+    return NULL;
+}
+
+bool safe_stack_is_roomy(const GArray *stacks, const struct tracee *tracee)
+{
+    const struct range *stack = stack_of(stacks, tracee);
+    uint64_t sp = cpu_sp(&tracee->stopped);
+    struct rlimit limit;
+    uint64_t descriptor = 0;
+    size_t bytes;
+    /* A thread's list of robust locks is in its descriptor, at the top of its own stack. */
+    syscall(SYS_get_robust_list, tracee->thread, &descriptor, &bytes);
+    if (descriptor > sp && descriptor < stack->end)
+        return sp - stack->start > ROOMY_BYTES;
+    return stack == &g_array_index(stacks, struct range, stacks->len - 1) &&
+           tracee->thread == tracee->target->pid &&
+           prlimit(tracee->thread, RLIMIT_STACK, NULL, &limit) == 0 &&
+           stack->end - sp + ROOMY_BYTES < limit.rlim_cur;
+}
+
+/* Boehm's collector and Mono stop threads with SIGPWR, also one that holds the allocator's lock.
+ * The thread that we have stopped may be the one that would let it go on. */
+static bool is_collecting(const struct tracee *tracee)
+{
+    const uint64_t stop = signal_in_mask(SIGPWR);
+    g_autoptr(GArray) threads =
+        status_mask(tracee->thread, "SigCgt") & stop ? target_threads(tracee->target) : NULL;
+    FOR_EACH_ITEM (const pid_t, thread, threads) {
+        struct sleep sleep;
+        if (*thread == tracee->thread)
+            continue;
+        /* In the order in which it passes through them. */
+        if (status_mask(*thread, "SigPnd") & stop)
+            return true;
+        if (!(status_mask(*thread, "SigBlk") & stop))
+            continue;
+        thread_may_be_stopped(*thread, &sleep);
+        if (sleep.number < 0 || sleep.number == SYS_rt_sigsuspend)
+            return true;
+    }
+    return false;
 }
 
 const char *safe_point_obstacle(const struct libraries *libraries, const GArray *stacks,
@@ -100,9 +157,7 @@ const char *safe_point_obstacle(const struct libraries *libraries, const GArray 
     const char *obstacle = obstacle_among(libraries, tracee, frames, count);
     if (obstacle)
         return obstacle;
-    uint64_t sp = cpu_sp(&tracee->stopped);
-    FOR_EACH_ITEM (const struct range, stack, stacks)
-        if (sp >= stack->start && sp < stack->end)
-            return NULL;
-    return "on a stack that may have no room";
+    if (!stack_of(stacks, tracee))
+        return "on a stack that may have no room";
+    return is_collecting(tracee) ? "collecting garbage" : NULL;
 }

@@ -7,6 +7,9 @@
 /* Returns an array of struct range: where a thread's stack pointer has room below it. */
 GArray *safe_stacks_of(const struct target *target);
 
+/* Whether a thread at a safe point has room on its own stack for all our calls. */
+bool safe_stack_is_roomy(const GArray *stacks, const struct tracee *tracee);
+
 /* Returns NULL if so, and else what the thread is doing, as in "it is ...". */
 const char *safe_point_obstacle(const struct libraries *libraries, const GArray *stacks,
                                 const struct tracee *tracee);

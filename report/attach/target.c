@@ -4,6 +4,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -30,6 +31,11 @@ int64_t status_number(pid_t thread, const char *name)
 {
     const char *text = status_text(thread, name);
     return *text ? g_ascii_strtoll(text, NULL, 10) : -1;
+}
+
+uint64_t status_mask(pid_t thread, const char *name)
+{
+    return g_ascii_strtoull(status_text(thread, name), NULL, 16);
 }
 
 static int64_t yama_scope(void)
@@ -67,10 +73,9 @@ bool target_explain_refusal(const struct target *target, pid_t thread, GError **
     return fail(error, "it has changed its user or its rights, or forbids tracing; use sudo");
 }
 
-static bool is_of_our_kind(pid_t pid, GError **error)
+bool executable_is_of_our_kind(const char *path, GError **error)
 {
     Elf64_Ehdr header;
-    g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
     AUTO_CLOSED int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, &header, sizeof header) != sizeof header)
         return true; /* its libraries will tell */
@@ -82,7 +87,7 @@ static bool is_of_our_kind(pid_t pid, GError **error)
 
 bool target_open(pid_t pid, struct target *target, GError **error)
 {
-    *target = (struct target){.pid = pid, .memory = -1};
+    *target = (struct target){.pid = pid, .memory = -1, .writers = g_hash_table_new(NULL, NULL)};
     char state = *status_text(pid, "State");
     int64_t leader = status_number(pid, "Tgid");
     if (!state || process_identify(pid, &target->id, NULL) < 0)
@@ -101,9 +106,10 @@ bool target_open(pid_t pid, struct target *target, GError **error)
         return fail(error, "its shadow stack allows no calls from outside; start the program with "
                            "'heaptally run' instead");
     g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
     target->memory = open(path, O_RDWR | O_CLOEXEC);
     return target->memory < 0 ? target_explain_refusal(target, pid, error)
-                              : is_of_our_kind(pid, error);
+                              : executable_is_of_our_kind(executable, error);
 }
 
 void target_close(struct target *target)
@@ -111,6 +117,7 @@ void target_close(struct target *target)
     if (target->memory >= 0)
         close(target->memory);
     target->memory = -1;
+    g_clear_pointer(&target->writers, g_hash_table_unref);
 }
 
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t count)
@@ -163,4 +170,34 @@ bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
         sleep->pc = g_ascii_strtoull(words[2 + CALL_ARGUMENTS], NULL, 16);
     }
     return (state == 'R' || state == 'S') && !would_be_cut_short(sleep);
+}
+
+static bool has_made_long_writes(const struct target *target, pid_t thread)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/io", thread);
+    g_autofree char *text = target_file(target->pid, name, NULL);
+    const char *bytes = strstr(text, "wchar:");
+    const char *calls = strstr(text, "syscw:");
+    return bytes && calls &&
+           g_ascii_strtoll(bytes + strlen("wchar:"), NULL, 10) / PIPE_BUF >
+               g_ascii_strtoll(calls + strlen("syscw:"), NULL, 10);
+}
+
+bool thread_waits_in_long_writes(const struct target *target, pid_t thread)
+{
+    enum { FEW_LOOKS = 10, MANY_LOOKS = 500, PAUSE_US = 200 };
+    void *key = GINT_TO_POINTER(thread);
+    bool does = g_hash_table_lookup(target->writers, key);
+    int looks = g_hash_table_contains(target->writers, key) ? 1
+                : has_made_long_writes(target, thread)      ? MANY_LOOKS
+                                                            : FEW_LOOKS;
+    for (struct sleep sleep; !does; g_usleep(PAUSE_US)) {
+        thread_may_be_stopped(thread, &sleep);
+        does = would_be_cut_short(&sleep) && sleep.number != SYS_close &&
+               (sleep.number != SYS_write || sleep.arguments[2] > PIPE_BUF);
+        if (--looks == 0)
+            break;
+    }
+    g_hash_table_insert(target->writers, key, GINT_TO_POINTER(does));
+    return does;
 }

@@ -3,6 +3,7 @@
 #include "stats/host/clock.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -11,6 +12,7 @@ enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, MOST_VECTOR_BYTES = 64 * KIB, MOST_ERR
 
 #define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
 #define LOCK_PATIENCE_US (5 * G_TIME_SPAN_MILLISECOND)
+#define LOOK_US (20 * G_TIME_SPAN_MILLISECOND)
 
 struct stop {
     enum { AT_REST, AT_SYSTEM_CALL, AT_SIGNAL, WITH_ITS_PROCESS, ENDED, TOO_LATE } kind;
@@ -45,7 +47,8 @@ enum stop_result tracee_stop(struct tracee *tracee, const struct target *target,
     *tracee = (struct tracee){.target = target, .thread = thread};
     /* An ignored SIGCHLD would not be sent. */
     (void)signal(SIGCHLD, SIG_DFL);
-    if (!thread_may_be_stopped(thread, &tracee->sleep))
+    if (thread_waits_in_long_writes(target, thread) ||
+        !thread_may_be_stopped(thread, &tracee->sleep))
         return STOP_MISSED;
     if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACESYSGOOD) != 0) {
         if (errno == ESRCH || !strchr("RS", *status_text(thread, "State")) ||
@@ -94,16 +97,15 @@ bool tracee_borrow(struct tracee *tracee, uint64_t signal_return)
 
 static uint64_t handled_signals(const struct tracee *tracee)
 {
-    return g_ascii_strtoull(status_text(tracee->thread, "SigCgt"), NULL, 16);
+    return status_mask(tracee->thread, "SigCgt");
 }
 
 int tracee_idle_signal(const struct tracee *tracee)
 {
     static const int ignored[] = {SIGURG, SIGWINCH, SIGCHLD};
-    uint64_t taken =
-        handled_signals(tracee) | g_ascii_strtoull(status_text(tracee->thread, "SigBlk"), NULL, 16);
+    uint64_t taken = handled_signals(tracee) | status_mask(tracee->thread, "SigBlk");
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
-        if (!(taken >> (ignored[i] - 1) & 1))
+        if (!(taken & signal_in_mask(ignored[i])))
             return ignored[i];
     return 0;
 }
@@ -111,14 +113,40 @@ int tracee_idle_signal(const struct tracee *tracee)
 /* A handler must not run in the middle of our call. The kernel queues a blocked signal again. */
 static void hold_if_handled(struct tracee *tracee, int signal)
 {
-    uint64_t bit = UINT64_C(1) << (signal - 1);
+    uint64_t bit = signal_in_mask(signal);
     uint64_t blocked;
-    if (!(handled_signals(tracee) & bit) ||
+    if (tracee->takes_signals || !(handled_signals(tracee) & bit) ||
         ptrace(PTRACE_GETSIGMASK, tracee->thread, sizeof blocked, &blocked) != 0)
         return;
     blocked |= bit;
     tracee->held_signals |= bit;
     ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof blocked, &blocked);
+}
+
+/* The sender of a signal to this very thread may wait for an answer while the lock that we need is
+ * taken, as a collector and setuid do. Then the handler has to run in the middle of our call. */
+static struct stop await_stop_or_give_way(struct tracee *tracee, int64_t until_us)
+{
+    uint64_t *own_mask = &tracee->way_back.blocked_signals;
+    for (;;) {
+        struct sleep sleep;
+        cpu_registers registers;
+        struct stop stop =
+            await_stop(tracee->thread, smaller(until_us, g_get_monotonic_time() + LOOK_US));
+        if (stop.kind != TOO_LATE || g_get_monotonic_time() >= until_us)
+            return stop;
+        if (!thread_may_be_stopped(tracee->thread, &sleep) || sleep.number != SYS_futex ||
+            (int)sleep.arguments[1] != FUTEX_WAIT_PRIVATE ||
+            !(status_mask(tracee->thread, "SigPnd") & ~*own_mask))
+            continue;
+        ptrace(PTRACE_INTERRUPT, tracee->thread, 0, 0);
+        stop = await_stop(tracee->thread, until_us);
+        if (registers_read(tracee->thread, &registers) && cpu_sp(&registers) == sleep.sp) {
+            tracee->takes_signals = true;
+            ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof *own_mask, own_mask);
+        }
+        return stop;
+    }
 }
 
 /* Lets it run, with `how`, to the next stop that is not for a signal other than `bell`. */
@@ -127,7 +155,7 @@ static struct stop advance_to(struct tracee *tracee, enum __ptrace_request how, 
 {
     for (int signal = 0;;) {
         ptrace(how, tracee->thread, 0, signal);
-        struct stop stop = await_stop(tracee->thread, until_us);
+        struct stop stop = await_stop_or_give_way(tracee, until_us);
         if (stop.kind != AT_SIGNAL || stop.signal == bell)
             return stop;
         hold_if_handled(tracee, signal = stop.signal);

@@ -21,6 +21,7 @@ struct tracee {
     struct way_back way_back;
     GBytes *vectors[MOST_VECTOR_SETS];
     uint64_t held_signals;
+    bool takes_signals; /* holding them would have deadlocked it */
     uint64_t stack_top; /* below which calls run: at first, its own stack pointer */
 };
 

@@ -75,8 +75,10 @@ static enum outcome ask(struct visit *visit, struct loan *loan, uint64_t address
     return ANSWERED;
 }
 
-/* The thread's own stack may have room for no more than a signal needs. */
-static enum outcome ask_on_own_stack(struct visit *visit, struct loan *loan, GError **error)
+/* The thread's own stack may have room for no more than a signal needs. But a collector's handler,
+ * should it have to run, must find the thread there. */
+static enum outcome ask_with_room(struct visit *visit, struct loan *loan, bool keeps_stack,
+                                  GError **error)
 {
     struct tracee *tracee = loan->tracee;
     size_t bytes = STACK_BYTES + LOAN_ROOM_BYTES + request_bytes(visit);
@@ -90,7 +92,8 @@ static enum outcome ask_on_own_stack(struct visit *visit, struct loan *loan, GEr
         return FAILED;
     }
     uint64_t own_top = tracee->stack_top;
-    loan->room = tracee->stack_top = (uint64_t)map.first_result + STACK_BYTES;
+    loan->room = (uint64_t)map.first_result + STACK_BYTES;
+    tracee->stack_top = keeps_stack ? own_top : loan->room;
     enum outcome outcome = ask(visit, loan, loan->room + LOAN_ROOM_BYTES, error);
     tracee->stack_top = own_top;
     tracee_call(tracee, &(struct remote_call){loan->munmap,
@@ -110,8 +113,11 @@ static enum outcome try_thread(struct visit *visit, struct loan *loan, const GAr
     *obstacle = safe_point_obstacle(visit->libraries, stacks, &tracee);
     if (!*obstacle) {
         *obstacle = "waiting for the loader's lock";
-        outcome = tracee_borrow(&tracee, loan->signal_return) ? ask_on_own_stack(visit, loan, error)
-                                                              : FAILED;
+        bool keeps_stack = visit->request.has_collector && status_number(thread, "Threads") > 1 &&
+                           safe_stack_is_roomy(stacks, &tracee);
+        outcome = tracee_borrow(&tracee, loan->signal_return)
+                      ? ask_with_room(visit, loan, keeps_stack, error)
+                      : FAILED;
     }
     visit->longest_stop_us = larger(visit->longest_stop_us, tracee_release(&tracee));
     loan->tracee = NULL;
@@ -149,9 +155,15 @@ static enum outcome try_threads(struct visit *visit, struct loan *loan, const ch
     g_autoptr(GArray) stacks = safe_stacks_of(visit->libraries->target);
     for (int rank = 0; rank < RANKS; rank++) {
         FOR_EACH_ITEM (const pid_t, thread, threads) {
-            enum outcome outcome = rank_of(*thread) == rank && !is_interrupted()
-                                       ? try_thread(visit, loan, stacks, *thread, obstacle, error)
-                                       : LATER;
+            if (is_interrupted() || rank_of(*thread) != rank)
+                continue;
+            /* Ctrl-Z or Ctrl-\ must not catch us with the thread in our hands. */
+            sigset_t all;
+            sigset_t usual;
+            sigfillset(&all);
+            sigprocmask(SIG_BLOCK, &all, &usual);
+            enum outcome outcome = try_thread(visit, loan, stacks, *thread, obstacle, error);
+            sigprocmask(SIG_SETMASK, &usual, NULL);
             if (outcome != LATER)
                 return outcome;
         }

@@ -5,6 +5,7 @@
 #include "report/input/interval.h"
 #include "report/output.h"
 #include "stats/host/clock.h"
+#include "stats/host/sys.h"
 #include "stats/text/sites_schema.h"
 #include "stats/text/units.h"
 
@@ -49,20 +50,23 @@ static void wait_beside(const struct found_record *record, double length_us)
 {
     enum { LOOK_US = 50000 };
     int64_t start_us = g_get_monotonic_time();
-    for (int64_t spent_us = 0;
-         (double)spent_us < length_us && record_is_alive(record) && !is_interrupted();
+    for (int64_t spent_us = 0; (double)spent_us < length_us && record_is_alive(record) &&
+                               !record_is_given_up(record) && !is_interrupted();
          spent_us = g_get_monotonic_time() - start_us)
         g_usleep((gulong)MIN(length_us - (double)spent_us, LOOK_US));
     interruptions_forget();
 }
 
-static bool attach(struct attach_plan *plan, double length_us, GError **error)
+static bool start(struct attach_plan *plan, double length_us, struct found_record *record,
+                  GError **error)
 {
     g_auto(GStrv) settings = settings_for(plan->pid);
-    struct found_record record;
+    AUTO_CLOSED int turn = -1;
+    if (!attachment_await_turn(plan, &turn, error))
+        return false;
     if (!attachment_start(plan, settings, error))
         return fail_within(error, "cannot attach to %d: ", plan->pid);
-    if (!record_find(plan->pid, &record, error)) {
+    if (!record_find(plan->pid, record, error)) {
         attachment_pause(plan, NULL);
         attachment_end(plan, NULL);
         return fail_within(error, "cannot attach to %d: ", plan->pid);
@@ -70,10 +74,18 @@ static bool attach(struct attach_plan *plan, double length_us, GError **error)
     if (length_us < 0 && is_interrupted()) {
         interruptions_forget();
         attachment_pause(plan, NULL);
-        record_remove(&record);
+        record_remove(record);
         return attachment_end(plan, error) &&
                fail(error, "interrupted; %d is as it was", plan->pid);
     }
+    return true;
+}
+
+static bool attach(struct attach_plan *plan, double length_us, GError **error)
+{
+    struct found_record record;
+    if (!start(plan, length_us, &record, error))
+        return false;
     g_autofree char *next = length_us < 0
                                 ? g_strdup_printf("'heaptally top %d' shows what grows, and "
                                                   "'heaptally detach %d' ends it",
@@ -85,6 +97,12 @@ static bool attach(struct attach_plan *plan, double length_us, GError **error)
     if (length_us < 0)
         return true;
     wait_beside(&record, length_us);
+    AUTO_CLOSED int turn = -1;
+    if (!attachment_await_turn(plan, &turn, error))
+        return false;
+    if (record_is_given_up(&record))
+        return fail(error, "another command has detached from %d, and saved its profile",
+                    plan->pid);
     return detach_and_save(plan, &record, options.output, options.quiet, error);
 }
 

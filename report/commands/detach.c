@@ -8,6 +8,7 @@
 #include "report/input/interval.h"
 #include "report/input/outside.h"
 #include "report/output.h"
+#include "stats/host/sys.h"
 #include "stats/text/summary.h"
 
 #include <unistd.h>
@@ -115,6 +116,9 @@ static bool detach(struct attach_plan *plan, struct scratch *scratch, GError **e
 {
     struct found_record record;
     struct recovered found;
+    AUTO_CLOSED int turn = -1;
+    if (!attachment_await_turn(plan, &turn, error))
+        return false;
     if (!record_find(plan->pid, &record, NULL))
         return tidy_up(plan, error);
     if (!record_read(&record, RECORD_WITHOUT_SITES, scratch, &found, error))

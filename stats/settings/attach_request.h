@@ -35,6 +35,8 @@ struct attach_request {
      * which stops it only if the command is still there. */
     int32_t bell;
     int32_t action; /* enum attach_action */
+    bool locks_memory;
+    bool has_collector; /* it may stop its threads with a signal, and then look at their stacks */
     struct attachment attachment;
     /* As on a new process's stack: a count, the arguments, and an environment of settings. */
     const long *start;

@@ -1,9 +1,11 @@
 /* An attach leaves the program as it was, or is refused. */
+#include "report/attach/target.h"
 #include "tests/support/attach.h"
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -100,6 +102,54 @@ TEST(threads_that_allocate_fork_and_load_without_pause_are_unharmed)
     ck_assert_str_eq(job->err, "");
 }
 
+static const char *const collectors[] = {"collects", "collects_under_lock"};
+
+TEST_EACH(threads_that_a_collector_stops_with_signals_do_not_deadlock, collectors)
+{
+    struct job *job =
+        JOB_START(.argv = ARGS("nice", "-n", "19", PROGRAM("unwatched_collector"), collectors[_i]));
+    job_await(job, "ready");
+    for (int round = 0; round < 3; round++) {
+        attach(job->pid);
+        detach(job->pid);
+    }
+    assert_status(job_finish(job), 0);
+}
+
+TEST(a_thread_that_sleeps_in_libcs_syscall_can_detach)
+{
+    struct job *job = unwatched_start(NULL);
+    attach(job->pid);
+    job_send(job, "wait_in_syscall\n");
+    WAIT_UNTIL(atol(file_text(textf("/proc/%d/syscall", job->pid))) == SYS_ppoll);
+    detach(job->pid);
+    assert_status(job_finish(job), 0);
+}
+
+TEST(a_limit_that_is_near_is_left_to_the_program)
+{
+    struct job *job = unwatched_start(NULL);
+    rlim_t near = (rlim_t)status_bytes(job->pid, "VmSize") + 6 * MIB;
+    ck_assert_int_eq(prlimit(job->pid, RLIMIT_AS, &(struct rlimit){near, 100 * near}, NULL), 0);
+    rlim_t cure =
+        (rlim_t)atol(captured(attach_refused(job->pid), "prlimit --pid=\\d+ --as=(\\d+)"));
+    ck_assert_int_eq(prlimit(job->pid, RLIMIT_AS, &(struct rlimit){cure, cure}, NULL), 0);
+    attach(job->pid);
+    order(job, "leak");
+    assert_sites(detach(job->pid), "^leak main ", "allocations", 1000);
+}
+
+TEST(our_tables_are_not_locked_with_the_programs_memory)
+{
+    struct job *job = unwatched_start(NULL);
+    order(job, "lock_memory");
+    int64_t locked_bytes = status_bytes(job->pid, "VmLck");
+    attach(job->pid);
+    order(job, "leak");
+    ck_assert_int_lt(status_bytes(job->pid, "VmLck") - locked_bytes, 5 * MIB / 2); /* the library */
+    detach(job->pid);
+}
+
 static struct job *attach_with_fault(pid_t pid, const char *signal, int at_call)
 {
     return RUN("strace", "-qq", "-o", "/dev/null", "-e", "trace=ptrace", "-e",
@@ -162,6 +212,15 @@ TEST_EACH(with_no_safe_point_nothing_changes, unsafe)
     assert_undisturbed(job);
 }
 
+/* Its reader is quick, so that it is often running in the middle of a write. */
+TEST(a_stream_of_long_writes_is_not_cut_short)
+{
+    struct job *job = start_waiting("streams");
+    for (int round = 0; round < 2; round++)
+        assert_contains(attach_refused(job->pid), "blocked in a write");
+    assert_undisturbed(job);
+}
+
 static bool may_read_filters(void)
 {
     return strstr(file_text("/proc/self/status"), "Seccomp:\t0") &&
@@ -220,4 +279,13 @@ TEST_EACH(a_program_whose_calls_cannot_be_seen_is_refused, foreign)
     struct job *job = JOB_START(.argv = ARGS(textf(PROGRAM("%s"), foreign[_i][0])));
     job_await(job, "ready");
     assert_contains(attach_refused(job->pid), foreign[_i][1]);
+}
+
+/* Not every kernel runs one. */
+TEST(a_32_bit_program_is_refused)
+{
+    g_autoptr(GError) error = NULL;
+    ck_assert(executable_is_of_our_kind(PROGRAM("unwatched"), NULL));
+    ck_assert(!executable_is_of_our_kind(PROGRAM("bare_32_bit"), &error));
+    assert_contains(error->message, "it is a 32-bit program");
 }

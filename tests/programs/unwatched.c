@@ -3,15 +3,18 @@
 #include "tests/programs/stories.h"
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { MB = 1000000, OLDER = 20, LEAKS = 1000, LEAK_BYTES = 64, POOL_BYTES = 8 << 20 };
+enum { LARGE_BYTES = 200 * MB };
 
 static void *older[OLDER];
 static void *volatile sink;
@@ -73,6 +76,25 @@ static void free_unseen(void)
     for (int i = 0; i < LEAKS; i++)
         free_as_at_start(malloc(333));
     free(malloc(333));
+}
+
+static void free_large_unseen(void)
+{
+    free_as_at_start(malloc(LARGE_BYTES));
+    sink = malloc(LARGE_BYTES);
+}
+
+static void wait_in_syscall(void)
+{
+    syscall(SYS_ppoll, &(struct pollfd){0, POLLIN, 0}, 1, NULL, NULL, 0);
+}
+
+static void lock_memory(void)
+{
+    for (int i = 0; i < OLDER; i++)
+        free(older[i]);
+    if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0)
+        err(1, "mlockall");
 }
 
 static void keep_address(void)
@@ -161,6 +183,7 @@ int main(int count, char **arguments)
                    STORY(grow_older), STORY(copy_in_libc), STORY(load_plugin), STORY(map_pool),
                    STORY(free_unseen), STORY(keep_address), STORY(use_address), STORY(in_threads),
                    STORY(in_child), STORY(hand_over), STORY(become_another), STORY(leave),
-                   STORY(show_state));
+                   STORY(show_state), STORY(free_large_unseen), STORY(wait_in_syscall),
+                   STORY(lock_memory));
     return 0;
 }

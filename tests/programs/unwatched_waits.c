@@ -3,6 +3,7 @@
 #include "tests/programs/stories.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -132,6 +133,24 @@ static void writes(void)
     require(write(ends[1], much, sizeof much) > 0 && is_over);
 }
 
+static void streams(void)
+{
+    static char much[MUCH_BYTES];
+    int ends[2];
+    require(pipe(ends) == 0);
+    if (fork() == 0) {
+        close(ends[1]);
+        while (read(ends[0], much, PIPE_BUF) > 0)
+            continue;
+        _exit(0);
+    }
+    require(write(ends[1], much, sizeof much) == sizeof much);
+    ready();
+    while (write(ends[1], much, sizeof much) == sizeof much && !is_over)
+        continue;
+    require(is_over);
+}
+
 static int compare_slowly(const void *a, const void *b)
 {
     sleeps();
@@ -179,7 +198,7 @@ int main(int count, char **arguments)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = end}, NULL);
     TELL_STORY(count, arguments, STORY(sleeps), STORY(reads), STORY(polls), STORY(epolls),
                STORY(suspends), STORY(awaits_signal), STORY(computes), STORY(writes),
-               STORY(sleeps_under_libc), STORY(forbids_opening), STORY(forbids_restarting),
-               STORY(forbids_uname));
+               STORY(streams), STORY(sleeps_under_libc), STORY(forbids_opening),
+               STORY(forbids_restarting), STORY(forbids_uname));
     return 0;
 }

@@ -35,6 +35,12 @@ const char *attach_refused(pid_t pid)
     return assert_status(RUN(HEAPTALLY, "attach", "--timeout=100ms", textf("%d", pid)), 1)->err;
 }
 
+int64_t status_bytes(pid_t pid, const char *name)
+{
+    return KIB *
+           atol(captured(file_text(textf("/proc/%d/status", pid)), textf("^%s:\\s*(\\d+)", name)));
+}
+
 void await_sleep(pid_t pid)
 {
     WAIT_UNTIL(strstr(file_text(textf("/proc/%d/stat", pid)), ") S "));

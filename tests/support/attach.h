@@ -19,5 +19,8 @@ json_t *detach(pid_t pid);
 /* Returns what the refusal says. */
 const char *attach_refused(pid_t pid);
 
+/* A size in its status, such as "VmRSS". */
+int64_t status_bytes(pid_t pid, const char *name);
+
 /* Waits until its first thread sleeps. */
 void await_sleep(pid_t pid);

@@ -9,7 +9,7 @@
 enum { MB = 1000000, LEAKED_BYTES = 64000 };
 
 static const char *const allocators[] = {NULL, "libjemalloc.so.2", "libtcmalloc_minimal.so.4",
-                                         "libmimalloc.so"};
+                                         "libmimalloc.so", PROGRAM("unwatched_wrapper_plugin.so")};
 
 TEST_EACH(each_block_since_the_attach_has_its_site, allocators)
 {
@@ -59,6 +59,37 @@ TEST(a_free_through_an_older_pointer_is_no_leak)
     json_t *process = detach(job->pid);
     assert_sites(process, "^free_unseen ", "allocations", 1001);
     assert_sites(process, "^free_unseen ", "live_bytes", 0);
+}
+
+TEST(a_large_block_at_the_address_of_an_unseen_free_stays_untouched)
+{
+    struct job *job = unwatched_start(NULL);
+    attach(job->pid);
+    order(job, "free_large_unseen");
+    ck_assert_int_lt(status_bytes(job->pid, "VmRSS"), 100 * MB);
+    assert_sites(detach(job->pid), "^free_large_unseen ", "allocations", 2);
+}
+
+TEST(of_commands_at_once_one_attaches_and_one_detaches)
+{
+    struct job *job = unwatched_start(NULL);
+    const char *pid = textf("%d", job->pid);
+    for (const char *const *verb = ARGS("attach", "detach"); *verb; verb++) {
+        struct job *commands[3];
+        int successes = 0;
+        for (size_t i = 0; i < COUNT_OF(commands); i++)
+            commands[i] = JOB_START(.argv = ARGS(HEAPTALLY, *verb, "--timeout=50s", pid));
+        for (size_t i = 0; i < COUNT_OF(commands); i++)
+            if (job_finish(commands[i])->status == 0)
+                successes++;
+            else
+                assert_matches(commands[i]->err, "attached already|is not attached");
+        ck_assert_int_eq(successes, 1);
+    }
+    struct job *waiting = JOB_START(.argv = ARGS(HEAPTALLY, "attach", "--wait", pid));
+    job_await(waiting, "Ctrl-C ends it");
+    detach(job->pid);
+    assert_contains(assert_status(job_finish(waiting), 1)->err, "another command has detached");
 }
 
 TEST(attaching_again_starts_afresh_and_an_address_that_was_kept_works_throughout)
