@@ -46,10 +46,15 @@ static bool can_be_counted(const struct libraries *libraries, GError **error)
     if (libraries->of_kind[LIBRARY_PRELOADED])
         return fail(error, "it is profiled already, by the preload; see 'heaptally top %d'", pid);
     if (record_find(pid, &record, NULL) && record.alive && record.visible.pid == pid)
-        return fail(error,
-                    "it is attached already; see 'heaptally top %d', or end that with "
-                    "'heaptally detach %d'",
-                    pid, pid);
+        return !libraries->of_kind[LIBRARY_ATTACHED]
+                   ? fail(error,
+                          "it has become another program since the last attach; first save that "
+                          "profile with 'heaptally detach %d'",
+                          pid)
+                   : fail(error,
+                          "it is attached already; see 'heaptally top %d', or end that with "
+                          "'heaptally detach %d'",
+                          pid, pid);
     if (libraries->of_kind[LIBRARY_MUSL])
         return fail(error, "it uses musl, and heaptally needs glibc");
     if (!libraries->of_kind[LIBRARY_LIBC])

@@ -52,6 +52,17 @@ static bool sleeps_safely(const struct libraries *libraries, const struct tracee
     return true;
 }
 
+/* PostgreSQL forks its workers in a signal's handler, which has interrupted one of these. */
+static bool takes_no_lock(const struct libraries *libraries, uint64_t frame)
+{
+    static const char *const names[] = {"select", "poll", "epoll_wait", "sigsuspend",
+                                        "sigprocmask"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_in(libraries, names[i], frame))
+            return true;
+    return false;
+}
+
 static const char *obstacle_among(const struct libraries *libraries, const struct tracee *tracee,
                                   const uint64_t *frames, size_t count)
 {
@@ -75,7 +86,8 @@ static const char *obstacle_among(const struct libraries *libraries, const struc
     for (int i = 0; i < FIRST_FRAMES && outer > inner && is_libcs(kinds[outer - 1]); i++)
         outer--;
     for (size_t i = inner; i < outer; i++)
-        if (is_libcs(kinds[i]))
+        if (is_libcs(kinds[i]) && (i + 1 == outer || !is_libcs(kinds[i + 1])) &&
+            !takes_no_lock(libraries, frames[i]))
             return "in a signal handler, or a function that libc has called";
     return NULL;
 }

@@ -203,17 +203,23 @@ static bool was_left_waiting(int64_t result)
     return result == -RESTART;
 }
 
+static bool await_bell(struct tracee *tracee, int bell, int64_t until_us)
+{
+    struct stop stop;
+    do
+        stop = advance_to(tracee, PTRACE_CONT, bell, until_us);
+    while (is_at_rest(stop));
+    return stop.kind == AT_SIGNAL;
+}
+
 enum ending { RETURNED, GIVEN_UP, LOST };
 
 static enum ending follow_call(struct tracee *tracee, struct remote_call *call, uint64_t sp)
 {
     int64_t until_us = g_get_monotonic_time() + PATIENCE_US;
     int64_t impatient_us = call->only_locks ? g_get_monotonic_time() + LOCK_PATIENCE_US : until_us;
-    for (struct stop stop = {AT_REST, 0}; call->bell && stop.kind != AT_SIGNAL;) {
-        stop = advance_to(tracee, PTRACE_CONT, call->bell, until_us);
-        if (stop.kind == ENDED || stop.kind == TOO_LATE)
-            return LOST;
-    }
+    if (call->bell && !await_bell(tracee, call->bell, until_us))
+        return LOST;
     for (int stops = 0;;) {
         bool is_in_call = stops % 2;
         struct stop stop = advance(tracee, PTRACE_SYSCALL, is_in_call ? impatient_us : until_us);

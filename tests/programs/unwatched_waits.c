@@ -163,6 +163,23 @@ static void sleeps_under_libc(void)
     qsort(pair, 2, sizeof *pair, compare_slowly);
 }
 
+static void poll_in_handler(int number)
+{
+    (void)number;
+    polls();
+}
+
+static void polls_in_a_handler(void)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = poll_in_handler}, NULL);
+    kill(getpid(), SIGUSR1);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
 static void forbid(unsigned number)
 {
     struct sock_filter rules[] = {
@@ -198,7 +215,7 @@ int main(int count, char **arguments)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = end}, NULL);
     TELL_STORY(count, arguments, STORY(sleeps), STORY(reads), STORY(polls), STORY(epolls),
                STORY(suspends), STORY(awaits_signal), STORY(computes), STORY(writes),
-               STORY(streams), STORY(sleeps_under_libc), STORY(forbids_opening),
-               STORY(forbids_restarting), STORY(forbids_uname));
+               STORY(streams), STORY(polls_in_a_handler), STORY(sleeps_under_libc),
+               STORY(forbids_opening), STORY(forbids_restarting), STORY(forbids_uname));
     return 0;
 }

@@ -183,6 +183,7 @@ TEST(a_kill_an_exit_or_an_exec_loses_no_figure)
     job_send(job, "become_another\n");
     WAIT_UNTIL(g_str_equal(file_text(textf("/proc/%d/comm", job->pid)), "cat\n"));
     await_sleep(job->pid);
+    assert_contains(attach_refused(job->pid), "has become another program");
     assert_ending(detach(job->pid), "replaced");
 }
 
