@@ -80,8 +80,6 @@ static const char *obstacle_among(const struct libraries *libraries, const struc
     size_t inner = 0;
     while (inner < count && is_libcs(kinds[inner]))
         inner++;
-    if (count == 0 || (inner > 0 && !sleeps_safely(libraries, tracee, frames, inner)))
-        return "busy in libc";
     size_t outer = count - (count > inner && !is_libcs(kinds[count - 1])); /* past _start */
     for (int i = 0; i < FIRST_FRAMES && outer > inner && is_libcs(kinds[outer - 1]); i++)
         outer--;
@@ -89,6 +87,8 @@ static const char *obstacle_among(const struct libraries *libraries, const struc
         if (is_libcs(kinds[i]) && (i + 1 == outer || !is_libcs(kinds[i + 1])) &&
             !takes_no_lock(libraries, frames[i]))
             return "in a signal handler, or a function that libc has called";
+    if (count == 0 || (inner > 0 && !sleeps_safely(libraries, tracee, frames, inner)))
+        return "busy in libc";
     return NULL;
 }
 
@@ -140,7 +140,7 @@ bool safe_stack_is_roomy(const GArray *stacks, const struct tracee *tracee)
 
 /* Boehm's collector and Mono stop threads with SIGPWR, also one that holds the allocator's lock.
  * The thread that we have stopped may be the one that would let it go on. */
-static bool is_collecting(const struct tracee *tracee)
+bool collector_is_at_work(const struct tracee *tracee)
 {
     const uint64_t stop = signal_in_mask(SIGPWR);
     g_autoptr(GArray) threads =
@@ -167,9 +167,5 @@ const char *safe_point_obstacle(const struct libraries *libraries, const GArray 
     uint64_t frames[MOST_FRAMES];
     size_t count = libraries_walk(libraries, tracee->thread, frames, MOST_FRAMES);
     const char *obstacle = obstacle_among(libraries, tracee, frames, count);
-    if (obstacle)
-        return obstacle;
-    if (!stack_of(stacks, tracee))
-        return "on a stack that may have no room";
-    return is_collecting(tracee) ? "collecting garbage" : NULL;
+    return obstacle || stack_of(stacks, tracee) ? obstacle : "on a stack that may have no room";
 }

@@ -13,3 +13,6 @@ bool safe_stack_is_roomy(const GArray *stacks, const struct tracee *tracee);
 /* Returns NULL if so, and else what the thread is doing, as in "it is ...". */
 const char *safe_point_obstacle(const struct libraries *libraries, const GArray *stacks,
                                 const struct tracee *tracee);
+
+/* Whether a collector has stopped the other threads. */
+bool collector_is_at_work(const struct tracee *tracee);

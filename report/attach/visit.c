@@ -101,6 +101,11 @@ static enum outcome ask_with_room(struct visit *visit, struct loan *loan, bool k
     return outcome;
 }
 
+static void *place_of(const struct sleep *sleep)
+{
+    return GSIZE_TO_POINTER(sleep->sp ^ (uint64_t)sleep->number << 56);
+}
+
 static enum outcome try_thread(struct visit *visit, struct loan *loan, const GArray *stacks,
                                pid_t thread, const char **obstacle, GError **error)
 {
@@ -111,7 +116,12 @@ static enum outcome try_thread(struct visit *visit, struct loan *loan, const GAr
     enum outcome outcome = LATER;
     loan->tracee = &tracee;
     *obstacle = safe_point_obstacle(visit->libraries, stacks, &tracee);
-    if (!*obstacle) {
+    if (*obstacle) {
+        if (cpu_was_asleep(&tracee.stopped, &tracee.sleep))
+            g_hash_table_add(visit->unsafe_sleeps, place_of(&tracee.sleep));
+    } else if (collector_is_at_work(&tracee)) {
+        *obstacle = "collecting garbage";
+    } else {
         *obstacle = "waiting for the loader's lock";
         bool keeps_stack = visit->request.has_collector && status_number(thread, "Threads") > 1 &&
                            safe_stack_is_roomy(stacks, &tracee);
@@ -134,12 +144,15 @@ static enum outcome try_thread(struct visit *visit, struct loan *loan, const GAr
 }
 
 /* A stop starts the timeout of these again, and a thread that runs has work to do. */
-static int rank_of(pid_t thread)
+static int rank_of(const struct visit *visit, pid_t thread)
 {
     struct sleep sleep;
     thread_may_be_stopped(thread, &sleep);
     if (sleep.number < 0)
         return 1;
+    /* Were it stopped again and again, its time would never be up. */
+    if (g_hash_table_contains(visit->unsafe_sleeps, place_of(&sleep)))
+        return -1;
     return sleep.number == SYS_futex || sleep.number == SYS_clock_nanosleep ||
                    sleep.number == SYS_restart_syscall || sleep.number == SYS_ppoll ||
                    sleep.number == SYS_pselect6 || sleep.number == SYS_wait4
@@ -155,7 +168,7 @@ static enum outcome try_threads(struct visit *visit, struct loan *loan, const ch
     g_autoptr(GArray) stacks = safe_stacks_of(visit->libraries->target);
     for (int rank = 0; rank < RANKS; rank++) {
         FOR_EACH_ITEM (const pid_t, thread, threads) {
-            if (is_interrupted() || rank_of(*thread) != rank)
+            if (is_interrupted() || rank_of(visit, *thread) != rank)
                 continue;
             /* Ctrl-Z or Ctrl-\ must not catch us with the thread in our hands. */
             sigset_t all;
@@ -174,6 +187,7 @@ static enum outcome try_threads(struct visit *visit, struct loan *loan, const ch
 bool visit_process(struct visit *visit, GError **error)
 {
     struct loan loan;
+    g_autoptr(GHashTable) unsafe_sleeps = visit->unsafe_sleeps = g_hash_table_new(NULL, NULL);
     const char *obstacle = "blocked in a write, or in the kernel";
     int64_t until_us = g_get_monotonic_time() + visit->patience_us;
     if (!loan_prepare(&loan, visit->libraries, error))

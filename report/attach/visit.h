@@ -12,6 +12,7 @@ struct visit {
     char *const *environment;
     int64_t patience_us;
     int64_t longest_stop_us;
+    GHashTable *unsafe_sleeps; /* visit_process's own */
 };
 
 /* Waits for a thread that is at a safe point, and borrows it. The caller has blocked the signals in

@@ -31,8 +31,15 @@ static const char *maps_of(pid_t pid)
     return file_text(textf("/proc/%d/maps", pid));
 }
 
-static const char *const places[] = {"sleeps",   "reads",         "polls",    "epolls",
-                                     "suspends", "awaits_signal", "computes", "polls_in_a_handler"};
+static const char *const places[] = {"sleeps",
+                                     "reads",
+                                     "polls",
+                                     "epolls",
+                                     "suspends",
+                                     "awaits_signal",
+                                     "computes",
+                                     "polls_in_a_handler",
+                                     "times_out_under_libc"};
 
 TEST_EACH(a_blocked_call_or_a_computation_goes_on, places)
 {

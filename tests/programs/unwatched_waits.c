@@ -163,6 +163,22 @@ static void sleeps_under_libc(void)
     qsort(pair, 2, sizeof *pair, compare_slowly);
 }
 
+static int compare_after_timeout(const void *a, const void *b)
+{
+    struct epoll_event event;
+    int set = epoll_create1(0);
+    ready();
+    require(epoll_wait(set, &event, 1, 500) == 0);
+    return a < b;
+}
+
+static void times_out_under_libc(void)
+{
+    int pair[2] = {0};
+    qsort(pair, 2, sizeof *pair, compare_after_timeout);
+    polls();
+}
+
 static void poll_in_handler(int number)
 {
     (void)number;
@@ -215,7 +231,8 @@ int main(int count, char **arguments)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = end}, NULL);
     TELL_STORY(count, arguments, STORY(sleeps), STORY(reads), STORY(polls), STORY(epolls),
                STORY(suspends), STORY(awaits_signal), STORY(computes), STORY(writes),
-               STORY(streams), STORY(polls_in_a_handler), STORY(sleeps_under_libc),
-               STORY(forbids_opening), STORY(forbids_restarting), STORY(forbids_uname));
+               STORY(streams), STORY(times_out_under_libc), STORY(polls_in_a_handler),
+               STORY(sleeps_under_libc), STORY(forbids_opening), STORY(forbids_restarting),
+               STORY(forbids_uname));
     return 0;
 }
