@@ -5,6 +5,7 @@
 #include "interpose/heap/own_record.h"
 #include "interpose/heap/threads.h"
 #include "interpose/heap/variants.h"
+#include "interpose/platform/link_maps.h"
 
 #include <errno.h>
 
@@ -131,7 +132,9 @@ static void redirect(const struct other_namespace *space)
     entry *const entries[MAX_NAMESPACES][COUNT_OF(names)] = {NUMBERS(LIST_ENTRIES)};
     struct redirect redirects[COUNT_OF(names) * COUNT_OF(names[0])];
     size_t count = 0;
-    for (size_t row = 0; row < COUNT_OF(names); row++)
+    /* An allocator library's blocks are laid out and measured in ways of its own, so beside one
+     * only the last row is taken. */
+    for (size_t row = allocator.is_library ? COUNT_OF(names) - 1 : 0; row < COUNT_OF(names); row++)
         for (size_t i = 0; i < COUNT_OF(names[0]) && names[row][i]; i++)
             redirects[count++] =
                 (struct redirect){names[row][i], (void *)(uintptr_t)entries[space->number][row]};
@@ -159,15 +162,26 @@ static void capture(const struct other_namespace *space)
     redirect(space);
 }
 
+/* An old loader leaves no way to create_key. But a value is kept with the number of times that its
+ * key was made, and another libc passes over it if that differs from its own count. */
+void other_libc_boot(void)
+{
+    pthread_key_t keys[2]; /* the private jemalloc's, and the one for a thread's end */
+    size_t count = 0;
+    while (link_maps_are_needed() && count < COUNT_OF(keys) &&
+           pthread_key_create(&keys[count], NULL) == 0)
+        count++;
+    while (count > 0)
+        pthread_key_delete(keys[--count]);
+}
+
 void other_libc_capture(void)
 {
     struct other_namespace space;
     if (own_stage != STAGE_COUNTING || !namespace_being_loaded(&space))
         return;
-    /* An allocator library's blocks are laid out and measured in ways of its own. */
-    if (space.number > 0 && !space.is_bound && !allocator.is_library &&
-        !namespace_is_redirected(&space))
+    if (space.number > 0 && !space.is_bound && !namespace_redirects(&space, "pthread_key_create"))
         capture(&space);
-    if (space.has_own_malloc || !namespace_is_redirected(&space))
+    if (space.has_own_malloc || !namespace_redirects(&space, "malloc"))
         record_note(own_record, SHORTFALL_NAMESPACE_UNCOUNTED);
 }

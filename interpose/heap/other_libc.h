@@ -6,5 +6,8 @@
  */
 #pragma once
 
+/* Call before the shim makes any key of thread-specific data. */
+void other_libc_boot(void);
+
 /* Call when the loader asks for an array of VERSION_ENTRY_BYTES. */
 void other_libc_capture(void);

@@ -70,9 +70,9 @@ bool namespace_being_loaded(struct other_namespace *found)
     return false;
 }
 
-bool namespace_is_redirected(const struct other_namespace *space)
+bool namespace_redirects(const struct other_namespace *space, const char *name)
 {
-    return !object_holds(&space->libc, object_function(&space->libc, "malloc"));
+    return !object_holds(&space->libc, object_function(&space->libc, name));
 }
 
 /* The program may have a copy of this one too. */

@@ -18,8 +18,8 @@ struct other_namespace {
  * caller is inside the loader, and so holds its lock. */
 bool namespace_being_loaded(struct other_namespace *found);
 
-/* Whether its libc's malloc leads out of that libc. */
-bool namespace_is_redirected(const struct other_namespace *space);
+/* Whether this function of its libc leads out of that libc. */
+bool namespace_redirects(const struct other_namespace *space, const char *name);
 
 /* The first libc does not learn of the threads that another starts, and nor would we. */
 void namespaces_expect_threads(void);

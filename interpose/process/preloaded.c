@@ -1,5 +1,6 @@
 /* What a shim sets up that is there from the program's start. */
 #include "interpose/heap/capture.h"
+#include "interpose/heap/other_libc.h"
 #include "interpose/heap/phase_ranges.h"
 #include "interpose/heap/threads.h"
 #include "interpose/lineage/image.h"
@@ -16,6 +17,7 @@ void boot_before_heap(const struct objects *objects)
 {
     if (link_maps_are_needed() && link_maps_cover((uintptr_t)&shim_settings))
         loader_free_watch(objects);
+    other_libc_boot();
     forks_boot();
     exit_boot();
 }

@@ -3,6 +3,8 @@
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
+#include <gnu/libc-version.h>
+
 #define HOST PROGRAM("loads_oddly")
 #define PLUGIN PROGRAM("loads_oddly_plugin.so")
 
@@ -64,6 +66,16 @@ TEST(running_process_lends_its_memfd)
     assert_status(job_finish(host), 0);
 }
 
+static bool counts_namespaces(void)
+{
+    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+}
+
+static void assert_owns_up(json_t *process)
+{
+    assert_contains(string_at(process, "warnings.0"), "dlmopen is not counted");
+}
+
 static const struct {
     const char *options;
     const char *load;
@@ -75,9 +87,12 @@ static const struct {
 
 TEST_EACH(heap_of_another_namespace_is_counted_and_named, namespaces)
 {
-    json_t *process =
-        run_host(namespaces[_i].options,
-                 textf("%s load_cargo use_every_call use_threads", namespaces[_i].load));
+    json_t *process = run_host(namespaces[_i].options, textf("%s load_cargo use_every_call %s",
+                                                             namespaces[_i].load, "use_threads"));
+    if (!counts_namespaces()) {
+        assert_owns_up(process);
+        return;
+    }
     ck_assert_uint_eq(json_array_size(value_at(process, "warnings")), 0);
     assert_sites(process, "^stow load_cargo take_step main ", "live_bytes", 3000000);
     assert_sites(process, "^take_ballast ", "allocated_bytes", 1000);
@@ -90,18 +105,19 @@ TEST_EACH(heap_of_another_namespace_is_counted_and_named, namespaces)
 TEST(namespaces_come_and_go_beyond_the_loaders_limit)
 {
     g_autoptr(GString) steps = g_string_new("dlmopen load_cargo");
-    for (int i = 0; i < 20; i++)
+    /* An older loader runs out of thread-local storage first. */
+    for (int i = 0; i < (counts_namespaces() ? 20 : 2); i++)
         g_string_append(steps, " dlmopen use_every_call dlclose");
     json_t *process = run_host("", steps->str);
-    assert_sites(process, "^take_ballast ", "allocations", 21);
-    assert_sites(process, "^take_ballast ", "live_bytes", 1000);
+    assert_sites(process, "^take_ballast ", "allocations", counts_namespaces() ? 21 : 0);
+    assert_sites(process, "^take_ballast ", "live_bytes", counts_namespaces() ? 1000 : 0);
 }
 
 TEST(namespace_that_cannot_be_counted_is_owned_up_to)
 {
-    assert_status(
-        JOB_RUN(.argv = ARGS(HOST, PLUGIN, "dlmopen", "load_cargo", "use_every_call"),
-                .env = ARGS("LD_PRELOAD=" SHIM " libjemalloc.so.2", "HEAPTALLY_OUTPUT=" PROFILES)),
-        0);
-    assert_contains(string_at(final_process(PROFILES), "warnings.0"), "dlmopen is not counted");
+    assert_status(JOB_RUN(.argv = ARGS(HOST, PLUGIN, "dlmopen", "use_every_call", "use_threads"),
+                          .env = ARGS("LD_PRELOAD=" SHIM " " PROGRAM("slow_allocator_plugin.so"),
+                                      "HEAPTALLY_OUTPUT=" PROFILES)),
+                  0);
+    assert_owns_up(final_process(PROFILES));
 }
