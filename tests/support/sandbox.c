@@ -1,3 +1,4 @@
+#include "stats/record/layout.h"
 #include "tests/support/test.h"
 
 #include <errno.h>
@@ -100,6 +101,25 @@ static void forget_records_of(pid_t pid)
         unlink(*record);
 }
 
+/* Pids come round within one run of the suites, and a later test would find such a record. */
+static void forget_records_of_test(void)
+{
+    g_autofree char *own = realpath(folder, NULL);
+    for (char **record = files_matching(textf("/dev/shm/heaptally-%u/[0-9]*", geteuid())); *record;
+         record++) {
+        char output[PATH_MAX] = "";
+        int fd = open(*record, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        if (own &&
+            pread(fd, output, sizeof output - 1,
+                  offsetof(struct record_header, lineage.run.output_folder)) > 0 &&
+            g_str_has_prefix(output, own))
+            unlink(*record);
+        close(fd);
+    }
+}
+
 /* Killing a child hands its own children to the runner, hence the rounds. */
 static void end_descendants(void)
 {
@@ -127,6 +147,7 @@ void sandbox_leave(void)
 {
     enum { OPEN_FOLDERS = 16 };
     end_descendants();
+    forget_records_of_test();
     ck_assert_int_eq(chdir("/"), 0);
     nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     g_free(folder);

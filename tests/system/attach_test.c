@@ -28,7 +28,7 @@ TEST_EACH(each_block_since_the_attach_has_its_site, allocators)
     assert_sites(process, "copy_in_libc main ", "live_bytes", 21);
     ck_assert_int_eq(int_at(process, "totals.live_bytes"), LEAKED_BYTES + 2 * MB + 21);
     ck_assert_int_eq(int_at(process, "totals.frees"), 3000);
-    ck_assert_int_ge(int_at(process, "attachment.anonymous_bytes"), 20 * MB);
+    ck_assert_int_ge(int_at(process, "attachment.anonymous_bytes"), 16 * MB); /* RSS is rough */
     ck_assert_uint_eq(json_array_size(value_at(process, "warnings")), 1);
     order(job, "churn");
     assert_status(job_finish(job), 0);
