@@ -22,6 +22,9 @@
 void heaptally_serve(struct attach_request *request);
 void heaptally_under_loader_lock(void);
 
+EXPORTED extern void (*const heaptally_loaded)(struct attach_request *request);
+void (*const heaptally_loaded)(struct attach_request *request) = heaptally_serve;
+
 KEPT static struct attach_request *present_request;
 
 void boot_before_heap(const struct objects *objects)

@@ -89,6 +89,14 @@ static enum library_kind sort(Dwfl_Module *module, const char *name)
     return library_symbol(module, "malloc", NULL) ? LIBRARY_ALLOCATOR : LIBRARY_OTHER;
 }
 
+/* A dlopen that fails, as on a noexec mount, leaves the file mapped. */
+static bool is_loaded(const struct target *target, Dwfl_Module *ours)
+{
+    uint64_t serve;
+    return target_read(target, library_symbol(ours, ATTACH_LOADED, NULL), &serve, sizeof serve) &&
+           serve == library_symbol(ours, ATTACH_SERVE, NULL);
+}
+
 static int note_module(Dwfl_Module *module, void **kind, const char *name, Dwarf_Addr base,
                        void *context)
 {
@@ -102,7 +110,8 @@ static int note_module(Dwfl_Module *module, void **kind, const char *name, Dwarf
             libraries->executable_defines_malloc |= g_strcmp0(executable, name) == 0;
         }
     }
-    libraries->of_kind[GPOINTER_TO_INT(*kind)] = module;
+    if (GPOINTER_TO_INT(*kind) != LIBRARY_ATTACHED || is_loaded(libraries->target, module))
+        libraries->of_kind[GPOINTER_TO_INT(*kind)] = module;
     return DWARF_CB_OK;
 }
 

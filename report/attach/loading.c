@@ -33,7 +33,7 @@ bool loan_prepare(struct loan *loan, struct libraries *libraries, GError **error
         .close = library_symbol(libc, "__close_nocancel", NULL),
         .dlopen = library_symbol(libc, is_old ? "__libc_dlopen_mode" : "dlopen", NULL),
         .dladdr = library_symbol(libc, is_old ? "_dl_addr" : "dladdr", NULL),
-        .dlerror = library_symbol(libc, "dlerror", NULL),
+        .keeps_errors = !is_old,
     };
     g_autofree char *path = library_find(ATTACH_LIBRARY, error);
     if (!path)
@@ -72,9 +72,10 @@ static void load_from(struct loan *loan, const char *path)
     struct remote_call open = {loan->dlopen, .arguments = {[1] = RTLD_NOW}};
     call_with_text(loan, &open, path);
     loan->cause = open.last_error;
-    /* The program must find no error of ours. The second call frees it. */
-    for (int i = 0; i < 2 && loan->dlerror; i++)
-        tracee_call(loan->tracee, &(struct remote_call){.function = loan->dlerror});
+    /* The program must find no error of ours. A success forgets it, while dlerror would set errno.
+     */
+    if (loan->keeps_errors)
+        tracee_call(loan->tracee, &(struct remote_call){loan->dlopen, .arguments = {0, RTLD_LAZY}});
 }
 
 static bool fill(struct loan *loan, int64_t their_fd)

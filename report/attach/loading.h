@@ -17,7 +17,8 @@ struct loan {
     enum { FROM_PATH, FROM_COPY, NO_WAY_LEFT } next_way;
     int cause; /* of the latest failure: an errno, or 0 if no system call failed */
     uint64_t signal_return;
-    uint64_t mmap, munmap, memfd_create, close, dlopen, dladdr, dlerror;
+    uint64_t mmap, munmap, memfd_create, close, dlopen, dladdr;
+    bool keeps_errors; /* its dlopen does, for dlerror */
 };
 
 /* Finds the addresses, which takes too long to do while a thread stands still. */

@@ -143,8 +143,9 @@ bool safe_stack_is_roomy(const GArray *stacks, const struct tracee *tracee)
 bool collector_is_at_work(const struct tracee *tracee)
 {
     const uint64_t stop = signal_in_mask(SIGPWR);
-    g_autoptr(GArray) threads =
-        status_mask(tracee->thread, "SigCgt") & stop ? target_threads(tracee->target) : NULL;
+    /* Go has a handler for every signal, and many threads to look at. */
+    uint64_t handled = status_mask(tracee->thread, "SigCgt") & (stop | signal_in_mask(SIGSTKFLT));
+    g_autoptr(GArray) threads = handled == stop ? target_threads(tracee->target) : NULL;
     FOR_EACH_ITEM (const pid_t, thread, threads) {
         struct sleep sleep;
         if (*thread == tracee->thread)

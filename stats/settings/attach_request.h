@@ -11,6 +11,9 @@
 /* Its pointer to one of these. */
 #define ATTACH_GATE "heaptally_gate"
 
+/* A pointer to ATTACH_SERVE, once the loader has done its work. */
+#define ATTACH_LOADED "heaptally_loaded"
+
 struct gate_state {
     /* The number of this attachment, or 0 while calls are not counted. The command clears it first,
      * so that threads have left the library by the time it asks to stop. */

@@ -1,6 +1,7 @@
 /* An attach leaves the program as it was, or is refused. */
 #include "report/attach/target.h"
 #include "tests/support/attach.h"
+#include "tests/support/container.h"
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
@@ -226,6 +227,19 @@ TEST(a_stream_of_long_writes_is_not_cut_short)
     for (int round = 0; round < 2; round++)
         assert_contains(attach_refused(job->pid), "blocked in a write");
     assert_undisturbed(job);
+}
+
+TEST(a_library_that_the_process_may_not_execute_is_copied)
+{
+    struct job *job = container_start(
+        "", "cp " PROGRAM("unwatched_waits") " . && mount --bind " BUILD_FOLDER " " BUILD_FOLDER
+                                             " && mount -o remount,bind,noexec " BUILD_FOLDER
+                                             " && exec ./unwatched_waits computes");
+    job_await(job, "ready");
+    attach(job->pid);
+    assert_contains(maps_of(job->pid), "/memfd:libheaptally-attach.so");
+    detach(job->pid);
+    assert_status(job_stop(job, SIGUSR2), 0);
 }
 
 static bool may_read_filters(void)
