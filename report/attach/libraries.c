@@ -10,6 +10,8 @@
 /* It holds the headers and the build id. */
 enum { COMPARED_BYTES = 1024 };
 
+enum { SMALL_FILE_BYTES = 256 * KIB };
+
 static const struct target *target_being_read; /* libdw's callbacks carry no context */
 
 static int open_if_same(const char *path, const char start[COMPARED_BYTES])
@@ -115,6 +117,41 @@ static int note_module(Dwfl_Module *module, void **kind, const char *name, Dwarf
     return DWARF_CB_OK;
 }
 
+/* In a small file, several segments begin in the first page. */
+static bool continues(const struct target_mapping *whole, const struct target_mapping *part)
+{
+    return part->name == whole->name &&
+           (part->offset > 0 ||
+            (part->start == whole->end && whole->end - whole->start <= SMALL_FILE_BYTES));
+}
+
+static void report_if_code(const struct libraries *libraries, const struct target_mapping *whole)
+{
+    g_autofree char *kernels = g_strdup_printf("[vdso: %d]", libraries->target->pid);
+    if (whole->is_code && (*whole->name == '/' || g_str_equal(whole->name, "[vdso]")))
+        dwfl_report_module(libraries->dwfl, *whole->name == '/' ? whole->name : kernels,
+                           whole->start, whole->end);
+}
+
+/* libdw would take a file that is only being read, as by a symbolizer, for a loaded one. */
+static bool report_modules(const struct libraries *libraries)
+{
+    g_autoptr(GArray) mappings = target_mappings(libraries->target);
+    struct target_mapping whole = {.name = ""};
+    FOR_EACH_ITEM (const struct target_mapping, part, mappings) {
+        if (continues(&whole, part)) {
+            whole.end = part->end;
+            /* Its code may have been moved to huge pages, but not its data. */
+            whole.is_code |= part->is_code || part->is_writable;
+        } else if (*part->name) {
+            report_if_code(libraries, &whole);
+            whole = *part;
+        }
+    }
+    report_if_code(libraries, &whole);
+    return mappings->len > 0;
+}
+
 bool libraries_read(struct libraries *libraries, GError **error)
 {
     static const Dwfl_Callbacks callbacks = {find_elf, find_no_debug_file, NULL, NULL};
@@ -124,10 +161,11 @@ bool libraries_read(struct libraries *libraries, GError **error)
         return fail(error, "%s", dwfl_errmsg(-1));
     memset(libraries->of_kind, 0, sizeof libraries->of_kind);
     dwfl_report_begin(libraries->dwfl);
-    int cause = dwfl_linux_proc_report(libraries->dwfl, pid);
-    if (dwfl_report_end(libraries->dwfl, NULL, NULL) != 0 || cause != 0)
-        return fail(error, "cannot list its libraries: %s",
-                    cause > 0 ? g_strerror(cause) : dwfl_errmsg(-1));
+    bool is_listed = report_modules(libraries);
+    if (dwfl_report_end(libraries->dwfl, NULL, NULL) != 0)
+        return fail(error, "cannot list its libraries: %s", dwfl_errmsg(-1));
+    if (!is_listed)
+        return fail(error, "it has ended");
     if (!libraries->can_walk)
         libraries->can_walk = dwfl_linux_proc_attach(libraries->dwfl, pid, true) == 0;
     if (!libraries->can_walk)

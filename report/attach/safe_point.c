@@ -98,16 +98,13 @@ GArray *safe_stacks_of(const struct target *target)
 {
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(struct range));
     uint64_t guard_end = 0;
-    g_autofree char *maps = target_file(target->pid, "maps", NULL);
-    for (char *line = maps, *rest; *line; line = rest + (*rest != '\0')) {
-        uint64_t start = g_ascii_strtoull(line, &rest, 16);
-        uint64_t end = g_ascii_strtoull(rest + (*rest != '\0'), &rest, 16);
-        bool is_guard = strncmp(rest, " ---p", strlen(" ---p")) == 0;
-        rest += strcspn(rest, "\n");
+    g_autoptr(GArray) mappings = target_mappings(target);
+    FOR_EACH_ITEM (const struct target_mapping, mapping, mappings) {
+        uint64_t start = mapping->start;
         if ((start == guard_end && start % HEAP_ALIGNMENT != 0) ||
-            g_strstr_len(line, rest - line, " [stack]"))
-            g_array_append_vals(stacks, &(struct range){start + WAY_BACK_BYTES, end}, 1);
-        guard_end = is_guard ? end : 0;
+            g_str_equal(mapping->name, "[stack]"))
+            g_array_append_vals(stacks, &(struct range){start + WAY_BACK_BYTES, mapping->end}, 1);
+        guard_end = mapping->is_guard ? mapping->end : 0;
     }
     return stacks;
 }

@@ -130,6 +130,32 @@ bool target_write(const struct target *target, uint64_t address, const void *byt
     return pwrite(target->memory, bytes, count, (off_t)address) == (ssize_t)count;
 }
 
+static char *next_field(char *text)
+{
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+GArray *target_mappings(const struct target *target)
+{
+    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct target_mapping));
+    g_autofree char *text = target_file(target->pid, "maps", NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && strchr(line, '-');) {
+        char *access = next_field(line);
+        char *offset = next_field(access);
+        struct target_mapping mapping = {
+            g_ascii_strtoull(line, NULL, 16),
+            g_ascii_strtoull(strchr(line, '-') + 1, NULL, 16),
+            g_ascii_strtoull(offset, NULL, 16),
+            g_str_has_prefix(access, "---p"),
+            g_str_has_prefix(access, "rw"),
+            *access && access[2] == 'x',
+            g_intern_string(next_field(next_field(next_field(offset))))};
+        g_array_append_val(mappings, mapping);
+    }
+    return mappings;
+}
+
 GArray *target_threads(const struct target *target)
 {
     GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));

@@ -41,6 +41,15 @@ static inline uint64_t signal_in_mask(int signal)
     return UINT64_C(1) << (signal - 1);
 }
 
+struct target_mapping {
+    uint64_t start, end, offset;
+    bool is_guard, is_writable, is_code;
+    const char *name; /* interned */
+};
+
+/* Returns an array of those. It reads no page tables, unlike mappings_read. */
+GArray *target_mappings(const struct target *target);
+
 /* Returns an array of pid_t. */
 GArray *target_threads(const struct target *target);
 

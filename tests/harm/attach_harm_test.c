@@ -40,7 +40,8 @@ static const char *const places[] = {"sleeps",
                                      "awaits_signal",
                                      "computes",
                                      "polls_in_a_handler",
-                                     "times_out_under_libc"};
+                                     "times_out_under_libc",
+                                     "reads_libc"};
 
 TEST_EACH(a_blocked_call_or_a_computation_goes_on, places)
 {

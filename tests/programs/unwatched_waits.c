@@ -2,7 +2,10 @@
  * nothing else has disturbed it there. */
 #include "tests/programs/stories.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -179,6 +183,17 @@ static void times_out_under_libc(void)
     polls();
 }
 
+/* As a symbolizer does. */
+static void reads_libc(void)
+{
+    Dl_info libc;
+    require(dladdr((void *)(size_t)gnu_get_libc_version(), &libc));
+    int fd = open(libc.dli_fname, O_RDONLY);
+    require(mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ, MAP_PRIVATE, fd, 0) !=
+            MAP_FAILED);
+    polls();
+}
+
 static void poll_in_handler(int number)
 {
     (void)number;
@@ -231,8 +246,8 @@ int main(int count, char **arguments)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = end}, NULL);
     TELL_STORY(count, arguments, STORY(sleeps), STORY(reads), STORY(polls), STORY(epolls),
                STORY(suspends), STORY(awaits_signal), STORY(computes), STORY(writes),
-               STORY(streams), STORY(times_out_under_libc), STORY(polls_in_a_handler),
-               STORY(sleeps_under_libc), STORY(forbids_opening), STORY(forbids_restarting),
-               STORY(forbids_uname));
+               STORY(streams), STORY(reads_libc), STORY(times_out_under_libc),
+               STORY(polls_in_a_handler), STORY(sleeps_under_libc), STORY(forbids_opening),
+               STORY(forbids_restarting), STORY(forbids_uname));
     return 0;
 }
