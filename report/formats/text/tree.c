@@ -3,13 +3,12 @@
 #include "report/analysis/footprint.h"
 #include "report/analysis/frame.h"
 #include "report/analysis/processes.h"
+#include "report/analysis/tree_rows.h"
 #include "stats/text/mapped_summary.h"
 #include "stats/text/resident_parts.h"
 #include "stats/text/sheet.h"
 #include "stats/text/table.h"
 #include "stats/text/units.h"
-
-enum { PROCESS_COLUMNS = 29 };
 
 /* How much of each list is shown. */
 static const struct {
@@ -65,36 +64,6 @@ static void mention_merged(struct sheet *sheet, const struct profile *profile)
     }
 }
 
-/* Describes what went wrong in a process, and returns its label, or NULL if all was well. */
-static const char *describe_trouble(struct writer *line, const struct process *process)
-{
-    const struct leaks *leaks = &process->leaks;
-    if (process->state == PROCESS_KILLED) {
-        write_format(line, " ended with %s live", as_bytes(process->totals.live_bytes).text);
-        return "Killed";
-    }
-    if (process->limit.measured) {
-        write_format(line, " met its limit of %s", as_bytes(process->limit.limit_bytes).text);
-        return "Limit";
-    }
-    if (leaks->lost_blocks > leaks->suppressed_blocks) {
-        write_text(line, " lost ");
-        write_holding(line, leaks->lost_bytes - leaks->suppressed_bytes,
-                      leaks->lost_blocks - leaks->suppressed_blocks);
-        return "Leaks";
-    }
-    /* A launcher names these itself. */
-    if (process->dropped_preload && !process->run_pid) {
-        write_format(line, " started %s without LD_PRELOAD", process->replaced_by);
-        return "Missing";
-    }
-    if (process->warnings.count > 0) {
-        write_format(line, ": %s", process->warnings.rows[0]);
-        return "Warning";
-    }
-    return NULL;
-}
-
 /* A process with a rank names its host anyway. */
 static void write_name_among(struct writer *line, const struct process *process,
                              const struct profile *profile)
@@ -110,12 +79,12 @@ static void write_troubles(struct sheet *sheet, const struct profile *profile, s
     char nowhere[1];
     struct writer discard = writer_to_text(nowhere, sizeof nowhere);
     FOR_EACH (process, profile->processes)
-        if (describe_trouble(&discard, process))
+        if (write_trouble(&discard, process, 0))
             g_ptr_array_add(troubled, process);
     g_ptr_array_sort(troubled, by_own_peak);
     for (size_t i = 0; i < MIN(troubled->len, most); i++) {
         write_name_among(&sheet->line, troubled->pdata[i], profile);
-        sheet_line(sheet, describe_trouble(&sheet->line, troubled->pdata[i]), INK_WARNING);
+        sheet_line(sheet, write_trouble(&sheet->line, troubled->pdata[i], 0), INK_WARNING);
     }
     if (troubled->len > most) {
         write_format(&sheet->line, "and %zu more with something to report", troubled->len - most);
@@ -152,40 +121,7 @@ static void write_most_mapped(struct sheet *sheet, const struct profile *profile
         sheet_mapped_holders(sheet, most);
 }
 
-struct program {
-    const char *name;
-    int64_t runs;
-    int64_t of[METRICS];
-};
-
-static void program_add(struct program *sum, const struct program *part)
-{
-    sum->runs += part->runs;
-    for (enum metric metric = 0; metric < METRICS; metric++)
-        sum->of[metric] = metric_merge(metric, sum->of[metric], part->of[metric]);
-}
-
-/* The copy that a program forks only to call exec is no run of that program. */
-static GPtrArray *group_by_program(const struct profile *profile)
-{
-    GPtrArray *programs = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    FOR_EACH (process, profile->processes) {
-        struct program *program =
-            row_with_key(by_name, programs, key_with_text(0, process->program), sizeof *program);
-        program->name = process->program;
-        program->runs += process->merged.measured
-                             ? process->merged.runs
-                             : !(process->forked && process->state == PROCESS_REPLACED);
-        for (enum metric metric = 0; metric < METRICS; metric++)
-            program->of[metric] =
-                metric_merge(metric, program->of[metric], own_metric(process, metric));
-    }
-    SORT_POINTERS(programs, struct program, of[METRIC_PEAK], LARGEST_FIRST);
-    return programs;
-}
-
-static void write_program(const struct table *table, const struct program *program)
+static void write_program(const struct table *table, const struct process_group *program)
 {
     TABLE_ROW(table, program->name, as_count(program->runs).text,
               as_bytes(program->of[METRIC_PEAK]).text,
@@ -197,10 +133,10 @@ static void write_program(const struct table *table, const struct program *progr
 /* Past `most_rows` the smallest programs fold into one row. */
 static void write_program_table(struct writer *out, const struct profile *profile, size_t most_rows)
 {
-    g_autoptr(GPtrArray) programs = group_by_program(profile);
+    g_autoptr(GPtrArray) programs = process_groups_new(profile, BY_PROGRAM);
     size_t shown = programs->len > most_rows ? most_rows - 1 : programs->len;
     g_autofree char *rest_name = g_strdup_printf("(%zu more)", programs->len - shown);
-    struct program rest = {.name = rest_name};
+    struct process_group rest = {.name = rest_name};
     struct table table = TABLE_BEGIN(out, NAMES("Program", 20), FIGURES("Runs", 7),
                                      FIGURES("Largest peak", 12), FIGURES("Largest RSS", 11),
                                      FIGURES("Allocations", 11), FIGURES("Allocated", 9));
@@ -208,7 +144,7 @@ static void write_program_table(struct writer *out, const struct profile *profil
         if (i < shown)
             write_program(&table, programs->pdata[i]);
         else
-            program_add(&rest, programs->pdata[i]);
+            process_group_add(&rest, programs->pdata[i]);
     }
     if (shown < programs->len)
         write_program(&table, &rest);
@@ -219,46 +155,6 @@ struct ranked {
     int64_t rss_bytes;
     size_t rss_rank;
 };
-
-/* Appends the arguments that are not options, without their folders. Returns whether there were
- * any. A word after an option may be only its value. */
-static bool add_operands(GString *text, const struct process *process, bool also_after_options)
-{
-    size_t length = text->len;
-    for (size_t i = 1; i < process->command.count; i++) {
-        const char *word = process->command.rows[i];
-        const char *slash = strchr(word, ' ') ? NULL : strrchr(word, '/');
-        if (*word != '-' && (also_after_options || *process->command.rows[i - 1] != '-'))
-            g_string_append_printf(text, " %s", slash && slash[1] ? slash + 1 : word);
-    }
-    return text->len > length;
-}
-
-/* Workers' titles begin alike, as in "postgres: walwriter", so a long one is cut there first. */
-static const char *short_title(const struct process *process)
-{
-    g_autofree char *start = g_strconcat(process->program, ": ", NULL);
-    bool is_cut =
-        strlen(process->title) > PROCESS_COLUMNS && g_str_has_prefix(process->title, start);
-    return process->title + (is_cut ? strlen(start) : 0);
-}
-
-/* Options seldom tell two runs of a program apart, but the files that it works on do. */
-static char *short_command(const struct process *process, bool in_fleet)
-{
-    g_autofree char *member = member_name(process);
-    GString *text = g_string_new(process->program);
-    if (in_fleet)
-        g_string_printf(text, "%s: %s", member, process->program);
-    if (process_has_title(process))
-        g_string_append(g_string_truncate(text, text->len - strlen(process->program)),
-                        short_title(process));
-    else if (process->forked)
-        g_string_append(text, " (fork)");
-    else if (!add_operands(text, process, false))
-        add_operands(text, process, true);
-    return g_string_free(text, FALSE);
-}
 
 /* Lists each process that is among the first `top` by peak heap or by RSS, with both its ranks. */
 static void write_process_table(struct writer *out, const struct profile *profile, size_t top)
