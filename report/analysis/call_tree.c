@@ -72,6 +72,12 @@ void call_tree_add(struct call_tree *tree, const struct blame *blame)
     }
 }
 
+guint call_tree_place(struct call_tree *tree, const struct site *site)
+{
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    return stack_index(tree, site, missing);
+}
+
 static struct site_figures as_exact(struct site_figures figures)
 {
     memset(figures.variance, 0, sizeof figures.variance);

@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 /* The tree then points into the blame. */
 void call_tree_add(struct call_tree *tree, const struct blame *blame);
 
+/* The node of a site's stack, which is added with no figures if it is missing. */
+guint call_tree_place(struct call_tree *tree, const struct site *site);
+
 /* Adds to each node the figures of all its callees. */
 void call_tree_accumulate(struct call_tree *tree);
 

@@ -72,6 +72,18 @@ struct figure finding_change(const struct finding *finding)
                : (struct figure){""};
 }
 
+const char *finding_result(const struct finding *finding)
+{
+    static const char *const results[OUTCOMES] = {[OUTCOME_PASSED] = "ok",
+                                                  [OUTCOME_IMPROVED] = "improved",
+                                                  [OUTCOME_UNCONFIRMED] = "unsure",
+                                                  [OUTCOME_GREW] = "grew",
+                                                  [OUTCOME_OVER_BUDGET] = "over budget",
+                                                  [OUTCOME_APPEARED] = "appeared",
+                                                  [OUTCOME_VANISHED] = "vanished"};
+    return results[finding->outcome];
+}
+
 static char *budget_predicate(const struct finding *finding)
 {
     enum metric metric = finding->metric;

@@ -42,6 +42,9 @@ struct figure finding_recorded(const struct finding *finding);
 /* "+3.0%", or "" without a baseline. */
 struct figure finding_change(const struct finding *finding);
 
+/* "ok", "grew", "over budget" */
+const char *finding_result(const struct finding *finding);
+
 char *finding_sentence(const struct finding *finding);
 
 /* How large a regression an unsteady figure still catches. */

@@ -24,13 +24,6 @@ static void write_line(struct writer *out, const char *start, char *text)
 
 static void write_row(struct writer *out, const struct finding *finding)
 {
-    static const char *const results[OUTCOMES] = {[OUTCOME_PASSED] = "ok",
-                                                  [OUTCOME_IMPROVED] = "improved",
-                                                  [OUTCOME_UNCONFIRMED] = "unsure",
-                                                  [OUTCOME_GREW] = "**grew**",
-                                                  [OUTCOME_OVER_BUDGET] = "**over budget**",
-                                                  [OUTCOME_APPEARED] = "**appeared**",
-                                                  [OUTCOME_VANISHED] = "**vanished**"};
     g_autofree char *title = scope_title(finding->scope);
     enum metric metric = finding->metric;
     write_text(out, "| ");
@@ -41,7 +34,8 @@ static void write_row(struct writer *out, const struct finding *finding)
                      finding_change(finding).text, as_metric(metric, finding->limit).text);
     else
         write_text(out, " | | | | |");
-    write_format(out, " | %s |\n", results[finding->outcome]);
+    const char *emphasis = finding_fails(finding) ? "**" : "";
+    write_format(out, " | %s%s%s |\n", emphasis, finding_result(finding), emphasis);
 }
 
 /* Counts a line of a list, and returns whether it is among the first `most`. */

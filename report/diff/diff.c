@@ -165,6 +165,14 @@ void diff_free(struct diff *diff)
     g_free(diff);
 }
 
+bool diff_mapped_leads(const struct diff *diff)
+{
+    const struct change *totals = diff->totals.of;
+    bool is_live = diff->metric == METRIC_LIVE;
+    return significant_size(&totals[is_live ? METRIC_MAPPED_LIVE : METRIC_MAPPED_PEAK]) >
+           significant_size(&totals[is_live ? METRIC_LIVE : METRIC_PEAK]);
+}
+
 bool row_changed(const struct row_change *row)
 {
     for (int metric = 0; metric < COST_METRICS; metric++)

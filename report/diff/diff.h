@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 /* Whether every process of both sides has that figure. An older profile may not. */
 bool diff_has_metric(const struct diff *diff, enum metric metric);
 
+/* Whether mapped memory changed more than the heap. */
+bool diff_mapped_leads(const struct diff *diff);
+
 /* Whether it came, went, or changed by more than noise. */
 bool row_changed(const struct row_change *row);
 
@@ -64,7 +67,6 @@ diff_format diff_write_text;
 diff_format diff_write_json;
 diff_format diff_write_html;
 
-/* The HTML, under the verdict of a check. */
-struct page_verdict;
-void diff_write_page(struct writer *out, const struct diff *diff,
-                     const struct page_verdict *verdict);
+/* One change as an object of the JSON, which the page has too. */
+struct json_writer;
+void diff_emit_change(struct json_writer *json, const char *key, const struct change *change);

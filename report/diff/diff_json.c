@@ -5,7 +5,7 @@
 
 enum { DIFF_VERSION = 1 };
 
-static void emit_change(struct json_writer *json, const char *key, const struct change *change)
+void diff_emit_change(struct json_writer *json, const char *key, const struct change *change)
 {
     emit_open(json, key, '{', JSON_ONE_LINE);
     emit_integer(json, "old", change->old);
@@ -23,8 +23,9 @@ static void emit_row_figures(struct json_writer *json, const struct diff *diff,
 {
     FOR_EACH_METRIC (metric, diff)
         if (metric < COST_METRICS || (row->is_process && diff_has_metric(diff, metric)))
-            emit_change(json, own_peak ? metric_rows[metric].key : metric_rows[metric].site.key,
-                        &row->of[metric]);
+            diff_emit_change(json,
+                             own_peak ? metric_rows[metric].key : metric_rows[metric].site.key,
+                             &row->of[metric]);
 }
 
 static void emit_table(struct json_writer *json, const struct diff *diff,
@@ -68,7 +69,7 @@ static void emit_site(struct json_writer *json, const struct diff *diff,
     emit_frames(json, trace);
     for (int metric = 0; metric < SITE_METRICS; metric++)
         if (metric < METRIC_GROWTH || metric == (int)diff->metric)
-            emit_change(json, metric_rows[metric].site.key, &site->of[metric]);
+            diff_emit_change(json, metric_rows[metric].site.key, &site->of[metric]);
     emit_close(json, '}');
 }
 
@@ -106,7 +107,7 @@ void diff_write_json(struct writer *out, const struct diff *diff)
     if (diff_has_metric(diff, METRIC_OWN_RSS)) {
         emit_open(&json, "rss_kinds", '{', JSON_LINES);
         for (int kind = 0; kind < RSS_KINDS; kind++)
-            emit_change(&json, rss_kind_words[kind].key, &diff->rss_kinds[kind]);
+            diff_emit_change(&json, rss_kind_words[kind].key, &diff->rss_kinds[kind]);
         emit_close(&json, '}');
     }
     for (int i = 0; i < DIFF_TABLES; i++)

@@ -229,12 +229,8 @@ void diff_write_text(struct writer *out, const struct diff *diff)
     write_rss_kinds(out, diff);
     for (enum diff_table_name name = 0; name < DIFF_TABLES; name++)
         write_table(out, diff, name);
-    const struct change *totals = diff->totals.of;
-    bool is_live = diff->metric == METRIC_LIVE;
     bool has_mapped = diff->mapped && diff_sites_listed(diff->mapped) > 0;
-    bool mapped_leads =
-        significant_size(&totals[is_live ? METRIC_MAPPED_LIVE : METRIC_MAPPED_PEAK]) >
-        significant_size(&totals[is_live ? METRIC_LIVE : METRIC_PEAK]);
+    bool mapped_leads = diff_mapped_leads(diff);
     if (has_mapped && mapped_leads)
         write_sites(out, diff->mapped);
     write_sites(out, diff);

@@ -6,12 +6,9 @@
 #include "report/analysis/blame.h"
 #include "report/analysis/processes.h"
 
-struct page_verdict;
-
 struct format_options {
-    const struct site_options *sites;   /* how to rank, group and filter call sites */
-    const char *source;                 /* the one path that the profile was read from, or NULL */
-    const struct page_verdict *verdict; /* of the check that made it, or NULL */
+    const struct site_options *sites; /* how to rank, group and filter call sites */
+    const char *source;               /* the one path that the profile was read from, or NULL */
 };
 
 /* Who it is for. Formats for sharing leave command-line arguments out, unless asked. */

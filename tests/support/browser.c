@@ -82,7 +82,6 @@ struct browser *browser_open(const char *path)
     struct browser *browser = keep(g_new0(struct browser, 1));
     browser->job = start_chromium();
     browser->noise = keep(g_string_new(NULL));
-    browser->url = keep(g_filename_to_uri(keep(g_canonicalize_filename(path, NULL)), NULL, NULL));
     json_t *target = call(browser, "Target.createTarget", json_pack("{ss}", "url", "about:blank"));
     json_t *attached =
         call(browser, "Target.attachToTarget",
@@ -90,17 +89,25 @@ struct browser *browser_open(const char *path)
     browser->session = string_at(attached, "sessionId");
     for (const char *const *part = ARGS("Runtime", "Log", "Network"); *part; part++)
         call(browser, textf("%s.enable", *part), NULL);
-    call(browser, "Page.navigate", json_pack("{ss}", "url", browser->url));
-    WAIT_UNTIL(strcmp(browser_value(browser, "location.protocol + document.readyState"),
-                      "file:complete") == 0);
+    call(browser, "Emulation.setFocusEmulationEnabled", json_pack("{sb}", "enabled", true));
+    browser_load(browser, path);
     return browser;
+}
+
+void browser_load(struct browser *browser, const char *path)
+{
+    browser->url = keep(g_filename_to_uri(keep(g_canonicalize_filename(path, NULL)), NULL, NULL));
+    call(browser, "Page.navigate", json_pack("{ss}", "url", browser->url));
+    WAIT_UNTIL(strcmp(browser_value(browser, "location.href + document.readyState"),
+                      textf("%scomplete", browser->url)) == 0);
 }
 
 static json_t *evaluate(struct browser *browser, const char *expression)
 {
     const char *script = textf("{ " HELPERS " %s }", expression);
-    json_t *answer = call(browser, "Runtime.evaluate",
-                          json_pack("{ss sb}", "expression", script, "returnByValue", true));
+    json_t *answer = call(
+        browser, "Runtime.evaluate",
+        json_pack("{ss sb sb}", "expression", script, "returnByValue", true, "awaitPromise", true));
     ck_assert_msg(!json_object_get(answer, "exceptionDetails"), "%s failed: %s", expression,
                   string_at(answer, "result.description"));
     return value_at(answer, "result.value");
@@ -139,6 +146,30 @@ void browser_click(struct browser *browser, const char *element)
 void browser_type(struct browser *browser, const char *text)
 {
     call(browser, "Input.insertText", json_pack("{ss}", "text", text));
+}
+
+void browser_press(struct browser *browser, const char *key)
+{
+    bool is_enter = strcmp(key, "Enter") == 0;
+    int code = is_enter ? '\r' : strcmp(key, "Tab") == 0 ? '\t' : 0;
+    for (const char *const *type = ARGS("keyDown", "keyUp"); *type; type++)
+        call(browser, "Input.dispatchKeyEvent",
+             json_pack("{ss ss si ss}", "type", *type, "key", key, "windowsVirtualKeyCode", code,
+                       "text", is_enter ? "\r" : ""));
+}
+
+void browser_back(struct browser *browser)
+{
+    evaluate(browser, "new Promise(done => { addEventListener('popstate', () => done(0)); "
+                      "history.back(); })");
+}
+
+void browser_resize(struct browser *browser, int width)
+{
+    call(browser, "Emulation.setDeviceMetricsOverride",
+         json_pack("{si si si sb}", "width", width, "height", 700, "deviceScaleFactor", 1, "mobile",
+                   false));
+    WAIT_UNTIL(strcmp(browser_value(browser, "innerWidth"), textf("%d", width)) == 0);
 }
 
 const char *browser_noise(struct browser *browser)

@@ -71,10 +71,10 @@ TEST(github_gets_a_line_for_each_failure_and_a_longer_summary)
     assert_lacks(job->out, SECRET);
 }
 
-TEST(the_page_is_a_diff_with_the_baseline_or_else_the_run)
+TEST(the_page_has_the_run_with_or_without_a_baseline)
 {
     fail_with("--html=report");
-    assert_matches(file_text("report"), "\"old\": 1000000, \"new\": 2000000");
+    assert_contains(file_text("report"), "peak went from 977 KiB to 1.91 MiB");
     assert_contains(file_text("report"), "\"spike\"");
     assert_lacks(file_text("report"), SECRET);
     file_put("heap.ini", "peak = 0\n");
@@ -114,29 +114,31 @@ TEST(a_report_that_cannot_be_written_is_no_pass)
     assert_status(COMPARE(ACTS), 0);
 }
 
-static const char *verdict_on_page(void)
+TEST(the_page_says_why_the_check_failed_above_what_was_measured)
 {
-    struct browser *page = browser_open("page.html");
-    const char *text = browser_value(page, "texts('.verdict')");
-    ck_assert_str_eq(browser_noise(page), "");
-    return text;
-}
-
-TEST(the_page_says_why_the_check_failed)
-{
-    RECORD(ACTS, "keep", "5");
+    RECORD(ACTS, "keep", "5000", "phase", "old", "spike", "1");
     file_put("heap.ini", "live = 3\n");
-    assert_status(COMPARE("--budget=heap.ini", "--html=page.html", ACTS, "keep", "5"), 1);
-    assert_matches(verdict_on_page(), "failed the check.*2 B over the budget of 3 B.*keep_block");
-}
+    assert_status(COMPARE("--budget=heap.ini", "--html=page.html", "--show-arguments", ACTS, "keep",
+                          "5100", "phase", "new", "spike", "1"),
+                  1);
+    struct browser *browser = browser_open("page.html");
+    assert_matches(browser_value(browser, "texts('h1')"), "acts_out keep 5100 phase new spike 1$");
+    const char *verdict = browser_value(browser, "texts('.verdict')");
+    assert_matches(verdict, "failed the check.*over the budget of 3 B.*keep_block");
+    assert_contains(verdict, "phase \"new\" appeared");
+    assert_contains(verdict, "phase \"old\" vanished");
+    /* The baseline would keep its 4.88 KiB, which is within the tolerance. */
+    assert_contains(browser_value(browser, "texts('.tile')"), "At exit4.98 KiBin 1 block|");
+    browser_click(browser, "find('.verdict button', 'keep_block')");
+    assert_shows("texts('.matched')", "keep_block: 4.98 KiB, 100%");
 
-TEST(a_check_that_judged_nothing_replaces_the_page_of_a_pass)
-{
-    RECORD(ACTS);
-    assert_status(COMPARE("--html=page.html", ACTS), 0);
-    assert_contains(file_text("page.html"), "acts_out passed the check");
-    assert_status(COMPARE("--html=page.html", "false"), 3);
-    assert_contains(verdict_on_page(), "false was not checked");
+    /* A check that judged nothing replaces the page of a pass. */
+    assert_status(CHECK("--leaks", "--html=other.html", ACTS), 0);
+    assert_contains(file_text("other.html"), "acts_out passed the check");
+    assert_status(COMPARE("--html=other.html", "false"), 3);
+    browser_load(browser, "other.html");
+    assert_shows("texts('h1, h2')", "false|false was not checked: false exited with status 1");
+    ck_assert_str_eq(browser_noise(browser), "");
 }
 
 TEST(github_gets_the_worst_findings_and_no_more_than_it_shows)

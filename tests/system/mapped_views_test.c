@@ -91,8 +91,7 @@ TEST(page_leads_with_mapped_memory)
     struct browser *browser = browser_open("page.html");
     assert_matches(browser_value(browser, "texts('.tile')"),
                    "^Mapped peak56.0 MiB40.0 MiB at exit, 32.0 MiB resident\\|Peak heap");
-    assert_matches(browser_value(browser, "texts('h2')"),
-                   "^Footprint\\|Mapped memory\\|(Holders over time\\|)?Call stacks");
+    assert_shows("texts('.holders [aria-pressed=true]:not([hidden] > *)')", "Mapped|At peak");
     assert_matches(browser_value(browser, "texts('.functions tbody tr')"),
                    "^grow_pool[^|]*32.0 MiB\\|drop[^|]*0 B\\|sparse");
     ck_assert_str_eq(browser_noise(browser), "");

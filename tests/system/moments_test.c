@@ -138,9 +138,12 @@ TEST(a_click_on_the_stacked_timeline_shows_that_moment)
     file_put("b.json", quiet_output(ARGS("jq", edit, "a.json")));
     file_put("page.html", REPORT("-f", "html", "b.json"));
     struct browser *browser = browser_open("page.html");
-    ck_assert_str_eq(browser_value(browser, "texts('.moment td.name')"), "optimise|fill_cache");
-    browser_click(browser, "all('.holders canvas')[0]");
-    ck_assert_str_eq(browser_value(browser, "texts('.moment td.name')"), "parse|fill_cache");
+    assert_shows("texts('.functions button')", "optimise|fill_cache");
+    browser_click(browser, "find('button', 'By function')");
+    assert_contains(browser_value(browser, "texts('.legend')"), "fill_cache");
+    browser_click(browser, "all('.timeline canvas')[0]");
+    assert_shows("texts('.functions button')", "parse|fill_cache");
+    assert_contains(browser_value(browser, "texts('.flame > div > div')"), "parse");
     ck_assert_str_eq(browser_noise(browser), "");
 }
 

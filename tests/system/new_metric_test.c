@@ -45,7 +45,7 @@ TEST(it_has_a_tile_on_the_page)
     OUTPUT("report", "-o", "page.html", profile_with("two.json", "1000, 234"));
     struct browser *browser = browser_open("page.html");
     assert_contains(browser_value(browser, "texts('.tile')"), "Remaps1,234");
-    browser_click(browser, "find('button', 'server')");
+    browser_click(browser, "find('.processes button', 'server')");
     assert_contains(browser_value(browser, "texts('.tile')"), "Remaps1,000");
 }
 

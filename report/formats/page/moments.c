@@ -1,9 +1,9 @@
 #include "report/formats/page/moments.h"
 
 #include "report/analysis/chosen_moment.h"
-#include "report/analysis/moment_sites.h"
+#include "report/formats/page/flame.h"
 
-enum { FUNCTIONS_PER_MOMENT = 20 };
+enum { FUNCTIONS_PER_MOMENT = 25 };
 
 struct names {
     GHashTable *indexes; /* by a group's key; each plus one */
@@ -24,9 +24,16 @@ static int64_t index_of(struct names *names, const struct site_group *group)
 static void emit_moment(struct json_writer *json, const struct moment_row *moment,
                         const GPtrArray *functions, enum metric metric, struct names *names)
 {
+    static const char *const kinds[] = {[MOMENT_PEAK] = "peak",
+                                        [MOMENT_PHASE] = "phase",
+                                        [MOMENT_EPOCH] = "epoch",
+                                        [MOMENT_TIME] = "time",
+                                        [MOMENT_END] = "end"};
     g_autofree char *name = moment_name(moment);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_text(json, "name", name);
+    emit_text(json, "kind", kinds[moment->kind]);
+    emit_text(json, "phase", moment->phase);
     emit_integer(json, "peak", moment->kind == MOMENT_PEAK ? moment->number : 0);
     emit_integer(json, "time_ns", moment->time_ns);
     emit_integer(json, "until_ns", moment->until_ns);
@@ -47,24 +54,18 @@ static void emit_moment(struct json_writer *json, const struct moment_row *momen
     emit_close(json, '}');
 }
 
-void emit_holders(struct json_writer *json, const struct process *process,
-                  const struct site_options *options)
+void emit_moments(struct json_writer *json, const struct moment_sites *sites,
+                  const struct blame *blame)
 {
-    if (process->sites.moments.count == 0 || process->sites.mode == STACKS_NONE)
-        return;
-    g_autoptr(MomentSites) sites = moment_sites_new(process, options);
+    const struct process *process = &sites->process;
     g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     struct names names = {indexes, frames};
-    emit_open(json, "holders", '{', JSON_LINES);
     emit_open(json, "moments", '[', JSON_LINES);
     FOR_EACH (moment, process->sites.moments) {
         g_autoptr(GPtrArray) functions = moment_functions_new(sites, moment);
         emit_moment(json, moment, functions, METRIC_MOMENT, &names);
     }
-    g_autoptr(Blame) blame = blame_new(
-        &(struct profile){{(struct process *)process, 1}},
-        &(struct site_options){.phase = options->phase, .overrulings = options->overrulings});
     g_autoptr(GPtrArray) at_end = site_groups_new(blame, GROUP_FUNCTION, LINES_MATTER);
     site_groups_sort(at_end, METRIC_LIVE);
     emit_moment(json,
@@ -72,10 +73,13 @@ void emit_holders(struct json_writer *json, const struct process *process,
                                      .live_bytes = process->totals.live_bytes},
                 at_end, METRIC_LIVE, &names);
     emit_close(json, ']');
-    EMIT_ARRAY (json, "functions", JSON_ONE_LINE)
-        FOR_EACH_POINTER (const struct frame, frame, frames)
-            emit_text(json, NULL, frame->name);
+    EMIT_ARRAY (json, "moment_functions", JSON_ONE_LINE)
+        FOR_EACH_POINTER (const struct frame, frame, frames) {
+            emit_open(json, NULL, '{', JSON_ONE_LINE);
+            emit_text(json, "name", frame->name);
+            emit_integer(json, "key", page_key(frame->key));
+            emit_close(json, '}');
+        }
     const struct chosen_moment *chosen = &process->sites.chosen;
-    emit_integer(json, "first_ns", chosen->measured ? chosen->moment.until_ns : -1);
-    emit_close(json, '}');
+    emit_integer(json, "chosen_ns", chosen->measured ? chosen->moment.time_ns : -1);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "report/analysis/site_options.h"
+#include "report/analysis/moment_sites.h"
 #include "stats/text/json.h"
 
-/* The member "holders": the functions, and what each held at each moment. */
-void emit_holders(struct json_writer *json, const struct process *process,
-                  const struct site_options *options);
+/* The largest holders of each kept moment of one process, and of its end by its `blame`. */
+void emit_moments(struct json_writer *json, const struct moment_sites *sites,
+                  const struct blame *blame);

@@ -43,19 +43,7 @@ static void emit_metrics(struct json_writer *json, const char *key, enum metric 
         }
 }
 
-static void emit_verdict(struct json_writer *json, const struct page_verdict *verdict)
-{
-    emit_open(json, "verdict", '{', JSON_LINES);
-    emit_text(json, "headline", verdict->headline);
-    emit_flag(json, "passed", verdict->passed);
-    EMIT_ARRAY (json, "failures", JSON_LINES)
-        FOR_EACH_POINTER (const char, text, verdict->failures)
-            emit_text(json, NULL, text);
-    emit_close(json, '}');
-}
-
-struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric,
-                              const struct page_verdict *verdict)
+struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric)
 {
     g_autofree char *script_hash = hash_of(script);
     g_autofree char *style_hash = hash_of(style);
@@ -74,8 +62,6 @@ struct json_writer page_begin(struct writer *out, const char *kind, enum metric 
     emit_open(&json, NULL, '{', JSON_LINES);
     emit_text(&json, "kind", kind);
     emit_text(&json, "version", HEAPTALLY_VERSION);
-    if (verdict)
-        emit_verdict(&json, verdict);
     emit_integer(&json, "first_metric", metric);
     emit_metrics(&json, "process_metrics", SITE_METRICS, METRICS);
     emit_metrics(&json, "metrics", 0, SITE_METRICS);

@@ -9,17 +9,9 @@
 
 #include <glib.h>
 
-/* What a check found, for the top of its page. */
-struct page_verdict {
-    const char *headline;
-    bool passed;
-    const GPtrArray *failures; /* texts, with a line for each cause after the first */
-};
-
 /* Writes the file up to its data, which is an object that this opens. `kind` picks the script's
- * view, and `metric` is the one that it shows first. `verdict` may be NULL. */
-struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric,
-                              const struct page_verdict *verdict);
+ * view, and `metric` is the one that it shows first. */
+struct json_writer page_begin(struct writer *out, const char *kind, enum metric metric);
 
 /* Closes the object and the file. */
 void page_end(struct json_writer *json);

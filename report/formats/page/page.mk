@@ -1,7 +1,8 @@
 # The page's script and style are embedded in the command, with the system's copy of Chart.js.
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
-PAGE_SCRIPTS := $(addprefix report/formats/page/script/,units.js elements.js charts.js timeline.js \
-    holders.js flame.js calls.js sections.js report.js diff.js main.js)
+PAGE_SCRIPTS := $(addprefix report/formats/page/script/,units.js state.js names.js elements.js \
+    charts.js footprint.js axes.js marks.js call_graph.js selection.js timeline.js stacked.js flame.js \
+    holders.js tiles.js sections.js overview.js report.js diff.js verdict.js main.js)
 GENERATED_HEADERS += $(BUILD)/generated/page_script.inc $(BUILD)/generated/page_style.inc
 
 # As the numbers of an array's initialiser.

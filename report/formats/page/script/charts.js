@@ -3,13 +3,27 @@
 /* exported colour, newChart, resetCharts, histogram */
 'use strict';
 
+const colours = new Map();
+let awaitingView = null;
+
 // Of a custom property in page.css.
 function colour(name) {
-    return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+    if (!colours.has(name)) {
+        const style = getComputedStyle(document.documentElement);
+        colours.set(name, style.getPropertyValue(`--${name}`).trim());
+    }
+    return colours.get(name);
 }
 
 // Call it before drawing a view.
 function resetCharts() {
+    colours.clear();
+    awaitingView?.disconnect();
+    awaitingView = new IntersectionObserver(entries => entries.filter(at => at.isIntersecting)
+        .forEach(({target}) => {
+            awaitingView.unobserve(target);
+            newChart(target.firstChild, target.config);
+        }));
     Object.values(Chart.instances).forEach(chart => chart.destroy());
     Object.assign(Chart.defaults, {
         animation: false,
@@ -18,15 +32,19 @@ function resetCharts() {
         borderColor: colour('line'),
     });
     Object.assign(Chart.defaults.font, {family: colour('font'), size: 11});
-    Object.assign(Chart.defaults.plugins.legend, {position: 'bottom'});
+    Object.assign(Chart.defaults.plugins.legend, {position: 'bottom', onClick: null});
     Object.assign(Chart.defaults.plugins.legend.labels, {boxWidth: 10, boxHeight: 10});
 }
 
-// Returns the chart. Its element is chart.canvas.parentNode.
-function newChart(kind, config) {
-    const canvas = element('canvas');
-    element(kind, canvas);
+function newChart(canvas, config) {
     return new Chart(canvas, config);
+}
+
+// It is drawn once it is scrolled to.
+function lateChart(config) {
+    const made = Object.assign(element('div.chart', element('canvas')), {config});
+    awaitingView.observe(made);
+    return made;
 }
 
 // Each series has a label, a colour's name, and buckets as [upper bound, count].
@@ -59,6 +77,5 @@ function histogram(series, asUnit) {
         },
     };
     const labels = bounds.map(bound => asBound(bound, asUnit));
-    const chart = newChart('div.chart', {type: 'bar', data: {labels, datasets}, options});
-    return chart.canvas.parentNode;
+    return lateChart({type: 'bar', data: {labels, datasets}, options});
 }

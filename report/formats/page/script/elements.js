@@ -1,6 +1,10 @@
 // The parts that every view is made of. Strings only ever become text nodes.
-/* exported element, card, tile, button, switcher, table, bar, named, styled, warnings */
+/* global chosen, go, watch, splitName */
+/* exported element, card, tile, button, switcher, searchBox, table, named, bar, styled, warnings,
+   bringIntoView */
 'use strict';
+
+const ROWS_AT_A_TIME = 40;
 
 // element('td.figure', 'text', child). A child that is null or false is left out.
 function element(kind, ...children) {
@@ -22,46 +26,90 @@ function card(title, controls, ...children) {
     return element('section.card', element('header', element('h2', title), controls), ...children);
 }
 
-function tile(title, figure, note) {
-    return element('div.tile', element('h3', title), element('strong', figure), element('p', note));
-}
-
 function button(label, onclick) {
     return Object.assign(element('button', label), {onclick});
 }
 
-// Buttons of which one is pressed. Each choice has a title.
-function switcher(choices, first, choose) {
-    const buttons = choices.map(choice => button(choice.title, () => {
-        press(choice);
-        choose(choice);
-    }));
-    function press(chosen) {
-        buttons.forEach((made, i) => made.setAttribute('aria-pressed', choices[i] === chosen));
+// With `onclick` it leads to the holders behind its figure.
+function tile(title, figure, note, onclick = null) {
+    const heading = element('h3', onclick ? button(title, onclick) : title);
+    return element('div.tile', heading, element('strong', figure), element('p', note));
+}
+
+function bringIntoView(selector, block = 'nearest') {
+    document.querySelector(selector)?.scrollIntoView({block});
+}
+
+// Buttons for choices that have titles. Its `press` shows which is chosen.
+function switcher(options, choose) {
+    const buttons = options.map(option => button(option.title, () => choose(option)));
+    const press = pressed =>
+        buttons.forEach((made, i) => made.setAttribute('aria-pressed', options[i] === pressed));
+    return Object.assign(element('div.switcher', buttons), {press});
+}
+
+// Its text is the choice `key`. A word that is typed is one step in the history.
+function searchBox(key, label, alsoChosen = {}) {
+    const box = Object.assign(element('input'), {type: 'search', placeholder: label});
+    box.setAttribute('aria-label', label);
+    box.oninput = () => go({...alsoChosen, [key]: box.value || null}, !!(box.value && chosen(key)));
+    watch([key], () => box.value = chosen(key) || '');
+    return box;
+}
+
+// Tab stops at one of a table's buttons, and the arrows go to the others.
+function steerByArrows(body, addRows) {
+    body.onkeydown = event => {
+        const step = {ArrowDown: 1, ArrowUp: -1}[event.key];
+        if (step) {
+            event.preventDefault();
+            if (event.target.closest('tr') === body.lastChild) {
+                addRows();
+            }
+            const buttons = [...body.querySelectorAll('button')];
+            buttons[buttons.indexOf(event.target) + step]?.focus();
+        }
+    };
+    body.addEventListener('focusin', ({target}) => {
+        body.querySelectorAll('[tabindex="0"]').forEach(made => made.tabIndex = -1);
+        target.tabIndex = 0;
+    });
+}
+
+// The first column holds names, and the others figures. A cell may be a ready `td`, and a title a
+// ready `th`. Rows are made as they come near the view.
+function table(titles, rows, cellsOf = row => row) {
+    const cell = tag => content => content instanceof HTMLTableCellElement ? content :
+        element(tag, content);
+    const body = element('tbody');
+    const head = element('thead', element('tr', titles.map(cell('th'))));
+    const scroller = element('div.scroller', element('table', head, body));
+    function addRows() {
+        const next = rows.slice(body.children.length, body.children.length + ROWS_AT_A_TIME);
+        body.append(...next.map(row => element('tr', cellsOf(row).map(cell('td')))));
+        const buttons = body.querySelectorAll('button:not([tabindex])');
+        const hasStop = body.querySelector('[tabindex="0"]');
+        buttons.forEach((made, i) => made.tabIndex = i === 0 && !hasStop ? 0 : -1);
     }
-    press(first);
-    return element('div.switcher', buttons);
+    scroller.onscroll = () =>
+        scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && addRows();
+    steerByArrows(body, addRows);
+    addRows();
+    return scroller;
 }
 
-// The first column holds names, and the others figures. A cell may be a ready `td`.
-function table(titles, rows) {
-    const cell = content => content.tagName === 'TD' ? content : element('td', content);
-    return element(
-        'div.scroller',
-        element(
-            'table', element('thead', element('tr', titles.map(title => element('th', title)))),
-            element('tbody', rows.map(row => element('tr', row.map(cell))))));
-}
-
-// A name that may be cut short, with a faint remark.
-function named(name, remark = '') {
-    const made = element('td.name', name, remark && element('small', remark));
-    made.title = `${made.firstChild.textContent} ${remark}`;
-    return made;
+// A name with a faint remark. For lack of room the remark is cut first, and the method last.
+function named(name, remark = '', onclick = null) {
+    const [scope, method] = splitName(name);
+    const parts = [scope !== '' && element('span.scope', scope), element('span.method', method)];
+    const label = onclick ? button(parts, onclick) : element('span', parts);
+    const made =
+        element('td.name', element('div', label, remark !== '' && element('small', remark)));
+    return Object.assign(made, {title: `${name} ${remark}`});
 }
 
 function bar(part, whole) {
-    const width = `${100 * Math.max(part, 0) / Math.max(whole, 1)}%`;
+    const width = `${Math.min(100 * Math.max(part, 0) / Math.max(whole, 1), 100)}%`;
     return element('td.bar', styled(element('span'), {width}));
 }
 

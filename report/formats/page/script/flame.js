@@ -1,17 +1,16 @@
-// A flame graph with main at the top. report/formats/page/flame.h describes its data.
-/* global element, styled, unitOf, asShare, asChange, markOf */
+// A flame graph with main at the top, for the mouse and the keyboard.
+/* global element, styled, go, unitOf, asShare, asChange, markOf, fitted, CHARACTER_PIXELS */
 /* exported Flame */
 'use strict';
 
 const ROW_PIXELS = 19;
 const LEAST_BOX_SHARE = 1 / 700;
-const LEAST_LABEL_SHARE = 1 / 50;
+const LEAST_LABEL_PIXELS = 26;
+const LEAST_FOUND_SHARE = 1 / 50;
 const MOST_ROWS_IN_VIEW = 25;
 const CALLERS_IN_VIEW = 3;
 const LEAST_FOLDED_CALLS = 4;
 const TRUNK_SHARE = 0.95;
-const CHARACTER_PIXELS = 6.4;
-const WIDEST_PIXELS = 1320;
 // In OKLCH, from the module that allocates most. Its classes and functions vary a little.
 const MODULE_HUES = [55, 245, 160, 305, 105, 200, 355];
 const HUE_RANGE = 56;
@@ -26,178 +25,148 @@ function shadeOf(name) {
     return hash / 2 ** 32 - 0.5;
 }
 
-// A name's end tells it from its neighbours, so the outer scopes go first.
-function fitted(name, pixels) {
-    let rest = name;
-    while (rest.length * CHARACTER_PIXELS > pixels && /^\w+::/.test(rest)) {
-        rest = rest.replace(/^\w+::/, '');
-    }
-    return rest;
-}
-
 class Flame {
-    // Calls onZoom after each zoom.
-    constructor(calls, metrics, onZoom) {
-        const data = calls.flame;
-        this.calls = calls;
-        this.data = data;
-        this.onZoom = onZoom;
-        this.valuesPerMetric = data.is_diff ? 3 : 1;
-        this.stride = 3 + this.valuesPerMetric * metrics.length;
-        this.count = data.nodes.length / this.stride;
-        this.callees = new Map();
-        for (let node = 1; node < this.count; node++) {
-            const caller = this.callerOf(node);
-            this.callees.set(caller, this.callees.get(caller) || []).get(caller).push(node);
-        }
-        this.modules = this.modulesByUse();
-        this.metric = metrics[0];
-        this.side = 0; // in a diff, 1 gives the widths of the old profile
-        this.focus = 0;
-        this.unfolded = false;
-        this.unmade = []; // boxes that are laid out but not yet drawn, the lowest first
-        this.matches = null; // for each frame, while there is a search
-
-        this.graph = element('div.flame');
+    constructor() {
+        this.boxes = []; // as laid out, by row and then from the left
+        this.cursor = null; // the box that the keys are at
+        this.sheet = Object.assign(element('div.flame'), {tabIndex: 0});
+        this.sheet.setAttribute(
+            'aria-label', 'Flame graph: arrows move, Enter zooms, Escape resets');
         this.detail = element('p.detail');
-        this.graph.onclick = ({target}) => 'node' in target && this.zoom(target.node);
-        this.graph.onmouseover = ({target}) => this.describe('node' in target ? target.node : null);
-        this.graph.onscroll = () => this.reveal();
-        this.graph.onmouseleave = () => this.describe(null);
+        this.detail.setAttribute('aria-live', 'polite');
+        this.sheet.onclick = ({target}) => target.box && this.open(target.box);
+        this.sheet.onmouseover = ({target}) => this.describe(target.box || this.cursor);
+        this.sheet.onmouseleave = () => this.describe(this.cursor);
+        this.sheet.onscroll = () => this.reveal();
+        this.sheet.onkeydown = event => this.press(event);
+        new ResizeObserver(
+            () => this.graph && this.sheet.clientWidth !== this.pixels && this.draw())
+            .observe(this.sheet);
     }
 
-    modulesByUse() {
-        const uses = new Map();
-        for (let node = 1; node < this.count; node++) {
-            const [, , module] = this.data.frames[this.frameOf(node)];
-            uses.set(module, (uses.get(module) || 0) + this.value(node, 0, {index: 0}));
-        }
-        return [...uses.keys()].filter(Boolean).sort((a, b) => uses.get(b) - uses.get(a));
-    }
-
-    callerOf(node) {
-        return this.data.nodes[node * this.stride];
-    }
-
-    frameOf(node) {
-        return this.data.nodes[node * this.stride + 1];
-    }
-
-    value(node, side = this.side, metric = this.metric) {
-        return this.data.nodes[node * this.stride + 2 + metric.index * this.valuesPerMetric + side];
-    }
-
-    isEstimate(node) {
-        return this.data.nodes[(node + 1) * this.stride - 1] >> this.metric.index & 1;
-    }
-
-    has(metric) {
-        return this.value(0, 0, metric) > 0 || (this.data.is_diff && this.value(0, 1, metric) > 0);
-    }
-
-    // From -1 for gone to 1 for new, and 0 within the noise.
-    growth(node) {
-        const [now, before, found] = [0, 1, 2].map(side => this.value(node, side));
-        return found ? (now - before) / Math.max(now, before, 1) : 0;
-    }
-
-    zoom(node) {
-        this.focus = node;
-        this.unfolded = false;
-        this.draw();
-        this.graph.scrollTop = 0;
-        this.onZoom();
-    }
-
-    // Marks the frames whose name, file or module holds the text.
-    search(text) {
-        const wanted = text.toLowerCase();
-        const holds = frame => frame.some(part => part.toLowerCase().includes(wanted));
-        this.matches = wanted ? this.data.frames.map(holds) : null;
-        this.draw();
-    }
-
-    // Recursive calls count once.
-    matched() {
-        const covered = new Uint8Array(this.count);
-        const sum = {value: 0, estimated: false};
-        for (let node = 1; node < this.count; node++) {
-            const above = covered[this.callerOf(node)];
-            covered[node] = above || this.matches[this.frameOf(node)];
-            if (covered[node] && !above) {
-                sum.value += this.value(node);
-                sum.estimated = sum.estimated || this.isEstimate(node);
+    // `matches` is a Set of frames, or null. Without a `focus` it zooms as far as it takes to see
+    // the best of them.
+    show(graph, calls, {focus, matches, unfolded}) {
+        Object.assign(this, {graph, calls, matches, unfolded});
+        this.found = matches ? graph.bestNodeOf(matches) : 0;
+        this.focus = focus ?? 0;
+        if (focus === null && graph.value(this.found) < LEAST_FOUND_SHARE * graph.value(0)) {
+            const widest = graph.value(this.found) / LEAST_FOUND_SHARE;
+            this.focus = this.found;
+            while (graph.value(graph.callerOf(this.focus)) <= widest && this.focus !== 0) {
+                this.focus = graph.callerOf(this.focus);
             }
         }
-        return sum;
+        while (this.focus !== 0 && graph.value(this.focus) <= 0) {
+            this.focus = graph.callerOf(this.focus);
+        }
+        this.draw();
+    }
+
+    open({node, calls}) {
+        go(calls ? {unfolded: 1} : {focus: node, unfolded: null});
+    }
+
+    press(event) {
+        const {cursor, boxes} = this;
+        const beside =
+            step => [boxes[boxes.indexOf(cursor) + step]].find(at => at?.row === cursor.row);
+        const action = {
+            ArrowUp: () => this.point(cursor.above),
+            ArrowDown: () => this.point(boxes.find(box => box.above === cursor)),
+            ArrowLeft: () => this.point(beside(-1)),
+            ArrowRight: () => this.point(beside(1)),
+            Enter: () => this.open(cursor),
+            Escape: () => this.open({node: 0}),
+        }[event.key];
+        if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
+            event.preventDefault();
+            action();
+        }
+    }
+
+    // Moves the cursor, and scrolls if it is out of view.
+    point(box) {
+        if (!box) {
+            return;
+        }
+        const {sheet} = this;
+        const top = box.row * ROW_PIXELS;
+        if (top < sheet.scrollTop || top + ROW_PIXELS > sheet.scrollTop + this.viewPixels) {
+            sheet.scrollTop = top - this.viewPixels * 2 / 3;
+        }
+        this.reveal();
+        this.cursor?.made?.classList.remove('cursor');
+        this.cursor = box;
+        box.made?.classList.add('cursor');
+        this.describe(box);
     }
 
     figuresOf(node) {
-        const asUnit = unitOf(this.metric);
-        if (!this.data.is_diff) {
-            return `${asUnit(this.value(node))}, ${asShare(this.value(node), this.value(0))}`;
+        const {graph} = this;
+        const asUnit = unitOf(graph.metric);
+        if (!graph.data.is_diff) {
+            return `${asUnit(graph.value(node))}, ${asShare(graph.value(node), graph.value(0))}`;
         }
-        const [now, before] = [this.value(node, 0), this.value(node, 1)];
-        const noise = now !== before && !this.growth(node) ? ', within noise' : '';
+        const [now, before] = [graph.value(node, 0), graph.value(node, 1)];
+        const noise = now !== before && !graph.growth(node) ? ', within noise' : '';
         return `${asUnit(before)} → ${asUnit(now)} (${asChange(now - before, asUnit)}${noise})`;
     }
 
-    describe(hovered) {
-        const node = hovered === null ? this.focus : hovered;
-        const [name, ...places] = this.data.frames[this.frameOf(node)];
-        const mark = markOf(this.calls, this.isEstimate(node));
+    describe({node}) {
+        const [name, file, module] = this.graph.data.frames[this.graph.frameOf(node)];
+        const mark = markOf(this.calls, this.graph.isEstimate(node));
         this.detail.replaceChildren(
-            element('strong', mark + this.figuresOf(node)), element('code', name),
-            element('small', places.filter(Boolean).join(' in ')));
+            element('strong', mark + this.figuresOf(node)),
+            element('code', fitted(name, this.pixels / CHARACTER_PIXELS)),
+            element('small', [file, module].filter(Boolean).join(' in ')));
     }
 
     tint(made, node) {
-        const [name, , module] = this.data.frames[this.frameOf(node)];
-        if (this.data.is_diff) {
-            const growth = this.growth(node);
+        const {graph} = this;
+        const [name, , module] = graph.data.frames[graph.frameOf(node)];
+        if (graph.data.is_diff) {
+            const growth = graph.growth(node);
             made.classList.add(growth > 0 ? 'grew' : growth < 0 ? 'shrank' : 'plain');
             styled(made, {'--strength': Math.sqrt(Math.abs(growth))});
         } else if (module) {
-            const hue = MODULE_HUES[this.modules.indexOf(module) % MODULE_HUES.length];
+            const hue = MODULE_HUES[graph.modules.indexOf(module) % MODULE_HUES.length];
             styled(made, {'--hue': hue + HUE_RANGE * shadeOf(name)});
         } else {
             made.classList.add('plain');
         }
     }
 
-    frameBox(node, width) {
-        const frame = this.frameOf(node);
-        const pixels = width * Math.min(innerWidth - 80, WIDEST_PIXELS);
-        const label = width >= LEAST_LABEL_SHARE && fitted(this.data.frames[frame][0], pixels);
-        const made = Object.assign(element('div', label), {node});
+    frameBox({node, width, isCaller = false}) {
+        const frame = this.graph.frameOf(node);
+        const [name] = this.graph.data.frames[frame];
+        const pixels = width * this.pixels;
+        const made = element(
+            'div', pixels >= LEAST_LABEL_PIXELS && fitted(name, (pixels - 6) / CHARACTER_PIXELS));
+        made.title = name;
+        made.classList.toggle('caller', isCaller);
         this.tint(made, node);
         if (this.matches) {
-            made.classList.add(this.matches[frame] ? 'match' : 'miss');
+            made.classList.add(this.matches.has(frame) ? 'match' : 'miss');
         }
         return made;
     }
 
-    foldBox(calls) {
-        const onclick = () => Object.assign(this, {unfolded: true}).draw();
-        const label = `${calls} common callers are folded here; click to show them`;
-        return Object.assign(element('div.fold', label), {onclick});
-    }
-
     // Those wide enough to draw, the widest first.
     calleesOf(node) {
-        const least = Math.max(this.value(this.focus), 1) * LEAST_BOX_SHARE;
-        return (this.callees.get(node) || [])
-            .filter(callee => this.value(callee) >= least)
-            .sort((a, b) => this.value(b) - this.value(a));
+        const {graph} = this;
+        const least = Math.max(graph.value(this.focus), 1) * LEAST_BOX_SHARE;
+        return graph.calleesOf(node).filter(callee => graph.value(callee) >= least)
+            .sort((a, b) => graph.value(b) - graph.value(a));
     }
 
     // The calls from the focus to the first real fork, but for the last two. They would fill the
     // screen and say little. A search shows them, so that it hides no match.
     foldedTrunk() {
         const trunk = [];
-        const least = TRUNK_SHARE * this.value(this.focus);
+        const least = TRUNK_SHARE * this.graph.value(this.focus);
         let [next] = this.calleesOf(this.focus);
-        for (; next && this.value(next) >= least; [next] = this.calleesOf(next)) {
+        for (; next && this.graph.value(next) >= least; [next] = this.calleesOf(next)) {
             trunk.push(next);
         }
         const folded = trunk.slice(0, -2);
@@ -206,22 +175,24 @@ class Flame {
 
     // The focus at full width under its nearest callers, then its callees.
     layOut() {
+        const {graph} = this;
         const path = [this.focus];
         while (path[0] !== 0 && path.length <= CALLERS_IN_VIEW) {
-            path.unshift(this.callerOf(path[0]));
+            path.unshift(graph.callerOf(path[0]));
         }
-        const boxes = path.map(
-            (node, row) => ({node, row, left: 0, width: 1, isCaller: node !== this.focus}));
         const folded = this.foldedTrunk();
+        const boxes = path.map(node => ({node, isCaller: node !== this.focus}));
         if (folded.length > 0) {
-            const calls = folded.length;
-            boxes.push({node: folded.pop(), row: path.length, left: 0, width: 1, calls});
+            boxes.push({calls: folded.length, node: folded.pop()});
         }
+        boxes.forEach(
+            (box, row) => Object.assign(box, {row, left: 0, width: 1, above: boxes[row - 1]}));
         for (let i = boxes.length - 1; i < boxes.length; i++) {
-            let {left} = boxes[i];
-            for (const node of this.calleesOf(boxes[i].node)) {
-                const width = this.value(node) / this.value(this.focus);
-                boxes.push({node, row: boxes[i].row + 1, left, width});
+            const above = boxes[i];
+            let {left} = above;
+            for (const node of this.calleesOf(above.node)) {
+                const width = graph.value(node) / graph.value(this.focus);
+                boxes.push({node, row: above.row + 1, left, width, above});
                 left += width;
             }
         }
@@ -230,29 +201,31 @@ class Flame {
 
     // A compiler's stacks are hundreds of calls deep, so rows are made as they come near the view.
     reveal() {
-        const lastRow = this.graph.scrollTop / ROW_PIXELS + 1.5 * MOST_ROWS_IN_VIEW;
-        while (this.unmade.length > 0 && this.unmade[this.unmade.length - 1].row < lastRow) {
-            const {node, row, left, width, isCaller = false, calls} = this.unmade.pop();
-            const made = calls ? this.foldBox(calls) : this.frameBox(node, width);
-            made.classList.toggle('caller', isCaller);
-            const place = {left: `${100 * left}%`, width: `${100 * width}%`};
-            this.graph.firstChild.append(styled(made, {top: `${row * ROW_PIXELS}px`, ...place}));
+        const firstRow = this.sheet.scrollTop / ROW_PIXELS - MOST_ROWS_IN_VIEW / 4;
+        const isDue = ({row, made}) =>
+            !made && row > firstRow && row < firstRow + 1.5 * MOST_ROWS_IN_VIEW;
+        for (const box of this.boxes.filter(isDue)) {
+            box.made = !box.calls ?
+                this.frameBox(box) :
+                element(
+                    'div.fold', `${box.calls} common callers are folded here; click to show them`);
+            const place = {left: `${100 * box.left}%`, width: `${100 * box.width}%`};
+            styled(Object.assign(box.made, {box}), {top: `${box.row * ROW_PIXELS}px`, ...place});
+            this.sheet.firstChild.append(box.made);
         }
     }
 
     draw() {
-        while (this.focus !== 0 && this.value(this.focus) <= 0) {
-            this.focus = this.callerOf(this.focus);
-        }
-        const boxes = this.layOut();
+        const boxes = this.boxes = this.layOut();
         const rows = boxes[boxes.length - 1].row + 1;
-        const sheet = styled(element('div'), {height: `${rows * ROW_PIXELS}px`});
-        // Below the last name there are only slivers, which can be scrolled to.
-        const namedRows = boxes.filter(box => box.width >= LEAST_LABEL_SHARE).pop().row + 1;
-        const rowsInView = Math.min(namedRows + 1, MOST_ROWS_IN_VIEW) + 0.5;
-        styled(this.graph, {'max-height': `${rowsInView * ROW_PIXELS}px`}).replaceChildren(sheet);
-        this.unmade = boxes.reverse();
-        this.reveal();
-        this.describe(null);
+        // Below the last wide box there are only slivers, which can be scrolled to.
+        const wideRows = boxes.filter(box => box.width >= LEAST_FOUND_SHARE).pop().row + 1;
+        this.viewPixels = (Math.min(wideRows + 1, MOST_ROWS_IN_VIEW) + 0.5) * ROW_PIXELS;
+        styled(this.sheet, {'max-height': `${this.viewPixels}px`})
+            .replaceChildren(styled(element('div'), {height: `${rows * ROW_PIXELS}px`}));
+        this.pixels = this.sheet.clientWidth;
+        this.sheet.scrollTop = 0;
+        const boxOf = node => boxes.find(box => box.node === node);
+        this.point(this.found !== 0 && boxOf(this.found) || boxOf(this.focus));
     }
 }

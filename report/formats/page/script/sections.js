@@ -1,11 +1,14 @@
 // The smaller cards of one process. Each is null if it has nothing to show.
-/* global element, styled, card, switcher, table, named, bar, histogram, unitOf, sum, asBytes,
-   asDuration, asShare */
-/* exported heatMapCard, residencyCard, sizesCard, lifetimesCard, pausesCard */
+/* global element, styled, card, switcher, table, named, bar, bringIntoView, chosen, go, watch,
+   histogram, stretchesOf, choiceOfMoment, unitOf, sum, asBytes, asCount, asDuration, asShare,
+   counted */
+/* exported stretchesCard, heatMapCard, suppressionsCard, residencyCard, sizesCard, lifetimesCard,
+   pausesCard */
 'use strict';
 
 const HEAT_ROWS = 30;
 const HEAT_COLUMNS = 10;
+const LEAST_IDLE_SHARE = 1 / 100;
 
 // Maps each name to its own heading, or to one for the rest if it is not among the largest.
 function headings(cells, key, metric, most) {
@@ -36,14 +39,85 @@ function heatMap(cells, metric) {
         rows.map((name, i) => [named(name), ...values[i].map(heated), asUnit(sum(values[i]))]));
 }
 
-function heatMapCard(title, cells, page) {
+// Its metric is the choice `key`.
+function heatMapCard(title, key, cells, page) {
     if (cells.length < 2) {
         return null;
     }
     const metrics = page.metrics.filter(metric => metric.key in cells[0]);
-    const map = element('div.heatmap', heatMap(cells, metrics[0]));
-    const choose = metric => map.replaceChildren(heatMap(cells, metric));
-    return card(title, switcher(metrics, metrics[0], choose), map);
+    const map = element('div.heatmap');
+    const control = switcher(metrics, metric => go({[key]: metric.key}));
+    watch([key], () => {
+        const metric = metrics.find(at => at.key === chosen(key)) || metrics[0];
+        control.press(metric);
+        map.replaceChildren(heatMap(cells, metric));
+    });
+    return card(title, control, map);
+}
+
+// Zooms to a span or stage, and shows the holders of its highest moment that was kept.
+function openStretch({calls, duration_ns}, {start_ns, end_ns}) {
+    const within =
+        (calls.moments || []).filter(at => start_ns <= at.time_ns && at.time_ns <= end_ns);
+    const [highest] = within.sort((a, b) => b.live_bytes - a.live_bytes || b.peak - a.peak);
+    const margin = Math.ceil((end_ns - start_ns) / 20);
+    go({
+        from: Math.max(start_ns - margin, 0),
+        to: Math.min(end_ns + margin, duration_ns),
+        ...highest && choiceOfMoment(calls, calls.moments.indexOf(highest)),
+    });
+    bringIntoView('.timeline', 'start');
+    document.querySelector('.timeline canvas')?.focus({preventScroll: true});
+}
+
+function stretchesCard(process) {
+    const areSpans = stretchesOf(process) === process.spans;
+    // Such as a parent that resumes for an instant between two phases.
+    const isIdle = at => at.start_bytes === at.peak_bytes && at.end_bytes === at.peak_bytes &&
+        at.end_ns - at.start_ns < process.duration_ns * LEAST_IDLE_SHARE;
+    const stretches = stretchesOf(process).filter(at => !isIdle(at));
+    const cells = at =>
+        [styled(
+            named(at.phase, '', () => openStretch(process, at)),
+            {'--depth': Math.min(at.depth, 6)}),
+        bar(at.peak_bytes, process.totals.peak_bytes),
+        asBytes(at.peak_bytes),
+        asDuration(at.start_ns),
+        asDuration(Math.max(at.end_ns - at.start_ns, 0)),
+        ...areSpans ?
+            [
+                asBytes(at.start_bytes), asBytes(at.end_bytes),
+                at.spike_bytes ? asBytes(at.spike_bytes) : '–'
+            ] :
+            [],
+        ];
+    const titles = [
+        areSpans ? 'Phase' : 'Stage', element('th.bar'), 'Highest', 'From', 'For',
+        ...areSpans ? ['Start', 'End', 'Spike'] : [],
+    ];
+    const dropped = process.dropped_spans ?
+        ` Not kept: ${counted(process.dropped_spans, 'earlier span')}.` :
+        '';
+    const note = areSpans ? `A spike is the rise above both start and end.${dropped}` :
+        'Parts of the program that ran one after another';
+    return stretches.length > 0 && card(
+        areSpans ? 'Spans' : 'Stages', element('span.note', note),
+        element('div.stretches', table(titles, stretches, cells)));
+}
+
+function suppressionsCard({suppressions}) {
+    const used = suppressions.filter(row => row.blocks > 0);
+    const idle = suppressions.length - used.length;
+    const note =
+        idle > 0 &&
+        element(
+            'span.note',
+            `${asCount(idle)} of ${counted(suppressions.length, 'suppression')} set nothing aside`);
+    const cells = row => [named(row.pattern), asBytes(row.bytes), asCount(row.blocks)];
+    return suppressions.length > 0 &&
+        card('Suppressions used', note,
+            used.length > 0 &&
+                 element('div.suppressions', table(['Pattern', 'Bytes', 'Blocks'], used, cells)));
 }
 
 function residencyCard({residency, residency_detail, resident_parts, moment}) {
@@ -52,17 +126,21 @@ function residencyCard({residency, residency_detail, resident_parts, moment}) {
     }
     const parts = resident_parts.filter(([, bytes]) => bytes !== 0);
     const most = Math.max(...parts.map(([, bytes]) => bytes));
-    const rows = parts.flatMap(([title, bytes, ...holders]) => [
-        [
-            named(title), bar(bytes, most), asBytes(bytes),
-            bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
-        ],
-        ...holders.map(([name, held]) => [named(' ', name), '', asBytes(held), '']),
-    ]);
+    const rows = parts.flatMap(
+        ([title, bytes, ...holders]) => [
+            [
+                named(title), bar(bytes, most), asBytes(bytes),
+                bytes > 0 && bytes <= residency.rss_bytes ? asShare(bytes, residency.rss_bytes) : ''
+            ],
+            ...holders.map(
+                ([
+                    name, held
+                ]) => [styled(named(name), {'--depth': 1}), element('td.bar'), asBytes(held), '']),
+        ]);
     const when = residency_detail && residency_detail.from_outside ?
         `Read from outside at ${asDuration(residency_detail.time_ns)}` : moment;
     const note = element('span.note', `${when}: ${asBytes(residency.rss_bytes)}`);
-    const listed = table(['Part', '', 'Size', 'Share'], rows);
+    const listed = table(['Part', element('th.bar'), 'Size', 'Share'], rows);
     return card('Resident memory', note, element('div.parts', listed));
 }
 

@@ -1,156 +1,208 @@
-// The footprint over time, with phase bands, the peak, and zooming by dragging.
-/* global card, button, element, styled, colour, newChart, asBytes, asBound, asDuration */
-/* exported timelineCard, timelineOptions, heapLine, combinedPoints */
+// The footprint over time. A drag zooms, and a click chooses the moment whose holders are shown.
+/* global card, button, element, styled, switcher, colour, newChart, chosen, go, watch, least,
+   stretchAt, timeAxis, byteAxis, stripsPixels, drawStretches, drawPeaks, drawChosenTime, fitted,
+   asBytes, asDuration, SELECTION_KEYS */
+/* exported timelineCard, heapLine */
 'use strict';
 
-const PHASE_STRIP_PIXELS = 18;
-const PHASE_HUES = [265, 215, 160, 40, 330, 190, 95, 10];
 const LEAST_DRAG_PIXELS = 4;
+const REACH_PIXELS = 6;
+const LEAST_ZOOM_NS = 100;
+const LEGEND_CHARACTERS = 40;
+const MOST_TIMES_HIGHER = 4;
+const CHART_KINDS = [{title: 'Totals', key: null}, {title: 'By function', key: 'stacked'}];
 
 function heapLine(label, tint, data, more = {}) {
     const look = {borderColor: colour(tint), backgroundColor: colour(`${tint}-wash`)};
-    return {label, data, borderWidth: 1.5, pointRadius: 0, fill: true, ...look, ...more};
+    const plain = {borderWidth: 1.5, borderJoinStyle: 'round', pointRadius: 0, fill: true};
+    return {label, data, ...plain, ...look, ...more};
 }
 
-// The points of a timeline that has only the highest footprint of equal intervals.
-function combinedPoints({highs, duration_ns}) {
-    return highs.map((y, i) => ({x: duration_ns * i / (highs.length - 1), y}));
+// With the points just outside, through which the line comes and goes.
+function highestBetween(points, from, to) {
+    const shows = (at, i) => (points[i + 1] || at).x >= from && (points[i - 1] || at).x <= to;
+    return points.filter(shows).reduce((y, at) => Math.max(y, at.y), 0);
 }
 
-function drawPhases({ctx, chartArea, scales}, spans) {
-    const top = chartArea.top - PHASE_STRIP_PIXELS - 2;
-    ctx.save();
-    ctx.font = `11px ${colour('font')}`;
-    ctx.textBaseline = 'middle';
-    const ink = colour('text');
-    const phases = [...new Set(spans.map(span => span.phase))];
-    for (const span of spans) {
-        const left = Math.max(scales.x.getPixelForValue(span.start_ns), chartArea.left);
-        const width = Math.min(scales.x.getPixelForValue(span.end_ns), chartArea.right) - left;
-        if (width <= 0) {
-            continue;
-        }
-        const hue = PHASE_HUES[phases.indexOf(span.phase) % PHASE_HUES.length];
-        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.06)`;
-        ctx.fillRect(left, chartArea.top, width, chartArea.height);
-        ctx.fillStyle = `hsla(${hue}, 60%, 55%, 0.3)`;
-        ctx.fillRect(left, top, Math.max(width - 1, 0.5), PHASE_STRIP_PIXELS);
-        if (ctx.measureText(span.phase).width < width - 10) {
-            ctx.fillStyle = ink;
-            ctx.fillText(span.phase, left + 5, top + PHASE_STRIP_PIXELS / 2);
+class Timeline {
+    // `peaks` are points with ranks. The rest is only for one process: see processTimeline.
+    constructor({lines, peaks, duration_ns, leadingBytes, stretches = [], bands = null, moments}) {
+        Object.assign(this, {lines, peaks, stretches, bands, moments});
+        // A line far above the leading one would flatten it, and waits to be asked for.
+        const towers = ({data}) => data.some(at => at.y > MOST_TIMES_HIGHER * leadingBytes);
+        this.hiddenAtFirst = leadingBytes > 0 ? lines.filter(towers).map(line => line.label) : [];
+        this.duration_ns = Math.max(duration_ns, 1);
+        this.canvas = Object.assign(element('canvas'), {tabIndex: 0});
+        this.canvas.setAttribute('aria-label', 'The footprint over time');
+        this.canvas.onkeydown = event => this.press(event);
+        this.readout = element('p.readout');
+        this.readout.setAttribute('aria-live', 'polite');
+        this.legend = element('div.legend');
+        this.reset = button('Reset zoom', () => {
+            this.zoom(0, this.duration_ns);
+            this.canvas.focus();
+        });
+        this.kinds = bands && switcher(CHART_KINDS, ({key}) => go({chart: key}));
+        this.watchPointer();
+    }
+
+    range() {
+        const [from, to] = [Number(chosen('from')), Number(chosen('to'))];
+        return from >= 0 && to > from && to <= this.duration_ns ? [from, to] :
+            [0, this.duration_ns];
+    }
+
+    zoom(from, to) {
+        const width = Math.min(Math.max(to - from, LEAST_ZOOM_NS), this.duration_ns);
+        const start = Math.round(Math.min(Math.max(from, 0), this.duration_ns - width));
+        const end = Math.min(start + Math.round(width), this.duration_ns);
+        go(width === this.duration_ns ? {from: null, to: null} : {from: start, to: end});
+    }
+
+    press(event) {
+        const [from, to] = this.range();
+        const middle = Math.min(Math.max(this.moments?.chosenTime() ?? (from + to) / 2, from), to);
+        const scale = by => this.zoom(middle - (to - from) * by / 2, middle + (to - from) * by / 2);
+        const move = step => this.moments && !event.shiftKey ? this.moments.step(step) :
+            this.zoom(from + step * (to - from) / 4, to + step * (to - from) / 4);
+        const action = {
+            'ArrowLeft': () => move(-1),
+            'ArrowRight': () => move(1),
+            '+': () => scale(1 / 2),
+            '=': () => scale(1 / 2),
+            '-': () => scale(2),
+            'Escape': () => this.zoom(0, this.duration_ns),
+        }[event.key];
+        if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
+            event.preventDefault();
+            action();
         }
     }
-    ctx.restore();
+
+    timeAt(pixel) {
+        return this.chart.scales.x.getValueForPixel(pixel);
+    }
+
+    reach() {
+        return this.timeAt(REACH_PIXELS) - this.timeAt(0);
+    }
+
+    watchPointer() {
+        const {canvas} = this;
+        const selection = element('div.selection');
+        const pixelOf = ({clientX}) => Math.min(
+            Math.max(clientX - canvas.getBoundingClientRect().left, this.chart.chartArea.left),
+            this.chart.chartArea.right);
+        let start = null;
+        canvas.onpointerdown = event => {
+            start = event.button === 0 ? pixelOf(event) : null;
+            canvas.setPointerCapture(event.pointerId);
+        };
+        canvas.onpointermove = event => {
+            const at = pixelOf(event);
+            this.describe(this.timeAt(at), this.reach());
+            if (start !== null) {
+                const place = {
+                    left: `${Math.min(start, at)}px`,
+                    width: `${Math.abs(at - start)}px`
+                };
+                canvas.after(styled(selection, place));
+            }
+        };
+        canvas.onpointerup = canvas.onpointercancel = event => {
+            const [from, at] = [event.type === 'pointerup' ? start : null, pixelOf(event)];
+            start = null;
+            selection.remove();
+            if (from !== null && Math.abs(at - from) >= LEAST_DRAG_PIXELS) {
+                this.zoom(this.timeAt(Math.min(from, at)), this.timeAt(Math.max(from, at)));
+            } else if (from !== null) {
+                this.moments?.chooseNear(this.timeAt(at), this.reach());
+            }
+        };
+        canvas.onpointerleave = () => this.describeChosen();
+    }
+
+    // A spike is only an instant, so it takes the pointer when that comes close.
+    describe(ns, reach, point = null) {
+        const [first, ...others] = this.lines;
+        const close = first.data.filter(at => Math.abs(at.x - ns) <= reach);
+        const {x, y, stretch = stretchAt(this.stretches, x, x, y)} =
+            point || least(close, at => -at.y) || least(first.data, at => Math.abs(at.x - ns));
+        const figures = others.flatMap(({label, data}) => {
+            const next = data.find(at => at.x >= x);
+            return next ? [`${label} ${asBytes(next.y)}`] : [];
+        });
+        const when = `At ${asDuration(x)}${stretch ? `, in ${stretch.phase}` : ''}`;
+        figures.unshift(`${first.label} ${asBytes(y)}`);
+        this.readout.textContent = `${when}: ${figures.join(', ')}`;
+    }
+
+    describeChosen() {
+        const point = this.moments?.chosenPoint() || this.peaks[0];
+        this.describe(point.x, 0, point);
+    }
+
+    drawLegend(lines, hidden, canHide) {
+        const entry = ({label, borderColor, backgroundColor}) => {
+            const swatch = styled(element('i'), {background: borderColor || backgroundColor});
+            const parts = [swatch, fitted(label, LEGEND_CHARACTERS)];
+            const others = hidden.filter(name => name !== label);
+            const toggle = () =>
+                go({hide: (hidden.includes(label) ? others : [...others, label]).join()});
+            const made = canHide ? button(parts, toggle) : element('span', parts);
+            made.setAttribute('aria-pressed', !hidden.includes(label));
+            return Object.assign(made, {title: label});
+        };
+        const focused = [...this.legend.children].indexOf(document.activeElement);
+        this.legend.replaceChildren(...lines.map(entry));
+        this.legend.children[focused]?.focus();
+    }
+
+    draw() {
+        const isStacked = this.bands && chosen('chart') === 'stacked';
+        const hidden = isStacked ? [] : chosen('hide')?.split(',') || this.hiddenAtFirst;
+        const all = isStacked ? this.bands() : this.lines;
+        const datasets = all.filter(line => !hidden.includes(line.label)).map(line => ({...line}));
+        const [from, to] = this.range();
+        const most = Math.max(0, ...datasets.map(line => highestBetween(line.data, from, to)));
+        const marks = {
+            id: 'marks',
+            beforeDatasetsDraw: drawn => {
+                drawStretches(drawn, this.stretches);
+                drawChosenTime(drawn, this.moments?.chosenTime() ?? null);
+            },
+            afterDatasetsDraw: drawn =>
+                hidden.includes(all[0].label) || drawPeaks(drawn, this.peaks),
+        };
+        const options = {
+            parsing: false,
+            events: [],
+            layout: {padding: {top: stripsPixels(this.stretches) + 2, right: 8}},
+            plugins: {legend: {display: false}, tooltip: {enabled: false}},
+            scales: {x: timeAxis(from, to), y: byteAxis(most)},
+        };
+        this.drawLegend(all, hidden, !isStacked && all.length > 1);
+        this.reset.hidden = to - from === this.duration_ns;
+        this.kinds?.press(CHART_KINDS[Number(Boolean(isStacked))]);
+        this.chart?.destroy();
+        this.chart =
+            newChart(this.canvas, {type: 'line', data: {datasets}, options, plugins: [marks]});
+    }
 }
 
-function drawPeak({ctx, chartArea, scales}, peak) {
-    const x = scales.x.getPixelForValue(peak.peak_time_ns);
-    const y = scales.y.getPixelForValue(peak.peak_bytes);
-    if (x < chartArea.left - 1 || x > chartArea.right + 1) {
-        return;
-    }
-    const label = `Peak ${asBytes(peak.peak_bytes)}`;
-    const leftwards = x > chartArea.left + chartArea.width / 2;
-    const place = [x + (leftwards ? -8 : 8), y - 7];
-    ctx.save();
-    Object.assign(ctx, {
-        font: `600 12px ${colour('font')}`,
-        textAlign: leftwards ? 'right' : 'left',
-        fillStyle: colour('peak'),
-        strokeStyle: colour('card'),
-        lineJoin: 'round',
-        lineWidth: 4,
+function timelineCard(parts) {
+    const timeline = new Timeline(parts);
+    watch(['from', 'to', 'chart', 'hide'], () => timeline.draw());
+    watch(SELECTION_KEYS, isFirst => {
+        timeline.describeChosen();
+        if (!isFirst) {
+            timeline.chart.draw();
+        }
     });
-    ctx.beginPath();
-    ctx.arc(x, y, 4, 0, 2 * Math.PI);
-    ctx.stroke();
-    ctx.fill();
-    ctx.strokeText(label, ...place);
-    ctx.fillText(label, ...place);
-    ctx.restore();
-}
-
-// Ticks at round numbers of KiB or MiB, with room for the peak's label.
-function byteAxis(lines) {
-    const most = Math.max(...lines.map(line => line.data.reduce((y, at) => Math.max(y, at.y), 16)));
-    const stepSize = 2 ** Math.ceil(Math.log2(most / 7));
-    return {
-        min: 0,
-        max: Math.ceil(1.1 * most / stepSize) * stepSize,
-        grid: {drawBorder: false},
-        ticks: {stepSize, callback: bytes => asBound(bytes, asBytes)},
-    };
-}
-
-// Calls zoom(from, to) with the times that were dragged over.
-function watchDragging(chart, zoom) {
-    const selection = element('div.selection');
-    const {canvas} = chart;
-    const within = event => Math.min(
-        Math.max(event.clientX - canvas.getBoundingClientRect().left, chart.chartArea.left),
-        chart.chartArea.right);
-    let start = null;
-    canvas.onmousedown = event => {
-        start = within(event);
-        event.preventDefault();
-    };
-    canvas.onmousemove = event => {
-        if (start !== null) {
-            const [left, width] = [Math.min(start, within(event)), Math.abs(within(event) - start)];
-            canvas.after(styled(selection, {left: `${left}px`, width: `${width}px`}));
-        }
-    };
-    canvas.onmouseup = canvas.onmouseleave = event => {
-        selection.remove();
-        if (start !== null && Math.abs(within(event) - start) >= LEAST_DRAG_PIXELS) {
-            const times = [start, within(event)].map(x => chart.scales.x.getValueForPixel(x));
-            zoom(Math.min(...times), Math.max(...times));
-        }
-        start = null;
-    };
-}
-
-function timelineOptions(lines, spans, duration_ns) {
-    const phaseAt = ns => spans.find(span => span.start_ns <= ns && ns <= span.end_ns);
-    const callbacks = {
-        title: ([{raw}]) => asDuration(raw.x) + (phaseAt(raw.x) ? `, ${phaseAt(raw.x).phase}` : ''),
-        label: item => `${item.dataset.label}: ${asBytes(item.raw.y)}`,
-    };
-    const ticks = {maxRotation: 0, includeBounds: false, maxTicksLimit: 12};
-    ticks.callback = ns => ns === 0 ? '0' : asBound(ns, asDuration);
-    return {
-        layout: {padding: {top: spans.length > 0 ? PHASE_STRIP_PIXELS + 4 : 0, right: 8}},
-        interaction: {mode: 'nearest', axis: 'x', intersect: false},
-        plugins: {tooltip: {callbacks}},
-        scales: {
-            x: {type: 'linear', min: 0, max: duration_ns, grid: {display: false}, ticks},
-            y: byteAxis(lines),
-        },
-    };
-}
-
-// `peak` has peak_bytes and peak_time_ns.
-function timelineCard(title, {lines, spans = [], peak, duration_ns}) {
-    const marks = {
-        id: 'marks',
-        beforeDatasetsDraw: drawn => drawPhases(drawn, spans),
-        afterDatasetsDraw: drawn => drawPeak(drawn, peak),
-    };
-    const chart = newChart('div.chart.timeline', {
-        type: 'line',
-        data: {datasets: lines},
-        options: timelineOptions(lines, spans, duration_ns),
-        plugins: [marks],
-    });
-    const range = element('span.note', 'Drag to zoom');
-    const reset = Object.assign(button('Reset zoom', () => zoom(0, duration_ns)), {hidden: true});
-    function zoom(min, max) {
-        Object.assign(chart.options.scales.x, {min, max});
-        chart.update();
-        reset.hidden = min === 0 && max === duration_ns;
-        range.textContent =
-            reset.hidden ? 'Drag to zoom' : `${asDuration(min)} to ${asDuration(max)}`;
-    }
-    watchDragging(chart, zoom);
-    return card(title, [range, reset], chart.canvas.parentNode);
+    const choosing = parts.moments ? 'Click (or ← →) for the holders then. ' : '';
+    const hint = element('span.note', `${choosing}Drag (or + −) to zoom.`);
+    return card(
+        'Footprint', [hint, timeline.reset, timeline.kinds],
+        element('div.chart.timeline', timeline.canvas),
+        element('div.caption', timeline.readout, timeline.legend));
 }

@@ -1,6 +1,6 @@
 // Figures for people, to the letter as stats/text/units.c writes them. A test compares the two.
 /* exported asBytes, asCount, asRoughCount, asDuration, asShare, asError, asGrowth, asChange,
-   asBound, markOf, unitOf, sum */
+   asBound, counted, markOf, unitOf, sum */
 'use strict';
 
 // Of BigInts, since a double would round some halves the other way.
@@ -28,6 +28,11 @@ function asBytes(bytes) {
 
 function asCount(count) {
     return BigInt(Math.round(count)).toLocaleString('en-US');
+}
+
+// "1 block", "2 blocks"
+function counted(count, one, many = `${one}s`) {
+    return `${asCount(count)} ${count === 1 ? one : many}`;
 }
 
 function asRoughCount(count) {
