@@ -29,6 +29,7 @@ static const struct {
     CALL(restart_syscall, 0),
     CALL(rt_sigreturn, 0),
     CALL(rt_sigprocmask, SIG_BLOCK),
+    CALL(rt_sigpending, 0),
     CALL(getpid, 0),
     CALL(gettid, 0),
     CALL(tgkill, 0),

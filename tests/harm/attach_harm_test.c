@@ -252,6 +252,7 @@ static bool may_read_filters(void)
 static const char *const filters[][2] = {
     {"forbids_opening", "would kill it for calling openat"},
     {"forbids_restarting", "would kill it for calling restart_syscall"},
+    {"forbids_pending", "would kill it for calling rt_sigpending"},
     {"forbids_uname", NULL},
 };
 

@@ -235,6 +235,12 @@ static void forbids_restarting(void)
     sleeps();
 }
 
+static void forbids_pending(void)
+{
+    forbid(SYS_rt_sigpending);
+    sleeps();
+}
+
 static void forbids_uname(void)
 {
     forbid(SYS_uname);
@@ -248,6 +254,6 @@ int main(int count, char **arguments)
                STORY(suspends), STORY(awaits_signal), STORY(computes), STORY(writes),
                STORY(streams), STORY(reads_libc), STORY(times_out_under_libc),
                STORY(polls_in_a_handler), STORY(sleeps_under_libc), STORY(forbids_opening),
-               STORY(forbids_restarting), STORY(forbids_uname));
+               STORY(forbids_restarting), STORY(forbids_pending), STORY(forbids_uname));
     return 0;
 }
