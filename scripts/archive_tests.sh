@@ -36,7 +36,7 @@ build_for_archive() {
 
     ln -sfn "$work"/build/{command,generated} "$unpacked/bin"
     # These need this system's headers or archives.
-    make --silent BUILD="$unpacked/bin" "$unpacked"/bin/tests/{programs/bare_{static,32_bit},harm/old_kernel}
+    make --silent BUILD="$unpacked/bin" "$unpacked"/bin/tests/{programs/{bare_static,bare_32_bit,unwatched_static},harm/old_kernel}
     CPPFLAGS="-isystem $test_libraries/include" LIBRARIES_TOO=$test_libraries \
         make_for_old_glibc --silent --jobs=2 BUILD="$unpacked/bin" \
         LIBSTDCXX_RELEASE="$(jq -r .version "$test_libraries"/conda-meta/libstdcxx-[0-9]* | cut -d . -f 1)" \
