@@ -27,7 +27,11 @@
         OWN_LOADER_CALLS
 
 #define THREAD_CALLS SYS_futex, SYS_rt_sigprocmask
+#if __GLIBC_PREREQ(2, 41)
+#define FORK_CALLS SYS_clone, SYS_set_robust_list, SYS_wait4, SYS_rt_sigprocmask
+#else
 #define FORK_CALLS SYS_clone, SYS_set_robust_list, SYS_wait4
+#endif
 
 /* With the loader's, what a service manager would allow a program that works with files. */
 #define SERVICE_CALLS                                                                         \
