@@ -37,9 +37,23 @@ KEPT static struct hooks installed;
 static void *replacement_of(const void *context, const char *name, const void *bound)
 {
     const struct hooks *hooks = context;
-    (void)name; /* by address, which covers aliases */
+    /* By address, which covers aliases. But __mmap and its kin are for an old libpthread's stacks.
+     */
+    if (strncmp(name, "__m", 3) == 0)
+        return NULL;
     FOR_EACH (hook, *hooks)
         if (hook->from == bound)
+            return hook->to;
+    return NULL;
+}
+
+/* A library's calls to its own functions by other names are its own affair: tcmalloc's
+ * posix_memalign calls tc_memalign, and our memalign calls that posix_memalign. */
+static void *replacement_in_definer(const void *context, const char *name, const void *bound)
+{
+    const struct hooks *hooks = context;
+    FOR_EACH (hook, *hooks)
+        if (hook->from == bound && strcmp(name, hook->name) == 0)
             return hook->to;
     return NULL;
 }
@@ -59,7 +73,9 @@ static void apply(const struct objects *objects, const struct hooks *hooks)
         if (object->bias == _r_debug.r_ldbase)
             loader_rebind(object, replacement_of, hooks);
         if (object != objects->shim)
-            object_rebind(object, replacement_of, hooks);
+            object_rebind(
+                object, object == native_library(objects) ? replacement_in_definer : replacement_of,
+                hooks);
     }
 }
 
