@@ -259,6 +259,9 @@ bool jemalloc_take_over(struct allocator *description, bool (*may_grow)(void))
     /* glibc's sets itself up at its first call, which must come before any thread or filter. */
     if (native.is_the_systems)
         native.describe();
+    /* Before 2.34, a calloc that is its first allocation writes every page. This one fails. */
+    if (native.is_the_systems && !__GLIBC_PREREQ(2, 34))
+        native.allocate(SIZE_MAX, 0);
     *description = (struct allocator){.name = "jemalloc",
                                       .allocate = allocate,
                                       .resize = resize,

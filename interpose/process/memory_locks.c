@@ -19,9 +19,11 @@ struct locking {
 
 static bool may_lock_future;
 
+/* The gaps in libraries need no lock. In an old libpthread, which we bring, they are megabytes. */
 static bool is_programs(const struct area *area)
 {
-    return area->owner != OWNER_HEAPTALLY && area->owner != OWNER_METADATA;
+    return area->owner != OWNER_HEAPTALLY && area->owner != OWNER_METADATA &&
+           (area->mapping->readable || area->mapping->kind != MAPPING_FILE);
 }
 
 static struct space *open_space(struct scratch *scratch)

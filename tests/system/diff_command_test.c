@@ -22,7 +22,8 @@ TEST(only_the_function_that_grew_is_blamed_after_a_rebuild_elsewhere)
     assert_status(RUN("g++", "-O2", "-g", "-fno-builtin", "-DORDERS=1030", "-o", "moved/shop2",
                       "moved/shop.cpp"),
                   0);
-    record("old", "all", PROGRAM("sites_shop") "; true");
+    assert_status(RUN("g++", "-O2", "-g", "-fno-builtin", "-o", "sites_shop", SHOP_SOURCE), 0);
+    record("old", "all", "./sites_shop; true");
     record("new", "all", "moved/shop2; true");
 
     json_t *diff = diff_of("old", "new");
