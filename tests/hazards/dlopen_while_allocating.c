@@ -40,7 +40,7 @@ int main(void)
     const char *path = beside_executable("dlopen_while_allocating_plugin.so");
     pthread_t lister = start_thread(list_libraries, NULL);
     pthread_t allocator = start_thread(allocate, NULL);
-    for (int i = 0; i < FEWER_IF_EMULATED(200); i++) {
+    for (int i = 0; i < 200; i++) {
         void *library = dlopen(path, RTLD_NOW);
         CHECK(library != NULL);
         int *ready = dlsym(library, "plugin_ready");
@@ -51,6 +51,6 @@ int main(void)
     stop = 1;
     join(lister);
     join(allocator);
-    say("the loads finished");
+    say("200 loads finished");
     return 0;
 }

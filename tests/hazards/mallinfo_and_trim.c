@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 enum { BLOCKS = 2000, BLOCK_BYTES = 20000 };
 
@@ -23,6 +24,8 @@ static bool is_resident(uintptr_t address)
 int main(void)
 {
     static uintptr_t blocks[BLOCKS];
+    /* Or the kernel may at any time fill trimmed memory in again, to make a huge page. */
+    CHECK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
     size_t before = bytes_in_use();
     for (int i = 0; i < BLOCKS; i++)
         blocks[i] = (uintptr_t)memset(malloc(BLOCK_BYTES), 1, BLOCK_BYTES);
