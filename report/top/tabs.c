@@ -117,28 +117,22 @@ static void fill_tasks(struct grid *grid, const struct process *process)
     }
 }
 
-static const struct grid_column cost_columns[] = {
-    {"Live", MEASURE_LIVE},
-    {"Growth", MEASURE_GROWTH},
-    {"At peak", MEASURE_PEAK},
-    {"Allocs/s", MEASURE_ALLOCATION_RATE},
-    {"Blocks", MEASURE_BLOCKS},
-    {"Bytes/s", MEASURE_BYTE_RATE},
-    {"Allocations", MEASURE_ALLOCATIONS},
-    {0},
-};
+/* Those of anything that has a cost. Further ones go after the second, so that they fit. */
+// clang-format off
+#define COST_COLUMNS(...)                       \
+    {"Live", MEASURE_LIVE},                     \
+    {"Growth", MEASURE_GROWTH},                 \
+    __VA_ARGS__                                 \
+    {"At peak", MEASURE_PEAK},                  \
+    {"Allocs/s", MEASURE_ALLOCATION_RATE},      \
+    {"Blocks", MEASURE_BLOCKS},                 \
+    {"Bytes/s", MEASURE_BYTE_RATE},             \
+    {"Allocations", MEASURE_ALLOCATIONS},       \
+    {0}
+// clang-format on
 
-static const struct grid_column site_columns[] = {
-    {"Live", MEASURE_LIVE},
-    {"Growth", MEASURE_GROWTH},
-    {"Rising", MEASURE_RISING},
-    {"At peak", MEASURE_PEAK},
-    {"Allocs/s", MEASURE_ALLOCATION_RATE},
-    {"Blocks", MEASURE_BLOCKS},
-    {"Bytes/s", MEASURE_BYTE_RATE},
-    {"Allocations", MEASURE_ALLOCATIONS},
-    {0},
-};
+static const struct grid_column cost_columns[] = {COST_COLUMNS()};
+static const struct grid_column site_columns[] = {COST_COLUMNS({"Rising", MEASURE_RISING}, )};
 
 static const struct grid_column epoch_columns[] = {
     {"Kept", MEASURE_LIVE}, {"Blocks", MEASURE_BLOCKS},           {"Allocated", MEASURE_ALLOCATED},
