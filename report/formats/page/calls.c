@@ -71,6 +71,7 @@ static void emit_calls_of(struct json_writer *json, const struct profile *profil
     emit_flag(json, "sampled", blame->sampled);
     emit_flag(json, "only_sampled", blame->only_sampled);
     emit_flag(json, "estimated", blame->estimated);
+    emit_integer(json, "processes", (int64_t)profile->processes.count);
     emit_text(json, "phase", options->phase);
     g_autofree char *moment = options->at_moment ? chosen_moment_text(profile) : NULL;
     emit_text(json, "moment", moment);

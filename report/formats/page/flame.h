@@ -13,7 +13,7 @@
 #include "report/analysis/moment_sites.h"
 #include "stats/text/json.h"
 
-/* Keeps a page near 5 MB, and quick to open. */
+/* Keeps a page near 7 MB, and quick to open. */
 enum { MAX_PAGE_NODES = 100000 };
 
 /* Bit N is set if metric N is an estimate. */

@@ -89,7 +89,8 @@ function partsCard(page, metrics, sources) {
     const shown = CHANGE_TABLES.filter(({key, leastRows}) => page.diff[key].length >= leastRows);
     const had =
         metrics.filter(metric => shown.every(({key}) => changeOf(page.diff[key][0], metric)));
-    if (shown.length === 0) {
+    // Its rows are of whole runs.
+    if (shown.length === 0 || page.metrics[page.first_metric].key === 'at_moment_bytes') {
         return null;
     }
     const tables = element('div');

@@ -1,10 +1,10 @@
 // The parts that every view is made of. Strings only ever become text nodes.
 /* global chosen, go, watch, splitName */
 /* exported element, card, tile, button, switcher, searchBox, table, named, bar, styled, warnings,
-   bringIntoView */
+   wholeTable, bringIntoView */
 'use strict';
 
-const ROWS_AT_A_TIME = 40;
+const ROWS_AT_A_TIME = 16;
 
 // element('td.figure', 'text', child). A child that is null or false is left out.
 function element(kind, ...children) {
@@ -77,15 +77,15 @@ function steerByArrows(body, addRows) {
 }
 
 // The first column holds names, and the others figures. A cell may be a ready `td`, and a title a
-// ready `th`. Rows are made as they come near the view.
-function table(titles, rows, cellsOf = row => row) {
+// ready `th`. Past the `first` rows, they are made as they come near the view.
+function table(titles, rows, cellsOf = row => row, first = ROWS_AT_A_TIME) {
     const cell = tag => content => content instanceof HTMLTableCellElement ? content :
         element(tag, content);
     const body = element('tbody');
     const head = element('thead', element('tr', titles.map(cell('th'))));
     const scroller = element('div.scroller', element('table', head, body));
-    function addRows() {
-        const next = rows.slice(body.children.length, body.children.length + ROWS_AT_A_TIME);
+    function addRows(count = ROWS_AT_A_TIME) {
+        const next = rows.slice(body.children.length, body.children.length + count);
         body.append(...next.map(row => element('tr', cellsOf(row).map(cell('td')))));
         const buttons = body.querySelectorAll('button:not([tabindex])');
         const hasStop = body.querySelector('[tabindex="0"]');
@@ -94,7 +94,7 @@ function table(titles, rows, cellsOf = row => row) {
     scroller.onscroll = () =>
         scroller.scrollTop + 2 * scroller.clientHeight > scroller.scrollHeight && addRows();
     steerByArrows(body, addRows);
-    addRows();
+    addRows(first);
     return scroller;
 }
 
@@ -106,6 +106,11 @@ function named(name, remark = '', onclick = null) {
     const made =
         element('td.name', element('div', label, remark !== '' && element('small', remark)));
     return Object.assign(made, {title: `${name} ${remark}`});
+}
+
+// For a table that does not scroll.
+function wholeTable(titles, rows) {
+    return table(titles, rows, row => row, rows.length);
 }
 
 function bar(part, whole) {

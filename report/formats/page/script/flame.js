@@ -1,13 +1,16 @@
 // A flame graph with main at the top, for the mouse and the keyboard.
-/* global element, styled, go, unitOf, asShare, asChange, markOf, fitted, CHARACTER_PIXELS */
+/* global element, styled, go, unitOf, asShare, asChange, markOf, fitted, colour,
+   CHARACTER_PIXELS */
 /* exported Flame */
 'use strict';
 
 const ROW_PIXELS = 19;
-const LEAST_BOX_SHARE = 1 / 700;
+const LEAST_BOX_SHARE = 1 / 400;
 const LEAST_LABEL_PIXELS = 26;
-const LEAST_FOUND_SHARE = 1 / 50;
+const LEAST_WIDE_SHARE = 1 / 50;
+const LEAST_FOUND_SHARE = 1 / 8;
 const MOST_ROWS_IN_VIEW = 25;
+const ROWS_AHEAD = 3;
 const CALLERS_IN_VIEW = 3;
 const LEAST_FOLDED_CALLS = 4;
 const TRUNK_SHARE = 0.95;
@@ -39,9 +42,8 @@ class Flame {
         this.sheet.onmouseleave = () => this.describe(this.cursor);
         this.sheet.onscroll = () => this.reveal();
         this.sheet.onkeydown = event => this.press(event);
-        new ResizeObserver(
-            () => this.graph && this.sheet.clientWidth !== this.pixels && this.draw())
-            .observe(this.sheet);
+        const isStale = () => this.sheet.isConnected && this.sheet.clientWidth !== this.pixels;
+        new ResizeObserver(() => isStale() && this.draw()).observe(this.sheet);
     }
 
     // `matches` is a Set of frames, or null. Without a `focus` it zooms as far as it takes to see
@@ -50,7 +52,7 @@ class Flame {
         Object.assign(this, {graph, calls, matches, unfolded});
         this.found = matches ? graph.bestNodeOf(matches) : 0;
         this.focus = focus ?? 0;
-        if (focus === null && graph.value(this.found) < LEAST_FOUND_SHARE * graph.value(0)) {
+        if (focus === null && graph.value(this.found) < LEAST_WIDE_SHARE * graph.value(0)) {
             const widest = graph.value(this.found) / LEAST_FOUND_SHARE;
             this.focus = this.found;
             while (graph.value(graph.callerOf(this.focus)) <= widest && this.focus !== 0) {
@@ -115,6 +117,7 @@ class Flame {
 
     describe({node}) {
         const [name, file, module] = this.graph.data.frames[this.graph.frameOf(node)];
+        this.sheet.title = name;
         const mark = markOf(this.calls, this.graph.isEstimate(node));
         this.detail.replaceChildren(
             element('strong', mark + this.figuresOf(node)),
@@ -131,7 +134,9 @@ class Flame {
             styled(made, {'--strength': Math.sqrt(Math.abs(growth))});
         } else if (module) {
             const hue = MODULE_HUES[graph.modules.indexOf(module) % MODULE_HUES.length];
-            styled(made, {'--hue': hue + HUE_RANGE * shadeOf(name)});
+            // A custom property in each of a thousand boxes is slow to resolve.
+            const shade = Math.round(hue + HUE_RANGE * shadeOf(name));
+            made.style.backgroundColor = `oklch(${colour('box')} ${shade})`;
         } else {
             made.classList.add('plain');
         }
@@ -143,8 +148,7 @@ class Flame {
         const pixels = width * this.pixels;
         const made = element(
             'div', pixels >= LEAST_LABEL_PIXELS && fitted(name, (pixels - 6) / CHARACTER_PIXELS));
-        made.title = name;
-        made.classList.toggle('caller', isCaller);
+        made.className = isCaller ? 'caller' : '';
         this.tint(made, node);
         if (this.matches) {
             made.classList.add(this.matches.has(frame) ? 'match' : 'miss');
@@ -201,9 +205,9 @@ class Flame {
 
     // A compiler's stacks are hundreds of calls deep, so rows are made as they come near the view.
     reveal() {
-        const firstRow = this.sheet.scrollTop / ROW_PIXELS - MOST_ROWS_IN_VIEW / 4;
+        const firstRow = this.sheet.scrollTop / ROW_PIXELS - ROWS_AHEAD;
         const isDue = ({row, made}) =>
-            !made && row > firstRow && row < firstRow + 1.5 * MOST_ROWS_IN_VIEW;
+            !made && row > firstRow && row < firstRow + MOST_ROWS_IN_VIEW + 2 * ROWS_AHEAD;
         for (const box of this.boxes.filter(isDue)) {
             box.made = !box.calls ?
                 this.frameBox(box) :
@@ -219,7 +223,7 @@ class Flame {
         const boxes = this.boxes = this.layOut();
         const rows = boxes[boxes.length - 1].row + 1;
         // Below the last wide box there are only slivers, which can be scrolled to.
-        const wideRows = boxes.filter(box => box.width >= LEAST_FOUND_SHARE).pop().row + 1;
+        const wideRows = boxes.filter(box => box.width >= LEAST_WIDE_SHARE).pop().row + 1;
         this.viewPixels = (Math.min(wideRows + 1, MOST_ROWS_IN_VIEW) + 0.5) * ROW_PIXELS;
         styled(this.sheet, {'max-height': `${this.viewPixels}px`})
             .replaceChildren(styled(element('div'), {height: `${rows * ROW_PIXELS}px`}));

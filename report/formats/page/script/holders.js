@@ -86,23 +86,25 @@ function foundText(selection, graph, frames) {
     const who = frames.size === 1 ? graph.data.frames[[...frames][0]][0] :
         `${asCount(frames.size)} functions`;
     const through = graph.sumThrough(frames, 0);
-    const bound = through.isPartial ? 'at least ' : '';
     if (calls.flame.is_diff) {
+        const bound = through.isPartial ? 'at least ' : '';
         const [before, now] = [graph.sumThrough(frames, 1).value, through.value];
         const change = markOf(calls, through.estimated) + asChange(now - before, asUnit);
         return `${who}: ${bound}${asUnit(before)} → ${asUnit(now)} (${change}) with callees`;
     }
     const keys = new Set([...frames].map(frame => graph.keyOf(frame)));
-    const holders = functionsOf(selection).filter(row => keys.has(row.key));
+    const listed = functionsOf(selection);
+    const holders = listed.filter(row => keys.has(row.key));
     const own = {
         value: sum(holders.map(row => row.value)),
-        estimated: holders.some(row => row.isEstimate)
+        estimated: holders.some(row => row.isEstimate),
+        isPartial: holders.length < keys.size && sum(listed.map(row => row.value)) < graph.value(0),
     };
-    const text = ({value, estimated}) =>
+    const text = ({value, estimated, isPartial}) => `${isPartial ? 'at least ' : ''}` +
         `${markOf(calls, estimated)}${asUnit(value)}, ${asShare(value, graph.value(0))}`;
     const parts = [
-        (own.value > 0 || through.value <= 0) && text(own),
-        through.value > own.value && `${bound}${text(through)} with callees`,
+        own.value > 0 && text(own),
+        (through.value > own.value || own.value === 0) && `${text(through)} with callees`,
     ];
     return `${who}: ${parts.filter(Boolean).join('; ')}`;
 }
@@ -114,6 +116,7 @@ function selectionText({calls, metric, moment}, whole) {
         moment !== null ? `The moment is ${calls.moments[moment].name}: ${asBytes(whole)} live.` :
             `By ${calls.flame.is_diff ? 'change in ' : ''}${metric.meaning}.`,
         moment === null && metric.key === 'at_moment_bytes' && calls.moment,
+        calls.processes > 1 && metric.key === 'at_peak_bytes' && 'Each process counts at its own.',
         calls.phase && `Only blocks born in the phase ${calls.phase}.`,
         calls.estimated && `${estimates} from samples; --stacks=all makes them exact.`,
     ].filter(Boolean).join(' ');

@@ -46,7 +46,12 @@ function drawStretches({ctx, chartArea, scales}, stretches) {
     ctx.restore();
 }
 
-// Each is a point with a rank, the highest first. A label that would cover another is left out.
+function collide(a, b) {
+    return Math.abs(a.y - b.y) < 14 && a.left < b.left + b.width + 4 &&
+        b.left < a.left + a.width + 4;
+}
+
+// Each is a point with a rank, the highest first. A label that would cover another is cut.
 function drawPeaks({ctx, chartArea, scales}, peaks) {
     const labels = [];
     ctx.save();
@@ -68,14 +73,16 @@ function drawPeaks({ctx, chartArea, scales}, peaks) {
         ctx.fill();
         const phase = peak.stretch ? fitted(peak.stretch.phase, LABEL_CHARACTERS) : '';
         const during = phase && phase.length <= LABEL_CHARACTERS ? ` in ${phase}` : '';
-        const text = (peak.rank === 1 ? `Peak ${asBytes(peak.y)}` : peak.rank) + during;
-        const {width} = ctx.measureText(text);
-        const left = x + 6 + width > chartArea.right ? Math.max(x - 6 - width, 0) : x + 6;
-        if (!labels.some(at => Math.abs(at.y - y) < 14 && at.left < left + width + 4 &&
-                left < at.left + at.width + 4)) {
-            labels.push({left, width, y});
-            ctx.strokeText(text, left, y - 6);
-            ctx.fillText(text, left, y - 6);
+        const name = peak.rank === 1 ? `Peak ${asBytes(peak.y)}` : String(peak.rank);
+        const label = [name + during, name].map(text => {
+            const {width} = ctx.measureText(text);
+            const left = x + 6 + width > chartArea.right ? Math.max(x - 6 - width, 0) : x + 6;
+            return {text, left, width, y};
+        }).find(one => !labels.some(other => collide(one, other)));
+        if (label) {
+            labels.push(label);
+            ctx.strokeText(label.text, label.left, y - 6);
+            ctx.fillText(label.text, label.left, y - 6);
         }
     }
     ctx.restore();

@@ -31,11 +31,12 @@ function processName(process) {
         process.name, identity(process), process.view < 0 ? null : () => openProcess(process.view));
 }
 
-// Processes with the same warning share a row.
+// Runs of one program with the same trouble share a row, and so do all with one warning.
 function troublesCard({list, overview}) {
     const rows = new Map();
     list.forEach((process, i) => process.troubles.forEach(({label, text}) => {
-        const key = `${label === 'Warning' ? '' : i} ${label} ${text}`;
+        const who = {Killed: i, Warning: ''}[label] ?? process.name;
+        const key = `${who} ${label} ${text}`;
         rows.set(key, rows.get(key) || {process, label, text, others: -1}).get(key).others++;
     }));
     const rank = row => TROUBLE_ORDER.indexOf(row.label);
@@ -153,7 +154,7 @@ function overviewView(page) {
         subtitle: [
             overview.ending,
             counted(overview.count, 'process', 'processes'),
-            overview.members && counted(overview.members.length, 'member'),
+            overview.members && `a fleet of ${asCount(overview.members.length)}`,
             asDuration(duration_ns),
         ].filter(Boolean)
             .join(' · '),

@@ -1,7 +1,7 @@
 // The smaller cards of one process. Each is null if it has nothing to show.
 /* global element, styled, card, switcher, table, named, bar, bringIntoView, chosen, go, watch,
    histogram, stretchesOf, choiceOfMoment, unitOf, sum, asBytes, asCount, asDuration, asShare,
-   counted */
+   counted, wholeTable */
 /* exported stretchesCard, heatMapCard, suppressionsCard, residencyCard, sizesCard, lifetimesCard,
    pausesCard */
 'use strict';
@@ -34,7 +34,7 @@ function heatMap(cells, metric) {
     const heated = value => styled(
         element('td.heat', value ? asUnit(value) : '–'),
         {'--strength': Math.sqrt(Math.max(value, 0) / most)});
-    return table(
+    return wholeTable(
         ['Phase', ...columns, 'In all'],
         rows.map((name, i) => [named(name), ...values[i].map(heated), asUnit(sum(values[i]))]));
 }
@@ -140,7 +140,7 @@ function residencyCard({residency, residency_detail, resident_parts, moment}) {
     const when = residency_detail && residency_detail.from_outside ?
         `Read from outside at ${asDuration(residency_detail.time_ns)}` : moment;
     const note = element('span.note', `${when}: ${asBytes(residency.rss_bytes)}`);
-    const listed = table(['Part', element('th.bar'), 'Size', 'Share'], rows);
+    const listed = wholeTable(['Part', element('th.bar'), 'Size', 'Share'], rows);
     return card('Resident memory', note, element('div.parts', listed));
 }
 

@@ -4,7 +4,7 @@
 /* exported metricTiles, sourceTiles, processTiles */
 'use strict';
 
-const TILE_CHARACTERS = 30;
+const TILE_CHARACTERS = 22;
 // Less is pinned in any heap.
 const LEAST_PINNED_BYTES = 1 << 20;
 

@@ -27,7 +27,7 @@ function asBytes(bytes) {
 }
 
 function asCount(count) {
-    return BigInt(Math.round(count)).toLocaleString('en-US');
+    return String(BigInt(Math.round(count))).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 // "1 block", "2 blocks"
