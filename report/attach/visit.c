@@ -187,7 +187,8 @@ static enum outcome try_threads(struct visit *visit, struct loan *loan, const ch
 bool visit_process(struct visit *visit, GError **error)
 {
     struct loan loan;
-    g_autoptr(GHashTable) unsafe_sleeps = visit->unsafe_sleeps = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) unsafe_sleeps = g_hash_table_new(NULL, NULL);
+    visit->unsafe_sleeps = unsafe_sleeps;
     const char *obstacle = "blocked in a write, or in the kernel";
     int64_t until_us = g_get_monotonic_time() + visit->patience_us;
     if (!loan_prepare(&loan, visit->libraries, error))

@@ -274,9 +274,12 @@ static void emit_frames(const struct flame *flame, bool with_sums)
 
 static void emit_graph(struct flame flame, guint most_nodes)
 {
-    g_autoptr(GPtrArray) frames = flame.frames = g_ptr_array_new();
-    g_autoptr(GPtrArray) all_sums = flame.all_sums = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) sums = flame.sums = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    flame.frames = frames;
+    g_autoptr(GPtrArray) all_sums = g_ptr_array_new_with_free_func(g_free);
+    flame.all_sums = all_sums;
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    flame.sums = sums;
     flame.notes = g_new0(struct node_notes, flame.tree->nodes->len);
     find_shares(&flame);
     double least_share = cutting_share(&flame, most_nodes);
