@@ -79,6 +79,8 @@ static void signal_each_step(struct job *job, bool preloaded)
 TEST_STORY(snapshot_signal_meets_exit, SIGNALS, .meanwhile = signal_each_step)
 TEST_STORY(snapshot_signal_meets_immediate_exit, SIGNALS, .meanwhile = signal_each_step)
 
-TEST_STORY(handler_allocates_on_the_signal_stack, SIGNALS)
-TEST_STORY(handlers_allocate_within_each_other, SIGNALS)
+/* An old glibc keeps a block for each timer. */
+enum { TIMER_BYTES = __GLIBC_PREREQ(2, 34) ? 0 : 8 };
+TEST_STORY(handler_allocates_on_the_signal_stack, SIGNALS, .slop_bytes = TIMER_BYTES)
+TEST_STORY(handlers_allocate_within_each_other, SIGNALS, .slop_bytes = 2L * TIMER_BYTES)
 TEST_STORY(handler_runs_while_fork_waits, SIGNALS, .threads = 2)
