@@ -17,7 +17,9 @@ static struct job *start(int port, bool is_preloaded, const char *const *environ
                    "    server { listen 127.0.0.1:%d; return 200 \"page\\n\"; }\n"
                    "}\n",
                    geteuid() == 0 && is_preloaded ? "user root;" : "", port));
-    struct job *nginx = JOB_START(.argv = ARGS("nginx", "-e", "stderr", "-p",
+    /* Before 1.19.5 it lacks -e, and is given a prefix that the next one replaces. */
+    const char *early_log = RUN("nginx", "-e", "stderr", "-v")->status == 0 ? "-e" : "-p";
+    struct job *nginx = JOB_START(.argv = ARGS("nginx", early_log, "stderr", "-p",
                                                keep(g_get_current_dir()), "-c", "nginx.conf"),
                                   .preload = is_preloaded, .env = environment);
     WAIT_UNTIL(count_occurrences(job_stderr(nginx), "start worker process ") == 2);
