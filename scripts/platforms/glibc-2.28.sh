@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The archive and the test programs on RHEL 8's glibc, among this system's other programs
+# The tree must lie outside /tmp, since it holds the loader and a test mounts over that folder.
 source scripts/archive_tests.sh
 
 set_up() {

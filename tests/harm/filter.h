@@ -19,7 +19,8 @@
 #if __GLIBC_PREREQ(2, 33)
 #define OWN_LOADER_CALLS SYS_access, SYS_arch_prctl
 #else
-#define OWN_LOADER_CALLS SYS_access, SYS_arch_prctl, SYS_stat, SYS_rt_sigaction, SYS_rt_sigprocmask
+#define OWN_LOADER_CALLS \
+    SYS_access, SYS_arch_prctl, SYS_stat, SYS_lseek, SYS_rt_sigaction, SYS_rt_sigprocmask
 #endif
 #define OWN_SERVICE_CALLS SYS_open, SYS_stat, SYS_poll, SYS_readlink, SYS_mkdir
 #endif

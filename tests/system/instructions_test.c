@@ -33,5 +33,6 @@ TEST_EACH(malloc_and_free_stay_within_their_budget, modes)
     int64_t extra =
         instructions_for(2 * STEPS, modes[_i].setting) - instructions_for(STEPS, modes[_i].setting);
     ck_assert_int_gt(extra / STEPS, 31);
-    ck_assert_int_le(extra / STEPS, modes[_i].budget);
+    /* On an old glibc the shim goes past libc for the time, and valgrind has no vDSO. */
+    ck_assert_int_le(extra / STEPS, modes[_i].budget * (__GLIBC_PREREQ(2, 32) ? 6 : 7) / 6);
 }
