@@ -315,7 +315,11 @@ static void find_pinners(struct census *census, struct recovered *collected,
     FOR_EACH (area, census->space->areas)
         if (may_hold_blocks(area) && area->mapping->rss_bytes > 0)
             whole = whole && search_area(census, &search, area);
-    collected->process.pinning = (struct pinning){true, !whole, pinners_finish(pinners)};
+    const struct residency *parts = &collected->process.residency;
+    int64_t heap_bytes = parts->live_bytes + parts->rounding_bytes - parts->untouched_bytes +
+                         parts->allocator_free_bytes + parts->unsplit_bytes;
+    collected->process.pinning =
+        (struct pinning){true, !whole, pinners_finish(pinners, heap_bytes)};
     if (whole && allocator.has_native_blocks && allocator.shows_all_memory)
         correct_headers(&collected->process, pinners_header_bytes(pinners));
     allow_for_pinned(census, &collected->process);

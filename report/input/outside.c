@@ -120,8 +120,9 @@ static bool name_gos_tables(struct process *process, int64_t bytes)
     return false;
 }
 
-static void add_up(struct gauge *gauge, struct range library, struct process *process)
+static void add_up(struct gauge *gauge, struct range library, struct recovered *found)
 {
+    struct process *process = &found->process;
     struct residency sum = {.measured = true,
                             .live_bytes = process->totals.live_bytes,
                             .rounding_bytes = process->totals.live_rounding_bytes};
@@ -140,6 +141,9 @@ static void add_up(struct gauge *gauge, struct range library, struct process *pr
             heap_bytes += mapping->rss_bytes - known_bytes - stack_bytes;
         }
     }
+    /* Blocks from before an attach would look like free bytes. */
+    if (!process->attachment.measured)
+        outside_find_pinners(gauge, found, heap_bytes);
     int64_t spare_bytes = heap_bytes - sum.live_bytes - sum.rounding_bytes;
     /* At least what is pinned is free, so any more of the live heap is not resident. */
     sum.untouched_bytes = larger(process->pinning.pinned_bytes - spare_bytes, 0);
@@ -170,12 +174,8 @@ void outside_split(pid_t pid, struct recovered *found, struct scratch *scratch)
     if (pages.is_usable && mappings_read(pid, &gauge.mappings, scratch) &&
         memory_of_process(pid).rss_bytes > 0) {
         gauge_mapped(&gauge, found, scratch);
-        if (regions_find(&gauge, library, process, scratch)) {
-            /* Blocks from before an attach would look like free bytes. */
-            if (!process->attachment.measured)
-                outside_find_pinners(&gauge, found);
-            add_up(&gauge, library, process);
-        }
+        if (regions_find(&gauge, library, process, scratch))
+            add_up(&gauge, library, found);
     }
     page_map_close(&pages);
 }

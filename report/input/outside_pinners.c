@@ -108,7 +108,7 @@ static bool search_overlap(struct reader *reader, const struct found_leaf *leaf,
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < deadline_ns;
 }
 
-void outside_find_pinners(struct gauge *gauge, struct recovered *found)
+void outside_find_pinners(struct gauge *gauge, struct recovered *found, int64_t heap_bytes)
 {
     AUTO_RELEASED struct scratch tables = {0};
     struct reader *reader = scratch_take(&tables, 1, sizeof *reader);
@@ -129,5 +129,6 @@ void outside_find_pinners(struct gauge *gauge, struct recovered *found)
              whole && mapping->rss_bytes > 0 && leaf < end && leaf->start < mapping->end; leaf++)
             whole = search_overlap(reader, leaf, mapping, deadline_ns);
     }
-    found->process.pinning = (struct pinning){true, !whole, pinners_finish(reader->pinners)};
+    found->process.pinning =
+        (struct pinning){true, !whole, pinners_finish(reader->pinners, heap_bytes)};
 }

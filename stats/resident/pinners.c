@@ -1,6 +1,7 @@
 #include "stats/resident/pinners.h"
 
 #include "stats/record/stamp_layout.h"
+#include "stats/wide.h"
 
 enum {
     MOST_SLAB_PAGES = 7 * LARGEST_PAGE_BYTES / PAGE_BYTES,
@@ -193,16 +194,23 @@ struct pinners *pinners_begin(struct page_map *pages, struct recovered *collecte
     return pinners;
 }
 
-int64_t pinners_finish(struct pinners *pinners)
+int64_t pinners_finish(struct pinners *pinners, int64_t most_bytes)
 {
     place_latest(pinners);
     close_unit(pinners);
     const struct origin_sites *sites = &pinners->collected->origin_sites;
-    int64_t pinned_bytes = pinners->unknown_bytes;
+    int64_t seen_bytes = larger(pinners->unknown_bytes, 0);
+    for (uint32_t origin = 0; origin < sites->origins; origin++)
+        seen_bytes += pinners->by_origin[origin];
+    most_bytes = smaller(larger(most_bytes, 0), seen_bytes);
+    if (most_bytes == 0)
+        return 0;
+    int64_t pinned_bytes = (int64_t)((wide)pinners->unknown_bytes * most_bytes / seen_bytes);
     for (uint32_t origin = 0; origin < sites->origins; origin++) {
-        if (pinners->by_origin[origin])
-            origin_sites_add_pinned(sites, origin, pinners->by_origin[origin]);
-        pinned_bytes += pinners->by_origin[origin];
+        int64_t bytes = (int64_t)((wide)pinners->by_origin[origin] * most_bytes / seen_bytes);
+        if (bytes)
+            origin_sites_add_pinned(sites, origin, bytes);
+        pinned_bytes += bytes;
     }
     return pinned_bytes;
 }

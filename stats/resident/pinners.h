@@ -20,8 +20,10 @@ struct pinners *pinners_begin(struct page_map *pages, struct recovered *collecte
 void pinners_add(struct pinners *pinners, const struct mapping *mapping, uintptr_t address,
                  struct stamp stamp, size_t class_bytes);
 
-/* Gives the call sites their shares, and returns all the bytes that are pinned. */
-int64_t pinners_finish(struct pinners *pinners);
+/* Gives the call sites their shares, and returns all the bytes that are pinned. Those are no more
+ * than the heap has resident, though the page tables also show the page of zeroes, and a huge page
+ * formed since. */
+int64_t pinners_finish(struct pinners *pinners, int64_t most_bytes);
 
 /* The allocator's headers before the blocks that were seen. */
 int64_t pinners_header_bytes(const struct pinners *pinners);

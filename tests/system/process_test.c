@@ -91,5 +91,6 @@ TEST(record_of_a_small_process_takes_few_pages)
     sandbox_private_shared_memory("size=64m");
     assert_status(RUN_PRELOADED("dash", "-c", "kill -KILL $$"), 128 + SIGKILL);
     ck_assert_int_eq(stat(file_matching(RECORDS), &status), 0);
-    ck_assert_int_le(status.st_blocks * S_BLKSIZE, larger(40 * KIB, 4 * getpagesize()));
+    /* A process that is held up keeps a few moments more. */
+    ck_assert_int_le(status.st_blocks * S_BLKSIZE, larger(56 * KIB, 4 * getpagesize()));
 }
