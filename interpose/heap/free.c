@@ -31,7 +31,7 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
     if (find_plain_account(thread, word, &account) &&
         likely(arena_stays_over_floor(arena, size.bytes))) {
         if (arena_is_at_new_high(arena))
-            arena_note_high(arena);
+            arena_note_high_before_free(arena);
         count_plain_free(thread, account, block, size);
     } else {
         struct freed_block freed = {origin, block == thread->latest_block, size.bytes,
@@ -80,7 +80,7 @@ static APART void free_from_high(struct cached_block freed, struct small_size si
 {
     struct thread *thread = self.thread;
     shim_hold_signals();
-    arena_note_high(&thread->arena);
+    arena_note_high_before_free(&thread->arena);
     count_plain_free(thread, account, freed.block, size);
     *freed.stamp = 0;
     give_back_cached(thread, freed, size.size_class);

@@ -82,8 +82,7 @@ static void note_own_highs(struct arena *arena)
         tasks_note_high(arena);
 }
 
-/* A growing heap comes here at almost every free, so it is kept short. */
-__attribute__((flatten)) void arena_note_high(struct arena *arena)
+static inline void note_high(struct arena *arena, bool is_before_free)
 {
     const struct footprint *footprint = &arena->record->header->footprint;
     note_own_highs(arena);
@@ -98,11 +97,22 @@ __attribute__((flatten)) void arena_note_high(struct arena *arena)
         .level = {published.bytes + change.bytes, published.blocks + change.blocks},
         .small_bytes = shared_read(&footprint->kind_bytes[SMALL]) + change.bytes,
         .time_ns = arena->time_ns,
-        .is_before_free = true,
+        .is_before_free = is_before_free,
     };
     if (observation.level.bytes > shared_read(&footprint->peak_bytes))
         observation.time_ns = larger(arena->time_ns, arena->record->host.recent_ns());
     observe(arena, &observation);
+}
+
+void arena_note_high(struct arena *arena)
+{
+    note_high(arena, false);
+}
+
+/* A growing heap comes here at almost every free, so it is kept short. */
+__attribute__((flatten)) void arena_note_high_before_free(struct arena *arena)
+{
+    note_high(arena, true);
 }
 
 /* All of the unpublished change is of one kind: a large block is published by itself. */
@@ -266,7 +276,7 @@ static inline __attribute__((always_inline)) void count_free(struct arena *arena
                                                              enum size_kind kind)
 {
     if (arena_is_at_new_high(arena))
-        arena_note_high(arena);
+        arena_note_high_before_free(arena);
     bool publishes = kind == LARGE || !arena_stays_over_floor(arena, block.size);
     bool is_exact = publishes && begin_publishing(arena, kind);
     int64_t bytes = (int64_t)block.size;

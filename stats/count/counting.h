@@ -28,6 +28,7 @@ void arena_draw_tick(struct arena *arena, enum pause_call call);
 
 /* Notes the present level in every high that it beats. Takes no lock. */
 void arena_note_high(struct arena *arena);
+void arena_note_high_before_free(struct arena *arena);
 
 /* Sets the ceiling, the floor and the high. */
 void arena_set_thresholds(struct arena *arena);
