@@ -116,6 +116,24 @@ TEST(a_level_that_a_thread_reports_late_is_no_dip)
     end_run();
 }
 
+TEST(a_lower_peak_is_exact_however_often_its_rise_is_looked_at)
+{
+    enum { SMALL_BYTES = 200, BLOCKS = 50000 };
+    begin_run();
+    struct pile first = new_pile();
+    struct pile second = new_pile();
+    bring_to(&first, 2000);
+    bring_to(&first, 0);
+    for (int i = 0; i < BLOCKS; i++) {
+        second.block = allocate_at(arena, second.site, SMALL_BYTES);
+        arena_note_high(arena);
+    }
+    for (int i = 0; i < BLOCKS; i++)
+        release(arena, second.block);
+    ck_assert_int_eq(peak_ranked(profile_of(record), 2)->live_bytes, BLOCKS * SMALL_BYTES);
+    end_run();
+}
+
 TEST(small_holders_are_left_to_other)
 {
     enum { PILES = 3 * MAX_HOLDINGS };
