@@ -90,6 +90,12 @@ static uintptr_t descriptor_of(uintptr_t thread)
     return thread + (uintptr_t)descriptor_offset();
 }
 
+/* The loader's words around a head include timings, which now and then look like a stack's size. */
+static bool is_list_head(uintptr_t link)
+{
+    return link == layout.lists[STACK_IN_USE] || link == layout.lists[STACK_CACHED];
+}
+
 void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum stack_use use),
                          void *context)
 {
@@ -98,8 +104,8 @@ void thread_stacks_visit(void (*visit)(void *context, uintptr_t thread, enum sta
         for (size_t count = 0; count < MAX_THREADS && memory_peek(&link, link, sizeof link);
              count++) {
             uintptr_t thread = link - layout.link_offset - (uintptr_t)descriptor_offset();
-            if (!thread_stack(thread).start)
-                break; /* the head of a list, or what was a thread a moment ago */
+            if (is_list_head(link) || !thread_stack(thread).start)
+                break; /* or it was a thread a moment ago */
             visit(context, thread, use);
         }
     }

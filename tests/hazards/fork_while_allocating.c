@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 
 static atomic_bool stop;
+/* Without a bound for each fork, the threads could keep the forking one from a lock for long. */
+static atomic_int turns_left;
 
 static void allocate_in_handler(void)
 {
@@ -13,8 +15,12 @@ static void allocate_in_handler(void)
 
 static void *allocate(void *unused)
 {
-    for (int i = 0; i < 100000 && !stop; i++)
-        churn(100);
+    while (!stop) {
+        if (turns_left-- > 0)
+            churn(100);
+        else
+            usleep(100);
+    }
     return unused;
 }
 
@@ -25,6 +31,7 @@ int main(void)
     for (int i = 0; i < 2; i++)
         threads[i] = start_thread(allocate, NULL);
     for (int i = 0; i < FEWER_IF_EMULATED(100); i++) {
+        turns_left = 100;
         stagger(i);
         pid_t child = fork();
         if (child == 0) {

@@ -4,6 +4,9 @@
 #include <cstdlib>
 #include <set>
 
+/* clang declares it only on request. */
+void operator delete(void *object, std::size_t bytes) noexcept;
+
 enum { COUNT = 5000 };
 
 static long *objects[COUNT];
