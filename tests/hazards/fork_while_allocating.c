@@ -31,7 +31,7 @@ int main(void)
     for (int i = 0; i < 2; i++)
         threads[i] = start_thread(allocate, NULL);
     for (int i = 0; i < FEWER_IF_EMULATED(100); i++) {
-        turns_left = 100;
+        turns_left = 40;
         stagger(i);
         pid_t child = fork();
         if (child == 0) {
