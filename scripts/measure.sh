@@ -23,6 +23,7 @@ launcher() {
     heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
     heaptally-check) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all HEAPTALLY_PEAK=exact ;;
     heaptally-own) printf '%s\n' "${heaptally[0]} libjemalloc.so.2" "${heaptally[@]:1}" ;;
+    heaptally-attached) printf '%s\n' tests/bench/attached "$build/heaptally" "$work/output" ;;
     heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
     *) return 1 ;;
     esac
@@ -33,7 +34,7 @@ mode_contenders() {
     case $1 in
     default) echo heaptally jemalloc ;;
     all | none | check | own) echo "heaptally-$1 jemalloc" ;;
-    native) echo heaptally-native glibc ;;
+    native | attached) echo "heaptally-$1 glibc" ;;
     glibc | jemalloc | jemalloc-prof) echo "$1 jemalloc" ;;
     *) return 1 ;;
     esac
@@ -88,6 +89,14 @@ in_plain_environment() {
         "$@" </dev/null
 }
 
+await_output() {
+    local tries
+    for ((tries = 0; tries < 600; tries++)); do
+        [[ -z $(ls "$work/output") ]] || break
+        sleep 0.1
+    done
+}
+
 # time_runs CONTENDER RUNS COMMAND...
 # Prints "NANOSECONDS KIB". Leaves the stdout in $work/CONTENDER.out, profiles in $work/output, and all
 # the stopwatch's figures in $work/result.
@@ -103,6 +112,7 @@ time_runs() {
         grep -q 'cannot be preloaded' "$work/stderr"; then
         give_up "$* failed under $contender: $(tail -n 5 "$work/stderr")"
     fi
+    [[ $contender != heaptally-attached ]] || await_output
     if [[ $contender == heapt* && -z $(ls "$work/output") ]]; then
         give_up "$* left no profile under $contender"
     fi
