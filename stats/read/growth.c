@@ -19,6 +19,7 @@ struct course {
     int64_t fallen_bytes;
     int64_t largest_step_bytes;
     int64_t longest_pause_ns; /* between two rises, beyond a window */
+    int64_t most_floors_in_pause;
     size_t first_rise;
     size_t rise_before_last;
     size_t last_rise;
@@ -37,12 +38,15 @@ static struct course course_of(const struct site_history *history, size_t first,
         course.fallen_bytes += larger(-step_to(floors, at), 0);
         if (floors[at].bytes <= floors[course.last_rise].bytes)
             continue;
-        if (course.rises++ == 0)
+        if (course.rises++ == 0) {
             course.first_rise = at;
-        else
+        } else {
             course.longest_pause_ns =
                 larger(course.longest_pause_ns,
                        floors[at].time_ns - floors[course.last_rise].time_ns - history->window_ns);
+            course.most_floors_in_pause =
+                larger(course.most_floors_in_pause, (int64_t)(at - course.last_rise) - 1);
+        }
         course.largest_step_bytes = larger(course.largest_step_bytes, step_to(floors, at));
         course.rise_before_last = course.last_rise;
         course.last_rise = at;
@@ -98,6 +102,10 @@ static bool keeps_rising(const struct site_history *history, size_t first, size_
         return quiet_ns <= 2 * (whole.longest_pause_ns + history->window_ns);
     if (late.rises < LEAST_LATE_RISES ||
         quiet_ns > larger(history->duration_ns / QUIET_PARTS_IN_RUN, late.longest_pause_ns))
+        return false;
+    /* A program that was held up as it filled a cache has not paused between bursts. */
+    if ((int64_t)(last - late.last_rise) - 1 >
+        larger((int64_t)history->count / QUIET_PARTS_IN_RUN, late.most_floors_in_pause))
         return false;
     /* A cache that is nearly full still rises, ever more slowly. */
     size_t middle = floor_before(history, last - 1, floors[last].time_ns / 3 * 2);

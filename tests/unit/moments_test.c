@@ -1,4 +1,5 @@
 #include "stats/count/moments.h"
+#include "stats/read/growth.h"
 #include "stats/sites/tree.h"
 #include "stats/text/profile_json.h"
 #include "tests/unit/made_up_heap.h"
@@ -289,4 +290,24 @@ TEST_EACH(only_what_keeps_rising_has_growth, shapes)
             ck_assert_int_le(labs(row->growth_bytes_per_hour - rate), rate / 50);
         end_run();
     }
+}
+
+/* The floor rises in windows 1 to 10 and 17 to 19 of 24. */
+static struct growth growth_with_a_gap(bool ran_in_gap)
+{
+    struct site_history history = {.window_ns = SECOND_NS, .duration_ns = 49 * SECOND_NS / 2};
+    for (int64_t window = 1; window <= TREND_WINDOWS; window++) {
+        bool is_gap = window > 10 && window < 17;
+        history.live_bytes += is_gap || window > 19 ? 0 : MIB;
+        if (ran_in_gap || !is_gap)
+            history.floors[history.count++] =
+                (struct floor){window * SECOND_NS, history.live_bytes};
+    }
+    return growth_of(&history);
+}
+
+TEST(a_stall_while_a_cache_fills_is_no_pause_between_bursts)
+{
+    ck_assert_int_eq(growth_with_a_gap(true).bytes, 13 * MIB);
+    ck_assert_int_eq(growth_with_a_gap(false).bytes, 0);
 }
