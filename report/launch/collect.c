@@ -98,6 +98,13 @@ static bool is_command(const struct launch *launch, const struct found_record *r
     return record->entry.id.pid == launch->pid && record_is_local(record);
 }
 
+/* A process with no /proc does not know when it began. */
+static bool is_older(const struct collector *collector, const struct found_record *record)
+{
+    int64_t ticks = record->entry.id.start_ticks;
+    return ticks && ticks < collector->start_ticks;
+}
+
 static bool read_leftover(struct launch *launch, const struct found_record *record,
                           struct recovered *found, GError **error)
 {
@@ -123,7 +130,7 @@ static GArray *find_leftovers(struct collector *collector)
     GArray *leftovers = g_array_new(FALSE, FALSE, sizeof(struct leftover));
     g_autoptr(GArray) records = lookout_records(launch->lookout);
     FOR_EACH_ITEM (const struct found_record, record, records) {
-        if (record->entry.id.start_ticks < collector->start_ticks)
+        if (is_older(collector, record))
             continue;
         struct recovered found;
         g_autoptr(GError) error = NULL;
@@ -146,7 +153,7 @@ static GArray *find_survivors(const struct collector *collector)
     GArray *survivors = lookout_records(collector->launch->lookout);
     for (guint i = survivors->len; i-- > 0;) {
         const struct found_record *record = &g_array_index(survivors, struct found_record, i);
-        bool belongs = record->alive && record->entry.id.start_ticks >= collector->start_ticks &&
+        bool belongs = record->alive && !is_older(collector, record) &&
                        record_is_of_run(record, &collector->launch->run);
         /* What exec left in a pid namespace is saved, and only we can see that it has ended. */
         bool is_spent =

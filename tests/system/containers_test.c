@@ -135,7 +135,8 @@ TEST(containers_paths_are_read_inside_it_and_not_written_on_the_host)
     ck_assert(!file_exists("root/out"));
 }
 
-static const char *const confinements[] = {NEW_PIDS, "--time --fork --boottime 5000"};
+static const char *const confinements[] = {NEW_PIDS, "--time --fork --boottime 5000",
+                                           "--mount sh -c '" NO_PROC "; $0; exit'"};
 
 TEST_EACH(run_saves_a_process_that_is_killed_in_a_namespace, confinements)
 {
