@@ -13,6 +13,7 @@
 #include "interpose/process/record_start.h"
 #include "interpose/scan/leaks.h"
 #include "stats/count/phases.h"
+#include "stats/count/tasks.h"
 
 #include <errno.h>
 
@@ -63,12 +64,22 @@ static void begin_exit(void *unused)
         console_hold();
 }
 
+/* As when a thread ends: a task is counted only at its end. */
+static void end_tasks(struct arena *arena, void *unused)
+{
+    (void)unused;
+    tasks_end_all(arena);
+}
+
 static void finish(int status)
 {
     if (!exit_point.stack_pointer)
         note_exit_point(); /* libc called exit itself */
-    if (!is_vfork_child() && shim_start())
-        dump_at_exit(status);
+    if (is_vfork_child() || !shim_start())
+        return;
+    if (self.thread->arena.scopes.task_depth > 0 && !record_is_stuck())
+        shim_work_on_arena(end_tasks, NULL);
+    dump_at_exit(status);
 }
 
 static void after_exit_handlers(int status, void *unused)

@@ -82,21 +82,26 @@ bool budget_limits(const GArray *budget, enum metric metric)
     return false;
 }
 
+bool budget_may_mean(const struct budget_line *line, const char *name)
+{
+    g_autofree char *wanted = g_utf8_casefold(line->name, -1);
+    g_autofree char *folded = g_utf8_casefold(name, -1);
+    return g_str_equal(folded, wanted);
+}
+
 const struct scope *budget_scope(const struct budget_line *line, const struct figures *figures,
                                  GError **error)
 {
     const struct scope *found = figures_find(figures, line->kind, line->name);
     if (found)
         return found;
-    g_autofree char *wanted = g_utf8_casefold(line->name, -1);
     struct suggestion suggestion = {.typed = line->name};
     int matches = 0;
     FOR_EACH_SCOPE (scope, figures) {
         if (scope->kind != line->kind)
             continue;
-        g_autofree char *folded = g_utf8_casefold(scope->name, -1);
         suggestion_consider(&suggestion, scope->name);
-        if (g_str_equal(folded, wanted)) {
+        if (budget_may_mean(line, scope->name)) {
             found = scope;
             matches++;
         }

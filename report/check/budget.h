@@ -15,8 +15,10 @@ struct budget_line {
 /* Returns an array of at least one budget_line, or NULL. */
 GArray *budget_parse(const char *text, size_t length, GError **error);
 
-/* Whether it limits lost bytes, and so needs a leak scan. */
 bool budget_limits(const GArray *budget, enum metric metric);
+
+/* Whether the line's heading has this printable() name, in any letter case. */
+bool budget_may_mean(const struct budget_line *line, const char *name);
 
 /* Returns the scope that a line limits, or NULL if that never ran. Letter case matters only between
  * names that differ in nothing else. */

@@ -4,6 +4,7 @@
 #include "report/check/baseline.h"
 #include "report/check/budget.h"
 #include "report/check/comments.h"
+#include "report/check/coverage.h"
 #include "report/check/lines.h"
 #include "report/input/text_file.h"
 #include "report/output.h"
@@ -90,23 +91,19 @@ static bool judge(struct check *check, const struct figures *baseline, bool is_f
     return true;
 }
 
-/* Where /proc is hidden or forbidden, the kernel does not tell. */
-static bool has_rss_if_needed(const struct check *check, GError **error)
+static bool add_run(struct check *check, GError **error)
 {
-    bool is_gated = !check->plan.update && check->baseline &&
-                    check->baseline->has[METRIC_OWN_RSS] &&
-                    !check->plan.tolerances.of[METRIC_OWN_RSS].is_off;
-    is_gated |= check->budget && budget_limits(check->budget, METRIC_OWN_RSS);
-    return !is_gated || check->runs->figures->has[METRIC_OWN_RSS] ||
-           fail(error, "RSS cannot be read without /proc; to gate the rest, leave it out of the "
-                       "budget and pass --tolerance max_rss=off");
+    const struct criteria criteria = {check->plan.update ? NULL : check->baseline, check->budget,
+                                      check->plan.tolerances};
+    return runs_add(check->runs, error) &&
+           criteria_are_measured(&criteria, &check->runs->latest.profile, error);
 }
 
 static enum check_status compare(struct check *check, GError **error)
 {
     int64_t most_runs = check->plan.most_runs ? check->plan.most_runs : CONFIRMING_RUNS;
     do {
-        if (!runs_add(check->runs, error) || !has_rss_if_needed(check, error))
+        if (!add_run(check, error))
             return CHECK_NOT_MEASURED;
         if (!judge(check, check->baseline, check->runs->count >= most_runs, error))
             return CHECK_WRONG_CALL;
@@ -154,7 +151,7 @@ static enum check_status record(struct check *check, GError **error)
 {
     struct runs *runs = check->runs;
     do {
-        if (!runs_add(runs, error) || !has_rss_if_needed(check, error))
+        if (!add_run(check, error))
             return CHECK_NOT_MEASURED;
         if (!judge(check, runs->figures, true, error))
             return CHECK_WRONG_CALL;

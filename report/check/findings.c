@@ -166,7 +166,8 @@ GArray *findings_new(const struct figures *figures, const struct criteria *crite
         add_baseline(findings, figures, criteria, is_final);
     if (criteria->budget && !add_budget(findings, figures, criteria->budget, error))
         return NULL;
-    if (figures->has[METRIC_LOST])
+    bool is_lost_off = criteria->baseline && criteria->tolerances.of[METRIC_LOST].is_off;
+    if (figures->has[METRIC_LOST] && !is_lost_off)
         forbid_leaks(findings, figures);
     g_array_sort(findings, narrowest_first);
     return g_steal_pointer(&findings);

@@ -84,9 +84,7 @@ void scopes_inherit(struct arena *arena, const struct arena *parent)
 
 static void scopes_end_all(struct arena *arena)
 {
-    struct task_figures unwanted;
-    while (arena->scopes.task_depth > 0)
-        task_end(arena, &unwanted);
+    tasks_end_all(arena);
     while (arena->scopes.phase_depth > 0)
         scope_end_phase(arena);
     if (arena->scopes.nest)

@@ -99,6 +99,13 @@ bool task_end(struct arena *arena, struct task_figures *figures)
     return true;
 }
 
+void tasks_end_all(struct arena *arena)
+{
+    struct task_figures unwanted;
+    while (arena->scopes.task_depth > 0)
+        task_end(arena, &unwanted);
+}
+
 void task_set_limit(struct arena *arena, int64_t limit_bytes)
 {
     struct scopes *scopes = &arena->scopes;

@@ -10,6 +10,8 @@ void task_begin(struct arena *arena, const char *name);
 /* Ends the innermost task, and any phase still open in it. False if there is no task to measure. */
 bool task_end(struct arena *arena, struct task_figures *figures);
 
+void tasks_end_all(struct arena *arena);
+
 /* Limits the net growth of the innermost task. */
 void task_set_limit(struct arena *arena, int64_t limit_bytes);
 

@@ -26,6 +26,7 @@ TEST(a_baseline_with_lost_bytes_always_scans)
     assert_contains(file_text(BASELINE), "lost_bytes = 100\n");
     assert_status(COMPARE(LOSING("100")), 0);
     assert_says(COMPARE(LOSING("110")), 1, "+10 B lost in lose_block");
+    assert_status(COMPARE("--tolerance=lost=off", LOSING("110")), 0);
 }
 
 TEST(so_does_a_budget_that_limits_them)

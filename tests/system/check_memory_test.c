@@ -81,6 +81,23 @@ TEST(budget_limits_both)
     assert_says(CHECK("--budget=budget", "--", POOL, "static", "16"), 1, "resident in static data");
 }
 
+#define WITHOUT_PROC(...)                                                         \
+    CHECK(__VA_ARGS__, "--", "unshare", "--map-root-user", "--mount", "sh", "-c", \
+          "mount -t tmpfs tmpfs /proc; " POOL " static 16; exit")
+
+TEST(rss_that_one_process_cannot_read_is_no_pass)
+{
+    file_put("budget", "max_rss = 12M\n");
+    assert_says(WITHOUT_PROC("--budget=budget"), 3, "cannot be read without /proc");
+    file_put("budget", "[program Pool]\nmax_rss = 12M\n");
+    assert_says(WITHOUT_PROC("--budget=budget"), 3, "the RSS of pool cannot be read");
+    file_put("budget", "peak = 12M\n[program mount]\nmax_rss = 1G\n");
+    assert_status(WITHOUT_PROC("--budget=budget"), 0);
+    assert_status(WITHOUT_PROC("--baseline", BASELINE, "--update", "--runs=1"), 0);
+    assert_status(WITHOUT_PROC("--baseline", BASELINE), 3);
+    assert_status(WITHOUT_PROC("--baseline", BASELINE, "--tolerance=max_rss=off"), 0);
+}
+
 TEST(older_baseline_says_what_it_does_not_cover)
 {
     RECORD("--", POOL, "pool", "8");

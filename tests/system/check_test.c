@@ -192,6 +192,26 @@ TEST_EACH(what_was_not_measured_never_passes, blind_spots)
                 blind_spots[_i].cause);
 }
 
+#define PUPPET_FED(script) "printf '" script "' | " PROGRAM("puppet")
+
+TEST(a_task_that_is_open_at_exit_is_gated)
+{
+    file_put("heap.ini", "[task load]\npeak = 1M\n");
+    assert_says(CHECK("--budget=heap.ini", "sh", "-c",
+                      PUPPET_FED("task load\\nend task\\ntask load\\nhold 2000000\\nexit 0\\n")),
+                1, "peak rise, budget 1.91 MiB");
+}
+
+TEST(a_limited_name_that_may_have_gone_under_other_is_no_pass)
+{
+    const char *script = PUPPET_FED("phase load\\n") ";" PUPPET_FED("names 1100\\nphase load\\n");
+    file_put("heap.ini", "[phase load]\npeak = 1M\n");
+    assert_says(CHECK("--budget=heap.ini", "sh", "-c", script), 3,
+                "phase \"load\" cannot be told apart in puppet");
+    file_put("heap.ini", "[phase main]\npeak = 1M\n");
+    assert_status(CHECK("--budget=heap.ini", "sh", "-c", script), 0);
+}
+
 TEST(a_program_can_be_ignored_but_not_all_of_them)
 {
     RECORD("--ignore=bare_*", "sh", "-c", PROGRAM("bare_static") "; exit 0");
