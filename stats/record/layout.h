@@ -1,5 +1,5 @@
 /* The record's bytes: a header, and tables of the rows below. Other processes read them, so they
- * hold indexes instead of pointers. Change RECORD_LAYOUT with any change here.
+ * hold indexes instead of pointers. Change RECORD_LAYOUT with any change here or in a NAME_rows.h.
  *
  * Times count from the process's start. Fields change under the record's lock unless they say
  * otherwise: "owner" ones are written by one thread, "shared" ones through stats/host/shared.h.
@@ -8,6 +8,8 @@
 
 #include "stats/figures.h"
 #include "stats/record/guests.h"
+#include "stats/record/mapped_rows.h"
+#include "stats/record/moment_rows.h"
 #include "stats/record/registry.h"
 #include "stats/record/run.h"
 #include "stats/record/shortfall.h"
@@ -16,8 +18,6 @@
 #include <limits.h>
 
 #define RECORD_MAGIC UINT64_C(0x6c6c617470616568) /* "heaptall" */
-#define NO_ROW UINT32_MAX
-#define CACHE_LINE _Alignas(64)
 
 enum {
     RECORD_LAYOUT = 7,
@@ -29,10 +29,6 @@ enum {
     PAUSE_BUCKETS = 128,
     LIFETIME_BUCKETS = 13,
     MAX_CHUNKS = 20,
-    HOLDINGS_IN_PAGE = 32,
-    MAX_HOLDINGS = 1024,
-    MAX_SAMPLED_HOLDINGS = 32,
-    TREND_WINDOWS = 24,
 };
 
 /* The first four tables are looked up by name, and their row 0 is "other". */
@@ -69,11 +65,6 @@ enum table_id {
 };
 
 enum { OTHER_ROW = 0, UNTAGGED = 1 };
-
-struct amount {
-    int64_t blocks;
-    int64_t bytes;
-};
 
 /* What a thread did, whoever the blocks belong to. */
 struct thread_counts {
@@ -239,96 +230,6 @@ struct stored_pauses {
     int64_t total_ns;
     int64_t worst_ns;
     int64_t samples[PAUSE_BUCKETS];
-};
-
-/* The anonymous memory that one stack mapped in one phase. Under the lock of the mapped ranges. */
-struct stored_mapped_site {
-    struct amount calls;
-    struct amount live;  /* its blocks are ranges */
-    int64_t peak_number; /* as in a balance, but of the mapped peak */
-    int64_t at_peak_bytes;
-    uint32_t stack; /* a link */
-    uint32_t phase; /* NO_ROW: it came through fork */
-};
-
-/* All that the program has mapped itself. Under the same lock. */
-struct stored_mapped {
-    CACHE_LINE int64_t live_bytes; /* shared */
-    int64_t window_peak_bytes;     /* shared; since the timeline last took it */
-    int64_t peak_bytes;
-    int64_t peak_time_ns;
-    int64_t peak_number;
-    int64_t inherited_bytes;
-    int64_t reserved_bytes;
-    int64_t file_bytes;
-    int64_t is_threaded; /* there were several threads when it last rose to a peak */
-};
-
-/* See stats/count/own_rss.h. */
-struct stored_own_rss {
-    int64_t peak_bytes;    /* with untallied_bytes still in it; 0 until the first reading */
-    int64_t max_rss_bytes; /* these two as they were at the latest reading */
-    int64_t file_bytes;
-    int64_t unread_file_bytes;  /* shared; unmapped since, and perhaps resident until then */
-    int64_t tallied_bytes;      /* of heaptally's memory, the part whose size it always knows */
-    int64_t most_tallied_bytes; /* since the latest reading */
-    int64_t untallied_bytes;    /* the rest, at the latest dump */
-    int64_t is_dumping;
-};
-
-/* The largest holders at some moment. */
-struct stored_moment {
-    uint32_t is_kept; /* written last */
-    uint32_t kind;    /* enum moment_kind */
-    uint32_t holding_count;
-    uint32_t sampled_count;
-    int64_t number; /* of an epoch, or the row of a phase */
-    int64_t time_ns;
-    int64_t until_ns;
-    int64_t stands_for_ns; /* a MOMENT_TIME: the time since the one before */
-    int64_t high_bytes;    /* the footprint that it was kept for */
-    int64_t live_bytes;    /* the sum of all accounts */
-    /* What samples showed of the whole stacks behind its holders. */
-    struct sampled_holding {
-        uint32_t stack; /* links */
-        uint32_t holder;
-        int64_t sampled_bytes;
-        int64_t implied_bytes;
-    } sampled[MAX_SAMPLED_HOLDINGS];
-    uint32_t pages[MAX_HOLDINGS / HOLDINGS_IN_PAGE]; /* links; they stay with the row */
-};
-
-/* A moment's holdings are in the order of their holders. */
-struct holdings_page {
-    struct stored_holding {
-        uint32_t holder; /* a link */
-        int64_t bytes;
-    } holdings[HOLDINGS_IN_PAGE];
-};
-
-/* Balances remember one moment, the latest mark, and each mark has a peak_number. Every new peak of
- * the process is marked. Once what was live then has been set aside in the origins and shares,
- * lesser highs can be marked too. */
-struct marks {
-    CACHE_LINE int64_t set_aside_bytes; /* shared, as are the next five; the peak, if that is so */
-    int64_t bar_bytes;                  /* a lesser high is marked if it is above this */
-    int64_t lesser_bytes;               /* the one that is marked, or 0 */
-    int64_t lesser_time_ns;
-    int64_t low_bytes;         /* the least footprint since a peak was last considered */
-    int64_t spent_until_ns;    /* censuses so far have used up the time until then */
-    int64_t valley_bytes;      /* the least footprint since latest_peak */
-    int64_t latest_peak;       /* a link to a moment */
-    int64_t lowest_peak_bytes; /* that is kept; 0 while there is room for more */
-    int64_t claimed_number;    /* the latest mark that the phases have been told of */
-    int64_t doubted_number;    /* the latest whose census did not add up */
-};
-
-/* The run so far in windows of one length, which doubles when they are used up. */
-struct trend_windows {
-    int64_t length_ns;
-    int64_t next_census_ns;
-    int64_t latest_moment_ns;
-    int64_t first_census_ns[TREND_WINDOWS]; /* 0 in a window that had none */
 };
 
 /* Who the process is. The shim fills it in. */
