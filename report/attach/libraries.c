@@ -1,5 +1,6 @@
 #include "report/attach/libraries.h"
 
+#include "stats/host/mappings.h"
 #include "stats/host/sys.h"
 #include "stats/settings/attach_request.h"
 #include "stats/strings.h"
@@ -118,17 +119,17 @@ static int note_module(Dwfl_Module *module, void **kind, const char *name, Dwarf
 }
 
 /* In a small file, several segments begin in the first page. */
-static bool continues(const struct target_mapping *whole, const struct target_mapping *part)
+static bool continues(const struct mapping *whole, const struct mapping *part)
 {
     return part->name == whole->name &&
            (part->offset > 0 ||
             (part->start == whole->end && whole->end - whole->start <= SMALL_FILE_BYTES));
 }
 
-static void report_if_code(const struct libraries *libraries, const struct target_mapping *whole)
+static void report_if_code(const struct libraries *libraries, const struct mapping *whole)
 {
     g_autofree char *kernels = g_strdup_printf("[vdso: %d]", libraries->target->pid);
-    if (whole->is_code && (*whole->name == '/' || g_str_equal(whole->name, "[vdso]")))
+    if (whole->executable && (*whole->name == '/' || g_str_equal(whole->name, "[vdso]")))
         dwfl_report_module(libraries->dwfl, *whole->name == '/' ? whole->name : kernels,
                            whole->start, whole->end);
 }
@@ -136,20 +137,22 @@ static void report_if_code(const struct libraries *libraries, const struct targe
 /* libdw would take a file that is only being read, as by a symbolizer, for a loaded one. */
 static bool report_modules(const struct libraries *libraries)
 {
-    g_autoptr(GArray) mappings = target_mappings(libraries->target);
-    struct target_mapping whole = {.name = ""};
-    FOR_EACH_ITEM (const struct target_mapping, part, mappings) {
+    AUTO_RELEASED struct scratch scratch = {0};
+    mapping_list mappings;
+    mappings_list(libraries->target->pid, &mappings, &scratch);
+    struct mapping whole = {.name = ""};
+    FOR_EACH (part, mappings) {
         if (continues(&whole, part)) {
             whole.end = part->end;
             /* Its code may have been moved to huge pages, but not its data. */
-            whole.is_code |= part->is_code || part->is_writable;
+            whole.executable |= part->executable || part->writable;
         } else if (*part->name) {
             report_if_code(libraries, &whole);
             whole = *part;
         }
     }
     report_if_code(libraries, &whole);
-    return mappings->len > 0;
+    return mappings.count > 0;
 }
 
 bool libraries_read(struct libraries *libraries, GError **error)

@@ -3,6 +3,7 @@
  * begins. */
 #include "report/attach/safe_point.h"
 
+#include "stats/host/mappings.h"
 #include "stats/host/range.h"
 
 #include <linux/futex.h>
@@ -98,13 +99,17 @@ GArray *safe_stacks_of(const struct target *target)
 {
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(struct range));
     uint64_t guard_end = 0;
-    g_autoptr(GArray) mappings = target_mappings(target);
-    FOR_EACH_ITEM (const struct target_mapping, mapping, mappings) {
+    AUTO_RELEASED struct scratch scratch = {0};
+    mapping_list mappings;
+    mappings_list(target->pid, &mappings, &scratch);
+    FOR_EACH (mapping, mappings) {
         uint64_t start = mapping->start;
         if ((start == guard_end && start % HEAP_ALIGNMENT != 0) ||
-            g_str_equal(mapping->name, "[stack]"))
+            mapping->kind == MAPPING_FIRST_STACK)
             g_array_append_vals(stacks, &(struct range){start + WAY_BACK_BYTES, mapping->end}, 1);
-        guard_end = mapping->is_guard ? mapping->end : 0;
+        bool is_guard =
+            !(mapping->readable || mapping->writable || mapping->executable || mapping->shared);
+        guard_end = is_guard ? mapping->end : 0;
     }
     return stacks;
 }

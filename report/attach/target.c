@@ -16,7 +16,8 @@ char *target_file(pid_t pid, const char *name, gsize *bytes)
     return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
 }
 
-const char *status_text(pid_t thread, const char *name)
+/* What follows "NAME:" in a thread's status, or "". The result lasts until the next call. */
+static const char *status_text(pid_t thread, const char *name)
 {
     static char value[256];
     g_autofree char *status = target_file(thread, "status", NULL);
@@ -130,32 +131,6 @@ bool target_write(const struct target *target, uint64_t address, const void *byt
     return pwrite(target->memory, bytes, count, (off_t)address) == (ssize_t)count;
 }
 
-static char *next_field(char *text)
-{
-    text += strcspn(text, " ");
-    return text + strspn(text, " ");
-}
-
-GArray *target_mappings(const struct target *target)
-{
-    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct target_mapping));
-    g_autofree char *text = target_file(target->pid, "maps", NULL);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && strchr(line, '-');) {
-        char *access = next_field(line);
-        char *offset = next_field(access);
-        struct target_mapping mapping = {
-            g_ascii_strtoull(line, NULL, 16),
-            g_ascii_strtoull(strchr(line, '-') + 1, NULL, 16),
-            g_ascii_strtoull(offset, NULL, 16),
-            g_str_has_prefix(access, "---p"),
-            g_str_has_prefix(access, "rw"),
-            *access && access[2] == 'x',
-            g_intern_string(next_field(next_field(next_field(offset))))};
-        g_array_append_val(mappings, mapping);
-    }
-    return mappings;
-}
-
 GArray *target_threads(const struct target *target)
 {
     GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
@@ -182,9 +157,15 @@ static bool would_be_cut_short(const struct sleep *sleep)
            (sleep->number == SYS_recvmsg && (sleep->arguments[2] & MSG_WAITALL));
 }
 
-bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
+bool thread_is_at_work(pid_t thread)
 {
     char state = *status_text(thread, "State");
+    return state == 'R' || state == 'S';
+}
+
+bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
+{
+    bool is_at_work = thread_is_at_work(thread);
     g_autofree char *text = target_file(thread, "syscall", NULL);
     g_auto(GStrv) words = g_strsplit(text, " ", 0);
     *sleep = (struct sleep){.number = -1};
@@ -195,7 +176,7 @@ bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
         sleep->sp = g_ascii_strtoull(words[1 + CALL_ARGUMENTS], NULL, 16);
         sleep->pc = g_ascii_strtoull(words[2 + CALL_ARGUMENTS], NULL, 16);
     }
-    return (state == 'R' || state == 'S') && !would_be_cut_short(sleep);
+    return is_at_work && !would_be_cut_short(sleep);
 }
 
 static bool has_made_long_writes(const struct target *target, pid_t thread)

@@ -27,10 +27,7 @@ bool target_write(const struct target *target, uint64_t address, const void *byt
 /* Returns the text of /proc/PID/NAME, which is empty if that cannot be read. */
 char *target_file(pid_t pid, const char *name, gsize *bytes);
 
-/* What follows "NAME:" in a thread's status, or "". The result lasts until the next call. */
-const char *status_text(pid_t thread, const char *name);
-
-/* The same as a decimal number, or -1. */
+/* The decimal number that follows "NAME:" in a thread's status, or -1. */
 int64_t status_number(pid_t thread, const char *name);
 
 /* The same as a set of signals or rights. */
@@ -41,17 +38,11 @@ static inline uint64_t signal_in_mask(int signal)
     return UINT64_C(1) << (signal - 1);
 }
 
-struct target_mapping {
-    uint64_t start, end, offset;
-    bool is_guard, is_writable, is_code;
-    const char *name; /* interned */
-};
-
-/* Returns an array of those. It reads no page tables, unlike mappings_read. */
-GArray *target_mappings(const struct target *target);
-
 /* Returns an array of pid_t. */
 GArray *target_threads(const struct target *target);
+
+/* Running or in an ordinary sleep: not stopped, ended or waiting for a disk. */
+bool thread_is_at_work(pid_t thread);
 
 /* False for a thread that must be left alone just now: a stop would cut its call short, or would
  * not come. One that runs has no number. */

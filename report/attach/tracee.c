@@ -51,8 +51,7 @@ enum stop_result tracee_stop(struct tracee *tracee, const struct target *target,
         !thread_may_be_stopped(thread, &tracee->sleep))
         return STOP_MISSED;
     if (ptrace(PTRACE_SEIZE, thread, 0, PTRACE_O_TRACESYSGOOD) != 0) {
-        if (errno == ESRCH || !strchr("RS", *status_text(thread, "State")) ||
-            !*status_text(thread, "State"))
+        if (errno == ESRCH || !thread_is_at_work(thread))
             return STOP_MISSED;
         target_explain_refusal(target, thread, error);
         return STOP_FAILED;

@@ -49,6 +49,12 @@ static enum mapping_kind kind_named(const char *name)
     return *name ? MAPPING_DEVICE : MAPPING_ANONYMOUS;
 }
 
+static const char *next_field(const char *text)
+{
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
 /* "START-END rwxp OFFSET DEVICE INODE   NAME" */
 static struct mapping parse_mapping(struct listing *listing, const char *line)
 {
@@ -58,10 +64,9 @@ static struct mapping parse_mapping(struct listing *listing, const char *line)
     mapping.writable = line[1] == 'w';
     mapping.executable = line[2] == 'x';
     mapping.shared = line[3] == 's';
-    for (int field = 0; field < 4; field++) {
-        line += strcspn(line, " ");
-        line += strspn(line, " ");
-    }
+    line = next_field(line);
+    mapping.offset = read_hex(&(const char *){line});
+    line = next_field(next_field(next_field(line)));
     mapping.kind = kind_named(line);
     /* A file has several mappings in a row. */
     if (*line && strcmp(line, listing->name) != 0)
@@ -129,11 +134,11 @@ static bool take_lines(struct listing *listing, int fd, char *text)
     return count == 0;
 }
 
-bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch)
+static bool read_file(pid_t pid, const char *name, mapping_list *mappings, struct scratch *scratch)
 {
     *mappings = (mapping_list){0};
     char *text = scratch_take(scratch, TEXT_BYTES, 1);
-    AUTO_CLOSED int fd = text ? procfs_open(pid, "smaps") : -1;
+    AUTO_CLOSED int fd = text ? procfs_open(pid, name) : -1;
     if (fd < 0)
         return false;
     bool whole = take_lines(&(struct listing){mappings, 0, scratch, ""}, fd, text);
@@ -141,4 +146,14 @@ bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch)
     if (mappings->count > 0 && mappings->rows[mappings->count - 1].start > INTPTR_MAX)
         mappings->count--;
     return whole && mappings->count > 0;
+}
+
+bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch)
+{
+    return read_file(pid, "smaps", mappings, scratch);
+}
+
+bool mappings_list(pid_t pid, mapping_list *mappings, struct scratch *scratch)
+{
+    return read_file(pid, "maps", mappings, scratch);
 }

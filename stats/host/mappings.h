@@ -17,6 +17,7 @@ enum mapping_kind {
 struct mapping {
     uintptr_t start;
     uintptr_t end;
+    uintptr_t offset; /* in its file */
     const char *name; /* a path, a word in brackets, or ""; a file's mappings share it */
     enum mapping_kind kind;
     bool readable;
@@ -47,3 +48,6 @@ typedef LIST(struct mapping) mapping_list;
 /* Lists the mappings by address, for which the kernel looks at every resident page. False without
  * /proc, a descriptor or memory. Pid 0 is the caller. */
 bool mappings_read(pid_t pid, mapping_list *mappings, struct scratch *scratch);
+
+/* The same with no resident or swapped bytes, for which the kernel reads no page tables. */
+bool mappings_list(pid_t pid, mapping_list *mappings, struct scratch *scratch);
