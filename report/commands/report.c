@@ -110,8 +110,8 @@ static bool write_report(struct profile *profile, char *const *files, const char
     /* The other formats have no place for it. */
     if (format->audience != FOR_OWNER && format->write != format_html)
         FOR_EACH (process, profile->processes)
-            if (process->attachment.measured && process->warnings.count > 0)
-                say("process %ld was %s", process->pid, process->warnings.rows[0]);
+            if (process_attach_warning(process))
+                say("process %ld was %s", process->pid, process_attach_warning(process));
     struct output output;
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))

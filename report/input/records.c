@@ -187,7 +187,7 @@ struct observed record_observe(const struct found_record *record, int64_t now_ns
     return observed;
 }
 
-/* As the first warning, this goes wherever the figures do. */
+/* As a warning, this goes wherever the figures do. */
 static void warn_of_attachment(struct process *process, struct scratch *scratch)
 {
     const struct attachment *attachment = &process->attachment;
@@ -196,13 +196,7 @@ static void warn_of_attachment(struct process *process, struct scratch *scratch)
         "heap or other private memory",
         as_duration(attachment->age_ns).text, as_bytes(attachment->rss_bytes).text,
         as_bytes(attachment->anonymous_bytes).text);
-    __typeof__(process->warnings) warnings;
-    if (!LIST_RESERVE(warnings, scratch, process->warnings.count + 1))
-        return;
-    warnings.rows[warnings.count++] = scratch_text(scratch, text, SIZE_MAX);
-    FOR_EACH (warning, process->warnings)
-        warnings.rows[warnings.count++] = *warning;
-    process->warnings = warnings;
+    process_add_attach_warning(process, text, scratch);
 }
 
 bool record_read_as(const struct found_record *record, const struct observed *observed,

@@ -71,8 +71,8 @@ bool plain_follow(struct watch *watch, int64_t interval_us, int64_t count, bool 
     if (!with_mapped && mapped_leads(&watch->process))
         say("most memory is outside malloc: %s is mapped; --mapped adds columns for that",
             as_bytes(watch->process.mapped.live_bytes).text);
-    if (watch->process.attachment.measured && watch->process.warnings.count > 0)
-        say("%s", watch->process.warnings.rows[0]);
+    if (process_attach_warning(&watch->process))
+        say("%s", process_attach_warning(&watch->process));
     struct interval interval = interval_begin(interval_us, watch->record.visible.pid);
     bool read = true;
     int last_state = PROCESS_RUNNING;

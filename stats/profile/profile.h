@@ -403,6 +403,10 @@ struct process {
 
 void process_add_warning(struct process *process, const char *text, struct scratch *scratch);
 
+/* The first warning of an attached process says what was not counted. Any other has none: NULL. */
+void process_add_attach_warning(struct process *process, const char *text, struct scratch *scratch);
+const char *process_attach_warning(const struct process *process);
+
 static inline bool process_has_title(const struct process *process)
 {
     return process->title && *process->title;

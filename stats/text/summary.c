@@ -216,7 +216,9 @@ static void write_notices(struct sheet *sheet, const struct process *process)
 
 static void write_warnings(struct sheet *sheet, const struct process *process, size_t most)
 {
-    for (size_t i = process->attachment.measured; i < process->warnings.count && i < most; i++) {
+    for (size_t i = 0; i < process->warnings.count && i < most; i++) {
+        if (process->warnings.rows[i] == process_attach_warning(process))
+            continue;
         write_text(&sheet->line, process->warnings.rows[i]);
         if (i + 1 == most && process->warnings.count > most)
             write_format(&sheet->line, " (The report has %zu more.)",
@@ -229,8 +231,8 @@ static void write_body(struct sheet *sheet, const struct process *process, struc
                        struct scratch *scratch)
 {
     write_heading(sheet, process);
-    if (process->attachment.measured && process->warnings.count > 0) {
-        write_text(&sheet->line, process->warnings.rows[0]);
+    if (process_attach_warning(process)) {
+        write_text(&sheet->line, process_attach_warning(process));
         sheet_line(sheet, "Attached", INK_STRONG);
     }
     write_occasion(sheet, process);
