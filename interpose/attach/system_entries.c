@@ -1,6 +1,7 @@
 /* Here `mmap` and the others are the shim's. */
 #include "interpose/attach/entries.h"
 #include "interpose/attach/gate.h"
+#include "interpose/platform/call_arguments.h"
 
 #include <stdarg.h>
 #include <sys/syscall.h>
@@ -73,8 +74,7 @@ int gated_prctl(int option, ...)
     long given[4];
     va_list rest;
     va_start(rest, option);
-    for (size_t i = 0; i < COUNT_OF(given); i++)
-        given[i] = va_arg(rest, long);
+    read_arguments(rest, given, COUNT_OF(given));
     va_end(rest);
     CHOOSE(prctl, true);
     return chosen(option, given[0], given[1], given[2], given[3]);
@@ -93,8 +93,7 @@ long gated_syscall(long number, ...)
     long given[6];
     va_list rest;
     va_start(rest, number);
-    for (size_t i = 0; i < COUNT_OF(given); i++)
-        given[i] = va_arg(rest, long);
+    read_arguments(rest, given, COUNT_OF(given));
     va_end(rest);
     CHOOSE(syscall, concerns_shim(number));
     return chosen(number, given[0], given[1], given[2], given[3], given[4], given[5]);

@@ -9,6 +9,7 @@
 #include "interpose/lineage/lineage.h"
 #include "interpose/loader/next.h"
 #include "interpose/mapped/calls.h"
+#include "interpose/platform/call_arguments.h"
 #include "interpose/platform/console.h"
 #include "interpose/platform/fork.h"
 #include "interpose/platform/sandbox.h"
@@ -24,12 +25,6 @@
 #include <stdarg.h>
 
 enum { MAX_ARGUMENTS = 6, RECORD_ROOM_BYTES = 512 * KIB /* for a few thousand sites */ };
-
-static void read_arguments(va_list list, long *arguments, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        arguments[i] = va_arg(list, long);
-}
 
 /* A call of prctl or seccomp that installs a filter. */
 struct attempt {

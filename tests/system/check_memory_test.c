@@ -1,5 +1,6 @@
 /* What check gates beside the heap: mapped memory, and the program's own RSS. */
 #include "tests/support/checks.h"
+#include "tests/support/go.h"
 
 #define POOL PROGRAM("pool")
 
@@ -144,11 +145,7 @@ TEST(growth_of_gos_heap_fails_and_has_that_name)
                         "    for i := range kept { kept[i] = 1 }\n"
                         "    time.Sleep(time.Second)\n"
                         "}\n");
-    assert_status(
-        JOB_RUN(.argv = ARGS("go", "build", "-buildmode=pie", "main.go"),
-                .env = ARGS("GOCACHE=" BUILD_FOLDER "/go-cache", "GOFLAGS=-buildvcs=false"),
-                .timeout_seconds = 120),
-        0);
+    go_build("-buildmode=pie");
     RECORD("--", "./main", "32");
     assert_says(COMPARE("--runs=1", "--", "./main", "64"), 1, "MiB resident in Go's heap");
 }

@@ -1,5 +1,6 @@
 /* Stacks through code that is in no file, or is Go's, and its names from perf maps. */
 #include "tests/support/container.h"
+#include "tests/support/go.h"
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
@@ -168,11 +169,7 @@ TEST(stack_goes_past_cgo_to_the_go_callers)
                         "    <-done\n"
                         "}\n");
     /* Go's .debug_frame, which is plain here, would lead astray. */
-    assert_status(
-        JOB_RUN(.argv = ARGS("go", "build", "-ldflags=-compressdwarf=false", "main.go"),
-                .env = ARGS("GOCACHE=" BUILD_FOLDER "/go-cache", "GOFLAGS=-buildvcs=false"),
-                .timeout_seconds = 120),
-        0);
+    go_build("-ldflags=-compressdwarf=false");
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         json_t *process = value_at(PROFILE(modes[i], "--", "./main"), "0");
         assert_sites(process, " main.loadImages main.main runtime.main ", "live_bytes", 5000000);

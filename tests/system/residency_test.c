@@ -1,3 +1,4 @@
+#include "tests/support/go.h"
 #include "tests/support/test.h"
 
 #include <signal.h>
@@ -243,11 +244,7 @@ static int64_t sleeps_of(pid_t pid)
 TEST_TIMES(a_go_programs_memory_is_split_while_it_runs, 2)
 {
     file_put("main.go", textf(go_program, _i ? "_ \"runtime/cgo\"" : ""));
-    assert_status(
-        JOB_RUN(.argv = ARGS("go", "build", _i ? "-buildmode=exe" : "-buildmode=pie", "main.go"),
-                .env = ARGS("GOCACHE=" BUILD_FOLDER "/go-cache", "GOFLAGS=-buildvcs=false"),
-                .timeout_seconds = 120),
-        0);
+    go_build(_i ? "-buildmode=exe" : "-buildmode=pie");
     struct job *run = JOB_START(.argv = ARGS(HEAPTALLY, "run", "-o", PROFILES, "--", "./main"));
     job_await(run, "ready");
     g_autoptr(GArray) children = children_of(run->pid);
