@@ -3,6 +3,7 @@
 #include "interpose/platform/unwind_table.h"
 
 #include "interpose/platform/libunwind_host.h"
+#include "interpose/platform/plain_row.h"
 
 #include <libunwind.h>
 #include <string.h>
@@ -228,14 +229,11 @@ static void apply_table(struct probe *probe)
         probe->words_read = 0;
 }
 
-bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
-                       struct scratch *memory, struct caller_recipes *caller)
+bool unwind_table_ask_libunwind(const struct unwind_table *table, uintptr_t instruction,
+                                struct scratch *memory, struct caller_recipes *caller)
 {
     static unw_cursor_t cursor; /* too large for a stack that may be tiny */
     struct probe probe = {.table = table, .instruction = instruction, .cursor = &cursor};
-    if (!table->header ||
-        memcmp(table->header, sorted_table_signature, sizeof sorted_table_signature) != 0)
-        return false;
     libunwind_use_memory(memory);
     if (!address_space())
         return false;
@@ -245,4 +243,13 @@ bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
                                       .fp = recipe_for(&probe, table->frame_pointer),
                                       .address = recipe_for(&probe, address)};
     return probe.is_covered;
+}
+
+bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
+                       struct scratch *memory, struct caller_recipes *caller)
+{
+    return table->header &&
+           memcmp(table->header, sorted_table_signature, sizeof sorted_table_signature) == 0 &&
+           (plain_row_read(table, instruction, caller) ||
+            unwind_table_ask_libunwind(table, instruction, memory, caller));
 }

@@ -1,4 +1,4 @@
-/* Asks libunwind what a file's unwind tables say about one instruction. This knows no processor. */
+/* What a file's unwind tables say about one instruction. This knows no processor. */
 #pragma once
 
 #include "interpose/platform/segments.h"
@@ -33,6 +33,12 @@ struct table_header {
     int32_t frames_offset;
     uint32_t entries;
 };
+
+/* Both are counted from the header. */
+struct table_entry {
+    int32_t code;
+    int32_t description;
+};
 // clang-format off
 #define SORTED_TABLE_SIGNATURE {1, 0x1b, 0x03, 0x3b}
 // clang-format on
@@ -42,6 +48,7 @@ struct unwind_table {
     const void *header;              /* .eh_frame_hdr, or NULL */
     /* As libunwind numbers them. */
     int program_counter;
+    int stack_pointer;
     int frame_pointer;
     int link_register;       /* -1 where the processor has none */
     uint8_t needless_opcode; /* one without operands that libunwind may not know; or 0 */
@@ -52,3 +59,7 @@ struct unwind_table {
  */
 bool unwind_table_read(const struct unwind_table *table, uintptr_t instruction,
                        struct scratch *memory, struct caller_recipes *caller);
+
+/* The same by libunwind alone, which is otherwise asked only about unusual rows. */
+bool unwind_table_ask_libunwind(const struct unwind_table *table, uintptr_t instruction,
+                                struct scratch *memory, struct caller_recipes *caller);

@@ -6,12 +6,6 @@
 
 enum { SMALLEST_PROCEDURE_BYTES = 24 };
 
-/* Both are counted from the header. */
-struct table_entry {
-    int32_t code;
-    int32_t description;
-};
-
 static int by_code(const void *a, const void *b)
 {
     return descending(((const struct table_entry *)b)->code, ((const struct table_entry *)a)->code);

@@ -1,5 +1,5 @@
 UNWINDER_OBJECTS := $(patsubst %.c,$(BUILD)/command/%.o,$(wildcard interpose/stacks/*.c) interpose/loader/objects.c \
-    $(addprefix interpose/platform/,$(PROCESSOR)/unwind_rule.c unwind_table.c libunwind_host.c))
+    $(addprefix interpose/platform/,$(PROCESSOR)/unwind_rule.c plain_row.c unwind_table.c libunwind_host.c))
 $(BUILD)/tests/unit/unwind_test: $(UNWINDER_OBJECTS) $(LIBUNWIND_COPY).o
 $(BUILD)/tests/unit/unwind_test: private COMMAND_LIBS += -T $(LIBUNWIND_COPY).ld
 -include $(UNWINDER_OBJECTS:.o=.d)

@@ -2,6 +2,7 @@
 #include "interpose/platform/descriptors.h"
 #include "interpose/platform/environment.h"
 #include "interpose/platform/fork.h"
+#include "interpose/platform/plain_row.h"
 #include "interpose/stacks/trace.h"
 #include "tests/support/test.h"
 
@@ -9,7 +10,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <gnu/libc-version.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
@@ -318,23 +318,104 @@ TEST(signed_return_addresses_are_followed)
 }
 #endif
 
+static struct unwind_table table_of(const struct segments *segments, const void *header)
+{
+#ifdef __aarch64__
+    return (struct unwind_table){segments, header, 32, 31, 29, 30, 0x2d};
+#else
+    return (struct unwind_table){segments, header, 16, 7, 6, -1, 0};
+#endif
+}
+
+static bool is_same_recipe(const struct recipe *a, const struct recipe *b)
+{
+    return a->base == b->base && a->load_count == b->load_count &&
+           memcmp(a->offsets, b->offsets, sizeof a->offsets) == 0;
+}
+
+static const struct module *module_of(const char *library, const char *function, struct range *text)
+{
+    uintptr_t code = (uintptr_t)dlsym(dlopen(library, RTLD_NOW), function);
+    const struct module *module = point_at(code)->module;
+    *text = readable_segment(&module->segments, code);
+    return module;
+}
+
+TEST_TIMES(plain_rows_are_read_as_libunwind_reads_them, 2)
+{
+    struct scratch memory = {0};
+    struct range text;
+    start(false);
+    const struct module *module = _i ? module_of("libstdc++.so.6", "__cxa_get_globals", &text)
+                                     : module_of("libc.so.6", "gnu_get_libc_version", &text);
+    struct unwind_table table = table_of(&module->segments, module->unwind_table);
+    size_t covered = 0;
+    size_t plain_rows = 0;
+    for (uintptr_t at = text.start; at < text.end; at += 37) {
+        struct caller_recipes ours;
+        struct caller_recipes theirs;
+        bool is_covered = unwind_table_ask_libunwind(&table, at, &memory, &theirs);
+        covered += is_covered;
+        if (!plain_row_read(&table, at, &ours))
+            continue;
+        plain_rows++;
+        /* The outermost frame has no caller to agree about. */
+        if (!is_covered || !is_same_recipe(&ours.address, &theirs.address) ||
+            (ours.address.base != OTHER_REGISTER &&
+             (!is_same_recipe(&ours.sp, &theirs.sp) || !is_same_recipe(&ours.fp, &theirs.fp))))
+            ck_abort_msg("they differ at %#lx", at - module->segments.bias);
+    }
+    ck_assert_uint_gt(plain_rows, 10000);
+    ck_assert_uint_gt(plain_rows, covered * 9 / 10);
+}
+
+/* The table ends where the readable memory does. */
+TEST(plain_row_of_a_damaged_table_is_read_within_its_segment)
+{
+    static const uint8_t sound[] = {
+        1,    0x1b, 3,  0x3b, 0, 0,  0, 0,    1,  0,   0,   0,    0, 0,    0,
+        0,    40,   0,  0,    0, /* the header */
+        16,   0,    0,  0,    0, 0,  0, 0,    1,  'z', 'R', 0,    1, 0x78, 16,
+        1,    0x1b, 12, 7,    8, 20, 0, 0,    0,  24,  0,   0,    0, 0xd0, 0xff,
+        0xff, 0xff, 64, 0,    0, 0,  0, 0x41, 10, 14,  16,  0x90, 1, 0};
+    size_t page = (size_t)getpagesize();
+    uint8_t *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages + page, page, PROT_READ | PROT_WRITE);
+    uint8_t *header = pages + 2 * page - sizeof sound;
+    Elf64_Phdr load = {.p_type = PT_LOAD, .p_flags = PF_R, .p_memsz = page};
+    struct segments segments = {(uintptr_t)pages + page, &load, 1};
+    struct unwind_table table = {&segments, header, 16, 7, 6, -1, 0};
+    struct caller_recipes caller;
+    for (size_t damage = 0; damage < sizeof sound * 256; damage++) {
+        memcpy(header, sound, sizeof sound);
+        header[damage / 256] = (uint8_t)damage;
+        plain_row_read(&table, (uintptr_t)header + 9, &caller);
+    }
+    memcpy(header, sound, sizeof sound);
+    ck_assert(plain_row_read(&table, (uintptr_t)header + 9, &caller));
+    ck_assert(is_same_recipe(&caller.address, &(struct recipe){STACK_POINTER, 1, {8}}));
+    ck_assert(!plain_row_read(&table, (uintptr_t)header + 64, &caller));
+}
+
 /* Strict mode kills for any call but read, write and exit, and so also if memory has to grow. */
 TEST(decoding_makes_no_system_call_and_keeps_errno)
 {
     struct scratch memory = {0};
     start(false);
-    const struct module *libc = point_at((uintptr_t)gnu_get_libc_version())->module;
-    uintptr_t code = (uintptr_t)dlsym(RTLD_NEXT, "gnu_get_libc_version");
-    struct range text = readable_segment(&libc->segments, code);
+    struct range text;
+    const struct module *libc = module_of("libc.so.6", "gnu_get_libc_version", &text);
+    struct unwind_table table = table_of(&libc->segments, libc->unwind_table);
     pid_t child = fork();
     if (child == 0) {
         size_t followed = 0;
         struct rule rule;
+        struct caller_recipes caller;
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
         errno = EDOM;
         for (uintptr_t address = text.start; address < text.end; address += 64)
             followed += rule_decode(&libc->segments, libc->unwind_table, address, &memory, &rule) &&
-                        rule.kind != RULE_END;
+                        rule.kind != RULE_END &&
+                        unwind_table_ask_libunwind(&table, address, &memory, &caller);
         syscall(SYS_exit, followed < 10000 || errno != EDOM);
     }
     int status;

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
-enum { INSTRUCTION_BYTES = 4, FP_NUMBER = 29, LINK_NUMBER = 30, PC_NUMBER = 32 };
+enum { INSTRUCTION_BYTES = 4, FP_NUMBER = 29, LINK_NUMBER = 30, SP_NUMBER = 31, PC_NUMBER = 32 };
 
 /* The tables say with this where signing begins and ends. Any address can be stripped, though. */
 enum { NEGATE_RA_STATE = 0x2d };
@@ -46,7 +46,7 @@ static struct rule rule_of(const struct caller_recipes *caller, bool is_interrup
 bool rule_decode(const struct segments *segments, const void *header, uintptr_t return_address,
                  struct scratch *memory, struct rule *rule)
 {
-    struct unwind_table table = {segments,  header,      PC_NUMBER,
+    struct unwind_table table = {segments,  header,      PC_NUMBER,      SP_NUMBER,
                                  FP_NUMBER, LINK_NUMBER, NEGATE_RA_STATE};
     struct caller_recipes caller;
     /* A walk adds one to the address at which a signal came. */

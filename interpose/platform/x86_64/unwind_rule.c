@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { WORD = sizeof(uintptr_t), RBP_NUMBER = 6, RIP_NUMBER = 16 };
+enum { WORD = sizeof(uintptr_t), RBP_NUMBER = 6, RSP_NUMBER = 7, RIP_NUMBER = 16 };
 
 /* Whether `value` is loaded from near the caller's stack pointer, and how near. */
 static bool is_saved_by(const struct recipe *value, const struct recipe *sp, int32_t *offset)
@@ -53,7 +53,8 @@ static struct rule rule_of(const struct caller_recipes *caller)
 bool rule_decode(const struct segments *segments, const void *header, uintptr_t return_address,
                  struct scratch *memory, struct rule *rule)
 {
-    struct unwind_table table = {segments, header, RIP_NUMBER, RBP_NUMBER, .link_register = -1};
+    struct unwind_table table = {segments,   header,     RIP_NUMBER,
+                                 RSP_NUMBER, RBP_NUMBER, .link_register = -1};
     struct caller_recipes caller;
     /* A call that never returns may be the last instruction of its function. */
     if (!unwind_table_read(&table, return_address - 1, memory, &caller))
