@@ -18,12 +18,16 @@ static void swap_rows(const struct heap *heap, size_t first, size_t second)
 {
     char *a = row_at(heap, first);
     char *b = row_at(heap, second);
-    char held[64];
-    for (size_t done = 0; done < heap->row_bytes; done += sizeof held) {
-        size_t bytes = (size_t)smaller(sizeof held, (int64_t)(heap->row_bytes - done));
-        memcpy(held, a + done, bytes);
-        memcpy(a + done, b + done, bytes);
-        memcpy(b + done, held, bytes);
+    size_t done = 0;
+    for (uint64_t held; done + sizeof held <= heap->row_bytes; done += sizeof held) {
+        memcpy(&held, a + done, sizeof held);
+        memcpy(a + done, b + done, sizeof held);
+        memcpy(b + done, &held, sizeof held);
+    }
+    for (; done < heap->row_bytes; done++) {
+        char held = a[done];
+        a[done] = b[done];
+        b[done] = held;
     }
 }
 

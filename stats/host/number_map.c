@@ -61,6 +61,7 @@ static bool grow(struct number_map *map)
     void *slots = pages_map(sizeof(struct map_slot) << bits);
     if (!slots)
         return false;
+    pages_fill(slots, sizeof(struct map_slot) << bits);
     uintptr_t table = (uintptr_t)slots + bits;
     for (size_t i = 0; i < capacity_of(old); i++)
         if (old_slots[i].key)

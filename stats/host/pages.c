@@ -134,6 +134,15 @@ void *pages_map(size_t bytes)
     return pages_map_aligned(bytes, PAGE_BYTES);
 }
 
+void pages_fill(void *pages, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; /* from Linux 5.14 */
+    if (bytes > PAGE_BYTES && SYS(madvise, pages, bytes, POPULATE_WRITE) == 0)
+        return;
+    for (size_t at = 0; at < bytes; at += PAGE_BYTES)
+        ((volatile char *)pages)[at] = 0;
+}
+
 void pages_unmap(void *pages, size_t bytes)
 {
     if (!pages)

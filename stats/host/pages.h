@@ -16,6 +16,10 @@ void *pages_map(size_t bytes);
 /* The same at a multiple of `alignment`, which is a power of two. */
 void *pages_map_aligned(size_t bytes, size_t alignment);
 
+/* For fresh pages that will all be written. A fault costs more than its page does, and a page that
+ * is read first takes two. */
+void pages_fill(void *pages, size_t bytes);
+
 void pages_unmap(void *pages, size_t bytes);
 
 /* All that pages_visit would list. No thread may use any of it, or map more. */

@@ -30,3 +30,6 @@ void emit_flag(struct json_writer *json, const char *key, bool value);
 /* Any bytes: those that are not UTF-8 become the text \xNN. The result is also safe on a terminal
  * and inside an HTML script element. */
 void emit_text(struct json_writer *json, const char *key, const char *text);
+
+/* Items of a one-line array, as another json_writer has written them. */
+void emit_copy(struct json_writer *json, const char *items, size_t bytes);

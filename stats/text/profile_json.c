@@ -6,17 +6,31 @@
 #include "stats/text/units.h"
 
 enum { LINE_BYTES = 1024, LONGEST_NUMBER_BYTES = 21 };
+enum { MANY_SITES = 32, KEPT_BYTES_PER_FRAME = 64 };
 
 /* One stack, over all phases. */
 struct listed_site {
-    struct site_row row;
-    int64_t weight; /* its largest share of any cost, in billionths */
+    const struct site_row *row;
+    struct site_row *sum; /* the same, once it has a second phase; else NULL */
+    int64_t weight;       /* its largest share of any cost, in billionths */
 };
 
 struct listing {
     LIST(struct listed_site) sites;
     struct site_row rest;
     bool has_rest;
+};
+
+struct text_span {
+    uint32_t start;
+    uint32_t bytes;
+};
+
+/* The listed stacks have few locations, many times over. Each is spelled once, while there is room.
+ */
+struct frame_texts {
+    struct writer all;
+    struct text_span *spans; /* by location; or NULL */
 };
 
 /* Errors add as the sides of a right triangle do. The root is taken Heron's way. */
@@ -56,7 +70,12 @@ static void add_row(struct site_row *sum, const struct site_row *part)
 
 static int64_t billionths(int64_t part, int64_t whole)
 {
-    return part > 0 ? (int64_t)((wide)part * 1000000000 / larger(whole, part)) : 0;
+    enum { BILLION = 1000000000 };
+    if (part <= 0)
+        return 0;
+    whole = larger(whole, part);
+    return part < INT64_MAX / BILLION ? part * BILLION / whole
+                                      : (int64_t)((wide)part * BILLION / whole);
 }
 
 static int64_t weight_of(const struct site_row *row, const struct site_row *total)
@@ -76,7 +95,23 @@ static int heaviest_first(const void *a, const void *b)
     const struct listed_site *first = a;
     const struct listed_site *second = b;
     int order = descending(first->weight, second->weight);
-    return order ? order : descending(second->row.node, first->row.node);
+    return order ? order : descending(second->row->node, first->row->node);
+}
+
+static bool add_phase(struct listed_site *site, const struct site_row *row, struct scratch *scratch)
+{
+    if (!site->row) {
+        site->row = row;
+        return true;
+    }
+    if (!site->sum) {
+        if (!(site->sum = scratch_take(scratch, 1, sizeof *site->sum)))
+            return false;
+        *site->sum = *site->row;
+        site->row = site->sum;
+    }
+    add_row(site->sum, row);
+    return true;
 }
 
 /* Merges phases. Of very many sites, those too light to be listed go straight to the rest. */
@@ -92,30 +127,32 @@ static struct listing list_sites(const struct call_sites *sites, struct scratch 
         return (struct listing){.rest = total, .has_rest = true};
 
     int64_t least = sites->rows.count > MAX_LISTED_FRAMES ? billionths(1, MAX_LISTED_FRAMES) : 0;
-    FOR_EACH (row, sites->rows) {
-        if (!places[row->node + 1] && weight_of(row, &total) >= least) {
-            listing.sites.rows[listing.sites.count++].row.node = row->node;
-            places[row->node + 1] = (uint32_t)listing.sites.count;
-        }
-    }
+    FOR_EACH (row, sites->rows)
+        if (!places[row->node + 1] && weight_of(row, &total) >= least)
+            places[row->node + 1] = (uint32_t)++listing.sites.count;
     FOR_EACH (row, sites->rows) {
         uint32_t place = places[row->node + 1];
-        add_row(place ? &listing.sites.rows[place - 1].row : &listing.rest, row);
-        listing.has_rest |= !place;
+        if (!place || !add_phase(&listing.sites.rows[place - 1], row, scratch)) {
+            add_row(&listing.rest, row);
+            listing.has_rest = true;
+        }
     }
     FOR_EACH (site, listing.sites)
-        site->weight = weight_of(&site->row, &total);
+        site->weight = weight_of(site->row, &total);
     LIST_SORT(listing.sites, heaviest_first);
     return listing;
 }
 
-/* Returns how many frames it wrote. */
-static size_t emit_location(struct json_writer *json, const struct call_sites *sites,
-                            const struct location_row *location)
+static size_t frames_of(const struct location_row *location)
+{
+    return location->lines.count ? location->lines.count : 1;
+}
+
+static void emit_frames(struct json_writer *json, const struct call_sites *sites,
+                        const struct location_row *location)
 {
     static const struct source_line unknown;
-    size_t count = location->lines.count ? location->lines.count : 1;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < frames_of(location); i++) {
         emit_open(json, NULL, '{', JSON_ONE_LINE);
         emit_text(json, "module",
                   location->module == NO_MODULE ? "" : sites->modules.rows[location->module].path);
@@ -124,7 +161,24 @@ static size_t emit_location(struct json_writer *json, const struct call_sites *s
                     location->lines.count ? &location->lines.rows[i] : &unknown);
         emit_close(json, '}');
     }
-    return count;
+}
+
+static void emit_location(struct json_writer *json, const struct call_sites *sites, size_t index,
+                          struct frame_texts *texts)
+{
+    const struct location_row *location = &sites->locations.rows[index];
+    struct text_span *span = texts->spans ? &texts->spans[index] : NULL;
+    if (span && !span->bytes && !texts->all.error) {
+        size_t start = texts->all.used;
+        emit_frames(&(struct json_writer){&texts->all, .depth = 1, .one_line_depth = 1}, sites,
+                    location);
+        if (!texts->all.error)
+            *span = (struct text_span){(uint32_t)start, (uint32_t)(texts->all.used - start)};
+    }
+    if (span && span->bytes)
+        emit_copy(json, texts->all.buffer + span->start, span->bytes);
+    else
+        emit_frames(json, sites, location);
 }
 
 /* A row counts its exact frames in nodes. The list counts inlined calls too, as its "frames" do. */
@@ -134,14 +188,15 @@ static int64_t listed_exact_frames(const struct call_sites *sites, const struct 
     int64_t at = row->node;
     for (int64_t i = 0; i < row->exact_frames && at != NO_NODE; i++) {
         const struct node_row *node = &sites->nodes.rows[at];
-        frames += larger((int64_t)sites->locations.rows[node->location].lines.count, 1);
+        frames += (int64_t)frames_of(&sites->locations.rows[node->location]);
         at = node->caller;
     }
     return frames;
 }
 
 static size_t emit_site(struct json_writer *json, const struct call_sites *sites,
-                        const struct site_row *row, bool is_rest, bool with_resident)
+                        const struct site_row *row, bool is_rest, bool with_resident,
+                        struct frame_texts *texts)
 {
     size_t frames = 0;
     struct site_row listed = *row;
@@ -159,9 +214,11 @@ static size_t emit_site(struct json_writer *json, const struct call_sites *sites
         emit_flag(json, "rest", true);
     EMIT_ARRAY (json, "frames", JSON_ONE_LINE)
         for (int64_t at = is_rest ? NO_NODE : row->node; at != NO_NODE;
-             at = sites->nodes.rows[at].caller)
-            frames +=
-                emit_location(json, sites, &sites->locations.rows[sites->nodes.rows[at].location]);
+             at = sites->nodes.rows[at].caller) {
+            size_t location = (size_t)sites->nodes.rows[at].location;
+            emit_location(json, sites, location, texts);
+            frames += frames_of(&sites->locations.rows[location]);
+        }
     emit_close(json, '}');
     return frames;
 }
@@ -170,18 +227,28 @@ static void emit_sites(struct json_writer *json, const char *key, const struct c
                        bool with_resident, struct scratch *scratch)
 {
     struct listing listing = list_sites(sites, scratch);
+    size_t most_frames = sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES;
+    AUTO_RELEASED struct scratch memory = {0};
+    struct frame_texts texts = {0};
+    if (listing.sites.count >= MANY_SITES) {
+        char *buffer = scratch_take(&memory, most_frames, KEPT_BYTES_PER_FRAME);
+        if (buffer)
+            texts = (struct frame_texts){
+                writer_to_text(buffer, most_frames * KEPT_BYTES_PER_FRAME),
+                scratch_take(&memory, sites->locations.count, sizeof *texts.spans)};
+    }
     size_t frames = 0;
     emit_open(json, key, '[', JSON_LINES);
     FOR_EACH (site, listing.sites) {
-        if (frames < (sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES)) {
-            frames += emit_site(json, sites, &site->row, false, with_resident);
+        if (frames < most_frames) {
+            frames += emit_site(json, sites, site->row, false, with_resident, &texts);
         } else {
-            add_row(&listing.rest, &site->row);
+            add_row(&listing.rest, site->row);
             listing.has_rest = true;
         }
     }
     if (listing.has_rest)
-        emit_site(json, sites, &listing.rest, true, with_resident);
+        emit_site(json, sites, &listing.rest, true, with_resident, &texts);
     emit_close(json, ']');
 }
 

@@ -66,7 +66,8 @@ struct conversion {
     bool is_long;
 };
 
-static void write_padded(struct writer *out, struct conversion how, const char *text, size_t length)
+static inline void write_padded(struct writer *out, struct conversion how, const char *text,
+                                size_t length)
 {
     for (int i = (int)length; i < how.width; i++)
         write_bytes(out, &how.padding, 1);
@@ -94,7 +95,10 @@ static inline void write_number(struct writer *out, struct conversion how, uint6
 
 void write_integer(struct writer *out, int64_t value)
 {
-    write_number(out, (struct conversion){0}, (uint64_t)value, 'd');
+    if (value >= 0 && value <= 9)
+        write_bytes(out, &(char){(char)('0' + value)}, 1);
+    else
+        write_number(out, (struct conversion){0}, (uint64_t)value, 'd');
 }
 
 /* Writes the conversion that starts after a '%', and returns where it ends. */
