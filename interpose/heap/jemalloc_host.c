@@ -139,7 +139,8 @@ int host_sched_getaffinity(pid_t pid, size_t bytes, cpu_set_t *cpus)
     return 0;
 }
 
-/* jemalloc asks only for MALLOC_CONF. It gives each new thread an unused arena while there is one.
+/* jemalloc asks only for MALLOC_CONF, and gets ours: the environment's is meant for the program's
+ * own copy. It gives each new thread an unused arena while there is one.
  * Its own caches are small, since an idle thread keeps what they hold. */
 const char *host_secure_getenv(const char *name)
 {

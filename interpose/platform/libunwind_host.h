@@ -2,6 +2,10 @@
  *
  * Its calls of FUNCTION come to libunwind_FUNCTION, or else to libunwind_absent. So it has no
  * descriptor, lock, signal mask or system call, and one thread at a time may run it.
+ *
+ * As it comes, it cannot run inside malloc. It exports _Unwind_*, which breaks pthread_cancel in
+ * C++; checks memory by writing to a pipe that the program may close; finds tables under the
+ * loader's lock; leaves its own locks held in a forked child; and keeps a cache past dlclose.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
 /* Machine instructions, as far as they move values about. Each is a few steps that are the same for
- * every processor. Flags, widths and the contents of vectors are left out. */
+ * every processor. Flags, widths and the contents of vectors are left out.
+ *
+ * They are decoded here because the shim's summary needs them too, and disassemblers allocate. */
 #pragma once
 
 #include "stats/basics.h"

@@ -2,7 +2,7 @@
  *
  * Every byte has the same chance of being hit, whatever came before, so sums of weights are
  * unbiased for any pattern of sizes. The arithmetic is in integers: the program's floating-point
- * flags and traps are its own.
+ * flags and traps are its own. No address or clock goes into the seed, so that runs repeat.
  */
 #pragma once
 
