@@ -1,4 +1,4 @@
-/* A baseline: figures as text for version control. docs/check.md describes the format, and every
+/* A baseline: figures as text for version control. docs/formats.md describes the format, and every
  * later release must still read version 1.
  */
 #pragma once

@@ -16,7 +16,7 @@ static struct {
 
 static const struct option_row option_rows[] = {
     {"format", 'f', OPTION_CHOICE, OPTION(format), .choices = form_names, .initial = "man",
-     .help = "A manual page, the same in Markdown, or completion for bash."},
+     .help = "A manual page, the options in Markdown, or completion for bash."},
     {"output", 'o', OPTION_TEXT, OPTION(output), .value_name = "FILE",
      .help = "Write to this file, not to stdout."},
     {0},

@@ -1,4 +1,4 @@
-/* The recipes of docs/services.md, taken from that page. */
+/* The recipes of docs/production.md, taken from that page. */
 #include "tests/support/container.h"
 #include "tests/support/nginx.h"
 #include "tests/support/puppet.h"
@@ -10,7 +10,7 @@
 /* What the first group of `pattern` matches on the page. */
 static const char *from_page(const char *pattern)
 {
-    return captured(file_text(SOURCE("docs/services.md")), pattern);
+    return captured(file_text(SOURCE("docs/production.md")), pattern);
 }
 
 /* The block of commands that begins so. */
@@ -76,7 +76,7 @@ TEST(containers_first_process_is_read_from_the_host_and_recovered_after_a_restar
     puppet_set_apart();
     follow(from_page("^(mkdir .*)"), 0);
     struct job *container = container_puppet(NEW_PIDS, mounts);
-    follow(recipe("heaptally phase \\$pid"), innermost_child(container));
+    follow(recipe("heaptally phase \\$pid load"), innermost_child(container));
     json_t *now = value_at(load_processes("now.json"), "0");
     ck_assert_int_eq(int_at(now, "pid"), 1);
     ck_assert_int_eq(int_at(now, "totals.live_bytes"), 5000);

@@ -62,9 +62,8 @@ static void write_measuring_options(struct writer *out)
 static void write_surroundings(struct writer *out)
 {
     write_text(out, ".SH ENVIRONMENT\n");
-    write_item(out, "HEAPTALLY_DEBUG_PATH",
-               "More folders to search for debug files, with colons between them.");
-    write_item(out, "NO_COLOR", "Turns colour off.");
+    for (const struct variable_row *variable = other_variables; variable->name; variable++)
+        write_item(out, variable->name, variable->help);
     write_text(out, ".SH FILES\n");
     write_item(out, "heaptally.PROGRAM.PID/NAME.PID.json",
                "A final profile. It holds the command line, so only its owner can read it.");

@@ -8,3 +8,11 @@ typedef void manual_form(struct writer *out);
 manual_form manual_write_man;
 manual_form manual_write_markdown;
 manual_form manual_write_bash;
+
+struct variable_row {
+    const char *name;
+    const char *help;
+};
+
+/* The variables that stand for no option. Ends with a row that has no name. */
+extern const struct variable_row other_variables[];
