@@ -20,7 +20,7 @@ LANGUAGE := -std=c17 -D_GNU_SOURCE -DHEAPTALLY_VERSION='"$(VERSION)"' -I. -I$(BU
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 # The command's libraries, as pkg-config name:Debian package.
-LIBRARIES := glib-2.0:libglib2.0-dev jansson:libjansson-dev libdw:libdw-dev \
+LIBRARIES := glib-2.0:libglib2.0-dev yajl:libyajl-dev libdw:libdw-dev \
     libelf:libelf-dev ncursesw:libncurses-dev zlib:zlib1g-dev libzstd:libzstd-dev \
     libmicrohttpd:libmicrohttpd-dev
 LIBRARY_NAMES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))

@@ -22,7 +22,7 @@ build_for_archive() {
     mapfile -t suites < <(suites_for_archive)
     install_packages build test
     make --silent --jobs=2 portable BUILD=build
-    install_conda_packages "$test_libraries" check gperftools gtest libjemalloc patchelf
+    install_conda_packages "$test_libraries" check gperftools gtest jansson libjemalloc patchelf
     borrow_mimalloc
     loader=$(echo "$sysroot"/lib64/ld-linux-*)
 

@@ -4,9 +4,9 @@
 
 declare -A packages=(
     [build]="gcc libc6-dev make binutils pkg-config libjemalloc-dev libunwind-dev libiberty-dev
-        libglib2.0-dev libjansson-dev libdw-dev libelf-dev libncurses-dev zlib1g-dev
+        libglib2.0-dev libyajl-dev libdw-dev libelf-dev libncurses-dev zlib1g-dev
         libzstd-dev libmicrohttpd-dev libjs-chart.js"
-    [test]="check g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
+    [test]="check libjansson-dev g++ clang libclang-rt-dev valgrind strace sqlite3 jq python3 perl git xz-utils
         curl tmux redis-server redis-tools nginx libjemalloc2 libtcmalloc-minimal4
         libmimalloc-dev golang-go libdevel-nytprof-perl prometheus chromium libxml2-utils cmark-gfm
         man-db dpkg-dev procps nodejs postgresql libgtest-dev
@@ -15,11 +15,11 @@ declare -A packages=(
     [cross]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross debian-archive-keyring"
     [emulator]="g++-aarch64-linux-gnu qemu-system-arm cpio"
     # For arm64, and only unpacked, beside the libraries of the build: see scripts/cross.sh.
-    [arm64_tests]="check libgtest-dev libtcmalloc-minimal4"
+    [arm64_tests]="check libjansson-dev libgtest-dev libtcmalloc-minimal4"
     [arm64_system]="base-files base-passwd bash dash busybox coreutils findutils grep sed mawk mount
         util-linux procps libc-bin binutils strace jq python3 sqlite3 libmimalloc-dev"
     [ordering]="gcc libc6-dev spin"
-    [lint]="check g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
+    [lint]="check libjansson-dev g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
         chromium"
 )

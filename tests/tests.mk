@@ -36,7 +36,7 @@ $(SUITES:=.o) $(SUPPORT_OBJECTS): $(BUILD)/%.o: %.c | requirements
 
 $(SUITES): %: %.o $(SUPPORT_OBJECTS) $(BUILD)/tests/command.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(SUITE_LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(COMMAND_LIBS) \
-	    $(shell $(PKG_CONFIG) --libs check) $(SUITE_LIBS)
+	    $(shell $(PKG_CONFIG) --libs check jansson) $(SUITE_LIBS)
 
 $(BUILD)/tests/%_plugin.so: tests/%_plugin.c
 	@mkdir -p $(@D)

@@ -1,31 +1,34 @@
 #include "report/input/fields.h"
 
-#include <math.h>
+void field_reader_clear(struct field_reader *reader)
+{
+    g_clear_pointer(&reader->sums, g_hash_table_unref);
+    g_clear_pointer(&reader->text, g_free);
+    document_clear(&reader->document);
+}
 
 bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount)
 {
-    int64_t sum = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(reader->sums, field)) + ABS(amount);
-    g_hash_table_insert(reader->sums, (void *)field, GSIZE_TO_POINTER(MIN(sum, MAX_AMOUNT)));
-    return sum <= MAX_AMOUNT;
+    if (!reader->sums)
+        reader->sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    int64_t *sum = g_hash_table_lookup(reader->sums, field);
+    if (!sum)
+        g_hash_table_insert(reader->sums, (void *)field, sum = g_new0(int64_t, 1));
+    bool fits = *sum + ABS(amount) <= MAX_AMOUNT;
+    *sum = fits ? *sum + ABS(amount) : MAX_AMOUNT;
+    return fits;
 }
 
-bool whole_number(const json_t *json, int64_t *value)
-{
-    double real = json_real_value(json);
-    bool whole_real = json_is_real(json) && fabs(real) < (double)INT64_MAX && real == trunc(real);
-    *value = whole_real ? (int64_t)real : json_integer_value(json);
-    return whole_real || json_is_integer(json);
-}
-
-static bool read_number(struct field_reader *reader, const json_t *json, const struct field *field,
-                        int64_t *value, GError **error)
+static bool read_number(struct field_reader *reader, const struct value *json,
+                        const struct field *field, int64_t *value, GError **error)
 {
     if (!json) {
         *value = field->least == -1 ? -1 : 0;
         return true;
     }
-    if (!whole_number(json, value))
+    if (json->kind != VALUE_INTEGER)
         return fail(error, " is not a whole number");
+    *value = json->integer;
     if (*value < field->least || *value > field->most)
         return fail(error, " is out of range: %ld", *value);
     if (field->kind == FIELD_AMOUNT && *value && !add_to_sum(reader, field, *value))
@@ -33,38 +36,38 @@ static bool read_number(struct field_reader *reader, const json_t *json, const s
     return true;
 }
 
-static bool read_text(struct field_reader *reader, const json_t *json, const char **text,
+static bool read_text(struct field_reader *reader, const struct value *json, const char **text,
                       GError **error)
 {
-    if (json && !json_is_string(json))
+    if (json && json->kind != VALUE_TEXT)
         return fail(error, " is not text");
-    *text = json ? scratch_text(reader->scratch, json_string_value(json), json_string_length(json))
-                 : "";
+    *text = json && json->count > 0 ? scratch_text(reader->scratch, json->text, json->count) : "";
     return true;
 }
 
-static bool read_choice(const json_t *json, const struct field *field, int *value, GError **error)
+static bool read_choice(const struct value *json, const struct field *field, int *value,
+                        GError **error)
 {
     for (*value = 0; field->choices[*value]; ++*value)
-        if (!json || g_strcmp0(json_string_value(json), field->choices[*value]) == 0)
+        if (!json || g_strcmp0(value_text(json), field->choices[*value]) == 0)
             return true;
     g_autofree char *choices = g_strjoinv(", ", (char **)field->choices);
     return fail(error, " is not one of %s", choices);
 }
 
-static bool read_list(struct field_reader *reader, const json_t *json, const struct field *field,
-                      void *value, GError **error)
+static bool read_list(struct field_reader *reader, const struct value *json,
+                      const struct field *field, void *value, GError **error)
 {
-    if (json && !json_is_array(json))
+    if (json && json->kind != VALUE_LIST)
         return fail(error, " is not a list");
-    any_list list = {.count = json_array_size(json)};
+    any_list list = {.count = value_length(json)};
     list.rows = scratch_take(reader->scratch, list.count, field->row_bytes);
     if (!list.rows)
         return fail(error, " does not fit in memory");
     memcpy(value, &list, sizeof list);
-    for (size_t i = 0; i < list.count; i++) {
+    const struct value *item = json ? json + 1 : NULL;
+    for (size_t i = 0; i < list.count; i++, item = value_after(item)) {
         void *row = list.rows + i * field->row_bytes;
-        const json_t *item = json_array_get(json, i);
         if (field->members ? !read_fields(reader, item, field->members, row, error)
                            : !read_text(reader, item, row, error))
             return fail_within(error, "[%zu]", i);
@@ -72,19 +75,20 @@ static bool read_list(struct field_reader *reader, const json_t *json, const str
     return true;
 }
 
-/* `json` is NULL for a missing key. */
-static bool read_field(struct field_reader *reader, const json_t *json, const struct field *field,
-                       void *value, GError **error)
+bool read_field(struct field_reader *reader, const struct value *json, const struct field *field,
+                void *value, GError **error)
 {
     if (!json && field->required)
         return fail(error, " is missing");
+    if (value_is(json, VALUE_REPEATED))
+        return fail(error, " is there more than once");
     switch (field->kind) {
     case FIELD_AMOUNT:
     case FIELD_NUMBER:
         return read_number(reader, json, field, value, error);
     case FIELD_FLAG:
-        *(bool *)value = json_is_true(json);
-        return !json || json_is_boolean(json) || fail(error, " is neither true nor false");
+        *(bool *)value = json && json->kind == VALUE_FLAG && json->integer;
+        return !json || json->kind == VALUE_FLAG || fail(error, " is neither true nor false");
     case FIELD_TEXT:
         return read_text(reader, json, value, error);
     case FIELD_CHOICE:
@@ -103,7 +107,7 @@ static bool read_field(struct field_reader *reader, const json_t *json, const st
     return read_fields(reader, json, field->members, value, error);
 }
 
-static bool read_member(struct field_reader *reader, const json_t *object,
+static bool read_member(struct field_reader *reader, const struct value *object,
                         const struct field *field, void *row, GError **error)
 {
     if (field->kind == FIELD_FLAT)
@@ -114,15 +118,15 @@ static bool read_member(struct field_reader *reader, const json_t *object,
                 return false;
         return true;
     }
-    return read_field(reader, json_object_get(object, field->key), field,
-                      (char *)row + field->offset, error) ||
+    return read_field(reader, value_member(object, field->key), field, (char *)row + field->offset,
+                      error) ||
            fail_within(error, ".%s", field->key);
 }
 
-bool read_fields(struct field_reader *reader, const json_t *object, const struct field *fields,
-                 void *row, GError **error)
+bool read_fields(struct field_reader *reader, const struct value *object,
+                 const struct field *fields, void *row, GError **error)
 {
-    if (object && !json_is_object(object))
+    if (object && object->kind != VALUE_OBJECT)
         return fail(error, " is not an object");
     for (const struct field *field = fields; field->key; field++)
         if (!read_member(reader, object, field, row, error))

@@ -149,8 +149,7 @@ void profile_drop_superseded(struct profile *profile)
 static bool read_files(char *const *files, struct scratch *scratch, GArray *processes,
                        GPtrArray *faults, GError **error)
 {
-    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
-    struct field_reader reader = {scratch, sums};
+    AUTO_READER struct field_reader reader = {.scratch = scratch};
     bool done = true;
     struct progress progress = progress_begin("Reading profiles", g_strv_length((char **)files));
     for (size_t i = 0; done && files[i]; i++) {

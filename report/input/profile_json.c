@@ -8,62 +8,83 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-struct source {
-    FILE *file;
-    int64_t bytes;
-    bool says_profile; /* in its first bytes, which tells a damaged profile from another file */
-};
+enum { FIRST_READ_BYTES = 4 * KIB, HEADING_BYTES = KIB };
 
-static size_t read_more(void *buffer, size_t capacity, void *context)
+static bool may_be_object(const char *text, size_t bytes)
 {
-    struct source *source = context;
-    size_t count = source->bytes > MAX_PROFILE_BYTES ? 0 : fread(buffer, 1, capacity, source->file);
-    if (source->bytes == 0) {
-        size_t mark = strlen(BYTE_ORDER_MARK);
-        if (count >= mark && memcmp(buffer, BYTE_ORDER_MARK, mark) == 0)
-            memset(buffer, ' ', mark);
-        source->says_profile = memmem(buffer, count, PROFILE_FORMAT, strlen(PROFILE_FORMAT));
-    }
-    source->bytes += (int64_t)count;
-    return count;
+    size_t at = 0;
+    while (at < bytes && text[at] && strchr(" \t\r\n" BYTE_ORDER_MARK, text[at]))
+        at++;
+    return at == bytes || text[at] == '{';
 }
 
-static bool refuse_text(const struct source *source, const json_error_t *problem, GError **error)
+/* Into reader->text. Of a file that begins as no profile does, the start is enough. */
+static bool read_whole(struct field_reader *reader, FILE *file, size_t *read_bytes, GError **error)
 {
-    if (ferror(source->file))
+    struct stat status;
+    size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+    size_t bytes = 0;
+    for (size_t wanted = FIRST_READ_BYTES;
+         MAX(bytes, expected) <= MAX_PROFILE_BYTES && !feof(file) && !ferror(file) &&
+         may_be_object(reader->text, bytes);
+         wanted = MIN(expected >= bytes ? expected : 2 * bytes, MAX_PROFILE_BYTES) + 1) {
+        char *text =
+            wanted > reader->text_capacity ? g_try_realloc(reader->text, wanted) : reader->text;
+        if (!text)
+            return fail(error, "does not fit in memory");
+        reader->text = text;
+        reader->text_capacity = MAX(reader->text_capacity, wanted);
+        bytes += fread(text + bytes, 1, wanted - bytes, file);
+    }
+    if (ferror(file))
         return fail(error, "cannot be read: %s", g_strerror(errno));
-    if (source->bytes > MAX_PROFILE_BYTES)
+    if (MAX(bytes, expected) > MAX_PROFILE_BYTES)
         return fail(error, "is larger than %s, the limit for a profile",
                     as_bytes(MAX_PROFILE_BYTES).text);
-    if (source->bytes == 0)
-        return fail(error, "is empty");
-    if (!source->says_profile)
-        return fail(error, "is not a heaptally profile: it is not JSON in UTF-8 (line %d)",
-                    problem->line);
-    if (feof(source->file) && problem->position >= source->bytes)
-        return fail(error, "is cut short at line %d", problem->line);
-    return fail(error, "is damaged at line %d: %s", problem->line, problem->text);
+    *read_bytes = bytes;
+    return bytes > 0 || fail(error, "is empty");
 }
 
-static bool check_heading(const json_t *document, GError **error)
+static bool parse(struct field_reader *reader, size_t bytes, GError **error)
 {
-    if (g_strcmp0(json_string_value(json_object_get(document, "format")), PROFILE_FORMAT) != 0)
+    /* They are most of a file, and repeat the call tree for the sake of scripts. */
+    static const char *const listings[] = {"sites", "mapped_sites", NULL};
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (bytes >= mark && memcmp(reader->text, BYTE_ORDER_MARK, mark) == 0)
+        memset(reader->text, ' ', mark);
+    bool says_profile =
+        memmem(reader->text, MIN(bytes, HEADING_BYTES), PROFILE_FORMAT, strlen(PROFILE_FORMAT));
+    struct syntax_fault fault;
+    if (document_parse(&reader->document, reader->text, bytes, listings, &fault))
+        return true;
+    if (!says_profile)
+        return fail(error, "is not a heaptally profile: it is not JSON in UTF-8 (line %zu)",
+                    fault.line);
+    if (fault.is_at_end)
+        return fail(error, "is cut short at line %zu", fault.line);
+    return fail(error, "is damaged at line %zu: %s", fault.line, fault.cause);
+}
+
+static bool check_heading(const struct value *document, GError **error)
+{
+    if (g_strcmp0(value_text(value_member(document, "format")), PROFILE_FORMAT) != 0)
         return fail(error,
                     "is not a heaptally profile: its \"format\" is not \"" PROFILE_FORMAT "\"");
-    int64_t version;
-    if (!whole_number(json_object_get(document, "version"), &version) || version < 1)
+    const struct value *number = value_member(document, "version");
+    int64_t version = value_is(number, VALUE_INTEGER) ? number->integer : 0;
+    if (version < 1)
         return fail(error, "is damaged: its \"version\" is not a whole number from 1");
     if (version > PROFILE_VERSION)
         return fail(error,
                     "has version %ld, and needs a newer heaptally: this one reads version %d",
                     version, PROFILE_VERSION);
-    if (json_array_size(json_object_get(document, "processes")) == 0)
+    if (value_length(value_member(document, "processes")) == 0)
         return fail(error, "is damaged: it has no processes");
     return true;
 }
 
-static bool read_process(struct field_reader *reader, json_t *object, struct process *process,
-                         GError **error)
+static bool read_process(struct field_reader *reader, const struct value *object,
+                         struct process *process, GError **error)
 {
     if (!read_fields(reader, object, process_fields, process, error))
         return false;
@@ -72,12 +93,13 @@ static bool read_process(struct field_reader *reader, json_t *object, struct pro
     return sites_read_json(reader, object, process, error);
 }
 
-static bool read_processes(struct field_reader *reader, const json_t *list, GArray *processes,
+static bool read_processes(struct field_reader *reader, const struct value *list, GArray *processes,
                            GError **error)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
+    const struct value *item = list + 1;
+    for (size_t i = 0; i < list->count; i++, item = value_after(item)) {
         struct process process = {0};
-        if (!read_process(reader, json_array_get(list, i), &process, error))
+        if (!read_process(reader, item, &process, error))
             return fail_within(error, "is damaged: processes[%zu]", i);
         g_array_append_val(processes, process);
     }
@@ -86,15 +108,10 @@ static bool read_processes(struct field_reader *reader, const json_t *list, GArr
 
 bool profile_read_json(struct field_reader *reader, FILE *file, GArray *processes, GError **error)
 {
-    struct source source = {.file = file};
-    struct stat status;
-    if (fstat(fileno(file), &status) == 0 && status.st_size > MAX_PROFILE_BYTES)
-        source.bytes = status.st_size;
-    json_error_t problem;
-    json_auto_t *document =
-        json_load_callback(read_more, &source, JSON_REJECT_DUPLICATES, &problem);
-    if (!document)
-        return refuse_text(&source, &problem, error);
+    size_t bytes = 0;
+    if (!read_whole(reader, file, &bytes, error) || !parse(reader, bytes, error))
+        return false;
+    const struct value *document = reader->document.values;
     return check_heading(document, error) &&
-           read_processes(reader, json_object_get(document, "processes"), processes, error);
+           read_processes(reader, value_member(document, "processes"), processes, error);
 }

@@ -6,24 +6,25 @@ enum { MAX_DIGITS = 19 };
 
 /* A list of strings that hold entries. */
 struct entries {
-    const json_t *lines;
-    size_t next_line;
+    const struct value *next_line;
     const char *text;
     size_t count;
 };
 
-static bool entries_open(struct entries *entries, const json_t *tree, const char *key,
+static bool entries_open(struct entries *entries, const struct value *tree, const char *key,
                          GError **error)
 {
-    *entries = (struct entries){.lines = json_object_get(tree, key), .text = ""};
-    if (!json_is_array(entries->lines))
+    const struct value *lines = value_member(tree, key);
+    *entries = (struct entries){.text = ""};
+    if (!value_is(lines, VALUE_LIST))
         return fail(error, ".%s is not a list", key);
-    for (size_t i = 0; i < json_array_size(entries->lines); i++) {
-        const char *text = json_string_value(json_array_get(entries->lines, i));
+    entries->next_line = lines + 1;
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *text = value_text(&entries->next_line[i]);
         if (!text || !g_str_has_suffix(text, ";"))
             return fail(error, ".%s[%zu] is not text that ends with ';'", key, i);
-        for (; (text = strchr(text, ';')); text++)
-            entries->count++;
+        for (; *text; text++)
+            entries->count += *text == ';';
     }
     return true;
 }
@@ -46,7 +47,7 @@ static bool take_integer(const char **text, int64_t *value)
 static bool entries_next(struct entries *entries, int64_t *columns, size_t count)
 {
     if (!*entries->text)
-        entries->text = json_string_value(json_array_get(entries->lines, entries->next_line++));
+        entries->text = entries->next_line++->text;
     size_t column = 0;
     do {
         int64_t value;
@@ -64,8 +65,8 @@ static bool is_index_or_none(int64_t index, size_t count)
     return index >= -1 && index < (int64_t)count;
 }
 
-static bool read_nodes(struct field_reader *reader, const json_t *tree, struct call_sites *sites,
-                       GError **error)
+static bool read_nodes(struct field_reader *reader, const struct value *tree,
+                       struct call_sites *sites, GError **error)
 {
     struct entries entries;
     if (!entries_open(&entries, tree, "nodes", error))
@@ -96,8 +97,8 @@ static bool take_figures(struct site_row *row, const int64_t *figures, int64_t *
     return true;
 }
 
-static bool read_rows(struct field_reader *reader, const json_t *tree, struct process *process,
-                      GError **error)
+static bool read_rows(struct field_reader *reader, const struct value *tree,
+                      struct process *process, GError **error)
 {
     struct call_sites *sites = &process->sites;
     struct entries entries;
@@ -172,7 +173,7 @@ static bool check_size(const struct call_sites *sites, struct scratch *scratch, 
     return true;
 }
 
-static bool read_moment(struct field_reader *reader, const json_t *object,
+static bool read_moment(struct field_reader *reader, const struct value *object,
                         const struct process *process, struct moment_row *moment, GError **error)
 {
     struct entries entries;
@@ -198,23 +199,23 @@ static bool read_moment(struct field_reader *reader, const json_t *object,
     return left == 0 || fail(error, " does not add up to its live_bytes");
 }
 
-static bool read_moments(struct field_reader *reader, const json_t *list, struct process *process,
-                         GError **error)
+static bool read_moments(struct field_reader *reader, const struct value *list,
+                         struct process *process, GError **error)
 {
-    if (list && !json_is_array(list))
+    if (list && list->kind != VALUE_LIST)
         return fail(error, ".moments is not a list");
-    if (!LIST_RESERVE(process->sites.moments, reader->scratch, json_array_size(list)))
+    if (!LIST_RESERVE(process->sites.moments, reader->scratch, value_length(list)))
         return fail(error, ".moments does not fit in memory");
-    process->sites.moments.count = json_array_size(list);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!read_moment(reader, json_array_get(list, i), process, &process->sites.moments.rows[i],
-                         error))
+    process->sites.moments.count = value_length(list);
+    const struct value *item = list ? list + 1 : NULL;
+    for (size_t i = 0; i < value_length(list); i++, item = value_after(item))
+        if (!read_moment(reader, item, process, &process->sites.moments.rows[i], error))
             return fail_within(error, ".moments[%zu]", i);
     return true;
 }
 
-static bool read_call_tree(struct field_reader *reader, const json_t *tree, struct process *process,
-                           GError **error)
+static bool read_call_tree(struct field_reader *reader, const struct value *tree,
+                           struct process *process, GError **error)
 {
     struct call_sites *sites = &process->sites;
     return (read_fields(reader, tree, call_tree_fields, sites, error) &&
@@ -250,7 +251,7 @@ static const struct field listed_site_fields[] = {
 #undef ROW
 
 #define ROW struct site_list
-static const struct field list_fields[] = {ROWS(sites, listed_site_fields), {0}};
+static const struct field list_field = ROWS(sites, listed_site_fields);
 #undef ROW
 
 static int64_t module_index(struct call_sites *sites, GHashTable *modules, const char *path)
@@ -283,13 +284,26 @@ static void add_site(struct call_sites *sites, GHashTable *modules, struct liste
     sites->rows.rows[sites->rows.count++] = site->row;
 }
 
+static bool read_listed_sites(struct field_reader *reader, const struct value *json,
+                              struct site_list *list, GError **error)
+{
+    AUTO_DOCUMENT struct document document = {0};
+    struct syntax_fault fault;
+    if (value_is(json, VALUE_SKIPPED)) {
+        if (!document_parse(&document, json->text, json->count, (const char *[]){NULL}, &fault))
+            return fail(error, " cannot be read: %s", fault.cause);
+        json = document.values;
+    }
+    return read_field(reader, json, &list_field, &list->sites, error);
+}
+
 /* For a process that has "sites" but no "call_tree", as when a script wrote it. */
-static bool read_site_list(struct field_reader *reader, const json_t *object,
+static bool read_site_list(struct field_reader *reader, const struct value *object,
                            struct call_sites *sites, GError **error)
 {
     struct site_list list = {0};
-    if (!read_fields(reader, object, list_fields, &list, error))
-        return false;
+    if (!read_listed_sites(reader, value_member(object, "sites"), &list, error))
+        return fail_within(error, ".sites");
     size_t frames = 0;
     FOR_EACH (site, list.sites)
         frames += site->frames.count;
@@ -305,8 +319,8 @@ static bool read_site_list(struct field_reader *reader, const json_t *object,
     return true;
 }
 
-bool sites_read_json(struct field_reader *reader, const json_t *object, struct process *process,
-                     GError **error)
+bool sites_read_json(struct field_reader *reader, const struct value *object,
+                     struct process *process, GError **error)
 {
     struct call_sites *sites = &process->sites;
     static const struct field exact_sites_field[] = {{EXACT_SITES_KEY, .kind = FIELD_FLAG}, {0}};
@@ -314,13 +328,13 @@ bool sites_read_json(struct field_reader *reader, const json_t *object, struct p
     if (!read_fields(reader, object, stacks_fields, sites, error) ||
         !read_fields(reader, object, exact_sites_field, &has_exact_sites, error))
         return false;
-    const json_t *tree = json_object_get(object, "call_tree");
+    const struct value *tree = value_member(object, "call_tree");
     if (tree ? !read_call_tree(reader, tree, process, error)
              : !read_site_list(reader, object, sites, error))
         return false;
-    if (tree && !read_moments(reader, json_object_get(object, "moments"), process, error))
+    if (tree && !read_moments(reader, value_member(object, "moments"), process, error))
         return false;
-    if (!json_object_get(object, "stacks"))
+    if (!value_member(object, "stacks"))
         sites->mode = sites->rows.count > 0 ? STACKS_ALL : STACKS_NONE;
     sites->only_sampled = sites->mode == STACKS_SAMPLED && !has_exact_sites;
     if (!tree || !process->limit.measured)

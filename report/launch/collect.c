@@ -81,8 +81,7 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
 static void take_new_files(struct collector *collector, const char *folder)
 {
     g_auto(GStrv) files = profiles_in(folder, WITH_SNAPSHOTS, NULL);
-    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
-    struct field_reader reader = {&collector->launch->scratch, sums};
+    AUTO_READER struct field_reader reader = {.scratch = &collector->launch->scratch};
     for (char **file = files; file && *file; file++)
         if (g_hash_table_add(collector->seen, g_strdup(*file)))
             take_file(collector, &reader, *file);

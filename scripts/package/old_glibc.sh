@@ -21,7 +21,8 @@ install_conda_packages() {
 # make_for_old_glibc ARGUMENT...: LIBRARIES_TOO names the prefix of more packages.
 make_for_old_glibc() {
     local flags="--sysroot=$sysroot -B$sysroot/usr/lib64 -B$work/borrowed"
-    PKG_CONFIG_LIBDIR=$libraries/lib/pkgconfig PKG_CONFIG_PATH=${LIBRARIES_TOO:+$LIBRARIES_TOO/lib/pkgconfig} \
+    PKG_CONFIG_LIBDIR=$libraries/lib/pkgconfig:$libraries/share/pkgconfig \
+        PKG_CONFIG_PATH=${LIBRARIES_TOO:+$LIBRARIES_TOO/lib/pkgconfig} \
         make --no-print-directory CC="${CC:-cc} $flags" CXX="${CXX:-g++} $flags" \
         CPPFLAGS="${CPPFLAGS-} -isystem $work/borrowed/include" \
         LDFLAGS="${LDFLAGS-} -Wl,-rpath-link,$libraries/lib" LIBUNWIND="${LIBUNWIND:-$libraries}" "$@"

@@ -8,8 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!file)
         return 0;
     struct scratch scratch = {0};
-    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
-    struct field_reader reader = {&scratch, sums};
+    AUTO_READER struct field_reader reader = {.scratch = &scratch};
     struct profile profile;
     g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_autoptr(GError) error = NULL;
