@@ -1,8 +1,13 @@
 /* What a release has saved must open, whole, in every later one. These files never change. The
- * baseline's test is in tests/unit/baseline_test.c. */
+ * baselines' tests are in tests/unit/baseline_test.c. */
 #include "tests/support/test.h"
 
 #define FIRST_PROFILE SOURCE("tests/fixtures/everything.v1.json")
+
+/* Two runs of uses_everything, the second with --leaks. */
+#define WITH_MOMENTS SOURCE("tests/fixtures/moments.v1.json")
+
+static const char *const profiles[] = {FIRST_PROFILE, WITH_MOMENTS};
 
 /* Later versions may add members, but not lose or change any. */
 static void assert_includes(json_t *whole, json_t *part, const char *path)
@@ -19,15 +24,34 @@ static void assert_includes(json_t *whole, json_t *part, const char *path)
         ck_assert_msg(json_equal(whole, part), "%s has changed", path);
 }
 
-TEST(version_1_profile_is_read_whole)
+TEST_EACH(version_1_profile_is_read_whole, profiles)
 {
-    struct job *job = assert_status(RUN(HEAPTALLY, "report", "--format=json", FIRST_PROFILE), 0);
-    json_t *saved = json_object_get(parse_json(file_text(FIRST_PROFILE)), "processes");
+    struct job *job = assert_status(RUN(HEAPTALLY, "report", "--format=json", profiles[_i]), 0);
+    json_t *saved = json_object_get(parse_json(file_text(profiles[_i])), "processes");
     assert_includes(json_object_get(parse_json(job->out), "processes"), saved, "processes");
     ck_assert_int_eq(int_at(saved, "0.tags.0.live_bytes"), 50000);
 }
 
-TEST(version_1_profile_shows_its_sites_without_its_program)
+TEST_EACH(version_1_profile_shows_its_sites_without_its_program, profiles)
 {
-    assert_contains(assert_status(RUN(HEAPTALLY, "report", FIRST_PROFILE), 0)->out, "load_rows");
+    assert_contains(assert_status(RUN(HEAPTALLY, "report", profiles[_i]), 0)->out, "load_rows");
+}
+
+static const struct {
+    const char *option;
+    const char *stack;
+} views[] = {
+    {"--at=peak:2", ";serve_request 120100$"}, {"--at=phase:load", ";load_rows 200000$"},
+    {"--at=epoch:1", ";load_rows 200000$"},    {"--phase=render", ";serve_request 180000$"},
+    {"--sort=growth", ";keep_log 25600$"},     {"--sort=lost", ";keep_log 12600$"},
+    {"--mapped", ";map_pool 524288$"},
+};
+
+TEST_EACH(version_1_profile_has_each_view, views)
+{
+    assert_matches(
+        assert_status(RUN(HEAPTALLY, "report", "--format=folded", views[_i].option, WITH_MOMENTS),
+                      0)
+            ->out,
+        views[_i].stack);
 }

@@ -18,6 +18,19 @@ static char *fixture_with(const char *old, const char *new)
     return keep(g_string_free(text, FALSE));
 }
 
+TEST(version_1_with_mapped_memory_opens_whole)
+{
+    const char *saved = file_text(SOURCE("tests/fixtures/mapped.v1.heap"));
+    g_autoptr(Figures) figures = parsed(saved);
+    ck_assert_str_eq(keep(baseline_text(figures)), saved);
+    const struct scope *command = figures_find(figures, SCOPE_COMMAND, "");
+    ck_assert_int_eq(command->of[METRIC_MAPPED_PEAK].high, 262144);
+    ck_assert_int_eq(command->of[METRIC_OWN_RSS].high, 778240);
+    const int64_t *stacks = g_tree_lookup(command->functions, "thread stacks");
+    ck_assert_int_eq(stacks[METRIC_OWN_RSS], 28672);
+    ck_assert_int_eq(figures_find(figures, SCOPE_PHASE, "render")->of[METRIC_PEAK].high, 90000);
+}
+
 TEST(version_1_opens)
 {
     g_autoptr(Figures) figures = parsed(file_text(FIXTURE));
