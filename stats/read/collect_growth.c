@@ -4,8 +4,7 @@
 #include "stats/read/collection.h"
 #include "stats/read/growth.h"
 #include "stats/record/site_rows.h"
-
-__extension__ typedef __int128 wide;
+#include "stats/wide.h"
 
 /* What is known of the site of one trend. */
 struct rising_site {

@@ -1,6 +1,6 @@
 #include "stats/read/growth.h"
 
-__extension__ typedef __int128 wide;
+#include "stats/wide.h"
 
 enum {
     LEAST_RISE_BYTES = KIB,
