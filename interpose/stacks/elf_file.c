@@ -1,5 +1,6 @@
 #include "interpose/stacks/elf_file.h"
 
+#include "interpose/stacks/build_id.h"
 #include "interpose/stacks/modules.h"
 #include "stats/host/clock.h"
 #include "stats/host/sys.h"

@@ -3,6 +3,7 @@
 #include "interpose/loader/objects.h"
 #include "interpose/platform/environment.h"
 #include "interpose/platform/link_maps.h"
+#include "interpose/stacks/build_id.h"
 #include "interpose/stacks/readable.h"
 #include "stats/host/clock.h"
 #include "stats/host/shared.h"
@@ -89,27 +90,6 @@ static void find_headers(struct module *module, const struct dl_find_object *fou
     }
 }
 
-struct range build_id_in(struct range notes, size_t alignment)
-{
-    alignment = alignment == 8 ? 8 : 4;
-    struct gnu_note {
-        Elf64_Nhdr header;
-        char name[sizeof ELF_NOTE_GNU];
-    };
-    while (notes.start + sizeof(struct gnu_note) <= notes.end) {
-        const struct gnu_note note = *(const struct gnu_note *)notes.start;
-        uintptr_t start =
-            round_up(notes.start + sizeof note.header + note.header.n_namesz, alignment);
-        struct range id = {start, start + note.header.n_descsz};
-        if (id.end <= notes.end && note.header.n_type == NT_GNU_BUILD_ID &&
-            note.header.n_descsz <= MAX_BUILD_ID_BYTES &&
-            memcmp(note.name, ELF_NOTE_GNU, sizeof note.name) == 0)
-            return id;
-        notes.start = round_up(id.end, alignment);
-    }
-    return (struct range){0};
-}
-
 static struct range find_build_id(const struct module *module)
 {
     struct range id = {0};
@@ -121,13 +101,6 @@ static struct range find_build_id(const struct module *module)
             id = build_id_in(notes, header->p_align);
     }
     return id;
-}
-
-void build_id_spell(struct range bytes, char text[BUILD_ID_TEXT_BYTES])
-{
-    struct writer out = writer_to_text(text, BUILD_ID_TEXT_BYTES);
-    for (const uint8_t *byte = (const uint8_t *)bytes.start; (uintptr_t)byte < bytes.end; byte++)
-        write_format(&out, "%02x", *byte);
 }
 
 /* The kernel knows a mapping's file, and this way tells without a descriptor. Returns whether the

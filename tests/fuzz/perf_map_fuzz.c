@@ -2,14 +2,7 @@
 #include "stats/read/perf_map.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
-
-static void assert_no_controls(const char *text)
-{
-    for (; *text; text++)
-        g_assert_false(g_ascii_iscntrl(*text));
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -18,8 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int64_t i = 0; i < 8; i++)
         locations[i] = (struct location_row){NO_MODULE, 0x1001 + 16 * i, .map_bytes = 16 * i};
     struct call_sites sites = {.locations = {locations, COUNT_OF(locations)}};
-    int fd = memfd_create("map", 0);
-    g_assert_true(write(fd, data, size) == (ssize_t)size);
+    int fd = file_of(data, size);
     g_assert_true(perf_map_name(fd, &sites, &scratch));
     close(fd);
     FOR_EACH (location, sites.locations) {

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GError) error = NULL;
     if (profile_read_json(&reader, file, processes, &error) &&
         profile_from_processes(processes, &scratch, &profile, &error))
-        write_every_format(&profile);
+        write_every_format(&profile, size, &scratch);
     scratch_release(&scratch);
     fclose(file);
     return 0;

@@ -3,6 +3,7 @@
 #include "report/input/find.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct recovered result;
     enum record_status status = record_recover(file, NULL, RECORD_WHOLE, &scratch, &result);
     if (status == RECORD_OK)
-        write_every_format(&(struct profile){{&result.process, 1}});
+        write_every_format(&(struct profile){{&result.process, 1}}, size, &scratch);
     else if (count == 0)
         g_error("the untouched record %s", record_status_text(status));
     scratch_release(&scratch);
