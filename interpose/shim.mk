@@ -13,6 +13,9 @@ SHIM_LDFLAGS := -shared -static-libgcc -Wl,--exclude-libs,ALL \
 # call off the quick way, and take the place of a caller in its site.
 $(BUILD)/shim/interpose/heap/malloc.o $(BUILD)/shim/interpose/heap/realloc.o: SHIM_CFLAGS += -O2
 
+# One wide load of two counters must wait until the narrow stores to them have reached the cache.
+$(BUILD)/shim/interpose/heap/%.o $(BUILD)/shim/stats/count/%.o: SHIM_CFLAGS += -fno-tree-slp-vectorize
+
 $(BUILD)/shim/%.o: %.c | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(SHIM_CFLAGS) -c -o $@ $<
