@@ -129,7 +129,8 @@ static struct record *make_record(struct record *parent)
         return NULL;
     if (!record->backing.is_shared && ppid > 0)
         lineage_ask_parent(ppid);
-    record->host = (struct record_host){clock_now_ns, clock_recent_ns, read_rss_bytes};
+    record->host =
+        (struct record_host){clock_now_ns, clock_recent_ns, read_rss_bytes, clock_slowdown};
     start.first_owner = first_origin;
     start.origin_room = MAX_ORIGINS - first_origin;
     record->limit_bytes = shim_settings.limit;

@@ -19,6 +19,7 @@ enum {
     BURST = 32,
     TIMED_CENSUSES_IN_AGE = 64,
     TIMED_HOLDINGS = 256,
+    MOST_SLOWDOWN = 8, /* by which a busy host stretches the gaps between those */
     ATTEMPTS = 3,
     /* A high must beat the one that it would replace by this share. */
     GAIN_DIVISOR = 1024,
@@ -234,13 +235,14 @@ void moments_pass_time(struct record *record, int64_t since_ns, struct moment no
     /* A copy has no clock, and its reader has the present anyway. */
     if (!record->host.now_ns || now.time_ns < larger(windows->next_census_ns, ration_ns(record)))
         return;
+    int64_t slowdown = smaller(record->host.slowdown(), MOST_SLOWDOWN);
     windows->next_census_ns =
-        now.time_ns + larger(now.time_ns / TIMED_CENSUSES_IN_AGE, ration_ns(record));
+        now.time_ns + larger(now.time_ns / TIMED_CENSUSES_IN_AGE, slowdown * ration_ns(record));
     struct stored_moment *draft = moment_draft(record);
     if (!draft || !take_present(record, draft))
         return;
     trends_add_census(record, since_ns);
-    if (now.time_ns - windows->latest_moment_ns < moment_gap_ns(record))
+    if (now.time_ns - windows->latest_moment_ns < slowdown * moment_gap_ns(record))
         return;
     draft->time_ns = since_ns;
     draft->until_ns = now.time_ns;

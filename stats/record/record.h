@@ -35,6 +35,7 @@ struct record_host {
     int64_t (*now_ns)(void);
     int64_t (*recent_ns)(void); /* cheaper, and up to a clock tick behind */
     int64_t (*rss_bytes)(void); /* 0 when unknown */
+    int64_t (*slowdown)(void);  /* how many times longer a busy host makes the work take */
 };
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hot lines apart */

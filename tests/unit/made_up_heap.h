@@ -18,6 +18,7 @@ struct block {
 
 static int64_t made_up_ns;
 static int64_t made_up_rss_bytes;
+static int64_t made_up_slowdown = 1;
 
 static int64_t read_made_up_clock(void)
 {
@@ -29,6 +30,11 @@ static int64_t read_made_up_rss(void)
     return made_up_rss_bytes;
 }
 
+static int64_t read_made_up_slowdown(void)
+{
+    return made_up_slowdown;
+}
+
 static inline bool always_allow(size_t bytes)
 {
     return bytes > 0;
@@ -38,7 +44,8 @@ static inline struct record *new_record_with(uint32_t origin_room)
 {
     struct record *record = record_create(-1, always_allow);
     ck_assert_ptr_nonnull(record);
-    record->host = (struct record_host){read_made_up_clock, read_made_up_clock, read_made_up_rss};
+    record->host = (struct record_host){read_made_up_clock, read_made_up_clock, read_made_up_rss,
+                                        read_made_up_slowdown};
     record->header->identity.stacks_mode = STACKS_NONE;
     struct record_start start = {.origin_room = origin_room, .phase = "main"};
     ck_assert(record_start(record, &start));

@@ -150,6 +150,29 @@ TEST(small_holders_are_left_to_other)
     end_run();
 }
 
+static size_t moments_in_a_fifth_of_a_second(int64_t slowdown)
+{
+    begin_run();
+    made_up_slowdown = slowdown;
+    struct pile pile = new_pile();
+    for (int64_t step = 1; step <= STEPS; step++) {
+        made_up_ns = step * 100 * MICROSECOND_NS;
+        bring_to(&pile, step);
+    }
+    size_t count = profile_of(record)->sites.moments.count;
+    made_up_slowdown = 1;
+    end_run();
+    return count;
+}
+
+TEST(a_process_that_waits_for_a_processor_takes_fewer_censuses_down_to_an_eighth)
+{
+    size_t on_a_busy_host = moments_in_a_fifth_of_a_second(8);
+    ck_assert_uint_gt(on_a_busy_host, 3);
+    ck_assert_uint_lt(2 * on_a_busy_host, moments_in_a_fifth_of_a_second(1));
+    ck_assert_uint_eq(moments_in_a_fifth_of_a_second(1000), on_a_busy_host);
+}
+
 TEST(a_heap_that_stands_still_is_one_moment_for_all_that_time)
 {
     begin_run();
