@@ -6,7 +6,10 @@
 
 #include <sys/mman.h>
 
-enum { HIDDEN_VERSION = 0x8000 };
+enum {
+    HIDDEN_VERSION = 0x8000,
+    MOST_POINTERS = 32, /* of one variable: enough for a table of allocator hooks */
+};
 
 static void read_dynamic_section(struct object *object, const Elf64_Dyn *entry)
 {
@@ -320,6 +323,27 @@ void object_redefine(const struct object *object, const struct redirect *redirec
     protect(object, segment, 0);
 }
 
+/* An executable has its own copy of each library's variable that it names, such as xmlFree. */
+static size_t pointers_set_by(const Elf64_Rela *relocation, const Elf64_Sym *symbol)
+{
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    if (type == CPU_COPY_RELOCATION)
+        return relocation->r_offset % sizeof(void *) ? 0 : symbol->st_size / sizeof(void *);
+    return cpu_binds_symbol(type);
+}
+
+/* `opened` is the read-only segment that has been made writable, if any. */
+static void rebind_slot(const struct object *object, void **slot, void *target,
+                        const Elf64_Phdr **opened)
+{
+    const Elf64_Phdr *locked = segment_at(object, PT_GNU_RELRO, slot);
+    if (locked && !*opened && protect(object, locked, PROT_WRITE))
+        *opened = locked;
+    const Elf64_Phdr *loaded = segment_at(object, PT_LOAD, slot);
+    if (loaded && (loaded->p_flags & PF_W) && (!locked || *opened))
+        *slot = target;
+}
+
 void object_rebind(const struct object *object,
                    void *(*choose)(const void *context, const char *name, const void *bound),
                    const void *context)
@@ -327,20 +351,13 @@ void object_rebind(const struct object *object,
     const Elf64_Phdr *opened = NULL;
     for (size_t kind = 0; kind < COUNT_OF(object->relocations); kind++) {
         FOR_EACH (relocation, object->relocations[kind]) {
-            if (!cpu_binds_symbol(ELF64_R_TYPE(relocation->r_info)))
-                continue;
-            void **slot = (void **)(object->bias + relocation->r_offset);
-            void *target = choose(
-                context, object->names + object->symbols[ELF64_R_SYM(relocation->r_info)].st_name,
-                *slot);
-            if (!target || target == *slot)
-                continue;
-            const Elf64_Phdr *locked = segment_at(object, PT_GNU_RELRO, slot);
-            if (locked && !opened && protect(object, locked, PROT_WRITE))
-                opened = locked;
-            const Elf64_Phdr *loaded = segment_at(object, PT_LOAD, slot);
-            if (loaded && (loaded->p_flags & PF_W) && (!locked || opened))
-                *slot = target;
+            const Elf64_Sym *symbol = &object->symbols[ELF64_R_SYM(relocation->r_info)];
+            void **slots = (void **)(object->bias + relocation->r_offset);
+            for (size_t i = lower(pointers_set_by(relocation, symbol), MOST_POINTERS); i-- > 0;) {
+                void *target = choose(context, object->names + symbol->st_name, slots[i]);
+                if (target && target != slots[i])
+                    rebind_slot(object, &slots[i], target, &opened);
+            }
         }
     }
     if (opened)

@@ -52,6 +52,8 @@ static inline uint64_t cpu_ticks_in_a_moment(void)
     return ticks_in_a_second >> 18;
 }
 
+enum { CPU_COPY_RELOCATION = R_AARCH64_COPY };
+
 static inline bool cpu_binds_symbol(uint32_t type)
 {
     return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;

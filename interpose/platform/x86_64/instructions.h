@@ -43,6 +43,8 @@ static inline uint64_t cpu_ticks_in_a_moment(void)
     return 8192;
 }
 
+enum { CPU_COPY_RELOCATION = R_X86_64_COPY };
+
 static inline bool cpu_binds_symbol(uint32_t type)
 {
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
