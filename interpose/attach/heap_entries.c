@@ -1,17 +1,14 @@
 /* Here `free` and its kin are the shim's. */
 #include "interpose/attach/entries.h"
 #include "interpose/attach/gate.h"
-#include "interpose/attach/missed_frees.h"
 #include "interpose/heap/quick.h"
 #include "interpose/platform/link_maps.h"
 #include "interpose/platform/storage_table.h"
 
 KEPT struct originals originals;
 
-static INLINE void *leave_with(void *block)
+static inline void *leave_with(void *block)
 {
-    if (unlikely(missed_blocks))
-        missed_frees_count();
     gate_leave();
     return block;
 }
@@ -37,12 +34,11 @@ void *gated_realloc(void *block, size_t size)
 }
 
 /* False for a block that is not counted, such as one from before the attach. */
-static INLINE bool enter_to_free(const void *block)
+static INLINE bool enter_to_free(const void *block, struct stamp_place *place)
 {
-    struct stamp_place place;
     if (!gate_enter())
         return false;
-    if (stamp_find(block, &place) && *place.word)
+    if (stamp_find(block, place) && *place->word)
         return true;
     gate_leave();
     return false;
@@ -55,11 +51,12 @@ void gated_free(void *block)
             link_maps_before_free(block);
         gate_leave();
     }
-    if (!enter_to_free(block)) {
+    struct stamp_place place;
+    if (!enter_to_free(block, &place)) {
         originals.free(block);
         return;
     }
-    free(block);
+    heap_free_stamped(block, place);
     gate_leave();
 }
 
@@ -80,7 +77,7 @@ int gated_posix_memalign(void **result, size_t alignment, size_t size)
     if (!gate_enter())
         return originals.posix_memalign(result, alignment, size);
     int error = posix_memalign(result, alignment, size);
-    leave_with(NULL);
+    gate_leave();
     return error;
 }
 
@@ -108,7 +105,8 @@ void *gated_rallocx(void *block, size_t size, int flags)
 
 void gated_dallocx(void *block, int flags)
 {
-    if (!enter_to_free(block)) {
+    struct stamp_place place;
+    if (!enter_to_free(block, &place)) {
         originals.dallocx(block, flags);
         return;
     }

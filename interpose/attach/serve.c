@@ -2,7 +2,6 @@
  * and prints nothing: the command does both, from the record. */
 #include "interpose/attach/gate.h"
 #include "interpose/attach/hooks.h"
-#include "interpose/attach/missed_frees.h"
 #include "interpose/heap/allocator.h"
 #include "interpose/heap/thread.h"
 #include "interpose/lineage/image.h"
@@ -36,7 +35,6 @@ void boot_after_heap(const struct objects *objects)
 {
     (void)objects;
     allocator.has_older_blocks = true;
-    missed_frees_watch();
 }
 
 /* It runs before the program's own exit handlers, so the figures are those of its last moment. */

@@ -8,6 +8,13 @@ static void count_with_news(void *context)
     spare_after_free(self.thread, freed->size, false);
 }
 
+static APART bool make_room_over_floor(struct thread *thread, size_t bytes)
+{
+    struct arena *arena = &thread->arena;
+    return (int64_t)bytes <= arena->allowance_bytes && !spare_look_is_due(thread) &&
+           arena_try_publish(arena) && arena_stays_over_floor(arena, bytes);
+}
+
 /* A block of any thread, also in a task. */
 static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp_place place,
                                 struct mode mode)
@@ -29,10 +36,9 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
         arena_add_rounding(&arena->stored->counts.extra_freed_bytes, SMALL_CLASSES,
                            allocator.usable_bytes(block, size.bytes));
     if (find_plain_account(thread, word, &account) &&
-        likely(arena_stays_over_floor(arena, size.bytes))) {
-        if (arena_is_at_new_high(arena))
-            arena_note_high_before_free(arena);
-        count_plain_free(thread, account, block, size);
+        (likely(arena_stays_over_floor(arena, size.bytes)) ||
+         make_room_over_floor(thread, size.bytes))) {
+        count_plain_free_from_any_level(thread, account, block, size);
     } else {
         struct freed_block freed = {origin, block == thread->latest_block, size.bytes,
                                     size.size_class};
@@ -46,16 +52,48 @@ static INLINE void free_in_mode(struct thread *thread, void *block, struct stamp
     shim_step_back(thread, generation);
 }
 
-static APART void free_otherwise(void *block)
+void count_missed_free(struct thread *thread, void *fresh)
+{
+    struct missed_free missed;
+    struct account *account;
+    if (!missed_free_find(fresh, &missed))
+        return;
+    if (present_mode().takes_all_stacks ||
+        !find_plain_account(thread, *missed.place.word, &account) ||
+        !arena_stays_over_floor(&thread->arena, missed.size)) {
+        shim_call(thread, heap_count_missed_free, fresh);
+        return;
+    }
+    struct small_size size = {missed.size, missed.place.kind};
+    arena_add_rounding(&thread->arena.stored->counts.extra_freed_bytes, size.size_class,
+                       missed.usable_bytes);
+    count_plain_free_from_any_level(thread, account, missed.block, size);
+    *missed.place.word = 0;
+}
+
+static INLINE void free_stamped(void *block, struct stamp_place place)
 {
     struct thread *thread = self.thread;
-    struct stamp_place place;
-    if (unlikely(!may_go_quickly(thread) || !stamp_find(block, &place) ||
-                 (*place.word & STAMP_UNUSUAL) || stamp_origin(*place.word) < first_origin ||
+    if (unlikely(!may_go_quickly(thread) || (*place.word & STAMP_UNUSUAL) ||
+                 stamp_origin(*place.word) < first_origin ||
                  arena_tick_is_due(&thread->arena, PAUSE_FREE)))
         heap_free(block, 0);
     else
         IN_PRESENT_MODE(free_in_mode, thread, block, place);
+}
+
+void heap_free_stamped(void *block, struct stamp_place place)
+{
+    free_stamped(block, place);
+}
+
+static APART void free_otherwise(void *block)
+{
+    struct stamp_place place;
+    if (likely(stamp_find(block, &place)))
+        free_stamped(block, place);
+    else
+        heap_free(block, 0);
 }
 
 static APART void cache_with_spill(struct cached_block freed, size_t size_class)

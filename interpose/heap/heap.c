@@ -1,6 +1,7 @@
 #include "interpose/heap/heap.h"
 
 #include "interpose/heap/limit.h"
+#include "interpose/heap/missed_frees.h"
 #include "interpose/heap/scannable.h"
 #include "interpose/heap/sites.h"
 #include "interpose/heap/spare.h"
@@ -46,6 +47,10 @@ static void stamp_and_count(struct thread *thread, struct arrival fresh, struct 
     size_t usable_bytes =
         fresh.usable_bytes ? fresh.usable_bytes : allocator.usable_bytes(fresh.block, fresh.size);
     struct stamp_place place = place_for_new_block(fresh.block, usable_bytes);
+    if (thread && may_follow_missed_free(place)) {
+        heap_count_missed_free(fresh.block);
+        place = place_for_new_block(fresh.block, usable_bytes);
+    }
     struct account *account =
         thread && place.word ? sites_account_for(thread, caller, size_kind_of(fresh.size)) : NULL;
     if (likely(account)) {
@@ -233,16 +238,22 @@ static bool look_up(void *block, struct departure *departure)
     return true;
 }
 
-static void depart(const struct thread *thread, struct departure *departure)
+static void take_stamp(const struct thread *thread, struct departure *departure)
 {
     struct stamp *stamp = &departure->stamp;
     bool is_of_record = thread && stamp->origin >= first_origin;
-    departure->usable_bytes = usable_bytes_in(departure->place.kind, departure->block, stamp->size);
     stamp->sampled =
         stamp->sampled && is_of_record && sampling_take(departure->block, &departure->sample);
     if (present_mode().takes_all_stacks)
         departure->sample.born_ns = *stamp_birth_ns(departure->place.word);
     *departure->place.word = 0;
+}
+
+static void depart(const struct thread *thread, struct departure *departure)
+{
+    departure->usable_bytes =
+        usable_bytes_in(departure->place.kind, departure->block, departure->stamp.size);
+    take_stamp(thread, departure);
 }
 
 static void turn_back(const struct departure *departure)
@@ -278,6 +289,17 @@ static void count_departure(struct thread *thread, const struct departure *depar
     thread->arena.is_resizing = is_resizing;
     arena_count_free(&thread->arena, freed);
     thread->arena.is_resizing = false;
+}
+
+void heap_count_missed_free(void *fresh)
+{
+    struct missed_free missed;
+    struct departure departure;
+    if (!missed_free_find(fresh, &missed) || !look_up(missed.block, &departure))
+        return;
+    departure.usable_bytes = missed.usable_bytes;
+    take_stamp(self.thread, &departure);
+    count_departure(self.thread, &departure, false);
 }
 
 static void free_block(void *context)

@@ -20,6 +20,12 @@ void *heap_resize(void *block, size_t size, int flags, struct caller caller);
 
 void heap_free(void *block, int flags);
 
+/* Counts the free that was missed at the address of this new block, if any. On the shim stack. */
+void heap_count_missed_free(void *fresh);
+
+/* As free, for a block whose stamp has been found. */
+void heap_free_stamped(void *block, struct stamp_place place);
+
 /* `block` is not NULL. */
 size_t heap_usable_bytes(void *block, bool as_requested);
 

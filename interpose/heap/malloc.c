@@ -5,6 +5,16 @@
 
 #include <errno.h>
 
+APART bool make_room_under_ceiling(struct thread *thread, size_t bytes)
+{
+    struct arena *arena = &thread->arena;
+    int64_t generation = shim_step_in(thread);
+    bool has_room = is_still_current(generation) && (int64_t)bytes <= arena->allowance_bytes &&
+                    arena_try_publish(arena) && arena_stays_under_ceiling(arena, bytes);
+    shim_step_back(thread, generation);
+    return has_room;
+}
+
 /* NULL, with nothing done, leaves the call to the long way. */
 static INLINE void *allocate_inside(struct thread *thread, size_t bytes, int flags,
                                     struct caller caller, struct mode mode)

@@ -2,6 +2,7 @@
 
 #include "interpose/heap/blocks.h"
 #include "interpose/loader/next.h"
+#include "interpose/platform/environment.h"
 #include "stats/strings.h"
 
 enum {
@@ -88,6 +89,13 @@ static size_t glibc_usable_bytes(size_t size)
 {
     return round_up(higher(size, GRANULE_BYTES) + GLIBC_HEADER_BYTES, GRANULE_BYTES) -
            GLIBC_HEADER_BYTES;
+}
+
+/* After a free that was missed, the header is another block's. */
+static size_t usable_by_size(void *block, size_t size)
+{
+    (void)block;
+    return glibc_usable_bytes(size);
 }
 
 _Static_assert(GLIBC_HEAP_BYTES == 1 << REGION_BITS, "a heap has one leaf of the stamp table");
@@ -191,7 +199,7 @@ struct allocator native_allocator(const struct objects *objects)
             native.page_use = BLOCKS_OF_ONE_SIZE;
     } else {
         native.name = "glibc";
-        native.usable_bytes = usable_by_header;
+        native.usable_bytes = is_attached() ? usable_by_size : usable_by_header;
         native.least_usable_bytes = glibc_usable_bytes;
         native.header_bytes = GLIBC_HEADER_BYTES;
         native.page_use = BLOCKS_32_APART;

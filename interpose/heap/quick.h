@@ -9,6 +9,7 @@
 #pragma once
 
 #include "interpose/heap/heap.h"
+#include "interpose/heap/missed_frees.h"
 #include "interpose/heap/sites.h"
 #include "interpose/heap/steps.h"
 #include "stats/count/origins.h"
@@ -90,6 +91,14 @@ static INLINE void count_plain_free(struct thread *thread, struct account *accou
                    block == thread->latest_block);
 }
 
+static INLINE void count_plain_free_from_any_level(struct thread *thread, struct account *account,
+                                                   const void *block, struct small_size size)
+{
+    if (arena_is_at_new_high(&thread->arena))
+        arena_note_high_before_free(&thread->arena);
+    count_plain_free(thread, account, block, size);
+}
+
 /* Runs a step with the mode as a constant. */
 #define IN_PRESENT_MODE(step, ...)                                               \
     (present_mode().takes_all_stacks                                             \
@@ -141,23 +150,36 @@ static INLINE void *take_block(struct thread *thread, struct small_size size,
     return taken.block;
 }
 
+/* As heap_count_missed_free, on any stack. */
+void count_missed_free(struct thread *thread, void *fresh);
+
 /* For a block that the native allocator has just given. Its word is NULL without memory. */
 static INLINE struct stamp_place place_native_block(struct thread *thread, void *block,
                                                     struct small_size size)
 {
     size_t usable_bytes = allocator.usable_bytes(block, size.bytes);
     struct stamp_place place = place_for_new_block(block, usable_bytes);
+    if (may_follow_missed_free(place)) {
+        count_missed_free(thread, block);
+        place = place_for_new_block(block, usable_bytes);
+    }
     if (likely(place.word))
         arena_add_rounding(&thread->arena.stored->counts.extra_allocated_bytes, size.size_class,
                            usable_bytes);
     return place;
 }
 
-static INLINE bool may_allocate_plainly(const struct thread *thread, size_t bytes)
+/* Whether the block stays under the ceiling, once the thread has tried to publish. */
+bool make_room_under_ceiling(struct thread *thread, size_t bytes);
+
+static INLINE bool may_allocate_plainly(struct thread *thread, size_t bytes)
 {
+    const struct arena *arena = &thread->arena;
     return likely(bytes - 1 < SMALL_MAX_BYTES) && may_go_quickly(thread) &&
-           arena_can_allocate_quickly(&thread->arena, bytes) &&
-           likely(!arena_reaches_sample(&thread->arena, bytes));
+           likely(!arena_tick_is_due(arena, PAUSE_ALLOCATE)) &&
+           likely(!arena_reaches_sample(arena, bytes)) &&
+           (likely(arena_stays_under_ceiling(arena, bytes)) ||
+            make_room_under_ceiling(thread, bytes));
 }
 
 static INLINE void count_plain_allocation(struct thread *thread, struct account *account,

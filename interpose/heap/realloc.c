@@ -56,9 +56,7 @@ static INLINE void *resize_inside(struct thread *thread, void *block, size_t byt
 
     if (mode.takes_all_stacks)
         ages_count_own_death(thread, born_ns, old_account->origin, old_size.bytes);
-    if (arena_is_at_new_high(arena))
-        arena_note_high_before_free(arena);
-    count_plain_free(thread, old_account, block, old_size);
+    count_plain_free_from_any_level(thread, old_account, block, old_size);
     arena_put_off_free_tick(arena);
     if (mode.is_cached || likely(place.word))
         count_plain_allocation(thread, account, moved, place, size, mode);

@@ -12,6 +12,12 @@ enum { SPARE_STEP_BYTES = 64 * KIB };
 
 void spare_look(struct thread *thread, size_t freed_bytes);
 
+static inline bool spare_look_is_due(const struct thread *thread)
+{
+    return arena_tally(&thread->arena).freed_bytes - thread->spare_marks.freed_bytes >=
+           SPARE_STEP_BYTES;
+}
+
 /* For each free that is not quick. Those are never far apart while a thread's net bytes fall. */
 static inline void spare_after_free(struct thread *thread, size_t size, bool is_tick)
 {
@@ -19,7 +25,7 @@ static inline void spare_after_free(struct thread *thread, size_t size, bool is_
     struct tally tally = arena_tally(&thread->arena);
     marks->high_net_bytes =
         larger(marks->high_net_bytes, tally_level(&tally).bytes + (int64_t)size);
-    if (unlikely(is_tick || tally.freed_bytes - marks->freed_bytes >= SPARE_STEP_BYTES))
+    if (unlikely(is_tick || spare_look_is_due(thread)))
         spare_look(thread, size);
 }
 

@@ -116,7 +116,7 @@ __attribute__((flatten)) void arena_note_high_before_free(struct arena *arena)
 }
 
 /* All of the unpublished change is of one kind: a large block is published by itself. */
-static struct level publish(struct arena *arena, enum size_kind kind)
+static struct level publish(struct arena *arena, enum size_kind kind, bool minds_fall)
 {
     struct record *record = arena->record;
     struct level change = unpublished_change(arena);
@@ -128,7 +128,7 @@ static struct level publish(struct arena *arena, enum size_kind kind)
     observation.time_ns = arena->time_ns;
     observe(arena, &observation);
     note_own_highs(arena);
-    if (unlikely(moments_mind_level(record, observation.level.bytes)) && !arena->is_resizing)
+    if (unlikely(moments_mind_level(record, observation.level.bytes)) && minds_fall)
         moments_note_fall(record, (struct moment){arena->time_ns, observation.level});
     arena->allowance_bytes = footprint_renew_allowance(record, arena->allowance_bytes);
     if (!arena->alone && !shared_read(&record->exact_peak)) {
@@ -160,9 +160,23 @@ static void note_time(struct arena *arena, int64_t time_ns)
 struct moment arena_publish(struct arena *arena)
 {
     arena->time_ns = arena->record->host.now_ns();
-    struct moment now = {arena->time_ns, publish(arena, SMALL)};
+    struct moment now = {arena->time_ns, publish(arena, SMALL, true)};
     arena_set_thresholds(arena);
     return now;
+}
+
+bool arena_try_publish(struct arena *arena)
+{
+    const struct record *record = arena->record;
+    if (arena->allowance_bytes == 0 || moments_mind_level(record, arena_sees_bytes(arena)))
+        return false;
+    int64_t time_ns = record->host.now_ns();
+    if (time_ns >= shared_read(&record->header->history.point_end_ns))
+        return false;
+    arena->time_ns = time_ns;
+    publish(arena, SMALL, false);
+    arena_set_thresholds(arena);
+    return true;
 }
 
 void arena_draw_tick(struct arena *arena, enum pause_call call)
@@ -199,7 +213,7 @@ static bool begin_publishing(struct arena *arena, enum size_kind kind)
     note_time(arena, is_exact && kind == SMALL ? larger(arena->time_ns, record->host.recent_ns())
                                                : record->host.now_ns());
     if (kind == LARGE)
-        publish(arena, SMALL);
+        publish(arena, SMALL, !arena->is_resizing);
     if (is_exact)
         lock_take(&record->exact_lock);
     arena->peak_number = shared_read(&record->header->peak_number);
@@ -208,7 +222,7 @@ static bool begin_publishing(struct arena *arena, enum size_kind kind)
 
 static void finish_publishing(struct arena *arena, enum size_kind kind, bool is_exact)
 {
-    publish(arena, kind);
+    publish(arena, kind, !arena->is_resizing);
     if (is_exact)
         lock_release(&arena->record->exact_lock);
     arena_set_thresholds(arena);

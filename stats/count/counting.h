@@ -19,6 +19,9 @@ void arena_count_failure(struct arena *arena);
 /* Publishes the thread's change, and returns the footprint as it then is. */
 struct moment arena_publish(struct arena *arena);
 
+/* The same, for the quick way: false, with nothing done, if it would need a lock or much stack. */
+bool arena_try_publish(struct arena *arena);
+
 /* For a call that is a tick, before it is counted. Lets the timeline move on even though the
  * footprint is steady, and draws the gap to the next such call. */
 void arena_tick(struct arena *arena, enum pause_call call, int64_t time_ns);

@@ -4,12 +4,6 @@
 
 #include "stats/count/arena.h"
 
-static inline bool arena_can_allocate_quickly(const struct arena *arena, size_t size)
-{
-    return likely(!arena_tick_is_due(arena, PAUSE_ALLOCATE)) &&
-           likely(arena_stays_under_ceiling(arena, size));
-}
-
 static inline bool arena_can_free_quickly(const struct arena *arena, size_t size)
 {
     return likely(!arena_tick_is_due(arena, PAUSE_FREE)) &&

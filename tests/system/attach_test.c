@@ -51,9 +51,25 @@ TEST(later_libraries_threads_and_mappings_are_counted_and_children_are_not)
     ck_assert_int_gt(sum_of_sites(process, "dlopen", "allocations"), 0);
 }
 
-TEST(a_free_through_an_older_pointer_is_no_leak)
+TEST(a_free_through_a_librarys_variable_is_counted_at_once)
 {
-    struct job *job = unwatched_start(NULL);
+    struct job *job = JOB_START(.argv = ARGS(PROGRAM("unwatched_hook")));
+    job_await(job, "done 0\n");
+    attach(job->pid);
+    order(job, "free");
+    json_t *process = detach(job->pid);
+    assert_sites(process, "^free_through_hook ", "allocations", 100);
+    assert_sites(process, "^free_through_hook ", "live_bytes", 0);
+    order(job, "free");
+    assert_status(job_finish(job), 0);
+}
+
+/* These give out at once the block that was freed last. */
+static const char *const reusing[] = {NULL, "libjemalloc.so.2", "libtcmalloc_minimal.so.4"};
+
+TEST_EACH(a_free_through_an_older_pointer_is_no_leak, reusing)
+{
+    struct job *job = unwatched_start(reusing[_i]);
     attach(job->pid);
     order(job, "free_unseen");
     json_t *process = detach(job->pid);
