@@ -1,6 +1,7 @@
 #include "report/input/watch.h"
 
 #include "report/input/load.h"
+#include "report/input/outside.h"
 
 int64_t per_second(int64_t amount, int64_t ns)
 {
@@ -78,6 +79,8 @@ bool watch_read(struct watch *watch, enum record_part part, GError **error)
     struct recovered next;
     g_autoptr(GError) cause = NULL;
     bool in_record = record_read(&watch->record, part, &scratch, &next, &cause);
+    if (in_record && alive && part == RECORD_WHOLE && watch->finds_pinners)
+        outside_split(watch->record.visible.pid, &next, &scratch);
     /* It went on as a program that is not profiled, and its profile has been read. */
     bool escaped = alive && watch->has_sites && watch->process.state != PROCESS_RUNNING;
     if (in_record || (watch->readings > 0 && !escaped && read_saved(watch, &scratch, &next))) {

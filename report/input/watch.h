@@ -13,6 +13,7 @@ struct rates {
 /* Starts as {.record = ...}. The rest is valid once a reading has succeeded. */
 struct watch {
     struct found_record record;
+    bool finds_pinners; /* in a reading of the whole, which then walks the process's pages */
     struct process process;
     struct rates rates;
     int64_t readings; /* of this image: it is 1 again after exec */

@@ -7,7 +7,7 @@
 #include <curses.h>
 
 /* An RSS further above the peak than this would flatten the heap, and is left off the chart. */
-enum { AXIS_COLUMN = 10, EIGHTHS = 8, MOST_RSS_PER_PEAK = 4 };
+enum { AXIS_COLUMN = 10, EIGHTHS = 8, MOST_RSS_PER_PEAK = 4, NO_COLUMN = -1 };
 
 struct chart {
     struct band band; /* without the axis */
@@ -18,6 +18,7 @@ struct chart {
     int64_t floor_bytes;
     int64_t top_bytes;
     int64_t peak_bytes;
+    int marked; /* a column, or NO_COLUMN */
 };
 
 static int room_for_columns(void)
@@ -32,7 +33,8 @@ static struct chart chart_begin(struct band band, int count, int64_t peak_bytes)
                           .heap = g_new0(int64_t, (size_t)count),
                           .rss = g_new0(int64_t, (size_t)count),
                           .mapped = g_new0(int64_t, (size_t)count),
-                          .peak_bytes = peak_bytes};
+                          .peak_bytes = peak_bytes,
+                          .marked = NO_COLUMN};
 }
 
 static int64_t height_of(const struct chart *chart, int64_t bytes)
@@ -55,7 +57,11 @@ static void draw_cell(const struct chart *chart, struct pen *pen, int row, int c
 {
     int64_t filled = CLAMP(height_of(chart, chart->heap[column]) - row * EIGHTHS, 0, EIGHTHS);
     bool has_rss = row_of(chart, chart->rss[column]) == row;
-    if (has_rss && filled % EIGHTHS == 0)
+    if (column == chart->marked && row == chart->band.rows - 1)
+        pen_write(pen, LOOK_WARNING, glyph("▼", "v"));
+    else if (column == chart->marked)
+        pen_write(pen, LOOK_WARNING, filled ? glyph_filled(filled) : glyph("┆", ":"));
+    else if (has_rss && filled % EIGHTHS == 0)
         pen_write(pen, filled ? LOOK_IN_HEAP : LOOK_RSS, glyph("·", "."));
     else if (filled == 0 && row_of(chart, chart->mapped[column]) == row)
         pen_write(pen, LOOK_PLAIN, glyph("━", "="));
@@ -111,7 +117,8 @@ static void chart_finish(struct chart *chart, const char *span_words, int64_t sp
     g_free(chart->mapped);
 }
 
-void chart_draw_life(const struct process *process, struct band band)
+void chart_draw_life(const struct process *process, const struct moment_row *marked,
+                     struct band band)
 {
     struct chart chart = chart_begin(band, room_for_columns(), process->totals.peak_bytes);
     footprint_columns(process, chart.heap, (size_t)chart.count);
@@ -129,6 +136,8 @@ void chart_draw_life(const struct process *process, struct band band)
     chart.top_bytes = mapped_leads(process) ? process->mapped.peak_bytes : chart.peak_bytes;
     if (most_rss_bytes / MOST_RSS_PER_PEAK <= chart.top_bytes)
         chart.top_bytes = larger(chart.top_bytes, most_rss_bytes);
+    if (marked)
+        chart.marked = (int)step_of(marked->time_ns, process->duration_ns, (size_t)chart.count);
     chart_finish(&chart, "all", process->duration_ns);
 }
 

@@ -4,8 +4,9 @@
 #include "report/top/canvas.h"
 #include "stats/profile/profile.h"
 
-/* From the process's start, and from zero, with the RSS and mapped memory. */
-void chart_draw_life(const struct process *process, struct band band);
+/* From the process's start, and from zero, with the RSS and mapped memory. `marked` may be NULL. */
+void chart_draw_life(const struct process *process, const struct moment_row *marked,
+                     struct band band);
 
 /* A column for each of the latest readings, an array of struct timeline_point, scaled to their
  * range. */

@@ -21,6 +21,8 @@ enum measure {
     MEASURE_RSS,
     MEASURE_MAPPED,
     MEASURE_RISING, /* steady growth, in bytes per hour */
+    MEASURE_MOMENT,
+    MEASURE_PINNED,
     MEASURE_COUNT
 };
 

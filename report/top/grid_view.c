@@ -29,6 +29,8 @@ static const struct {
     [MEASURE_RSS] = {as_bytes_or_dash, 10},
     [MEASURE_RISING] = {as_rate, 14},
     [MEASURE_MAPPED] = {as_bytes_or_dash, 10},
+    [MEASURE_MOMENT] = {as_bytes, 10},
+    [MEASURE_PINNED] = {as_bytes_or_dash, 10},
 };
 
 struct layout {

@@ -1,5 +1,6 @@
 #include "report/top/process_view.h"
 
+#include "report/analysis/chosen_moment.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/input/request.h"
 #include "report/printable.h"
@@ -23,6 +24,9 @@ struct process_view {
     GError *trouble; /* why the latest reading failed */
     struct grid grids[TAB_COUNT];
     enum tab_id tab;
+    int64_t peak_rank;      /* of the one whose holders the sites show; 0 until the user asks */
+    struct moment_row peak; /* that one, with no holdings */
+    bool is_turned;         /* the sites lack the figure that the user has just asked for */
     bool zoomed;
     GArray *readings; /* of struct timeline_point */
     struct timeline_point base;
@@ -35,13 +39,36 @@ static struct timeline_point present(const struct process *process)
                                    process->mapped.live_bytes, process->mapped.peak_bytes};
 }
 
+/* After the lowest peak comes the highest again. */
+static void choose_peak(struct process_view *view, struct process *process, struct scratch *scratch)
+{
+    struct moment_request request = {"peak", MOMENT_PEAK, .number = view->peak_rank};
+    if (request.number > 1 &&
+        profile_choose_moment(&(struct profile){{process, 1}}, &request, false, scratch, NULL)) {
+        const struct moment_row *found = &process->sites.chosen.moment;
+        view->peak = (struct moment_row){MOMENT_PEAK, found->number, .time_ns = found->time_ns,
+                                         .live_bytes = found->live_bytes};
+        return;
+    }
+    if (view->peak_rank > 1)
+        sites_turn_to(&view->grids[TAB_SITES], METRIC_PEAK);
+    view->peak_rank = 1;
+    view->peak = (struct moment_row){MOMENT_PEAK, 1, .time_ns = process->totals.peak_time_ns,
+                                     .live_bytes = process->totals.peak_bytes};
+}
+
 static void fill(struct process_view *view, enum tab_id tab)
 {
-    struct process *process = &view->watch.process;
     if (tabs[tab].needs_sites)
-        symbols_resolve(process, &view->watch.scratch);
-    grid_begin(&view->grids[tab], process->duration_ns);
-    tabs[tab].fill(&view->grids[tab], process);
+        symbols_resolve(&view->watch.process, &view->watch.scratch);
+    /* The last reading of a process that has ended must serve for every moment. */
+    struct process shown = view->watch.process;
+    AUTO_RELEASED struct scratch scratch = {0};
+    if (tab == TAB_SITES && view->peak_rank)
+        choose_peak(view, &shown, &scratch);
+    view->is_turned &= tab != TAB_SITES;
+    grid_begin(&view->grids[tab], shown.duration_ns);
+    tabs[tab].fill(&view->grids[tab], &shown);
     grid_end(&view->grids[tab]);
 }
 
@@ -80,7 +107,7 @@ void process_view_read(struct process_view *view)
         remember(view);
     const struct grid *sites = &view->grids[view->tab];
     if (wants_sites && watch->has_sites &&
-        (sites->readings == 0 || sites->time_ns != watch->process.duration_ns))
+        (view->is_turned || sites->readings == 0 || sites->time_ns != watch->process.duration_ns))
         fill(view, view->tab);
 }
 
@@ -169,6 +196,28 @@ static void draw_mapped(const struct process_view *view, int row)
     draw_figure(row, 3, "Growth ", look_of_growth(growth), as_bytes_change(growth));
 }
 
+/* What the column that the user has asked for is of. */
+static void draw_legend(const struct process_view *view, struct pen *pen)
+{
+    const struct process *process = &view->watch.process;
+    if (view->peak_rank) {
+        g_autofree char *name = moment_name(&view->peak);
+        pen_format(pen, LOOK_STRONG, "Holders of %s in %s", as_bytes(view->peak.live_bytes).text,
+                   name);
+    } else if (process->pinning.measured) {
+        pen_format(pen, LOOK_STRONG,
+                   "Pinners of %s%s that is free, but shares pages with live blocks",
+                   process->pinning.incomplete ? "at least " : "",
+                   as_bytes(process->pinning.pinned_bytes).text);
+    } else {
+        pen_format(pen, LOOK_WARNING, "Pinners are not known: %s",
+                   process->attachment.measured ? "blocks from before the attach would look free"
+                   : process->state != PROCESS_RUNNING
+                       ? "the process has ended"
+                       : "its memory is too large to search, or needs sudo");
+    }
+}
+
 /* The one thing that the user most needs to know, if there is any. */
 static void draw_notice(const struct process_view *view, int row)
 {
@@ -176,6 +225,8 @@ static void draw_notice(const struct process_view *view, int row)
     struct pen pen = pen_at(row, 1);
     if (view->trouble)
         pen_format(&pen, LOOK_WARNING, "Not updated: %s", view->trouble->message);
+    else if (view->tab == TAB_SITES && (view->peak_rank || view->watch.finds_pinners))
+        draw_legend(view, &pen);
     else if (process->state == PROCESS_KILLED && !process->signal)
         pen_format(&pen, LOOK_WARNING, "To save these figures: heaptally report %d",
                    record_pid(&view->watch.record));
@@ -223,7 +274,8 @@ void process_view_draw(struct process_view *view, struct band band)
     else if (view->zoomed)
         chart_draw_recent(view->readings, view->watch.process.totals.peak_bytes, chart);
     else
-        chart_draw_life(&view->watch.process, chart);
+        chart_draw_life(&view->watch.process,
+                        view->tab == TAB_SITES && view->peak_rank ? &view->peak : NULL, chart);
     int row = chart.row + chart.rows + (chart.rows > LEAST_CHART_ROWS);
     draw_tabs(view, row);
     grid_draw(&view->grids[view->tab], (struct band){row + 1, band.row + band.rows - row - 1},
@@ -240,22 +292,41 @@ static void restart_growth(struct process_view *view)
     }
 }
 
+/* With neither a peak nor pinners, the sites are as they began. */
+static void turn_sites(struct process_view *view, int64_t peak_rank, bool to_pinners)
+{
+    struct grid *sites = &view->grids[TAB_SITES];
+    view->tab = TAB_SITES;
+    view->peak_rank = peak_rank;
+    view->watch.finds_pinners = to_pinners;
+    view->is_turned = true;
+    sites_turn_to(sites, to_pinners ? METRIC_PINNED : peak_rank > 1 ? METRIC_MOMENT : METRIC_PEAK);
+    if (!peak_rank && !to_pinners)
+        grid_sort_by(sites, 0, false);
+}
+
 bool process_view_press(struct process_view *view, int key)
 {
     enum tab_id before = view->tab;
+    if (key == 'G')
+        view->tab = TAB_SITES;
     if (key >= '1' && key < '1' + TAB_COUNT)
         view->tab = (enum tab_id)(key - '1');
     else if (key == '\t' || key == KEY_RIGHT)
         view->tab = (view->tab + 1) % TAB_COUNT;
     else if (key == KEY_BTAB || key == KEY_LEFT)
         view->tab = (view->tab + TAB_COUNT - 1) % TAB_COUNT;
+    else if (key == 'm' || key == 'M')
+        turn_sites(view, larger(view->peak_rank + (key == 'm' ? 1 : -1), 0), false);
+    else if (key == 'P')
+        turn_sites(view, 0, !view->watch.finds_pinners);
     else if (key == 'z')
         view->zoomed = !view->zoomed;
     else if (key == '0')
         restart_growth(view);
     else
         grid_press(&view->grids[view->tab], key);
-    return tabs[view->tab].needs_sites && view->tab != before;
+    return tabs[view->tab].needs_sites && (view->tab != before || view->is_turned);
 }
 
 char *process_view_snapshot(struct process_view *view)

@@ -33,8 +33,10 @@ static const struct key_words help[] = {
     {"1-7, Tab, arrows", "Show the table with that number, or the next"},
     {"Up, Down, j, k", "Choose a row; also PgUp, PgDn, Home and End"},
     {"<, >", "Sort by the column to the left or right"},
-    {"g G", "Sort by growth; sites by what keeps rising"},
-    {"r", "Reverse the order"},
+    {"g, r", "Sort by growth; reverse the order"},
+    {"G", "Show the sites that keep rising"},
+    {"m, M", "Show the sites of the next lower peak, or the one before"},
+    {"P", "Show the sites that pin free memory, and back"},
     {"0", "Count growth from now"},
     {"z", "Zoom the chart to the latest readings, and back"},
     {"Space, p", "Pause the display; the process goes on"},
@@ -54,9 +56,17 @@ static const struct key_words list_hints[] = {
 };
 
 static const struct key_words process_hints[] = {
-    {"q", "quit"},      {"?", "help"},   {"Tab", "table"},
-    {"<>", "sort"},     {"z", "zoom"},   {"s", "snapshot"},
-    {"Space", "pause"}, {"Esc", "list"}, {0},
+    {"q", "quit"},
+    {"?", "help"},
+    {"Tab", "table"},
+    {"<>", "sort"},
+    {"m", "peak"},
+    {"s", "snapshot"},
+    {"Space", "pause"},
+    {"Esc", "list"},
+    {"z", "zoom"},
+    {"P", "pinners"},
+    {0},
 };
 
 static void draw_help(struct band band)

@@ -52,19 +52,27 @@ static void put_site(struct grid *grid, const struct site_group *group)
 {
     struct cost cost = cost_of_metrics(group->figures.value);
     cost.live_blocks = group->figures.live_blocks;
+    const int64_t *figures = group->figures.value;
+    enum metric traced = figures[METRIC_MOMENT]   ? METRIC_MOMENT
+                         : figures[METRIC_PINNED] ? METRIC_PINNED
+                         : figures[METRIC_LIVE]   ? METRIC_LIVE
+                                                  : METRIC_ALLOCATED;
     g_autoptr(GArray) trace =
-        site_group_trace(group, cost.live_bytes ? METRIC_LIVE : METRIC_ALLOCATED,
-                         &(struct site_options){.depth = CALLERS_SHOWN});
+        site_group_trace(group, traced, &(struct site_options){.depth = CALLERS_SHOWN});
     const struct frame *frame = g_array_index(trace, struct trace_step, 0).frame;
     struct grid_row *row = grid_put(grid, group->key, frame->name, cost);
     row->note = frame_place(frame);
     row->detail = describe_trace(trace);
     row->values[MEASURE_RISING] = group->figures.growth_bytes_per_hour;
+    row->values[MEASURE_MOMENT] = figures[METRIC_MOMENT];
+    row->values[MEASURE_PINNED] = figures[METRIC_PINNED];
     const bool *is = group->figures.estimated;
     bool *marks = row->estimated;
     marks[MEASURE_LIVE] = marks[MEASURE_BLOCKS] = marks[MEASURE_GROWTH] = is[METRIC_LIVE];
     marks[MEASURE_RISING] = is[METRIC_GROWTH];
     marks[MEASURE_PEAK] = is[METRIC_PEAK];
+    marks[MEASURE_MOMENT] = is[METRIC_MOMENT];
+    marks[MEASURE_PINNED] = is[METRIC_PINNED];
     marks[MEASURE_ALLOCATIONS] = marks[MEASURE_ALLOCATION_RATE] = is[METRIC_ALLOCATIONS];
     marks[MEASURE_ALLOCATED] = marks[MEASURE_BYTE_RATE] = is[METRIC_ALLOCATED];
 }
@@ -117,13 +125,12 @@ static void fill_tasks(struct grid *grid, const struct process *process)
     }
 }
 
-/* Those of anything that has a cost. Further ones go after the second, so that they fit. */
+/* Those of anything that has a cost. The given ones go after the second, so that they fit. */
 // clang-format off
 #define COST_COLUMNS(...)                       \
     {"Live", MEASURE_LIVE},                     \
     {"Growth", MEASURE_GROWTH},                 \
-    __VA_ARGS__                                 \
-    {"At peak", MEASURE_PEAK},                  \
+    __VA_ARGS__,                                \
     {"Allocs/s", MEASURE_ALLOCATION_RATE},      \
     {"Blocks", MEASURE_BLOCKS},                 \
     {"Bytes/s", MEASURE_BYTE_RATE},             \
@@ -131,8 +138,21 @@ static void fill_tasks(struct grid *grid, const struct process *process)
     {0}
 // clang-format on
 
-static const struct grid_column cost_columns[] = {COST_COLUMNS()};
-static const struct grid_column site_columns[] = {COST_COLUMNS({"Rising", MEASURE_RISING}, )};
+#define SITE_COLUMNS(...) COST_COLUMNS({"Rising", MEASURE_RISING}, __VA_ARGS__)
+enum { TURNED_COLUMN = 3 };
+
+static const struct grid_column cost_columns[] = {COST_COLUMNS({"At peak", MEASURE_PEAK})};
+static const struct grid_column site_columns[] = {SITE_COLUMNS({"At peak", MEASURE_PEAK})};
+static const struct grid_column moment_columns[] = {SITE_COLUMNS({"Then", MEASURE_MOMENT})};
+static const struct grid_column pinned_columns[] = {SITE_COLUMNS({"Pinned", MEASURE_PINNED})};
+
+void sites_turn_to(struct grid *sites, enum metric metric)
+{
+    sites->columns = metric == METRIC_MOMENT   ? moment_columns
+                     : metric == METRIC_PINNED ? pinned_columns
+                                               : site_columns;
+    grid_sort_by(sites, TURNED_COLUMN, false);
+}
 
 static const struct grid_column epoch_columns[] = {
     {"Kept", MEASURE_LIVE}, {"Blocks", MEASURE_BLOCKS},           {"Allocated", MEASURE_ALLOCATED},

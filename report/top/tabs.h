@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/top/grid.h"
-#include "stats/profile/profile.h"
+#include "stats/profile/metrics.h"
 
 enum tab_id {
     TAB_PHASES,
@@ -25,3 +25,7 @@ struct tab {
 };
 
 extern const struct tab tabs[TAB_COUNT];
+
+/* One column of the sites shows METRIC_PEAK, METRIC_MOMENT or METRIC_PINNED. This chooses which,
+ * and sorts by it. */
+void sites_turn_to(struct grid *sites, enum metric metric);

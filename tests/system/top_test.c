@@ -107,6 +107,42 @@ TEST(top_opens_on_mapped_memory_when_that_is_the_most)
     quit_top();
 }
 
+TEST(the_sites_turn_to_each_peak_also_after_the_end)
+{
+    struct job *puppet = watched_puppet("hold 4194304; drop 1; hoard 1048576");
+    puppet_do(puppet, "hold 2097152; drop 1; hold 8; drop 1");
+    for (int round = 0; round < 2; round++) {
+        PRESS("m");
+        await_screen(
+            "Holders of 4.00 MiB in the highest peak(.*\n)+.*▼At peak.*\n hold .* 4.00 MiB");
+        PRESS("m");
+        await_screen("Holders of 3.00 MiB in peak 2, at .*\n.*│.*▼(.*\n)+.*▼Then.*\n"
+                     " hold .* 2.00 MiB.*\n hoard .* 1.00 MiB .* 1.00 MiB");
+        PRESS("m");
+        await_screen("in the highest peak(.*\n)+.*▼At peak");
+        PRESS("M");
+        assert_lacks(await_screen("▼Live.*At peak.*\n hoard (.*\n)+ q quit"), "Holders");
+        if (round == 0)
+            job_finish(puppet);
+        await_screen("exited with status 0");
+    }
+    quit_top();
+}
+
+TEST(the_sites_turn_to_pinners)
+{
+    struct job *job = JOB_START(.argv = ARGS(PROGRAM("pins"), "one_to_a_page"), .preload = true);
+    job_await(job, "ready");
+    open_top("", pid_text(job));
+    await_screen("q quit");
+    PRESS("P");
+    await_screen("Pinners of 14.\\d MiB that is free, but shares pages(.*\n)+.*▼Pinned.*\n "
+                 "keep_one .* 14.\\d MiB");
+    PRESS("P", "1", "G");
+    await_screen("▼Rising +At peak");
+    quit_top();
+}
+
 TEST(only_uncertain_sites_are_marked)
 {
     struct job *job = JOB_START(.argv = ARGS(PROGRAM("drips"), "deep", "stay"), .preload = true);
