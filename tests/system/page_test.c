@@ -80,9 +80,14 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
     const char *known = known_heap_profile("a.json", 700000);
     file_put("two.json", assert_status(RUN("jq", "--slurp", edit, SERVER, known), 0)->out);
     struct browser *browser = open_page(REPORT("-f", "html", "two.json"));
-    assert_shows("texts('h2')", "To look at|Footprint|Fleet|Processes|Holders");
+    assert_shows("texts('h2')", "To look at|Footprint|Fleet|Spread over 2 hosts|Processes|Holders");
     assert_shows("texts('option').replace(/pid \\d+/g, 'pid')",
                  "All processes|server (web1, pid): 8.00 MiB|known_heap (web2, pid): 977 KiB");
+    assert_shows("find('.spread tr', 'Peak heap').textContent",
+                 "Peak heap977 KiB4.48 MiB8.00 MiBweb1");
+    browser_click(browser, "find('.spread button', 'web1')");
+    assert_shows("texts('.processes button')", "server");
+    browser_back(browser);
     browser_click(browser, "find('td button', 'web2')");
     assert_shows("texts('.processes button')", "known_heap");
     browser_back(browser);
@@ -104,7 +109,7 @@ TEST(the_picker_opens_a_process_with_its_timeline_and_sections)
     browser_back(browser);
     assert_shows(shown, "false,false");
     browser_back(browser);
-    assert_shows("texts('h2')", "To look at|Footprint|Fleet|Processes|Holders");
+    assert_shows("texts('h2')", "To look at|Footprint|Fleet|Spread over 2 hosts|Processes|Holders");
     ck_assert_str_eq(browser_noise(browser), "");
 }
 

@@ -1,5 +1,6 @@
 #include "report/formats/page/overview.h"
 
+#include "report/analysis/spread.h"
 #include "report/analysis/suppressions.h"
 #include "report/analysis/tree_rows.h"
 #include "report/arrays.h"
@@ -123,6 +124,37 @@ static void emit_groups(struct json_writer *json, const char *key, const struct 
         }
 }
 
+static void emit_spread_table(struct json_writer *json, const struct spread_table *table)
+{
+    emit_open(json, NULL, '{', JSON_LINES);
+    emit_text(json, "title", table->title);
+    EMIT_ARRAY (json, "rows", JSON_LINES)
+        FOR_EACH_ITEM (const struct spread_row, row, table->rows) {
+            emit_open(json, NULL, '{', JSON_ONE_LINE);
+            emit_text(json, "name", row->name);
+            emit_flag(json, "in_bytes", metric_rows[row->metric].unit == UNIT_BYTES);
+            emit_integer(json, "least", row->least);
+            emit_integer(json, "median", row->median);
+            emit_integer(json, "most", row->most);
+            emit_text(json, "most_in", row->most_in);
+            emit_close(json, '}');
+        }
+    emit_close(json, '}');
+}
+
+static void emit_spread(struct json_writer *json, const struct profile *profile,
+                        const struct site_options *options)
+{
+    g_autoptr(Spread) spread = spread_new(profile, options);
+    emit_open(json, "spread", '{', JSON_LINES);
+    emit_text(json, "title", spread->title);
+    EMIT_ARRAY (json, "tables", JSON_LINES)
+        for (int i = 0; i < SPREAD_TABLES; i++)
+            if (spread->tables[i].rows->len > 0)
+                emit_spread_table(json, &spread->tables[i]);
+    emit_close(json, '}');
+}
+
 void emit_suppressions(struct json_writer *json, const struct profile *profile)
 {
     g_autoptr(GArray) sums = suppressions_sum(profile);
@@ -173,11 +205,16 @@ void emit_overview(struct json_writer *json, const struct profile *profile, cons
     emit_integer(json, "count", count_processes(profile));
     emit_integer(json, "profiles", ranked->len);
     emit_sums(json, profile);
-    emit_integer(json, "median_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len / 2]));
+    emit_integer(json, "median_peak_bytes",
+                 (own_peak_bytes(ranked->pdata[(ranked->len - 1) / 2]) +
+                  own_peak_bytes(ranked->pdata[ranked->len / 2])) /
+                     2);
     emit_integer(json, "least_peak_bytes", own_peak_bytes(ranked->pdata[ranked->len - 1]));
     emit_groups(json, "programs", profile, BY_PROGRAM);
-    if (is_fleet(profile))
+    if (is_fleet(profile)) {
         emit_groups(json, "members", profile, BY_MEMBER);
+        emit_spread(json, profile, options);
+    }
     emit_suppressions(json, profile);
     emit_combined_timeline(json, "together", profile);
     emit_calls(json, profile, options, MAX_PAGE_NODES / 2);

@@ -11,7 +11,6 @@ void tree_write(struct writer *out, const struct profile *profile, enum tree_len
 /* Ends a tree report with the command that shows its largest process. */
 void tree_write_next(struct writer *out, const struct profile *profile, const char *saved_at);
 
-/* For a fleet: the least, median and most of the totals, the phases and the top call sites, and who
- * has the most. */
+/* The section for a fleet: see report/analysis/spread.h. */
 void spread_write(struct writer *out, const struct profile *profile,
                   const struct site_options *options);

@@ -1,7 +1,7 @@
 // The view of several processes together: a build, a server's workers, or a fleet.
 /* global element, card, tile, switcher, searchBox, table, named, bar, bringIntoView, chosen,
    go, watch, timelineCard, heapLine, combinedPoints, sourcesOf, leadTo, holdersCard, metricTiles,
-   sourceTiles, suppressionsCard, asBytes, asCount, asDuration, counted */
+   sourceTiles, suppressionsCard, unitOf, asBytes, asCount, asDuration, counted */
 /* exported overviewView, identity, openProcess */
 'use strict';
 
@@ -63,19 +63,33 @@ function sizeCells({peak_bytes, max_rss_bytes, allocations}, highest) {
     ];
 }
 
-// Programs, or the members of a fleet. A click lists the processes of one.
-function groupsCard(title, column, groups = []) {
-    const list = name => () => {
+// Of a program, or a member of a fleet. A click lists its processes.
+function groupName(name) {
+    return named(name, '', () => {
         go({filter: name});
         bringIntoView('.processes');
-    };
+    });
+}
+
+function groupsCard(title, column, groups = []) {
     const cells = group => [
-        named(group.name, '', list(group.name)), ...sizeCells(group, groups[0].peak_bytes),
+        groupName(group.name), ...sizeCells(group, groups[0].peak_bytes),
         asCount(group.runs),
     ];
     const titles =
         [column, element('th.bar'), 'Largest peak', 'Largest RSS', 'Allocations', 'Runs'];
     return groups.length > 1 && card(title, null, table(titles, groups, cells));
+}
+
+function spreadCard({title, tables}) {
+    const cells = row => [
+        named(row.name), ...[row.least, row.median, row.most].map(unitOf(row)),
+        row.least < row.most ? groupName(row.most_in) : named(row.most_in),
+    ];
+    const made = card(title, null, tables.map(({title: names, rows}) => table(
+        [names, 'Least', 'Median', 'Most', 'The most is in'], rows, cells)));
+    made.classList.add('spread');
+    return made;
 }
 
 // The whole name of a program or a member finds no other.
@@ -163,6 +177,7 @@ function overviewView(page) {
             troublesCard(page),
             together.highs.length > 0 && timelineCard({lines, peaks, duration_ns}),
             groupsCard('Fleet', 'Host or rank', overview.members),
+            'spread' in overview && spreadCard(overview.spread),
             overview.programs.length < overview.profiles &&
                 groupsCard('Programs', 'Program', overview.programs),
             processesCard(page),
