@@ -23,6 +23,7 @@ launcher() {
     heaptally-native) printf '%s\n' "${heaptally[@]}" HEAPTALLY_ALLOCATOR=native ;;
     heaptally-check) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all HEAPTALLY_PEAK=exact ;;
     heaptally-own) printf '%s\n' "${heaptally[0]} libjemalloc.so.2" "${heaptally[@]:1}" ;;
+    heaptally-run) printf '%s\n' "$build/heaptally" run --output "$work/output" -- ;;
     heaptally-attached) printf '%s\n' tests/bench/attached "$build/heaptally" "$work/output" ;;
     heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
     *) return 1 ;;
