@@ -41,3 +41,17 @@ void interruptions_forget(void)
     while (sigtimedwait(&held, NULL, &(struct timespec){0}) > 0)
         continue;
 }
+
+sigset_t interruptions_handle_once(void (*handler)(int number))
+{
+    const struct sigaction once = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
+    sigset_t handled;
+    sigemptyset(&handled);
+    for (const int *number = interruptions; *number; number++) {
+        struct sigaction present;
+        if (sigaction(*number, NULL, &present) == 0 && present.sa_handler == SIG_DFL &&
+            sigaction(*number, &once, NULL) == 0)
+            sigaddset(&handled, *number);
+    }
+    return handled;
+}

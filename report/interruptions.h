@@ -11,3 +11,6 @@ extern const int interruptions[];
 sigset_t interruptions_hold(void);
 bool is_interrupted(void);
 void interruptions_forget(void);
+
+/* Gives a handler for one use to those that are neither ignored nor handled, and returns them. */
+sigset_t interruptions_handle_once(void (*handler)(int number));

@@ -52,19 +52,6 @@ static void remove_unfinished_and_die(int number)
     (void)raise(number);
 }
 
-/* A signal that is ignored or handled is left as it is. */
-static void remove_if_interrupted(const char *temporary)
-{
-    unfinished = temporary;
-    const struct sigaction once = {.sa_handler = remove_unfinished_and_die,
-                                   .sa_flags = (int)SA_RESETHAND};
-    for (const int *number = interruptions; *number; number++) {
-        struct sigaction present;
-        if (sigaction(*number, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
-            sigaction(*number, &once, NULL);
-    }
-}
-
 static void forget_names(struct output *output)
 {
     unfinished = NULL;
@@ -79,7 +66,8 @@ static int open_temporary(struct output *output, const char *path, mode_t mode)
     output->path = g_strdup(realpath(path, real) ? real : path);
     g_autofree char *folder = g_path_get_dirname(output->path);
     output->temporary = g_build_filename(folder, ".heaptally-XXXXXX", NULL);
-    remove_if_interrupted(output->temporary);
+    unfinished = output->temporary;
+    interruptions_handle_once(remove_unfinished_and_die);
     return g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, (int)mode);
 }
 

@@ -3,8 +3,6 @@
 void field_reader_clear(struct field_reader *reader)
 {
     g_clear_pointer(&reader->sums, g_hash_table_unref);
-    g_clear_pointer(&reader->text, g_free);
-    document_clear(&reader->document);
 }
 
 bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount)

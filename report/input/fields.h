@@ -9,14 +9,9 @@
 struct field_reader {
     struct scratch *scratch; /* takes the text and the lists */
     GHashTable *sums;        /* of each field's amounts so far */
-    /* Of the latest file. The next one uses the same memory. */
-    char *text;
-    size_t text_capacity;
-    struct document document;
 };
 
 void field_reader_clear(struct field_reader *reader);
-#define AUTO_READER __attribute__((cleanup(field_reader_clear)))
 
 /* Counts an amount towards its field's sum. False once that is past MAX_AMOUNT. */
 bool add_to_sum(struct field_reader *reader, const struct field *field, int64_t amount);

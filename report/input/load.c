@@ -1,6 +1,6 @@
 #include "report/input/load.h"
 
-#include "report/input/profile_json.h"
+#include "report/input/file_queue.h"
 #include "report/input/staged.h"
 #include "report/output.h"
 #include "report/progress.h"
@@ -78,19 +78,6 @@ GStrv profile_files(char *const *paths, GError **error)
     return g_strv_builder_end(files);
 }
 
-bool profile_read_file(struct field_reader *reader, const char *path, GArray *processes,
-                       GError **error)
-{
-    bool is_stdin = strcmp(path, "-") == 0;
-    FILE *file = is_stdin ? stdin : fopen(path, "re");
-    if (!file)
-        return fail(error, "cannot read %s: %s", path, g_strerror(errno));
-    bool done = profile_read_json(reader, file, processes, error);
-    if (!is_stdin)
-        (void)fclose(file);
-    return done || fail_within(error, "%s ", is_stdin ? "the input" : path);
-}
-
 /* Equal only for two copies of one process at one moment. */
 static int by_start(const void *left, const void *right)
 {
@@ -149,14 +136,14 @@ void profile_drop_superseded(struct profile *profile)
 static bool read_files(char *const *files, struct scratch *scratch, GArray *processes,
                        GPtrArray *faults, GError **error)
 {
-    AUTO_READER struct field_reader reader = {.scratch = scratch};
+    g_autoptr(FileQueue) queue = file_queue_new(files, scratch);
     bool done = true;
     struct progress progress = progress_begin("Reading profiles", g_strv_length((char **)files));
     for (size_t i = 0; done && files[i]; i++) {
         progress_show(&progress, i);
         guint earlier = processes->len;
         GError *fault = NULL;
-        if (profile_read_file(&reader, files[i], processes, &fault))
+        if (file_queue_read(queue, processes, &fault))
             continue;
         g_array_set_size(processes, earlier);
         done = faults && !scratch->exhausted &&

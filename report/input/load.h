@@ -12,10 +12,6 @@ enum profile_kinds { FINAL_ONLY, WITH_SNAPSHOTS };
 /* Lists a folder's profiles and those that are staged for it, sorted by name; or returns NULL. */
 GStrv profiles_in(const char *folder, enum profile_kinds kinds, GError **error);
 
-/* Appends one file's processes to an array of struct process. */
-bool profile_read_file(struct field_reader *reader, const char *path, GArray *processes,
-                       GError **error);
-
 /* Reads files, folders and "-" for stdin into one profile; each has at least one process. A process
  * that several of them hold counts once. Call sites are left as they were saved. */
 bool profile_load(char *const *paths, struct scratch *scratch, struct profile *profile,

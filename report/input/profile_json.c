@@ -18,23 +18,22 @@ static bool may_be_object(const char *text, size_t bytes)
     return at == bytes || text[at] == '{';
 }
 
-/* Into reader->text. Of a file that begins as no profile does, the start is enough. */
-static bool read_whole(struct field_reader *reader, FILE *file, size_t *read_bytes, GError **error)
+/* Of a file that begins as no profile does, the start is enough. */
+static bool read_whole(struct profile_text *text, FILE *file, size_t *read_bytes, GError **error)
 {
     struct stat status;
     size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
     size_t bytes = 0;
     for (size_t wanted = FIRST_READ_BYTES;
          MAX(bytes, expected) <= MAX_PROFILE_BYTES && !feof(file) && !ferror(file) &&
-         may_be_object(reader->text, bytes);
+         may_be_object(text->bytes, bytes);
          wanted = MIN(expected >= bytes ? expected : 2 * bytes, MAX_PROFILE_BYTES) + 1) {
-        char *text =
-            wanted > reader->text_capacity ? g_try_realloc(reader->text, wanted) : reader->text;
-        if (!text)
+        char *room = wanted > text->capacity ? g_try_realloc(text->bytes, wanted) : text->bytes;
+        if (!room)
             return fail(error, "does not fit in memory");
-        reader->text = text;
-        reader->text_capacity = MAX(reader->text_capacity, wanted);
-        bytes += fread(text + bytes, 1, wanted - bytes, file);
+        text->bytes = room;
+        text->capacity = MAX(text->capacity, wanted);
+        bytes += fread(room + bytes, 1, wanted - bytes, file);
     }
     if (ferror(file))
         return fail(error, "cannot be read: %s", g_strerror(errno));
@@ -45,17 +44,17 @@ static bool read_whole(struct field_reader *reader, FILE *file, size_t *read_byt
     return bytes > 0 || fail(error, "is empty");
 }
 
-static bool parse(struct field_reader *reader, size_t bytes, GError **error)
+static bool parse(struct profile_text *text, size_t bytes, GError **error)
 {
     /* They are most of a file, and repeat the call tree for the sake of scripts. */
     static const char *const listings[] = {"sites", "mapped_sites", NULL};
     size_t mark = strlen(BYTE_ORDER_MARK);
-    if (bytes >= mark && memcmp(reader->text, BYTE_ORDER_MARK, mark) == 0)
-        memset(reader->text, ' ', mark);
+    if (bytes >= mark && memcmp(text->bytes, BYTE_ORDER_MARK, mark) == 0)
+        memset(text->bytes, ' ', mark);
     bool says_profile =
-        memmem(reader->text, MIN(bytes, HEADING_BYTES), PROFILE_FORMAT, strlen(PROFILE_FORMAT));
+        memmem(text->bytes, MIN(bytes, HEADING_BYTES), PROFILE_FORMAT, strlen(PROFILE_FORMAT));
     struct syntax_fault fault;
-    if (document_parse(&reader->document, reader->text, bytes, listings, &fault))
+    if (document_parse(&text->document, text->bytes, bytes, listings, &fault))
         return true;
     if (!says_profile)
         return fail(error, "is not a heaptally profile: it is not JSON in UTF-8 (line %zu)",
@@ -106,12 +105,23 @@ static bool read_processes(struct field_reader *reader, const struct value *list
     return !reader->scratch->exhausted || fail(error, "does not fit in memory");
 }
 
-bool profile_read_json(struct field_reader *reader, FILE *file, GArray *processes, GError **error)
+void profile_text_clear(struct profile_text *text)
+{
+    g_free(text->bytes);
+    document_clear(&text->document);
+    *text = (struct profile_text){0};
+}
+
+bool profile_text_parse(struct profile_text *text, FILE *file, GError **error)
 {
     size_t bytes = 0;
-    if (!read_whole(reader, file, &bytes, error) || !parse(reader, bytes, error))
-        return false;
-    const struct value *document = reader->document.values;
+    return read_whole(text, file, &bytes, error) && parse(text, bytes, error);
+}
+
+bool profile_text_read(const struct profile_text *text, struct field_reader *reader,
+                       GArray *processes, GError **error)
+{
+    const struct value *document = text->document.values;
     return check_heading(document, error) &&
            read_processes(reader, value_member(document, "processes"), processes, error);
 }

@@ -11,6 +11,21 @@ struct entries {
     size_t count;
 };
 
+static size_t count_entries(const char *text, size_t length)
+{
+    enum { BLOCK = 32 }; /* of a size that the compiler counts in a few instructions */
+    size_t count = 0;
+    for (; length >= BLOCK; length -= BLOCK, text += BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (uint8_t)(in_block + (text[i] == ';'));
+        count += in_block;
+    }
+    while (length > 0)
+        count += text[--length] == ';';
+    return count;
+}
+
 static bool entries_open(struct entries *entries, const struct value *tree, const char *key,
                          GError **error)
 {
@@ -21,15 +36,15 @@ static bool entries_open(struct entries *entries, const struct value *tree, cons
     entries->next_line = lines + 1;
     for (size_t i = 0; i < lines->count; i++) {
         const char *text = value_text(&entries->next_line[i]);
-        if (!text || !g_str_has_suffix(text, ";"))
+        size_t length = text ? entries->next_line[i].count : 0;
+        if (length == 0 || text[length - 1] != ';')
             return fail(error, ".%s[%zu] is not text that ends with ';'", key, i);
-        for (; *text; text++)
-            entries->count += *text == ';';
+        entries->count += count_entries(text, length);
     }
     return true;
 }
 
-static bool take_integer(const char **text, int64_t *value)
+static inline bool take_integer(const char **text, int64_t *value)
 {
     bool negative = **text == '-';
     const char *start = *text + negative;
@@ -44,18 +59,20 @@ static bool take_integer(const char **text, int64_t *value)
 }
 
 /* Fills zeroed columns. Those that a later version added are skipped. */
-static bool entries_next(struct entries *entries, int64_t *columns, size_t count)
+static inline bool entries_next(struct entries *entries, int64_t *columns, size_t count)
 {
     if (!*entries->text)
         entries->text = entries->next_line++->text;
+    const char *text = entries->text;
     size_t column = 0;
     do {
         int64_t value;
-        if (!take_integer(&entries->text, &value))
+        if (!take_integer(&text, &value))
             return false;
         if (column < count)
             columns[column++] = value;
-    } while (*entries->text++ == ' ');
+    } while (*text++ == ' ');
+    entries->text = text;
     return true;
 }
 

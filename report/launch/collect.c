@@ -1,7 +1,9 @@
 #include "report/launch/collect.h"
 
+#include "report/input/file_queue.h"
 #include "report/input/records.h"
 #include "report/launch/missing.h"
+#include "report/launch/rewriter.h"
 #include "stats/output/publish.h"
 
 #include <sys/stat.h>
@@ -55,14 +57,12 @@ static bool name_sites(struct collector *collector, struct process *process)
     return plan->name_sites && plan->name_sites(process, &collector->launch->scratch);
 }
 
-static void take_file(struct collector *collector, struct field_reader *reader, const char *path)
+static void take_file(struct collector *collector, FileQueue *queue, Rewriter *rewriter,
+                      const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct process));
-    /* The command may have put anything there, and opening a pipe would wait. */
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return;
-    if (!profile_read_file(reader, path, found, &error)) {
+    if (!file_queue_read(queue, found, &error)) {
         note_add(collector->launch->unmeasured, "%s", error->message);
         return;
     }
@@ -71,9 +71,8 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
         collector->launch->folder_is_shared = true;
         return;
     }
-    /* A profile that cannot be replaced is still whole, and `report` can name its sites. */
     if (name_sites(collector, process))
-        profile_write_file(path, process, NULL);
+        rewriter_add(rewriter, path, process);
     if (!process->snapshot)
         add_process(collector, process, path);
 }
@@ -81,10 +80,19 @@ static void take_file(struct collector *collector, struct field_reader *reader, 
 static void take_new_files(struct collector *collector, const char *folder)
 {
     g_auto(GStrv) files = profiles_in(folder, WITH_SNAPSHOTS, NULL);
-    AUTO_READER struct field_reader reader = {.scratch = &collector->launch->scratch};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    struct stat status;
+    /* The command may have put anything there, and opening a pipe would wait. */
     for (char **file = files; file && *file; file++)
-        if (g_hash_table_add(collector->seen, g_strdup(*file)))
-            take_file(collector, &reader, *file);
+        if (g_hash_table_add(collector->seen, g_strdup(*file)) && lstat(*file, &status) == 0 &&
+            S_ISREG(status.st_mode))
+            g_ptr_array_add(paths, *file);
+    guint count = paths->len;
+    g_ptr_array_add(paths, NULL);
+    g_autoptr(FileQueue) queue = file_queue_new((char **)paths->pdata, &collector->launch->scratch);
+    g_autoptr(Rewriter) rewriter = rewriter_new(collector->plan->name_sites ? count : 0);
+    for (guint i = 0; i < count; i++)
+        take_file(collector, queue, rewriter, paths->pdata[i]);
 }
 
 struct leftover {

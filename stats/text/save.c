@@ -329,21 +329,36 @@ bool profile_remove(const char *folder, const struct process *process)
 
 /* The two are exchanged where that can be done: ext4 writes a file to disk before it replaces one.
  */
+static void replace_in(int place, const char *name, const struct process *process,
+                       struct scratch *scratch)
+{
+    char temporary[NAME_BYTES];
+    int fd = create_temporary(place, process->pid, temporary);
+    if (fd < 0)
+        return;
+    bool is_written = write_and_close(fd, process, scratch) == 0;
+    /* Once it is renamed, another writer may take its name. */
+    if (!is_written || SYS(renameat2, place, temporary, place, name, RENAME_EXCHANGE) == 0 ||
+        SYS(renameat, place, temporary, place, name) < 0)
+        SYS(unlinkat, place, temporary, 0);
+}
+
 bool profile_replace(const char *folder, const struct process *process, struct scratch *scratch)
 {
     char name[NAME_BYTES];
-    char temporary[NAME_BYTES];
     AUTO_CLOSED int place = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
     if (place < 0 || !find_profile(place, process, name))
         return false;
-    int fd = create_temporary(place, process->pid, temporary);
-    if (fd < 0)
-        return true;
-    if (write_and_close(fd, process, scratch) == 0 &&
-        SYS(renameat2, place, temporary, place, name, RENAME_EXCHANGE) < 0)
-        SYS(renameat, place, temporary, place, name);
-    SYS(unlinkat, place, temporary, 0);
+    replace_in(place, name, process, scratch);
     return true;
+}
+
+void profile_replace_named(const char *folder, const char *name, const struct process *process,
+                           struct scratch *scratch)
+{
+    AUTO_CLOSED int place = sys_open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY, 0);
+    if (place >= 0)
+        replace_in(place, name, process, scratch);
 }
 
 void snapshots_prune(const char *folder, const struct process *newest, int64_t keep)

@@ -15,6 +15,10 @@ int profile_save(const char *folder, const struct process *process, struct scrat
 
 /* Each of these two is false if the folder has no profile of that process. */
 bool profile_replace(const char *folder, const struct process *process, struct scratch *scratch);
+
+/* The same for a file whose name is known. */
+void profile_replace_named(const char *folder, const char *name, const struct process *process,
+                           struct scratch *scratch);
 bool profile_remove(const char *folder, const struct process *process);
 
 /* Moves a final profile from an open folder, as profile_save would write it. Returns 0 or -errno.

@@ -1,6 +1,8 @@
 /* Reading more than one process, or one process more than once. */
 #include "tests/support/test.h"
 
+#include <sched.h>
+
 static int64_t folded_total(const char *paths)
 {
     const char *script = textf(
@@ -64,4 +66,38 @@ TEST(ranking_by_lost_bytes_without_a_scan_is_refused_in_any_format)
     assert_contains(
         assert_status(RUN(HEAPTALLY, "report", "--sort=lost", "-f", "folded", PROFILES), 1)->err,
         "--leaks");
+}
+
+/* Other threads parse files before their turn, where there is more than one processor. */
+TEST(many_files_are_read_alike_on_one_processor_and_on_all)
+{
+    for (int pid = 10; pid < 40; pid++)
+        file_put(
+            textf("run/a.%d.json", pid),
+            textf("{\"format\": \"heaptally-profile\", \"version\": 1, \"processes\": [{\"pid\": "
+                  "%d, \"totals\": {\"allocations\": %s}}]%s",
+                  pid, pid == 31 ? "-1" : textf("%d", pid), pid == 17 ? "" : "}"));
+    struct job *together = assert_status(RUN(HEAPTALLY, "report", "-f", "json", "run"), 1);
+    ck_assert_uint_eq(json_array_size(value_at(parse_json(together->out), "processes")), 28);
+    assert_matches(together->err,
+                   "\\A.* run/a.17.json is cut short.*\n.* run/a.31.json is damaged.*\n\\z");
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    struct job *in_turn = assert_status(RUN(HEAPTALLY, "report", "-f", "json", "run"), 1);
+    ck_assert_str_eq(in_turn->out, together->out);
+    ck_assert_str_eq(in_turn->err, together->err);
+}
+
+TEST(run_names_every_profile_of_a_tree_and_leaves_nothing_else)
+{
+    assert_status(RUN(HEAPTALLY, "run", "-o", PROFILES, "sh", "-c",
+                      "for i in 1 2 3 4 5 6 7 8; do \"$0\" fork; done; :", PROGRAM("known_calls")),
+                  0);
+    const char *script =
+        "cd " PROFILES " && ls -A | grep -v '[.]json$'; jq -c '.processes[0].call_tree"
+        " | [.resolved, any(.locations[].lines[]; .function == \"main\")]' known_calls.*"
+        " | sort | uniq -c";
+    assert_matches(assert_status(RUN_SHELL(script), 0)->out, "\\A +16 \\[true,true\\]\n\\z");
 }
