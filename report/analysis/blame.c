@@ -6,9 +6,17 @@
 
 #include <fnmatch.h>
 
-static void require_memory(const struct blame *blame)
+/* It has a count of references. */
+struct profile_stacks {
+    struct stack_maker maker;
+    struct scratch scratch;
+    GArray *by_process; /* of struct process_stacks, whose processes may be gone */
+    GPtrArray *trees;   /* the nodes that each was made from */
+};
+
+static void require_memory(bool has_it)
 {
-    if (blame->scratch.exhausted)
+    if (!has_it)
         exit(complain(EXIT_FAILURE, "there is not enough memory for the call sites"));
 }
 
@@ -61,6 +69,13 @@ static struct call_sites chosen_sites(const struct process *process,
     return options->of_mapped ? mapped_sites_of(&process->sites) : process->sites;
 }
 
+/* Its nearest callers were mostly made just before it. */
+static void prefetch_stack(const struct process_stacks *stacks, const struct site_row *row)
+{
+    for (int64_t node = row->node; node > NO_NODE && node > row->node - 3; node--)
+        __builtin_prefetch(stacks->by_node[node]);
+}
+
 static void add_sites(struct blame *blame, const struct process_stacks *stacks,
                       const struct site_options *options, bool with_inherited)
 {
@@ -68,6 +83,8 @@ static void add_sites(struct blame *blame, const struct process_stacks *stacks,
     bool of_mapped = options->of_mapped;
     struct call_sites sites = chosen_sites(process, options);
     FOR_EACH (row, sites.rows) {
+        if (sites.rows.rows + sites.rows.count - row > SITES_AHEAD)
+            prefetch_stack(stacks, row + SITES_AHEAD);
         const char *phase = options->phase;
         if (phase && strcmp(phase, phase_of_row(process, row, of_mapped)) != 0)
             continue;
@@ -92,26 +109,85 @@ static void add_sites(struct blame *blame, const struct process_stacks *stacks,
     }
 }
 
+static void profile_stacks_clear(void *data)
+{
+    struct profile_stacks *stacks = data;
+    stack_maker_release(&stacks->maker);
+    scratch_release(&stacks->scratch);
+    g_array_unref(stacks->by_process);
+    g_ptr_array_unref(stacks->trees);
+}
+
+static void profile_stacks_unref(struct profile_stacks *stacks)
+{
+    g_rc_box_release_full(stacks, profile_stacks_clear);
+}
+
+void kept_stacks_clear(struct kept_stacks *kept)
+{
+    g_clear_pointer(&kept->latest, profile_stacks_unref);
+}
+
+static struct profile_stacks *profile_stacks_new(const GPtrArray *processes,
+                                                 const struct overrulings *overrulings)
+{
+    struct profile_stacks *stacks = g_rc_box_new0(struct profile_stacks);
+    stacks->maker = stack_maker_for(overrulings);
+    stacks->maker.scratch = &stacks->scratch;
+    stacks->by_process = g_array_new(FALSE, FALSE, sizeof(struct process_stacks));
+    stacks->trees = g_ptr_array_new();
+    FOR_EACH_POINTER (const struct process, process, processes) {
+        struct process_stacks made = process_stacks_make(&stacks->maker, process);
+        g_array_append_val(stacks->by_process, made);
+        g_ptr_array_add(stacks->trees, process->sites.nodes.rows);
+    }
+    require_memory(!stacks->scratch.exhausted);
+    return stacks;
+}
+
+static bool are_stacks_of(const struct profile_stacks *stacks, const GPtrArray *processes)
+{
+    bool is_same = stacks && stacks->trees->len == processes->len;
+    for (guint i = 0; is_same && i < processes->len; i++)
+        is_same = stacks->trees->pdata[i] ==
+                  ((const struct process *)processes->pdata[i])->sites.nodes.rows;
+    return is_same;
+}
+
+static struct profile_stacks *stacks_for(const GPtrArray *processes,
+                                         const struct site_options *options)
+{
+    struct kept_stacks *kept = options->kept_stacks;
+    if (!kept || processes->len == 0)
+        return profile_stacks_new(processes, &options->overrulings);
+    if (!are_stacks_of(kept->latest, processes)) {
+        kept_stacks_clear(kept);
+        kept->latest = profile_stacks_new(processes, &options->overrulings);
+    }
+    return g_rc_box_acquire(kept->latest);
+}
+
 struct blame *blame_new(const struct profile *profile, const struct site_options *options)
 {
-    struct blame *blame = g_new0(struct blame, 1);
-    blame->maker = stack_maker_for(&options->overrulings);
-    blame->maker.scratch = &blame->scratch;
-    g_autoptr(GArray) all_stacks = g_array_new(FALSE, FALSE, sizeof(struct process_stacks));
+    g_autoptr(GPtrArray) processes = g_ptr_array_new();
     size_t count = 0;
     FOR_EACH (process, profile->processes) {
         if (process_is_superseded(profile, process))
             continue;
-        struct process_stacks stacks = process_stacks_make(&blame->maker, process);
-        g_array_append_val(all_stacks, stacks);
+        g_ptr_array_add(processes, process);
         count += chosen_sites(process, options).rows.count;
     }
-    blame->sites.rows = scratch_take(&blame->scratch, count, sizeof(struct site));
-    require_memory(blame);
+    struct blame *blame = g_new0(struct blame, 1);
+    blame->stacks = stacks_for(processes, options);
+    require_memory(LIST_RESERVE(blame->sites, &blame->scratch, count));
     /* Among several processes, inherited blocks are already there under the parent's sites. */
     bool with_inherited = (profile->processes.count == 1 && !options->own_only) || options->phase;
-    FOR_EACH_ITEM (const struct process_stacks, stacks, all_stacks)
-        add_sites(blame, stacks, options, with_inherited);
+    for (guint i = 0; i < processes->len; i++) {
+        struct process_stacks stacks =
+            g_array_index(blame->stacks->by_process, struct process_stacks, i);
+        stacks.process = processes->pdata[i];
+        add_sites(blame, &stacks, options, with_inherited);
+    }
     return blame;
 }
 
@@ -125,7 +201,7 @@ static void share_askers(void *other, uint64_t function, uint64_t value)
 
 void blames_agree(struct blame *one, struct blame *other)
 {
-    map_visit(&one->maker.askers, share_askers, &other->maker.askers);
+    map_visit(&one->stacks->maker.askers, share_askers, &other->stacks->maker.askers);
     FOR_EACH (site, one->sites)
         site_choose_blamed(site);
     FOR_EACH (site, other->sites)
@@ -148,7 +224,7 @@ void blame_as_before(struct blame *blame, bool (*was_holder)(const char *name, c
 
 void blame_free(struct blame *blame)
 {
-    stack_maker_release(&blame->maker);
+    profile_stacks_unref(blame->stacks);
     scratch_release(&blame->scratch);
     g_free(blame);
 }

@@ -15,6 +15,10 @@
 /* The site's part in a figure that depends on the `depth` innermost nodes of its stack. */
 struct site_figures site_figures_to(const struct site *site, int64_t depth);
 
+/* A large profile's stacks are far from the cache, so a loop over sites asks for them this early.
+ */
+enum { SITES_AHEAD = 8 };
+
 typedef struct blame {
     LIST(struct site) sites; /* of every process, in the chosen phase */
     struct site_figures total;
@@ -27,14 +31,24 @@ typedef struct blame {
     bool has_residency;   /* some process read how much of its mapped sites is resident */
     int64_t sample_bytes; /* the longest mean distance between samples */
     int64_t exact_frames; /* the most of any row */
-    struct stack_maker maker;
+    struct profile_stacks *stacks;
     struct scratch scratch;
 } Blame;
+
+/* Most of a blame's cost is its stacks. Options that point to one of these, zeroed at first, let
+ * a blame use those of the one before it, if it is of the same processes. */
+typedef struct kept_stacks {
+    struct profile_stacks *latest;
+} KeptStacks;
+
+void kept_stacks_clear(struct kept_stacks *kept);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeptStacks, kept_stacks_clear)
 
 /* It still needs its scratch. */
 struct stack_maker stack_maker_for(const struct overrulings *overrulings);
 
-/* Reads the options' phase, overrulings and of_mapped. The result points into the profile. */
+/* Reads the options' phase, overrulings, kept_stacks and of_mapped. The result points into the
+ * profile. */
 struct blame *blame_new(const struct profile *profile, const struct site_options *options);
 void blame_free(struct blame *blame);
 

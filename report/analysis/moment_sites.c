@@ -8,11 +8,18 @@ static void *holder_key(int64_t node, int64_t phase)
 GHashTable *rows_by_holder_new(const struct call_sites *sites)
 {
     GHashTable *rows = g_hash_table_new(NULL, NULL);
+    bool *is_held = g_new0(bool, sites->nodes.count + 1); /* by node + 1 */
+    FOR_EACH (moment, sites->moments)
+        FOR_EACH (holding, moment->holdings)
+            is_held[holding->node + 1] = true;
     FOR_EACH (row, sites->rows) {
+        if (!is_held[row->node + 1])
+            continue;
         const struct site_row *known = g_hash_table_lookup(rows, holder_key(row->node, row->phase));
         if (!known || row->cost.allocated_bytes > known->cost.allocated_bytes)
             g_hash_table_insert(rows, holder_key(row->node, row->phase), row);
     }
+    g_free(is_held);
     return rows;
 }
 
@@ -50,7 +57,9 @@ struct moment_sites *moment_sites_new(const struct process *process,
     *first_row = sites->rows->len;
     sites->process.sites.rows.rows = (void *)sites->rows->data;
     sites->process.sites.rows.count = sites->rows->len;
-    struct site_options of_heap = {.phase = options->phase, .overrulings = options->overrulings};
+    struct site_options of_heap = {.phase = options->phase,
+                                   .overrulings = options->overrulings,
+                                   .kept_stacks = options->kept_stacks};
     sites->blame = blame_new(&(struct profile){{&sites->process, 1}}, &of_heap);
     return sites;
 }

@@ -3,7 +3,7 @@
 
 #include "report/analysis/ranking.h"
 
-/* Finds the row that has a holding's stack and phase. */
+/* Finds the row that has the stack and phase of a holding in one of the sites' moments. */
 GHashTable *rows_by_holder_new(const struct call_sites *sites);
 const struct site_row *row_of_holding(GHashTable *rows, const struct holding *holding);
 

@@ -26,6 +26,8 @@ GPtrArray *site_groups_new(const struct blame *blame, enum site_grouping groupin
     GPtrArray *groups = g_ptr_array_new_with_free_func(free_group);
     g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
     FOR_EACH (site, blame->sites) {
+        if (blame->sites.rows + blame->sites.count - site > SITES_AHEAD)
+            __builtin_prefetch(site[SITES_AHEAD].stack);
         uint64_t key = key_of(site->stack, grouping, lines);
         struct site_group *group = row_with_key(by_key, groups, key, sizeof *group);
         if (!group->sites)

@@ -46,7 +46,9 @@ void resident_holders_find(struct process *process, const struct site_options *o
     struct tally_of_holders tally = {holders, by_key};
     g_autoptr(Blame) blame =
         blame_new(&(struct profile){{process, process->mapped.resident_bytes > 0}},
-                  &(struct site_options){.overrulings = options->overrulings, .of_mapped = true});
+                  &(struct site_options){.overrulings = options->overrulings,
+                                         .kept_stacks = options->kept_stacks,
+                                         .of_mapped = true});
     FOR_EACH (site, blame->sites)
         add_site(&tally, site, blame->has_stacks);
     FOR_EACH (region, process->residency_detail.regions)

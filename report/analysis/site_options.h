@@ -22,7 +22,8 @@ struct site_options {
     int64_t top;         /* 0 for all */
     int64_t depth;       /* frames to show; 0 for what suits the grouping */
     struct overrulings overrulings;
-    bool of_mapped; /* the sites of mapped memory, in place of the heap's */
+    struct kept_stacks *kept_stacks; /* or NULL; it goes with the overrulings: see blame.h */
+    bool of_mapped;                  /* the sites of mapped memory, in place of the heap's */
     bool own_only;  /* leaves out what came through fork, as among several processes */
     bool at_moment; /* the profiles have had one chosen: see chosen_moment.h */
 };

@@ -83,31 +83,53 @@ static void widen(struct part *part, int64_t first_ns, int64_t last_ns)
     part->last_ns = MAX(part->last_ns, last_ns);
 }
 
+/* Makes `outer` the tree of the nodes that are no deeper than a sighting. Returns for each node
+ * which of those it is, or lies under. */
+static const int32_t *cut_tree(const struct call_sites *sites, struct call_sites *outer,
+                               struct scratch *scratch)
+{
+    int32_t *places = scratch_take(scratch, sites->nodes.count, sizeof *places);
+    uint8_t *depths = scratch_take(scratch, sites->nodes.count, sizeof *depths); /* by place */
+    *outer = *sites;
+    if (!LIST_RESERVE(outer->nodes, scratch, sites->nodes.count) || !places || !depths)
+        return NULL;
+    for (size_t i = 0; i < sites->nodes.count; i++) {
+        const struct node_row *node = &sites->nodes.rows[i];
+        int32_t caller = places[i] = node->caller == NO_NODE ? NO_NODE : places[node->caller];
+        uint8_t depth = caller == NO_NODE ? 0 : depths[caller];
+        if (depth == SIGHTED_FRAMES)
+            continue;
+        places[i] = (int32_t)outer->nodes.count++;
+        outer->nodes.rows[places[i]] = (struct node_row){node->location, caller};
+        depths[places[i]] = (uint8_t)(depth + 1);
+    }
+    return places;
+}
+
 /* Returns the root, which is above the first function of each thread. */
 static const struct part *grow_tree(struct search *search)
 {
     const struct call_sites *sites = &search->process->sites;
     struct part *root = part_in(search, NULL, "");
-    struct part **parts = scratch_take(search->scratch, sites->nodes.count, sizeof(struct part *));
-    uint8_t *depths = scratch_take(search->scratch, sites->nodes.count, sizeof *depths);
-    struct stack_maker maker = {.scratch = search->scratch, .most_depth = SIGHTED_FRAMES};
-    const struct stack **stacks = stacks_make(&maker, sites);
+    struct call_sites outer;
+    const int32_t *places = cut_tree(sites, &outer, search->scratch);
+    if (!places)
+        return root;
+    struct part **parts = scratch_take(search->scratch, outer.nodes.count, sizeof(struct part *));
+    struct stack_maker maker = {.scratch = search->scratch};
+    const struct stack **stacks = stacks_make(&maker, &outer);
     stack_maker_release(&maker);
     if (search->scratch->exhausted)
         return root;
-    for (size_t i = 0; i < sites->nodes.count; i++) {
-        const struct node_row *node = &sites->nodes.rows[i];
-        uint8_t depth = node->caller == NO_NODE ? 0 : depths[node->caller];
-        parts[i] = node->caller == NO_NODE ? root : parts[node->caller];
-        depths[i] = (uint8_t)MIN(depth + 1, SIGHTED_FRAMES);
-        if (depth < SIGHTED_FRAMES)
-            parts[i] = descend(search, parts[i], stacks[i]);
+    for (size_t i = 0; i < outer.nodes.count; i++) {
+        int32_t caller = outer.nodes.rows[i].caller;
+        parts[i] = descend(search, caller == NO_NODE ? root : parts[caller], stacks[i]);
     }
     FOR_EACH (row, sites->rows)
         if (row->node != NO_NODE)
-            parts[row->node]->bytes += MAX(row->cost.allocated_bytes, 0);
+            parts[places[row->node]]->bytes += MAX(row->cost.allocated_bytes, 0);
     FOR_EACH (seen, sites->sightings)
-        widen(parts[seen->node], seen->first_ns, seen->last_ns);
+        widen(parts[places[seen->node]], seen->first_ns, seen->last_ns);
     for (guint i = search->parts->len; i-- > 1;) {
         const struct part *part = search->parts->pdata[i];
         part->caller->bytes += part->bytes;

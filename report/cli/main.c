@@ -1,6 +1,7 @@
 /* The heaptally command: finds the subcommand, parses its options, and hands over to it. */
 #include "report/cli/help.h"
 #include "report/suggest.h"
+#include "stats/host/pages.h"
 #include "stats/text/paragraph.h"
 
 #include <getopt.h>
@@ -181,6 +182,7 @@ static void survive_file_size_limit(void)
 int main(int count, char **words)
 {
     survive_file_size_limit();
+    pages_prefer_huge();
     if (count < 2) {
         print_overview();
         return EXIT_USAGE;

@@ -116,7 +116,10 @@ static bool write_report(struct profile *profile, char *const *files, const char
     if (!output_open(&output, options.output, files, show_arguments ? MODE_PRIVATE : MODE_SHARED,
                      error))
         return false;
-    const struct format_options how = {.sites = &site_options, .source = source};
+    g_auto(KeptStacks) kept_stacks = {0};
+    struct site_options sites = site_options;
+    sites.kept_stacks = &kept_stacks;
+    const struct format_options how = {.sites = &sites, .source = source};
     format->write(profile, &how, &output.writer);
     return output_close(&output, error);
 }

@@ -18,8 +18,11 @@ struct frame {
     bool passes;                         /* at this call it only passes a size on */
     bool is_holder;                      /* the user has said that it is none */
     bool is_installed;                   /* its source came with a package */
-    bool is_script; /* of a language that calls C: Python, JavaScript, Java or Go */
-    bool is_own;    /* its source is known, and neither that nor its module came with a package */
+    bool is_script;  /* of a language that calls C: Python, JavaScript, Java or Go */
+    bool is_own;     /* its source is known, and neither that nor its module came with a package */
+    bool says_alloc; /* in its name */
+    bool is_main;
+    bool starts_main;        /* it is the C library's start */
     struct askers *askers;   /* it is a wrapper if they are many; NULL if they do not matter */
     const char *folded_with; /* these two are NULL, or as in source_line and module_row */
     const char *why_unnamed;

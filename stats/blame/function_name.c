@@ -9,11 +9,11 @@
 enum { LONGEST_KEPT_ARGUMENTS = 24, RUST_HASH_DIGITS = 16, LONGEST_NAME = 4 * KIB };
 
 #define DIGITS "0123456789"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static bool is_word_character(char character)
 {
-    return character && strchr(DIGITS LETTERS "_", character);
+    return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
+           (character >= '0' && character <= '9') || character == '_';
 }
 
 /* Returns how much of `text` says nothing that a reader needs. */
@@ -142,9 +142,13 @@ static const char *shorten_piece(struct writer *name, const char *text, bool wit
             return NULL;
         *name = writer_to_text(name->buffer, name->capacity);
         return text + 1;
-    default:
-        write_bytes(name, text, 1);
-        return text + 1;
+    default: { /* within a word, only an underscore may begin something special */
+        size_t length = 1;
+        while (is_word_character(*text) && is_word_character(text[length]) && text[length] != '_')
+            length++;
+        write_bytes(name, text, length);
+        return text + length;
+    }
     }
 }
 

@@ -24,11 +24,14 @@ struct call {
     enum result_use use;
 };
 
+enum answer { NOT_ASKED, YES, NO };
+
 struct walk {
     struct passing_search *search;
     struct call_sites *sites;
     struct file **files; /* by module */
     struct call **calls; /* by location */
+    uint8_t *speaks;     /* likewise: an enum answer */
 };
 
 static size_t read_file(void *context, uint64_t offset, void *bytes, size_t count)
@@ -121,20 +124,24 @@ static bool is_result_used(const struct walk *walk, int64_t node)
     return false;
 }
 
-static bool speaks_of_allocating(const struct location_row *location)
+static bool speaks_of_allocating(const struct walk *walk, int64_t node)
 {
-    const char *function =
-        location->lines.count ? location->lines.rows[location->lines.count - 1].function : "";
-    const char *word = strstr(function, "lloc");
-    return word && !memchr(function, '(', (size_t)(word - function));
+    uint8_t *known = &walk->speaks[walk->sites->nodes.rows[node].location];
+    if (!*known) {
+        const struct location_row *location = location_of(walk, node);
+        const char *function =
+            location->lines.count ? location->lines.rows[location->lines.count - 1].function : "";
+        const char *word = strstr(function, "lloc");
+        *known = word && !memchr(function, '(', (size_t)(word - function)) ? YES : NO;
+    }
+    return *known == YES;
 }
 
 /* A counter that grows by an argument looks like a pool's next free byte, so its name must agree.
  */
 static unsigned sizes_of_pool(const struct walk *walk, int64_t node)
 {
-    return node != NO_NODE && speaks_of_allocating(location_of(walk, node)) &&
-                   is_result_used(walk, node)
+    return node != NO_NODE && speaks_of_allocating(walk, node) && is_result_used(walk, node)
                ? flow_at(walk, node).carved_from_store
                : 0;
 }
@@ -175,7 +182,7 @@ static void follow_outwards(const struct walk *walk, int64_t node)
         int64_t caller = caller_of(walk, node);
         bool refills_pool = !sizes && sizes_of_pool(walk, caller);
         mark(location, sizes || refills_pool);
-        if (!sizes && !refills_pool && !speaks_of_allocating(location))
+        if (!sizes && !refills_pool && !speaks_of_allocating(walk, node))
             return;
     }
 }
@@ -185,7 +192,8 @@ void passing_find(struct passing_search *search, struct call_sites *sites)
     AUTO_RELEASED struct scratch working = {0};
     struct walk walk = {search, sites,
                         scratch_take(&working, sites->modules.count, sizeof(struct file *)),
-                        scratch_take(&working, sites->locations.count, sizeof(struct call *))};
+                        scratch_take(&working, sites->locations.count, sizeof(struct call *)),
+                        scratch_take(&working, sites->locations.count, sizeof(uint8_t))};
     if (working.exhausted)
         return;
     search->flows.scratch = &search->scratch;

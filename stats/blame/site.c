@@ -50,7 +50,7 @@ static const struct stack *past_wrappers(const struct stack *stack)
         if (!frame->askers && !frame->wrapper)
             break;
         /* An allocator has entries that few use. */
-        bool is_entry = at != first && frame->askers && strstr(frame->name, "lloc");
+        bool is_entry = at != first && frame->askers && frame->says_alloc;
         bool is_layer = frame->wrapper ? frame->passes : frame_is_wrapper(frame) || is_entry;
         if (is_layer && stack_next_caller(at))
             blamed = stack_next_caller(at);

@@ -13,6 +13,7 @@ struct naming {
     const char *bare_name;
     enum name_meaning meaning;
     enum overruling overruling;
+    uint64_t name_key;
 };
 
 static enum overruling overruling_of(const struct stack_maker *maker, const char *name)
@@ -24,12 +25,15 @@ static enum overruling overruling_of(const struct stack_maker *maker, const char
 static uint64_t hash_of_name(const char *function)
 {
     uint64_t key = 0;
-    for (size_t length = strlen(function), done = 0; done < length; done += sizeof key) {
-        uint64_t word = 0;
-        memcpy(&word, function + done, strnlen(function + done, sizeof word));
+    uint64_t word;
+    size_t left = strlen(function);
+    for (; left >= sizeof word; left -= sizeof word, function += sizeof word) {
+        memcpy(&word, function, sizeof word);
         key = hash_fold(key, word);
     }
-    return key | 1;
+    word = 0;
+    memcpy(&word, function, left);
+    return hash_fold(key, word) | 1;
 }
 
 static struct naming naming_of(struct stack_maker *maker, const char *function)
@@ -40,7 +44,8 @@ static struct naming naming_of(struct stack_maker *maker, const char *function)
         return *known;
     const char *name = function_short_name(function, maker->scratch);
     const char *bare = strchr(name, '<') ? function_bare_name(function, maker->scratch) : name;
-    struct naming naming = {name, bare, meaning_of_name(bare), overruling_of(maker, name)};
+    struct naming naming = {name, bare, meaning_of_name(bare), overruling_of(maker, name),
+                            key_with_text(0, name)};
     if (bare != name && naming.overruling != NEVER_A_WRAPPER && overruling_of(maker, bare))
         naming.overruling = overruling_of(maker, bare);
     known = scratch_take(maker->scratch, 1, sizeof *known);
@@ -123,6 +128,15 @@ static const char *offset_name(const char *module, int64_t offset, struct scratc
     return scratch_text(scratch, text, sizeof text);
 }
 
+/* Most locations lie in the module of the one before. */
+static uint64_t build_of(struct stack_maker *maker, const struct module_row *module)
+{
+    if (module != maker->latest_module)
+        maker->latest_build = module_build(module);
+    maker->latest_module = module;
+    return maker->latest_build;
+}
+
 static struct frame make_frame(struct stack_maker *maker, const struct call_sites *sites,
                                const struct location_row *location, const struct source_line *line,
                                bool passes)
@@ -136,12 +150,12 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
                           .module = base_name(module->path),
                           .location = location,
                           .folded_with = line->folded_with,
-                          .build = module == &no_module ? 0 : module_build(module)};
+                          .build = module == &no_module ? 0 : build_of(maker, module)};
     struct naming naming = {0};
     if (*frame.function) {
         naming = naming_of(maker, frame.function);
         frame.name = naming.name;
-        frame.name_key = key_with_text(0, frame.name);
+        frame.name_key = naming.name_key;
         frame.key =
             key_with_text(frame.name_key, *frame.file ? base_name(frame.file) : frame.module);
     } else if (module == &no_module) {
@@ -158,6 +172,9 @@ static struct frame make_frame(struct stack_maker *maker, const struct call_site
         frame.key = key_with_number(frame.build, (uint64_t)location->offset);
     }
     frame.passes = passes;
+    frame.says_alloc = strstr(frame.name, "lloc");
+    frame.is_main = strcmp(frame.name, "main") == 0;
+    frame.starts_main = starts_with(frame.function, "__libc_start_main");
     judge(maker, &frame, &naming, module->path);
     return frame;
 }
@@ -198,7 +215,7 @@ static const struct stack *push(struct stack_maker *maker, const struct frame *f
     /* How many there are tells nothing, and depends on what has been compiled so far. */
     if (caller && is_unnamed_generated(frame) && is_unnamed_generated(caller->frame))
         return caller;
-    if (caller && strcmp(frame->name, "main") == 0 && frame_in_libc(caller->frame))
+    if (caller && frame->is_main && frame_in_libc(caller->frame))
         caller = NULL;
     struct stack *stack = scratch_take(maker->scratch, 1, sizeof *stack);
     if (!stack)
@@ -210,8 +227,7 @@ static const struct stack *push(struct stack_maker *maker, const struct frame *f
         maker->engine = stack->engine = engine_of(stack);
     /* What called the C library's start is no user of it. */
     if (frame->wrapper || frame_serves_scripts(frame, stack->engine))
-        stack->blamed =
-            caller && !starts_with(frame->name, "__libc_start_main") ? caller->blamed : NULL;
+        stack->blamed = caller && !frame->starts_main ? caller->blamed : NULL;
     stack->asker = caller && (frame->wrapper || frame->askers) ? caller->asker : frame->key;
     const struct stack *asker = stack_next_caller(stack);
     if (frame->askers && asker && asker->frame->askers != frame->askers)
@@ -229,12 +245,11 @@ const struct stack **stacks_make(struct stack_maker *maker, const struct call_si
     const struct stack **stacks =
         scratch_take(maker->scratch, sites->nodes.count, sizeof(const struct stack *));
     maker->engine = 0;
+    maker->latest_module = NULL;
     for (size_t at = 0; at < sites->nodes.count && !maker->scratch->exhausted; at++) {
         const struct node_row *node = &sites->nodes.rows[at];
         const struct location_row *location = &sites->locations.rows[node->location];
         stacks[at] = node->caller == NO_NODE ? NULL : stacks[node->caller];
-        if (stacks[at] && stacks[at]->depth == maker->most_depth)
-            continue;
         if (!frames[node->location])
             frames[node->location] = make_frames(maker, sites, location);
         const struct frame *inlined = frames[node->location];

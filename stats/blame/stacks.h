@@ -45,11 +45,12 @@ struct stack_maker {
     struct scratch *scratch;
     enum overruling (*overrule)(const char *name, const void *overrulings); /* or NULL */
     const void *overrulings;
-    int64_t most_depth;        /* unless it is 0, a deeper node has the stack of its caller */
     uint64_t engine;           /* of the latest stacks, if some have one */
     struct number_map namings; /* by a hash of the full name */
     struct number_map sources; /* likewise of a path */
     struct number_map askers;  /* by function */
+    const struct module_row *latest_module;
+    uint64_t latest_build;
 };
 
 void stack_maker_release(struct stack_maker *maker);

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 enum { PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, LEAST_SPARSE_BYTES = 64 * KIB };
+enum { HUGE_PAGE_BYTES = 2 * MIB };
 
 struct mapping {
     _Atomic uintptr_t start;
@@ -21,6 +22,7 @@ static struct sheet {
 } first_sheet;
 
 static _Atomic bool stays_unlocked;
+static bool prefers_huge;
 
 void pages_stay_unlocked(void)
 {
@@ -132,6 +134,20 @@ void *pages_map_aligned(size_t bytes, size_t alignment)
 void *pages_map(size_t bytes)
 {
     return pages_map_aligned(bytes, PAGE_BYTES);
+}
+
+void pages_prefer_huge(void)
+{
+    prefers_huge = true;
+}
+
+void *pages_map_dense(size_t bytes)
+{
+    bool is_huge = prefers_huge && bytes >= HUGE_PAGE_BYTES;
+    void *pages = pages_map_aligned(bytes, is_huge ? HUGE_PAGE_BYTES : PAGE_BYTES);
+    if (pages && is_huge)
+        SYS(madvise, pages, bytes, MADV_HUGEPAGE);
+    return pages;
 }
 
 void pages_fill(void *pages, size_t bytes)

@@ -16,6 +16,13 @@ void *pages_map(size_t bytes);
 /* The same at a multiple of `alignment`, which is a power of two. */
 void *pages_map_aligned(size_t bytes, size_t alignment);
 
+/* For memory that is filled from its start. After pages_prefer_huge, the kernel is asked to use
+ * huge pages for a large piece. */
+void *pages_map_dense(size_t bytes);
+
+/* For the command, where faults cost more than spare memory does. */
+void pages_prefer_huge(void);
+
 /* For fresh pages that will all be written. A fault costs more than its page does, and a page that
  * is read first takes two. */
 void pages_fill(void *pages, size_t bytes);

@@ -28,7 +28,7 @@ static bool add_chunk(struct scratch *scratch, size_t wanted_bytes)
     int64_t step = scratch->newest ? 2 * (int64_t)scratch->newest->bytes : FIRST_CHUNK_BYTES;
     size_t bytes =
         (size_t)larger(smaller(step, LARGEST_STEP_BYTES), (int64_t)(header + wanted_bytes));
-    struct scratch_chunk *chunk = pages_map(bytes);
+    struct scratch_chunk *chunk = pages_map_dense(bytes);
     if (!chunk)
         return false;
     *chunk = (struct scratch_chunk){.older = scratch->newest, .bytes = bytes, .used_bytes = header};
