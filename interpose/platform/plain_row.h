@@ -2,7 +2,7 @@
  * libunwind takes ten times as long for one, which is most of what a short process pays. */
 #pragma once
 
-#include "interpose/platform/unwind_table.h"
+#include "interpose/platform/recipes.h"
 
 /* Gives what libunwind would. False for any row that is unusual, damaged or absent. The table has
  * the sorted header. */
