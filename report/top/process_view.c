@@ -3,21 +3,15 @@
 #include "report/analysis/chosen_moment.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/input/request.h"
-#include "report/printable.h"
 #include "report/top/chart.h"
 #include "report/top/grid_view.h"
+#include "report/top/head.h"
 #include "report/top/tabs.h"
 #include "stats/text/mapped_summary.h"
 
 #include <curses.h>
 
-enum {
-    MAX_READINGS = 1024,
-    HEAD_ROWS = 4,
-    LEAST_CHART_ROWS = 4,
-    MOST_CHART_ROWS = 16,
-    LEAST_CHART_COLUMNS = 30
-};
+enum { MAX_READINGS = 1024, LEAST_CHART_ROWS = 4, MOST_CHART_ROWS = 16, LEAST_CHART_COLUMNS = 30 };
 
 struct process_view {
     struct watch watch;
@@ -142,60 +136,6 @@ void process_view_close(struct process_view *view)
     g_free(view);
 }
 
-static void draw_title(const struct process *process, int row)
-{
-    g_autofree char *name = phrase_of(write_process_name, process);
-    g_autofree char *ending = phrase_of(write_ending, process);
-    bool running = process->state == PROCESS_RUNNING;
-    struct pen pen = pen_at(row, 0);
-    pen_fill(pen, LOOK_BAR, " ");
-    pen_format(&pen, LOOK_BAR, " %s %s%s %s, in phase %s", name, running ? "up" : ending,
-               running ? "" : " after", as_duration(process->duration_ns).text,
-               process->current_phase ? process->current_phase : "");
-}
-
-/* Figures stand in fixed places, so that they do not jump as they change. One that does not fit is
- * left out. */
-static void draw_figure(int row, int place, const char *label, enum look look, struct figure figure)
-{
-    static const int starts[] = {1, 20, 39, 57};
-    enum { FIGURE_COLUMNS = 9 };
-    struct pen pen = pen_at(row, starts[place]);
-    if (place > 0 && pen.column + (int)strlen(label) + FIGURE_COLUMNS > pen.end)
-        return;
-    pen_write(&pen, LOOK_FAINT, label);
-    pen_write(&pen, look, figure.text);
-}
-
-static void draw_sizes(const struct process_view *view, int row)
-{
-    struct timeline_point now = present(&view->watch.process);
-    int64_t growth = now.live_bytes - view->base.live_bytes;
-    draw_figure(row, 0, "Heap     ", LOOK_STRONG, as_bytes(now.live_bytes));
-    draw_figure(row, 1, "Peak    ", LOOK_STRONG, as_bytes(now.peak_bytes));
-    draw_figure(row, 2, "RSS     ", LOOK_STRONG, as_bytes_or_dash(now.rss_bytes));
-    draw_figure(row, 3, "Growth ", look_of_growth(growth), as_bytes_change(growth));
-}
-
-static void draw_rates(const struct watch *watch, int row)
-{
-    struct rates rates = watch->process.state == PROCESS_RUNNING ? watch->rates : (struct rates){0};
-    draw_figure(row, 0, "Allocs/s ", LOOK_PLAIN, as_rough_count(rates.allocations));
-    draw_figure(row, 1, "Frees/s ", LOOK_PLAIN, as_rough_count(rates.frees));
-    draw_figure(row, 2, "Bytes/s ", LOOK_PLAIN, as_bytes(rates.allocated_bytes));
-    draw_figure(row, 3, "Blocks ", LOOK_PLAIN, as_short_count(watch->process.totals.live_blocks));
-}
-
-static void draw_mapped(const struct process_view *view, int row)
-{
-    const struct mapped *mapped = &view->watch.process.mapped;
-    int64_t growth = mapped->live_bytes - view->base.mapped_bytes;
-    draw_figure(row, 0, "Mapped   ", LOOK_STRONG, as_bytes(mapped->live_bytes));
-    draw_figure(row, 1, "Peak    ", LOOK_STRONG, as_bytes(mapped->peak_bytes));
-    draw_figure(row, 2, "Files   ", LOOK_PLAIN, as_bytes(mapped->file_bytes));
-    draw_figure(row, 3, "Growth ", look_of_growth(growth), as_bytes_change(growth));
-}
-
 /* What the column that the user has asked for is of. */
 static void draw_legend(const struct process_view *view, struct pen *pen)
 {
@@ -234,8 +174,11 @@ static void draw_notice(const struct process_view *view, int row)
         pen_format(&pen, LOOK_WARNING, "A limit of %s was met at %s; failed requests: %s",
                    as_bytes(process->limit.limit_bytes).text,
                    as_duration(process->limit.time_ns).text, as_count(process->totals.failed).text);
-    else if (process->warnings.count > 0)
-        pen_format(&pen, LOOK_WARNING, "Warning: %s", process->warnings.rows[0]);
+    else if (process->warnings.count >
+             0) /* the attach's, which is always there, yields to others */
+        pen_format(
+            &pen, LOOK_WARNING, "Warning: %s",
+            process->warnings.rows[process_attach_warning(process) && process->warnings.count > 1]);
 }
 
 static void draw_tabs(const struct process_view *view, int row)
@@ -259,16 +202,10 @@ static void draw_tabs(const struct process_view *view, int row)
 
 void process_view_draw(struct process_view *view, struct band band)
 {
-    draw_title(&view->watch.process, band.row);
-    if (view->watch.process.mapped.peak_bytes > 0) {
-        draw_mapped(view, band.row + 1);
-        band = (struct band){band.row + 1, band.rows - 1};
-    }
-    draw_sizes(view, band.row + 1);
-    draw_rates(&view->watch, band.row + 2);
-    draw_notice(view, band.row + 3);
-    struct band chart = {band.row + HEAD_ROWS,
-                         MIN((band.rows - HEAD_ROWS) * 2 / 5, MOST_CHART_ROWS)};
+    int head_rows = head_draw(&view->watch, &view->base, band.row);
+    draw_notice(view, band.row + head_rows++);
+    struct band chart = {band.row + head_rows,
+                         MIN((band.rows - head_rows) * 2 / 5, MOST_CHART_ROWS)};
     if (chart.rows < LEAST_CHART_ROWS || COLS < LEAST_CHART_COLUMNS)
         chart.rows = 0;
     else if (view->zoomed)
