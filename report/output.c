@@ -1,5 +1,6 @@
 #include "report/output.h"
 
+#include "report/same_file.h"
 #include "stats/text/style.h"
 
 #include <errno.h>
@@ -28,19 +29,13 @@ struct writer *output_to_stderr(struct output *output)
     return output_to_open_file(output, STDERR_FILENO, NULL);
 }
 
-static bool leads_to(const char *path, const struct stat *file)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 bool names_stdout(const char *path)
 {
     struct stat file;
     if (strcmp(path, "-") == 0)
         return true;
-    return fstat(STDOUT_FILENO, &file) == 0 && leads_to(path, &file) &&
-           !leads_to("/dev/null", &file);
+    return fstat(STDOUT_FILENO, &file) == 0 && leads_to_file(path, &file) &&
+           !leads_to_file("/dev/null", &file);
 }
 
 static const char *volatile unfinished; /* the temporary file, while there is one */
@@ -80,7 +75,7 @@ bool output_open(struct output *output, const char *path, char *const *inputs, m
     struct stat file;
     bool exists = stat(path, &file) == 0;
     for (; exists && inputs && *inputs; inputs++)
-        if (leads_to(*inputs, &file))
+        if (leads_to_file(*inputs, &file))
             return fail(error, "%s is an input, and will not be overwritten", path);
     if (names_stdout(path))
         return true;

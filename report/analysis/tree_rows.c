@@ -33,6 +33,21 @@ const char *write_trouble(struct writer *line, const struct process *process, si
     return NULL;
 }
 
+bool is_in_trouble(const struct process *process)
+{
+    char nowhere[1];
+    struct writer discard = writer_to_text(nowhere, sizeof nowhere);
+    return write_trouble(&discard, process, 0);
+}
+
+struct merged all_merged(const struct profile *profile)
+{
+    struct merged merged = {0};
+    FOR_EACH (process, profile->processes)
+        merged_add(&merged, &process->merged, 1);
+    return merged;
+}
+
 /* Appends the arguments that are not options, without their folders. Returns whether there were
  * any. A word after an option may be only its value. */
 static bool add_operands(GString *text, const struct process *process, bool also_after_options)

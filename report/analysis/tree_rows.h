@@ -12,6 +12,10 @@ enum { PROCESS_COLUMNS = 29 };
 /* Writes what follows the process's name in a sentence on its trouble number `index`, from 0 and
  * the worst. Returns a label such as "Killed", or NULL if it has no more. */
 const char *write_trouble(struct writer *line, const struct process *process, size_t index);
+bool is_in_trouble(const struct process *process);
+
+/* The sum over the stand-ins for profiles that were too many to keep. */
+struct merged all_merged(const struct profile *profile);
 
 /* The program with the files that it works on, or its title. Free it with g_free. */
 char *short_command(const struct process *process, bool in_fleet);

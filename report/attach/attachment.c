@@ -3,6 +3,7 @@
 #include "report/attach/filters.h"
 #include "report/attach/visit.h"
 #include "report/input/find.h"
+#include "report/input/process_table.h"
 #include "report/interruptions.h"
 #include "stats/host/clock.h"
 #include "stats/host/filter_rules.h"
@@ -152,7 +153,7 @@ static struct attachment look_at(const struct target *target)
 static GStrv arguments_of(pid_t pid)
 {
     gsize bytes = 0;
-    g_autofree char *text = target_file(pid, "cmdline", &bytes);
+    g_autofree char *text = process_file(pid, "cmdline", &bytes);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     while (bytes > 0 && text[bytes - 1] == '\0')
         bytes--;

@@ -1,6 +1,7 @@
 #include "report/attach/loading.h"
 
 #include "report/launch/library.h"
+#include "report/same_file.h"
 #include "stats/host/sys.h"
 #include "stats/settings/attach_request.h"
 
@@ -13,11 +14,8 @@
 /* A process in a container may have no way to the file. */
 static bool is_within_reach(pid_t pid, const char *path)
 {
-    struct stat ours;
-    struct stat theirs;
     g_autofree char *within_root = g_strdup_printf("/proc/%d/root%s", pid, path);
-    return stat(path, &ours) == 0 && stat(within_root, &theirs) == 0 &&
-           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    return lead_to_one_file(path, within_root);
 }
 
 bool loan_prepare(struct loan *loan, struct libraries *libraries, GError **error)

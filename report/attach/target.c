@@ -1,5 +1,6 @@
 #include "report/attach/target.h"
 
+#include "report/input/process_table.h"
 #include "stats/host/sys.h"
 
 #include <elf.h>
@@ -9,18 +10,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-char *target_file(pid_t pid, const char *name, gsize *bytes)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text;
-    return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
-}
-
 /* What follows "NAME:" in a thread's status, or "". The result lasts until the next call. */
 static const char *status_text(pid_t thread, const char *name)
 {
     static char value[256];
-    g_autofree char *status = target_file(thread, "status", NULL);
+    g_autofree char *status = process_file(thread, "status", NULL);
     g_autofree char *key = g_strconcat("\n", name, ":", NULL);
     const char *found = strstr(status, key);
     const char *start = found ? found + strlen(key) : "";
@@ -53,9 +47,8 @@ bool target_explain_refusal(const struct target *target, pid_t thread, GError **
     pid_t tracer = (pid_t)status_number(thread, "TracerPid");
     int64_t scope = yama_scope();
     if (tracer > 0) {
-        g_autofree char *name = target_file(tracer, "comm", NULL);
-        return fail(error, "%s (pid %d) is tracing it already; end that first", g_strchomp(name),
-                    tracer);
+        g_autofree char *name = process_name(tracer);
+        return fail(error, "%s (pid %d) is tracing it already; end that first", name, tracer);
     }
     if (scope == NOBODY_MAY_TRACE)
         return fail(error,
@@ -166,7 +159,7 @@ bool thread_is_at_work(pid_t thread)
 bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
 {
     bool is_at_work = thread_is_at_work(thread);
-    g_autofree char *text = target_file(thread, "syscall", NULL);
+    g_autofree char *text = process_file(thread, "syscall", NULL);
     g_auto(GStrv) words = g_strsplit(text, " ", 0);
     *sleep = (struct sleep){.number = -1};
     if (g_strv_length(words) == 1 + CALL_ARGUMENTS + 2) {
@@ -182,7 +175,7 @@ bool thread_may_be_stopped(pid_t thread, struct sleep *sleep)
 static bool has_made_long_writes(const struct target *target, pid_t thread)
 {
     g_autofree char *name = g_strdup_printf("task/%d/io", thread);
-    g_autofree char *text = target_file(target->pid, name, NULL);
+    g_autofree char *text = process_file(target->pid, name, NULL);
     const char *bytes = strstr(text, "wchar:");
     const char *calls = strstr(text, "syscw:");
     return bytes && calls &&

@@ -24,9 +24,6 @@ bool target_explain_refusal(const struct target *target, pid_t thread, GError **
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t count);
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t count);
 
-/* Returns the text of /proc/PID/NAME, which is empty if that cannot be read. */
-char *target_file(pid_t pid, const char *name, gsize *bytes);
-
 /* The decimal number that follows "NAME:" in a thread's status, or -1. */
 int64_t status_number(pid_t thread, const char *name);
 

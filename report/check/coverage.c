@@ -1,19 +1,13 @@
 #include "report/check/coverage.h"
 
 #include "report/check/budget.h"
-#include "stats/record/shortfall.h"
+#include "stats/read/collect.h"
 #include "stats/strings.h"
 
 #include <fnmatch.h>
 
 #define NOT_MEASURED " was not measured: "
 #define IGNORE_ADVICE "to gate the rest, leave it out with --ignore"
-
-static const char *const shortfall_texts[SHORTFALL_COUNT] = {
-#define X(name, text) [SHORTFALL_##name] = (text),
-    SHORTFALLS(X)
-#undef X
-};
 
 /* These leave every gated figure exact. Any other stops the check. */
 static const bool is_harmless[SHORTFALL_COUNT] = {

@@ -1,8 +1,8 @@
-#include "report/attach/target.h"
 #include "report/cli/command.h"
 #include "report/commands/detach.h"
 #include "report/input/find.h"
 #include "report/input/interval.h"
+#include "report/input/process_table.h"
 #include "report/output.h"
 #include "stats/host/clock.h"
 #include "stats/host/sys.h"
@@ -37,8 +37,8 @@ static const struct option_row option_rows[] = {
 
 static GStrv settings_for(pid_t pid)
 {
-    g_autofree char *name = target_file(pid, "comm", NULL);
-    g_autofree char *usual = default_output_folder(g_strchomp(name), pid);
+    g_autofree char *name = process_name(pid);
+    g_autofree char *usual = default_output_folder(name, pid);
     g_autofree char *folder =
         g_canonicalize_filename(options.output ? options.output : usual, NULL);
     GStrv settings = g_environ_setenv(NULL, "HEAPTALLY_OUTPUT", folder, TRUE);

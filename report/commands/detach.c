@@ -1,17 +1,13 @@
 #include "report/commands/detach.h"
 
-#include "report/analysis/ranking.h"
-#include "report/analysis/resident_holders.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
+#include "report/formats/text/saved_summary.h"
 #include "report/input/find.h"
 #include "report/input/interval.h"
 #include "report/input/outside.h"
 #include "report/output.h"
 #include "stats/host/sys.h"
-#include "stats/text/summary.h"
-
-#include <unistd.h>
 
 static struct {
     const char *output;
@@ -39,22 +35,6 @@ int attach_plan_read(const char *pid_text, const char *timeout, struct attach_pl
     plan->patience_us = (int64_t)patience_us;
     interruptions_hold();
     return EXIT_SUCCESS;
-}
-
-static bool tell(struct process *process, const char *path, bool is_quiet, struct scratch *scratch,
-                 GError **error)
-{
-    struct output output;
-    if (!is_quiet) {
-        holders_find(process, &(struct site_options){0}, scratch);
-        resident_holders_find(process, &(struct site_options){0}, scratch);
-        struct writer *out = output_to_stderr(&output);
-        summary_write(out, process, path, scratch);
-        writer_flush(out);
-    }
-    /* The summary ends with the path, so on a terminal once is enough. */
-    return (!is_quiet && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO)) ||
-           output_print_path(path, error);
 }
 
 static bool save(const struct found_record *record, struct recovered *found, const char *folder,
@@ -90,7 +70,7 @@ bool detach_and_save(struct attach_plan *plan, const struct found_record *record
         symbols_resolve(process, &scratch);
     char path[PATH_MAX];
     if (!save(record, &found, folder, path, error) ||
-        !tell(process, path, is_quiet, &scratch, error))
+        !tell_of_saved(process, path, !is_quiet, &scratch, error))
         return false;
     return has_ended ||
            fail(error,

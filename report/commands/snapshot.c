@@ -1,17 +1,12 @@
-#include "report/analysis/ranking.h"
-#include "report/analysis/resident_holders.h"
-#include "report/analysis/stages.h"
 #include "report/analysis/symbols/symbols.h"
 #include "report/cli/command.h"
+#include "report/formats/text/saved_summary.h"
 #include "report/formats/text/tree.h"
 #include "report/input/find.h"
 #include "report/input/interval.h"
 #include "report/input/request.h"
 #include "report/output.h"
 #include "report/suffix.h"
-#include "stats/text/summary.h"
-
-#include <unistd.h>
 
 static struct {
     const char *output;
@@ -42,19 +37,6 @@ static const struct option_row option_rows[] = {
     {0},
 };
 
-static void summarize(struct snapshot *snapshot, struct scratch *scratch)
-{
-    struct output output;
-    struct writer *out = output_to_stderr(&output);
-    holders_find(&snapshot->process, &(struct site_options){0}, scratch);
-    stages_find(&snapshot->process, scratch);
-    resident_holders_find(&snapshot->process, &(struct site_options){0}, scratch);
-    first_pinners_find(&(struct profile){{&snapshot->process, 1}}, &(struct site_options){0},
-                       scratch);
-    summary_write(out, &snapshot->process, snapshot->path, scratch);
-    writer_flush(out);
-}
-
 static bool wants_summary(void)
 {
     return !options.quiet && !options.interval && !(options.output && names_stdout(options.output));
@@ -65,13 +47,8 @@ static bool take_one(const struct found_record *record, const struct snapshot_pl
 {
     AUTO_RELEASED struct scratch scratch = {0};
     struct snapshot snapshot;
-    if (!request_snapshot(record, plan, &scratch, &snapshot, error))
-        return false;
-    if (wants_summary())
-        summarize(&snapshot, &scratch);
-    /* The summary ends with the path, so on a terminal once is enough. */
-    return (wants_summary() && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO)) ||
-           output_print_path(snapshot.path, error);
+    return request_snapshot(record, plan, &scratch, &snapshot, error) &&
+           tell_of_saved(&snapshot.process, snapshot.path, wants_summary(), &scratch, error);
 }
 
 struct member {

@@ -2,6 +2,7 @@
 
 #include "report/input/process_table.h"
 #include "report/input/shared_memory.h"
+#include "report/same_file.h"
 #include "stats/host/procfs.h"
 
 #include <sys/stat.h>
@@ -65,7 +66,7 @@ static GArray *tree_of(GHashTable *listings, pid_t root)
 static bool is_launcher(pid_t pid)
 {
     g_autofree char *name = process_name(pid);
-    return g_strcmp0(name, "heaptally") == 0;
+    return g_str_equal(name, "heaptally");
 }
 
 /* After `heaptally run ... &` the launcher's pid is the one that a shell knows. */
@@ -132,7 +133,7 @@ static bool explain_absence(GHashTable *listings, pid_t pid, GError **error)
     if (geteuid() != 0 && process.st_uid != geteuid())
         return fail(error, "process %d belongs to another user (uid %u)", pid, process.st_uid);
     g_autofree char *dropper = dropper_of_preload(listing_of(listings, SHARED_MEMORY), pid);
-    if (dropper)
+    if (dropper && *dropper)
         return fail(error, "process %d has no record: %s started it without LD_PRELOAD", pid,
                     dropper);
     g_autoptr(GArray) below = tree_of(listings, pid);
@@ -180,10 +181,7 @@ GArray *records_find_tree(pid_t root, GPtrArray *left_out, GError **error)
 static bool is_same_file(const char *path, const struct found_record *record)
 {
     g_autofree char *other = record_path(record);
-    struct stat named;
-    struct stat found;
-    return stat(path, &named) == 0 && stat(other, &found) == 0 && named.st_dev == found.st_dev &&
-           named.st_ino == found.st_ino;
+    return lead_to_one_file(path, other);
 }
 
 /* One that is not must not hide the others. */

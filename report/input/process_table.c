@@ -15,12 +15,11 @@ GArray *process_table_read(void)
     return table;
 }
 
-static char *whole_file(pid_t pid, const char *name)
+char *process_file(pid_t pid, const char *name, gsize *bytes)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    char *text;
+    return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
 }
 
 static bool maps_record(pid_t pid, const struct process_id *id)
@@ -28,17 +27,17 @@ static bool maps_record(pid_t pid, const struct process_id *id)
     char name[REGISTRY_NAME_BYTES];
     registry_name(&(struct registry_entry){.id = *id}, name);
     g_autofree char *ending = g_strdup_printf("/%s\n", name);
-    g_autofree char *maps = whole_file(pid, "maps");
-    return maps && strstr(maps, ending);
+    g_autofree char *maps = process_file(pid, "maps", NULL);
+    return strstr(maps, ending);
 }
 
 /* The line has a pid for each namespace, the innermost last. Linux before 4.1 has no such line. */
 static bool has_innermost_pid(pid_t pid, const struct process_id *own)
 {
-    g_autofree char *status = whole_file(pid, "status");
-    const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+    g_autofree char *status = process_file(pid, "status", NULL);
+    const char *line = strstr(status, "\nNSpid:");
     if (!line)
-        return status && (pid == own->pid || maps_record(pid, own));
+        return *status && (pid == own->pid || maps_record(pid, own));
     int64_t innermost = 0;
     for (line += strlen("\nNSpid:"); *line == '\t';)
         innermost = digits_read(&line);
@@ -76,6 +75,5 @@ GArray *process_tree_read(pid_t root)
 
 char *process_name(pid_t pid)
 {
-    char *name = whole_file(pid, "comm");
-    return name ? g_strchomp(name) : NULL;
+    return g_strchomp(process_file(pid, "comm", NULL));
 }

@@ -18,5 +18,8 @@ bool process_calls_itself(const struct process_id *visible, const struct process
 /* Returns the process and its descendants, parents first, as an array of struct visible_process. */
 GArray *process_tree_read(pid_t root);
 
-/* The name that `ps` shows, or NULL. Free it with g_free. */
+/* The text of /proc/PID/NAME, or "". Free it with g_free. `bytes` may be NULL. */
+char *process_file(pid_t pid, const char *name, gsize *bytes);
+
+/* Likewise the name that `ps` shows. */
 char *process_name(pid_t pid);

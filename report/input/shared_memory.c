@@ -1,6 +1,7 @@
 #include "report/input/shared_memory.h"
 
 #include "report/arrays.h"
+#include "report/same_file.h"
 #include "stats/host/procfs.h"
 #include "stats/host/sys.h"
 #include "stats/record/registry.h"
@@ -19,9 +20,7 @@ static GPtrArray *held; /* interned paths, since a found_record may outlast its 
 static bool is_at(int fd, const char *path)
 {
     struct stat opened;
-    struct stat named;
-    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
-           opened.st_ino == named.st_ino;
+    return fstat(fd, &opened) == 0 && leads_to_file(path, &opened);
 }
 
 static const char *hold(int folder)

@@ -4,6 +4,7 @@
 #include "report/input/records.h"
 #include "report/launch/missing.h"
 #include "report/launch/rewriter.h"
+#include "report/same_file.h"
 #include "stats/output/publish.h"
 
 #include <sys/stat.h>
@@ -183,12 +184,9 @@ static void wait_a_moment_for(const GArray *survivors)
 
 static bool any_works_here(const GArray *survivors)
 {
-    struct stat here;
-    struct stat there;
     FOR_EACH_ITEM (const struct found_record, record, survivors) {
         g_autofree char *link = g_strdup_printf("/proc/%d/cwd", record->visible.pid);
-        if (stat(".", &here) == 0 && stat(link, &there) == 0 && here.st_dev == there.st_dev &&
-            here.st_ino == there.st_ino)
+        if (lead_to_one_file(".", link))
             return true;
     }
     return false;

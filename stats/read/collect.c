@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-static const char *const shortfall_texts[SHORTFALL_COUNT] = {
+const char *const shortfall_texts[SHORTFALL_COUNT] = {
 #define X(name, text) [SHORTFALL_##name] = (text),
     SHORTFALLS(X)
 #undef X

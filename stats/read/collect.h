@@ -16,6 +16,9 @@ struct recovered {
     struct landmarks landmarks; /* not checked */
 };
 
+/* The warnings that they become. */
+extern const char *const shortfall_texts[SHORTFALL_COUNT];
+
 /* What the kernel says of a process just now, or zeroes. Pid 0 is the caller. */
 struct memory memory_of_process(pid_t pid);
 

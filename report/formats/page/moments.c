@@ -2,6 +2,7 @@
 
 #include "report/analysis/chosen_moment.h"
 #include "report/formats/page/flame.h"
+#include "stats/text/sites_schema.h"
 
 enum { FUNCTIONS_PER_MOMENT = 25 };
 
@@ -24,15 +25,10 @@ static int64_t index_of(struct names *names, const struct site_group *group)
 static void emit_moment(struct json_writer *json, const struct moment_row *moment,
                         const GPtrArray *functions, enum metric metric, struct names *names)
 {
-    static const char *const kinds[] = {[MOMENT_PEAK] = "peak",
-                                        [MOMENT_PHASE] = "phase",
-                                        [MOMENT_EPOCH] = "epoch",
-                                        [MOMENT_TIME] = "time",
-                                        [MOMENT_END] = "end"};
     g_autofree char *name = moment_name(moment);
     emit_open(json, NULL, '{', JSON_ONE_LINE);
     emit_text(json, "name", name);
-    emit_text(json, "kind", kinds[moment->kind]);
+    emit_text(json, "kind", moment_kind_names[moment->kind]);
     emit_text(json, "phase", moment->phase);
     emit_integer(json, "peak", moment->kind == MOMENT_PEAK ? moment->number : 0);
     emit_integer(json, "time_ns", moment->time_ns);

@@ -13,13 +13,6 @@
 /* Each bound holds for the largest, and again for the others that are in trouble. */
 enum { LARGEST_VIEWS = 30, TROUBLED_VIEWS = 10, MOST_LISTED = 1000, NO_VIEW = -1 };
 
-static bool is_in_trouble(const struct process *process)
-{
-    char nowhere[1];
-    struct writer discard = writer_to_text(nowhere, sizeof nowhere);
-    return write_trouble(&discard, process, 0);
-}
-
 static void emit_troubles(struct json_writer *json, const struct process *process)
 {
     EMIT_ARRAY (json, "troubles", JSON_ONE_LINE)
@@ -170,12 +163,10 @@ void emit_suppressions(struct json_writer *json, const struct profile *profile)
 
 static void emit_sums(struct json_writer *json, const struct profile *profile)
 {
-    struct merged merged = {0};
+    struct merged merged = all_merged(profile);
     int64_t scanned = 0;
-    FOR_EACH (process, profile->processes) {
-        merged_add(&merged, &process->merged, 1);
+    FOR_EACH (process, profile->processes)
         scanned += process->leaks.measured;
-    }
     char text[KIB];
     struct writer line = writer_to_text(text, sizeof text);
     write_merged(&line, &merged);

@@ -55,9 +55,7 @@ static void write_totals(struct sheet *sheet, const struct profile *profile)
 
 static void mention_merged(struct sheet *sheet, const struct profile *profile)
 {
-    struct merged merged = {0};
-    FOR_EACH (process, profile->processes)
-        merged_add(&merged, &process->merged, 1);
+    struct merged merged = all_merged(profile);
     if (merged.profiles > 0) {
         write_merged(&sheet->line, &merged);
         sheet_line(sheet, "Merged", INK_PLAIN);
@@ -76,10 +74,8 @@ static void write_name_among(struct writer *line, const struct process *process,
 static void write_troubles(struct sheet *sheet, const struct profile *profile, size_t most)
 {
     g_autoptr(GPtrArray) troubled = g_ptr_array_new();
-    char nowhere[1];
-    struct writer discard = writer_to_text(nowhere, sizeof nowhere);
     FOR_EACH (process, profile->processes)
-        if (write_trouble(&discard, process, 0))
+        if (is_in_trouble(process))
             g_ptr_array_add(troubled, process);
     g_ptr_array_sort(troubled, by_own_peak);
     for (size_t i = 0; i < MIN(troubled->len, most); i++) {
