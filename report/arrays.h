@@ -64,6 +64,13 @@ static inline void *row_with_key(GHashTable *by_key, GPtrArray *rows, uint64_t k
     return row;
 }
 
+/* A key for two numbers of 32 bits. A table hashes only the low half, so both must show there. */
+static inline void *key_of_pair(uint32_t first, uint32_t second)
+{
+    return GSIZE_TO_POINTER((uint64_t)first << 32 |
+                            (uint32_t)(second + first * UINT32_C(0x9e3779b1)));
+}
+
 /* Numbers keys from 1, in the order in which they are seen. Returns whether this one is new. */
 static inline bool take_id(GHashTable *ids, uint64_t key, int64_t *id)
 {

@@ -2,7 +2,7 @@
 
 static void *holder_key(int64_t node, int64_t phase)
 {
-    return GSIZE_TO_POINTER((uint64_t)(phase + 1) << 32 | (uint64_t)(node + 1));
+    return key_of_pair((uint32_t)phase, (uint32_t)node);
 }
 
 GHashTable *rows_by_holder_new(const struct call_sites *sites)
@@ -72,16 +72,27 @@ void moment_sites_free(struct moment_sites *sites)
     g_free(sites);
 }
 
+/* The sites are in the order of their rows, though a phase may have been chosen among them. */
+static size_t sites_before(const struct moment_sites *sites, size_t row)
+{
+    size_t low = 0;
+    for (size_t high = sites->blame->sites.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if ((size_t)(sites->blame->sites.rows[middle].row - sites->process.sites.rows.rows) < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct blame moment_blame(const struct moment_sites *sites, const struct moment_row *moment)
 {
     const size_t *range = &sites->first_rows[moment - sites->process.sites.moments.rows];
     struct blame view = *sites->blame;
-    view.sites.count = 0;
-    FOR_EACH (site, sites->blame->sites) {
-        size_t row = (size_t)(site->row - sites->process.sites.rows.rows);
-        if (row >= range[0] && row < range[1] && view.sites.count++ == 0)
-            view.sites.rows = site;
-    }
+    size_t first = sites_before(sites, range[0]);
+    view.sites.rows += first;
+    view.sites.count = sites_before(sites, range[1]) - first;
     return view;
 }
 

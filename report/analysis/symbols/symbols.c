@@ -163,7 +163,7 @@ static void unfold(const struct naming *naming)
         if (node->caller == NO_NODE || !is_folded(&old[node->location]))
             continue;
         int32_t caller = sites->nodes.rows[node->caller].location;
-        void *pair = GSIZE_TO_POINTER((size_t)node->location << 32 | (size_t)caller);
+        void *pair = key_of_pair((uint32_t)node->location, (uint32_t)caller);
         void *chosen = NULL;
         if (!g_hash_table_lookup_extended(by_pair, pair, NULL, &chosen) &&
             old[caller].module != NO_MODULE)

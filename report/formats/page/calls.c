@@ -53,11 +53,14 @@ static void emit_functions(struct json_writer *json, const struct blame *blame, 
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     EMIT_ARRAY (json, "functions", JSON_LINES)
         for (enum metric metric = 0; metric < SITE_METRICS; metric++) {
-            site_groups_sort(groups, metric);
-            for (guint i = 0; i < MIN(groups->len, most); i++)
-                if (has_some(groups->pdata[i], metric) &&
-                    g_hash_table_add(listed, groups->pdata[i]))
-                    emit_function(json, groups->pdata[i], metric);
+            g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+            FOR_EACH_POINTER (struct site_group, group, groups)
+                if (has_some(group, metric))
+                    g_ptr_array_add(ranked, group);
+            site_groups_sort(ranked, metric);
+            for (guint i = 0; i < MIN(ranked->len, most); i++)
+                if (g_hash_table_add(listed, ranked->pdata[i]))
+                    emit_function(json, ranked->pdata[i], metric);
         }
 }
 
