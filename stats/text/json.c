@@ -68,8 +68,9 @@ static void begin_item(struct json_writer *json, const char *key)
     if (json->depth > 0 && !json->one_line_depth)
         new_line(json);
     if (key) {
-        write_string(json->out, key);
-        write_text(json->out, ": ");
+        write_text(json->out, "\"");
+        write_text(json->out, key);
+        write_text(json->out, "\": ");
     }
     json->has_items = true;
 }

@@ -1,5 +1,6 @@
 /* Writing JSON without allocating. A zeroed struct with `out` set is at the start of a document.
- * `key` is NULL for the document itself and for the items of an array.
+ * `key` is NULL for the document itself and for the items of an array. It is the program's own
+ * text, and needs no escapes.
  */
 #pragma once
 
