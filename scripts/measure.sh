@@ -24,7 +24,8 @@ launcher() {
     heaptally-check) printf '%s\n' "${heaptally[@]}" HEAPTALLY_STACKS=all HEAPTALLY_PEAK=exact ;;
     heaptally-own) printf '%s\n' "${heaptally[0]} libjemalloc.so.2" "${heaptally[@]:1}" ;;
     heaptally-run) printf '%s\n' "$build/heaptally" run --output "$work/output" -- ;;
-    heaptally-attached) printf '%s\n' tests/bench/attached "$build/heaptally" "$work/output" ;;
+    heaptally-attached) printf '%s\n' tests/bench/attached "$build/heaptally" --wait "$work/output" ;;
+    heaptally-detached) printf '%s\n' tests/bench/attached "$build/heaptally" --for=1ms "$work/output" ;;
     heaptally-watched) printf '%s\n' tests/bench/watched "$build/heaptally" "${heaptally[@]}" ;;
     *) return 1 ;;
     esac
@@ -35,8 +36,8 @@ mode_contenders() {
     case $1 in
     default) echo heaptally jemalloc ;;
     all | none | check | own) echo "heaptally-$1 jemalloc" ;;
-    native | attached) echo "heaptally-$1 glibc" ;;
-    glibc | jemalloc | jemalloc-prof) echo "$1 jemalloc" ;;
+    native | attached | detached) echo "heaptally-$1 glibc" ;;
+    glibc | jemalloc | jemalloc-prof | memusage | heaptrack) echo "$1 jemalloc" ;;
     *) return 1 ;;
     esac
 }
@@ -113,7 +114,7 @@ time_runs() {
         grep -q 'cannot be preloaded' "$work/stderr"; then
         give_up "$* failed under $contender: $(tail -n 5 "$work/stderr")"
     fi
-    [[ $contender != heaptally-attached ]] || await_output
+    [[ $contender != heaptally-??tached ]] || await_output
     if [[ $contender == heapt* && -z $(ls "$work/output") ]]; then
         give_up "$* left no profile under $contender"
     fi
