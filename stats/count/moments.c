@@ -2,8 +2,8 @@
 
 #include "stats/count/trends.h"
 
-/* A census takes some 20 instructions a row, so each of the two rations is about 0.1% of the time.
- */
+/* A census takes 5 to 25 ns a row, by what is cached, so each of the two rations is at most 0.6% of
+ * the time. */
 #define RATION_PER_ROW_NS (4 * MICROSECOND_NS)
 /* For the marks that lead up to a high, which disturb the other threads. */
 #define RATION_FOR_THREADS_NS (20 * MILLISECOND_NS)
