@@ -1,5 +1,6 @@
 #include "report/top/canvas.h"
 
+#include "report/launch/library.h"
 #include "stats/text/character.h"
 #include "stats/text/paragraph.h"
 #include "stats/text/style.h"
@@ -26,11 +27,20 @@ static const struct {
 static SCREEN *terminal;
 static struct text_style style;
 
+/* The archive's ncurses names its folders in another way than the system's, and so has its own. */
+static void find_terminals(void)
+{
+    g_autofree char *own = library_find("heaptally/terminfo", NULL);
+    if (!own)
+        return;
+    g_autofree char *folders = g_strjoin(":", own, g_getenv("TERMINFO_DIRS"), NULL);
+    g_setenv("TERMINFO_DIRS", folders, TRUE);
+}
+
 bool canvas_open(GError **error)
 {
     setlocale(LC_CTYPE, "");
-    /* The archive's ncurses knows no system's folders. The empty entry stands for its own. */
-    g_setenv("TERMINFO_DIRS", ":/etc/terminfo:/lib/terminfo:/usr/share/terminfo", FALSE);
+    find_terminals();
     terminal = newterm(NULL, stdout, stdin);
     if (!terminal)
         return fail(error, "the terminal type '%s' is unknown here; try TERM=xterm, or --plain",
