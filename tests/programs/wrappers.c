@@ -144,8 +144,7 @@ APART void *via_pool_alloc(struct pool *from, size_t bytes)
 APART void *own_size(void *unused)
 {
     void *block = via_resize(unused, 100, 20);
-    if (!block)
-        abort();
+    total_bytes += 2000; /* or a tail call would leave it no frame */
     return block;
 }
 

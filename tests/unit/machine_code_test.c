@@ -53,10 +53,11 @@ static const char *const targets[] = {"aarch64-linux-gnu -O0", "aarch64-linux-gn
 TEST_EACH(sizes_and_blocks_are_followed, targets)
 {
     GString *found = g_string_new("");
-    /* This system's headers will do for the other processor. Two functions are left out,
-     * since it takes their callees or callers to judge them. */
+    /* This system's headers will do for the other processor, but for a type that it lacks. Two
+     * functions are left out, since it takes their callees or callers to judge them. */
     char **symbols = lines_of(textf(
-        "clang -E -o app.i '%s' && clang --target=%s -fno-builtin -fno-optimize-sibling-calls "
+        "clang -E -D__float128=double -o app.i '%s' && "
+        "clang --target=%s -fno-builtin -fno-optimize-sibling-calls "
         "-fasynchronous-unwind-tables -fPIC -shared -nostdlib -fuse-ld=lld -Wl,-Bsymbolic -o app "
         "app.i && llvm-nm app | grep -E ' T (via|own)_' | grep -Ev 'layers|without_result'",
         SOURCE("tests/programs/wrappers.c"), targets[_i]));
