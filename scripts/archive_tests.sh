@@ -32,9 +32,10 @@ build_for_archive() {
     tar --extract --file build/heaptally-*-"$machine".tar.gz --directory "$unpacked" --strip-components=1
     cp "$unpacked"/lib/*.so "$unpacked/bin"
     ln -s "$sysroot"/lib64/*.so.* "$unpacked/lib/heaptally"
-    # With a whole path, for the tests that copy the command.
+    # With a whole path, for the tests that copy the command. The second stands for the system's
+    # libraries, where it looks for libdebuginfod.
     "$test_libraries/bin/patchelf" --set-interpreter "$loader" --force-rpath \
-        --set-rpath "$PWD/$unpacked/lib/heaptally" "$unpacked/bin/heaptally"
+        --set-rpath "$PWD/$unpacked/lib/heaptally:$libraries/lib" "$unpacked/bin/heaptally"
 
     ln -sfn "$work"/build/{command,generated} "$unpacked/bin"
     # These need this system's headers or archives.

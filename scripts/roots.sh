@@ -54,12 +54,14 @@ become_root_folder() {
     exit
 }
 
+# What a command keeps of our environment, though sudo runs it.
+settings=()
+for setting in WERROR REPEAT SEED TERM; do
+    [[ ! -v $setting ]] || settings+=("$setting=${!setting}")
+done
+
 # enter_root NAME BUILD_FOLDER PLACE COMMAND...: with this source tree at PLACE, read-only but for build.
 enter_root() {
-    local name settings=()
-    for name in WERROR REPEAT SEED TERM; do
-        [[ ! -v $name ]] || settings+=("$name=${!name}")
-    done
     mkdir -p build
     as_root env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin HOME=/root "${settings[@]}" \
         unshare --mount --pid --fork --kill-child \
@@ -70,6 +72,16 @@ enter_root() {
 # in_root NAME COMMAND...: at /src, with a build folder of its own.
 in_root() {
     enter_root "$1" "$(build_folder_of "$1")" /src "${@:2}"
+}
+
+# at_place NAME PLACE COMMAND...: on this system, with this source tree at PLACE and NAME's build folder.
+at_place() {
+    local build
+    build=$(build_folder_of "$1")
+    mkdir -p build "$build"
+    # shellcheck disable=SC2016 # expanded by the inner shell
+    as_root env PATH="$PATH" "${settings[@]}" unshare --mount bash -ec \
+        'mount --bind "$1" build; mount --rbind . "$2"; cd "$2"; exec "${@:3}"' - "$build" "${@:2}"
 }
 
 # set_up_debian NAME RELEASE: with the packages that the build and the tests need.

@@ -1,14 +1,16 @@
 # shellcheck shell=bash
 # The archive and the test programs on RHEL 8's glibc, among this system's other programs
-# The tree must lie outside /tmp, since it holds the loader and a test mounts over that folder.
 source scripts/archive_tests.sh
+
+# The tree holds every program's loader, which tests must reach as other users, and with /tmp covered.
+open_place=/srv
 
 set_up() {
     :
 }
 
 inside() {
-    "$@"
+    if [[ $PWD == "$open_place" ]]; then "$@"; else at_place glibc-2.28 "$open_place" "$@"; fi
 }
 
 # As in the barest of containers: glibc, a program, and the archive as it was packed.
@@ -29,6 +31,10 @@ try_in_bare_root() {
 }
 
 run_tests() {
+    if [[ $PWD != "$open_place" ]]; then
+        inside scripts/test-on glibc-2.28 "$@"
+        return
+    fi
     # shellcheck disable=SC2046 # a list of names
     (($#)) || set -- $(suites_for_archive)
     build_for_archive
