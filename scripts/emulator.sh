@@ -6,9 +6,9 @@ source scripts/cross.sh
 
 : "${kernel:?}" "${processor:?}"
 guest=${roots:?}/aarch64-system
-emulated_kinds="counting, hazard, stack and leak"
+emulated_kinds="counting, hazard, stack, leak and attach"
 emulated_suites=(hazards stacks leaks counting model unwind known_callers odd_pointers exact_sites
-    stamp process mapped)
+    stamp process mapped attach_harm attach_servers attach)
 # Defences against speculation only slow an emulator down. On ramfs, files are no shared memory.
 kernel_options="console=ttyAMA0 loglevel=0 panic=-1 mitigations=off kpti=0 nokaslr init_on_alloc=0"
 kernel_options+=" apparmor=0 audit=0 cryptomgr.notests rootfstype=ramfs"

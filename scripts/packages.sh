@@ -17,7 +17,8 @@ declare -A packages=(
     # For arm64, and only unpacked, beside the libraries of the build: see scripts/cross.sh.
     [arm64_tests]="check libjansson-dev libgtest-dev libtcmalloc-minimal4"
     [arm64_system]="base-files base-passwd bash dash busybox coreutils findutils grep sed mawk mount
-        util-linux procps libc-bin binutils strace jq python3 sqlite3 libmimalloc-dev"
+        util-linux procps libc-bin binutils strace jq python3 sqlite3 libmimalloc-dev
+        curl redis-server nginx"
     [ordering]="gcc libc6-dev spin"
     [lint]="check libjansson-dev g++ clang-format clang-tidy shellcheck eslint libc6-dev-arm64-cross"
     [bench]="python3 perl lua5.4 sqlite3 jq clang g++ libxml2-utils zsh libjemalloc2 heaptrack
