@@ -253,12 +253,6 @@ bool tracee_call(struct tracee *tracee, struct remote_call *call)
     return ending == RETURNED && !tracee->is_lost;
 }
 
-void tracee_start_sleep_again(struct tracee *tracee)
-{
-    cpu_registers again = cpu_before_call(&tracee->stopped, &tracee->sleep, true);
-    registers_write(tracee->thread, &again);
-}
-
 static void set_mask_back(struct tracee *tracee)
 {
     uint64_t blocked;
@@ -267,6 +261,22 @@ static void set_mask_back(struct tracee *tracee)
         blocked &= ~tracee->held_signals;
         ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof blocked, &blocked);
     }
+}
+
+void tracee_start_sleep_again(struct tracee *tracee)
+{
+    cpu_registers again = cpu_before_call(&tracee->stopped, &tracee->sleep, true);
+    registers_write(tracee->thread, &again);
+    uint32_t instruction = 0;
+    target_read(tracee->target, cpu_pc(&again), &instruction, sizeof instruction);
+    long number = cpu_call_in_doubt(&again, instruction);
+    if (number < 0)
+        return;
+    /* A tracer sees a call before the filters do. */
+    struct stop stop = advance(tracee, PTRACE_SYSCALL, g_get_monotonic_time() + PATIENCE_US);
+    if (stop.kind == AT_SYSTEM_CALL && registers_read(tracee->thread, &again))
+        cpu_change_call(tracee->thread, again, number);
+    set_mask_back(tracee);
 }
 
 static void put_back(struct tracee *tracee)
