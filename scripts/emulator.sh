@@ -78,7 +78,9 @@ inside() (
         find "$PWD" "$build" \( -path "$PWD/build" -o -name .git \) -prune -o ! -name '*.[ado]' -print |
             with_folders | archive
     } >"$work/files.cpio"
-    qemu-system-aarch64 -machine virt -cpu "$processor" -smp 2 -m 6G -nic none -no-reboot \
+    # Two processors that share a real one would spin on each other's locks.
+    processors=$(($(nproc) > 1 ? 2 : 1))
+    qemu-system-aarch64 -machine virt -cpu "$processor" -smp "$processors" -m 6G -nic none -no-reboot \
         -display none -monitor none -serial stdio \
         -kernel "$roots/$kernel"/boot/vmlinuz-* -initrd "$work/files.cpio" \
         -append "$kernel_options" </dev/null |

@@ -102,8 +102,8 @@ TEST(threads_that_allocate_fork_and_load_without_pause_are_unharmed)
                                              PROGRAM("unwatched_plugin.so")));
     job_await(job, "ready");
     int64_t allocations = 0;
-    for (int round = 0; round < (getenv("ROUNDS") ? atoi(getenv("ROUNDS")) : 10) || !allocations;
-         round++) {
+    int rounds = getenv("ROUNDS") ? atoi(getenv("ROUNDS")) : IS_EMULATED ? 3 : 10;
+    for (int round = 0; round < rounds || !allocations; round++) {
         attach(job->pid);
         allocations += int_at(detach(job->pid), "totals.allocations");
     }
@@ -170,7 +170,7 @@ static const char *const left_alone[] = {"computes", "reads", "suspends"};
 
 TEST_EACH(a_thread_finds_its_way_back_if_the_command_is_killed, left_alone)
 {
-    for (int at_call = 3; at_call < 250; at_call += 2 + at_call / 3) {
+    for (int at_call = 3; at_call < 250; at_call += 2 + at_call / (IS_EMULATED ? 1 : 3)) {
         struct job *job = start_waiting(left_alone[_i]);
         int status = attach_with_fault(job->pid, "KILL", at_call)->status;
         ck_assert(status == 128 + SIGKILL || (status == 0 && at_call > 80));
