@@ -16,15 +16,21 @@ static const struct {
     {"HEAPTALLY_ALLOCATOR=native", 605},
 };
 
+/* With all stacks the clock is read every few microseconds, so more often on a slower machine.
+ * Those reads are left out. Under valgrind each is a system call, which goes past an old glibc. */
+enum { CLOCK_INSTRUCTIONS = __GLIBC_PREREQ(2, 32) ? 24 : 82 };
+
 static int64_t instructions_for(int steps, const char *setting)
 {
-    struct job *job = JOB_RUN(.argv = ARGS("valgrind", "--tool=callgrind", "--trace-children=yes",
-                                           "--callgrind-out-file=counts", "env", "LD_PRELOAD=" SHIM,
-                                           BUILD_FOLDER "/tests/workloads/churn", "local", "1",
-                                           textf("%d", steps)),
-                              .env = ARGS(setting, "HEAPTALLY_OUTPUT=" PROFILES));
+    struct job *job =
+        JOB_RUN(.argv = ARGS("valgrind", "--tool=callgrind", "--trace-children=yes",
+                             "--collect-systime=yes", "--callgrind-out-file=counts", "env",
+                             "LD_PRELOAD=" SHIM, BUILD_FOLDER "/tests/workloads/churn", "local",
+                             "1", textf("%d", steps)),
+                .env = ARGS(setting, "HEAPTALLY_OUTPUT=" PROFILES));
     assert_contains(assert_status(job, 0)->err, "Peak heap");
-    return g_ascii_strtoll(captured(job->err, "Collected : ([0-9]+)"), NULL, 10);
+    int64_t system_calls = atol(captured(job->err, "Collected : \\d+ (\\d+)"));
+    return atol(captured(job->err, "Collected : (\\d+)")) - system_calls * CLOCK_INSTRUCTIONS;
 }
 
 TEST_EACH(malloc_and_free_stay_within_their_budget, modes)
@@ -33,6 +39,6 @@ TEST_EACH(malloc_and_free_stay_within_their_budget, modes)
     int64_t extra =
         instructions_for(2 * STEPS, modes[_i].setting) - instructions_for(STEPS, modes[_i].setting);
     ck_assert_int_gt(extra / STEPS, 31);
-    /* On an old glibc the shim goes past libc for the time, and valgrind has no vDSO. */
-    ck_assert_int_le(extra / STEPS, modes[_i].budget * (__GLIBC_PREREQ(2, 32) ? 6 : 7) / 6);
+    /* An old glibc has no flag that says whether there are threads, and must be asked. */
+    ck_assert_int_le(extra / STEPS, modes[_i].budget * (__GLIBC_PREREQ(2, 32) ? 20 : 21) / 20);
 }
