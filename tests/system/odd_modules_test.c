@@ -3,8 +3,6 @@
 #include "tests/support/sites.h"
 #include "tests/support/test.h"
 
-#include <gnu/libc-version.h>
-
 #define HOST PROGRAM("loads_oddly")
 #define PLUGIN PROGRAM("loads_oddly_plugin.so")
 
@@ -66,9 +64,10 @@ TEST(running_process_lends_its_memfd)
     assert_status(job_finish(host), 0);
 }
 
+/* The programs run on the glibc that they are built for, though this suite may not. */
 static bool counts_namespaces(void)
 {
-    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+    return __GLIBC_PREREQ(2, 35);
 }
 
 static void assert_owns_up(json_t *process)
