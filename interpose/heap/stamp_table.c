@@ -4,6 +4,10 @@
 #include "stats/host/pages.h"
 #include "stats/strings.h"
 
+/* What glibc may have taken beyond a block. It hands that out even when nothing more can be mapped,
+ * so its leaf is made beforehand. */
+enum { ALLOCATOR_SLACK_BYTES = 256 * KIB };
+
 struct leaf *stamp_leaves[LEAF_BUCKETS];
 WIPED_ON_FORK bool stamps_are_being_swept;
 
@@ -55,6 +59,8 @@ static void renew_page(uintptr_t address, size_t kind)
     struct leaf *leaf = leaf_at(address) ? leaf_at(address) : add_leaf(address);
     if (!leaf)
         return;
+    if (!leaf_at(address + ALLOCATOR_SLACK_BYTES))
+        add_leaf(address + ALLOCATOR_SLACK_BYTES);
     size_t spacing = kind_spacing_bytes(kind);
     struct page_entry wanted = {.reciprocal = (uint32_t)(UINT32_MAX / spacing + 1),
                                 .kind = (uint8_t)kind};

@@ -154,6 +154,8 @@ static void *try_with_no_room(void *unused)
 
 static void first_calls_of_threads_find_no_room(void)
 {
+    /* glibc's first pages then lie on both sides of a border between leaves of the stamp table. */
+    CHECK(sbrk((intptr_t)((-(uintptr_t)sbrk(0) - 64 * KIB) % (64 * MIB))) != (void *)-1);
     pthread_t threads[4];
     pthread_barrier_init(&turn, NULL, COUNT_OF(threads) + 1);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
