@@ -18,7 +18,7 @@ borrow_mimalloc() {
 }
 
 build_for_archive() {
-    local loader suites
+    local folder loader suites
     mapfile -t suites < <(suites_for_archive)
     install_packages build test
     make --silent --jobs=2 portable BUILD=build
@@ -27,20 +27,21 @@ build_for_archive() {
     loader=$(echo "$sysroot"/lib64/ld-linux-*)
 
     # The suites look for the product in their build folder.
-    rm -rf "${unpacked:?}/lib"
-    mkdir -p "$unpacked"
-    tar --extract --file build/heaptally-*-"$machine".tar.gz --directory "$unpacked" --strip-components=1
+    rm -rf "${unpacked:?}"/{lib,as-packed}
+    for folder in "$unpacked"{,/as-packed}; do
+        mkdir -p "$folder"
+        tar --extract --file build/heaptally-*-"$machine".tar.gz --directory "$folder" --strip-components=1
+    done
     cp "$unpacked"/lib/*.so "$unpacked/bin"
     ln -s "$sysroot"/lib64/*.so.* "$unpacked/lib/heaptally"
-    # With a whole path, for the tests that copy the command. The second stands for the system's
-    # libraries, where it looks for libdebuginfod.
+    # With a whole path, for the tests that copy the command.
     "$test_libraries/bin/patchelf" --set-interpreter "$loader" --force-rpath \
-        --set-rpath "$PWD/$unpacked/lib/heaptally:$libraries/lib" "$unpacked/bin/heaptally"
+        --set-rpath "$PWD/$unpacked/lib/heaptally" "$unpacked/bin/heaptally"
 
     ln -sfn "$work"/build/{command,generated} "$unpacked/bin"
     # These need this system's headers or archives.
     make --silent BUILD="$unpacked/bin" "$unpacked"/bin/tests/{programs/{bare_static,bare_32_bit,unwatched_static},harm/old_kernel}
-    CPPFLAGS="-isystem $test_libraries/include" LIBRARIES_TOO=$test_libraries \
+    CPPFLAGS="-DIS_FOR_ARCHIVE -isystem $test_libraries/include" LIBRARIES_TOO=$test_libraries \
         make_for_old_glibc --silent --jobs=2 BUILD="$unpacked/bin" \
         LIBSTDCXX_RELEASE="$(jq -r .version "$test_libraries"/conda-meta/libstdcxx-[0-9]* | cut -d . -f 1)" \
         SUITE_LDFLAGS="-Wl,--disable-new-dtags,-rpath,$libraries/lib:$test_libraries/lib" \

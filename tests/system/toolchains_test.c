@@ -28,9 +28,12 @@ static void profile(const char *const *command)
                   0);
 }
 
+static const char *reporter = HEAPTALLY;
+
 static json_t *named_process(void)
 {
-    return value_at(parse_json(REPORT("--format=json", PROFILES)), "processes.0");
+    const char *json = quiet_output(ARGS(reporter, "report", "--format=json", PROFILES));
+    return value_at(parse_json(json), "processes.0");
 }
 
 /* For what is local to a file, gcc gives llvm-symbolizer no more than this. */
@@ -203,6 +206,9 @@ static struct job *start_debug_server(void)
     struct job *server = JOB_START(.argv = ARGS("python3", "-u", "-m", "http.server", "--bind",
                                                 "127.0.0.1", textf("%d", port)));
     job_await(server, "Serving HTTP");
+#ifdef IS_FOR_ARCHIVE /* this system's libdebuginfod needs this system's glibc */
+    reporter = BUILD_FOLDER "/../as-packed/bin/heaptally";
+#endif
     g_setenv("DEBUGINFOD_URLS", textf("http://127.0.0.1:%d", port), true);
     g_setenv("DEBUGINFOD_CACHE_PATH", keep(g_canonicalize_filename("cache", NULL)), true);
     return server;
