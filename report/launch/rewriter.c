@@ -8,9 +8,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+enum { MOST_FILES_IN_FULL = 100 };
+
 struct rewriter {
     GThreadPool *workers; /* or NULL */
     sigset_t handled;
+    size_t files;
 };
 
 struct job {
@@ -49,6 +52,7 @@ Rewriter *rewriter_new(size_t files)
 {
     Rewriter *rewriter = g_new(Rewriter, 1);
     rewriter->workers = workers_new(rewrite, NULL, files);
+    rewriter->files = files;
     rewriter->handled = interruptions_handle_once(stop_and_die);
     return rewriter;
 }
@@ -57,6 +61,7 @@ void rewriter_add(Rewriter *rewriter, const char *path, const struct process *pr
 {
     struct job *job = g_new(struct job, 1);
     *job = (struct job){g_strdup(path), *process};
+    job->process.sites.is_one_of_many = rewriter->files > MOST_FILES_IN_FULL;
     if (rewriter->workers) {
         g_thread_pool_push(rewriter->workers, job, NULL);
         return;

@@ -152,6 +152,7 @@ struct call_sites {
     int64_t sample_bytes; /* the longest mean distance between samples that was used */
     bool only_sampled;    /* from release 0.2.0: every row is an estimate, at every depth */
     bool resolved;        /* the command has looked the locations up */
+    bool is_one_of_many;  /* so its file is kept short */
     LIST(struct module_row) modules;
     LIST(struct location_row) locations;
     LIST(struct node_row) nodes;

@@ -227,7 +227,8 @@ static void emit_sites(struct json_writer *json, const char *key, const struct c
                        bool with_resident, struct scratch *scratch)
 {
     struct listing listing = list_sites(sites, scratch);
-    size_t most_frames = sites->resolved ? MAX_LISTED_FRAMES : MAX_UNRESOLVED_FRAMES;
+    size_t most_frames =
+        sites->resolved && !sites->is_one_of_many ? MAX_LISTED_FRAMES : MAX_BRIEFLY_LISTED_FRAMES;
     AUTO_RELEASED struct scratch memory = {0};
     struct frame_texts texts = {0};
     if (listing.sites.count >= MANY_SITES) {

@@ -367,3 +367,27 @@ TEST(check_gates_every_process_however_few_are_to_be_kept)
     assert_matches(file_text("base"), textf("allocated_bytes\\D+%ld\\b", CHILDREN_BYTES));
     assert_lacks(file_text("base"), "other");
 }
+
+static size_t listed_frames(const char *profile_text)
+{
+    size_t index;
+    size_t frames = 0;
+    json_t *site;
+    json_t *sites = value_at(parse_json(profile_text), "processes.0.sites");
+    json_array_foreach (sites, index, site)
+        frames += json_array_size(json_object_get(site, "frames"));
+    return frames;
+}
+
+TEST(the_files_of_a_large_run_list_fewer_frames_and_lose_none)
+{
+    const char *script = "perl -MPOSIX -e 1; for i in $(seq $0); do /bin/true; done";
+    for (const char *const *others = ARGS("1", "101"); *others; others++)
+        assert_status(
+            RUN(HEAPTALLY, "run", "--stacks=all", "-o", *others, "--", "sh", "-c", script, *others),
+            0);
+    ck_assert_uint_gt(listed_frames(file_text(file_matching("1/perl.*.json"))), 3000);
+    const char *brief = file_matching("101/perl.*.json");
+    ck_assert_uint_lt(listed_frames(file_text(brief)), 3000);
+    ck_assert_uint_gt(listed_frames(RUN(HEAPTALLY, "report", "--format=json", brief)->out), 3000);
+}

@@ -136,7 +136,7 @@ TEST(list_of_very_many_sites_is_bounded_but_adds_up)
 
     profile->processes.rows[0].sites.resolved = false;
     sites = value_at(parse_json(json_of(profile)), "processes.0.sites");
-    ck_assert_uint_le(json_array_size(sites), MAX_UNRESOLVED_FRAMES / 2 + 2);
+    ck_assert_uint_le(json_array_size(sites), MAX_BRIEFLY_LISTED_FRAMES / 2 + 2);
     ck_assert_int_eq(sum_of(sites, "at_peak_bytes"), 10 * (SITES - 1));
 }
 
