@@ -1,6 +1,6 @@
 #include "report/analysis/symbols/lost_file.h"
 
-#include "stats/basics.h"
+#include "stats/host/mappings.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -78,29 +78,25 @@ static int copy_library(int memory, uint64_t start, const union first_page *page
 
 int lost_library_open(pid_t pid, const char *build_id)
 {
-    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", pid);
     g_autofree char *memory_path = g_strdup_printf("/proc/%d/mem", pid);
-    g_autofree char *maps = NULL;
-    int memory = g_file_get_contents(maps_path, &maps, NULL, NULL)
-                     ? open(memory_path, O_RDONLY | O_CLOEXEC)
-                     : -1;
+    AUTO_RELEASED struct scratch scratch = {0};
+    mapping_list mappings;
+    int memory =
+        mappings_list(pid, &mappings, &scratch) ? open(memory_path, O_RDONLY | O_CLOEXEC) : -1;
     if (memory < 0)
         return -1;
-    g_autoptr(GRegex) starts_of_files = g_regex_new("^0*((\\w+)-\\w+) r..p 0+ .* \\(deleted\\)$",
-                                                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
     int file = -1;
-    for (g_regex_match(starts_of_files, maps, 0, &match); file < 0 && g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_auto(GStrv) parts = g_match_info_fetch_all(match);
-        uint64_t start = g_ascii_strtoull(parts[2], NULL, 16);
+    FOR_EACH (mapping, mappings) {
         union first_page page;
-        if (pread(memory, &page, sizeof page, (off_t)start) != sizeof page ||
+        if (file >= 0 || mapping->offset > 0 || !mapping->readable || mapping->shared ||
+            mapping->kind != MAPPING_FILE || !g_str_has_suffix(mapping->name, " (deleted)") ||
+            pread(memory, &page, sizeof page, (off_t)mapping->start) != sizeof page ||
             !holds_build_id(&page, build_id))
             continue;
-        g_autofree char *link = g_strdup_printf("/proc/%d/map_files/%s", pid, parts[1]);
+        g_autofree char *link =
+            g_strdup_printf("/proc/%d/map_files/%lx-%lx", pid, mapping->start, mapping->end);
         file = open(link, O_RDONLY | O_CLOEXEC);
-        file = file < 0 ? copy_library(memory, start, &page) : file;
+        file = file < 0 ? copy_library(memory, mapping->start, &page) : file;
     }
     close(memory);
     return file;
