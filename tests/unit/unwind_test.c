@@ -405,11 +405,14 @@ TEST(decoding_makes_no_system_call_and_keeps_errno)
     struct range text;
     const struct module *libc = module_of("libc.so.6", "gnu_get_libc_version", &text);
     struct unwind_table table = table_of(&libc->segments, libc->unwind_table);
+    /* libunwind takes its memory at its first use. */
+    struct caller_recipes caller;
+    uintptr_t covered = (uintptr_t)dlsym(RTLD_NEXT, "getpid");
+    ck_assert(unwind_table_ask_libunwind(&table, covered, &memory, &caller));
     pid_t child = fork();
     if (child == 0) {
         size_t followed = 0;
         struct rule rule;
-        struct caller_recipes caller;
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
         errno = EDOM;
         for (uintptr_t address = text.start; address < text.end; address += 64)
