@@ -9,11 +9,12 @@ enum { STEPS = 300000 };
 static const struct {
     const char *setting;
     int64_t budget;
+    int steps;
 } modes[] = {
-    {"HEAPTALLY_STACKS=none", 212},
-    {"HEAPTALLY_STACKS=sampled", 224},
-    {"HEAPTALLY_STACKS=all", 525},
-    {"HEAPTALLY_ALLOCATOR=native", 605},
+    {"HEAPTALLY_STACKS=none", 212, STEPS},
+    {"HEAPTALLY_STACKS=sampled", 224, STEPS},
+    {"HEAPTALLY_STACKS=all", 525, STEPS / 3}, /* each is slow under valgrind */
+    {"HEAPTALLY_ALLOCATOR=native", 605, STEPS},
 };
 
 /* With all stacks the clock is read every few microseconds, so more often on a slower machine.
@@ -36,9 +37,10 @@ static int64_t instructions_for(int steps, const char *setting)
 TEST_EACH(malloc_and_free_stay_within_their_budget, modes)
 {
     /* The difference leaves out starting and ending. */
+    int steps = modes[_i].steps;
     int64_t extra =
-        instructions_for(2 * STEPS, modes[_i].setting) - instructions_for(STEPS, modes[_i].setting);
-    ck_assert_int_gt(extra / STEPS, 31);
+        instructions_for(2 * steps, modes[_i].setting) - instructions_for(steps, modes[_i].setting);
+    ck_assert_int_gt(extra / steps, 31);
     /* An old glibc has no flag that says whether there are threads, and must be asked. */
-    ck_assert_int_le(extra / STEPS, modes[_i].budget * (__GLIBC_PREREQ(2, 32) ? 20 : 21) / 20);
+    ck_assert_int_le(extra / steps, modes[_i].budget * (__GLIBC_PREREQ(2, 32) ? 20 : 21) / 20);
 }
