@@ -44,12 +44,9 @@ bool cpu_was_asleep(const cpu_registers *registers, const struct sleep *sleep);
 cpu_registers cpu_before_call(const cpu_registers *registers, const struct sleep *sleep,
                               bool from_its_start);
 
-/* The number of the call that the thread is about to make with this instruction, if the kernel may
- * still put restart_syscall in its place. Otherwise -1. */
-long cpu_call_in_doubt(const cpu_registers *registers, uint32_t instruction);
-
-/* At the start of a system call: makes it another, and sets the registers. */
-bool cpu_change_call(pid_t thread, cpu_registers registers, long number);
+/* For a stopped thread's next instruction: whether it is a system call that the kernel may still
+ * turn into restart_syscall, whatever the registers say. */
+bool cpu_may_change_call(uint32_t instruction);
 
 /* A stack from which a function returns into rt_sigreturn, which gives the thread this state. */
 struct way_back {

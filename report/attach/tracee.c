@@ -10,6 +10,9 @@
 
 enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80, MOST_VECTOR_BYTES = 64 * KIB, MOST_ERRNO = 4095 };
 
+/* PTRACE_SYSEMU, which an old glibc does not name on aarch64. */
+#define DROP_NEXT_CALL ((enum __ptrace_request)31)
+
 #define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
 #define LOCK_PATIENCE_US (5 * G_TIME_SPAN_MILLISECOND)
 #define LOOK_US (20 * G_TIME_SPAN_MILLISECOND)
@@ -269,13 +272,12 @@ void tracee_start_sleep_again(struct tracee *tracee)
     registers_write(tracee->thread, &again);
     uint32_t instruction = 0;
     target_read(tracee->target, cpu_pc(&again), &instruction, sizeof instruction);
-    long number = cpu_call_in_doubt(&again, instruction);
-    if (number < 0)
+    if (!cpu_may_change_call(instruction))
         return;
-    /* A tracer sees a call before the filters do. */
-    struct stop stop = advance(tracee, PTRACE_SYSCALL, g_get_monotonic_time() + PATIENCE_US);
-    if (stop.kind == AT_SYSTEM_CALL && registers_read(tracee->thread, &again))
-        cpu_change_call(tracee->thread, again, number);
+    /* That call is dropped before a filter sees it, and the thread comes to it afresh. */
+    if (advance(tracee, DROP_NEXT_CALL, g_get_monotonic_time() + PATIENCE_US).kind ==
+        AT_SYSTEM_CALL)
+        registers_write(tracee->thread, &again);
     set_mask_back(tracee);
 }
 

@@ -74,19 +74,10 @@ cpu_registers cpu_before_call(const cpu_registers *registers, const struct sleep
     return before;
 }
 
-/* The kernel does so after the stop, whatever the registers say, unless the pc has moved. */
-long cpu_call_in_doubt(const cpu_registers *registers, uint32_t instruction)
+bool cpu_may_change_call(uint32_t instruction)
 {
     const uint32_t svc = 0xd4000001;
-    return instruction == svc ? (long)registers->regs[NUMBER_REGISTER] : -1;
-}
-
-bool cpu_change_call(pid_t thread, cpu_registers registers, long number)
-{
-    registers.regs[NUMBER_REGISTER] = (uint64_t)number;
-    return registers_write(thread, &registers) &&
-           ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL,
-                  &(struct iovec){&(int){(int)number}, sizeof(int)}) == 0;
+    return instruction == svc;
 }
 
 GBytes *cpu_lay_out(const struct way_back *way_back, uint64_t top, uint64_t *sp)
@@ -134,6 +125,9 @@ bool cpu_has_returned(const cpu_registers *registers, const struct way_back *way
 
 bool cpu_hold_back(pid_t thread, cpu_registers registers, const struct way_back *way_back)
 {
+    int number = SYS_getpid;
     registers.pc = way_back->signal_return;
-    return cpu_change_call(thread, registers, SYS_getpid);
+    return registers_write(thread, &registers) &&
+           ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL,
+                  &(struct iovec){&number, sizeof number}) == 0;
 }

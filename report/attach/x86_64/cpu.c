@@ -75,16 +75,10 @@ cpu_registers cpu_before_call(const cpu_registers *registers, const struct sleep
     return before;
 }
 
-long cpu_call_in_doubt(const cpu_registers *registers, uint32_t instruction)
+bool cpu_may_change_call(uint32_t instruction)
 {
-    (void)registers, (void)instruction;
-    return -1;
-}
-
-bool cpu_change_call(pid_t thread, cpu_registers registers, long number)
-{
-    registers.orig_rax = (uint64_t)number;
-    return registers_write(thread, &registers);
+    (void)instruction;
+    return false;
 }
 
 /* The kernel takes no larger area than the thread's own, which may lack the last features. */
@@ -179,6 +173,7 @@ bool cpu_has_returned(const cpu_registers *registers, const struct way_back *way
 
 bool cpu_hold_back(pid_t thread, cpu_registers registers, const struct way_back *way_back)
 {
+    registers.orig_rax = SYS_getpid;
     registers.rip = way_back->signal_return;
-    return cpu_change_call(thread, registers, SYS_getpid);
+    return registers_write(thread, &registers);
 }
