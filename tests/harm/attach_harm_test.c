@@ -95,10 +95,14 @@ TEST_EACH(a_sized_delete_after_the_detach_does_not_mislead_the_allocator, trusti
     assert_contains(assert_status(job_finish(job), 0)->out, "reused 0\n");
 }
 
+/* For programs that never rest. In an emulator, a thread that yields to the other suite would not
+ * finish our call in time. */
+#define NICENESS (IS_EMULATED ? "0" : "19")
+
 /* ROUNDS=1000 makes it the long trial. */
 TEST(threads_that_allocate_fork_and_load_without_pause_are_unharmed)
 {
-    struct job *job = JOB_START(.argv = ARGS("nice", "-n", "19", PROGRAM("unwatched_storm"),
+    struct job *job = JOB_START(.argv = ARGS("nice", "-n", NICENESS, PROGRAM("unwatched_storm"),
                                              PROGRAM("unwatched_plugin.so")));
     job_await(job, "ready");
     int64_t allocations = 0;
@@ -115,8 +119,8 @@ static const char *const collectors[] = {"collects", "collects_under_lock"};
 
 TEST_EACH(threads_that_a_collector_stops_with_signals_do_not_deadlock, collectors)
 {
-    struct job *job =
-        JOB_START(.argv = ARGS("nice", "-n", "19", PROGRAM("unwatched_collector"), collectors[_i]));
+    struct job *job = JOB_START(.argv = ARGS("nice", "-n", NICENESS, PROGRAM("unwatched_collector"),
+                                             collectors[_i]));
     job_await(job, "ready");
     for (int round = 0; round < 3; round++) {
         attach(job->pid);
