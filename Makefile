@@ -1,6 +1,6 @@
 # Builds the command and the preload library into $(BUILD). Parts with rules of their own keep them
 # in a .mk file beside their sources.
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
