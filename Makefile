@@ -65,7 +65,8 @@ requirements: formats
 	for need in $$missing; do echo "Missing: $${need%:*} (Debian's $${need#*:})" >&2; done; \
 	test -z "$$missing"
 
-$(BUILD)/command/%.o: %.c | requirements
+# The Makefile holds the version.
+$(BUILD)/command/%.o: %.c Makefile | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(COMMAND_CFLAGS) -c -o $@ $<
 

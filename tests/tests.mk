@@ -30,7 +30,7 @@ $(BUILD)/tests/command.a: $(filter-out %/report/cli/main.o,$(COMMAND_OBJECTS))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(SUITES:=.o) $(SUPPORT_OBJECTS): $(BUILD)/%.o: %.c | requirements
+$(SUITES:=.o) $(SUPPORT_OBJECTS): $(BUILD)/%.o: %.c Makefile | requirements
 	@mkdir -p $(@D)
 	$(COMPILE) $(COMMAND_CFLAGS) $(SUITE_FLAGS) -c -o $@ $<
 
